@@ -1,0 +1,33 @@
+#pragma once
+
+#include <cstddef>
+#include <filesystem>
+#include <functional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "checker/model/snapshot.hpp"
+#include "contract/contract.hpp"
+
+namespace memcontract {
+
+/// Told of each finished step, by one thread at a time.
+using Progress = std::function<void(std::string_view stage, std::size_t done, std::size_t total)>;
+
+struct MeasureRequest {
+  std::filesystem::path root;   ///< paths below it become relative
+  std::filesystem::path build;  ///< a compile database or its folder
+  std::vector<std::string> exclude;
+  std::vector<Allocator> allocators;  ///< beyond the built-in ones
+  std::vector<std::string> wanted;    ///< type names to keep even if a system header declares them
+  Progress progress;                  ///< may be empty
+};
+
+/// The request that measures one target of a contract.
+MeasureRequest request_for(const Contract& contract, const Target& target);
+
+/// Throws InputError for an input that cannot be read at all; lesser faults become the snapshot's problems.
+Snapshot measure(const MeasureRequest& request);
+
+}  // namespace memcontract

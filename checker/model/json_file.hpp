@@ -1,0 +1,17 @@
+#pragma once
+
+#include <filesystem>
+#include <nlohmann/json_fwd.hpp>
+#include <string>
+
+namespace memcontract {
+
+using Json = nlohmann::ordered_json;
+
+/// Throws InputError with the file, line and cause.
+Json read_json(const std::filesystem::path& file);
+
+/// Indented text, with each innermost object or list on one line so that diffs of it read well.
+std::string json_text(const Json& json);
+
+}  // namespace memcontract

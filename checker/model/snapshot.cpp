@@ -1,0 +1,23 @@
+#include "checker/model/snapshot.hpp"
+
+#include <algorithm>
+
+namespace memcontract {
+
+bool Type::is_called(std::string_view wanted) const {
+  return name == wanted || std::ranges::find(aliases, wanted) != aliases.end();
+}
+
+const Field* Type::tail() const {
+  const auto found = std::ranges::find_if(fields, &Field::flexible);
+  return found == fields.end() ? nullptr : &*found;
+}
+
+const Type* Snapshot::find(const TypeRef& ref) const {
+  for (const Type& type : std::ranges::equal_range(types, ref.name, {}, &Type::name)) {
+    if (type.file == ref.file && type.size == ref.size) return &type;
+  }
+  return nullptr;
+}
+
+}  // namespace memcontract

@@ -1,0 +1,152 @@
+// One build, measured. Every reader fills this model, and nothing after it needs to know which one did.
+// Lists are sorted and paths inside the project are relative to it, so two checkouts give the same bytes.
+#pragma once
+
+#include <compare>
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "contract/heap_model.hpp"
+
+namespace memcontract {
+
+/// Points at a Type of the same snapshot. The file and size tell apart types that share a name.
+struct TypeRef {
+  std::string name;
+  std::string file;
+  Bytes size = 0;
+
+  auto operator<=>(const TypeRef&) const = default;
+};
+
+struct Field {
+  std::string name;
+  std::string type;  ///< as C spells it
+  std::int64_t offset_bits = 0;
+  std::int64_t size_bits = 0;
+  Bytes align = 1;  ///< what the field's type asks for, at most the outer type's alignment
+  int line = 0;
+  bool bit_field = false;
+  bool flexible = false;          ///< a last array of no stated length, or of length 0
+  bool implicit = false;          ///< a base class or a virtual table pointer
+  bool nested = false;            ///< a member of an anonymous struct or union, so it cannot move alone
+  Bytes element_size = 0;         ///< of an array; otherwise 0
+  std::optional<TypeRef> record;  ///< the struct, union or class held by value, alone or as an array
+
+  auto operator<=>(const Field&) const = default;
+};
+
+/// A field that the padding macros put somewhere else than the plain struct has it.
+struct MovedField {
+  std::string name;
+  std::int64_t plain_offset_bits = 0;
+
+  auto operator<=>(const MovedField&) const = default;
+};
+
+/// The padding that the macros added. It is not listed among the fields.
+struct Padding {
+  std::string key;   ///< the macro's first argument
+  Bytes budget = 0;  ///< as the generated header had it
+  Bytes used = 0;    ///< where the last padded field ends
+  std::vector<MovedField> moved;
+
+  auto operator<=>(const Padding&) const = default;
+};
+
+struct Type {
+  /// The tag, or else the typedef; qualified in C++. A type with neither is named after its first use:
+  /// `outer.member`, `typeof(variable)` or `*pointer_typedef`.
+  std::string name;
+  std::string file;
+  int line = 0;
+  Bytes size = 0;  ///< `sizeof`, padding included
+  Bytes align = 1;
+  std::string kind;      ///< "struct", "union" or "class"
+  std::string function;  ///< for a type local to one
+  std::vector<Field> fields;
+  std::optional<Padding> padding;
+  std::vector<std::string> aliases;  ///< typedef names
+  bool certified = true;             ///< size and offsets are the firmware compiler's own
+  std::string seen_in;               ///< a source file that sees the type with this layout
+  /// "file:line" of code that libclang could not read and that sees this type, so it may allocate it.
+  std::string unread_use;
+
+  [[nodiscard]] TypeRef ref() const { return {name, file, size}; }
+  [[nodiscard]] bool is_called(std::string_view wanted) const;
+  /// The flexible tail, or null.
+  [[nodiscard]] const Field* tail() const;
+  auto operator<=>(const Type&) const = default;
+};
+
+/// How often a type's size (or, with `member`, that member's offset) counts in an allocation's size.
+/// Both counts are 0 where the type feeds the size in a way that is no plain multiple.
+struct TypeUse {
+  TypeRef type;
+  std::string member;
+  std::int64_t fixed = 0;
+  std::int64_t per_item = 0;
+
+  auto operator<=>(const TypeUse&) const = default;
+};
+
+/// A call that asks for `fixed + n * per_item` bytes, rounded up to `round_to`. A call that chooses between
+/// sizes is listed once for each.
+struct Allocation {
+  std::string file;
+  int line = 0;
+  std::string function;
+  std::string allocator;  ///< the root allocator
+  std::string via;        ///< the wrapper that the call goes through, if any
+  std::string type;       ///< the main type, or empty for plain bytes
+  Bytes fixed = 0;
+  Bytes per_item = 0;
+  Bytes round_to = 1;
+  std::vector<Bytes> strides;  ///< with several variable lengths, each one's step; `per_item` divides them
+  bool known = true;
+  std::string reason;  ///< why it is not known
+  std::vector<TypeUse> uses;
+
+  auto operator<=>(const Allocation&) const = default;
+};
+
+struct Abi {
+  std::string architecture;
+  int pointer_size = 0;
+  bool big_endian = false;
+
+  bool operator==(const Abi&) const = default;
+};
+
+/// Something that could not be measured. Any problem makes a check inconclusive.
+struct Problem {
+  std::string file;
+  int line = 0;
+  std::string message;
+
+  auto operator<=>(const Problem&) const = default;
+};
+
+/// What the reader looked at. Anything else is "not covered", never "new".
+struct Coverage {
+  /// Read from sources: unused types, allocations and assertions are present, and alignments are exact.
+  bool sources = false;
+  std::vector<std::string> exclude;
+  std::vector<std::string> allocators;  ///< every root allocator that was looked for
+};
+
+struct Snapshot {
+  Abi abi;
+  Coverage coverage;
+  std::vector<Type> types;  ///< by name, file and line; one declaration appears once for each layout it has
+  std::vector<Allocation> allocations;
+  std::vector<std::string> asserted;  ///< contract keys whose budget a macro asserts at compile time
+  std::vector<Problem> problems;
+
+  [[nodiscard]] const Type* find(const TypeRef& ref) const;
+};
+
+}  // namespace memcontract

@@ -1,0 +1,34 @@
+#pragma once
+
+#include <filesystem>
+#include <string>
+#include <string_view>
+
+namespace memcontract {
+
+namespace fs = std::filesystem;
+
+/// Throws InputError with the path and the cause.
+std::string read_file(const fs::path& file);
+
+/// Replaces the file in one step, so that a reader sees the old bytes or the new, and makes its folder.
+void write_file(const fs::path& file, std::string_view bytes);
+
+/// `file` relative to `root` if it is below it, otherwise unchanged. Both are absolute and normal.
+std::string project_path(const std::string& file, const fs::path& root);
+
+/// A private folder that is removed with its contents.
+class TemporaryFolder {
+ public:
+  TemporaryFolder();
+  TemporaryFolder(const TemporaryFolder&) = delete;
+  TemporaryFolder& operator=(const TemporaryFolder&) = delete;
+  ~TemporaryFolder();
+
+  [[nodiscard]] const fs::path& path() const { return path_; }
+
+ private:
+  fs::path path_;
+};
+
+}  // namespace memcontract

@@ -1,0 +1,92 @@
+// The contract as people wrote it, checked and with its paths resolved. Each entry keeps its line, so that
+// a finding can point at it.
+#pragma once
+
+#include <filesystem>
+#include <map>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "contract/heap_model.hpp"
+#include "contract/rules.hpp"
+
+namespace memcontract {
+
+struct Position {
+  int line = 0;  ///< from 1
+  int column = 0;
+};
+
+enum class Pad { none, in_struct };
+
+/// One entry of `types`.
+struct TypePromise {
+  std::string key;  ///< a name, or a pattern with `*`
+  std::optional<Bytes> budget;
+  Pad pad = Pad::none;
+  bool frozen = false;
+  bool internal = false;
+  std::vector<std::string> was;  ///< names in earlier releases
+  std::string type;              ///< the C name or pattern: the key, unless `type:` gives another
+  std::string file;              ///< empty, or a path pattern for the declaring file
+  Position position;
+
+  [[nodiscard]] bool is_pattern() const { return type.find('*') != std::string::npos; }
+};
+
+/// One entry of `allocators`. Arguments count from 1.
+struct Allocator {
+  std::string name;
+  int size = 1;
+  int count = 0;                  ///< 0: there is no count argument
+  std::optional<HeapModel> heap;  ///< unset: the target's heap
+  bool internal = false;
+  Position position;
+};
+
+struct Target {
+  std::string name;
+  std::filesystem::path build;  ///< absolute: a compile database or its folder
+  HeapModel heap;
+  std::vector<TypePromise> types;  ///< the contract's `types` with this target's overrides applied
+  Position position;
+};
+
+struct Waiver {
+  std::string rule;
+  std::string subject;
+  std::optional<Bytes> up_to;
+  std::vector<std::string> releases;  ///< empty: every release
+  std::string target;                 ///< empty: every target
+  std::string reason;
+  Position position;
+};
+
+struct Contract {
+  std::filesystem::path file;       ///< as the user named it
+  std::filesystem::path root;       ///< absolute, links resolved: the folder that holds the file
+  std::filesystem::path baselines;  ///< absolute
+  std::vector<Target> targets;
+  std::map<std::string, std::string> retired;  ///< release to reason
+  std::vector<std::string> exclude;
+  std::vector<Allocator> allocators;
+  std::map<std::string, Severity> rules;
+  std::vector<Waiver> waivers;
+  std::vector<std::string> lines;  ///< the file's text, for excerpts
+};
+
+/// Reads a contract. Throws InputError with the file, line, column and source line.
+Contract load_contract(const std::filesystem::path& file);
+
+/// The source line at `position` with a caret under its column, as compilers show it.
+std::string excerpt(const Contract& contract, Position position);
+
+/// The target called `name`, or all of them if it is empty. Throws InputError for an unknown name.
+std::vector<const Target*> select_targets(const Contract& contract, std::string_view name);
+
+/// The generated C header for one target, or for all if `target` is empty and they agree.
+std::string generate_header(const Contract& contract, std::string_view target);
+
+}  // namespace memcontract

@@ -1,0 +1,1 @@
+#include "contract/heap_model.hpp"

@@ -1,0 +1,29 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace memcontract {
+
+using Bytes = std::int64_t;
+
+/// What an allocator takes from its heap for one request. The default is exact bytes.
+struct HeapModel {
+  std::string name = "exact";  ///< "custom" where the contract gives numbers
+  Bytes header = 0;
+  Bytes unit = 1;
+  Bytes minimum = 0;
+  bool power_of_two = false;
+
+  /// `request + header`, rounded up to the unit (or a power of two), and at least the minimum.
+  [[nodiscard]] Bytes cost(Bytes request) const;
+  bool operator==(const HeapModel&) const = default;
+};
+
+std::optional<HeapModel> find_heap_model(std::string_view name);
+std::vector<std::string> heap_model_names();
+
+}  // namespace memcontract

@@ -1,0 +1,19 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace memcontract {
+
+/// Whether a type or function name matches a pattern in which `*` stands for any run of characters.
+bool name_matches(std::string_view pattern, std::string_view name);
+
+/// Whether a path matches: `*` stays inside one folder, `**` crosses folders, and a folder covers its files.
+bool path_matches(std::string_view pattern, std::string_view path);
+
+/// The candidate that `word` is most likely a misspelling of.
+std::optional<std::string> closest_name(std::string_view word, const std::vector<std::string>& candidates);
+
+}  // namespace memcontract
