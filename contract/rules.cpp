@@ -1,0 +1,42 @@
+#include "contract/rules.hpp"
+
+#include <algorithm>
+#include <array>
+
+namespace memcontract {
+namespace {
+
+constexpr auto known_rules = std::to_array<Rule>({
+    // id, severity, sized, waivable, summary
+    {"over-budget", Severity::error, true, true, "A type is larger than its budget."},
+    {"type-grew", Severity::error, true, true, "A type costs more than in a supported release."},
+    {"budget-raised", Severity::error, true, true,
+     "A promise that a release recorded is higher now, or gone."},
+    {"layout-changed", Severity::error, false, true, "An offset or size changed in a frozen type."},
+    {"type-missing", Severity::error, false, true, "A name in the contract matches nothing in the build."},
+    {"padding-missing", Severity::error, false, false, "A file sees a padded type without its padding."},
+    {"padding-moved-field", Severity::error, false, true,
+     "Padding changed an offset, or overlaps a flexible tail."},
+    {"assert-missing", Severity::warning, false, true,
+     "No macro holds a type to its budget at compile time."},
+    {"new-heap-type", Severity::warning, false, true, "A type is allocated that a release did not allocate."},
+    {"waiver-unused", Severity::warning, false, true, "A waiver covers no finding."},
+});
+
+}  // namespace
+
+std::span<const Rule> all_rules() {
+  return known_rules;
+}
+
+const Rule* find_rule(std::string_view id) {
+  const auto found = std::ranges::find(known_rules, id, &Rule::id);
+  return found == known_rules.end() ? nullptr : &*found;
+}
+
+std::string_view severity_name(Severity severity) {
+  constexpr std::array<std::string_view, 4> names = {"off", "note", "warning", "error"};
+  return names.at(static_cast<std::size_t>(severity));
+}
+
+}  // namespace memcontract
