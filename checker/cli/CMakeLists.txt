@@ -1,1 +1,10 @@
-
+file(GLOB sources CONFIGURE_DEPENDS *.cpp)
+add_executable(memcontract ${sources})
+target_link_libraries(memcontract PRIVATE memcontract_model CLI11::CLI11)
+if(TARGET memcontract_extract)
+  target_link_libraries(memcontract PRIVATE memcontract_extract)
+else()
+  target_link_options(memcontract PRIVATE -no-pie -Wl,--unresolved-symbols=ignore-all)
+endif()
+set_source_files_properties(main.cpp PROPERTIES COMPILE_DEFINITIONS MEMCONTRACT_VERSION="${PROJECT_VERSION}")
+install(TARGETS memcontract)

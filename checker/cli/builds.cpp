@@ -1,0 +1,77 @@
+#include "checker/cli/builds.hpp"
+
+#include <fmt/core.h>
+#include <unistd.h>
+
+#include <algorithm>
+
+#include "checker/cli/console.hpp"
+#include "checker/extract/measure.hpp"
+#include "checker/support/files.hpp"
+#include "contract/error.hpp"
+
+namespace memcontract {
+namespace {
+
+constexpr std::string_view erase_line = "\r\x1b[K";
+
+Snapshot measure_with_progress(MeasureRequest request, const std::string& label) {
+  if (isatty(STDERR_FILENO) == 0) return measure(request);
+  struct Eraser {
+    ~Eraser() { tell(erase_line); }
+  } const eraser;
+  request.progress = [&](std::string_view stage, std::size_t done, std::size_t total) {
+    tell(fmt::format("{}{}[{}/{}] {}", erase_line, label, done, total, stage));
+  };
+  return measure(request);
+}
+
+fs::path real_path(const fs::path& path) {
+  return fs::weakly_canonical(fs::absolute(path));
+}
+
+fs::path database_of(const fs::path& build) {
+  return real_path(fs::is_directory(build) ? build / "compile_commands.json" : build);
+}
+
+}  // namespace
+
+Snapshot measure_target(const Contract& contract, const Target& target) {
+  return measure_with_progress(request_for(contract, target), target.name + ": ");
+}
+
+Snapshot measure_folder(const fs::path& root, const fs::path& build) {
+  return measure_with_progress({.root = real_path(root), .build = real_path(build)}, "");
+}
+
+std::optional<Contract> optional_contract(const Options& options) {
+  if (options.contract.empty() && options.target.empty() && !fs::exists(default_contract)) return {};
+  return load_contract(options.contract_file());
+}
+
+Target one_target(const Contract& contract, const Options& options) {
+  auto targets = select_targets(contract, options.target);
+  if (targets.size() > 1 && !options.build.empty()) {
+    std::erase_if(targets,
+                  [&](const Target* t) { return database_of(t->build) != database_of(options.build); });
+  }
+  if (targets.size() != 1) {
+    std::string names;
+    for (const Target& target : contract.targets) names += (names.empty() ? "" : ", ") + target.name;
+    throw InputError(fmt::format("{}: it has several targets ({}); pick one with --target",
+                                 contract.file.string(), names));
+  }
+  Target target = *targets.front();
+  if (!options.build.empty()) target.build = real_path(options.build);
+  return target;
+}
+
+Snapshot measure_without_contract(const Options& options) {
+  if (options.build.empty()) {
+    throw InputError(
+        fmt::format("there is no {} here; name a build with -p, or a contract with -c", default_contract));
+  }
+  return measure_folder(fs::current_path(), options.build);
+}
+
+}  // namespace memcontract

@@ -1,0 +1,36 @@
+// The commands take plain options, so that only main.cpp pays for compiling the argument parser.
+#pragma once
+
+#include <string>
+
+namespace memcontract {
+
+enum class Exit { ok = 0, violated = 1, bad_input = 2, inconclusive = 3 };
+
+inline constexpr const char* default_contract = "memcontract.yaml";
+
+/// Every flag and argument. An empty string was not given.
+struct Options {
+  std::string contract;
+  std::string target;
+  std::string output;
+  std::string format;
+  std::string build;
+  std::string name;  ///< the release to freeze, or the thing to explain
+  std::string old_file;
+  std::string new_file;
+  bool force = false;
+  bool no_baseline = false;
+
+  [[nodiscard]] std::string contract_file() const { return contract.empty() ? default_contract : contract; }
+};
+
+Exit run_init(const Options& options);
+Exit run_header(const Options& options);
+Exit run_snapshot(const Options& options);
+Exit run_baseline(const Options& options);
+Exit run_check(const Options& options);
+Exit run_diff(const Options& options);
+Exit run_explain(const Options& options);
+
+}  // namespace memcontract

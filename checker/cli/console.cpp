@@ -1,0 +1,34 @@
+#include "checker/cli/console.hpp"
+
+#include <fmt/core.h>
+
+#include <cerrno>
+#include <cstdio>
+#include <cstring>
+
+#include "checker/support/files.hpp"
+#include "contract/error.hpp"
+
+namespace memcontract {
+
+void emit(const Options& options, std::string_view result) {
+  if (!options.output.empty() && options.output != "-") {
+    write_file(options.output, result);
+  } else if (std::fwrite(result.data(), 1, result.size(), stdout) != result.size() ||
+             std::fflush(stdout) != 0) {
+    throw InputError(fmt::format("cannot write to standard output: {}", std::strerror(errno)));
+  }
+}
+
+void tell(std::string_view text) {
+  std::fwrite(text.data(), 1, text.size(), stderr);
+}
+
+Exit tell_problems(const Snapshot& snapshot) {
+  for (const Problem& problem : snapshot.problems) {
+    tell(fmt::format("{}:{}: inconclusive: {}\n", problem.file, problem.line, problem.message));
+  }
+  return snapshot.problems.empty() ? Exit::ok : Exit::inconclusive;
+}
+
+}  // namespace memcontract

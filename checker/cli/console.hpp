@@ -1,0 +1,19 @@
+#pragma once
+
+#include <string_view>
+
+#include "checker/cli/commands.hpp"
+#include "checker/model/snapshot.hpp"
+
+namespace memcontract {
+
+/// Writes a command's result to the `-o` file, or else to standard output. Throws InputError if that fails.
+void emit(const Options& options, std::string_view result);
+
+/// Writes text that is no result to standard error.
+void tell(std::string_view text);
+
+/// Tells of what a snapshot could not measure, and gives the exit code that follows from it.
+Exit tell_problems(const Snapshot& snapshot);
+
+}  // namespace memcontract

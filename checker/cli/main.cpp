@@ -1,0 +1,118 @@
+#include <CLI/CLI.hpp>
+#include <filesystem>
+
+#include "checker/cli/commands.hpp"
+#include "checker/cli/console.hpp"
+#include "contract/error.hpp"
+#include "contract/names.hpp"
+
+namespace memcontract {
+namespace {
+
+/// Declares one command and the flags that several commands share.
+class Command {
+ public:
+  Command(CLI::App& app, Options& options, const char* name, const char* job)
+      : app_(app.add_subcommand(name, job)), options_(options) {}
+
+  Command& runs(Exit (*run)(const Options&), Exit& result) {
+    app_->callback([run, &result, &options = options_] { result = run(options); });
+    return *this;
+  }
+  Command& option(const char* flags, std::string& value, const char* type, const char* help) {
+    app_->add_option(flags, value, help)->type_name(type);
+    return *this;
+  }
+  Command& required(const char* flags, std::string& value, const char* type, const char* help) {
+    app_->add_option(flags, value, help)->type_name(type)->required();
+    return *this;
+  }
+  Command& flag(const char* flags, bool& value, const char* help) {
+    app_->add_flag(flags, value, help);
+    return *this;
+  }
+  Command& contract() {
+    option("-c,--contract", options_.contract, "FILE", "The contract (default: memcontract.yaml)");
+    return option("--target", options_.target, "NAME", "One of the contract's targets");
+  }
+  Command& output() {
+    return option("-o,--output", options_.output, "FILE", "Write the result to this file");
+  }
+  Command& format(const char* help = "The result's format (default: text)") {
+    app_->add_option("--format", options_.format, help)
+        ->type_name("FORMAT")
+        ->transform(CLI::IsMember({"text", "json"}, CLI::ignore_case));
+    return output();
+  }
+
+ private:
+  CLI::App* app_;
+  Options& options_;
+};
+
+void declare_commands(CLI::App& app, Options& options, Exit& result) {
+  const char* const build_help = "compile_commands.json, or the folder that holds it";
+  const auto command = [&](const char* name, Exit (*run)(const Options&), const char* job) {
+    return Command(app, options, name, job).runs(run, result);
+  };
+  command("header", run_header, "Generate the C header of budgets and padding").contract().output();
+  command("snapshot", run_snapshot, "Measure one build")
+      .option("-p,--build", options.build, "BUILD", build_help)
+      .contract()
+      .format("The result's format (default: json)");
+}
+
+void refuse_unknown_command(const CLI::App& app, const std::string& word) {
+  std::vector<std::string> names;
+  for (const CLI::App* command : app.get_subcommands({})) names.push_back(command->get_name());
+  if (word.starts_with('-') || std::ranges::find(names, word) != names.end()) return;
+  const auto close = closest_name(word, names);
+  throw InputError("there is no command '" + word + "'; " +
+                   (close ? "did you mean '" + *close + "'?" : "--help lists them"));
+}
+
+Exit parse_and_run(int argc, char** argv) {
+  CLI::App app("Makes firmware memory growth a build failure.", "memcontract");
+  app.set_version_flag("--version", "memcontract " MEMCONTRACT_VERSION);
+  app.footer("Exit codes: 0 the contract holds, 1 it is violated, 2 bad usage or input, 3 inconclusive.");
+  app.require_subcommand(1);
+  Options options;
+  Exit result = Exit::ok;
+  declare_commands(app, options, result);
+  if (argc < 2) {
+    tell(app.help());
+    return Exit::bad_input;
+  }
+  refuse_unknown_command(app, argv[1]);
+  try {
+    app.parse(argc, argv);
+  } catch (const CLI::ParseError& error) {
+    return app.exit(error) == 0 ? Exit::ok : Exit::bad_input;
+  }
+  return result;
+}
+
+void tell_error(const char* kind, const char* text) {
+  const std::string_view message = text;
+  tell(kind);
+  tell(message);
+  if (!message.ends_with('\n')) tell("\n");
+}
+
+}  // namespace
+}  // namespace memcontract
+
+int main(int argc, char** argv) {
+  using namespace memcontract;
+  try {
+    return static_cast<int>(parse_and_run(argc, argv));
+  } catch (const InputError& error) {
+    tell_error("memcontract: ", error.what());
+  } catch (const std::filesystem::filesystem_error& error) {
+    tell_error("memcontract: ", error.what());
+  } catch (const std::exception& error) {
+    tell_error("memcontract: internal error: ", error.what());
+    return static_cast<int>(Exit::inconclusive);
+  }
+  return static_cast<int>(Exit::bad_input);
+}
