@@ -1,0 +1,121 @@
+// Each model type's members, listed once for JSON in both directions and for the cache.
+//
+// `always` members are in every snapshot. `sparse` members are left out while they have their default
+// value, which keeps baselines small and lets a later release add members without a new format version.
+#pragma once
+
+#include "checker/model/snapshot.hpp"
+
+namespace memcontract {
+
+template <class V>
+void members(V& v, TypeRef& x) {
+  v.always("name", x.name);
+  v.always("file", x.file);
+  v.always("size", x.size);
+}
+
+template <class V>
+void members(V& v, Field& x) {
+  v.always("name", x.name);
+  v.always("type", x.type);
+  v.always("offset_bits", x.offset_bits);
+  v.always("size_bits", x.size_bits);
+  v.sparse("align", x.align, Bytes{1});
+  v.sparse("line", x.line);
+  v.sparse("bit_field", x.bit_field);
+  v.sparse("flexible", x.flexible);
+  v.sparse("implicit", x.implicit);
+  v.sparse("nested", x.nested);
+  v.sparse("element_size", x.element_size);
+  v.sparse("record", x.record);
+}
+
+template <class V>
+void members(V& v, MovedField& x) {
+  v.always("name", x.name);
+  v.always("plain_offset_bits", x.plain_offset_bits);
+}
+
+template <class V>
+void members(V& v, Padding& x) {
+  v.always("key", x.key);
+  v.always("budget", x.budget);
+  v.always("used", x.used);
+  v.sparse("moved", x.moved);
+}
+
+template <class V>
+void members(V& v, Type& x) {
+  v.always("name", x.name);
+  v.always("aliases", x.aliases);
+  v.always("size", x.size);
+  v.always("align", x.align);
+  v.always("file", x.file);
+  v.always("line", x.line);
+  v.always("certified", x.certified);
+  v.sparse("kind", x.kind, std::string("struct"));
+  v.sparse("function", x.function);
+  v.sparse("seen_in", x.seen_in);
+  v.sparse("unread_use", x.unread_use);
+  v.sparse("padding", x.padding);
+  v.always("fields", x.fields);
+}
+
+template <class V>
+void members(V& v, TypeUse& x) {
+  v.always("type", x.type);
+  v.sparse("member", x.member);
+  v.always("fixed", x.fixed);
+  v.always("per_item", x.per_item);
+}
+
+template <class V>
+void members(V& v, Allocation& x) {
+  v.always("function", x.function);
+  v.always("file", x.file);
+  v.always("line", x.line);
+  v.always("allocator", x.allocator);
+  v.sparse("via", x.via);
+  v.always("type", x.type);
+  v.always("fixed", x.fixed);
+  v.always("per_item", x.per_item);
+  v.sparse("round_to", x.round_to, Bytes{1});
+  v.sparse("strides", x.strides);
+  v.always("known", x.known);
+  v.sparse("reason", x.reason);
+  v.sparse("uses", x.uses);
+}
+
+template <class V>
+void members(V& v, Abi& x) {
+  v.always("architecture", x.architecture);
+  v.always("pointer_size", x.pointer_size);
+  v.always("big_endian", x.big_endian);
+}
+
+template <class V>
+void members(V& v, Problem& x) {
+  v.always("file", x.file);
+  v.always("line", x.line);
+  v.always("message", x.message);
+}
+
+template <class V>
+void members(V& v, Coverage& x) {
+  v.always("sources", x.sources);
+  v.always("exclude", x.exclude);
+  v.always("allocators", x.allocators);
+}
+
+template <class V>
+void members(V& v, Snapshot& x) {
+  v.always("abi", x.abi);
+  v.always("coverage", x.coverage);
+  v.always("problems", x.problems);
+  v.always("asserted", x.asserted);
+  v.always("types", x.types);
+  v.always("allocations", x.allocations);
+}
+
+}  // namespace memcontract

@@ -1,0 +1,179 @@
+#include "checker/model/snapshot_json.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <limits>
+#include <nlohmann/json.hpp>
+
+#include "checker/model/members.hpp"
+#include "contract/error.hpp"
+
+namespace memcontract {
+namespace {
+
+constexpr std::string_view snapshot_format = "memcontract-snapshot";
+constexpr int snapshot_version = 1;
+
+class JsonWriter {
+ public:
+  template <class T>
+  static Json value(T& x) {
+    if constexpr (requires(JsonWriter& v) { members(v, x); }) {
+      JsonWriter writer;
+      members(writer, x);
+      return std::move(writer.object_);
+    } else {
+      return x;
+    }
+  }
+  template <class T>
+  static Json value(std::vector<T>& list) {
+    Json array = Json::array();
+    for (T& x : list) array.push_back(value(x));
+    return array;
+  }
+  template <class T>
+  static Json value(std::optional<T>& x) {
+    return value(*x);
+  }
+
+  template <class T>
+  void always(const char* key, T& x) {
+    object_[key] = value(x);
+  }
+  template <class T>
+  void sparse(const char* key, T& x, const T& usual = {}) {
+    if (x != usual) always(key, x);
+  }
+
+ private:
+  Json object_ = Json::object();
+};
+
+/// A wrong value, with the keys and indexes that lead to it.
+struct BadValue {
+  std::string path;
+  std::string cause;
+};
+
+class JsonReader {
+ public:
+  explicit JsonReader(const Json& object) : object_(object) {}
+
+  static void value(const Json& json, std::string& x) {
+    if (!json.is_string()) throw BadValue{"", "must be text"};
+    x = json.get_ref<const std::string&>();
+  }
+  static void value(const Json& json, bool& x) {
+    if (!json.is_boolean()) throw BadValue{"", "must be true or false"};
+    x = json.get<bool>();
+  }
+  template <std::signed_integral T>
+  static void value(const Json& json, T& x) {
+    // Far enough from the type's limit that sums of sizes cannot overflow.
+    constexpr auto most = static_cast<double>(std::numeric_limits<T>::max() >> 7);
+    if (!json.is_number_integer() || std::abs(json.get<double>()) > most) {
+      throw BadValue{"", fmt::format("must be a whole number up to {:.0f}", most)};
+    }
+    x = json.get<T>();
+  }
+  template <class T>
+  static void value(const Json& json, std::vector<T>& list) {
+    if (!json.is_array()) throw BadValue{"", "must be a list"};
+    list.resize(json.size());
+    for (std::size_t i = 0; i < list.size(); ++i) {
+      try {
+        value(json[i], list[i]);
+      } catch (const BadValue& bad) {
+        throw BadValue{fmt::format("[{}]{}", i, bad.path), bad.cause};
+      }
+    }
+  }
+  template <class T>
+  static void value(const Json& json, std::optional<T>& x) {
+    value(json, x.emplace());
+  }
+  template <class T>
+    requires requires(JsonReader& v, T& x) { members(v, x); }
+  static void value(const Json& json, T& x) {
+    if (!json.is_object()) throw BadValue{"", "must be an object"};
+    JsonReader reader(json);
+    members(reader, x);
+  }
+
+  template <class T>
+  void always(const char* key, T& x) {
+    if (!member(key, x)) throw BadValue{fmt::format(".{}", key), "is missing"};
+  }
+  template <class T>
+  void sparse(const char* key, T& x, const T& usual = {}) {
+    if (!member(key, x)) x = usual;
+  }
+
+ private:
+  template <class T>
+  bool member(std::string_view key, T& x) {
+    const auto found = object_.find(key);
+    if (found == object_.end()) return false;
+    try {
+      value(*found, x);
+    } catch (const BadValue& bad) {
+      throw BadValue{fmt::format(".{}{}", key, bad.path), bad.cause};
+    }
+    return true;
+  }
+
+  const Json& object_;
+};
+
+/// Refuses numbers that no reader writes and that later arithmetic cannot take.
+void require_sane(const Snapshot& snapshot) {
+  for (const Type& type : snapshot.types) {
+    const bool bad_field = std::ranges::any_of(type.fields, [](const Field& f) {
+      return f.offset_bits < 0 || f.size_bits < 0 || f.element_size < 0 || f.align < 1;
+    });
+    if (type.size < 0 || type.align < 1 || bad_field) {
+      throw BadValue{".types", fmt::format("has an impossible size, offset or alignment in '{}'", type.name)};
+    }
+  }
+  for (const Allocation& site : snapshot.allocations) {
+    if (site.round_to < 1 || site.per_item < 0) {
+      throw BadValue{".allocations", fmt::format("has an impossible size in '{}'", site.function)};
+    }
+  }
+}
+
+}  // namespace
+
+Json snapshot_to_json(const Snapshot& snapshot) {
+  Json json = {{"format", snapshot_format}, {"version", snapshot_version}};
+  // members() serves reading too, so it takes a mutable model; the writer changes nothing.
+  Json body = JsonWriter::value(const_cast<Snapshot&>(snapshot));
+  for (auto member = body.begin(); member != body.end(); ++member) json[member.key()] = std::move(*member);
+  return json;
+}
+
+Snapshot snapshot_from_json(const Json& json, const std::string& origin) {
+  if (!json.is_object() || !json.contains("format") || json["format"] != snapshot_format) {
+    throw InputError(
+        fmt::format("{}: not a memcontract snapshot; make one with `memcontract snapshot`", origin));
+  }
+  Snapshot snapshot;
+  try {
+    int version = 0;
+    JsonReader(json).always("version", version);
+    if (version != snapshot_version) {
+      throw InputError(fmt::format("{}: snapshot format version {}, but this memcontract reads version {}",
+                                   origin, version, snapshot_version));
+    }
+    JsonReader::value(json, snapshot);
+    require_sane(snapshot);
+  } catch (const BadValue& bad) {
+    throw InputError(fmt::format("{}: damaged snapshot: {} {}", origin, bad.path, bad.cause));
+  }
+  if (!std::ranges::is_sorted(snapshot.types, {}, &Type::name)) std::ranges::sort(snapshot.types);
+  return snapshot;
+}
+
+}  // namespace memcontract

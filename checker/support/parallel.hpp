@@ -1,0 +1,15 @@
+#pragma once
+
+#include <cstddef>
+#include <functional>
+
+namespace memcontract {
+
+/// The cores that this process may use.
+std::size_t core_count();
+
+/// Calls `job(index, thread)` for each index below `count`, on all cores; `thread` is below core_count().
+/// The first exception stops the work and is thrown again.
+void parallel_for(std::size_t count, const std::function<void(std::size_t index, std::size_t thread)>& job);
+
+}  // namespace memcontract

@@ -1,0 +1,113 @@
+#include "checker/support/process.hpp"
+
+#include <fcntl.h>
+#include <fmt/core.h>
+#include <poll.h>
+#include <spawn.h>
+#include <sys/mman.h>
+#include <sys/syscall.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <csignal>
+#include <cstring>
+#include <sstream>
+#include <system_error>
+
+namespace memcontract {
+namespace {
+
+std::vector<char*> environment_with(const std::vector<std::string>& changes) {
+  const auto name_of = [](std::string_view entry) { return entry.substr(0, entry.find('=')); };
+  std::vector<char*> entries;
+  for (char** entry = environ; *entry != nullptr; ++entry) {
+    if (std::ranges::find(changes, name_of(*entry), name_of) == changes.end()) entries.push_back(*entry);
+  }
+  for (const std::string& change : changes) {
+    if (name_of(change) != change) entries.push_back(const_cast<char*>(change.c_str()));
+  }
+  entries.push_back(nullptr);
+  return entries;
+}
+
+std::string contents_of(const Descriptor& file) {
+  std::string bytes(std::max<off_t>(0, lseek(file.get(), 0, SEEK_END)), '\0');
+  bytes.resize(std::max<ssize_t>(0, pread(file.get(), bytes.data(), bytes.size(), 0)));
+  return bytes;
+}
+
+}  // namespace
+
+Descriptor::~Descriptor() {
+  if (number_ >= 0) close(number_);
+}
+
+bool Descriptor::wait_readable(std::chrono::milliseconds limit) const {
+  pollfd wanted{number_, POLLIN, 0};
+  return TEMP_FAILURE_RETRY(poll(&wanted, 1, static_cast<int>(limit.count()))) != 0;
+}
+
+Child::Child(const Command& command, int input, int output, int errors) {
+  std::vector<char*> arguments;
+  arguments.reserve(command.arguments.size() + 1);
+  for (const std::string& word : command.arguments) arguments.push_back(const_cast<char*>(word.c_str()));
+  arguments.push_back(nullptr);
+
+  posix_spawn_file_actions_t actions;
+  posix_spawn_file_actions_init(&actions);
+  posix_spawn_file_actions_adddup2(&actions, input, STDIN_FILENO);
+  posix_spawn_file_actions_adddup2(&actions, output, STDOUT_FILENO);
+  posix_spawn_file_actions_adddup2(&actions, errors, STDERR_FILENO);
+  if (!command.folder.empty()) posix_spawn_file_actions_addchdir_np(&actions, command.folder.c_str());
+  const int error = posix_spawnp(&id_, arguments[0], &actions, nullptr, arguments.data(),
+                                 environment_with(command.environment).data());
+  posix_spawn_file_actions_destroy(&actions);
+  if (error != 0) throw std::system_error(error, std::generic_category(), "could not start");
+}
+
+Child::~Child() {
+  if (id_ == 0) return;
+  kill(id_, SIGKILL);
+  waitpid(id_, nullptr, 0);
+}
+
+std::string Child::wait(std::chrono::seconds limit) {
+  const Descriptor handle(static_cast<int>(syscall(SYS_pidfd_open, id_, 0)));
+  if (handle.get() >= 0 && !handle.wait_readable(limit)) {
+    return fmt::format("did not finish in {} seconds", limit.count());
+  }
+  int status = 0;
+  TEMP_FAILURE_RETRY(waitpid(id_, &status, 0));
+  id_ = 0;
+  if (WIFSIGNALED(status)) return fmt::format("crashed ({})", strsignal(WTERMSIG(status)));
+  return WEXITSTATUS(status) == 0 ? "" : fmt::format("exited with code {}", WEXITSTATUS(status));
+}
+
+Outcome run_command(const Command& command, std::chrono::seconds limit) {
+  const Descriptor input(open("/dev/null", O_RDONLY | O_CLOEXEC));
+  const Descriptor output(memfd_create("output", MFD_CLOEXEC));
+  const Descriptor errors(memfd_create("errors", MFD_CLOEXEC));
+  Outcome outcome;
+  try {
+    outcome.failure = Child(command, input.get(), output.get(), errors.get()).wait(limit);
+  } catch (const std::system_error& error) {
+    outcome.failure = error.what();
+  }
+  outcome.output = contents_of(output);
+  outcome.errors = contents_of(errors);
+  return outcome;
+}
+
+std::filesystem::path find_program(const std::string& name, const std::filesystem::path& folder) {
+  const char* search = std::getenv("PATH");
+  std::istringstream folders(name.find('/') != std::string::npos || search == nullptr ? "." : search);
+  for (std::string entry; std::getline(folders, entry, ':');) {
+    const std::filesystem::path file = (folder / entry / name).lexically_normal();
+    std::error_code error;
+    if (access(file.c_str(), X_OK) == 0 && is_regular_file(file, error)) return file;
+  }
+  return {};
+}
+
+}  // namespace memcontract

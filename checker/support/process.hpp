@@ -1,0 +1,63 @@
+// Other programs, started with posix_spawn: safe from any thread, and never through a shell.
+#pragma once
+
+#include <sys/types.h>
+
+#include <chrono>
+#include <filesystem>
+#include <string>
+#include <vector>
+
+namespace memcontract {
+
+/// Owns a file descriptor.
+class Descriptor {
+ public:
+  explicit Descriptor(int number) : number_(number) {}
+  Descriptor(const Descriptor&) = delete;
+  Descriptor& operator=(const Descriptor&) = delete;
+  ~Descriptor();
+
+  [[nodiscard]] int get() const { return number_; }
+  /// False if the time passed with nothing to read.
+  [[nodiscard]] bool wait_readable(std::chrono::milliseconds limit) const;
+
+ private:
+  int number_;
+};
+
+struct Command {
+  std::vector<std::string> arguments;
+  std::filesystem::path folder;          ///< empty: the current one
+  std::vector<std::string> environment;  ///< `NAME=value` sets a variable and `NAME` removes it
+};
+
+/// A running program. It is killed if it is still running when this object goes.
+class Child {
+ public:
+  /// The three descriptors become its standard streams. Throws std::system_error if it cannot start.
+  Child(const Command& command, int input, int output, int errors);
+  Child(const Child&) = delete;
+  Child& operator=(const Child&) = delete;
+  ~Child();
+
+  /// Empty for exit code 0; otherwise how it ended, such as "exited with code 1".
+  std::string wait(std::chrono::seconds limit);
+
+ private:
+  pid_t id_ = 0;
+};
+
+struct Outcome {
+  std::string failure;  ///< empty on success
+  std::string output;
+  std::string errors;
+};
+
+/// Runs a program to its end with no input.
+Outcome run_command(const Command& command, std::chrono::seconds limit);
+
+/// The file that a command's first word names, as seen from `folder`; empty if there is none.
+std::filesystem::path find_program(const std::string& name, const std::filesystem::path& folder);
+
+}  // namespace memcontract
