@@ -80,8 +80,10 @@ struct Contract {
 /// Reads a contract. Throws InputError with the file, line, column and source line.
 Contract load_contract(const std::filesystem::path& file);
 
-/// The source line at `position` with a caret under its column, as compilers show it.
+/// The source line at `position` with a caret under its column, as compilers show it. No final line end.
 std::string excerpt(const Contract& contract, Position position);
+
+std::vector<std::string> target_names(const std::vector<Target>& targets);
 
 /// The target called `name`, or all of them if it is empty. Throws InputError for an unknown name.
 std::vector<const Target*> select_targets(const Contract& contract, std::string_view name);

@@ -75,6 +75,11 @@ bool path_matches(std::string_view pattern, std::string_view path) {
   return std::find(reached.begin(), reached.end(), true) != reached.end();
 }
 
+bool is_identifier(std::string_view name) {
+  return !name.empty() && std::isdigit(static_cast<unsigned char>(name.front())) == 0 &&
+         std::ranges::all_of(name, [](unsigned char c) { return std::isalnum(c) != 0 || c == '_'; });
+}
+
 std::optional<std::string> closest_name(std::string_view word, const std::vector<std::string>& candidates) {
   constexpr std::size_t most_edits = 8;
   std::optional<std::string> best;

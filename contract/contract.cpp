@@ -1,0 +1,84 @@
+#include "contract/contract.hpp"
+
+#include <fmt/format.h>
+
+#include "contract/error.hpp"
+#include "contract/sections.hpp"
+#include "contract/values.hpp"
+
+namespace memcontract {
+namespace {
+
+// Before any other key: those of a newer version would read as misspellings.
+void check_version(const yaml::Node& version) {
+  if (read_number(version, "version 1", 0, 1'000'000) != 1) {
+    version.fail(fmt::format("this memcontract reads contracts of version 1, not {}", version.scalar));
+  }
+}
+
+std::vector<Target> read_targets_and_types(const yaml::Node& top, const std::filesystem::path& root) {
+  const yaml::Node& targets = required(top, top, "targets", "{watch: {build: build}}");
+  std::vector<TypePromise> shared;
+  if (const auto* types = top.find("types")) {
+    if (types->weight * targets.map.size() > yaml::most_weight) {
+      types->fail("'types' is limited to 4 MiB, counted once for each target");
+    }
+    read_types(*types, shared);
+  }
+  return read_targets(targets, root, shared);
+}
+
+std::map<std::string, std::string> read_retired(const yaml::Node& node) {
+  std::map<std::string, std::string> retired;
+  for (const auto& [key, value] : node.entries("a map of releases, such as {\"0.9\": No device runs it.}")) {
+    retired[key->scalar] = value->text("the reason why this release is retired");
+  }
+  return retired;
+}
+
+}  // namespace
+
+Contract load_contract(const std::filesystem::path& file) {
+  Source source = read_source(file);
+  const yaml::NodePointer document = yaml::parse(source);
+  const yaml::Node& top = *document;
+  if (const auto* version = top.find("version")) check_version(*version);
+  check_keys(
+      top, "contract",
+      {"version", "targets", "baselines", "retired", "exclude", "allocators", "types", "rules", "waivers"});
+  required(top, top, "version", "1");
+
+  Contract contract{.file = file};
+  contract.root = std::filesystem::canonical(std::filesystem::absolute(file).parent_path());
+  contract.baselines = contract.root / "baselines";
+  contract.targets = read_targets_and_types(top, contract.root);
+  if (const auto* node = top.find("baselines")) contract.baselines = read_path(*node, contract.root);
+  if (const auto* node = top.find("retired")) contract.retired = read_retired(*node);
+  if (const auto* node = top.find("exclude")) contract.exclude = read_texts(*node, "a path pattern");
+  if (const auto* node = top.find("allocators")) contract.allocators = read_allocators(*node);
+  if (const auto* node = top.find("rules")) contract.rules = read_rules(*node);
+  if (const auto* node = top.find("waivers")) contract.waivers = read_waivers(*node, contract.targets);
+  contract.lines = std::move(source.lines);
+  return contract;
+}
+
+std::vector<std::string> target_names(const std::vector<Target>& targets) {
+  std::vector<std::string> names;
+  names.reserve(targets.size());
+  for (const Target& target : targets) names.push_back(target.name);
+  return names;
+}
+
+std::vector<const Target*> select_targets(const Contract& contract, std::string_view name) {
+  std::vector<const Target*> selected;
+  for (const Target& target : contract.targets) {
+    if (name.empty() || target.name == name) selected.push_back(&target);
+  }
+  if (selected.empty()) {
+    throw InputError(fmt::format("{}: unknown target {}{}", contract.file.string(), in_quotes(name),
+                                 suggestion(name, target_names(contract.targets))));
+  }
+  return selected;
+}
+
+}  // namespace memcontract

@@ -1,0 +1,48 @@
+// The generated header is force-included, into assembler files too, so it holds nothing but macros. Of the
+// contract's text only identifiers reach it, sorted: an edit that changes no budget rebuilds nothing.
+#include <fmt/format.h>
+
+#include "contract/contract.hpp"
+#include "contract/error.hpp"
+#include "contract/names.hpp"
+
+namespace memcontract {
+namespace {
+
+constexpr std::string_view header_preamble =
+    "/* Written by `memcontract header`. Edit the contract, not this file.\n"
+    " * Give it to every file of the firmware with -include. */\n"
+    "#define MEMCONTRACT_GENERATED 1\n";
+
+std::string header_for(const Target& target) {
+  std::map<std::string_view, const TypePromise*> budgeted;
+  for (const TypePromise& type : target.types) {
+    if (type.budget && is_identifier(type.key)) budgeted[type.key] = &type;
+  }
+  std::string text(header_preamble);
+  for (const auto& [key, type] : budgeted) {
+    text += fmt::format(
+        "\n#ifndef MEMCONTRACT_PLAIN_{0}\n#define MEMCONTRACT_BUDGET_{0} {1}\n#define MEMCONTRACT_CAPPED_{0} "
+        "1\n",
+        key, *type->budget);
+    if (type->pad == Pad::in_struct) text += fmt::format("#define MEMCONTRACT_PADDED_{} 1\n", key);
+    text += "#endif\n";
+  }
+  return text;
+}
+
+}  // namespace
+
+std::string generate_header(const Contract& contract, std::string_view target) {
+  const std::vector<const Target*> targets = select_targets(contract, target);
+  std::string header = header_for(*targets.front());
+  for (const Target* other : targets) {
+    if (header_for(*other) == header) continue;
+    throw InputError(
+        fmt::format("{}: targets '{}' and '{}' differ in budgets or padding; pick one with --target",
+                    contract.file.string(), targets.front()->name, other->name));
+  }
+  return header;
+}
+
+}  // namespace memcontract

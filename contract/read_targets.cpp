@@ -1,0 +1,41 @@
+#include <algorithm>
+#include <cctype>
+
+#include "contract/sections.hpp"
+#include "contract/values.hpp"
+
+namespace memcontract {
+namespace {
+
+// A target's name is also that of its baseline files.
+bool is_file_name(std::string_view name) {
+  return !name.starts_with('.') && !name.starts_with('-') && std::ranges::all_of(name, [](unsigned char c) {
+    return std::isalnum(c) != 0 || c == '_' || c == '-' || c == '.' || c == '+';
+  });
+}
+
+}  // namespace
+
+std::filesystem::path read_path(const yaml::Node& node, const std::filesystem::path& root) {
+  const std::filesystem::path path = (root / node.text("a path")).lexically_normal();
+  return path.has_filename() ? path : path.parent_path();
+}
+
+std::vector<Target> read_targets(const yaml::Node& node, const std::filesystem::path& root,
+                                 const std::vector<TypePromise>& shared_types) {
+  std::vector<Target> targets;
+  for (const auto& [key, value] : node.entries("a map of targets, such as {watch: {build: build}}")) {
+    if (!is_file_name(key->scalar)) key->expected("a target name of letters, digits and _ . + -");
+    check_keys(*value, "target", {"build", "heap", "types"});
+    Target target{.name = key->scalar, .types = shared_types, .position = key->position};
+    target.build = read_path(required(*value, *key, "build", "FOLDER"), root);
+    if (const auto* heap = value->find("heap")) target.heap = read_heap(*heap);
+    if (const auto* types = value->find("types")) read_types(*types, target.types);
+    check_types(*node.source, target);
+    targets.push_back(std::move(target));
+  }
+  if (targets.empty()) node.fail("'targets' needs a target, such as {watch: {build: build}}");
+  return targets;
+}
+
+}  // namespace memcontract

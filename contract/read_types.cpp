@@ -1,0 +1,73 @@
+#include <fmt/format.h>
+
+#include "contract/names.hpp"
+#include "contract/sections.hpp"
+#include "contract/unsupported.hpp"
+#include "contract/values.hpp"
+
+namespace memcontract {
+namespace {
+
+Bytes read_budget(const yaml::Node& node) {
+  if (node.kind == yaml::Node::Kind::map && is_unsupported("budget", "generations")) {
+    node.fail("a budget for each of several 'generations' is not supported yet");
+  }
+  return read_size(node);
+}
+
+void read_type(const yaml::Node& node, TypePromise& type) {
+  if (node.kind == yaml::Node::Kind::scalar) {
+    type.budget = read_size(node);
+    return;
+  }
+  if (node.kind != yaml::Node::Kind::map) node.expected("a budget, a map such as {frozen: true}, or {}");
+  check_keys(node, "type", {"budget", "pad", "frozen", "was", "type", "file", "tier"});
+  if (const auto* budget = node.find("budget")) type.budget = read_budget(*budget);
+  if (const auto* pad = node.find("pad")) {
+    type.pad = read_choice(*pad, "pad", {"struct", "none"}) == "struct" ? Pad::in_struct : Pad::none;
+  }
+  if (const auto* frozen = node.find("frozen")) type.frozen = read_flag(*frozen);
+  if (const auto* was = node.find("was")) type.was = read_texts(*was, "an earlier name");
+  if (const auto* name = node.find("type")) {
+    if (type.key.find('*') != std::string::npos) name->fail("a key that is a pattern cannot have 'type'");
+    type.type = name->text("a C name");
+  }
+  if (const auto* file = node.find("file")) type.file = file->text("a path");
+  if (const auto* tier = node.find("tier")) type.internal = read_tier(*tier);
+}
+
+}  // namespace
+
+bool read_tier(const yaml::Node& node) {
+  return read_choice(node, "tier", {"internal", "public"}) == "internal";
+}
+
+void read_types(const yaml::Node& node, std::vector<TypePromise>& types) {
+  std::map<std::string, std::size_t> places;
+  for (std::size_t i = 0; i < types.size(); ++i) places[types[i].key] = i;
+  for (const auto& [key, value] : node.entries("a map of types, such as {js_string: 24}")) {
+    const auto [place, is_new] = places.emplace(key->scalar, types.size());
+    if (is_new) types.push_back({.key = key->scalar, .type = key->scalar});
+    TypePromise& type = types[place->second];
+    type.position = key->position;
+    read_type(*value, type);
+  }
+}
+
+void check_types(const Source& source, const Target& target) {
+  for (const TypePromise& type : target.types) {
+    const auto fail = [&](std::string_view cause) {
+      source.fail(type.position, fmt::format("{} {}", in_quotes(type.key), cause));
+    };
+    if (type.is_pattern() && !type.was.empty()) fail("is a pattern, and 'was' renames one type");
+    if (type.pad == Pad::none) continue;
+    if (type.is_pattern()) fail("is a pattern, and 'pad' needs the exact key that the macros are given");
+    if (!is_identifier(type.key)) {
+      fail("has 'pad', so the macros need a key that is a C identifier; give this name as 'type'");
+    }
+    if (type.budget.value_or(0) == 0)
+      fail("has 'pad' but no 'budget' above 0 in target " + in_quotes(target.name));
+  }
+}
+
+}  // namespace memcontract

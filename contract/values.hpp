@@ -1,0 +1,32 @@
+// The values that many keys share. Each reader fails at its node with what was expected there.
+#pragma once
+
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "contract/yaml.hpp"
+
+namespace memcontract {
+
+/// Bytes, in decimal or `0x` hex, with an optional unit: `24`, `0x40`, `8 KiB`. At most 4 GiB.
+Bytes read_size(const yaml::Node& node);
+
+int read_number(const yaml::Node& node, std::string_view what, int lowest, int highest);
+bool read_flag(const yaml::Node& node);
+
+/// One text, or a list of them.
+std::vector<std::string> read_texts(const yaml::Node& node, std::string_view what);
+
+/// Which of `choices` the node is, in any letter case. `what` is a noun such as "tier".
+std::string read_choice(const yaml::Node& node, std::string_view what,
+                        const std::vector<std::string>& choices);
+
+/// Fails unless the node is a map whose keys are all among `keys`. `what` is a noun such as "target".
+void check_keys(const yaml::Node& node, std::string_view what, const std::vector<std::string>& keys);
+
+/// The value of `key` in an entry, or a failure at `owner` that shows `example`.
+const yaml::Node& required(const yaml::Node& map, const yaml::Node& owner, std::string_view key,
+                           std::string_view example);
+
+}  // namespace memcontract

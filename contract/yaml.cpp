@@ -1,0 +1,220 @@
+#include "contract/yaml.hpp"
+
+#include <fmt/format.h>
+#include <yaml-cpp/eventhandler.h>
+#include <yaml-cpp/exceptions.h>
+#include <yaml-cpp/parser.h>
+
+#include <map>
+#include <sstream>
+
+namespace memcontract::yaml {
+namespace {
+
+constexpr std::size_t most_depth = 32;
+constexpr std::string_view blanks = " \t\n";
+
+Position position_of(const YAML::Mark& mark) {
+  return {std::max(mark.line, 0) + 1, std::max(mark.column, 0) + 1};
+}
+
+// Turns the alternating keys and values in `list` into `map`.
+void pair_up(Node& node) {
+  std::map<std::string_view, Position> seen;
+  std::vector<const Node*> merged;
+  for (std::size_t i = 0; i + 1 < node.list.size(); i += 2) {
+    const Node& key = *node.list[i];
+    const auto [first, is_new] = seen.emplace(key.text("a name"), key.position);
+    if (!is_new) {
+      key.fail(fmt::format("duplicate key {}; it first appears on line {}", in_quotes(key.scalar),
+                           first->second.line));
+    }
+    if (key.scalar == "<<") {
+      merged = node.list[i + 1]->items();
+    } else {
+      node.map.push_back({node.list[i], node.list[i + 1]});
+    }
+  }
+  for (const Node* other : merged) {
+    for (const Entry& entry : other->entries("a map to merge")) {
+      if (seen.emplace(entry.key->scalar, entry.key->position).second) node.map.push_back(entry);
+    }
+  }
+  node.list.clear();
+}
+
+class TreeBuilder : public YAML::EventHandler {
+ public:
+  explicit TreeBuilder(const Source& source) : source_(source) {}
+
+  [[nodiscard]] NodePointer root() const { return root_; }
+  [[nodiscard]] Position last_position() const { return last_; }
+
+  void OnDocumentStart(const YAML::Mark& mark) override {
+    if (++documents_ > 2) source_.fail(position_of(mark), "a contract is one YAML document");
+  }
+  void OnDocumentEnd() override {}
+
+  void OnNull(const YAML::Mark& mark, YAML::anchor_t anchor) override {
+    // The mark of a missing value is that of whatever follows it, so its key stands in.
+    const Position key = last_;
+    Node node = start(mark, Node::Kind::nothing);
+    if (!open_.empty() && open_.back().node.kind == Node::Kind::map &&
+        open_.back().node.list.size() % 2 == 1) {
+      node.position = key;
+    }
+    finish(std::move(node), anchor);
+  }
+
+  void OnScalar(const YAML::Mark& mark, const std::string& tag, YAML::anchor_t anchor,
+                const std::string& value) override {
+    Node node = start(mark, Node::Kind::scalar, tag);
+    if (!is_utf8(value) || value.find('\0') != std::string::npos) node.fail("this is not UTF-8 text");
+    node.scalar = value;
+    node.weight += value.size();
+    finish(std::move(node), anchor);
+  }
+
+  void OnAlias(const YAML::Mark& mark, YAML::anchor_t anchor) override {
+    last_ = position_of(mark);
+    const auto found = anchors_.find(anchor);
+    if (found == anchors_.end()) source_.fail(last_, "an alias cannot stand inside its own anchor");
+    attach(found->second);
+  }
+
+  void OnSequenceStart(const YAML::Mark& mark, const std::string& tag, YAML::anchor_t anchor,
+                       YAML::EmitterStyle::value /*style*/) override {
+    open(start(mark, Node::Kind::list, tag), anchor);
+  }
+  void OnMapStart(const YAML::Mark& mark, const std::string& tag, YAML::anchor_t anchor,
+                  YAML::EmitterStyle::value /*style*/) override {
+    open(start(mark, Node::Kind::map, tag), anchor);
+  }
+  void OnSequenceEnd() override { close(); }
+  void OnMapEnd() override { close(); }
+
+ private:
+  struct Open {
+    Node node;
+    YAML::anchor_t anchor;
+  };
+
+  Node start(const YAML::Mark& mark, Node::Kind kind, std::string_view tag = "?") {
+    last_ = position_of(mark);
+    if (documents_ > 1 && kind != Node::Kind::nothing) {
+      source_.fail(last_, "a contract is one YAML document, and this begins a second");
+    }
+    if (tag.size() > 1 && !tag.starts_with("tag:yaml.org,2002:")) {
+      source_.fail(last_, fmt::format("the YAML tag {} has no meaning in a contract", in_quotes(tag)));
+    }
+    return {.source = &source_, .position = last_, .kind = kind};
+  }
+
+  void open(Node node, YAML::anchor_t anchor) {
+    if (open_.size() == most_depth) node.fail(fmt::format("nesting is limited to {} levels", most_depth));
+    open_.push_back({std::move(node), anchor});
+  }
+
+  void close() {
+    Open closed = std::move(open_.back());
+    open_.pop_back();
+    if (closed.node.kind == Node::Kind::map) pair_up(closed.node);
+    finish(std::move(closed.node), closed.anchor);
+  }
+
+  void finish(Node node, YAML::anchor_t anchor) {
+    const auto done = std::make_shared<const Node>(std::move(node));
+    if (anchor != YAML::NullAnchor) anchors_[anchor] = done;
+    attach(done);
+  }
+
+  void attach(const NodePointer& node) {
+    if (open_.empty()) {
+      if (!root_) root_ = node;
+      return;
+    }
+    Node& parent = open_.back().node;
+    parent.list.push_back(node);
+    parent.weight += node->weight;
+    if (parent.weight > most_weight)
+      source_.fail(last_, "a contract is limited to 4 MiB with its aliases written out");
+  }
+
+  const Source& source_;
+  std::vector<Open> open_;
+  std::map<YAML::anchor_t, NodePointer> anchors_;
+  NodePointer root_;
+  Position last_{1, 1};
+  int documents_ = 0;
+};
+
+std::string syntax_hint(const Source& source, const YAML::Exception& error) {
+  const auto index = static_cast<std::size_t>(error.mark.line);
+  const std::string_view line = index < source.lines.size() ? source.lines[index] : std::string_view();
+  if (line.substr(0, line.find_first_not_of(blanks)).find('\t') != std::string_view::npos) {
+    return "; indent with spaces, not tabs";
+  }
+  if (line.find('*') != std::string_view::npos) return "; a pattern that starts with * needs quotes";
+  if (error.msg == YAML::ErrorMsg::MAP_VALUE)
+    return "; check the indentation, and quote text that holds ': '";
+  return "";
+}
+
+}  // namespace
+
+void Node::expected(std::string_view what) const {
+  std::string found = "nothing";
+  if (kind == Kind::scalar) found = in_quotes(scalar);
+  if (kind == Kind::list) found = "a list";
+  if (kind == Kind::map) found = "a map";
+  fail(fmt::format("expected {}, found {}", what, found));
+}
+
+const std::string& Node::text(std::string_view what) const {
+  if (scalar.find_first_not_of(blanks) == std::string::npos) expected(what);
+  return scalar;
+}
+
+std::vector<const Node*> Node::items() const {
+  if (kind == Kind::scalar || kind == Kind::map) return {this};
+  std::vector<const Node*> all;
+  all.reserve(list.size());
+  for (const NodePointer& item : list) all.push_back(item.get());
+  return all;
+}
+
+const std::vector<Entry>& Node::entries(std::string_view what) const {
+  if (kind != Kind::map && kind != Kind::nothing) expected(what);
+  return map;
+}
+
+const Node* Node::find(std::string_view key) const {
+  for (const Entry& entry : map) {
+    if (entry.key->scalar == key) return entry.value.get();
+  }
+  return nullptr;
+}
+
+NodePointer parse(const Source& source) {
+  std::string text = fmt::format("{}", fmt::join(source.lines, "\n"));
+  // If a line end comes last, yaml-cpp 0.7 lets an unclosed quote swallow the rest of the file in silence.
+  text.erase(text.find_last_not_of(blanks) + 1);
+  std::istringstream stream(text);
+  TreeBuilder builder(source);
+  try {
+    YAML::Parser parser(stream);
+    while (parser.HandleNextDocument(builder)) {
+    }
+  } catch (const YAML::Exception& error) {
+    if (error.msg == YAML::ErrorMsg::EOF_IN_SCALAR) {
+      source.fail(builder.last_position(), "not valid YAML: a quote after this is never closed");
+    }
+    source.fail(position_of(error.mark), "not valid YAML: " + error.msg + syntax_hint(source, error));
+  }
+  if (!builder.root() || builder.root()->kind == Node::Kind::nothing) {
+    source.fail({1, 1}, "the contract is empty; it needs 'version' and 'targets'");
+  }
+  return builder.root();
+}
+
+}  // namespace memcontract::yaml

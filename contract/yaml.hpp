@@ -1,0 +1,55 @@
+// YAML as a tree of text with positions, built from yaml-cpp's events. Its own tree keeps duplicate keys,
+// reads `010` as 8 and sets no bound on aliases. Here a scalar stays text until its key says what it is, so
+// that release 1.10 is never 1.1.
+#pragma once
+
+#include <memory>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "contract/source.hpp"
+
+namespace memcontract::yaml {
+
+struct Node;
+using NodePointer = std::shared_ptr<const Node>;
+
+struct Entry {
+  NodePointer key;
+  NodePointer value;
+};
+
+/// Each accessor fails, at this node, if the node is of another kind.
+struct Node {
+  enum class Kind { nothing, scalar, list, map };
+
+  const Source* source = nullptr;
+  Position position;
+  Kind kind = Kind::nothing;
+  std::string scalar;
+  std::vector<NodePointer> list;
+  std::vector<Entry> map;  ///< in the file's order, with `<<` merged
+  std::size_t weight = 1;  ///< its nodes and their characters, with aliases written out
+
+  [[noreturn]] void fail(std::string_view message) const { source->fail(position, message); }
+  /// Fails with "expected WHAT, found ...".
+  [[noreturn]] void expected(std::string_view what) const;
+
+  /// A scalar that is not blank.
+  [[nodiscard]] const std::string& text(std::string_view what) const;
+  /// A list's items. Anything else is a list of one, and nothing a list of none.
+  [[nodiscard]] std::vector<const Node*> items() const;
+  /// A map's entries. Nothing is an empty map.
+  [[nodiscard]] const std::vector<Entry>& entries(std::string_view what) const;
+  /// The value of a map's key, or null.
+  [[nodiscard]] const Node* find(std::string_view key) const;
+};
+
+/// The most that a document may weigh.
+constexpr std::size_t most_weight = 4 << 20;
+
+/// The source's one document. The nodes refer to `source`.
+NodePointer parse(const Source& source);
+
+}  // namespace memcontract::yaml
