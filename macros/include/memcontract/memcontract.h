@@ -1,0 +1,130 @@
+/* Holds structs to the budgets of a memory contract, and pads them up to those budgets.
+ *
+ * Alone, these macros add no byte and change no offset. The header that `memcontract header` writes turns
+ * them on, key by key; give it to every file with `-include`. A padded struct becomes
+ *
+ *     struct key { union { struct { FIELDS }; unsigned char memcontract_pad_key[BUDGET]; }; };
+ *
+ * so the compiler derives the padding, and a struct exactly at its budget needs no zero-length array.
+ *
+ * This file includes nothing and declares nothing. It serves C99 and later, and C++11 and later. */
+#ifndef MEMCONTRACT_MEMCONTRACT_H
+#define MEMCONTRACT_MEMCONTRACT_H
+
+/* Each public macro pastes its key itself: handed on as an argument, a key that is also the name of a macro
+ * would be replaced, and its budget silently lost. */
+/* clang-format off */
+/* NOLINTBEGIN(bugprone-macro-parentheses): the arguments are names, types and declarations */
+
+/* Surround all the fields of a struct, but for a flexible tail, which follows END. Neither takes a
+ * semicolon, and neither checks the size: follow the struct with MEMCONTRACT_ASSERT. */
+#define MEMCONTRACT_BEGIN(key) MEMCONTRACT_IMPL_IF(MEMCONTRACT_PADDED_##key, MEMCONTRACT_IMPL_OPEN)()
+#define MEMCONTRACT_END(key) \
+  MEMCONTRACT_IMPL_IF(MEMCONTRACT_PADDED_##key, MEMCONTRACT_IMPL_CLOSE)( \
+      memcontract_pad_##key, MEMCONTRACT_BUDGET_##key, )
+
+/* The same inside a struct that has the `packed` attribute, which does not reach the inner struct. */
+#define MEMCONTRACT_BEGIN_PACKED(key) MEMCONTRACT_IMPL_IF(MEMCONTRACT_PADDED_##key, MEMCONTRACT_IMPL_OPEN)()
+#define MEMCONTRACT_END_PACKED(key) \
+  MEMCONTRACT_IMPL_IF(MEMCONTRACT_PADDED_##key, MEMCONTRACT_IMPL_CLOSE)( \
+      memcontract_pad_##key, MEMCONTRACT_BUDGET_##key, __attribute__((__packed__)))
+
+/* MEMCONTRACT_ASSERT(key, TYPE); stops the build if TYPE is past the key's budget. It is a declaration, for
+ * file, function or class scope. */
+#define MEMCONTRACT_ASSERT(key, ...) \
+  MEMCONTRACT_IMPL_ASSERT(MEMCONTRACT_CAPPED_##key, MEMCONTRACT_PADDED_##key)( \
+      #key, memcontract_asserted_##key, MEMCONTRACT_BUDGET_##key, __VA_ARGS__)
+
+/* MEMCONTRACT_TYPEDEF_STRUCT(key, FIELDS); declares `struct key` and the typedef `key`, pads and asserts. */
+#define MEMCONTRACT_TYPEDEF_STRUCT(key, ...) \
+  MEMCONTRACT_IMPL_IF(MEMCONTRACT_PADDED_##key, MEMCONTRACT_IMPL_EXTENSION)() typedef struct key { \
+    MEMCONTRACT_IMPL_IF(MEMCONTRACT_PADDED_##key, MEMCONTRACT_IMPL_OPEN)() \
+    __VA_ARGS__ \
+    MEMCONTRACT_IMPL_IF(MEMCONTRACT_PADDED_##key, MEMCONTRACT_IMPL_CLOSE)( \
+        memcontract_pad_##key, MEMCONTRACT_BUDGET_##key, ) \
+  } key; \
+  MEMCONTRACT_IMPL_ASSERT(MEMCONTRACT_CAPPED_##key, MEMCONTRACT_PADDED_##key)( \
+      #key, memcontract_asserted_##key, MEMCONTRACT_BUDGET_##key, key)
+
+/* The same for a packed struct. */
+#define MEMCONTRACT_TYPEDEF_STRUCT_PACKED(key, ...) \
+  MEMCONTRACT_IMPL_IF(MEMCONTRACT_PADDED_##key, MEMCONTRACT_IMPL_EXTENSION)() \
+  typedef struct __attribute__((__packed__)) key { \
+    MEMCONTRACT_IMPL_IF(MEMCONTRACT_PADDED_##key, MEMCONTRACT_IMPL_OPEN)() \
+    __VA_ARGS__ \
+    MEMCONTRACT_IMPL_IF(MEMCONTRACT_PADDED_##key, MEMCONTRACT_IMPL_CLOSE)( \
+        memcontract_pad_##key, MEMCONTRACT_BUDGET_##key, __attribute__((__packed__))) \
+  } key; \
+  MEMCONTRACT_IMPL_ASSERT(MEMCONTRACT_CAPPED_##key, MEMCONTRACT_PADDED_##key)( \
+      #key, memcontract_asserted_##key, MEMCONTRACT_BUDGET_##key, key)
+
+/* `T t = MEMCONTRACT_INIT(key, 1, 2);` is `{1, 2}`, with the further braces that padding calls for. */
+#define MEMCONTRACT_INIT(key, ...) \
+  MEMCONTRACT_IMPL_PICK(MEMCONTRACT_PADDED_##key, MEMCONTRACT_IMPL_BRACES_3, MEMCONTRACT_IMPL_BRACES_1)( \
+      __VA_ARGS__)
+
+/* Nothing below is for direct use. */
+
+/* Gives `yes` if `flag` is a macro defined as 1, and otherwise `no`: only then does the paste make a comma,
+ * which shifts the arguments. */
+#define MEMCONTRACT_IMPL_PICK(flag, yes, no) MEMCONTRACT_IMPL_PASTE(flag, yes, no)
+#define MEMCONTRACT_IMPL_PASTE(value, yes, no) MEMCONTRACT_IMPL_SHIFT(MEMCONTRACT_IMPL_IS_##value, yes, no)
+#define MEMCONTRACT_IMPL_IS_1 ~,
+#define MEMCONTRACT_IMPL_SHIFT(comma, yes, no) MEMCONTRACT_IMPL_SECOND(comma yes, no, ~)
+#define MEMCONTRACT_IMPL_SECOND(first, second, ...) second
+#define MEMCONTRACT_IMPL_IF(flag, macro) MEMCONTRACT_IMPL_PICK(flag, macro, MEMCONTRACT_IMPL_NOTHING)
+#define MEMCONTRACT_IMPL_NOTHING(...)
+
+#define MEMCONTRACT_IMPL_OPEN() MEMCONTRACT_IMPL_EXTENSION() union { struct {
+#define MEMCONTRACT_IMPL_CLOSE(pad, budget, attribute) } attribute; unsigned char pad[budget]; } attribute;
+#define MEMCONTRACT_IMPL_BRACES_1(...) {__VA_ARGS__}
+#define MEMCONTRACT_IMPL_BRACES_3(...) {{{__VA_ARGS__}}}
+
+#if defined(__GNUC__) || defined(__clang__)
+#define MEMCONTRACT_IMPL_EXTENSION() __extension__
+#define MEMCONTRACT_IMPL_ALIGNOF __alignof__
+#elif defined(__cplusplus)
+#define MEMCONTRACT_IMPL_EXTENSION()
+#define MEMCONTRACT_IMPL_ALIGNOF alignof
+#else
+#define MEMCONTRACT_IMPL_EXTENSION()
+#define MEMCONTRACT_IMPL_ALIGNOF _Alignof
+#endif
+
+#ifdef __cplusplus
+#define MEMCONTRACT_IMPL_REQUIRE(condition, message) static_assert(condition, message)
+#else
+/* In strict C99, glibc defines _Static_assert() as a macro that drops the message. NOTHING() keeps the
+ * keyword from its bracket until the preprocessor has passed it. */
+#define MEMCONTRACT_IMPL_REQUIRE(condition, message) \
+  MEMCONTRACT_IMPL_EXTENSION() _Static_assert MEMCONTRACT_IMPL_NOTHING() (condition, message)
+#endif
+
+#define MEMCONTRACT_IMPL_TEXT(number) #number
+#define MEMCONTRACT_IMPL_NO_BUDGET(...) MEMCONTRACT_IMPL_REQUIRE(1, "")
+#define MEMCONTRACT_IMPL_FITS(name, limit, budget, ...) \
+  MEMCONTRACT_IMPL_REQUIRE(sizeof(__VA_ARGS__) <= (limit), \
+      "memcontract: " name " is over its budget of " MEMCONTRACT_IMPL_TEXT(budget) " bytes")
+#define MEMCONTRACT_IMPL_CAPPED(name, mark, budget, ...) MEMCONTRACT_IMPL_FITS(name, budget, budget, __VA_ARGS__)
+/* The compiler rounds a padded struct up to its alignment, which must not read as growth. */
+#define MEMCONTRACT_IMPL_PADDED(name, mark, budget, ...) \
+  MEMCONTRACT_IMPL_REQUIRE((budget) % MEMCONTRACT_IMPL_ALIGNOF(__VA_ARGS__) == 0, \
+      "memcontract: " name " is padded to a budget of " MEMCONTRACT_IMPL_TEXT(budget) \
+      " bytes, which is not a multiple of its alignment"); \
+  MEMCONTRACT_IMPL_FITS(name, (budget) + MEMCONTRACT_IMPL_ALIGNOF(__VA_ARGS__) - 1, budget, __VA_ARGS__)
+#define MEMCONTRACT_IMPL_MARK(name, mark, ...) __extension__ typedef char mark __attribute__((__unused__))
+
+#if defined(MEMCONTRACT_CHECKER) && MEMCONTRACT_CHECKER
+/* The checker has to compile an oversize struct to explain it, and looks for the mark of each assertion. */
+#define MEMCONTRACT_IMPL_ASSERT(capped, padded) \
+  MEMCONTRACT_IMPL_PICK(capped, MEMCONTRACT_IMPL_MARK, MEMCONTRACT_IMPL_NO_BUDGET)
+#else
+#define MEMCONTRACT_IMPL_ASSERT(capped, padded) \
+  MEMCONTRACT_IMPL_PICK(padded, MEMCONTRACT_IMPL_PADDED, \
+      MEMCONTRACT_IMPL_PICK(capped, MEMCONTRACT_IMPL_CAPPED, MEMCONTRACT_IMPL_NO_BUDGET))
+#endif
+
+/* NOLINTEND(bugprone-macro-parentheses) */
+/* clang-format on */
+
+#endif
