@@ -1,0 +1,43 @@
+#include "window.h"
+
+#include <stdio.h>
+#include <string.h>
+
+#include "app_heap.h"
+
+watch_window* window_create(void) {
+  return app_alloc(sizeof(watch_window));
+}
+
+struct watch_layer* layer_create(watch_window* window, struct watch_point origin, const char* text) {
+  const size_t length = strlen(text);
+  struct watch_layer* layer = app_alloc(sizeof *layer + length + 1);
+  if (!layer) return NULL;
+  layer->origin = origin;
+  memcpy(layer->text, text, length + 1);
+  struct watch_layer** link = &window->layers;
+  while (*link) link = &(*link)->next;
+  *link = layer;
+  return layer;
+}
+
+void window_draw(watch_window* window) {
+  printf("frame %u:", ++window->frames_drawn);
+  for (const struct watch_layer* layer = window->layers; layer; layer = layer->next) {
+    printf("  (%d,%d) %s", layer->origin.x, layer->origin.y, layer->text);
+  }
+  printf("\n");
+}
+
+void window_clear(watch_window* window) {
+  while (window->layers) {
+    struct watch_layer* layer = window->layers;
+    window->layers = layer->next;
+    app_free(layer);
+  }
+}
+
+void window_destroy(watch_window* window) {
+  window_clear(window);
+  app_free(window);
+}
