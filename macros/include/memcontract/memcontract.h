@@ -116,6 +116,9 @@
 
 #if defined(MEMCONTRACT_CHECKER) && MEMCONTRACT_CHECKER
 /* The checker has to compile an oversize struct to explain it, and looks for the mark of each assertion. */
+#ifdef __clang__
+#pragma clang diagnostic ignored "-Wtypedef-redefinition" /* __extension__ does not cover it in C99 */
+#endif
 #define MEMCONTRACT_IMPL_ASSERT(capped, padded) \
   MEMCONTRACT_IMPL_PICK(capped, MEMCONTRACT_IMPL_MARK, MEMCONTRACT_IMPL_NO_BUDGET)
 #else
