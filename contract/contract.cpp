@@ -10,14 +10,14 @@ namespace memcontract {
 namespace {
 
 // Before any other key: those of a newer version would read as misspellings.
-void check_version(const yaml::Node& version) {
+void check_version(const yaml::Value& version) {
   if (read_number(version, "version 1", 0, 1'000'000) != 1) {
     version.fail(fmt::format("this memcontract reads contracts of version 1, not {}", version.scalar));
   }
 }
 
-std::vector<Target> read_targets_and_types(const yaml::Node& top, const std::filesystem::path& root) {
-  const yaml::Node& targets = required(top, top, "targets", "{watch: {build: build}}");
+std::vector<Target> read_targets_and_types(const yaml::Value& top, const std::filesystem::path& root) {
+  const yaml::Value& targets = required(top, top, "targets", "{watch: {build: build}}");
   std::vector<TypePromise> shared;
   if (const auto* types = top.find("types")) {
     if (types->weight * targets.map.size() > yaml::most_weight) {
@@ -28,7 +28,7 @@ std::vector<Target> read_targets_and_types(const yaml::Node& top, const std::fil
   return read_targets(targets, root, shared);
 }
 
-std::map<std::string, std::string> read_retired(const yaml::Node& node) {
+std::map<std::string, std::string> read_retired(const yaml::Value& node) {
   std::map<std::string, std::string> retired;
   for (const auto& [key, value] : node.entries("a map of releases, such as {\"0.9\": No device runs it.}")) {
     retired[key->scalar] = value->text("the reason why this release is retired");
@@ -40,8 +40,8 @@ std::map<std::string, std::string> read_retired(const yaml::Node& node) {
 
 Contract load_contract(const std::filesystem::path& file) {
   Source source = read_source(file);
-  const yaml::NodePointer document = yaml::parse(source);
-  const yaml::Node& top = *document;
+  const yaml::ValuePointer document = yaml::parse(source);
+  const yaml::Value& top = *document;
   if (const auto* version = top.find("version")) check_version(*version);
   check_keys(
       top, "contract",

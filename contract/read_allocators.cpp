@@ -4,14 +4,14 @@
 namespace memcontract {
 namespace {
 
-int read_argument(const yaml::Node& node) {
+int read_argument(const yaml::Value& node) {
   return read_number(node, "an argument's place, from 1 to 127", 1, 127);
 }
 
 }  // namespace
 
-HeapModel read_heap(const yaml::Node& node) {
-  if (node.kind != yaml::Node::Kind::map)
+HeapModel read_heap(const yaml::Value& node) {
+  if (node.kind != yaml::Value::Kind::map)
     return *find_heap_model(read_choice(node, "heap", heap_model_names()));
   check_keys(node, "heap", {"header", "unit", "minimum", "power_of_two"});
   HeapModel heap{.name = "custom"};
@@ -25,7 +25,7 @@ HeapModel read_heap(const yaml::Node& node) {
   return heap;
 }
 
-std::vector<Allocator> read_allocators(const yaml::Node& node) {
+std::vector<Allocator> read_allocators(const yaml::Value& node) {
   std::vector<Allocator> allocators;
   for (const auto& [key, value] : node.entries("a map of allocators, such as {app_alloc: {size: 1}}")) {
     check_keys(*value, "allocator", {"size", "count", "heap", "tier"});

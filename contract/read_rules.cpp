@@ -9,13 +9,13 @@
 namespace memcontract {
 namespace {
 
-const Rule& read_rule(const yaml::Node& node) {
+const Rule& read_rule(const yaml::Value& node) {
   std::vector<std::string> ids;
   for (const Rule& rule : all_rules()) ids.emplace_back(rule.id);
   return *find_rule(read_choice(node, "rule", ids));
 }
 
-Severity read_severity(const yaml::Node& node) {
+Severity read_severity(const yaml::Value& node) {
   // A tool that rewrites YAML 1.1 turns `off` into `false`.
   if (lower_case(node.scalar) == "false") return Severity::off;
   const std::string word = read_choice(node, "severity", {"error", "warning", "off"});
@@ -23,9 +23,9 @@ Severity read_severity(const yaml::Node& node) {
   return word == "warning" ? Severity::warning : Severity::off;
 }
 
-Waiver read_waiver(const yaml::Node& node, const std::vector<std::string>& targets) {
+Waiver read_waiver(const yaml::Value& node, const std::vector<std::string>& targets) {
   check_keys(node, "waiver", {"rule", "subject", "up_to", "releases", "target", "reason"});
-  const yaml::Node& id = required(node, node, "rule", "type-grew");
+  const yaml::Value& id = required(node, node, "rule", "type-grew");
   const Rule& rule = read_rule(id);
   if (!rule.waivable) id.fail(fmt::format("'{}' cannot be waived", rule.id));
   Waiver waiver{.rule = std::string(rule.id), .position = node.position};
@@ -51,7 +51,7 @@ Waiver read_waiver(const yaml::Node& node, const std::vector<std::string>& targe
 
 }  // namespace
 
-std::map<std::string, Severity> read_rules(const yaml::Node& node) {
+std::map<std::string, Severity> read_rules(const yaml::Value& node) {
   std::map<std::string, Severity> rules;
   for (const auto& [key, value] : node.entries("a map of rules, such as {new-heap-type: error}")) {
     const Rule& rule = read_rule(*key);
@@ -63,10 +63,10 @@ std::map<std::string, Severity> read_rules(const yaml::Node& node) {
   return rules;
 }
 
-std::vector<Waiver> read_waivers(const yaml::Node& node, const std::vector<Target>& targets) {
+std::vector<Waiver> read_waivers(const yaml::Value& node, const std::vector<Target>& targets) {
   const std::vector<std::string> names = target_names(targets);
   std::vector<Waiver> waivers;
-  for (const yaml::Node* item : node.items()) waivers.push_back(read_waiver(*item, names));
+  for (const yaml::Value* item : node.items()) waivers.push_back(read_waiver(*item, names));
   return waivers;
 }
 

@@ -16,12 +16,12 @@ bool is_file_name(std::string_view name) {
 
 }  // namespace
 
-std::filesystem::path read_path(const yaml::Node& node, const std::filesystem::path& root) {
+std::filesystem::path read_path(const yaml::Value& node, const std::filesystem::path& root) {
   const std::filesystem::path path = (root / node.text("a path")).lexically_normal();
   return path.has_filename() ? path : path.parent_path();
 }
 
-std::vector<Target> read_targets(const yaml::Node& node, const std::filesystem::path& root,
+std::vector<Target> read_targets(const yaml::Value& node, const std::filesystem::path& root,
                                  const std::vector<TypePromise>& shared_types) {
   std::vector<Target> targets;
   for (const auto& [key, value] : node.entries("a map of targets, such as {watch: {build: build}}")) {

@@ -8,19 +8,19 @@
 namespace memcontract {
 namespace {
 
-Bytes read_budget(const yaml::Node& node) {
-  if (node.kind == yaml::Node::Kind::map && is_unsupported("budget", "generations")) {
+Bytes read_budget(const yaml::Value& node) {
+  if (node.kind == yaml::Value::Kind::map && is_unsupported("budget", "generations")) {
     node.fail("a budget for each of several 'generations' is not supported yet");
   }
   return read_size(node);
 }
 
-void read_type(const yaml::Node& node, TypePromise& type) {
-  if (node.kind == yaml::Node::Kind::scalar) {
+void read_type(const yaml::Value& node, TypePromise& type) {
+  if (node.kind == yaml::Value::Kind::scalar) {
     type.budget = read_size(node);
     return;
   }
-  if (node.kind != yaml::Node::Kind::map) node.expected("a budget, a map such as {frozen: true}, or {}");
+  if (node.kind != yaml::Value::Kind::map) node.expected("a budget, a map such as {frozen: true}, or {}");
   check_keys(node, "type", {"budget", "pad", "frozen", "was", "type", "file", "tier"});
   if (const auto* budget = node.find("budget")) type.budget = read_budget(*budget);
   if (const auto* pad = node.find("pad")) {
@@ -38,11 +38,11 @@ void read_type(const yaml::Node& node, TypePromise& type) {
 
 }  // namespace
 
-bool read_tier(const yaml::Node& node) {
+bool read_tier(const yaml::Value& node) {
   return read_choice(node, "tier", {"internal", "public"}) == "internal";
 }
 
-void read_types(const yaml::Node& node, std::vector<TypePromise>& types) {
+void read_types(const yaml::Value& node, std::vector<TypePromise>& types) {
   std::map<std::string, std::size_t> places;
   for (std::size_t i = 0; i < types.size(); ++i) places[types[i].key] = i;
   for (const auto& [key, value] : node.entries("a map of types, such as {js_string: 24}")) {

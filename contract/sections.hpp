@@ -8,21 +8,21 @@
 namespace memcontract {
 
 /// Adds a `types` map to `types`. An entry whose key is there already changes only what it names.
-void read_types(const yaml::Node& node, std::vector<TypePromise>& types);
+void read_types(const yaml::Value& node, std::vector<TypePromise>& types);
 /// Fails for keys that contradict each other. Only a target's final list can be judged.
 void check_types(const Source& source, const Target& target);
 
 /// Each target starts with `shared_types`.
-std::vector<Target> read_targets(const yaml::Node& node, const std::filesystem::path& root,
+std::vector<Target> read_targets(const yaml::Value& node, const std::filesystem::path& root,
                                  const std::vector<TypePromise>& shared_types);
-std::vector<Allocator> read_allocators(const yaml::Node& node);
-std::map<std::string, Severity> read_rules(const yaml::Node& node);
-std::vector<Waiver> read_waivers(const yaml::Node& node, const std::vector<Target>& targets);
+std::vector<Allocator> read_allocators(const yaml::Value& node);
+std::map<std::string, Severity> read_rules(const yaml::Value& node);
+std::vector<Waiver> read_waivers(const yaml::Value& node, const std::vector<Target>& targets);
 
-HeapModel read_heap(const yaml::Node& node);
+HeapModel read_heap(const yaml::Value& node);
 /// Whether a `tier` is `internal`.
-bool read_tier(const yaml::Node& node);
+bool read_tier(const yaml::Value& node);
 /// A path, made absolute from `root`.
-std::filesystem::path read_path(const yaml::Node& node, const std::filesystem::path& root);
+std::filesystem::path read_path(const yaml::Value& node, const std::filesystem::path& root);
 
 }  // namespace memcontract

@@ -61,6 +61,16 @@ std::string point_at(const std::vector<std::string>& lines, Position position) {
                      std::string(column, ' '));
 }
 
+// Text pasted from a web page has no-break spaces, which YAML would take for part of a name.
+std::string with_plain_spaces(std::string_view text) {
+  std::string plain;
+  for (const char c : text) {
+    plain += c;
+    if (plain.ends_with("\xC2\xA0")) plain.replace(plain.size() - 2, 2, " ");
+  }
+  return plain;
+}
+
 std::string read_contract_bytes(const std::filesystem::path& file) {
   std::string bytes(most_file_bytes + 1, '\0');
   std::ifstream stream(file, std::ios::binary);
@@ -94,7 +104,7 @@ Source read_source(const std::filesystem::path& file) {
   Source source{.file = file.string()};
   for (std::size_t start = 0; start < text.size();) {
     const std::size_t end = std::min(text.find_first_of("\r\n", start), text.size());
-    source.lines.push_back(text.substr(start, end - start));
+    source.lines.push_back(with_plain_spaces(text.substr(start, end - start)));
     start = end + (text.compare(end, 2, "\r\n") == 0 ? 2 : 1);
   }
   return source;

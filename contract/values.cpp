@@ -23,7 +23,7 @@ std::string_view without_spaces(std::string_view text) {
   return text.substr(0, text.find_last_not_of(" \t") + 1);
 }
 
-Quantity read_quantity(const yaml::Node& node, std::string_view what) {
+Quantity read_quantity(const yaml::Value& node, std::string_view what) {
   const std::string lower = lower_case(node.text(what));
   std::string_view text = without_spaces(lower);
   if (text.starts_with('-'))
@@ -44,7 +44,7 @@ Quantity read_quantity(const yaml::Node& node, std::string_view what) {
 
 }  // namespace
 
-Bytes read_size(const yaml::Node& node) {
+Bytes read_size(const yaml::Value& node) {
   static const std::map<std::string, int> shifts = {{"", 0},    {"b", 0},   {"byte", 0}, {"bytes", 0},
                                                     {"k", 10},  {"kb", 10}, {"kib", 10}, {"m", 20},
                                                     {"mb", 20}, {"mib", 20}};
@@ -57,28 +57,28 @@ Bytes read_size(const yaml::Node& node) {
   return bytes;
 }
 
-int read_number(const yaml::Node& node, std::string_view what, int lowest, int highest) {
+int read_number(const yaml::Value& node, std::string_view what, int lowest, int highest) {
   const Quantity read = read_quantity(node, what);
   if (!read.unit.empty() || read.number < lowest || read.number > highest) node.expected(what);
   return static_cast<int>(read.number);
 }
 
-bool read_flag(const yaml::Node& node) {
+bool read_flag(const yaml::Value& node) {
   const std::string word = lower_case(node.scalar);
   if (word == "true" || word == "yes" || word == "on") return true;
   if (word == "false" || word == "no" || word == "off") return false;
   node.expected("true or false");
 }
 
-std::vector<std::string> read_texts(const yaml::Node& node, std::string_view what) {
+std::vector<std::string> read_texts(const yaml::Value& node, std::string_view what) {
   std::vector<std::string> texts;
-  for (const yaml::Node* item : node.items()) texts.push_back(item->text(what));
+  for (const yaml::Value* item : node.items()) texts.push_back(item->text(what));
   return texts;
 }
 
-std::string read_choice(const yaml::Node& node, std::string_view what,
+std::string read_choice(const yaml::Value& node, std::string_view what,
                         const std::vector<std::string>& choices) {
-  if (node.kind != yaml::Node::Kind::scalar)
+  if (node.kind != yaml::Value::Kind::scalar)
     node.expected(fmt::format("one of: {}", fmt::join(choices, ", ")));
   std::string word = lower_case(node.scalar);
   if (std::ranges::find(choices, word) != choices.end()) return word;
@@ -86,14 +86,14 @@ std::string read_choice(const yaml::Node& node, std::string_view what,
   node.fail(fmt::format("unknown {} {}{}", what, in_quotes(node.scalar), suggestion(word, choices)));
 }
 
-void check_keys(const yaml::Node& node, std::string_view what, const std::vector<std::string>& keys) {
+void check_keys(const yaml::Value& node, std::string_view what, const std::vector<std::string>& keys) {
   for (const auto& [key, value] : node.entries(fmt::format("{} keys ({})", what, fmt::join(keys, ", ")))) {
     const std::string& name = key->scalar;
     if (std::ranges::find(keys, name) != keys.end()) continue;
     if (is_unsupported(what, name))
       key->fail(fmt::format("{} key {} is not supported yet", what, in_quotes(name)));
     std::string hint = suggestion(name, keys);
-    if (value->kind == yaml::Node::Kind::nothing) {
+    if (value->kind == yaml::Value::Kind::nothing) {
       if (node.find("reason") != nullptr) hint = "; inside { }, text that holds a comma needs quotes";
       if (name.find(':') != std::string::npos) hint = "; put a space after the colon";
     }
@@ -101,9 +101,9 @@ void check_keys(const yaml::Node& node, std::string_view what, const std::vector
   }
 }
 
-const yaml::Node& required(const yaml::Node& map, const yaml::Node& owner, std::string_view key,
-                           std::string_view example) {
-  const yaml::Node* value = map.find(key);
+const yaml::Value& required(const yaml::Value& map, const yaml::Value& owner, std::string_view key,
+                            std::string_view example) {
+  const yaml::Value* value = map.find(key);
   if (value == nullptr) owner.fail(fmt::format("'{0}' is missing; add `{0}: {1}`", key, example));
   return *value;
 }

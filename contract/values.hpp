@@ -10,23 +10,23 @@
 namespace memcontract {
 
 /// Bytes, in decimal or `0x` hex, with an optional unit: `24`, `0x40`, `8 KiB`. At most 4 GiB.
-Bytes read_size(const yaml::Node& node);
+Bytes read_size(const yaml::Value& node);
 
-int read_number(const yaml::Node& node, std::string_view what, int lowest, int highest);
-bool read_flag(const yaml::Node& node);
+int read_number(const yaml::Value& node, std::string_view what, int lowest, int highest);
+bool read_flag(const yaml::Value& node);
 
 /// One text, or a list of them.
-std::vector<std::string> read_texts(const yaml::Node& node, std::string_view what);
+std::vector<std::string> read_texts(const yaml::Value& node, std::string_view what);
 
 /// Which of `choices` the node is, in any letter case. `what` is a noun such as "tier".
-std::string read_choice(const yaml::Node& node, std::string_view what,
+std::string read_choice(const yaml::Value& node, std::string_view what,
                         const std::vector<std::string>& choices);
 
 /// Fails unless the node is a map whose keys are all among `keys`. `what` is a noun such as "target".
-void check_keys(const yaml::Node& node, std::string_view what, const std::vector<std::string>& keys);
+void check_keys(const yaml::Value& node, std::string_view what, const std::vector<std::string>& keys);
 
 /// The value of `key` in an entry, or a failure at `owner` that shows `example`.
-const yaml::Node& required(const yaml::Node& map, const yaml::Node& owner, std::string_view key,
-                           std::string_view example);
+const yaml::Value& required(const yaml::Value& map, const yaml::Value& owner, std::string_view key,
+                            std::string_view example);
 
 }  // namespace memcontract

@@ -19,11 +19,11 @@ Position position_of(const YAML::Mark& mark) {
 }
 
 // Turns the alternating keys and values in `list` into `map`.
-void pair_up(Node& node) {
+void pair_up(Value& node) {
   std::map<std::string_view, Position> seen;
-  std::vector<const Node*> merged;
+  std::vector<const Value*> merged;
   for (std::size_t i = 0; i + 1 < node.list.size(); i += 2) {
-    const Node& key = *node.list[i];
+    const Value& key = *node.list[i];
     const auto [first, is_new] = seen.emplace(key.text("a name"), key.position);
     if (!is_new) {
       key.fail(fmt::format("duplicate key {}; it first appears on line {}", in_quotes(key.scalar),
@@ -35,7 +35,7 @@ void pair_up(Node& node) {
       node.map.push_back({node.list[i], node.list[i + 1]});
     }
   }
-  for (const Node* other : merged) {
+  for (const Value* other : merged) {
     for (const Entry& entry : other->entries("a map to merge")) {
       if (seen.emplace(entry.key->scalar, entry.key->position).second) node.map.push_back(entry);
     }
@@ -47,7 +47,7 @@ class TreeBuilder : public YAML::EventHandler {
  public:
   explicit TreeBuilder(const Source& source) : source_(source) {}
 
-  [[nodiscard]] NodePointer root() const { return root_; }
+  [[nodiscard]] ValuePointer root() const { return root_; }
   [[nodiscard]] Position last_position() const { return last_; }
 
   void OnDocumentStart(const YAML::Mark& mark) override {
@@ -58,8 +58,8 @@ class TreeBuilder : public YAML::EventHandler {
   void OnNull(const YAML::Mark& mark, YAML::anchor_t anchor) override {
     // The mark of a missing value is that of whatever follows it, so its key stands in.
     const Position key = last_;
-    Node node = start(mark, Node::Kind::nothing);
-    if (!open_.empty() && open_.back().node.kind == Node::Kind::map &&
+    Value node = start(mark, Value::Kind::nothing);
+    if (!open_.empty() && open_.back().node.kind == Value::Kind::map &&
         open_.back().node.list.size() % 2 == 1) {
       node.position = key;
     }
@@ -68,7 +68,7 @@ class TreeBuilder : public YAML::EventHandler {
 
   void OnScalar(const YAML::Mark& mark, const std::string& tag, YAML::anchor_t anchor,
                 const std::string& value) override {
-    Node node = start(mark, Node::Kind::scalar, tag);
+    Value node = start(mark, Value::Kind::scalar, tag);
     if (!is_utf8(value) || value.find('\0') != std::string::npos) node.fail("this is not UTF-8 text");
     node.scalar = value;
     node.weight += value.size();
@@ -84,24 +84,24 @@ class TreeBuilder : public YAML::EventHandler {
 
   void OnSequenceStart(const YAML::Mark& mark, const std::string& tag, YAML::anchor_t anchor,
                        YAML::EmitterStyle::value /*style*/) override {
-    open(start(mark, Node::Kind::list, tag), anchor);
+    open(start(mark, Value::Kind::list, tag), anchor);
   }
   void OnMapStart(const YAML::Mark& mark, const std::string& tag, YAML::anchor_t anchor,
                   YAML::EmitterStyle::value /*style*/) override {
-    open(start(mark, Node::Kind::map, tag), anchor);
+    open(start(mark, Value::Kind::map, tag), anchor);
   }
   void OnSequenceEnd() override { close(); }
   void OnMapEnd() override { close(); }
 
  private:
   struct Open {
-    Node node;
+    Value node;
     YAML::anchor_t anchor;
   };
 
-  Node start(const YAML::Mark& mark, Node::Kind kind, std::string_view tag = "?") {
+  Value start(const YAML::Mark& mark, Value::Kind kind, std::string_view tag = "?") {
     last_ = position_of(mark);
-    if (documents_ > 1 && kind != Node::Kind::nothing) {
+    if (documents_ > 1 && kind != Value::Kind::nothing) {
       source_.fail(last_, "a contract is one YAML document, and this begins a second");
     }
     if (tag.size() > 1 && !tag.starts_with("tag:yaml.org,2002:")) {
@@ -110,7 +110,7 @@ class TreeBuilder : public YAML::EventHandler {
     return {.source = &source_, .position = last_, .kind = kind};
   }
 
-  void open(Node node, YAML::anchor_t anchor) {
+  void open(Value node, YAML::anchor_t anchor) {
     if (open_.size() == most_depth) node.fail(fmt::format("nesting is limited to {} levels", most_depth));
     open_.push_back({std::move(node), anchor});
   }
@@ -118,22 +118,22 @@ class TreeBuilder : public YAML::EventHandler {
   void close() {
     Open closed = std::move(open_.back());
     open_.pop_back();
-    if (closed.node.kind == Node::Kind::map) pair_up(closed.node);
+    if (closed.node.kind == Value::Kind::map) pair_up(closed.node);
     finish(std::move(closed.node), closed.anchor);
   }
 
-  void finish(Node node, YAML::anchor_t anchor) {
-    const auto done = std::make_shared<const Node>(std::move(node));
+  void finish(Value node, YAML::anchor_t anchor) {
+    const auto done = std::make_shared<const Value>(std::move(node));
     if (anchor != YAML::NullAnchor) anchors_[anchor] = done;
     attach(done);
   }
 
-  void attach(const NodePointer& node) {
+  void attach(const ValuePointer& node) {
     if (open_.empty()) {
       if (!root_) root_ = node;
       return;
     }
-    Node& parent = open_.back().node;
+    Value& parent = open_.back().node;
     parent.list.push_back(node);
     parent.weight += node->weight;
     if (parent.weight > most_weight)
@@ -142,8 +142,8 @@ class TreeBuilder : public YAML::EventHandler {
 
   const Source& source_;
   std::vector<Open> open_;
-  std::map<YAML::anchor_t, NodePointer> anchors_;
-  NodePointer root_;
+  std::map<YAML::anchor_t, ValuePointer> anchors_;
+  ValuePointer root_;
   Position last_{1, 1};
   int documents_ = 0;
 };
@@ -162,7 +162,7 @@ std::string syntax_hint(const Source& source, const YAML::Exception& error) {
 
 }  // namespace
 
-void Node::expected(std::string_view what) const {
+void Value::expected(std::string_view what) const {
   std::string found = "nothing";
   if (kind == Kind::scalar) found = in_quotes(scalar);
   if (kind == Kind::list) found = "a list";
@@ -170,32 +170,32 @@ void Node::expected(std::string_view what) const {
   fail(fmt::format("expected {}, found {}", what, found));
 }
 
-const std::string& Node::text(std::string_view what) const {
+const std::string& Value::text(std::string_view what) const {
   if (scalar.find_first_not_of(blanks) == std::string::npos) expected(what);
   return scalar;
 }
 
-std::vector<const Node*> Node::items() const {
+std::vector<const Value*> Value::items() const {
   if (kind == Kind::scalar || kind == Kind::map) return {this};
-  std::vector<const Node*> all;
+  std::vector<const Value*> all;
   all.reserve(list.size());
-  for (const NodePointer& item : list) all.push_back(item.get());
+  for (const ValuePointer& item : list) all.push_back(item.get());
   return all;
 }
 
-const std::vector<Entry>& Node::entries(std::string_view what) const {
+const std::vector<Entry>& Value::entries(std::string_view what) const {
   if (kind != Kind::map && kind != Kind::nothing) expected(what);
   return map;
 }
 
-const Node* Node::find(std::string_view key) const {
+const Value* Value::find(std::string_view key) const {
   for (const Entry& entry : map) {
     if (entry.key->scalar == key) return entry.value.get();
   }
   return nullptr;
 }
 
-NodePointer parse(const Source& source) {
+ValuePointer parse(const Source& source) {
   std::string text = fmt::format("{}", fmt::join(source.lines, "\n"));
   // If a line end comes last, yaml-cpp 0.7 lets an unclosed quote swallow the rest of the file in silence.
   text.erase(text.find_last_not_of(blanks) + 1);
@@ -211,7 +211,7 @@ NodePointer parse(const Source& source) {
     }
     source.fail(position_of(error.mark), "not valid YAML: " + error.msg + syntax_hint(source, error));
   }
-  if (!builder.root() || builder.root()->kind == Node::Kind::nothing) {
+  if (!builder.root() || builder.root()->kind == Value::Kind::nothing) {
     source.fail({1, 1}, "the contract is empty; it needs 'version' and 'targets'");
   }
   return builder.root();

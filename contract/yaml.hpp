@@ -12,23 +12,23 @@
 
 namespace memcontract::yaml {
 
-struct Node;
-using NodePointer = std::shared_ptr<const Node>;
+struct Value;
+using ValuePointer = std::shared_ptr<const Value>;
 
 struct Entry {
-  NodePointer key;
-  NodePointer value;
+  ValuePointer key;
+  ValuePointer value;
 };
 
 /// Each accessor fails, at this node, if the node is of another kind.
-struct Node {
+struct Value {
   enum class Kind { nothing, scalar, list, map };
 
   const Source* source = nullptr;
   Position position;
   Kind kind = Kind::nothing;
   std::string scalar;
-  std::vector<NodePointer> list;
+  std::vector<ValuePointer> list;
   std::vector<Entry> map;  ///< in the file's order, with `<<` merged
   std::size_t weight = 1;  ///< its nodes and their characters, with aliases written out
 
@@ -39,17 +39,17 @@ struct Node {
   /// A scalar that is not blank.
   [[nodiscard]] const std::string& text(std::string_view what) const;
   /// A list's items. Anything else is a list of one, and nothing a list of none.
-  [[nodiscard]] std::vector<const Node*> items() const;
+  [[nodiscard]] std::vector<const Value*> items() const;
   /// A map's entries. Nothing is an empty map.
   [[nodiscard]] const std::vector<Entry>& entries(std::string_view what) const;
   /// The value of a map's key, or null.
-  [[nodiscard]] const Node* find(std::string_view key) const;
+  [[nodiscard]] const Value* find(std::string_view key) const;
 };
 
 /// The most that a document may weigh.
 constexpr std::size_t most_weight = 4 << 20;
 
 /// The source's one document. The nodes refer to `source`.
-NodePointer parse(const Source& source);
+ValuePointer parse(const Source& source);
 
 }  // namespace memcontract::yaml

@@ -168,6 +168,11 @@ def test_a_contract_as_editors_save_it(project, encoding, line_end):
     assert header(project, GOLDEN.replace("\n", line_end).encode(encoding), "--target", "watch") == clean
 
 
+def test_no_break_spaces_are_spaces(project):
+    clean = header(project, GOLDEN, "--target", "watch")
+    assert header(project, GOLDEN.replace(" ", "\u00a0"), "--target", "watch") == clean
+
+
 def test_anchors_and_merges(project):
     text = header(project, START + "types:\n  a: &padded {budget: 8, pad: struct}\n  b: {budget: 16, <<: *padded}")
     assert "BUDGET_b 16\n" in text and "PADDED_b 1\n" in text
