@@ -1,6 +1,6 @@
 file(GLOB sources CONFIGURE_DEPENDS *.cpp)
 add_executable(memcontract ${sources})
-target_link_libraries(memcontract PRIVATE memcontract_model CLI11::CLI11)
+target_link_libraries(memcontract PRIVATE memcontract_report CLI11::CLI11)
 if(TARGET memcontract_extract)
   target_link_libraries(memcontract PRIVATE memcontract_extract)
 else()

@@ -6,6 +6,7 @@
 #include <cstdio>
 #include <cstring>
 
+#include "checker/report/words.hpp"
 #include "checker/support/files.hpp"
 #include "contract/error.hpp"
 
@@ -26,7 +27,8 @@ void tell(std::string_view text) {
 
 Exit tell_problems(const Snapshot& snapshot) {
   for (const Problem& problem : snapshot.problems) {
-    tell(fmt::format("{}:{}: inconclusive: {}\n", problem.file, problem.line, problem.message));
+    tell(printable(
+        fmt::format("{}inconclusive: {}\n", place_text(problem.file, problem.line), problem.message)));
   }
   return snapshot.problems.empty() ? Exit::ok : Exit::inconclusive;
 }

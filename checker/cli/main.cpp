@@ -55,6 +55,31 @@ void declare_commands(CLI::App& app, Options& options, Exit& result) {
   const auto command = [&](const char* name, Exit (*run)(const Options&), const char* job) {
     return Command(app, options, name, job).runs(run, result);
   };
+  command("init", run_init, "Write a first contract from a build")
+      .required("-p,--build", options.build, "BUILD", build_help)
+      .option("-c,--contract", options.contract, "FILE", "The contract to write (default: memcontract.yaml)")
+      .option("--target", options.target, "NAME", "What to call the build (default: firmware)")
+      .option("-o,--output", options.output, "FILE", "The same as -c; `-` is standard output")
+      .flag("--force", options.force, "Replace the file if it exists");
+  command("baseline", run_baseline, "Freeze the build and its promises as a release")
+      .required("release", options.name, "RELEASE", "Its name, such as 1.0")
+      .contract()
+      .flag("--force", options.force, "Replace the release's baseline if it exists")
+      .output();
+  command("check", run_check, "Hold the build to the contract and to every supported release")
+      .contract()
+      .flag("--no-baseline", options.no_baseline,
+            "Let a target that has no baseline pass on its budgets alone")
+      .format();
+  command("diff", run_diff, "Compare the types of two builds")
+      .required("old", options.old_file, "FILE", "A snapshot or a baseline")
+      .required("new", options.new_file, "FILE", "A snapshot or a baseline")
+      .format();
+  command("explain", run_explain, "Describe one type or rule")
+      .required("name", options.name, "NAME", "A tag, a typedef, a key of the contract or a rule")
+      .option("-p,--build", options.build, "BUILD", build_help)
+      .contract()
+      .format();
   command("header", run_header, "Generate the C header of budgets and padding").contract().output();
   command("snapshot", run_snapshot, "Measure one build")
       .option("-p,--build", options.build, "BUILD", build_help)

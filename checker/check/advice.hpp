@@ -1,0 +1,25 @@
+// The words of a finding about a type that got larger: what did it, and the ways out.
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "checker/check/build.hpp"
+#include "checker/check/result.hpp"
+#include "checker/diff/comparison.hpp"
+
+namespace memcontract {
+
+/// The fields that made a type grow, or failing those, whatever else did.
+std::vector<Remark> growth_details(const TypePair& pair);
+
+/// How to lay `type` out in fewer bytes. `was` is its earlier layout, or null.
+std::vector<std::string> layout_help(const Type& type, const Type* was);
+
+/// What the padding or budget of a grown type has to do with it.
+std::vector<std::string> budget_help(const TypePair& pair, const Terms& terms, const std::string& release);
+
+/// Keeps a list short enough to read, and says how much was left out.
+void shorten(std::vector<Remark>& remarks);
+
+}  // namespace memcontract

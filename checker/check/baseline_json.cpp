@@ -1,0 +1,147 @@
+#include "checker/check/baseline_json.hpp"
+
+#include <fmt/core.h>
+
+#include <nlohmann/json.hpp>
+
+#include "checker/model/snapshot_json.hpp"
+#include "contract/error.hpp"
+
+namespace memcontract {
+namespace {
+
+constexpr const char* baseline_format = "memcontract-baseline";
+constexpr int baseline_version = 1;
+
+Json heap_to_json(const HeapModel& heap) {
+  return {{"name", heap.name},
+          {"header", heap.header},
+          {"unit", heap.unit},
+          {"minimum", heap.minimum},
+          {"power_of_two", heap.power_of_two}};
+}
+
+Json allocator_to_json(const Allocator& allocator) {
+  Json json = {{"name", allocator.name},
+               {"size", allocator.size},
+               {"count", allocator.count},
+               {"internal", allocator.internal}};
+  if (allocator.heap) json["heap"] = heap_to_json(*allocator.heap);
+  return json;
+}
+
+Json promise_to_json(const TypePromise& promise) {
+  return {{"key", promise.key},
+          {"type", promise.type},
+          {"file", promise.file},
+          {"budget", promise.budget ? Json(*promise.budget) : Json()},
+          {"pad", promise.pad == Pad::in_struct ? "struct" : "none"},
+          {"frozen", promise.frozen},
+          {"internal", promise.internal}};
+}
+
+/// Reads the terms of a baseline. No key is optional: a promise that goes missing must not go unnoticed.
+class TermsReader {
+ public:
+  explicit TermsReader(const std::string& file) : file_(file) {}
+
+  [[nodiscard]] Bytes bytes(const Json& object, const char* key, Bytes least = 0) const {
+    constexpr Bytes most = Bytes{1} << 48;
+    const Json& value = object.at(key);
+    if (!value.is_number_integer() || value < least || value > most)
+      damaged(fmt::format("'{}' is {}", key, value.dump()));
+    return value.get<Bytes>();
+  }
+
+  [[nodiscard]] const Json& list(const Json& object, const char* key) const {
+    if (!object.at(key).is_array()) damaged(fmt::format("'{}' is no list", key));
+    return object.at(key);
+  }
+
+  [[nodiscard]] HeapModel heap(const Json& json) const {
+    return {.name = json.at("name"),
+            .header = bytes(json, "header"),
+            .unit = bytes(json, "unit", 1),
+            .minimum = bytes(json, "minimum"),
+            .power_of_two = json.at("power_of_two")};
+  }
+
+  [[nodiscard]] Allocator allocator(const Json& json) const {
+    return {.name = json.at("name"),
+            .size = json.at("size"),
+            .count = json.at("count"),
+            .heap = json.contains("heap") ? std::optional(heap(json.at("heap"))) : std::nullopt,
+            .internal = json.at("internal")};
+  }
+
+  [[nodiscard]] TypePromise promise(const Json& json) const {
+    return {.key = json.at("key"),
+            .budget = json.at("budget").is_null() ? std::nullopt : std::optional(bytes(json, "budget")),
+            .pad = json.at("pad") == "struct" ? Pad::in_struct : Pad::none,
+            .frozen = json.at("frozen"),
+            .internal = json.at("internal"),
+            .type = json.at("type"),
+            .file = json.at("file")};
+  }
+
+  [[noreturn]] void damaged(std::string_view cause) const {
+    throw InputError(
+        fmt::format("{}: the baseline is damaged: {}; restore it from version control", file_, cause));
+  }
+
+ private:
+  const std::string& file_;
+};
+
+bool is_baseline(const Json& json) {
+  return json.is_object() && json.contains("format") && json.at("format") == baseline_format;
+}
+
+Baseline baseline_from_json(const Json& json, const std::string& file) {
+  if (!is_baseline(json))
+    throw InputError(file + ": it is no baseline; `memcontract baseline RELEASE` writes one");
+  const TermsReader read(file);
+  try {
+    if (const Bytes version = read.bytes(json, "version", 1); version > baseline_version) {
+      throw InputError(fmt::format("{}: baseline format {} needs a newer memcontract", file, version));
+    }
+    Baseline baseline = {.file = file, .target = json.at("target"), .heap = read.heap(json.at("heap"))};
+    for (const Json& entry : read.list(json, "allocators"))
+      baseline.allocators.push_back(read.allocator(entry));
+    for (const Json& entry : read.list(json, "promises")) baseline.promises.push_back(read.promise(entry));
+    baseline.snapshot = snapshot_from_json(json.at("snapshot"), file);
+    return baseline;
+  } catch (const Json::exception& error) {
+    const std::string_view text = error.what();
+    read.damaged(text.substr(text.find("] ") + 2));
+  }
+}
+
+}  // namespace
+
+std::string baseline_text(const Baseline& baseline) {
+  Json allocators = Json::array();
+  for (const Allocator& allocator : baseline.allocators) allocators.push_back(allocator_to_json(allocator));
+  Json promises = Json::array();
+  for (const TypePromise& promise : baseline.promises) promises.push_back(promise_to_json(promise));
+  Json json = {{"format", baseline_format},
+               {"version", baseline_version},
+               {"target", baseline.target},
+               {"heap", heap_to_json(baseline.heap)}};
+  json["allocators"] = std::move(allocators);
+  json["promises"] = std::move(promises);
+  json["snapshot"] = snapshot_to_json(baseline.snapshot);
+  return json_text(json);
+}
+
+Baseline read_baseline(const std::filesystem::path& file) {
+  return baseline_from_json(read_json(file), file.string());
+}
+
+Snapshot read_snapshot_or_baseline(const std::filesystem::path& file) {
+  const Json json = read_json(file);
+  if (is_baseline(json)) return baseline_from_json(json, file.string()).snapshot;
+  return snapshot_from_json(json, file.string());
+}
+
+}  // namespace memcontract

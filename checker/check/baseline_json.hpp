@@ -1,0 +1,18 @@
+#pragma once
+
+#include <filesystem>
+#include <string>
+
+#include "checker/check/baseline.hpp"
+
+namespace memcontract {
+
+std::string baseline_text(const Baseline& baseline);
+
+/// Throws InputError, which names the file, if it is no baseline that this version can read.
+Baseline read_baseline(const std::filesystem::path& file);
+
+/// Reads a snapshot file, or the snapshot inside a baseline.
+Snapshot read_snapshot_or_baseline(const std::filesystem::path& file);
+
+}  // namespace memcontract

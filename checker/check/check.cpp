@@ -1,0 +1,159 @@
+#include "checker/check/check.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "checker/check/rules.hpp"
+
+namespace memcontract {
+namespace {
+
+std::string abi_text(const Abi& abi) {
+  return fmt::format("{} with {}-byte pointers, {}-endian", abi.architecture, abi.pointer_size,
+                     abi.big_endian ? "big" : "little");
+}
+
+void check_releases_present(const TargetInput& input, bool baseline_optional, Ledger& ledger) {
+  const Target& target = *input.target;
+  for (const OtherRelease& release : input.other_releases) {
+    const auto stray = std::ranges::find_if(release.targets, [&](const std::string& name) {
+      return std::ranges::count(ledger.contract().targets, name, &Target::name) == 0;
+    });
+    const std::string text =
+        fmt::format("release {} has no baseline for target '{}'", release.name, target.name);
+    if (stray == release.targets.end()) {
+      ledger.note({.message = text});
+    } else {
+      ledger.problem(
+          ledger.at(target.position,
+                    fmt::format("{}, but one for '{}', which the contract lacks; if the target was renamed, "
+                                "rename that file and its \"target\", or else retire the release",
+                                text, *stray)));
+    }
+  }
+  if (input.baselines.empty() && !baseline_optional) {
+    ledger.problem(
+        ledger.at(target.position,
+                  fmt::format("target '{}' has no baseline of a supported release; freeze one with "
+                              "`memcontract baseline RELEASE`, or check budgets alone with --no-baseline",
+                              target.name)));
+  }
+}
+
+TargetSummary survey(const Build& build, Ledger& ledger) {
+  const Snapshot& snapshot = build.snapshot();
+  for (const Problem& problem : snapshot.problems)
+    ledger.problem({problem.file, problem.line, problem.message});
+  TargetSummary summary = {.heap = build.heap().name, .types = snapshot.types.size()};
+  for (const Type& type : snapshot.types) {
+    const bool covered = build.covers(type);
+    summary.covered_types += covered ? 1 : 0;
+    if (type.certified) continue;
+    if (const Terms terms = build.terms(type); covered || terms.budget() || terms.frozen) {
+      ledger.problem(
+          {type.file, type.line, fmt::format("the compiler did not confirm the layout of '{}'", type.name)});
+    }
+  }
+  summary.known_sites = std::ranges::count(snapshot.allocations, true, &Allocation::known);
+  summary.unknown_sites = snapshot.allocations.size() - summary.known_sites;
+  if (summary.covered_types == 0 && snapshot.problems.empty()) {
+    ledger.note({.message = "no type is covered: name types under `types`, or list the firmware's allocator "
+                            "under `allocators`"});
+  }
+  return summary;
+}
+
+TargetSummary check_target(const TargetInput& input, bool baseline_optional, Ledger& ledger) {
+  const Target& target = *input.target;
+  ledger.begin_target(target.name);
+  const Build build(input.snapshot, target.types, target.heap, ledger.contract().allocators);
+  TargetSummary summary = survey(build, ledger);
+  summary.name = target.name;
+  check_releases_present(input, baseline_optional, ledger);
+
+  Releases releases;
+  for (const Baseline& baseline : input.baselines) {
+    // A build of which nothing could be read has no ABI to compare.
+    if (input.snapshot.types.empty() && !input.snapshot.problems.empty()) break;
+    if (std::string mismatch = baseline_mismatch(baseline, target, input.snapshot); !mismatch.empty()) {
+      ledger.problem({baseline.file, 0, std::move(mismatch)});
+      continue;
+    }
+    releases.emplace_back(baseline, build);
+    summary.releases.push_back(baseline.release);
+  }
+  for (const Release& release : releases) {
+    check_growth(release, ledger);
+    check_frozen(release, ledger);
+    check_promises(release, ledger);
+    check_coverage(release, ledger);
+  }
+  check_padding(build, ledger);
+  check_budgets(build, releases, ledger);
+  return summary;
+}
+
+void check_waivers_used(const std::vector<TargetSummary>& checked, Ledger& ledger) {
+  const Contract& contract = ledger.contract();
+  ledger.begin_target("");
+  const auto report = [&](const Waiver& waiver) {
+    const bool in_view = waiver.target.empty()
+                             ? checked.size() == contract.targets.size()
+                             : std::ranges::count(checked, waiver.target, &TargetSummary::name) != 0;
+    if (ledger.is_used(waiver) || !in_view) return;
+    const Remark place = ledger.at(waiver.position, "");
+    Finding finding = {
+        .rule = "waiver-unused",
+        .subject = waiver.subject,
+        .file = place.file,
+        .line = place.line,
+        .message = fmt::format("the {} waiver for '{}' covers nothing", waiver.rule, waiver.subject),
+        .help = {"remove it, so that it cannot hide a later change"}};
+    for (const std::string& release : waiver.releases) {
+      const auto has = [&](const TargetSummary& target) {
+        return std::ranges::count(target.releases, release) != 0;
+      };
+      if (std::ranges::none_of(checked, has))
+        finding.details.push_back({.message = release + " is no supported release"});
+    }
+    ledger.report(std::move(finding), {{waiver.subject}});
+  };
+  // A waiver of this very rule is used only by the findings about the others.
+  for (const bool own_rule : {false, true}) {
+    for (const Waiver& waiver : contract.waivers) {
+      if ((waiver.rule == "waiver-unused") == own_rule) report(waiver);
+    }
+  }
+}
+
+}  // namespace
+
+std::string baseline_mismatch(const Baseline& baseline, const Target& target, const Snapshot& snapshot) {
+  if (baseline.target != target.name) {
+    return fmt::format("this baseline is of target '{}', not '{}'", baseline.target, target.name);
+  }
+  if (baseline.snapshot.abi != snapshot.abi) {
+    return fmt::format("release {} is of another ABI: it was built for {}, and this build for {}",
+                       baseline.release, abi_text(baseline.snapshot.abi), abi_text(snapshot.abi));
+  }
+  if (!baseline.snapshot.problems.empty()) {
+    return fmt::format("release {} was not measured in full: {}", baseline.release,
+                       baseline.snapshot.problems.front().message);
+  }
+  return {};
+}
+
+CheckResult check(const Contract& contract, const std::vector<TargetInput>& inputs, bool baseline_optional) {
+  Ledger ledger(contract);
+  std::vector<TargetSummary> targets;
+  targets.reserve(inputs.size());
+  for (const TargetInput& input : inputs) targets.push_back(check_target(input, baseline_optional, ledger));
+  // What could not be measured may be what a waiver is for.
+  if (!ledger.has_problems()) check_waivers_used(targets, ledger);
+  CheckResult result = ledger.finish();
+  result.targets = std::move(targets);
+  return result;
+}
+
+}  // namespace memcontract

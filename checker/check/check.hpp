@@ -1,0 +1,31 @@
+// The rule, as a pure function of the contract, the builds and their baselines.
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "checker/check/baseline.hpp"
+#include "checker/check/result.hpp"
+
+namespace memcontract {
+
+/// A release in the baselines folder that has no baseline for some target.
+struct OtherRelease {
+  std::string name;
+  std::vector<std::string> targets;  ///< those that it has one for
+};
+
+struct TargetInput {
+  const Target* target = nullptr;
+  Snapshot snapshot;
+  std::vector<Baseline> baselines;  ///< of every supported release, oldest first
+  std::vector<OtherRelease> other_releases;
+};
+
+/// With `baseline_optional`, a target that has no baseline is held to the contract alone.
+CheckResult check(const Contract& contract, const std::vector<TargetInput>& inputs, bool baseline_optional);
+
+/// Why a baseline cannot be compared with a target's build; empty if it can.
+std::string baseline_mismatch(const Baseline& baseline, const Target& target, const Snapshot& snapshot);
+
+}  // namespace memcontract

@@ -1,0 +1,91 @@
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "checker/check/price.hpp"
+#include "checker/check/rules.hpp"
+
+namespace memcontract {
+namespace {
+
+/// Whether a release would have listed the site if its code had had it.
+bool would_have_seen(const Build& then, const Allocation& site) {
+  const Coverage& coverage = then.snapshot().coverage;
+  return coverage.sources && std::ranges::count(coverage.allocators, site.allocator) != 0 &&
+         !then.excludes(site.file);
+}
+
+/// Whether a type's absence from a build's snapshot means that the build has no such type.
+bool would_have_measured(const Build& build, const Type& type) {
+  return build.snapshot().coverage.sources && !build.excludes(type.file) && !type.file.starts_with('/') &&
+         !build.excludes(type.seen_in);
+}
+
+void report_new_heap_type(const Release& release, const Type& type, const Allocation& site, Ledger& ledger) {
+  Finding finding = {.rule = "new-heap-type",
+                     .subject = release.now.subject(type),
+                     .release = release.name,
+                     .now = type.size,
+                     .file = site.file,
+                     .line = site.line};
+  if (site.known) finding.cost_now = Price::of(site, release.now.heap_of(site)).cost(1);
+  finding.message = fmt::format("{}() allocates '{}' ({}), which release {} did not allocate", site.function,
+                                finding.subject, bytes_text(type.size), release.name);
+  ledger.report(std::move(finding), {release.now.waiver_subjects(type)});
+}
+
+void note_types(const std::set<std::string>& names, const std::string& what, Ledger& ledger) {
+  constexpr std::size_t most = 8;
+  if (names.empty()) return;
+  const std::vector<std::string> shown(
+      names.begin(), std::next(names.begin(), static_cast<int>(std::min(most, names.size()))));
+  ledger.note(
+      {.message = fmt::format("not covered, because {}: {}{}", what, fmt::join(shown, ", "),
+                              names.size() > most ? fmt::format(" and {} more", names.size() - most) : "")});
+}
+
+}  // namespace
+
+void check_coverage(const Release& release, Ledger& ledger) {
+  std::set<std::string> unmeasured_then;
+  std::set<std::string> unsearched_then;
+  for (const Type& type : release.now.snapshot().types) {
+    if (!release.now.covers(type)) continue;
+    const auto pairs = release.types.pairs_of_now(type);
+    if (pairs.empty() && !would_have_measured(release.then, type)) {
+      unmeasured_then.insert(type.name);
+      continue;
+    }
+    const auto sites = release.now.paid_sites(type);
+    const auto allocated_then = [&](const TypePair& pair) {
+      return !release.paid_sites_then(*pair.was).empty();
+    };
+    if (sites.empty() || std::ranges::any_of(pairs, allocated_then)) continue;
+    const auto site =
+        std::ranges::find_if(sites, [&](const Allocation* s) { return would_have_seen(release.then, *s); });
+    const auto unread = [](const TypePair& pair) { return !pair.was->unread_use.empty(); };
+    if (site != sites.end() && std::ranges::none_of(pairs, unread)) {
+      report_new_heap_type(release, type, **site, ledger);
+    } else {
+      unsearched_then.insert(type.name);
+    }
+  }
+  std::set<std::string> unmeasured_now;
+  for (const Type& type : release.then.snapshot().types) {
+    if (release.types.pairs_of_was(type).empty() && release.then.covers(type) &&
+        !would_have_measured(release.now, type)) {
+      unmeasured_now.insert(type.name);
+    }
+  }
+  note_types(unmeasured_then, "release " + release.name + " did not measure them", ledger);
+  note_types(unsearched_then, "release " + release.name + " did not look for their allocations", ledger);
+  note_types(unmeasured_now, "this build does not measure them, though release " + release.name + " did",
+             ledger);
+  if (release.then.heap() == HeapModel{} && release.now.heap() != HeapModel{}) {
+    ledger.note({.message = fmt::format(
+                     "release {} has no heap model, so growth since then is not absorbed by rounding",
+                     release.name)});
+  }
+}
+
+}  // namespace memcontract

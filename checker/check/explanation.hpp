@@ -1,0 +1,47 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "checker/check/check.hpp"
+#include "checker/check/room.hpp"
+
+namespace memcontract {
+
+/// All that is known of one layout of a type. It points into the snapshot.
+struct Explanation {
+  struct Site {
+    const Allocation* allocation = nullptr;
+    std::string heap;
+    bool internal = false;
+    std::optional<Bytes> cost;  ///< where the size is constant
+  };
+  struct Holder {
+    const Type* type = nullptr;
+    const Field* field = nullptr;
+  };
+  struct Shipped {
+    std::string release;
+    Bytes size = 0;
+    std::optional<Bytes> padding_left;
+  };
+
+  std::string target;
+  const Type* type = nullptr;
+  bool covered = false;
+  bool frozen = false;
+  std::optional<Bytes> budget;
+  Bytes rounding_room = 0;
+  std::vector<Hole> holes;
+  std::optional<FieldOrder> order;
+  std::vector<Holder> holders;
+  std::vector<Site> sites;
+  std::vector<Shipped> releases;
+};
+
+/// Explains every type that `name` means as a tag, a typedef or a key of the contract.
+std::vector<Explanation> explain_type(const std::vector<Allocator>& allocators, const TargetInput& input,
+                                      const std::string& name);
+
+}  // namespace memcontract

@@ -1,0 +1,57 @@
+#include "checker/check/release.hpp"
+
+#include <algorithm>
+
+namespace memcontract {
+
+Release::Release(const Baseline& baseline, const Build& current)
+    : name(baseline.release),
+      then(baseline.snapshot, baseline.promises, baseline.heap, baseline.allocators),
+      now(current),
+      types(baseline.snapshot, current.snapshot(),
+            [&](const Type& type) { return current.former_names(type); }) {}
+
+std::vector<const Allocation*> Release::paid_sites_then(const Type& type) const {
+  std::vector<const Allocation*> paid = then.sites(type);
+  std::erase_if(paid, [&](const Allocation* site) {
+    return (now.allocator(site->allocator) != nullptr ? now : then).is_internal(*site);
+  });
+  return paid;
+}
+
+Finding Release::finding(const char* rule, const TypePair& pair) const {
+  return {.rule = rule,
+          .subject = now.subject(*pair.now),
+          .release = name,
+          .was = pair.was->size,
+          .now = pair.now->size,
+          .file = pair.now->file,
+          .line = pair.now->line};
+}
+
+Claim Release::growth_claim(const TypePair& pair) const {
+  // `sizeof` alone would put no ceiling on a tail's elements.
+  const Bytes element = tail_of(now.snapshot(), *pair.now).element_size;
+  const bool wider = element > tail_of(then.snapshot(), *pair.was).element_size;
+  return {now.waiver_subjects(*pair.now), pair.now->size + (wider ? element : 0)};
+}
+
+const Release::Allowance& Release::allowance(const TypePair& pair, const Ledger& ledger) const {
+  const auto [entry, added] = allowances_.try_emplace(pair);
+  if (!added) return entry->second;
+  if (const Waiver* own = ledger.waiver_for("type-grew", growth_claim(pair), name)) {
+    return entry->second = {*own->up_to, {own}};
+  }
+  std::vector<const Waiver*> waivers;
+  const auto size = types.size_through(pair, [&](const TypePair& member) {
+    const std::vector<const Waiver*>& found = allowance(member, ledger).waivers;
+    for (const Waiver* waiver : found) {
+      if (std::ranges::count(waivers, waiver) == 0) waivers.push_back(waiver);
+    }
+    return !found.empty();
+  });
+  if (size) entry->second = {*size, std::move(waivers)};
+  return entry->second;
+}
+
+}  // namespace memcontract

@@ -1,0 +1,42 @@
+#pragma once
+
+#include <map>
+#include <vector>
+
+#include "checker/check/baseline.hpp"
+#include "checker/check/build.hpp"
+#include "checker/check/ledger.hpp"
+#include "checker/diff/comparison.hpp"
+
+namespace memcontract {
+
+/// One supported release beside today's build.
+struct Release {
+  Release(const Baseline& baseline, const Build& current);
+
+  /// The sites of a type of the release that apps paid for. Today's word on an allocator's tier holds.
+  [[nodiscard]] std::vector<const Allocation*> paid_sites_then(const Type& type) const;
+
+  /// A finding about a pair, with its subject, place, release and sizes.
+  [[nodiscard]] Finding finding(const char* rule, const TypePair& pair) const;
+
+  /// What a `type-grew` waiver must say for the pair.
+  [[nodiscard]] Claim growth_claim(const TypePair& pair) const;
+
+  /// The largest size that `type-grew` waivers allow a type, its own or those of the types it holds.
+  struct Allowance {
+    Bytes size = 0;
+    std::vector<const Waiver*> waivers;  ///< empty: its growth is not waived
+  };
+  [[nodiscard]] const Allowance& allowance(const TypePair& pair, const Ledger& ledger) const;
+
+  const std::string& name;
+  Build then;
+  const Build& now;
+  Comparison types;
+
+ private:
+  mutable std::map<TypePair, Allowance> allowances_;
+};
+
+}  // namespace memcontract

@@ -1,0 +1,74 @@
+// What a check found. It owns its text and points into nothing, so that any renderer can take it as it is.
+#pragma once
+
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "contract/contract.hpp"
+
+namespace memcontract {
+
+struct Remark {
+  std::string file;  ///< may be empty
+  int line = 0;
+  std::string message;
+};
+
+/// The one change behind several findings.
+struct Cause {
+  std::string subject;
+  Remark remark;
+  std::vector<Remark> details;
+  std::vector<std::string> help;
+};
+
+struct Finding {
+  std::string rule;
+  Severity severity = Severity::error;
+  std::string subject;
+  std::string target;
+  std::string release;  ///< empty if the rule needs none
+  std::optional<Bytes> was;
+  std::optional<Bytes> now;
+  std::optional<Bytes> cost_was;
+  std::optional<Bytes> cost_now;
+  std::string file;
+  int line = 0;
+  std::string message;
+  std::vector<Remark> details;         ///< the fields and sites behind it
+  std::vector<std::string> help;       ///< ways out other than a waiver
+  std::shared_ptr<const Cause> cause;  ///< set if it only follows from a change elsewhere
+  std::optional<Waiver> waiver;        ///< the one that covers it; the severity is then `note`
+  std::optional<Waiver> proposal;      ///< one that would
+};
+
+struct TargetRemark {
+  std::string target;
+  Remark remark;
+};
+
+/// What was looked at for one target.
+struct TargetSummary {
+  std::string name;
+  std::string heap;
+  std::vector<std::string> releases;  ///< oldest first
+  std::size_t types = 0;
+  std::size_t covered_types = 0;
+  std::size_t known_sites = 0;
+  std::size_t unknown_sites = 0;
+};
+
+enum class Verdict { pass, fail, inconclusive };
+
+struct CheckResult {
+  Verdict verdict = Verdict::inconclusive;
+  std::string contract_file;
+  std::vector<Finding> findings;       ///< gravest first, then largest
+  std::vector<TargetRemark> problems;  ///< why nothing can pass
+  std::vector<TargetRemark> notes;     ///< what was not covered
+  std::vector<TargetSummary> targets;
+};
+
+}  // namespace memcontract

@@ -1,0 +1,30 @@
+// Each function applies a family of rules and writes to the ledger. None depends on another's findings.
+#pragma once
+
+#include <deque>
+
+#include "checker/check/release.hpp"
+
+namespace memcontract {
+
+using Releases = std::deque<Release>;  ///< oldest first
+
+/// over-budget, type-missing and assert-missing. The releases only help to explain.
+void check_budgets(const Build& build, const Releases& releases, Ledger& ledger);
+
+/// padding-missing and padding-moved-field.
+void check_padding(const Build& build, Ledger& ledger);
+
+/// type-grew.
+void check_growth(const Release& release, Ledger& ledger);
+
+/// budget-raised.
+void check_promises(const Release& release, Ledger& ledger);
+
+/// layout-changed.
+void check_frozen(const Release& release, Ledger& ledger);
+
+/// new-heap-type, and notes on what only one of the two builds measured.
+void check_coverage(const Release& release, Ledger& ledger);
+
+}  // namespace memcontract

@@ -1,0 +1,72 @@
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <cctype>
+
+#include "checker/check/baseline_json.hpp"
+#include "checker/cli/baselines_folder.hpp"
+#include "checker/cli/builds.hpp"
+#include "checker/cli/console.hpp"
+#include "checker/report/words.hpp"
+#include "checker/support/files.hpp"
+#include "contract/error.hpp"
+
+namespace memcontract {
+namespace {
+
+void require_release_name(const Contract& contract, const std::string& release) {
+  const auto unfit = [](unsigned char c) { return c == '/' || c == '\\' || std::iscntrl(c) != 0; };
+  if (release.empty() || release.starts_with('.') || std::ranges::any_of(release, unfit)) {
+    throw InputError(fmt::format("'{}' cannot name a release: it becomes a folder's name, such as 1.0",
+                                 printable(release)));
+  }
+  if (contract.retired.contains(release)) {
+    throw InputError(
+        fmt::format("{}: release {} is listed under `retired`", contract.file.string(), release));
+  }
+}
+
+}  // namespace
+
+Exit run_baseline(const Options& options) {
+  const Contract contract = load_contract(options.contract_file());
+  const std::string& release = options.name;
+  require_release_name(contract, release);
+  const auto targets = select_targets(contract, options.target);
+  for (const Target* target : targets) {
+    if (const fs::path file = baseline_file(contract, release, *target); fs::exists(file) && !options.force) {
+      throw InputError(
+          fmt::format("{}: release {} is frozen already; --force replaces it", file.string(), release));
+    }
+  }
+  std::vector<TargetInput> inputs;
+  inputs.reserve(targets.size());
+  for (const Target* target : targets) inputs.push_back({target, measure_target(contract, *target)});
+
+  const CheckResult result = check(contract, inputs, true);
+  for (const auto& [target, problem] : result.problems) {
+    tell(printable(
+        fmt::format("{}inconclusive: {}\n", place_text(problem.file, problem.line), problem.message)));
+  }
+  if (!result.problems.empty()) {
+    tell("memcontract: nothing was frozen, because a baseline must be measured in full\n");
+    return Exit::inconclusive;
+  }
+  for (const Finding& finding : result.findings) {
+    if (finding.severity != Severity::error) continue;
+    tell(printable(fmt::format("{}warning: the release breaks its contract: {} [{}]\n",
+                               place_text(finding.file, finding.line), finding.message, finding.rule)));
+  }
+  std::string report;
+  for (std::size_t i = 0; i < inputs.size(); ++i) {
+    const fs::path file = baseline_file(contract, release, *targets[i]);
+    write_file(file, baseline_text(freeze(contract, *targets[i], std::move(inputs[i].snapshot))));
+    const TargetSummary& summary = result.targets[i];
+    report += fmt::format("Froze release {} of {} in {} ({} of {} covered)\n", release, summary.name,
+                          file.string(), summary.covered_types, count_text(summary.types, "type"));
+  }
+  emit(options, report);
+  return Exit::ok;
+}
+
+}  // namespace memcontract

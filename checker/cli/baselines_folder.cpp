@@ -1,0 +1,60 @@
+#include "checker/cli/baselines_folder.hpp"
+
+#include <algorithm>
+
+#include "checker/check/baseline_json.hpp"
+#include "checker/cli/builds.hpp"
+#include "checker/support/files.hpp"
+#include "contract/error.hpp"
+
+namespace memcontract {
+namespace {
+
+std::vector<std::string> supported_releases(const Contract& contract) {
+  std::vector<std::string> releases;
+  if (!fs::exists(fs::symlink_status(contract.baselines))) return releases;
+  if (!fs::is_directory(contract.baselines)) {
+    throw InputError(contract.baselines.string() + ": the baselines must be in a folder, and this is none");
+  }
+  for (const fs::directory_entry& entry : fs::directory_iterator(contract.baselines)) {
+    const std::string name = entry.path().filename();
+    if (name.starts_with('.') || contract.retired.contains(name)) continue;
+    if (!entry.exists()) throw InputError(entry.path().string() + ": the link to this release leads nowhere");
+    if (entry.is_directory()) releases.push_back(name);
+  }
+  std::ranges::sort(releases, release_before);
+  return releases;
+}
+
+std::vector<std::string> targets_in(const fs::path& release_folder) {
+  std::vector<std::string> targets;
+  for (const fs::directory_entry& entry : fs::directory_iterator(release_folder)) {
+    const std::string name = entry.path().stem();
+    if (entry.path().extension() == ".json" && !name.starts_with('.')) targets.push_back(name);
+  }
+  std::ranges::sort(targets);
+  return targets;
+}
+
+}  // namespace
+
+fs::path baseline_file(const Contract& contract, const std::string& release, const Target& target) {
+  return project_path(contract.baselines / release / (target.name + ".json"), fs::current_path());
+}
+
+TargetInput gather_target(const Contract& contract, const Target& target) {
+  TargetInput input = {.target = &target};
+  for (const std::string& release : supported_releases(contract)) {
+    std::vector<std::string> targets = targets_in(contract.baselines / release);
+    if (std::ranges::count(targets, target.name) == 0) {
+      input.other_releases.push_back({release, std::move(targets)});
+    } else {
+      input.baselines.push_back(read_baseline(baseline_file(contract, release, target)));
+      input.baselines.back().release = release;
+    }
+  }
+  input.snapshot = measure_target(contract, target);
+  return input;
+}
+
+}  // namespace memcontract

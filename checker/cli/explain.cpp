@@ -1,0 +1,71 @@
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "checker/cli/baselines_folder.hpp"
+#include "checker/cli/builds.hpp"
+#include "checker/cli/console.hpp"
+#include "checker/report/json.hpp"
+#include "checker/report/text.hpp"
+#include "contract/error.hpp"
+#include "contract/names.hpp"
+
+namespace memcontract {
+namespace {
+
+std::string unknown_name_text(const std::string& name, const std::vector<TargetInput>& inputs) {
+  std::vector<std::string> names;
+  for (const Rule& rule : all_rules()) names.emplace_back(rule.id);
+  for (const TargetInput& input : inputs) {
+    for (const Type& type : input.snapshot.types) {
+      names.push_back(type.name);
+      names.insert(names.end(), type.aliases.begin(), type.aliases.end());
+    }
+  }
+  const auto close = closest_name(name, names);
+  return fmt::format("there is no type or rule '{}'{}", name,
+                     close ? "; did you mean '" + *close + "'?" : "");
+}
+
+std::string without_keyword(const std::string& name) {
+  for (const std::string_view keyword : {"struct ", "union ", "class "}) {
+    if (name.starts_with(keyword)) return name.substr(keyword.size());
+  }
+  return name;
+}
+
+}  // namespace
+
+Exit run_explain(const Options& options) {
+  const bool json = options.format == "json";
+  if (const Rule* rule = find_rule(options.name)) {
+    emit(options, json ? rule_json(*rule) : rule_text(*rule));
+    return Exit::ok;
+  }
+  const auto contract = optional_contract(options);
+  Target chosen;
+  std::vector<TargetInput> inputs;
+  if (!contract) {
+    inputs.push_back({&chosen, measure_without_contract(options)});
+  } else if (!options.build.empty()) {
+    chosen = one_target(*contract, options);
+    inputs.push_back(gather_target(*contract, chosen));
+  } else {
+    for (const Target* target : select_targets(*contract, options.target))
+      inputs.push_back(gather_target(*contract, *target));
+  }
+
+  const std::vector<Allocator> allocators = contract ? contract->allocators : std::vector<Allocator>{};
+  std::vector<Explanation> explanations;
+  Exit result = Exit::ok;
+  for (const TargetInput& input : inputs) {
+    std::ranges::move(explain_type(allocators, input, without_keyword(options.name)),
+                      std::back_inserter(explanations));
+    result = std::max(result, tell_problems(input.snapshot));
+  }
+  if (explanations.empty() && result == Exit::ok) throw InputError(unknown_name_text(options.name, inputs));
+  emit(options, json ? explanation_json(explanations) : explanation_text(explanations));
+  return result;
+}
+
+}  // namespace memcontract

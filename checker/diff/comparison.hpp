@@ -1,0 +1,47 @@
+#pragma once
+
+#include <functional>
+#include <map>
+#include <optional>
+#include <span>
+#include <vector>
+
+#include "checker/diff/fields.hpp"
+#include "checker/diff/matching.hpp"
+
+namespace memcontract {
+
+/// Two snapshots with their types matched. It points into both.
+class Comparison {
+ public:
+  Comparison(const Snapshot& was, const Snapshot& now, const FormerNames& former_names = {});
+
+  [[nodiscard]] const Snapshot& was() const { return was_; }
+  [[nodiscard]] const Snapshot& now() const { return now_; }
+  [[nodiscard]] const std::vector<TypePair>& pairs() const { return pairs_; }
+  [[nodiscard]] std::span<const TypePair> pairs_of_now(const Type& type) const;
+  [[nodiscard]] std::span<const TypePair> pairs_of_was(const Type& type) const;
+
+  /// Whether one kind of reader made both. If not, only sizes and offsets can be compared.
+  [[nodiscard]] bool same_kind() const { return was_.coverage.sources == now_.coverage.sources; }
+
+  /// The grown type that a field holds by value, if it holds as many of the same type as it did.
+  [[nodiscard]] std::optional<TypePair> grown_member(const FieldPair& field) const;
+
+  /// The size that `pair.was` would have if only the accepted members had grown. Empty if none did, or if
+  /// they do not account for the size and tail of `pair.now`.
+  [[nodiscard]] std::optional<Bytes> size_through(const TypePair& pair,
+                                                  const std::function<bool(const TypePair&)>& accepted) const;
+
+  /// The one type whose growth accounts for all of this one's: itself, or one that it holds at any depth.
+  [[nodiscard]] TypePair cause_of(const TypePair& pair) const;
+
+ private:
+  const Snapshot& was_;
+  const Snapshot& now_;
+  std::vector<TypePair> pairs_;
+  std::vector<TypePair> by_was_;
+  mutable std::map<TypePair, TypePair> causes_;
+};
+
+}  // namespace memcontract

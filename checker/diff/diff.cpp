@@ -1,0 +1,61 @@
+#include "checker/diff/diff.hpp"
+
+#include <algorithm>
+#include <array>
+#include <cstdlib>
+
+namespace memcontract {
+namespace {
+
+std::optional<TypeChange> change_of(const Comparison& comparison, const TypePair& pair) {
+  const Type& was = *pair.was;
+  const Type& now = *pair.now;
+  const bool same_kind = comparison.same_kind();
+  TypeChange change = {.was = &was, .now = &now, .fields = match_fields(was, now)};
+  std::erase_if(change.fields, [&](const FieldPair& field) {
+    return same_kind ? field.change == FieldChange::none : !field.changes_layout();
+  });
+  if (now.size > was.size) {
+    change.change = Change::grew;
+    const TypePair cause = comparison.cause_of(pair);
+    if (cause != pair) change.cause = cause.now;
+  } else if (now.size < was.size) {
+    change.change = Change::shrank;
+  } else if (was.name != now.name && (same_kind || (!was.is_called(now.name) && !now.is_called(was.name)))) {
+    change.change = Change::renamed;
+  } else if (change.fields.empty() && (!same_kind || was.align == now.align)) {
+    return {};
+  }
+  return change;
+}
+
+}  // namespace
+
+std::vector<TypeChange> diff_types(const Snapshot& was, const Snapshot& now) {
+  const Comparison comparison(was, now);
+  std::vector<TypeChange> changes;
+  for (const TypePair& pair : comparison.pairs()) {
+    if (auto change = change_of(comparison, pair)) changes.push_back(std::move(*change));
+  }
+  if (comparison.same_kind()) {
+    for (const Type& type : now.types) {
+      if (comparison.pairs_of_now(type).empty()) changes.push_back({.change = Change::added, .now = &type});
+    }
+    for (const Type& type : was.types) {
+      if (comparison.pairs_of_was(type).empty()) changes.push_back({.change = Change::removed, .was = &type});
+    }
+  }
+  std::ranges::stable_sort(changes, {}, [](const TypeChange& change) {
+    const auto size = [](const Type* type) { return type != nullptr ? type->size : 0; };
+    return std::pair(change.change, -std::abs(size(change.now) - size(change.was)));
+  });
+  return changes;
+}
+
+std::string_view change_name(Change change) {
+  constexpr std::array<std::string_view, 6> names = {"grew",    "shrank", "changed",
+                                                     "renamed", "added",  "removed"};
+  return names.at(static_cast<std::size_t>(change));
+}
+
+}  // namespace memcontract

@@ -1,0 +1,27 @@
+#pragma once
+
+#include <string_view>
+#include <vector>
+
+#include "checker/diff/comparison.hpp"
+
+namespace memcontract {
+
+enum class Change { grew, shrank, changed, renamed, added, removed };
+
+struct TypeChange {
+  Change change = Change::changed;
+  const Type* was = nullptr;      ///< null if added
+  const Type* now = nullptr;      ///< null if removed
+  std::vector<FieldPair> fields;  ///< those that changed
+  const Type* cause = nullptr;    ///< the type it holds that accounts for all of its growth
+
+  [[nodiscard]] const Type& type() const { return now != nullptr ? *now : *was; }
+};
+
+/// What changed, in the order of `Change` and then largest first. It points into both snapshots.
+std::vector<TypeChange> diff_types(const Snapshot& was, const Snapshot& now);
+
+std::string_view change_name(Change change);
+
+}  // namespace memcontract

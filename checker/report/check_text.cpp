@@ -1,0 +1,194 @@
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <map>
+#include <set>
+
+#include "checker/report/text.hpp"
+#include "checker/report/words.hpp"
+
+namespace memcontract {
+namespace {
+
+/// A finding, and the other releases against which it is found too.
+struct Entry {
+  const Finding* finding;
+  std::vector<const Finding*> repeats;
+};
+
+/// What reads as one message: an entry alone, or a cause with its effects.
+struct Group {
+  const Entry* head = nullptr;  ///< null if the cause breaks no rule itself
+  std::vector<const Entry*> effects;
+
+  [[nodiscard]] const Finding& first() const { return *(head != nullptr ? head : effects.front())->finding; }
+};
+
+std::vector<Entry> merge_releases(const std::vector<Finding>& findings) {
+  std::vector<Entry> entries;
+  const auto key = [](const Finding& f) {
+    return std::tuple(f.target, f.rule, f.subject, f.file, f.line, f.severity, f.now,
+                      f.waiver ? f.waiver->position.line : 0, f.release.empty() ? f.message : "");
+  };
+  std::map<decltype(key({})), std::size_t> places;
+  for (const Finding& finding : findings) {
+    const auto [place, added] = places.emplace(key(finding), entries.size());
+    if (added) {
+      entries.push_back({&finding});
+    } else if (finding.release != entries[place->second].finding->release) {
+      entries[place->second].repeats.push_back(&finding);
+    }
+  }
+  return entries;
+}
+
+std::vector<Group> group_by_cause(const std::vector<Entry>& entries) {
+  std::vector<Group> groups;
+  const auto key = [](const Finding& f) {
+    const Remark origin = f.cause ? f.cause->remark : Remark{f.file, f.line};
+    return std::tuple(f.target, f.rule, f.release, f.severity, f.cause ? f.cause->subject : f.subject,
+                      origin.file, origin.line, f.waiver ? f.waiver->position.line : 0);
+  };
+  std::map<decltype(key({})), std::size_t> places;
+  for (const Entry& entry : entries) {
+    auto& place = places.emplace(key(*entry.finding), groups.size()).first->second;
+    if (place < groups.size() && !entry.finding->cause && groups[place].head != nullptr)
+      place = groups.size();
+    if (place == groups.size()) groups.emplace_back();
+    if (entry.finding->cause) {
+      groups[place].effects.push_back(&entry);
+    } else {
+      groups[place].head = &entry;
+    }
+  }
+  return groups;
+}
+
+class CheckWriter {
+ public:
+  explicit CheckWriter(const CheckResult& result) : result_(result) {}
+
+  std::string write() {
+    const std::vector<Entry> entries = merge_releases(result_.findings);
+    std::map<std::string_view, std::size_t> counts;
+    for (const Group& group : group_by_cause(entries)) {
+      write_group(group);
+      ++counts[group.first().waiver ? "waived" : severity_name(group.first().severity)];
+    }
+    for (const auto& [target, remark] : result_.problems) write_headline(remark, "inconclusive", target, "");
+    for (const auto& [target, remark] : result_.notes) write_headline(remark, "note", target, "");
+    if (!result_.problems.empty() || !result_.notes.empty()) text_ += '\n';
+    for (const TargetSummary& target : result_.targets) write_summary(target);
+    write_verdict(counts);
+    return printable(std::move(text_));
+  }
+
+ private:
+  void write_headline(const Remark& remark, std::string_view kind, const std::string& target,
+                      const std::string& rule) {
+    const bool name_target = result_.targets.size() > 1 && !target.empty();
+    text_ +=
+        fmt::format("{}{}: {}{}{}\n", place_text(remark.file, remark.line), kind,
+                    name_target ? target + ": " : "", remark.message, rule.empty() ? "" : " [" + rule + "]");
+  }
+
+  void write_group(const Group& group) {
+    const Finding& first = group.first();
+    const bool headed = group.head != nullptr;
+    write_headline(headed ? Remark{first.file, first.line, first.message} : first.cause->remark,
+                   first.waiver ? "waived" : severity_name(first.severity), first.target, first.rule);
+    for (const Remark& detail : headed ? first.details : first.cause->details) {
+      text_ += fmt::format("  {}{}\n", place_text(detail.file, detail.line), detail.message);
+    }
+    write_repeats(headed ? *group.head : *group.effects.front(), headed);
+    write_effects(group.effects);
+    if (first.waiver) {
+      text_ += fmt::format("  {}reason: {}\n", place_text(result_.contract_file, first.waiver->position.line),
+                           first.waiver->reason);
+    } else {
+      for (const std::string& help : headed ? first.help : first.cause->help)
+        text_ += "  help: " + help + '\n';
+      if (first.severity == Severity::error) write_proposals(group);
+    }
+    text_ += '\n';
+  }
+
+  void write_repeats(const Entry& entry, bool with_sizes) {
+    std::vector<std::string> releases;
+    for (const Finding* repeat : entry.repeats) {
+      const bool differs = with_sizes && repeat->was && repeat->was != entry.finding->was;
+      releases.push_back(repeat->release + (differs ? fmt::format(" (was {})", *repeat->was) : ""));
+    }
+    if (releases.empty()) return;
+    text_ += fmt::format("  the same holds for release{} {}\n", releases.size() == 1 ? "" : "s",
+                         fmt::join(releases, ", "));
+  }
+
+  void write_effects(const std::vector<const Entry*>& effects) {
+    constexpr std::size_t most = 20;
+    if (effects.empty()) return;
+    text_ += fmt::format("  because of it, {} cost{} more:\n", count_text(effects.size(), "type"),
+                         effects.size() == 1 ? "s" : "");
+    for (std::size_t i = 0; i < std::min(most, effects.size()); ++i) {
+      const Finding& f = *effects[i]->finding;
+      const bool priced = f.cost_was && (f.cost_was != f.was || f.cost_now != f.now);
+      text_ += fmt::format("    {}'{}' {} -> {} bytes{}\n", place_text(f.file, f.line), f.subject,
+                           f.was.value_or(0), f.now.value_or(0),
+                           priced ? fmt::format(" ({} -> {} of heap)", *f.cost_was, *f.cost_now) : "");
+    }
+    if (effects.size() > most)
+      text_ += fmt::format("    and {} more, which --format json lists\n", effects.size() - most);
+  }
+
+  void write_proposals(const Group& group) {
+    if (!group.first().proposal) return;
+    std::vector<const Entry*> entries = group.effects;
+    if (group.head != nullptr) entries.insert(entries.begin(), group.head);
+    std::string lines;
+    for (const Entry* entry : entries) {
+      const std::string line = waiver_yaml(*entry->finding->proposal);
+      if (proposed_.insert(line).second) lines += "    " + line + '\n';
+    }
+    text_ += lines.empty() ? "  help: the waiver above covers this too\n"
+                           : fmt::format("  help: to accept it, add this under `waivers:` in {}\n{}",
+                                         result_.contract_file, lines);
+  }
+
+  void write_summary(const TargetSummary& target) {
+    const std::string against = target.releases.empty()
+                                    ? "no release"
+                                    : fmt::format("release{} {}", target.releases.size() == 1 ? "" : "s",
+                                                  fmt::join(target.releases, ", "));
+    text_ +=
+        fmt::format("{}: {} of {} checked against {}; {} exact, {} unknown; heap model {}\n", target.name,
+                    target.covered_types, count_text(target.types, "type"), against,
+                    count_text(target.known_sites, "allocation site"), target.unknown_sites, target.heap);
+  }
+
+  void write_verdict(std::map<std::string_view, std::size_t>& counts) {
+    std::vector<std::string> parts;
+    for (const std::string_view kind : {"error", "warning"}) {
+      if (counts[kind] > 0) parts.push_back(count_text(counts[kind], kind));
+    }
+    if (!result_.problems.empty()) parts.push_back(count_text(result_.problems.size(), "open question"));
+    if (counts["waived"] > 0) parts.push_back(fmt::format("{} waived", counts["waived"]));
+    const char* const meaning = result_.verdict == Verdict::pass ? "the contract holds"
+                                : result_.verdict == Verdict::fail
+                                    ? "the contract is violated"
+                                    : "nothing failed, but not everything could be checked";
+    text_ += fmt::format("{}: {}{}\n", verdict_name(result_.verdict), meaning,
+                         parts.empty() ? "" : fmt::format(" ({})", fmt::join(parts, ", ")));
+  }
+
+  const CheckResult& result_;
+  std::set<std::string> proposed_;
+  std::string text_;
+};
+
+}  // namespace
+
+std::string check_text(const CheckResult& result) {
+  return CheckWriter(result).write();
+}
+
+}  // namespace memcontract

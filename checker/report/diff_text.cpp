@@ -1,0 +1,87 @@
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <map>
+
+#include "checker/report/text.hpp"
+#include "checker/report/words.hpp"
+
+namespace memcontract {
+namespace {
+
+using Changes = std::vector<const TypeChange*>;
+
+/// `lead`, then the items, wrapped.
+std::string wrapped_list(const std::string& lead, const std::vector<std::string>& items) {
+  constexpr std::size_t width = 110;
+  std::string text = lead;
+  std::size_t line_start = 0;
+  for (const std::string& item : items) {
+    if (text.size() - line_start + item.size() + 2 > width && &item != items.data()) {
+      line_start = text.size() + 1;
+      text += "\n   ";
+    }
+    text += ' ' + item + (&item == &items.back() ? "\n" : ",");
+  }
+  return text;
+}
+
+std::string change_headline(const TypeChange& change) {
+  const Type& was = *change.was;
+  const Type& now = *change.now;
+  std::string text = fmt::format("{}'{}' ", place_text(now.file, now.line), now.name);
+  if (change.change == Change::renamed) return text + fmt::format("was renamed from '{}'\n", was.name);
+  if (was.name != now.name) text += fmt::format("(was '{}') ", was.name);
+  if (was.size == now.size) return text + fmt::format("changed, and still takes {}\n", bytes_text(now.size));
+  return text + fmt::format("{} from {} to {} ({:+})\n", change_name(change.change), was.size,
+                            bytes_text(now.size), now.size - was.size);
+}
+
+std::string change_text(const TypeChange& change, const Changes& effects) {
+  std::string text = change_headline(change);
+  // Fields that were only pushed along say nothing new.
+  const auto moved = [](const FieldPair& field) { return field.change == FieldChange::moved; };
+  const bool only_moves = std::ranges::all_of(change.fields, moved);
+  for (const FieldPair& field : change.fields) {
+    if (only_moves || !moved(field)) text += "  " + describe(field) + '\n';
+  }
+  if (change.fields.empty() && change.was->align != change.now->align) {
+    text += fmt::format("  its alignment went from {} to {}\n", change.was->align, change.now->align);
+  }
+  std::vector<std::string> holders;
+  for (const TypeChange* effect : effects) {
+    holders.push_back(fmt::format("{} ({} -> {})", effect->now->name, effect->was->size, effect->now->size));
+  }
+  return holders.empty() ? text : text + wrapped_list("  and with it:", holders);
+}
+
+}  // namespace
+
+std::string diff_text(const std::vector<TypeChange>& changes) {
+  if (changes.empty()) return "No type changed.\n";
+  std::map<const Type*, Changes> effects;
+  for (const TypeChange& change : changes) {
+    if (change.was != nullptr && change.cause == nullptr) effects[change.now];
+  }
+  const auto is_effect = [&](const TypeChange& change) {
+    return change.cause != nullptr && effects.contains(change.cause);
+  };
+  std::map<Change, std::vector<std::string>> names;
+  for (const TypeChange& change : changes) {
+    if (is_effect(change)) effects[change.cause].push_back(&change);
+    names[change.change].push_back(fmt::format("{} ({})", change.type().name, change.type().size));
+  }
+  std::string text;
+  for (const TypeChange& change : changes) {
+    if (change.was == nullptr || change.now == nullptr || is_effect(change)) continue;
+    text += change_text(change, effects.contains(change.now) ? effects.at(change.now) : Changes{});
+  }
+  std::vector<std::string> totals;
+  for (const auto& [change, list] : names) {
+    if (change >= Change::added) text += wrapped_list(fmt::format("{}:", change_name(change)), list);
+    totals.push_back(fmt::format("{} {}", list.size(), change_name(change)));
+  }
+  return printable(text + fmt::format("\nTypes: {}\n", fmt::join(totals, ", ")));
+}
+
+}  // namespace memcontract

@@ -1,0 +1,19 @@
+// Results for people. A finding is shaped like a compiler's, so that editors can jump to it.
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "checker/check/explanation.hpp"
+#include "checker/check/result.hpp"
+#include "checker/diff/diff.hpp"
+
+namespace memcontract {
+
+std::string check_text(const CheckResult& result);
+std::string diff_text(const std::vector<TypeChange>& changes);
+std::string snapshot_text(const Snapshot& snapshot);
+std::string explanation_text(const std::vector<Explanation>& explanations);
+std::string rule_text(const Rule& rule);
+
+}  // namespace memcontract
