@@ -1,1 +1,21 @@
+memcontract_library(dwarf dwarf memcontract_model PkgConfig::elfutils)
+target_sources(memcontract_dwarf PRIVATE source_paths.cpp)
+memcontract_library(code code memcontract_model)
+memcontract_library(build build memcontract_dwarf)
+file(GLOB cache_sources CONFIGURE_DEPENDS cache/*.cpp)
+add_library(memcontract_extract STATIC ${cache_sources} certified_types.cpp measure.cpp scan.cpp source_build.cpp)
+target_link_libraries(memcontract_extract PUBLIC memcontract_build memcontract_code cereal::cereal)
 
+# The scanner lies at the same place beside the program in the build tree and once installed.
+set(scanner_folder ${CMAKE_INSTALL_LIBEXECDIR}/memcontract)
+cmake_path(RELATIVE_PATH CMAKE_INSTALL_FULL_LIBEXECDIR BASE_DIRECTORY ${CMAKE_INSTALL_FULL_BINDIR} OUTPUT_VARIABLE from_bin)
+target_compile_definitions(memcontract_extract PRIVATE MEMCONTRACT_SCANNER="${from_bin}/memcontract/memcontract-scan")
+
+file(GLOB scanner_sources CONFIGURE_DEPENDS scan/*.cpp)
+add_executable(memcontract-scan ${scanner_sources})
+target_include_directories(memcontract-scan SYSTEM PRIVATE ${LIBCLANG_INCLUDE_DIR})
+target_link_libraries(memcontract-scan PRIVATE memcontract_extract ${LIBCLANG_LIBRARY})
+set_target_properties(memcontract-scan PROPERTIES
+  RUNTIME_OUTPUT_DIRECTORY ${CMAKE_RUNTIME_OUTPUT_DIRECTORY}/${from_bin}/memcontract
+  INSTALL_RPATH_USE_LINK_PATH ON)
+install(TARGETS memcontract-scan DESTINATION ${scanner_folder})

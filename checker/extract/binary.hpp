@@ -1,0 +1,89 @@
+// The bytes that go to the scanner and into the cache. Only the very build that wrote them reads them.
+#pragma once
+
+#include <cereal/archives/binary.hpp>
+#include <cereal/types/map.hpp>
+#include <cereal/types/optional.hpp>
+#include <cereal/types/set.hpp>
+#include <cereal/types/string.hpp>
+#include <cereal/types/utility.hpp>
+#include <cereal/types/vector.hpp>
+#include <sstream>
+
+#include "checker/extract/scan.hpp"
+#include "checker/model/members.hpp"
+
+namespace memcontract {
+
+template <class Archive>
+struct ArchiveMembers {
+  Archive& archive;
+
+  template <class T>
+  void always(const char* /*key*/, T& x) {
+    archive(x);
+  }
+  template <class T>
+  void sparse(const char* /*key*/, T& x, const T& /*usual*/ = {}) {
+    archive(x);
+  }
+};
+
+template <class Archive, class T>
+  requires requires(ArchiveMembers<Archive>& v, T& x) { members(v, x); }
+void serialize(Archive& archive, T& x) {
+  ArchiveMembers<Archive> visitor{archive};
+  members(visitor, x);
+}
+
+/// Lists of plain structs, each as one block.
+template <class Archive, class... T>
+void archive_blocks(Archive& archive, std::vector<T>&... lists) {
+  const auto block = [&](auto& list) {
+    static_assert(std::is_trivially_copyable_v<typename std::decay_t<decltype(list)>::value_type>);
+    std::size_t size = list.size();
+    archive(size);
+    list.resize(size);
+    archive(cereal::binary_data(list.data(), size * sizeof(list[0])));
+  };
+  (block(lists), ...);
+}
+
+template <class Archive>
+void serialize(Archive& archive, UnitCode& x) {
+  archive(x.name_text);
+  archive_blocks(archive, x.name_ends, x.expressions, x.arguments, x.calls, x.functions, x.stored_sizes,
+                 x.stored_functions, x.types);
+}
+
+template <class Archive>
+void serialize(Archive& archive, ScanRequest& x) {
+  archive(x.folder, x.file, x.flags, x.root, x.system_folders, x.cxx);
+}
+
+template <class Archive>
+void serialize(Archive& archive, Scan& x) {
+  archive(x.fingerprints, x.code, x.asserted, x.doubtful, x.unread);
+}
+
+template <class Archive>
+void serialize(Archive& archive, ScanReply& x) {
+  archive(x.scan, x.inputs, x.questions, x.failure);
+}
+
+template <class T>
+std::string to_binary(const T& value) {
+  std::ostringstream stream;
+  cereal::BinaryOutputArchive{stream}(value);
+  return std::move(stream).str();
+}
+
+template <class T>
+T from_binary(std::string bytes) {
+  std::istringstream stream(std::move(bytes));
+  T value;
+  cereal::BinaryInputArchive{stream}(value);
+  return value;
+}
+
+}  // namespace memcontract

@@ -1,0 +1,34 @@
+// One entry of a compile database, reduced to what decides layouts. Flags that write files or only change
+// diagnostics and debug information are gone, so the rest can be run again with no trace left.
+#pragma once
+
+#include <optional>
+#include <string>
+
+#include "checker/extract/build/command_line.hpp"
+
+namespace memcontract {
+
+struct Compilation {
+  std::string folder;  ///< absolute
+  std::string file;    ///< absolute
+  std::string compiler;
+  bool cxx = false;
+  /// -D, -U, -I, -include and their kind, as (flag, value) pairs. They differ from file to file, and
+  /// libclang takes them as they are.
+  Words preprocessor;
+  /// Every other flag. Few files differ in these, and only the compiler itself knows what they mean.
+  Words machine;
+
+  /// The compiler with its machine flags.
+  [[nodiscard]] Words driver() const;
+  [[nodiscard]] std::string language() const { return cxx ? "c++" : "c"; }
+  /// The absolute folders named by the given preprocessor flags.
+  [[nodiscard]] Words folders_of(std::initializer_list<std::string_view> flags) const;
+};
+
+/// Nothing for an entry that compiles neither C nor C++: assembler, resources, a precompiled header.
+std::optional<Compilation> read_compilation(const std::string& folder, const std::string& file,
+                                            Words command);
+
+}  // namespace memcontract

@@ -1,0 +1,27 @@
+// Layouts from the firmware's own compiler. libclang is silently wrong on too many (packed forward
+// declarations, atomics, over-aligned bit-fields), and assertions neither reach bit-fields and local types
+// nor give the right number. So the compiler writes DWARF for the file's types, and that is what gets
+// reported.
+#pragma once
+
+#include "checker/extract/build/toolchain.hpp"
+#include "checker/extract/dwarf/types.hpp"
+
+namespace memcontract {
+
+struct Probe {
+  DebugTypes types;
+  Words inputs;  ///< every file that the compiler read
+};
+
+/// Defined while we read a file: the macros then let an oversize struct compile, so that it can be explained.
+constexpr const char* checker_macro = "-DMEMCONTRACT_CHECKER=1";
+
+/// The types that a file sees, with the padding of `plain_keys` switched off. Throws CompilerError.
+Probe probe_layouts(const Compilation& compilation, const Toolchain& toolchain, const Words& plain_keys,
+                    SourcePaths& paths);
+
+/// Throws CompilerError unless the whole file compiles, function bodies included.
+void require_compiles(const Compilation& compilation);
+
+}  // namespace memcontract

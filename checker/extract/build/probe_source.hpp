@@ -1,0 +1,22 @@
+// Rewrites preprocessed C so that compiling it is quick and its DWARF is complete.
+//
+// Code generation is nine tenths of compiling Duktape, and layouts need none, so function bodies go unless
+// they declare a type. DWARF holds no natural alignment, so a marker struct that does follows each type.
+#pragma once
+
+#include <set>
+#include <string>
+#include <string_view>
+
+namespace memcontract {
+
+/// One line that declares the marker for `type`.
+std::string alignment_marker(std::string_view type, std::size_t number);
+
+/// Every line keeps its number.
+std::string probe_source(std::string_view preprocessed);
+
+/// The files that the line markers of preprocessed text name.
+std::set<std::string> marked_files(std::string_view preprocessed);
+
+}  // namespace memcontract

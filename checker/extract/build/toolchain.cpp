@@ -1,0 +1,215 @@
+#include "checker/extract/build/toolchain.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <charconv>
+#include <sstream>
+
+#include "checker/support/files.hpp"
+#include "checker/support/process.hpp"
+
+namespace memcontract {
+namespace {
+
+using Macros = std::map<std::string, std::string>;
+
+constexpr std::chrono::seconds compiler_time_limit{300};
+
+// clang-format off
+const std::initializer_list<std::string_view> feature_tests = {
+    "__has_attribute", "__has_builtin", "__has_c_attribute", "__has_cpp_attribute", "__has_feature", "__has_extension",
+    "__has_warning", "__has_declspec_attribute", "__has_embed", "__is_identifier", "__building_module"};
+
+// GCC keywords that clang lacks. Layouts come from the compiler, so these only have to parse.
+const std::initializer_list<std::string_view> c_keyword_shims = {
+    "_Float32=float", "_Float64=double", "_Float32x=double", "_Float64x=long double", "_Float128=long double"};
+const std::initializer_list<std::string_view> avr_keyword_shims = {
+    "__flash=", "__flash1=", "__flash2=", "__flash3=", "__flash4=", "__flash5=", "__memx=",
+    "__int24=_BitInt(24)", "__uint24=unsigned _BitInt(24)"};
+
+const std::initializer_list<std::string_view> language_flags = {
+    "-fms-extensions", "-fno-rtti", "-fno-exceptions", "-fgnu89-inline", "-fpack-struct", "-fno-asm", "-trigraphs",
+    "-fchar8_t", "-fno-char8_t", "-fsized-deallocation", "-ffreestanding", "-fno-builtin", "-fblocks"};
+// clang-format on
+
+Outcome invoke_compiler(const Compilation& compilation, const Words& arguments) {
+  Command command{compilation.driver(),
+                  compilation.folder,
+                  {"LC_ALL=C", "CCACHE_DISABLE=1", "DEPENDENCIES_OUTPUT", "SUNPRO_DEPENDENCIES"}};
+  command.arguments.insert(command.arguments.end(), arguments.begin(), arguments.end());
+  return run_command(command, compiler_time_limit);
+}
+
+/// The first line of the form `file:line:column: error: text`, or else the last line of all.
+CompilerError first_error(const Compilation& compilation, const Outcome& outcome) {
+  std::istringstream lines(outcome.errors);
+  std::string last;
+  for (std::string line; std::getline(lines, line); last = line) {
+    const auto mark = std::min(line.find(": error: "), line.find(": fatal error: "));
+    if (mark == std::string::npos) continue;
+    std::string message = line.substr(line.find("error: ", mark) + 7);
+    const auto colon = line.find(':');
+    int number = 0;
+    std::from_chars(line.data() + colon + 1, line.data() + line.size(), number);
+    if (message.ends_with("No such file or directory") || message.ends_with("file not found")) {
+      message += "; if the build generates it, build first";
+    }
+    return {message, number > 0 ? line.substr(0, colon) : "", number, outcome.errors};
+  }
+  return {fmt::format("{} {}{}{}", compilation.compiler, outcome.failure, last.empty() ? "" : ": ", last)};
+}
+
+/// Runs the compiler on a few lines of our own.
+Outcome compile_snippet(const Compilation& compilation, const std::string& text, Words flags) {
+  const TemporaryFolder folder;
+  write_file(folder.path() / "query", text);
+  flags.insert(flags.end(), {"-w", "-x", compilation.language(), folder.path() / "query"});
+  return invoke_compiler(compilation, flags);
+}
+
+Macros parse_macros(const std::string& text) {
+  Macros macros;
+  std::istringstream lines(text);
+  for (std::string line; std::getline(lines, line);) {
+    if (!line.starts_with("#define ")) continue;
+    const auto end = std::min(line.find(' ', 8), line.size());
+    macros[line.substr(8, end - 8)] = line.substr(std::min(end + 1, line.size()));
+  }
+  return macros;
+}
+
+/// Reads the include folders, spec files and compiler proper from the output of -v.
+void read_verbose_output(const std::string& text, const fs::path& folder, Toolchain& toolchain) {
+  std::istringstream lines(text);
+  bool in_list = false;
+  for (std::string line; std::getline(lines, line);) {
+    if (line.starts_with("#include <") || line.starts_with("End of search list")) {
+      in_list = line.front() == '#';
+    } else if (in_list) {
+      toolchain.include_folders.push_back(fs::weakly_canonical(folder / line.substr(1)));
+    } else if (line.starts_with("Reading specs from ")) {
+      toolchain.inputs.push_back(folder / line.substr(19));
+    } else if (line.starts_with(" /") && line.find("/cc1") < line.find(" -")) {
+      toolchain.inputs.push_back(line.substr(1, line.find(" -") - 1));
+    }
+  }
+}
+
+long macro_number(const Macros& macros, const std::string& name) {
+  const auto found = macros.find(name);
+  return found == macros.end() ? 0 : std::strtol(found->second.c_str(), nullptr, 10);
+}
+
+/// A target that clang does not know gets one with the same pointer size, never the host's.
+std::string libclang_target(const Macros& macros) {
+  const long pointer = macro_number(macros, "__SIZEOF_POINTER__");
+  if (macros.contains("__AVR__")) return "avr";
+  if (macros.contains("__riscv")) return pointer == 8 ? "riscv64-unknown-elf" : "riscv32-unknown-elf";
+  if (macros.contains("__i386__")) return "i386-linux-gnu";
+  if (macros.contains("__x86_64__")) return pointer == 8 ? "x86_64-linux-gnu" : "x86_64-linux-gnux32";
+  if (pointer == 2) return "msp430";
+  return pointer == 8 ? "aarch64-none-elf" : "thumbv7em-none-eabi";
+}
+
+std::string language_standard(const Macros& macros, bool cxx) {
+  const long date = macro_number(macros, cxx ? "__cplusplus" : "__STDC_VERSION__");
+  const auto c_year = date > 201710 ? "2x" : date >= 201112 ? "17" : date >= 199901 ? "99" : "89";
+  const auto cxx_year = date > 202002   ? "++2b"
+                        : date > 201703 ? "++20"
+                        : date > 201402 ? "++17"
+                        : date > 201103 ? "++14"
+                        : date > 199711 ? "++11"
+                                        : "++98";
+  return fmt::format("-std={}{}", macros.contains("__STRICT_ANSI__") ? "c" : "gnu", cxx ? cxx_year : c_year);
+}
+
+void imitate_gcc(const Macros& macros, bool cxx, Words& flags) {
+  for (const std::string_view test : feature_tests) {
+    // libstdc++ takes a yes from __has_builtin as leave to use builtins that clang cannot parse.
+    const bool imitated = test == "__has_attribute" || (test == "__has_builtin" && !cxx);
+    if (!macros.contains(fmt::format("MEMCONTRACT{}", test))) {
+      flags.push_back(fmt::format("-U{}", test));
+    } else if (imitated) {
+      flags.push_back(fmt::format("-D{0}(x)={0}_memcontract(x)", test));
+      flags.push_back(fmt::format("-D{}_memcontract(x)={}{}_##x()", test, feature_prefix, test.substr(6)));
+    }
+  }
+  const auto define = [&](std::initializer_list<std::string_view> shims) {
+    for (const std::string_view shim : shims) flags.push_back(fmt::format("-D{}", shim));
+  };
+  if (!cxx && macro_number(macros, "__GNUC__") >= 7) define(c_keyword_shims);
+  if (macros.contains("__AVR__")) define(avr_keyword_shims);
+  if (!cxx && macros.contains("__FRACT_FBIT__")) flags.emplace_back("-ffixed-point");
+}
+
+}  // namespace
+
+std::string run_compiler(const Compilation& compilation, const Words& arguments) {
+  Outcome outcome = invoke_compiler(compilation, arguments);
+  if (!outcome.failure.empty()) throw first_error(compilation, outcome);
+  return std::move(outcome.output);
+}
+
+Toolchain query_toolchain(const Compilation& compilation) {
+  if (!fs::is_directory(compilation.folder)) {
+    throw CompilerError(
+        fmt::format("the build folder {} does not exist; configure the build again", compilation.folder));
+  }
+  const fs::path program = find_program(compilation.compiler, compilation.folder);
+  if (program.empty()) throw CompilerError(fmt::format("the compiler {} is missing", compilation.compiler));
+
+  std::string text;
+  for (const std::string_view test : feature_tests)
+    text += fmt::format("#ifdef {0}\n#define MEMCONTRACT{0}\n#endif\n", test);
+  const Outcome outcome = compile_snippet(compilation, text, {"-E", "-dM", "-v"});
+  if (!outcome.failure.empty()) throw first_error(compilation, outcome);
+  const Macros macros = parse_macros(outcome.output);
+  if (!macros.contains("__SIZEOF_POINTER__")) {
+    throw CompilerError(
+        fmt::format("{} is neither GCC nor Clang; measure its ELF file instead", compilation.compiler));
+  }
+
+  Toolchain toolchain{.clang = macros.contains("__clang__"), .inputs = {program}};
+  read_verbose_output(outcome.errors, compilation.folder, toolchain);
+  const bool short_enums =
+      compile_snippet(compilation, "enum e { a }; char c[sizeof(enum e) == 1 ? 1 : -1];\n", {"-fsyntax-only"})
+          .failure.empty();
+
+  Words& flags = toolchain.libclang_flags;
+  flags = {"--target=" + libclang_target(macros),
+           "-x",
+           compilation.language(),
+           "-nostdinc",
+           "-undef",
+           language_standard(macros, compilation.cxx),
+           short_enums ? "-fshort-enums" : "-fno-short-enums",
+           macros.contains("__CHAR_UNSIGNED__") ? "-funsigned-char" : "-fsigned-char"};
+  if (macro_number(macros, "__SIZEOF_WCHAR_T__") == 2) flags.emplace_back("-fshort-wchar");
+  for (const std::string& flag : compilation.machine) {
+    if (std::ranges::count(language_flags, flag.substr(0, flag.find('='))) > 0) flags.push_back(flag);
+  }
+  for (const auto& [name, value] : macros) {
+    // Older GCC lists __has_include as a macro that calls a builtin of its own.
+    if (!name.starts_with("__has_") && !name.starts_with("MEMCONTRACT__"))
+      flags.push_back("-D" + name + "=" + value);
+  }
+  if (!toolchain.clang) imitate_gcc(macros, compilation.cxx, flags);
+  toolchain.identity = Hasher().add(compilation.driver()).add(flags).add(toolchain.include_folders).digest();
+  return toolchain;
+}
+
+std::map<std::string, std::string> query_features(const Compilation& compilation, const Words& questions) {
+  std::string text;
+  for (const std::string& question : questions) {
+    const std::string rest = question.substr(feature_prefix.size());
+    const auto split = rest.find('_');
+    text += fmt::format("#if __has_{0}({1})\n#define {2} 1\n#else\n#define {2} 0\n#endif\n",
+                        rest.substr(0, split), rest.substr(split + 1), question);
+  }
+  Macros answers = parse_macros(compile_snippet(compilation, text, {"-E", "-dM"}).output);
+  std::erase_if(answers, [](const auto& macro) { return !macro.first.starts_with(feature_prefix); });
+  return answers;
+}
+
+}  // namespace memcontract

@@ -1,0 +1,52 @@
+// What a compiler assumes without being told: its target, include folders, macros and enum size. None of it
+// is in a compile database, and libclang's own defaults differ in all four.
+#pragma once
+
+#include <map>
+#include <stdexcept>
+#include <string>
+
+#include "checker/extract/build/compilation.hpp"
+#include "checker/support/hash.hpp"
+
+namespace memcontract {
+
+struct Toolchain {
+  bool clang = false;
+  Words include_folders;
+  Words libclang_flags;  ///< make libclang see a file as this compiler does
+  Words inputs;          ///< the programs and spec files that gave these answers
+  Digest identity = 0;   ///< equal where compiler and machine flags are
+  /// Answers to `__has_attribute` and `__has_builtin`, as far as some file has asked.
+  std::map<std::string, std::string> features;
+
+  template <class Archive>
+  void serialize(Archive& archive) {
+    archive(clang, include_folders, libclang_flags, inputs, identity, features);
+  }
+};
+
+/// The compiler could not be run, or refused its input.
+class CompilerError : public std::runtime_error {
+ public:
+  CompilerError(const std::string& message, std::string where = {}, int at_line = 0, std::string all = {})
+      : std::runtime_error(message), file(std::move(where)), line(at_line), diagnostics(std::move(all)) {}
+
+  std::string file;  ///< of the first error, as the compiler wrote it; may be empty
+  int line;
+  std::string diagnostics;
+};
+
+/// Runs the compilation's compiler and machine flags with more arguments, and returns its standard output.
+std::string run_compiler(const Compilation& compilation, const Words& arguments);
+
+Toolchain query_toolchain(const Compilation& compilation);
+
+/// Feature tests are built into a preprocessor and cannot be copied as macros. So libclang is made to expand
+/// `__has_attribute(x)` to a call of an undefined macro with this prefix, whose error names the question.
+constexpr std::string_view feature_prefix = "__memcontract_has_";
+
+/// The compiler's answers to such questions.
+std::map<std::string, std::string> query_features(const Compilation& compilation, const Words& questions);
+
+}  // namespace memcontract

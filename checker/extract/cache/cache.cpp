@@ -1,0 +1,131 @@
+#include "checker/extract/cache/cache.hpp"
+
+#include <fmt/core.h>
+
+#include <cstring>
+
+#include "checker/extract/binary.hpp"
+#include "checker/support/files.hpp"
+#include "contract/error.hpp"
+
+namespace memcontract {
+
+template <class Archive>
+void serialize(Archive& archive, DebugType& x) {
+  archive(x.type, x.system);
+}
+
+template <class Archive>
+void serialize(Archive& archive, CachedProbe& x) {
+  archive(x.abi, x.types, x.opaque_aliases);
+}
+
+template <class Archive>
+void serialize(Archive& archive, CachedUnit& x) {
+  archive(x.inputs, x.scan, x.scanned, x.probes);
+}
+
+template <class Archive>
+void serialize(Archive& archive, CachedToolchain& x) {
+  archive(x.inputs, x.toolchain);
+}
+
+Cache::Cache(fs::path file, const std::string& root)
+    : file_(std::move(file)),
+      version_(Hasher()
+                   .add(file_status("/proc/self/exe"))
+                   .add(file_status(scanner_program()))
+                   .add(root)
+                   .digest()) {
+  load();
+  dirty = inputs.revalidate();
+  for (const auto& [key, unit] : units) {
+    if (!unit.probes.empty() && !inputs.unchanged(unit.inputs)) were_probed.insert(key);
+  }
+  drop_outdated();
+}
+
+void Cache::load() {
+  std::string bytes;
+  try {
+    bytes = read_file(file_);
+  } catch (const InputError&) {
+    return;
+  }
+  Digest seal = 0;
+  if (bytes.size() < sizeof seal) return;
+  const std::size_t size = bytes.size() - sizeof seal;
+  std::memcpy(&seal, bytes.data() + size, sizeof seal);
+  if (seal != Hasher().add(version_).add(std::string_view(bytes).substr(0, size)).digest()) return;
+  std::istringstream stream(std::move(bytes));
+  cereal::BinaryInputArchive{stream}(inputs, toolchains, units, types, type_digests_);
+}
+
+void Cache::drop_outdated() {
+  const auto outdated = [&](const auto& entry) { return !inputs.unchanged(entry.second.inputs); };
+  std::erase_if(toolchains, outdated);
+  std::erase_if(units, outdated);
+}
+
+Index Cache::add_type(const DebugType& type) {
+  for (auto known = static_cast<Index>(type_index_.size()); known < types.size(); ++known)
+    type_index_[type_digests_[known]] = known;
+  const auto [entry, added] = type_index_.try_emplace(digest_of(to_binary(type)), types.size());
+  if (added) {
+    types.push_back(type);
+    type_digests_.push_back(entry->first);
+  }
+  return entry->second;
+}
+
+void Cache::save() {
+  if (!dirty || file_.empty()) return;
+  const auto unused = [](const auto& entry) { return !entry.second.used; };
+  std::erase_if(toolchains, unused);
+  std::erase_if(units, unused);
+  std::vector<std::vector<Index>*> lists;
+  lists.reserve(toolchains.size() + units.size());
+  for (auto& [key, toolchain] : toolchains) lists.push_back(&toolchain.inputs);
+  for (auto& [key, unit] : units) lists.push_back(&unit.inputs);
+  inputs.keep_only(lists);
+  inputs.record(start_);
+  drop_outdated();
+
+  std::vector<DebugType> kept;
+  std::vector<Digest> kept_digests;
+  std::vector<Index> renumbered(types.size(), no_index);
+  for (auto& [key, unit] : units) {
+    for (auto& [plain_keys, probe] : unit.probes) {
+      for (Index& type : probe.types) {
+        if (renumbered[type] == no_index) {
+          renumbered[type] = kept.size();
+          kept.push_back(std::move(types[type]));
+          kept_digests.push_back(type_digests_[type]);
+        }
+        type = renumbered[type];
+      }
+    }
+  }
+  std::ostringstream stream;
+  cereal::BinaryOutputArchive archive(stream);
+  archive(inputs, toolchains, units, kept, kept_digests);
+  archive(Hasher().add(version_).add(stream.view()).digest());
+  try {
+    write_file(file_, stream.view());
+  } catch (const InputError&) {
+    dirty = false;  // a read-only build folder only costs time
+  }
+}
+
+fs::path cache_file(const fs::path& database, bool among_sources) {
+  if (!among_sources) return database.parent_path() / ".memcontract" / "cache";
+  const char* caches = std::getenv("XDG_CACHE_HOME");
+  const char* home = std::getenv("HOME");
+  if (caches == nullptr && home == nullptr) return {};
+  const fs::path folder = caches != nullptr && *caches == '/'
+                              ? fs::path(caches)
+                              : fs::path(home == nullptr ? "/" : home) / ".cache";
+  return folder / "memcontract" / fmt::format("{:016x}", digest_of(database.native()));
+}
+
+}  // namespace memcontract

@@ -1,0 +1,65 @@
+// What earlier runs learned about each file of one build. It is one file, replaced whole, so two runs at once
+// cannot mix their writes; a damaged one, or one from another build of this program, is ignored.
+#pragma once
+
+#include <filesystem>
+#include <map>
+
+#include "checker/extract/build/toolchain.hpp"
+#include "checker/extract/cache/inputs.hpp"
+#include "checker/extract/dwarf/types.hpp"
+#include "checker/extract/scan.hpp"
+
+namespace memcontract {
+
+struct CachedProbe {
+  Abi abi;
+  std::vector<Index> types;  ///< into Cache::types
+  OpaqueAliases opaque_aliases;
+};
+
+struct CachedUnit {
+  std::vector<Index> inputs;
+  Scan scan;
+  bool scanned = false;
+  std::map<Words, CachedProbe> probes;  ///< by the keys whose padding was off
+  bool used = false;                    ///< in this run; the others are not saved
+};
+
+struct CachedToolchain {
+  std::vector<Index> inputs;
+  Toolchain toolchain;
+  bool used = false;
+};
+
+class Cache {
+ public:
+  /// Loads the cache and drops everything whose inputs have changed.
+  Cache(std::filesystem::path file, const std::string& root);
+
+  /// Does nothing if nothing changed, or if the file cannot be written. The cache is of no use afterwards.
+  void save();
+  Index add_type(const DebugType& type);
+
+  InputFiles inputs;
+  std::map<Digest, CachedToolchain> toolchains;
+  std::map<Digest, CachedUnit> units;
+  std::vector<DebugType> types;
+  std::set<Digest> were_probed;  ///< dropped units that had a probe, and will most likely need one again
+  bool dirty = false;
+
+ private:
+  void load();
+  void drop_outdated();
+
+  std::filesystem::path file_;
+  Digest version_;
+  timespec start_ = file_clock();
+  std::vector<Digest> type_digests_;
+  std::unordered_map<Digest, Index> type_index_;
+};
+
+/// In the build folder; but in the user's cache folder if the compile database lies among the sources.
+std::filesystem::path cache_file(const std::filesystem::path& database, bool among_sources);
+
+}  // namespace memcontract

@@ -1,0 +1,69 @@
+// The files that cached results were made from, and whether each still means the same.
+//
+// A file is unchanged if its size, times and inode are, or else its bytes. That alone would miss a new header
+// that hides an old one, so each file also remembers which of the searched folders hold its name. Anything
+// touched after this run began is not trusted at all: the compiler may have read it before or after.
+#pragma once
+
+#include <ctime>
+#include <set>
+#include <string>
+#include <unordered_map>
+#include <vector>
+
+#include "checker/extract/code/unit_code.hpp"
+
+namespace memcontract {
+
+class InputFiles {
+ public:
+  Index add(const std::string& path);
+  /// A folder in which headers are looked for.
+  void add_folder(const std::string& path) { folders_.insert(path); }
+
+  /// Compares every file with the disk. True if any entry needs saving again.
+  bool revalidate();
+  [[nodiscard]] bool unchanged(const std::vector<Index>& files) const;
+  /// Records what added and changed files are now. unchanged() then says which of them can be trusted.
+  void record(const timespec& run_start);
+  /// Keeps only the files that the lists name, and renumbers the lists.
+  void keep_only(const std::vector<std::vector<Index>*>& lists);
+
+  template <class Archive>
+  void serialize(Archive& archive) {
+    archive(files_, folders_);
+  }
+
+ private:
+  struct File {
+    std::string path;
+    Digest status = 0;
+    Digest content = 0;
+    Digest rivals = 0;                ///< where files of its name, and of its wishes, exist
+    std::vector<std::string> wishes;  ///< what it asks about with __has_include
+    bool current = false;
+
+    template <class Archive>
+    void serialize(Archive& archive) {
+      archive(path, status, content, rivals, wishes);
+    }
+  };
+  struct Holders {
+    Digest folders = 0;
+    timespec changed{};  ///< the latest change to one of those folders
+  };
+
+  [[nodiscard]] std::unordered_map<std::string_view, Holders> find_holders() const;
+
+  std::vector<File> files_;
+  std::set<std::string> folders_;
+  std::unordered_map<std::string, Index> index_;
+};
+
+/// Changes whenever a file is written, replaced or removed.
+Digest file_status(const std::string& path);
+
+/// Now, by the clock that stamps files.
+timespec file_clock();
+
+}  // namespace memcontract

@@ -1,0 +1,36 @@
+// The types of a build, from as few compilations as can vouch for them all. A file is a *witness* if it is
+// the first, by name, to see some type as libclang fingerprints it. That choice never depends on the cache.
+#pragma once
+
+#include "checker/extract/source_build.hpp"
+
+namespace memcontract {
+
+class CertifiedTypes {
+ public:
+  /// Probes the witnesses of a scanned build.
+  CertifiedTypes(SourceBuild& build, const Cache& cache);
+
+  /// The compiler's layout of a type that libclang saw in a file, or null.
+  [[nodiscard]] const Type* find(const SourceFile& file, const SeenType& seen) const;
+  [[nodiscard]] std::vector<DebugType>& all() { return types_.all(); }
+  /// Adds the ABI to the snapshot, or a problem if the files are not all for one.
+  void report_abi(Snapshot& snapshot) const;
+
+ private:
+  void choose_witnesses();
+  void merge_probes();
+  void find_moved_fields();
+  [[nodiscard]] int padding_depth(const SourceFile& file, const Type& type) const;
+
+  SourceBuild& build_;
+  const Cache& cache_;
+  std::vector<SourceFile*> witnesses_;
+  std::unordered_map<Digest, const SourceFile*> witness_of_;
+  TypeSet types_;
+  std::vector<std::size_t> merged_;      ///< for each of the cache's types, its index in `types_`
+  std::vector<SourceFile*> first_seen_;  ///< for each of `types_`
+  mutable std::unordered_map<Digest, const Type*> found_;
+};
+
+}  // namespace memcontract

@@ -1,0 +1,52 @@
+#pragma once
+
+#include <set>
+
+#include "checker/extract/code/program.hpp"
+#include "checker/extract/code/size_form.hpp"
+
+namespace memcontract {
+
+/// The sizes that an expression may have.
+using SizeForms = std::vector<SizeForm>;
+
+/// One activation of a function.
+struct Frame {
+  Index unit = 0;
+  Digest identity = 0;
+  /// By parameter. Without one, a parameter is a variable.
+  std::vector<SizeForms> arguments;
+  int depth = 0;
+  std::unordered_map<Index, SizeForms> known;
+};
+
+class Evaluator {
+ public:
+  explicit Evaluator(const Program& program) : program_(program) {}
+
+  SizeForms evaluate(Frame& frame, Index expression);
+  /// The frame in which a call runs one of its callees.
+  Frame enter(Frame& frame, Index call, CodeRef callee);
+  /// Every pairing of the two.
+  static SizeForms apply(Op op, const SizeForms& a, const SizeForms& b, Digest identity);
+
+  /// Types that are in a size but that the compiler did not describe: (unit, type).
+  [[nodiscard]] const std::set<CodeRef>& unconfirmed() const { return unconfirmed_; }
+
+ private:
+  SizeForms evaluate_once(Frame& frame, Index index, Digest identity);
+  SizeForm type_form(CodeRef expression);
+  SizeForms choose(Frame& frame, const Expression& choice, Digest identity);
+  SizeForms result_of(Frame& frame, Index call, Digest identity);
+  SizeForms load(Frame& frame, std::string_view place, Digest identity);
+  const SizeForm& stored_types(std::string_view place);
+  [[nodiscard]] std::vector<CodeRef> stored_expressions(std::string_view place) const;
+  /// The types whose sizes can reach any of these expressions.
+  SizeForm feeding_types(std::vector<CodeRef> pending);
+
+  const Program& program_;
+  std::unordered_map<std::string_view, SizeForm> stored_types_;
+  std::set<CodeRef> unconfirmed_;
+};
+
+}  // namespace memcontract

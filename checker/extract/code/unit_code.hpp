@@ -1,0 +1,114 @@
+// What one source file's code says about sizes: its calls, and how their integer arguments are computed.
+//
+// Nothing here depends on the contract or on another file, so it can be cached per file; allocators and
+// wrappers are worked out later, across files. The lists are flat and refer to each other by index, so that a
+// cache of thousands of files loads with a few copies.
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "checker/support/hash.hpp"
+
+namespace memcontract {
+
+using Index = std::uint32_t;
+constexpr Index no_index = ~Index{0};
+
+enum class Op : Index {
+  constant,   ///< `value`
+  size_of,    ///< of type `a`; `value` is libclang's figure
+  offset_of,  ///< of the member named `b` in type `a`; `value` is libclang's figure
+  parameter,  ///< number `a` of function `b`
+  variable,   ///< a run-time value that the name `a` describes, made from expression `b` if there is one
+  load,       ///< from the place named `a`: a global, or `record.member`
+  result,     ///< of call `a`
+  choice,     ///< `a` or `b`; `value` is the expression that picks `a`, or no_index
+  other,      ///< some function of `a` and `b`
+  // The rest apply to `a` and `b`.
+  add,
+  subtract,
+  multiply,
+  divide,
+  remainder,
+  shift_left,
+  shift_right,
+  bit_and,
+  bit_or,
+  less,
+  equal,
+};
+
+struct Expression {
+  Op op = Op::constant;
+  Index a = no_index;
+  Index b = no_index;
+  std::int64_t value = 0;
+};
+
+struct CallSite {
+  Index function = 0;  ///< the caller
+  Index name = 0;      ///< as written: a function, or the member or variable that holds a pointer to one
+  Index symbol = 0;    ///< the function's unique name, or the place that holds the pointer
+  Index file = 0;
+  Index line = 0;
+  Index first_argument = 0;
+  Index argument_count = 0;
+  bool indirect = false;
+};
+
+struct FunctionCode {
+  Index name = 0;
+  Index symbol = 0;
+  Index file = 0;
+  Index line = 0;
+  Index result = no_index;  ///< an expression, if it returns an integer
+  bool local = false;       ///< other files cannot call this copy
+};
+
+/// A size written to a place in memory.
+struct StoredSize {
+  Index place = 0;
+  Index expression = 0;
+  bool constant = false;  ///< the initialiser of a constant, so a load gives exactly this
+};
+
+/// A function's address written to a place in memory.
+struct StoredFunction {
+  Index place = 0;
+  Index symbol = 0;
+};
+
+/// A record as libclang knows it; the compiler's layout of it is found by name and place.
+struct SeenType {
+  Index name = 0;
+  Index file = 0;
+  Index line = 0;
+  std::int64_t size = 0;
+  Digest fingerprint = 0;
+};
+
+struct UnitCode {
+  std::string name_text;         ///< all names, end to end
+  std::vector<Index> name_ends;  ///< where each one ends
+  std::vector<Expression> expressions;
+  std::vector<Index> arguments;  ///< expressions; no_index where the argument is not an integer
+  std::vector<CallSite> calls;
+  std::vector<FunctionCode> functions;
+  std::vector<StoredSize> stored_sizes;
+  std::vector<StoredFunction> stored_functions;
+  std::vector<SeenType> types;
+
+  [[nodiscard]] std::string_view name(Index index) const {
+    const Index start = index == 0 ? 0 : name_ends[index - 1];
+    return {name_text.data() + start, name_ends[index] - start};
+  }
+  /// The expression of a call's argument, counted from 0, or no_index.
+  [[nodiscard]] Index argument(const CallSite& call, Index number) const {
+    return number < call.argument_count ? arguments[call.first_argument + number] : no_index;
+  }
+};
+
+}  // namespace memcontract

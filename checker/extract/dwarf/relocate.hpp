@@ -1,0 +1,14 @@
+#pragma once
+
+#include <libelf.h>
+
+namespace memcontract {
+
+/// Throws DwarfError for DWARF that libdw would pass over in silence.
+bool has_debug_info(Elf* elf);
+
+/// Applies the relocations of an object file's DWARF that libdwfl left. It knows neither AVR nor Xtensa, and
+/// says nothing: every name then reads as the first string.
+void finish_relocations(Elf* elf);
+
+}  // namespace memcontract

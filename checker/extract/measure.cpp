@@ -1,0 +1,123 @@
+#include "checker/extract/measure.hpp"
+
+#include <algorithm>
+
+#include "checker/extract/certified_types.hpp"
+#include "checker/extract/code/sites.hpp"
+#include "checker/support/files.hpp"
+#include "contract/names.hpp"
+
+namespace memcontract {
+namespace {
+
+bool is_excluded(const MeasureRequest& request, const std::string& name) {
+  return std::ranges::any_of(request.exclude,
+                             [&](const std::string& pattern) { return path_matches(pattern, name); });
+}
+
+template <class T>
+void sort_distinct(std::vector<T>& list) {
+  std::ranges::sort(list);
+  list.erase(std::unique(list.begin(), list.end()), list.end());
+}
+
+/// Moves the project's types into the snapshot, and those of system or excluded headers that are named by the
+/// contract, allocated, or held by one that is.
+void keep_types(std::vector<DebugType>& found, const MeasureRequest& request, Snapshot& snapshot) {
+  std::multimap<std::string_view, std::size_t> foreign;
+  std::vector<std::size_t> kept;
+  for (std::size_t i = 0; i < found.size(); ++i) {
+    const auto& [type, system] = found[i];
+    const bool outside = system || is_excluded(request, type.file);
+    if (!outside || (system && std::ranges::any_of(request.wanted, [&](const auto& name) {
+                       return found[i].type.is_called(name);
+                     }))) {
+      kept.push_back(i);
+    } else {
+      foreign.emplace(type.name, i);
+    }
+  }
+  const auto keep = [&](const TypeRef& ref) {
+    for (auto [entry, end] = foreign.equal_range(ref.name); entry != end;) {
+      const bool same = found[entry->second].type.ref() == ref;
+      if (same) kept.push_back(entry->second);
+      entry = same ? foreign.erase(entry) : std::next(entry);
+    }
+  };
+  for (const Allocation& site : snapshot.allocations) {
+    for (const TypeUse& use : site.uses) keep(use.type);
+  }
+  // NOLINTNEXTLINE(modernize-loop-convert): the list grows
+  for (std::size_t next = 0; next < kept.size(); ++next) {
+    for (const Field& field : found[kept[next]].type.fields) {
+      if (field.record) keep(*field.record);
+    }
+  }
+  std::ranges::sort(kept, [&](std::size_t a, std::size_t b) { return found[a].type < found[b].type; });
+  snapshot.types.reserve(kept.size());
+  for (const std::size_t index : kept) snapshot.types.push_back(std::move(found[index].type));
+}
+
+/// Bear, and builds inside the source tree, leave the database among the sources.
+bool lies_among_sources(const Database& database, const fs::path& root) {
+  const fs::path folder = database.file.parent_path();
+  const auto inside = [&](const std::string& path) {
+    return project_path(fs::path(path).lexically_normal(), folder) != fs::path(path).lexically_normal();
+  };
+  return inside(root / "") || std::ranges::all_of(database.compilations, inside, &Compilation::file);
+}
+
+Snapshot measure_sources(const MeasureRequest& request) {
+  SourcePaths paths(request.root, {});
+  const Database database = read_database(request.build, [&](const std::string& file) {
+    return !request.exclude.empty() && is_excluded(request, paths.find("", file).name);
+  });
+  Cache cache(cache_file(database.file, lies_among_sources(database, request.root)), request.root);
+  SourceBuild build(request, database, cache);
+  build.scan();
+  CertifiedTypes types(build, cache);
+
+  const RootAllocators roots(request.allocators);
+  Snapshot snapshot{.coverage = {true, request.exclude, roots.names()}, .problems = database.problems};
+  for (Problem& problem : snapshot.problems) problem.file = paths.find("", problem.file).name;
+  types.report_abi(snapshot);
+  std::vector<const SourceFile*> files;
+  std::vector<const UnitCode*> code;
+  for (const SourceFile& file : build.files) {
+    if (file.failure) {
+      snapshot.problems.push_back(*file.failure);
+      continue;
+    }
+    files.push_back(&file);
+    code.push_back(&file.unit->scan.code);
+    snapshot.asserted.insert(snapshot.asserted.end(), file.unit->scan.asserted.begin(),
+                             file.unit->scan.asserted.end());
+  }
+  const Program program(std::move(code),
+                        [&](Index unit, const SeenType& seen) { return types.find(*files[unit], seen); });
+  find_sites(program, roots, snapshot);
+  std::erase_if(snapshot.allocations,
+                [&](const Allocation& site) { return is_excluded(request, site.file); });
+  sort_distinct(snapshot.allocations);
+  sort_distinct(snapshot.asserted);
+  sort_distinct(snapshot.problems);
+  keep_types(types.all(), request, snapshot);
+  cache.save();
+  return snapshot;
+}
+
+}  // namespace
+
+MeasureRequest request_for(const Contract& contract, const Target& target) {
+  MeasureRequest request{contract.root, target.build, contract.exclude, contract.allocators};
+  for (const TypePromise& promise : target.types) {
+    if (!promise.is_pattern()) request.wanted.push_back(promise.type);
+  }
+  return request;
+}
+
+Snapshot measure(const MeasureRequest& request) {
+  return measure_sources(request);
+}
+
+}  // namespace memcontract

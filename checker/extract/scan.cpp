@@ -1,0 +1,61 @@
+#include "checker/extract/scan.hpp"
+
+#include <fcntl.h>
+#include <fmt/core.h>
+#include <sys/socket.h>
+#include <unistd.h>
+
+#include <array>
+
+#include "checker/extract/binary.hpp"
+#include "contract/error.hpp"
+
+namespace memcontract {
+
+std::filesystem::path scanner_program() {
+  return (std::filesystem::read_symlink("/proc/self/exe").parent_path() / MEMCONTRACT_SCANNER)
+      .lexically_normal();
+}
+
+bool send_message(int socket, const std::string& bytes) {
+  const std::size_t size = bytes.size();
+  return send(socket, &size, sizeof size, MSG_NOSIGNAL | MSG_MORE) == sizeof size &&
+         send(socket, bytes.data(), size, MSG_NOSIGNAL) == static_cast<ssize_t>(size);
+}
+
+std::optional<std::string> receive_message(int socket) {
+  std::size_t size = 0;
+  if (recv(socket, &size, sizeof size, MSG_WAITALL) != sizeof size) return std::nullopt;
+  std::string bytes(size, '\0');
+  if (recv(socket, bytes.data(), size, MSG_WAITALL) != static_cast<ssize_t>(size)) return std::nullopt;
+  return bytes;
+}
+
+ScanReply Scanner::scan(const ScanRequest& request) {
+  if (!helper_) {
+    std::array<int, 2> ends{-1, -1};
+    socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends.data());
+    socket_ = std::make_unique<Descriptor>(ends[0]);
+    const Descriptor theirs(ends[1]);
+    const Descriptor quiet(open("/dev/null", O_WRONLY | O_CLOEXEC));
+    try {
+      // The toolchain's answers already hold what these variables add to the include path.
+      const Command command{
+          {scanner_program()}, {}, {"LIBCLANG_NOTHREADS=1", "CPATH", "C_INCLUDE_PATH", "CPLUS_INCLUDE_PATH"}};
+      helper_ = std::make_unique<Child>(command, theirs.get(), quiet.get(), quiet.get());
+    } catch (const std::system_error& error) {
+      throw InputError(
+          fmt::format("{}: {}; install memcontract again", scanner_program().string(), error.what()));
+    }
+  }
+  constexpr std::chrono::seconds limit{300};
+  const bool answered = !send_message(socket_->get(), to_binary(request)) || socket_->wait_readable(limit);
+  if (const auto bytes = answered ? receive_message(socket_->get()) : std::nullopt)
+    return from_binary<ScanReply>(*bytes);
+  const std::string ending =
+      answered ? helper_->wait(limit) : fmt::format("did not finish in {} seconds", limit.count());
+  helper_.reset();
+  return {.failure = "libclang " + ending};
+}
+
+}  // namespace memcontract

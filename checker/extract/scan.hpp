@@ -1,0 +1,58 @@
+// libclang runs in a helper program, one for each core. A check with nothing to parse then never pays for
+// loading it (30 ms), and a crash on one file costs only that file.
+#pragma once
+
+#include <memory>
+#include <optional>
+
+#include "checker/extract/build/command_line.hpp"
+#include "checker/extract/code/unit_code.hpp"
+#include "checker/model/snapshot.hpp"
+#include "checker/support/process.hpp"
+
+namespace memcontract {
+
+struct ScanRequest {
+  std::string folder;
+  std::string file;
+  Words flags;
+  std::string root;
+  Words system_folders;
+  bool cxx = false;
+};
+
+struct Scan {
+  /// One for each type and typedef that the file sees. Under one toolchain, equal fingerprints mean equal
+  /// layouts, so only the first file with each has to be compiled.
+  std::vector<Digest> fingerprints;
+  UnitCode code;
+  Words asserted;
+  bool doubtful = false;          ///< libclang had errors: the compiler must judge this very file
+  std::optional<Problem> unread;  ///< the first error that may have hidden code
+};
+
+struct ScanReply {
+  Scan scan;
+  Words inputs;     ///< every file that was read
+  Words questions;  ///< feature tests that need the compiler's answer and another scan
+  std::string failure;
+};
+
+/// Where the helper is installed, seen from this program.
+std::filesystem::path scanner_program();
+
+/// One helper. It starts at the first request, and again after a crash.
+class Scanner {
+ public:
+  ScanReply scan(const ScanRequest& request);
+
+ private:
+  std::unique_ptr<Descriptor> socket_;
+  std::unique_ptr<Child> helper_;
+};
+
+/// Messages between the two programs. Both return false or nothing once the other side has gone.
+bool send_message(int socket, const std::string& bytes);
+std::optional<std::string> receive_message(int socket);
+
+}  // namespace memcontract

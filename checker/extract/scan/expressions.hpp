@@ -1,0 +1,56 @@
+// Turns the integer expressions of one function or initialiser into the expressions of UnitCode. Local
+// variables are replaced by what was assigned to them, and sizes of records stay symbolic, because libclang's
+// figure for them may not be the compiler's.
+#pragma once
+
+#include "checker/extract/scan/code_writer.hpp"
+
+namespace memcontract {
+
+class ExpressionReader {
+ public:
+  /// `function` indexes UnitCode::functions. `calls` gives each call node its index in UnitCode::calls.
+  ExpressionReader(const SyntaxTree& tree, CodeWriter& writer, Index function = no_index,
+                   std::unordered_map<Index, Index> calls = {});
+
+  Index read(Index node);
+  /// The value that an assignment, of any kind, leaves behind.
+  Index assigned_value(Index node);
+  /// The size of a type, symbolic if it is made of records.
+  Index size_of_type(CXType type);
+
+  /// The variable or member in memory that a node names, past any subscripts. Null for a plain local.
+  [[nodiscard]] CXCursor place_of(Index node) const;
+  /// The operand that a node assigns to, or no_index.
+  [[nodiscard]] Index assigned_operand(Index node) const;
+
+ private:
+  struct Local {
+    std::vector<Index> writes;  ///< nodes, in order
+    bool escapes = false;       ///< its address is taken
+  };
+
+  Index read_once(Index node);
+  Index read_reference(Index node);
+  Index read_local(CXCursor declaration, Index use);
+  Index read_unary(Index node);
+  Index read_binary(Index node, CXBinaryOperatorKind kind, Index a, Index b);
+  Index read_size_of(Index node);
+  Index read_offset_of(Index node);
+  Index offset_of(CXType record, CXCursor member);
+  Index read_named_constant(CXCursor declaration);
+  [[nodiscard]] bool always_runs_before(Index write, Index use) const;
+  [[nodiscard]] Index outermost_loop(Index node, Index inside) const;
+
+  const SyntaxTree& tree_;
+  CodeWriter& writer_;
+  Index function_;
+  std::unordered_map<Index, Index> calls_;
+  CursorMap<Local> locals_;
+  CursorMap<Index> parameters_;
+  std::vector<Index> labels_;
+  Index first_repeated_ = no_index;  ///< the earliest label that a later goto jumps back to
+  std::unordered_map<Index, Index> known_;
+};
+
+}  // namespace memcontract

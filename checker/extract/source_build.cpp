@@ -1,0 +1,235 @@
+#include "checker/extract/source_build.hpp"
+
+#include <algorithm>
+#include <utility>
+
+#include "checker/extract/build/probe.hpp"
+#include "checker/support/files.hpp"
+#include "checker/support/parallel.hpp"
+#include "checker/support/process.hpp"
+
+namespace memcontract {
+namespace {
+
+/// A file this long takes so much time that its probe should not wait for its scan.
+constexpr std::uintmax_t long_file = 1 << 19;
+
+Digest compiler_environment() {
+  Hasher hasher;
+  for (const char* name : {"CPATH", "C_INCLUDE_PATH", "CPLUS_INCLUDE_PATH", "GCC_EXEC_PREFIX",
+                           "COMPILER_PATH", "SDKROOT", "CCC_OVERRIDE_OPTIONS", "PATH"}) {
+    const char* value = std::getenv(name);
+    hasher.add(value == nullptr ? "" : value);
+  }
+  return hasher.digest();
+}
+
+Words system_folders_of(const SourceFile& file) {
+  Words folders = file.compilation->folders_of({"-isystem", "-idirafter"});
+  folders.insert(folders.end(), file.toolchain->include_folders.begin(),
+                 file.toolchain->include_folders.end());
+  return folders;
+}
+
+Words libclang_flags(const Compilation& compilation, const Toolchain& toolchain) {
+  Words flags = toolchain.libclang_flags;
+  flags.insert(flags.end(),
+               {"-Wno-everything", "-Wunknown-attributes", "-Wignored-attributes", "-ferror-limit=0",
+                "-fno-spell-checking", "-fbracket-depth=1024", checker_macro});
+  for (const auto& [question, answer] : toolchain.features) flags.push_back("-D" + question + "()=" + answer);
+  for (std::size_t at = 0; at < compilation.preprocessor.size(); at += 2) {
+    const std::string& flag = compilation.preprocessor[at];
+    const std::string& value = compilation.preprocessor[at + 1];
+    // Going round the driver keeps it from loading a precompiled header that lies beside this one.
+    if (flag == "-include") {
+      flags.insert(flags.end(), {"-Xclang", flag, "-Xclang", value});
+    } else {
+      flags.insert(flags.end(), {flag, value});
+    }
+  }
+  for (const std::string& folder : toolchain.include_folders) flags.insert(flags.end(), {"-isystem", folder});
+  return flags;
+}
+
+}  // namespace
+
+SourceBuild::SourceBuild(const MeasureRequest& request, const Database& database, Cache& cache)
+    : request_(request), cache_(cache), paths_(request.root, {}) {
+  for (const Compilation& compilation : database.compilations) {
+    files.push_back({&compilation, paths_.find("", compilation.file).name});
+  }
+  std::ranges::stable_sort(files, {}, &SourceFile::name);
+  find_toolchains();
+}
+
+void SourceBuild::run_steps(std::string_view stage, const std::vector<SourceFile*>& steps,
+                            const std::function<void(std::size_t, std::size_t)>& step) {
+  std::size_t done = 0;
+  parallel_for(steps.size(), [&](std::size_t index, std::size_t thread) {
+    SourceFile& file = *steps[index];
+    std::optional<CompilerError> failure;
+    try {
+      step(index, thread);
+    } catch (const CompilerError& error) {
+      failure = error;
+    }
+    const std::lock_guard lock(mutex_);
+    if (failure && !file.failure) {
+      const std::string place =
+          failure->file.empty() ? file.name : paths_.find(file.compilation->folder, failure->file).name;
+      file.failure = Problem{place, failure->line,
+                             failure->what() + (place == file.name ? "" : " (compiling " + file.name + ")")};
+    }
+    cache_.dirty = true;
+    if (request_.progress) request_.progress(stage, ++done, steps.size());
+  });
+}
+
+void SourceBuild::find_toolchains() {
+  const Digest environment = compiler_environment();
+  std::map<Digest, std::vector<SourceFile*>> users;
+  std::map<std::pair<std::string, std::string>, std::string> programs;
+  for (SourceFile& file : files) {
+    const Compilation& c = *file.compilation;
+    const auto [program, added] = programs.try_emplace({c.compiler, c.folder});
+    if (added) program->second = find_program(c.compiler, c.folder);
+    users[Hasher().add(environment).add(program->second).add(c.machine).add(c.folder).add(c.cxx).digest()]
+        .push_back(&file);
+  }
+  std::vector<SourceFile*> unknown;
+  for (const auto& [key, group] : users) {
+    group.front()->key = key;
+    if (!cache_.toolchains.contains(key)) unknown.push_back(group.front());
+  }
+  run_steps("Asking the compiler", unknown, [&](std::size_t index, std::size_t) {
+    CachedToolchain found{.toolchain = query_toolchain(*unknown[index]->compilation)};
+    const std::lock_guard lock(mutex_);
+    for (const std::string& input : found.toolchain.inputs) {
+      found.inputs.push_back(cache_.inputs.add(input));
+      found.toolchain.identity += file_status(input);
+    }
+    cache_.toolchains[unknown[index]->key] = std::move(found);
+  });
+  for (const auto& [key, group] : users) {
+    const auto found = cache_.toolchains.find(key);
+    for (SourceFile* file : group) {
+      // One failure speaks for all the files of a toolchain.
+      if (found == cache_.toolchains.end()) {
+        file->failure = group.front()->failure;
+        continue;
+      }
+      found->second.used = true;
+      file->toolchain = &found->second.toolchain;
+      const Compilation& c = *file->compilation;
+      file->key = Hasher()
+                      .add(key)
+                      .add(file->toolchain->identity)
+                      .add(c.file)
+                      .add(c.preprocessor)
+                      .add(c.compiler)
+                      .digest();
+      file->unit = &cache_.units[file->key];
+    }
+  }
+}
+
+void SourceBuild::add_inputs(SourceFile& file, const Words& inputs) {
+  const Compilation& compilation = *file.compilation;
+  std::vector<Index>& known = file.unit->inputs;
+  for (const std::string& input : inputs)
+    known.push_back(cache_.inputs.add(input.starts_with('/') ? input : compilation.folder + '/' + input));
+  std::ranges::sort(known);
+  known.erase(std::unique(known.begin(), known.end()), known.end());
+  for (const std::string& folder : compilation.folders_of({"-I", "-iquote"}))
+    cache_.inputs.add_folder(folder);
+  for (const std::string& folder : system_folders_of(file)) cache_.inputs.add_folder(folder);
+  if (!compilation.folders_of({"-include", "-imacros"}).empty()) cache_.inputs.add_folder(compilation.folder);
+}
+
+void SourceBuild::scan_file(SourceFile& file, Scanner& scanner) {
+  const Compilation& compilation = *file.compilation;
+  if (!fs::exists(compilation.file))
+    throw CompilerError("the file does not exist; if the build generates it, build first");
+  ScanRequest request{compilation.folder, compilation.file,        {},
+                      request_.root,      system_folders_of(file), compilation.cxx};
+  ScanReply reply;
+  for (std::map<std::string, std::string> answers;;) {
+    {
+      const std::lock_guard lock(mutex_);
+      file.toolchain->features.merge(answers);
+      const Words asked = std::exchange(request.flags, libclang_flags(compilation, *file.toolchain));
+      if (asked == request.flags) break;
+    }
+    reply = scanner.scan(request);
+    if (reply.questions.empty()) break;
+    answers = query_features(compilation, reply.questions);
+  }
+  // The compiler's word on a broken file is the better message.
+  if (!reply.failure.empty() || reply.scan.doubtful || !reply.questions.empty())
+    require_compiles(compilation);
+  if (!reply.failure.empty()) throw CompilerError(reply.failure);
+  if (!reply.questions.empty()) {
+    reply.scan.doubtful = true;
+    reply.scan.unread = Problem{file.name, 1, "a feature test could not be put to the compiler"};
+  }
+  const std::lock_guard lock(mutex_);
+  add_inputs(file, reply.inputs);
+  file.unit->scan = std::move(reply.scan);
+  file.unit->scanned = true;
+}
+
+void SourceBuild::probe_file(SourceFile& file, const Words& plain_keys) {
+  SourcePaths paths(request_.root, system_folders_of(file));
+  Probe probe = probe_layouts(*file.compilation, *file.toolchain, plain_keys, paths);
+  if (!probe.types.faults.empty()) throw CompilerError(probe.types.faults.front());
+  CachedProbe cached{probe.types.abi, {}, std::move(probe.types.opaque_aliases)};
+  const std::lock_guard lock(mutex_);
+  for (const DebugType& type : probe.types.types.all()) cached.types.push_back(cache_.add_type(type));
+  add_inputs(file, probe.inputs);
+  file.unit->probes[plain_keys] = std::move(cached);
+}
+
+void SourceBuild::scan() {
+  std::vector<SourceFile*> early_probes;
+  std::vector<SourceFile*> steps;
+  for (SourceFile& file : files) {
+    if (file.failure || file.unit->scanned) continue;
+    std::error_code error;
+    const bool is_long = fs::file_size(file.compilation->file, error) > long_file;
+    if (error) {
+      steps.push_back(&file);
+      continue;
+    }
+    if (is_long || cache_.were_probed.contains(file.key)) early_probes.push_back(&file);
+    steps.insert(is_long ? steps.begin() : steps.end(), &file);
+  }
+  // Where a few files changed, a probe that will be needed runs beside their scans.
+  const std::size_t scans = steps.size();
+  if (early_probes.size() <= core_count())
+    steps.insert(steps.end(), early_probes.begin(), early_probes.end());
+  std::vector<Scanner> scanners(core_count());
+  run_steps("Reading", steps, [&](std::size_t index, std::size_t thread) {
+    if (index < scans) {
+      scan_file(*steps[index], scanners[thread]);
+    } else {
+      probe_file(*steps[index], {});
+    }
+  });
+  for (SourceFile& file : files) {
+    if (file.unit != nullptr) file.unit->used = file.unit->scanned;
+  }
+}
+
+void SourceBuild::probe(const std::vector<ProbeJob>& jobs) {
+  std::vector<SourceFile*> steps;
+  std::vector<const Words*> keys;
+  for (const auto& [file, plain_keys] : jobs) {
+    if (file->failure || file->unit->probes.contains(plain_keys)) continue;
+    steps.push_back(file);
+    keys.push_back(&plain_keys);
+  }
+  run_steps("Certifying", steps,
+            [&](std::size_t index, std::size_t) { probe_file(*steps[index], *keys[index]); });
+}
+
+}  // namespace memcontract
