@@ -37,6 +37,7 @@ memcontract baseline 1.0
 
 step "A change that padding absorbs: watch_timer gains a field, in room that 1.0 paid for"
 build_and_run -DWATCH_REPEATING_TIMERS=ON
+memcontract explain watch_timer
 memcontract check
 
 step "A change that costs old apps memory: DUK_USE_HSTRING_ARRIDX adds a field to every string"

@@ -250,3 +250,21 @@ def test_the_generated_header_suits_assembler_files(project, name):
     Compiler(project, name, "c11")
     project.write("start.S", "#include <memcontract/jerry.h>\n.data\n.space MEMCONTRACT_BUDGET_timer\n")
     project.tool(*COMPILERS[name], "-Wall", "-Werror", f"-I{MACROS}", "-include", "budgets.h", "-c", "start.S")
+
+
+@pytest.mark.parametrize(
+    "source",
+    [
+        "struct __attribute__((packed)) text { MEMCONTRACT_BEGIN(text) char a; int b; MEMCONTRACT_END(text) };",
+        "struct text { MEMCONTRACT_BEGIN(text) int a; char tail[]; MEMCONTRACT_END(text) };",
+    ],
+)
+def test_the_checker_catches_what_the_compiler_lets_through(project, source):
+    project.write(
+        "memcontract.yaml", "version: 1\ntargets: {fw: {build: build}}\ntypes: {text: {budget: 32, pad: struct}}"
+    )
+    project.run("header", "-o", "budgets.h")
+    project.write("unit.c", PRELUDE + source)
+    project.database("unit.c", flags=["-include", "budgets.h"])
+    findings = project.json("check", "--no-baseline", code=1)["findings"]
+    assert {f["rule"] for f in findings} == {"padding-moved-field", "assert-missing"}

@@ -1,0 +1,34 @@
+"""The examples, as the README and the demo use them."""
+
+import re
+import shutil
+
+from project import MACROS, ROOT
+
+
+def test_the_demo_absorbs_one_change_and_fails_the_other(project):
+    _, release, absorbed, grown, _ = project.tool(ROOT / "examples/demo.sh", project.folder).split("\n== ")
+    heap = [int(re.search(r"heap in use: (\d+)", step)[1]) for step in (release, absorbed, grown)]
+    assert heap[0] == heap[1] < heap[2]
+    assert "10:01  (40,100) 255 steps" in release
+    assert "period_ms" in absorbed and "type-grew" not in absorbed
+    assert "duk_hstring" in grown and "arridx" in grown
+
+    errors = [f for f in project.json("check", code=1)["findings"] if f["severity"] == "error"]
+    assert [(f["rule"], f["subject"], f["was"], f["now"]) for f in errors] == [("type-grew", "duk_hstring", 24, 28)]
+
+
+def test_the_quick_start(project):
+    shutil.copytree(
+        ROOT / "examples/quickstart", project.folder, dirs_exist_ok=True, ignore=shutil.ignore_patterns("b*")
+    )
+    project.run("header", "-o", "build/budgets.h")
+    project.tool("cmake", "-B", "build", f"-DMEMCONTRACT_INCLUDE_DIR={MACROS}")
+    project.tool("cmake", "--build", "build")
+    project.run("baseline", "1.0")
+
+    source = (project.folder / "timer.c").read_text()
+    project.write("timer.c", source.replace("callback;", "callback; uint32_t period;"))
+    project.run("check")
+    project.write("timer.c", source.replace("callback;", "callback; char name[32];"))
+    assert "over-budget" in {f["rule"] for f in project.json("check", code=1)["findings"]}
