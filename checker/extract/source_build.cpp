@@ -34,9 +34,9 @@ Words system_folders_of(const SourceFile& file) {
 Words libclang_flags(const Compilation& compilation, const Toolchain& toolchain) {
   Words flags = toolchain.libclang_flags;
   flags.insert(flags.end(),
-               {"-Wno-everything", "-Wunknown-attributes", "-Wignored-attributes", "-ferror-limit=0",
+               {"-Wno-everything", "-Wunknown-attributes", "-Wignored-attributes", "-Wundef", "-Wsystem-headers", "-ferror-limit=0",
                 "-fno-spell-checking", "-fbracket-depth=1024", checker_macro});
-  for (const auto& [question, answer] : toolchain.features) flags.push_back("-D" + question + "()=" + answer);
+  for (const auto& [question, answer] : toolchain.features) flags.push_back("-D" + question + "=" + answer);
   for (std::size_t at = 0; at < compilation.preprocessor.size(); at += 2) {
     const std::string& flag = compilation.preprocessor[at];
     const std::string& value = compilation.preprocessor[at + 1];

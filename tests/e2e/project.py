@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import subprocess
 import textwrap
 from pathlib import Path
@@ -48,3 +49,28 @@ class Project:
 
     def snapshot(self, code=0):
         return self.json("snapshot", "-p", "build", code=code)
+
+    def measure(self, source, name="a.c", code=0, **options):
+        """The snapshot of a one-file firmware."""
+        self.write(name, source)
+        self.database(name, **options)
+        return self.snapshot(code)
+
+    def values(self, name, *expressions, compiler=M4):
+        """What the compiler makes of constant expressions after the file NAME. One is added so that none is 0."""
+        lines = [
+            f'#include "{name}"',
+            *(f"extern const int v{i}; const int v{i} = 1 + ({e});" for i, e in enumerate(expressions)),
+        ]
+        query = self.write("values" + Path(name).suffix, "\n".join(lines))
+        listing = self.tool(*compiler, f"-I{MACROS}", "-w", "-S", "-o", "-", query)
+        return [int(re.search(rf"^v{i}:\s+\.\w+\s+(-?\d+)", listing, re.M)[1]) - 1 for i in range(len(expressions))]
+
+
+def type_named(snapshot, name):
+    (found,) = [t for t in snapshot["types"] if name == t["name"] or name in t["aliases"]]
+    return found
+
+
+def offsets(found):
+    return {field["name"]: field["offset_bits"] for field in found["fields"]}

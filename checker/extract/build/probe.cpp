@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include "checker/extract/build/line_markers.hpp"
 #include "checker/extract/build/probe_source.hpp"
 #include "checker/extract/dwarf/file.hpp"
 #include "checker/support/files.hpp"
@@ -88,13 +89,10 @@ Probe probe_layouts(const Compilation& compilation, const Toolchain& toolchain, 
     flags.push_back(
         fmt::format("-D{0}(...)={0}(1, \"\")", compilation.cxx ? "static_assert" : "_Static_assert"));
   }
-  const std::string text = run_compiler(compilation, source_flags(compilation, flags));
+  auto [text, inputs] = resolve_line_markers(run_compiler(compilation, source_flags(compilation, flags)), compilation.folder);
 
   ProbeCompiler compiler(compilation, toolchain, paths);
-  Probe probe{compilation.cxx ? compiler.compile_named(text) : compiler.compile_c(text)};
-  for (const std::string& file : marked_files(text))
-    probe.inputs.push_back(fs::path(compilation.folder) / file);
-  return probe;
+  return {compilation.cxx ? compiler.compile_named(text) : compiler.compile_c(text), std::move(inputs)};
 }
 
 void require_compiles(const Compilation& compilation) {

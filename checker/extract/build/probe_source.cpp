@@ -233,18 +233,4 @@ std::string probe_source(std::string_view preprocessed) {
   return ProbeWriter(preprocessed).write();
 }
 
-std::set<std::string> marked_files(std::string_view preprocessed) {
-  std::set<std::string> files;
-  for (auto at = preprocessed.find("# 1 \""); at != std::string_view::npos;
-       at = preprocessed.find("# 1 \"", at)) {
-    const bool line_start = at == 0 || preprocessed[at - 1] == '\n';
-    std::string name;
-    for (at += 5; at + 1 < preprocessed.size() && preprocessed[at] != '"'; ++at) {
-      name += preprocessed[preprocessed[at] == '\\' ? ++at : at];
-    }
-    if (line_start && !name.starts_with('<')) files.insert(name);
-  }
-  return files;
-}
-
 }  // namespace memcontract

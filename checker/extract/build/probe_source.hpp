@@ -4,7 +4,7 @@
 // they declare a type. DWARF holds no natural alignment, so a marker struct that does follows each type.
 #pragma once
 
-#include <set>
+
 #include <string>
 #include <string_view>
 
@@ -15,8 +15,5 @@ std::string alignment_marker(std::string_view type, std::size_t number);
 
 /// Every line keeps its number.
 std::string probe_source(std::string_view preprocessed);
-
-/// The files that the line markers of preprocessed text name.
-std::set<std::string> marked_files(std::string_view preprocessed);
 
 }  // namespace memcontract

@@ -132,7 +132,7 @@ void imitate_gcc(const Macros& macros, bool cxx, Words& flags) {
       flags.push_back(fmt::format("-U{}", test));
     } else if (imitated) {
       flags.push_back(fmt::format("-D{0}(x)={0}_memcontract(x)", test));
-      flags.push_back(fmt::format("-D{}_memcontract(x)={}{}_##x()", test, feature_prefix, test.substr(6)));
+      flags.push_back(fmt::format("-D{}_memcontract(x)=(2 / {}{}_##x - 1)", test, feature_prefix, test.substr(6)));
     }
   }
   const auto define = [&](std::initializer_list<std::string_view> shims) {
@@ -204,7 +204,7 @@ std::map<std::string, std::string> query_features(const Compilation& compilation
   for (const std::string& question : questions) {
     const std::string rest = question.substr(feature_prefix.size());
     const auto split = rest.find('_');
-    text += fmt::format("#if __has_{0}({1})\n#define {2} 1\n#else\n#define {2} 0\n#endif\n",
+    text += fmt::format("#if __has_{0}({1})\n#define {2} 1\n#else\n#define {2} 2\n#endif\n",
                         rest.substr(0, split), rest.substr(split + 1), question);
   }
   Macros answers = parse_macros(compile_snippet(compilation, text, {"-E", "-dM"}).output);

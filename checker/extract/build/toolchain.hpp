@@ -43,7 +43,8 @@ std::string run_compiler(const Compilation& compilation, const Words& arguments)
 Toolchain query_toolchain(const Compilation& compilation);
 
 /// Feature tests are built into a preprocessor and cannot be copied as macros. So libclang is made to expand
-/// `__has_attribute(x)` to a call of an undefined macro with this prefix, whose error names the question.
+/// `__has_attribute(x)` to `2 / QUESTION - 1`, where the question is a macro with this prefix. While that is
+/// undefined, a warning names it and the division is an error. Its answer is 1 for yes and 2 for no.
 constexpr std::string_view feature_prefix = "__memcontract_has_";
 
 /// The compiler's answers to such questions.

@@ -58,6 +58,8 @@ SizeForms Evaluator::evaluate_once(Frame& frame, Index index, Digest identity) {
       SizeForm form = variable_form(identity, std::string(code.name(e.a)), inputs);
       // A caller's constant would not reach the size through this, so the function is no wrapper; but the
       // types that callers pass still feed it.
+      form.from_site = false;
+form.irreducible = form.irreducible || (e.value == 1 && std::ranges::any_of(inputs, &SizeForm::has_types));
       if (std::exchange(form.from_parameter, false)) add_mentions(form, feeding_types({{frame.unit, e.b}}));
       return {form};
     }
@@ -187,17 +189,28 @@ const SizeForm& Evaluator::stored_types(std::string_view place) {
   return entry->second;
 }
 
+/// What is stored in a place, or in a place that it is copied from.
 std::vector<CodeRef> Evaluator::stored_expressions(std::string_view place) const {
-  std::vector<CodeRef> stores = program_.stores(place);
-  for (CodeRef& ref : stores) ref.index = program_.unit(ref.unit).stored_sizes[ref.index].expression;
-  return stores;
+  std::vector<CodeRef> expressions;
+  std::vector<std::string_view> places{place};
+  for (std::size_t next = 0; next < places.size(); ++next) {
+    for (const auto& [unit, index] : program_.stores(places[next])) {
+      const UnitCode& code = program_.unit(unit);
+      const Expression& e =
+          program_.expression(expressions.emplace_back(CodeRef{unit, code.stored_sizes[index].expression}));
+      if (e.op == Op::load && std::ranges::count(places, code.name(e.a)) == 0)
+        places.push_back(code.name(e.a));
+    }
+  }
+  return expressions;
 }
 
-/// Follows operands, callers' arguments, results and stores, as far as they go.
+/// Follows operands, callers' arguments and results, but no further loads: through those, every length in an
+/// engine leads to every type.
 SizeForm Evaluator::feeding_types(std::vector<CodeRef> pending) {
   SizeForm types;
   std::set<CodeRef> seen;
-  std::set<std::string_view> places;
+
   while (!pending.empty()) {
     const CodeRef ref = pending.back();
     pending.pop_back();
@@ -210,8 +223,7 @@ SizeForm Evaluator::feeding_types(std::vector<CodeRef> pending) {
       for (const CodeRef call : program_.callers({ref.unit, e.b})) {
         pending.push_back({call.unit, program_.unit(call.unit).argument(program_.call(call), e.a)});
       }
-    } else if (e.op == Op::load && places.insert(code.name(e.a)).second) {
-      for (const CodeRef store : stored_expressions(code.name(e.a))) pending.push_back(store);
+
     } else if (e.op == Op::result) {
       for (const CodeRef callee : program_.definitions(ref.unit, code.name(code.calls[e.a].symbol))) {
         pending.push_back({callee.unit, program_.function(callee).result});

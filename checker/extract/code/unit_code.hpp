@@ -22,7 +22,7 @@ enum class Op : Index {
   size_of,    ///< of type `a`; `value` is libclang's figure
   offset_of,  ///< of the member named `b` in type `a`; `value` is libclang's figure
   parameter,  ///< number `a` of function `b`
-  variable,   ///< a run-time value that the name `a` describes, made from expression `b` if there is one
+  variable,   ///< a run-time value called `a`, made from expression `b` if any; `value` is 1 if a loop changes it
   load,       ///< from the place named `a`: a global, or `record.member`
   result,     ///< of call `a`
   choice,     ///< `a` or `b`; `value` is the expression that picks `a`, or no_index

@@ -41,17 +41,16 @@ Bytes scalar_alignment_limit(const Abi& abi) {
 std::optional<Bytes> member_offset(const Die& member) {
   Dwarf_Attribute location;
   if (dwarf_attr(member.get(), DW_AT_data_member_location, &location) == nullptr) return 0;
-  if (Dwarf_Word offset = 0; dwarf_formudata(&location, &offset) == 0)
-    return checked_size(static_cast<Bytes>(offset));
+  // The storage unit of an under-aligned bit-field can start before the struct does.
+  const auto checked = [](Dwarf_Word offset) { return checked_size(static_cast<Bytes>(offset) + 16) - 16; };
+  if (Dwarf_Word offset = 0; dwarf_formudata(&location, &offset) == 0) return checked(offset);
   // DWARF 3 and older. There the four-byte form counts as a pointer to a location list, though it is none.
-  if (location.form == DW_FORM_data4) {
-    if (Dwarf_Sword offset = 0; dwarf_formsdata(&location, &offset) == 0) return checked_size(offset);
-  }
+  if (Dwarf_Sword offset = 0; dwarf_formsdata(&location, &offset) == 0) return checked(offset);
   Dwarf_Op* steps = nullptr;
   std::size_t count = 0;
   if (dwarf_getlocation(&location, &steps, &count) == 0 && count == 1 &&
       (steps->atom == DW_OP_plus_uconst || steps->atom == DW_OP_constu)) {
-    return checked_size(static_cast<Bytes>(steps->number));
+    return checked(steps->number);
   }
   if (member.tag() == DW_TAG_inheritance) return std::nullopt;
   throw DwarfError(fmt::format("the offset of member '{}' is in a form that cannot be read", member.name()));

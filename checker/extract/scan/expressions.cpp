@@ -266,6 +266,7 @@ Index ExpressionReader::read_local(CXCursor declaration, Index use) {
     }
   }
   writer_.code.expressions[opaque].b = value;
+writer_.code.expressions[opaque].value = repeats ? 1 : 0;
   return opaque;
 }
 

@@ -20,8 +20,8 @@ void read_diagnostic(CXDiagnostic diagnostic, SourceFiles& files, Fingerprints& 
   if (const auto start = text.find(feature_prefix); start != std::string::npos) {
     reply.questions.push_back(text.substr(start, text.find('\'', start) - start));
   } else if (severity < CXDiagnostic_Error) {
-    fingerprints.add_ignored_attribute(place, text);
-  } else if (severity == CXDiagnostic_Fatal || !place.path->system) {
+    if (text.find("attribute") != std::string::npos) fingerprints.add_ignored_attribute(place, text);
+  } else if (severity == CXDiagnostic_Fatal || !place.path->system || text.ends_with("preprocessor expression")) {
     reply.scan.doubtful = true;
     // These two say nothing about whether the code around them was understood.
     const bool harmless = text.starts_with("static assertion") ||
