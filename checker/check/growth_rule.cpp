@@ -56,15 +56,26 @@ class GrowthRule {
     return size;
   }
 
+  /// Also takes a last array of one element for a tail, if a site adds a length to the type.
+  [[nodiscard]] Tail tail_now(const Type& type) const {
+    const Tail tail = tail_of(release_.now.snapshot(), type);
+    if (tail.field != nullptr || type.fields.empty()) return tail;
+    const Field& last = type.fields.back();
+    const auto varies = [](const Allocation* site) { return !site->known || site->per_item != 0; };
+    const bool extended =
+        last.element_size * 8 == last.size_bits && std::ranges::any_of(release_.now.sites(type), varies);
+    return extended ? Tail{&last, last.offset_bits / 8, last.element_size} : tail;
+  }
+
   [[nodiscard]] bool element_grew(const TypePair& pair) const {
-    const Bytes size = tail_of(release_.now.snapshot(), *pair.now).element_size;
+    const Bytes size = tail_now(*pair.now).element_size;
     return size > 0 && size > element_size_then(*pair.was);
   }
 
   /// Empty if nothing that a request can depend on is larger.
   [[nodiscard]] std::string describe_growth(const TypePair& pair) const {
     const Tail was = tail_of(release_.then.snapshot(), *pair.was);
-    const Tail now = tail_of(release_.now.snapshot(), *pair.now);
+    const Tail now = tail_now(*pair.now);
     const auto subject = [&] { return release_.now.subject(*pair.now); };
     std::string text;
     if (pair.now->size > pair.was->size) {

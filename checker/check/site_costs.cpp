@@ -102,6 +102,11 @@ bool is_reduced(const Allocation& site, const Type& type) {
          });
 }
 
+/// Whether the site's own formula holds all that the type adds to it. A constant does, however it was reached.
+bool is_settled(const Allocation& site, const Type& type) {
+  return is_reduced(site, type) || (site.known && site.per_item == 0);
+}
+
 }  // namespace
 
 SiteCosts price_growth(const Release& release, const TypePair& pair) {
@@ -124,7 +129,7 @@ SiteCosts price_growth(const Release& release, const TypePair& pair) {
   for (const auto& [function, sites] : sites_by_function(release.paid_sites_then(*pair.was), sites_now)) {
     const auto& [was, now] = sites;
     for (std::size_t i = 0; i < std::max(was.size(), now.size()); ++i) {
-      if (was.size() == now.size() && is_reduced(*was[i], *pair.was) && is_reduced(*now[i], *pair.now)) {
+      if (was.size() == now.size() && is_settled(*was[i], *pair.was) && is_settled(*now[i], *pair.now)) {
         if (was[i]->strides != now[i]->strides) cannot_price(*now[i], false);
         keep_worst(costs.worst, *now[i], Price::of(*was[i], release.then.heap_of(*was[i])),
                    Price::of(*now[i], release.now.heap_of(*now[i])));
