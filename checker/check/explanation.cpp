@@ -29,6 +29,7 @@ Explanation explain_layout(const Build& build, const Releases& releases, const T
     result.sites.push_back({site, heap.name, build.is_internal(*site)});
     if (site->known && site->per_item == 0) result.sites.back().cost = Price::of(*site, heap).cost(0);
   }
+  std::ranges::stable_partition(result.sites, [](const auto& site) { return site.allocation->via.empty(); });
   for (const Release& release : releases) {
     for (const TypePair& pair : release.types.pairs_of_now(type)) {
       result.releases.push_back({release.name, pair.was->size});

@@ -36,7 +36,7 @@ struct Explanation {
   std::vector<Hole> holes;
   std::optional<FieldOrder> order;
   std::vector<Holder> holders;
-  std::vector<Site> sites;
+  std::vector<Site> sites;  ///< direct calls first
   std::vector<Shipped> releases;
 };
 

@@ -81,7 +81,9 @@ void keep_worst(std::optional<SiteCost>& worst, const Allocation& site, const Pr
                          now.cost(length),
                          was.heap.name,
                          now.heap.name};
-  if (!worst || cost.now - cost.was > worst->now - worst->was) worst = cost;
+  // Of equal sites, the one that calls the allocator itself says most about the type.
+  const auto rank = [](const SiteCost& c) { return std::pair(c.now - c.was, c.site->via.empty()); };
+  if (!worst || rank(cost) > rank(*worst)) worst = cost;
 }
 
 std::map<std::string_view, std::pair<Sites, Sites>> sites_by_function(const Sites& was, const Sites& now) {
@@ -102,7 +104,8 @@ bool is_reduced(const Allocation& site, const Type& type) {
          });
 }
 
-/// Whether the site's own formula holds all that the type adds to it. A constant does, however it was reached.
+/// Whether the site's own formula holds all that the type adds to it. A constant does, however it was
+/// reached.
 bool is_settled(const Allocation& site, const Type& type) {
   return is_reduced(site, type) || (site.known && site.per_item == 0);
 }

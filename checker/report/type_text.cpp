@@ -1,6 +1,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <span>
 
 #include "checker/report/text.hpp"
 #include "checker/report/words.hpp"
@@ -89,10 +90,15 @@ std::string uses_text(const Explanation& explanation) {
     text += fmt::format("  {}{}.{}\n", place_text(holder->file, field->line), holder->name, field->name);
   }
   if (!explanation.sites.empty()) text += "Allocated at:\n";
-  for (const Explanation::Site& site : explanation.sites) {
+  constexpr std::size_t most_sites = 12;
+  const std::size_t shown = std::min(most_sites, explanation.sites.size());
+  for (const Explanation::Site& site : std::span(explanation.sites).first(shown)) {
     text += site_text(*site.allocation);
     if (site.cost) text += fmt::format(", which costs {} (heap model: {})", *site.cost, site.heap);
     text += site.internal ? " [internal]\n" : "\n";
+  }
+  if (const std::size_t rest = explanation.sites.size() - shown; rest > 0) {
+    text += fmt::format("  and {} more, which --format json lists\n", rest);
   }
   return text;
 }
