@@ -1,0 +1,184 @@
+"""Times memcontract beside GCC, pahole, codiff and abidiff, and prints the table in docs/performance.md."""
+
+import argparse
+import json
+import os
+import shutil
+import statistics
+import subprocess
+import tempfile
+import time
+from collections.abc import Callable, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass
+from pathlib import Path
+
+from generate import COMPILER, generate
+
+ROOT = Path(__file__).resolve().parents[1]
+CORES = len(os.sched_getaffinity(0))
+Words = Sequence[str | Path]
+
+
+def run(command: Words, folder: Path, codes: Sequence[int] = (0,)) -> None:
+    done = subprocess.run(command, cwd=folder, stdout=subprocess.DEVNULL, stderr=subprocess.PIPE, text=True)
+    if done.returncode not in codes:
+        raise SystemExit(f"{command[0]} exited with {done.returncode}:\n{done.stderr}")
+
+
+def seconds(work: Callable[[], object], before: Callable[[], object] = lambda: None, budget: float = 3) -> float:
+    """The median wall time of as many runs as fit the budget, and of one at least."""
+    times: list[float] = []
+    while sum(times) < budget and len(times) < 31:
+        before()
+        start = time.perf_counter()
+        work()
+        times.append(time.perf_counter() - start)
+    return statistics.median(times)
+
+
+@dataclass
+class Firmware:
+    name: str
+    folder: Path
+    program: Path
+
+    def __post_init__(self) -> None:
+        entries = json.loads((self.folder / "build/compile_commands.json").read_text())
+        self.commands: dict[Path, list[str]] = {Path(entry["file"]): entry["arguments"] for entry in entries}
+
+    def compile(self, source: Path, *flags: str) -> None:
+        run([*self.commands[source], *flags], self.folder / "build")
+
+    def link(self, name: str) -> None:
+        objects = [source.stem + ".o" for source in self.commands]
+        run([*COMPILER, "--specs=nosys.specs", *objects, "-lm", "-o", self.folder / name], self.folder / "build")
+
+    def build_and_read(self) -> None:
+        with ThreadPoolExecutor(CORES) as pool:
+            list(pool.map(lambda source: self.compile(source, "-O0", "-g"), self.commands))
+        self.link("old.elf")
+        run(["pahole", "old.elf"], self.folder)
+
+    def check(self) -> None:
+        run([self.program, "check"], self.folder)
+
+    def forget(self) -> None:
+        shutil.rmtree(self.folder / "build/.memcontract", ignore_errors=True)
+
+    def first_check_memory(self) -> float:
+        """The peak, in MiB, of the resident memory of the check and of all its children together."""
+        self.forget()
+        check = subprocess.Popen(
+            [self.program, "check"], cwd=self.folder, stdout=subprocess.DEVNULL, start_new_session=True
+        )
+        peak = 0
+        while check.poll() is None:
+            listing = subprocess.run(["ps", "-o", "rss=", "-s", str(check.pid)], capture_output=True, text=True).stdout
+            peak = max(peak, sum(map(int, listing.split())))
+            time.sleep(0.05)
+        return peak / 1024
+
+
+def edit(source: Path) -> None:
+    with source.open("a") as stream:
+        stream.write(f"int edit_{time.time_ns()}(void) {{ return 1; }}\n")
+    time.sleep(0.02)
+
+
+def duration(value: float) -> str:
+    return f"{value * 1000:.0f} ms" if value < 1 else f"{value:.2f} s"
+
+
+def row(work: str, where: str, ours: float, peer: str, theirs: float, limit: float, extra: float = 0) -> None:
+    ratio = (ours - extra) / theirs
+    verdict = "met" if ratio <= limit else "**missed**"
+    print(
+        f"| {work} | {where} | {duration(ours)} | {peer}: {duration(theirs)} | {ratio:.2f} | {limit:g}, {verdict} |",
+        flush=True,
+    )
+
+
+def compare(firmware: Firmware, edited: dict[str, Path], grow: Callable[[], Path]) -> float:
+    """Prints the rows of one firmware, and returns the time of its first check."""
+    name, folder = firmware.name, firmware.folder
+    peer = seconds(firmware.build_and_read, budget=10)
+    run([firmware.program, "baseline", "1.0"], folder)
+    first = seconds(firmware.check, firmware.forget)
+    row("First check", name, first, "`gcc -O0 -g`, pahole", peer, 0.5)
+    unchanged = seconds(firmware.check)
+    row("Nothing changed", name, unchanged, "pahole", seconds(lambda: run(["pahole", "old.elf"], folder)), 1)
+    for work, source in edited.items():
+        syntax = seconds(lambda: firmware.compile(source, "-fsyntax-only"))  # noqa: B023
+        row(work, name, seconds(firmware.check, lambda: edit(source)), "`gcc -fsyntax-only`", syntax, 3.5, unchanged)  # noqa: B023
+
+    firmware.compile(grow(), "-O0", "-g")
+    firmware.link("new.elf")
+    diff = seconds(lambda: run([firmware.program, "diff", "old.elf", "new.elf"], folder))
+    row("`diff`", name, diff, "codiff", seconds(lambda: run(["codiff", "old.elf", "new.elf"], folder)), 1)
+    abidiff = seconds(lambda: run(["abidiff", "-t", "old.elf", "new.elf"], folder, (0, 4, 12)))
+    row("`diff`", name, diff, "`abidiff -t`", abidiff, 0.1)
+    return first
+
+
+def replace_once(file: Path, old: str, new: str) -> None:
+    text = file.read_text()
+    if old not in text:
+        raise SystemExit(f"{file} has no {old!r}")
+    file.write_text(text.replace(old, new, 1))
+
+
+def duktape(folder: Path, program: Path) -> None:
+    shutil.copytree("/usr/share/duktape", folder)
+    (folder / "build").mkdir()
+    (folder / "main.c").write_text('#include "duktape.h"\nint main(void) { return !duk_create_heap_default(); }\n')
+    sources = [folder / "duktape.c", folder / "main.c"]
+    entries = [
+        {"directory": str(folder / "build"), "file": str(s), "arguments": [*COMPILER, "-Os", "-g", "-c", str(s)]}
+        for s in sources
+    ]
+    (folder / "build/compile_commands.json").write_text(json.dumps(entries))
+    (folder / "memcontract.yaml").write_text("version: 1\ntargets:\n  firmware: {build: build, heap: newlib-nano}\n")
+
+    def grow() -> Path:
+        replace_once(sources[0], "struct duk_hstring {", "struct duk_hstring { duk_heaphdr_string first;")
+        return sources[0]
+
+    compare(Firmware("Duktape", folder, program), {"One file changed": sources[0]}, grow)
+
+
+def generated(folder: Path, program: Path, count: int) -> None:
+    sources = [folder / "large" / name for name in generate(folder / "large", count)]
+    middle = sources[len(sources) // 2 :] + sources
+    typed = next(source for source in middle if "typedef struct" in source.read_text())
+    plain = next(source for source in middle if "typedef struct" not in source.read_text())
+
+    def grow() -> Path:
+        replace_once(typed, "int32_t count;", "int32_t count; uint64_t added;")
+        return typed
+
+    large = Firmware(f"{count:,} files", folder / "large", program)
+    first = compare(large, {"One file changed": plain, "One that declares a type": typed}, grow)
+    generate(folder / "small", count // 10)
+    small = Firmware(f"{count // 10:,} files", folder / "small", program)
+    run([program, "baseline", "1.0"], small.folder)
+    row("10 times the files", large.name, first, small.name, seconds(small.check, small.forget, 6), 11)
+    print(
+        f"\nA first check of {large.name} holds at most {large.first_check_memory():.0f} MiB, its compilers included (target: 1,024)."
+    )
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--program", type=Path, default=ROOT / "build/bin/memcontract")
+    parser.add_argument("--files", type=int, default=2000, help="of the generated firmware; 0 leaves it out")
+    options = parser.parse_args()
+    print("| Work | Firmware | memcontract | Peer | Ratio | Target |\n|---|---|---|---|---|---|")
+    with tempfile.TemporaryDirectory() as folder:
+        duktape(Path(folder, "duktape"), options.program.resolve())
+        if options.files:
+            generated(Path(folder), options.program.resolve(), options.files)
+
+
+if __name__ == "__main__":
+    main()
