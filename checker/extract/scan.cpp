@@ -40,8 +40,9 @@ ScanReply Scanner::scan(const ScanRequest& request) {
     const Descriptor quiet(open("/dev/null", O_WRONLY | O_CLOEXEC));
     try {
       // The toolchain's answers already hold what these variables add to the include path.
-      const Command command{
-          {scanner_program()}, {}, {"LIBCLANG_NOTHREADS=1", "CPATH", "C_INCLUDE_PATH", "CPLUS_INCLUDE_PATH"}};
+      const Command command{{scanner_program(), scratch_.emplace().path()},
+                            {},
+                            {"LIBCLANG_NOTHREADS=1", "CPATH", "C_INCLUDE_PATH", "CPLUS_INCLUDE_PATH"}};
       helper_ = std::make_unique<Child>(command, theirs.get(), quiet.get(), quiet.get());
     } catch (const std::system_error& error) {
       throw InputError(

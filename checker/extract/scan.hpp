@@ -8,6 +8,7 @@
 #include "checker/extract/build/command_line.hpp"
 #include "checker/extract/code/unit_code.hpp"
 #include "checker/model/snapshot.hpp"
+#include "checker/support/files.hpp"
 #include "checker/support/process.hpp"
 
 namespace memcontract {
@@ -47,6 +48,7 @@ class Scanner {
   ScanReply scan(const ScanRequest& request);
 
  private:
+  std::optional<TemporaryFolder> scratch_;
   std::unique_ptr<Descriptor> socket_;
   std::unique_ptr<Child> helper_;
 };

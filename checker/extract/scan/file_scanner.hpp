@@ -1,0 +1,44 @@
+// Scans one file after another. Most of a file's time goes into the headers that every file starts with, so a
+// header that several files enter first, with the same flags, is precompiled once. Only a leading header will
+// do: nothing can have changed its meaning yet, so the result is the one that parsing it again would give.
+#pragma once
+
+#include <clang-c/Index.h>
+
+#include <map>
+
+#include "checker/extract/scan/leading_headers.hpp"
+#include "checker/extract/source_paths.hpp"
+
+namespace memcontract {
+
+class FileScanner {
+ public:
+  /// Precompiled headers go into `scratch`.
+  explicit FileScanner(std::string scratch) : scratch_(std::move(scratch)) {}
+
+  ScanReply scan(const ScanRequest& request);
+
+ private:
+  struct Prefix {
+    int sightings = 0;
+    bool tried = false;
+    std::string file;  ///< the precompiled header; empty if there is none
+    ScanReply reply;
+    std::string text;  ///< of all that it read
+  };
+
+  const Prefix* prefix_for(const ScanRequest& request);
+  void precompile(const ScanRequest& request, const std::string& header, Prefix& prefix);
+  SourcePaths& paths_for(const ScanRequest& request);
+
+  std::string scratch_;
+  CXIndex whole_index_ = clang_createIndex(0, 0);
+  CXIndex index_without_prefix_ = clang_createIndex(1, 0);
+  std::map<Words, SourcePaths> paths_;
+  LeadingHeaders leading_;
+  std::unordered_map<Digest, Prefix> prefixes_;
+  int precompiled_ = 0;
+};
+
+}  // namespace memcontract
