@@ -1,6 +1,7 @@
 #include "checker/cli/baselines_folder.hpp"
 
 #include <algorithm>
+#include <future>
 
 #include "checker/check/baseline_json.hpp"
 #include "checker/cli/builds.hpp"
@@ -44,16 +45,22 @@ fs::path baseline_file(const Contract& contract, const std::string& release, con
 
 TargetInput gather_target(const Contract& contract, const Target& target) {
   TargetInput input = {.target = &target};
+  std::vector<std::future<Baseline>> baselines;  // read while the build is measured
   for (const std::string& release : supported_releases(contract)) {
     std::vector<std::string> targets = targets_in(contract.baselines / release);
     if (std::ranges::count(targets, target.name) == 0) {
       input.other_releases.push_back({release, std::move(targets)});
-    } else {
-      input.baselines.push_back(read_baseline(baseline_file(contract, release, target)));
-      input.baselines.back().release = release;
+      continue;
     }
+    baselines.push_back(
+        std::async(std::launch::async, [release, file = baseline_file(contract, release, target)] {
+          Baseline baseline = read_baseline(file);
+          baseline.release = release;
+          return baseline;
+        }));
   }
   input.snapshot = measure_target(contract, target);
+  for (auto& baseline : baselines) input.baselines.push_back(baseline.get());
   return input;
 }
 

@@ -33,9 +33,9 @@ Words system_folders_of(const SourceFile& file) {
 
 Words libclang_flags(const Compilation& compilation, const Toolchain& toolchain) {
   Words flags = toolchain.libclang_flags;
-  flags.insert(flags.end(),
-               {"-Wno-everything", "-Wunknown-attributes", "-Wignored-attributes", "-Wundef", "-Wsystem-headers", "-ferror-limit=0",
-                "-fno-spell-checking", "-fbracket-depth=1024", checker_macro});
+  flags.insert(flags.end(), {"-Wno-everything", "-Wunknown-attributes", "-Wignored-attributes", "-Wundef",
+                             "-Wsystem-headers", "-ferror-limit=0", "-fno-spell-checking",
+                             "-fbracket-depth=1024", checker_macro});
   for (const auto& [question, answer] : toolchain.features) flags.push_back("-D" + question + "=" + answer);
   for (std::size_t at = 0; at < compilation.preprocessor.size(); at += 2) {
     const std::string& flag = compilation.preprocessor[at];
@@ -136,8 +136,16 @@ void SourceBuild::find_toolchains() {
 void SourceBuild::add_inputs(SourceFile& file, const Words& inputs) {
   const Compilation& compilation = *file.compilation;
   std::vector<Index>& known = file.unit->inputs;
-  for (const std::string& input : inputs)
-    known.push_back(cache_.inputs.add(input.starts_with('/') ? input : compilation.folder + '/' + input));
+  for (const std::string& input : inputs) {
+    std::string path = input.starts_with('/') ? input : compilation.folder + '/' + input;
+    // GCC reaches its own headers through `../../..`, which would have the cache watch the whole disk.
+    if (path.find("/../") != std::string::npos) {
+      const std::string& real = paths_.find("", path).name;
+      const auto holds = [&](const std::string& folder) { return real.starts_with(folder + '/'); };
+      if (std::ranges::any_of(file.toolchain->include_folders, holds)) path = real;
+    }
+    known.push_back(cache_.inputs.add(path));
+  }
   std::ranges::sort(known);
   known.erase(std::unique(known.begin(), known.end()), known.end());
   for (const std::string& folder : compilation.folders_of({"-I", "-iquote"}))

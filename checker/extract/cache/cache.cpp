@@ -22,7 +22,7 @@ void serialize(Archive& archive, CachedProbe& x) {
 
 template <class Archive>
 void serialize(Archive& archive, CachedUnit& x) {
-  archive(x.inputs, x.scan, x.scanned, x.probes);
+  archive(x.inputs, x.stored_scan, x.probes);
 }
 
 template <class Archive>
@@ -32,6 +32,7 @@ void serialize(Archive& archive, CachedToolchain& x) {
 
 Cache::Cache(fs::path file, const std::string& root)
     : file_(std::move(file)),
+      scans_(file_.native() + "-scans"),
       version_(Hasher()
                    .add(file_status("/proc/self/exe"))
                    .add(file_status(scanner_program()))
@@ -43,6 +44,26 @@ Cache::Cache(fs::path file, const std::string& root)
     if (!unit.probes.empty() && !inputs.unchanged(unit.inputs)) were_probed.insert(key);
   }
   drop_outdated();
+  load_scans();
+}
+
+void Cache::load_scans() {
+  for (auto& [key, unit] : units) {
+    auto bytes = scans_.read(unit.stored_scan);
+    unit.scanned = bytes.has_value();
+    if (bytes) unit.scan = from_binary<Scan>(std::move(*bytes));
+  }
+  std::erase_if(units, [](const auto& entry) { return !entry.second.scanned; });
+}
+
+void Cache::store_scans() {
+  std::int64_t in_use = 0;
+  for (const auto& [key, unit] : units) in_use += unit.stored_scan.size;
+  const bool mostly_waste = scans_.size() > 2 * in_use;
+  if (mostly_waste) scans_.clear();
+  for (auto& [key, unit] : units) {
+    if (mostly_waste || unit.stored_scan.size == 0) unit.stored_scan = scans_.append(to_binary(unit.scan));
+  }
 }
 
 void Cache::load() {
@@ -90,6 +111,7 @@ void Cache::save() {
   inputs.keep_only(lists);
   inputs.record(start_);
   drop_outdated();
+  store_scans();
 
   std::vector<DebugType> kept;
   std::vector<Digest> kept_digests;

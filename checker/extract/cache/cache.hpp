@@ -1,11 +1,12 @@
-// What earlier runs learned about each file of one build. It is one file, replaced whole, so two runs at once
-// cannot mix their writes; a damaged one, or one from another build of this program, is ignored.
+// What earlier runs learned about each file of one build. The index is one file, replaced whole, so two runs
+// at once cannot mix their writes; a damaged one, or one from another build of this program, is ignored.
 #pragma once
 
 #include <filesystem>
 #include <map>
 
 #include "checker/extract/build/toolchain.hpp"
+#include "checker/extract/cache/blob_store.hpp"
 #include "checker/extract/cache/inputs.hpp"
 #include "checker/extract/dwarf/types.hpp"
 #include "checker/extract/scan.hpp"
@@ -21,6 +22,7 @@ struct CachedProbe {
 struct CachedUnit {
   std::vector<Index> inputs;
   Scan scan;
+  BlobRef stored_scan;
   bool scanned = false;
   std::map<Words, CachedProbe> probes;  ///< by the keys whose padding was off
   bool used = false;                    ///< in this run; the others are not saved
@@ -51,8 +53,11 @@ class Cache {
  private:
   void load();
   void drop_outdated();
+  void load_scans();
+  void store_scans();
 
   std::filesystem::path file_;
+  BlobStore scans_;
   Digest version_;
   timespec start_ = file_clock();
   std::vector<Digest> type_digests_;

@@ -147,10 +147,7 @@ const FileScanner::Prefix* FileScanner::prefix_for(const ScanRequest& request) {
     // It was parsed with the guards of the headers around it undefined, so it must not look at them.
     const auto mentioned = [&](const LeadingHeader& outer) {
       return memmem(prefix.text.data(), prefix.text.size(), outer.guard.data(), outer.guard.size()) !=
-                 nullptr ||
-             std::ranges::count_if(request.flags, [&](const std::string& flag) {
-               return flag.find(outer.guard) != std::string::npos;
-             }) > 0;
+             nullptr;
     };
     if (!prefix.file.empty() &&
         std::none_of(chain.begin(), chain.begin() + static_cast<std::ptrdiff_t>(i), mentioned))
@@ -159,7 +156,36 @@ const FileScanner::Prefix* FileScanner::prefix_for(const ScanRequest& request) {
   return nullptr;
 }
 
-ScanReply FileScanner::scan(const ScanRequest& request) {
+/// Four hundred -D flags take libclang 4 ms to read, for each file; a precompiled header remembers a file.
+Words FileScanner::move_macros_to_file(const Words& flags) {
+  std::string text;
+  Words others{"-imacros", ""};
+  for (auto flag = flags.begin(); flag != flags.end(); ++flag) {
+    if (!flag->starts_with("-D") && !flag->starts_with("-U")) {
+      others.push_back(*flag);
+      continue;
+    }
+    const bool defines = flag->starts_with("-D");
+    const std::string macro = flag->size() > 2 ? flag->substr(2) : *++flag;
+    const auto equals = macro.find('=');
+    const std::string value =
+        equals == std::string::npos ? "1" : macro.substr(equals + 1, macro.find('\n') - equals - 1);
+    text += defines ? fmt::format("#define {} {} \n\n", macro.substr(0, equals), value)
+                    : fmt::format("#undef {}\n", macro);
+  }
+  others[1] = fmt::format("{}/{:x}.h", scratch_, digest_of(text));
+  if (!fs::exists(others[1])) write_file(others[1], text);
+  return others;
+}
+
+ScanReply FileScanner::scan(ScanRequest request) {
+  request.flags = move_macros_to_file(request.flags);
+  ScanReply reply = scan_with_prefix(request);
+  std::erase_if(reply.inputs, [&](const std::string& input) { return input.starts_with(scratch_); });
+  return reply;
+}
+
+ScanReply FileScanner::scan_with_prefix(const ScanRequest& request) {
   if (chdir(request.folder.c_str()) != 0) return {.failure = "the build folder cannot be entered"};
   if (const Prefix* prefix = prefix_for(request)) {
     const UnitCode& code = prefix->reply.scan.code;
@@ -176,7 +202,6 @@ ScanReply FileScanner::scan(const ScanRequest& request) {
       merge(reply.scan.fingerprints, prefix->reply.scan.fingerprints);
       merge(reply.scan.asserted, prefix->reply.scan.asserted);
       merge(reply.inputs, prefix->reply.inputs);
-      std::erase_if(reply.inputs, [&](const std::string& input) { return input.starts_with(scratch_); });
       return reply;
     }
   }

@@ -17,7 +17,7 @@ class FileScanner {
   /// Precompiled headers go into `scratch`.
   explicit FileScanner(std::string scratch) : scratch_(std::move(scratch)) {}
 
-  ScanReply scan(const ScanRequest& request);
+  ScanReply scan(ScanRequest request);
 
  private:
   struct Prefix {
@@ -28,6 +28,8 @@ class FileScanner {
     std::string text;  ///< of all that it read
   };
 
+  Words move_macros_to_file(const Words& flags);
+  ScanReply scan_with_prefix(const ScanRequest& request);
   const Prefix* prefix_for(const ScanRequest& request);
   void precompile(const ScanRequest& request, const std::string& header, Prefix& prefix);
   SourcePaths& paths_for(const ScanRequest& request);
