@@ -56,14 +56,14 @@ class Project:
         self.database(name, **options)
         return self.snapshot(code)
 
-    def values(self, name, *expressions, compiler=M4):
+    def values(self, name, *expressions, compiler=M4, flags=()):
         """What the compiler makes of constant expressions after the file NAME. One is added so that none is 0."""
         lines = [
             f'#include "{name}"',
             *(f"extern const int v{i}; const int v{i} = 1 + ({e});" for i, e in enumerate(expressions)),
         ]
         query = self.write("values" + Path(name).suffix, "\n".join(lines))
-        listing = self.tool(*compiler, f"-I{MACROS}", "-w", "-S", "-o", "-", query)
+        listing = self.tool(*compiler, *flags, f"-I{MACROS}", "-w", "-S", "-o", "-", query)
         return [int(re.search(rf"^v{i}:\s+\.\w+\s+(-?\d+)", listing, re.M)[1]) - 1 for i in range(len(expressions))]
 
 
