@@ -121,13 +121,8 @@ void SourceBuild::find_toolchains() {
       found->second.used = true;
       file->toolchain = &found->second.toolchain;
       const Compilation& c = *file->compilation;
-      file->key = Hasher()
-                      .add(key)
-                      .add(file->toolchain->identity)
-                      .add(c.file)
-                      .add(c.preprocessor)
-                      .add(c.compiler)
-                      .digest();
+      file->key =
+          Hasher().add(file->toolchain->identity).add(c.folder).add(c.file).add(c.preprocessor).digest();
       file->unit = &cache_.units[file->key];
     }
   }
@@ -154,24 +149,36 @@ void SourceBuild::add_inputs(SourceFile& file, const Words& inputs) {
   if (!compilation.folders_of({"-include", "-imacros"}).empty()) cache_.inputs.add_folder(compilation.folder);
 }
 
-void SourceBuild::scan_file(SourceFile& file, Scanner& scanner) {
+ScanReply SourceBuild::scan_with_answers(const SourceFile& file, const std::string& source,
+                                         Scanner& scanner) {
   const Compilation& compilation = *file.compilation;
-  if (!fs::exists(compilation.file))
-    throw CompilerError("the file does not exist; if the build generates it, build first");
-  ScanRequest request{compilation.folder, compilation.file,        {},
-                      request_.root,      system_folders_of(file), compilation.cxx};
+  ScanRequest request{compilation.folder,      source,         {}, request_.root,
+                      system_folders_of(file), compilation.cxx};
   ScanReply reply;
   for (std::map<std::string, std::string> answers;;) {
     {
       const std::lock_guard lock(mutex_);
       file.toolchain->features.merge(answers);
       const Words asked = std::exchange(request.flags, libclang_flags(compilation, *file.toolchain));
-      if (asked == request.flags) break;
+      if (asked == request.flags) return reply;
     }
     reply = scanner.scan(request);
-    if (reply.questions.empty()) break;
+    if (reply.questions.empty()) return reply;
     answers = query_features(compilation, reply.questions);
   }
+}
+
+void SourceBuild::scan_file(SourceFile& file, Scanner& scanner) {
+  const Compilation& compilation = *file.compilation;
+  if (!fs::exists(compilation.file))
+    throw CompilerError("the file does not exist; if the build generates it, build first");
+  // The C library asks most of the feature tests. Learning them from it saves parsing a long file again.
+  if (fs::file_size(compilation.file) > long_file && !cache_.were_probed.contains(file.key)) {
+    for (const std::string& folder : file.toolchain->include_folders) {
+      if (fs::exists(folder + "/stdlib.h")) scan_with_answers(file, folder + "/stdlib.h", scanner);
+    }
+  }
+  ScanReply reply = scan_with_answers(file, compilation.file, scanner);
   // The compiler's word on a broken file is the better message.
   if (!reply.failure.empty() || reply.scan.doubtful || !reply.questions.empty())
     require_compiles(compilation);

@@ -34,6 +34,8 @@ class SourceBuild {
 
  private:
   void find_toolchains();
+  /// Scans `source` with the file's flags, again whenever the compiler had to answer a feature test.
+  ScanReply scan_with_answers(const SourceFile& file, const std::string& source, Scanner& scanner);
   void scan_file(SourceFile& file, Scanner& scanner);
   void probe_file(SourceFile& file, const Words& plain_keys);
   /// Runs the steps on all cores, and gives a step's error to its file.

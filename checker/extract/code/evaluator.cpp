@@ -32,13 +32,26 @@ SizeForms Evaluator::apply(Op op, const SizeForms& a, const SizeForms& b, Digest
   return within_limit(std::move(results), identity);
 }
 
-SizeForms Evaluator::evaluate(Frame& frame, Index expression) {
-  if (const auto found = frame.known.find(expression); found != frame.known.end()) return found->second;
+const SizeForms& Evaluator::evaluate(Frame& frame, Index expression) {
+  const auto [entry, added] = frame.known.try_emplace(expression);
+  SizeForms& forms = entry->second;
+  if (!forms.empty()) return forms;
   const Digest identity = Hasher().add(frame.identity).add(expression).digest();
-  if (expression == no_index) return {variable_form(identity, "a value that is not an integer", {})};
-  frame.known[expression] = {variable_form(identity, "a value that depends on itself", {})};
-  SizeForms forms = evaluate_once(frame, expression, identity);
-  return frame.known[expression] = std::move(forms);
+  if (expression == no_index || !added) {
+    return forms = {variable_form(
+               identity, added ? "a value that is not an integer" : "a value that depends on itself", {})};
+  }
+  return forms = evaluate_once(frame, expression, identity);
+}
+
+SizeForms Evaluator::argument(const Frame& frame, Index number) {
+  const UnitCode& code = program_.unit(frame.caller->unit);
+  SizeForms forms = evaluate(*frame.caller, code.argument(code.calls[frame.call], number));
+  for (SizeForm& form : forms) {
+    form.from_site = form.from_site || frame.is_site;
+    for (FormUse& use : form.uses) use.outer = use.outer || frame.is_site;
+  }
+  return forms;
 }
 
 SizeForms Evaluator::evaluate_once(Frame& frame, Index index, Digest identity) {
@@ -51,7 +64,7 @@ SizeForms Evaluator::evaluate_once(Frame& frame, Index index, Digest identity) {
     case Op::offset_of:
       return {type_form({frame.unit, index})};
     case Op::parameter:
-      if (e.a < frame.arguments.size()) return frame.arguments[e.a];
+      if (frame.caller != nullptr) return argument(frame, e.a);
       return {{.strides = {{e.a, 1}}, .from_parameter = true}};
     case Op::variable: {
       const SizeForms inputs = e.b == no_index ? SizeForms{} : evaluate(frame, e.b);
@@ -59,8 +72,13 @@ SizeForms Evaluator::evaluate_once(Frame& frame, Index index, Digest identity) {
       // A caller's constant would not reach the size through this, so the function is no wrapper; but the
       // types that callers pass still feed it.
       form.from_site = false;
-form.irreducible = form.irreducible || (e.value == 1 && std::ranges::any_of(inputs, &SizeForm::has_types));
-      if (std::exchange(form.from_parameter, false)) add_mentions(form, feeding_types({{frame.unit, e.b}}));
+      form.irreducible =
+          form.irreducible || (e.value == 1 && std::ranges::any_of(inputs, &SizeForm::has_types));
+      if (std::exchange(form.from_parameter, false)) {
+        const auto [passed, added] = passed_types_.try_emplace({frame.unit, e.b});
+        if (added) passed->second = feeding_types({passed->first});
+        add_mentions(form, passed->second);
+      }
       return {form};
     }
     case Op::load:
@@ -72,7 +90,7 @@ form.irreducible = form.irreducible || (e.value == 1 && std::ranges::any_of(inpu
     default:
       break;
   }
-  const SizeForms right = evaluate(frame, e.b);
+  const SizeForms& right = evaluate(frame, e.b);
   // `x / 8 * 8` and `x >> 3 << 3` round as `x & ~7` does.
   const Expression& inner = code.expressions[e.a];
   const bool undoes = (e.op == Op::multiply && inner.op == Op::divide) ||
@@ -129,15 +147,6 @@ SizeForms Evaluator::choose(Frame& frame, const Expression& choice, Digest ident
   return within_limit(std::move(forms), identity);
 }
 
-Frame Evaluator::enter(Frame& frame, Index call, CodeRef callee) {
-  const UnitCode& code = program_.unit(frame.unit);
-  Frame inner{callee.unit, Hasher().add(frame.identity).add(call).add(callee.unit).digest(), {}, frame.depth};
-  for (Index i = 0; i < code.calls[call].argument_count; ++i) {
-    inner.arguments.push_back(evaluate(frame, code.argument(code.calls[call], i)));
-  }
-  return inner;
-}
-
 SizeForms Evaluator::result_of(Frame& frame, Index call_index, Digest identity) {
   const UnitCode& code = program_.unit(frame.unit);
   const CallSite& call = code.calls[call_index];
@@ -146,7 +155,7 @@ SizeForms Evaluator::result_of(Frame& frame, Index call_index, Digest identity) 
       call.indirect ? std::vector<CodeRef>{} : program_.definitions(frame.unit, code.name(call.symbol));
   if (callees.size() == 1 && program_.function(callees[0]).result != no_index &&
       frame.depth < deepest_size_helper) {
-    Frame inner = enter(frame, call_index, callees[0]);
+    Frame inner = frame.enter(call_index, callees[0]);
     ++inner.depth;
     SizeForms forms = evaluate(inner, program_.function(callees[0]).result);
     // A getter's error codes are no sizes: one variable says as much as its list of results.
@@ -177,7 +186,7 @@ SizeForms Evaluator::load(Frame& frame, std::string_view place, Digest identity)
   }
   SizeForms forms;
   for (const CodeRef store : stores) {
-    Frame constant{store.unit, identity, {}, frame.depth + 1};
+    Frame constant{.unit = store.unit, .identity = identity, .depth = frame.depth + 1};
     for (const SizeForm& form : evaluate(constant, stored(store).expression)) add_alternative(forms, form);
   }
   return within_limit(std::move(forms), identity);

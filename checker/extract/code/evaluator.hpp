@@ -10,23 +10,28 @@ namespace memcontract {
 /// The sizes that an expression may have.
 using SizeForms = std::vector<SizeForm>;
 
-/// One activation of a function.
+/// One activation of a function. Arguments are only evaluated when a size turns out to need them.
 struct Frame {
   Index unit = 0;
   Digest identity = 0;
-  /// By parameter. Without one, a parameter is a variable.
-  std::vector<SizeForms> arguments;
+  Frame* caller = nullptr;  ///< without one, a parameter is a variable
+  Index call = no_index;    ///< in the caller's file
   int depth = 0;
+  bool is_site = false;  ///< the call is the allocation site that is being described
   std::unordered_map<Index, SizeForms> known;
+
+  /// The frame in which one of this function's calls runs a callee.
+  Frame enter(Index call_index, CodeRef callee) {
+    return {callee.unit, Hasher().add(identity).add(call_index).add(callee.unit).digest(), this, call_index,
+            depth};
+  }
 };
 
 class Evaluator {
  public:
   explicit Evaluator(const Program& program) : program_(program) {}
 
-  SizeForms evaluate(Frame& frame, Index expression);
-  /// The frame in which a call runs one of its callees.
-  Frame enter(Frame& frame, Index call, CodeRef callee);
+  const SizeForms& evaluate(Frame& frame, Index expression);
   /// Every pairing of the two.
   static SizeForms apply(Op op, const SizeForms& a, const SizeForms& b, Digest identity);
 
@@ -35,6 +40,7 @@ class Evaluator {
 
  private:
   SizeForms evaluate_once(Frame& frame, Index index, Digest identity);
+  SizeForms argument(const Frame& frame, Index number);
   SizeForm type_form(CodeRef expression);
   SizeForms choose(Frame& frame, const Expression& choice, Digest identity);
   SizeForms result_of(Frame& frame, Index call, Digest identity);
@@ -46,6 +52,7 @@ class Evaluator {
 
   const Program& program_;
   std::unordered_map<std::string_view, SizeForm> stored_types_;
+  std::map<CodeRef, SizeForm> passed_types_;
   std::set<CodeRef> unconfirmed_;
 };
 

@@ -64,17 +64,13 @@ class SiteFinder {
   }
 
   SizeForms evaluate(const Chain& chain) {
-    Frame frame{chain.calls.front().unit};
+    std::deque<Frame> frames{{chain.calls.front().unit}};
     for (std::size_t i = 0; i + 1 < chain.calls.size(); ++i) {
-      frame = evaluator_.enter(frame, chain.calls[i].index, caller_of(program_, chain.calls[i + 1]));
-      for (SizeForms& argument : frame.arguments) {
-        for (SizeForm& form : argument) {
-          form.from_site = form.from_site || i == 0;
-          for (FormUse& use : form.uses) use.outer = use.outer || i == 0;
-        }
-      }
+      frames.push_back(frames.back().enter(chain.calls[i].index, caller_of(program_, chain.calls[i + 1])));
+      frames.back().is_site = i == 0;
     }
-    SizeForms forms = requested_size(program_, evaluator_, frame, chain.calls.back().index, *chain.root);
+    SizeForms forms =
+        requested_size(program_, evaluator_, frames.back(), chain.calls.back().index, *chain.root);
     // What a wrapper asks for whatever it is passed is its own site.
     if (chain.calls.size() > 1) std::erase_if(forms, [](const SizeForm& form) { return !form.from_site; });
     return forms;
