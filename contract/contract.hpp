@@ -48,7 +48,8 @@ struct Allocator {
 
 struct Target {
   std::string name;
-  std::filesystem::path build;  ///< absolute: a compile database or its folder
+  std::filesystem::path build;             ///< absolute: a compile database or its folder; empty: `elf` alone
+  std::vector<std::filesystem::path> elf;  ///< absolute
   HeapModel heap;
   std::vector<TypePromise> types;  ///< the contract's `types` with this target's overrides applied
   Position position;

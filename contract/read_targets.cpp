@@ -26,9 +26,17 @@ std::vector<Target> read_targets(const yaml::Value& node, const std::filesystem:
   std::vector<Target> targets;
   for (const auto& [key, value] : node.entries("a map of targets, such as {watch: {build: build}}")) {
     if (!is_file_name(key->scalar)) key->expected("a target name of letters, digits and _ . + -");
-    check_keys(*value, "target", {"build", "heap", "types"});
+    check_keys(*value, "target", {"build", "elf", "heap", "types"});
     Target target{.name = key->scalar, .types = shared_types, .position = key->position};
-    target.build = read_path(required(*value, *key, "build", "FOLDER"), root);
+    if (const auto* elf = value->find("elf")) {
+      for (const yaml::Value* file : elf->items()) target.elf.push_back(read_path(*file, root));
+      if (target.elf.empty()) elf->expected("an ELF file, or a list of them");
+    }
+    if (const auto* build = value->find("build")) {
+      target.build = read_path(*build, root);
+    } else if (target.elf.empty()) {
+      key->fail("'build' is missing; add `build: FOLDER`, or `elf: FILE`");
+    }
     if (const auto* heap = value->find("heap")) target.heap = read_heap(*heap);
     if (const auto* types = value->find("types")) read_types(*types, target.types);
     check_types(*node.source, target);

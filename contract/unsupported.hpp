@@ -25,7 +25,6 @@ inline bool is_unsupported(std::string_view where, std::string_view name) {
       {"contract", "static_ram"},
       {"contract", "workloads"},
       {"target", "configure"},
-      {"target", "elf"},
       {"budget", "generations"},
       {"pad", "allocation"},
       {"rule", "allocation-grew"},

@@ -10,6 +10,9 @@
 
 namespace memcontract {
 
+constexpr std::string_view unused_types_hint =
+    "compilers leave unused types out of the debug information; build with -fno-eliminate-unused-debug-types";
+
 /// The fields that made a type grow, or failing those, whatever else did.
 std::vector<Remark> growth_details(const TypePair& pair);
 

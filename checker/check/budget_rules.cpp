@@ -64,10 +64,6 @@ std::string missing_type_help(const Build& build, const Releases& releases, cons
     names.insert(names.end(), type.aliases.begin(), type.aliases.end());
   }
   if (const auto close = closest_name(promise.type, names)) return fmt::format("did you mean '{}'?", *close);
-  if (!build.snapshot().coverage.sources) {
-    return "GCC leaves unused types out of the debug information; build with "
-           "-fno-eliminate-unused-debug-types";
-  }
   return "if the type was renamed, rename the entry and add `was:`; if it is gone, remove the entry";
 }
 
@@ -98,6 +94,7 @@ void check_entry(const Build& build, const Releases& releases, const TypePromise
     if (!snapshot.problems.empty()) return ledger.problem(remark);
     Finding finding = entry_finding("type-missing", promise, remark);
     finding.help = {missing_type_help(build, releases, promise)};
+    if (!snapshot.coverage.sources) finding.help.emplace_back(unused_types_hint);
     ledger.report(std::move(finding), {{promise.key}});
   } else if (promise.budget && !promise.is_pattern() && snapshot.coverage.sources &&
              snapshot.problems.empty() && !asserted.contains(promise.key)) {

@@ -41,23 +41,47 @@ void check_releases_present(const TargetInput& input, bool baseline_optional, Le
   }
 }
 
+void tell_elf_limits(const Build& build, const TargetSummary& summary, Ledger& ledger) {
+  const Snapshot& snapshot = build.snapshot();
+  if (summary.covered_types > 0) {
+    ledger.note({.message = "an ELF file shows no allocation sites: only types that the contract names or a "
+                            "release covered are checked, and by their exact size"});
+  } else if (snapshot.problems.empty()) {
+    ledger.problem({.message =
+                        "no type is covered, because an ELF file shows no allocation sites; name types "
+                        "under `types` (`\"*\": {}` names them all), or give the target a `build`"});
+  }
+  if (std::ranges::any_of(snapshot.types, [](const Type& type) { return type.padding.has_value(); })) {
+    ledger.note(
+        {.message = "an ELF file does not show every field that padding moved; that needs a `build`"});
+  }
+}
+
 TargetSummary survey(const Build& build, Ledger& ledger) {
   const Snapshot& snapshot = build.snapshot();
   for (const Problem& problem : snapshot.problems)
     ledger.problem({problem.file, problem.line, problem.message});
-  TargetSummary summary = {.heap = build.heap().name, .types = snapshot.types.size()};
+  TargetSummary summary = {
+      .heap = build.heap().name, .types = snapshot.types.size(), .sources = snapshot.coverage.sources};
   for (const Type& type : snapshot.types) {
     const bool covered = build.covers(type);
     summary.covered_types += covered ? 1 : 0;
     if (type.certified) continue;
     if (const Terms terms = build.terms(type); covered || terms.budget() || terms.frozen) {
       ledger.problem(
-          {type.file, type.line, fmt::format("the compiler did not confirm the layout of '{}'", type.name)});
+          {type.file, type.line,
+           fmt::format("the compiler did not confirm the layout of '{}'{}", type.name,
+                       summary.sources
+                           ? ""
+                           : ": it holds a class that the debug information only declares; build with "
+                             "-femit-class-debug-always (GCC) or -fstandalone-debug (Clang)")});
     }
   }
   summary.known_sites = std::ranges::count(snapshot.allocations, true, &Allocation::known);
   summary.unknown_sites = snapshot.allocations.size() - summary.known_sites;
-  if (summary.covered_types == 0 && snapshot.problems.empty()) {
+  if (!summary.sources) {
+    tell_elf_limits(build, summary, ledger);
+  } else if (summary.covered_types == 0 && snapshot.problems.empty()) {
     ledger.note({.message = "no type is covered: name types under `types`, or list the firmware's allocator "
                             "under `allocators`"});
   }

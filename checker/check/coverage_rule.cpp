@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "checker/check/advice.hpp"
 #include "checker/check/price.hpp"
 #include "checker/check/rules.hpp"
 
@@ -32,6 +33,33 @@ void report_new_heap_type(const Release& release, const Type& type, const Alloca
   finding.message = fmt::format("{}() allocates '{}' ({}), which release {} did not allocate", site.function,
                                 finding.subject, bytes_text(type.size), release.name);
   ledger.report(std::move(finding), {release.now.waiver_subjects(type)});
+}
+
+/// In an ELF file, a type that is gone looks like one that grew and is no longer used by name.
+void doubt_absent_type(const Release& release, const Type& type, Ledger& ledger) {
+  const Terms terms = release.now.terms(type);
+  // An exact entry is reported as missing, and the unnamed type of a member goes with its holder.
+  if (terms.internal || (terms.entry != nullptr && !terms.entry->is_pattern()) ||
+      (type.name.find('.') != std::string::npos && release.then.sites(type).empty())) {
+    return;
+  }
+  const Claim claim = {release.then.waiver_subjects(type)};
+  const std::string message =
+      fmt::format("'{}', which release {} covered, is not in the ELF file", type.name, release.name);
+  if (ledger.waiver_for("type-missing", claim, release.name) != nullptr) {
+    ledger.report({.rule = "type-missing",
+                   .subject = type.name,
+                   .release = release.name,
+                   .was = type.size,
+                   .file = type.file,
+                   .line = type.line,
+                   .message = message},
+                  claim);
+  } else {
+    ledger.problem({type.file, type.line,
+                    fmt::format("{}: {}. If it is gone, waive type-missing for '{}'", message,
+                                unused_types_hint, claim.subjects.front())});
+  }
 }
 
 void note_types(const std::set<std::string>& names, const std::string& what, Ledger& ledger) {
@@ -72,9 +100,14 @@ void check_coverage(const Release& release, Ledger& ledger) {
   }
   std::set<std::string> unmeasured_now;
   for (const Type& type : release.then.snapshot().types) {
-    if (release.types.pairs_of_was(type).empty() && release.then.covers(type) &&
-        !would_have_measured(release.now, type)) {
+    if (!release.types.pairs_of_was(type).empty() || !release.then.covers(type) ||
+        would_have_measured(release.now, type)) {
+      continue;
+    }
+    if (release.now.snapshot().coverage.sources || release.now.excludes(type.file)) {
       unmeasured_now.insert(type.name);
+    } else {
+      doubt_absent_type(release, type, ledger);
     }
   }
   note_types(unmeasured_then, "release " + release.name + " did not measure them", ledger);

@@ -58,6 +58,7 @@ struct TargetSummary {
   std::size_t covered_types = 0;
   std::size_t known_sites = 0;
   std::size_t unknown_sites = 0;
+  bool sources = true;  ///< false: read from ELF files, which show no sites
 };
 
 enum class Verdict { pass, fail, inconclusive };

@@ -34,14 +34,27 @@ fs::path database_of(const fs::path& build) {
   return real_path(fs::is_directory(build) ? build / "compile_commands.json" : build);
 }
 
+fs::path named_build(const Options& options) {
+  return options.build.empty() ? fs::path() : real_path(options.build);
+}
+
+bool is_named(const Target& target, const Options& options) {
+  if (!options.build.empty())
+    return !target.build.empty() && database_of(target.build) == database_of(options.build);
+  return std::ranges::count(target.elf, real_path(options.elf.front()), real_path) != 0;
+}
+
 }  // namespace
 
 Snapshot measure_target(const Contract& contract, const Target& target) {
   return measure_with_progress(request_for(contract, target), target.name + ": ");
 }
 
-Snapshot measure_folder(const fs::path& root, const fs::path& build) {
-  return measure_with_progress({.root = real_path(root), .build = real_path(build)}, "");
+Snapshot measure_named(const fs::path& root, const Options& options) {
+  return measure_with_progress({.root = real_path(root),
+                                .build = named_build(options),
+                                .elf = {options.elf.begin(), options.elf.end()}},
+                               "");
 }
 
 std::optional<Contract> optional_contract(const Options& options) {
@@ -51,9 +64,8 @@ std::optional<Contract> optional_contract(const Options& options) {
 
 Target one_target(const Contract& contract, const Options& options) {
   auto targets = select_targets(contract, options.target);
-  if (targets.size() > 1 && !options.build.empty()) {
-    std::erase_if(targets,
-                  [&](const Target* t) { return database_of(t->build) != database_of(options.build); });
+  if (targets.size() > 1 && options.names_build()) {
+    std::erase_if(targets, [&](const Target* target) { return !is_named(*target, options); });
   }
   if (targets.size() != 1) {
     std::string names;
@@ -62,16 +74,19 @@ Target one_target(const Contract& contract, const Options& options) {
                                  contract.file.string(), names));
   }
   Target target = *targets.front();
-  if (!options.build.empty()) target.build = real_path(options.build);
+  if (options.names_build()) {
+    target.build = named_build(options);
+    target.elf.assign(options.elf.begin(), options.elf.end());
+  }
   return target;
 }
 
 Snapshot measure_without_contract(const Options& options) {
-  if (options.build.empty()) {
-    throw InputError(
-        fmt::format("there is no {} here; name a build with -p, or a contract with -c", default_contract));
+  if (!options.names_build()) {
+    throw InputError(fmt::format("there is no {} here; name a build with -p or --elf, or a contract with -c",
+                                 default_contract));
   }
-  return measure_folder(fs::current_path(), options.build);
+  return measure_named(fs::current_path(), options);
 }
 
 }  // namespace memcontract

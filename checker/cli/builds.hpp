@@ -11,17 +11,17 @@ namespace memcontract {
 
 Snapshot measure_target(const Contract& contract, const Target& target);
 
-/// Measures a build that has no contract. Paths become relative to `root`.
-Snapshot measure_folder(const std::filesystem::path& root, const std::filesystem::path& build);
+/// Measures `-p` and `--elf` with no contract. Paths become relative to `root`.
+Snapshot measure_named(const std::filesystem::path& root, const Options& options);
 
 /// The contract that `-c` names, or the default one if it is there.
 std::optional<Contract> optional_contract(const Options& options);
 
-/// The one target that `--target` and `-p` mean, with `-p` as its build. Throws InputError if that is
-/// unclear.
+/// The one target that `--target`, `-p` and `--elf` mean, with the last two as its build. Throws InputError
+/// if that is unclear.
 Target one_target(const Contract& contract, const Options& options);
 
-/// Measures `-p` for a command that was run without a contract.
+/// Measures `-p` and `--elf` for a command that was run without a contract.
 Snapshot measure_without_contract(const Options& options);
 
 }  // namespace memcontract

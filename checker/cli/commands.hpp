@@ -2,6 +2,7 @@
 #pragma once
 
 #include <string>
+#include <vector>
 
 namespace memcontract {
 
@@ -16,12 +17,14 @@ struct Options {
   std::string output;
   std::string format;
   std::string build;
+  std::vector<std::string> elf;
   std::string name;  ///< the release to freeze, or the thing to explain
   std::string old_file;
   std::string new_file;
   bool force = false;
   bool no_baseline = false;
 
+  [[nodiscard]] bool names_build() const { return !build.empty() || !elf.empty(); }
   [[nodiscard]] std::string contract_file() const { return contract.empty() ? default_contract : contract; }
 };
 

@@ -1,19 +1,37 @@
+#include <algorithm>
+#include <array>
+
 #include "checker/check/baseline_json.hpp"
 #include "checker/cli/console.hpp"
+#include "checker/extract/measure.hpp"
 #include "checker/report/json.hpp"
 #include "checker/report/text.hpp"
+#include "checker/support/parallel.hpp"
 
 namespace memcontract {
+namespace {
+
+Snapshot read_side(const std::filesystem::path& file) {
+  if (!is_elf_file(file)) return read_snapshot_or_baseline(file);
+  return measure({.root = std::filesystem::current_path(), .elf = {file}});
+}
+
+}  // namespace
 
 Exit run_diff(const Options& options) {
-  const Snapshot was = read_snapshot_or_baseline(options.old_file);
-  const Snapshot now = read_snapshot_or_baseline(options.new_file);
+  std::array<Snapshot, 2> sides;
+  parallel_for(sides.size(), [&](std::size_t side, std::size_t) {
+    sides.at(side) = read_side(side == 0 ? options.old_file : options.new_file);
+  });
+  const auto& [was, now] = sides;
   if (was.abi != now.abi) tell("memcontract: note: the two builds are of different ABIs\n");
+  if (was.coverage.sources != now.coverage.sources) {
+    tell("memcontract: note: an ELF file lacks unused types, so only those in both builds are compared\n");
+  }
   const std::vector<TypeChange> changes = diff_types(was, now);
   emit(options, options.format == "json" ? diff_json(changes) : diff_text(changes));
-  tell_problems(was);
-  tell_problems(now);
-  return Exit::ok;
+  const Exit old_side = tell_problems(was);
+  return std::max(old_side, tell_problems(now));
 }
 
 }  // namespace memcontract

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "checker/check/advice.hpp"
 #include "checker/cli/baselines_folder.hpp"
 #include "checker/cli/builds.hpp"
 #include "checker/cli/console.hpp"
@@ -23,7 +24,10 @@ std::string unknown_name_text(const std::string& name, const std::vector<TargetI
     }
   }
   const auto close = closest_name(name, names);
-  return fmt::format("there is no type or rule '{}'{}", name,
+  const bool from_elf =
+      std::ranges::any_of(inputs, [](const auto& input) { return !input.snapshot.coverage.sources; });
+  return fmt::format("there is no type or rule '{}'{}{}", name,
+                     from_elf ? fmt::format(" ({})", unused_types_hint) : "",
                      close ? "; did you mean '" + *close + "'?" : "");
 }
 
@@ -47,7 +51,7 @@ Exit run_explain(const Options& options) {
   std::vector<TargetInput> inputs;
   if (!contract) {
     inputs.push_back({&chosen, measure_without_contract(options)});
-  } else if (!options.build.empty()) {
+  } else if (options.names_build()) {
     chosen = one_target(*contract, options);
     inputs.push_back(gather_target(*contract, chosen));
   } else {

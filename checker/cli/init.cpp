@@ -28,7 +28,7 @@ std::vector<const Type*> heap_types(const Snapshot& snapshot) {
   return types;
 }
 
-std::string first_contract(const std::string& target, const fs::path& build,
+std::string first_contract(const std::string& target, const std::string& build,
                            const std::vector<const Type*>& types) {
   constexpr std::size_t most_examples = 8;
   std::string examples = types.empty() ? "#   my_type: 24\n" : "";
@@ -40,8 +40,7 @@ std::string first_contract(const std::string& target, const fs::path& build,
 version: 1
 targets:
   {}:
-    build: {}
-    # Name the allocator, so that growth which its rounding absorbs passes:
+{}    # Name the allocator, so that growth which its rounding absorbs passes:
     # {}
     # heap: newlib-nano
 
@@ -52,13 +51,40 @@ targets:
 # A budget also caps a type's sizeof. `{{budget: 32, pad: struct}}` pays for room to grow into.
 # types:
 {})",
-                     yaml_text(target), yaml_text(build.string()), fmt::join(heap_model_names(), ", "),
-                     examples);
+                     yaml_text(target), build, fmt::join(heap_model_names(), ", "), examples);
+}
+
+std::string first_elf_contract(const std::string& target, const std::string& build) {
+  return fmt::format(R"(# No type may be larger than it was in a supported release.
+# `memcontract baseline RELEASE` freezes a release, and `memcontract check` holds the build to all of them.
+version: 1
+targets:
+  {}:
+{}
+# An ELF file does not show which types are allocated, so only those named here are covered.
+# Narrow the pattern to the heap's types, or exempt others: `"debug_*": {{tier: internal}}`.
+types:
+  "*": {{}}
+)",
+                     yaml_text(target), build);
+}
+
+/// The target's `build` and `elf` keys.
+std::string build_keys(const Options& options, const fs::path& root) {
+  const auto path = [&](const std::string& name) {
+    return yaml_text(fs::proximate(fs::absolute(name), root));
+  };
+  std::string text = options.build.empty() ? "" : fmt::format("    build: {}\n", path(options.build));
+  if (options.elf.size() == 1) return text + fmt::format("    elf: {}\n", path(options.elf.front()));
+  if (!options.elf.empty()) text += "    elf:\n";
+  for (const std::string& file : options.elf) text += fmt::format("      - {}\n", path(file));
+  return text;
 }
 
 }  // namespace
 
 Exit run_init(const Options& options) {
+  if (!options.names_build()) throw InputError("init needs a build: name it with -p (--build) or --elf");
   Options to_file = options;
   if (to_file.output.empty()) to_file.output = options.contract_file();
   const fs::path file = to_file.output;
@@ -72,9 +98,15 @@ Exit run_init(const Options& options) {
         fmt::format("'{}' cannot name a target: use letters, digits, '_', '-' and '.'", printable(target)));
   }
   const fs::path root = fs::is_other(file) ? fs::current_path() : fs::absolute(file).parent_path();
-  const Snapshot snapshot = measure_folder(root, options.build);
+  const Snapshot snapshot = measure_named(root, options);
+  if (options.build.empty()) {
+    emit(to_file, first_elf_contract(target, build_keys(options, root)));
+    tell(fmt::format("Wrote {}: it covers the build's {}. Next: memcontract baseline RELEASE\n",
+                     file.string(), count_text(snapshot.types.size(), "type")));
+    return tell_problems(snapshot);
+  }
   const std::vector<const Type*> types = heap_types(snapshot);
-  emit(to_file, first_contract(target, fs::proximate(fs::absolute(options.build), root), types));
+  emit(to_file, first_contract(target, build_keys(options, root), types));
   tell(fmt::format("Wrote {}: the build allocates {} of its {}. Next: memcontract baseline RELEASE\n",
                    file.string(), types.size(), count_text(snapshot.types.size(), "type")));
   return tell_problems(snapshot);

@@ -35,6 +35,12 @@ class Command {
     option("-c,--contract", options_.contract, "FILE", "The contract (default: memcontract.yaml)");
     return option("--target", options_.target, "NAME", "One of the contract's targets");
   }
+  Command& build() {
+    option("-p,--build", options_.build, "BUILD", "compile_commands.json, or the folder that holds it");
+    app_->add_option("--elf", options_.elf, "Programs, object files or archives with debug information")
+        ->type_name("FILE");
+    return *this;
+  }
   Command& output() {
     return option("-o,--output", options_.output, "FILE", "Write the result to this file");
   }
@@ -51,12 +57,11 @@ class Command {
 };
 
 void declare_commands(CLI::App& app, Options& options, Exit& result) {
-  const char* const build_help = "compile_commands.json, or the folder that holds it";
   const auto command = [&](const char* name, Exit (*run)(const Options&), const char* job) {
     return Command(app, options, name, job).runs(run, result);
   };
   command("init", run_init, "Write a first contract from a build")
-      .required("-p,--build", options.build, "BUILD", build_help)
+      .build()
       .option("-c,--contract", options.contract, "FILE", "The contract to write (default: memcontract.yaml)")
       .option("--target", options.target, "NAME", "What to call the build (default: firmware)")
       .option("-o,--output", options.output, "FILE", "The same as -c; `-` is standard output")
@@ -72,17 +77,17 @@ void declare_commands(CLI::App& app, Options& options, Exit& result) {
             "Let a target that has no baseline pass on its budgets alone")
       .format();
   command("diff", run_diff, "Compare the types of two builds")
-      .required("old", options.old_file, "FILE", "A snapshot or a baseline")
-      .required("new", options.new_file, "FILE", "A snapshot or a baseline")
+      .required("old", options.old_file, "FILE", "A snapshot, a baseline or an ELF file")
+      .required("new", options.new_file, "FILE", "A snapshot, a baseline or an ELF file")
       .format();
   command("explain", run_explain, "Describe one type or rule")
       .required("name", options.name, "NAME", "A tag, a typedef, a key of the contract or a rule")
-      .option("-p,--build", options.build, "BUILD", build_help)
+      .build()
       .contract()
       .format();
   command("header", run_header, "Generate the C header of budgets and padding").contract().output();
   command("snapshot", run_snapshot, "Measure one build")
-      .option("-p,--build", options.build, "BUILD", build_help)
+      .build()
       .contract()
       .format("The result's format (default: json)");
 }

@@ -13,6 +13,9 @@ std::optional<TypeChange> change_of(const Comparison& comparison, const TypePair
   const bool same_kind = comparison.same_kind();
   TypeChange change = {.was = &was, .now = &now, .fields = match_fields(was, now)};
   std::erase_if(change.fields, [&](const FieldPair& field) {
+    if (!(was.certified && now.certified) && field.change == FieldChange::resized && was.size == now.size) {
+      return field.was->offset_bits == field.now->offset_bits && field.was->type == field.now->type;
+    }
     return same_kind ? field.change == FieldChange::none : !field.changes_layout();
   });
   if (now.size > was.size) {

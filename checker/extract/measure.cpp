@@ -4,16 +4,12 @@
 
 #include "checker/extract/certified_types.hpp"
 #include "checker/extract/code/sites.hpp"
+#include "checker/extract/elf_build.hpp"
 #include "checker/support/files.hpp"
 #include "contract/names.hpp"
 
 namespace memcontract {
 namespace {
-
-bool is_excluded(const MeasureRequest& request, const std::string& name) {
-  return std::ranges::any_of(request.exclude,
-                             [&](const std::string& pattern) { return path_matches(pattern, name); });
-}
 
 template <class T>
 void sort_distinct(std::vector<T>& list) {
@@ -28,7 +24,7 @@ void keep_types(std::vector<DebugType>& found, const MeasureRequest& request, Sn
   std::vector<std::size_t> kept;
   for (std::size_t i = 0; i < found.size(); ++i) {
     const auto& [type, system] = found[i];
-    const bool outside = system || is_excluded(request, type.file);
+    const bool outside = system || request.excludes(type.file);
     if (!outside || (system && std::ranges::any_of(request.wanted, [&](const auto& name) {
                        return found[i].type.is_called(name);
                      }))) {
@@ -70,7 +66,7 @@ bool lies_among_sources(const Database& database, const fs::path& root) {
 Snapshot measure_sources(const MeasureRequest& request) {
   SourcePaths paths(request.root, {});
   const Database database = read_database(request.build, [&](const std::string& file) {
-    return !request.exclude.empty() && is_excluded(request, paths.find("", file).name);
+    return !request.exclude.empty() && request.excludes(paths.find("", file).name);
   });
   Cache cache(cache_file(database.file, lies_among_sources(database, request.root)), request.root);
   SourceBuild build(request, database, cache);
@@ -96,20 +92,40 @@ Snapshot measure_sources(const MeasureRequest& request) {
   const Program program(std::move(code),
                         [&](Index unit, const SeenType& seen) { return types.find(*files[unit], seen); });
   find_sites(program, roots, snapshot);
-  std::erase_if(snapshot.allocations,
-                [&](const Allocation& site) { return is_excluded(request, site.file); });
+  std::erase_if(snapshot.allocations, [&](const Allocation& site) { return request.excludes(site.file); });
   sort_distinct(snapshot.allocations);
   sort_distinct(snapshot.asserted);
   sort_distinct(snapshot.problems);
   keep_types(types.all(), request, snapshot);
   cache.save();
+  // Sources that were not read in full would only seem to disagree.
+  if (!request.elf.empty() && snapshot.problems.empty()) {
+    std::set<std::string> compiled;
+    for (const SourceFile& file : build.files) compiled.insert(file.name);
+    snapshot.problems = elf_disagreements(request, snapshot, compiled);
+    sort_distinct(snapshot.problems);
+  }
+  return snapshot;
+}
+
+Snapshot measure_elf(const MeasureRequest& request) {
+  ElfBuild build = read_elf_build(request);
+  Snapshot snapshot{.abi = build.abi, .coverage = {false, request.exclude}, .problems = build.problems};
+  sort_distinct(snapshot.problems);
+  keep_types(build.types, request, snapshot);
   return snapshot;
 }
 
 }  // namespace
 
+bool MeasureRequest::excludes(const std::string& file) const {
+  return std::ranges::any_of(exclude,
+                             [&](const std::string& pattern) { return path_matches(pattern, file); });
+}
+
 MeasureRequest request_for(const Contract& contract, const Target& target) {
   MeasureRequest request{contract.root, target.build, contract.exclude, contract.allocators};
+  request.elf = target.elf;
   for (const TypePromise& promise : target.types) {
     if (!promise.is_pattern()) request.wanted.push_back(promise.type);
   }
@@ -117,7 +133,7 @@ MeasureRequest request_for(const Contract& contract, const Target& target) {
 }
 
 Snapshot measure(const MeasureRequest& request) {
-  return measure_sources(request);
+  return request.build.empty() ? measure_elf(request) : measure_sources(request);
 }
 
 }  // namespace memcontract

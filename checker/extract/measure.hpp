@@ -17,11 +17,14 @@ using Progress = std::function<void(std::string_view stage, std::size_t done, st
 
 struct MeasureRequest {
   std::filesystem::path root;   ///< paths below it become relative
-  std::filesystem::path build;  ///< a compile database or its folder
+  std::filesystem::path build;  ///< a compile database or its folder; empty: the ELF files alone
   std::vector<std::string> exclude;
-  std::vector<Allocator> allocators;  ///< beyond the built-in ones
-  std::vector<std::string> wanted;    ///< type names to keep even if a system header declares them
-  Progress progress;                  ///< may be empty
+  std::vector<Allocator> allocators;       ///< beyond the built-in ones
+  std::vector<std::string> wanted;         ///< type names to keep even if a system header declares them
+  Progress progress;                       ///< may be empty
+  std::vector<std::filesystem::path> elf;  ///< beside `build`, they only have to agree with it
+
+  [[nodiscard]] bool excludes(const std::string& file) const;
 };
 
 /// The request that measures one target of a contract.
@@ -29,5 +32,8 @@ MeasureRequest request_for(const Contract& contract, const Target& target);
 
 /// Throws InputError for an input that cannot be read at all; lesser faults become the snapshot's problems.
 Snapshot measure(const MeasureRequest& request);
+
+/// Whether a file begins as a compiler's or linker's output does. A pipe is left unread.
+bool is_elf_file(const std::filesystem::path& file);
 
 }  // namespace memcontract

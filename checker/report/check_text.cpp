@@ -160,10 +160,12 @@ class CheckWriter {
                                     ? "no release"
                                     : fmt::format("release{} {}", target.releases.size() == 1 ? "" : "s",
                                                   fmt::join(target.releases, ", "));
-    text_ +=
-        fmt::format("{}: {} of {} checked against {}; {} exact, {} unknown; heap model {}\n", target.name,
-                    target.covered_types, count_text(target.types, "type"), against,
-                    count_text(target.known_sites, "allocation site"), target.unknown_sites, target.heap);
+    const std::string sites = target.sources ? fmt::format("{} exact, {} unknown; heap model {}",
+                                                           count_text(target.known_sites, "allocation site"),
+                                                           target.unknown_sites, target.heap)
+                                             : "read from ELF, without allocation sites";
+    text_ += fmt::format("{}: {} of {} checked against {}; {}\n", target.name, target.covered_types,
+                         count_text(target.types, "type"), against, sites);
   }
 
   void write_verdict(std::map<std::string_view, std::size_t>& counts) {

@@ -37,14 +37,24 @@ std::string change_headline(const TypeChange& change) {
                             bytes_text(now.size), now.size - was.size);
 }
 
-std::string change_text(const TypeChange& change, const Changes& effects) {
+std::string change_text(const TypeChange& change, const Changes& effects, bool brief) {
   std::string text = change_headline(change);
   // Fields that were only pushed along say nothing new.
   const auto moved = [](const FieldPair& field) { return field.change == FieldChange::moved; };
   const bool only_moves = std::ranges::all_of(change.fields, moved);
-  for (const FieldPair& field : change.fields) {
-    if (only_moves || !moved(field)) text += "  " + describe(field) + '\n';
+  std::vector<FieldPair> fields = change.fields;
+  if (!only_moves) std::erase_if(fields, moved);
+  constexpr std::size_t brief_lines = 3;
+  const std::size_t shown = brief && fields.size() > brief_lines + 1 ? brief_lines : fields.size();
+  if (shown < fields.size()) {
+    const int direction = change.change == Change::shrank ? 1 : -1;
+    std::ranges::stable_sort(fields, {}, [&](const FieldPair& field) {
+      const auto bits = [](const Field* side) { return side == nullptr ? 0 : side->size_bits; };
+      return direction * (bits(field.now) - bits(field.was));
+    });
   }
+  for (std::size_t i = 0; i < shown; ++i) text += "  " + describe(fields[i]) + '\n';
+  if (shown < fields.size()) text += fmt::format("  and {} more fields\n", fields.size() - shown);
   if (change.fields.empty() && change.was->align != change.now->align) {
     text += fmt::format("  its alignment went from {} to {}\n", change.was->align, change.now->align);
   }
@@ -69,19 +79,25 @@ std::string diff_text(const std::vector<TypeChange>& changes) {
   std::map<Change, std::vector<std::string>> names;
   for (const TypeChange& change : changes) {
     if (is_effect(change)) effects[change.cause].push_back(&change);
-    names[change.change].push_back(fmt::format("{} ({})", change.type().name, change.type().size));
+    const std::string former = change.change == Change::renamed ? ", was " + change.was->name : "";
+    names[change.change].push_back(fmt::format("{} ({}{})", change.type().name, change.type().size, former));
   }
+  // In a long report, changes of size must not drown among the rest.
+  constexpr std::size_t most_in_full = 12;
+  const bool brief = effects.size() > most_in_full;
+  const Change first_listed = brief ? Change::changed : Change::added;
   std::string text;
   for (const TypeChange& change : changes) {
-    if (change.was == nullptr || change.now == nullptr || is_effect(change)) continue;
-    text += change_text(change, effects.contains(change.now) ? effects.at(change.now) : Changes{});
+    if (change.change >= first_listed || is_effect(change)) continue;
+    text += change_text(change, effects.contains(change.now) ? effects.at(change.now) : Changes{}, brief);
   }
   std::vector<std::string> totals;
   for (const auto& [change, list] : names) {
-    if (change >= Change::added) text += wrapped_list(fmt::format("{}:", change_name(change)), list);
+    if (change >= first_listed) text += wrapped_list(fmt::format("{}:", change_name(change)), list);
     totals.push_back(fmt::format("{} {}", list.size(), change_name(change)));
   }
-  return printable(text + fmt::format("\nTypes: {}\n", fmt::join(totals, ", ")));
+  return printable(text + fmt::format("\nTypes: {}{}\n", fmt::join(totals, ", "),
+                                      brief ? ". --format json lists every field" : ""));
 }
 
 }  // namespace memcontract

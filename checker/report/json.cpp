@@ -65,6 +65,7 @@ Json summary_json(const TargetSummary& target) {
           {"releases", target.releases},
           {"types", target.types},
           {"covered_types", target.covered_types},
+          {"sources", target.sources},
           {"known_sites", target.known_sites},
           {"unknown_sites", target.unknown_sites}};
 }

@@ -1,5 +1,6 @@
 """The examples, as the README and the demo use them."""
 
+import json
 import re
 import shutil
 
@@ -16,6 +17,23 @@ def test_the_demo_absorbs_one_change_and_fails_the_other(project):
 
     errors = [f for f in project.json("check", code=1)["findings"] if f["severity"] == "error"]
     assert [(f["rule"], f["subject"], f["was"], f["now"]) for f in errors] == [("type-grew", "duk_hstring", 24, 28)]
+
+    project.run("snapshot", "-o", "sources.json")
+    linked = project.json("snapshot", "--elf", "build/watch.elf")
+    sources = json.loads((project.folder / "sources.json").read_text())
+    assert project.json("diff", "sources.json", "build/watch.elf") == {"types": []}
+    assert (
+        {"duk_hstring", "watch_timer"} <= {t["name"] for t in linked["types"]} <= {t["name"] for t in sources["types"]}
+    )
+    changes = project.json("diff", "baselines/1.0/watch.json", "build/watch.elf")["types"]
+    assert ("duk_hstring", 24, 28) in [(t["name"], t["was"], t["now"]) for t in changes]
+    with_elf = (
+        (project.folder / "memcontract.yaml")
+        .read_text()
+        .replace("build: build", "build: build\n    elf: build/watch.elf")
+    )
+    project.write("memcontract.yaml", with_elf)
+    assert project.json("check", code=1)["problems"] == []
 
 
 def test_the_quick_start(project):

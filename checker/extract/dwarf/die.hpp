@@ -41,15 +41,18 @@ class Die {
   /// This type without const, volatile and the like, and without typedefs unless they are to stay.
   [[nodiscard]] Die bare(bool keep_typedefs = false) const;
 
+  /// Returns where the children end, if there are any and a mark ends them.
   template <class Visit>
-  void for_children(const Visit& visit) const {
-    Dwarf_Die child;
-    int status = dwarf_child(&die_, &child);
-    for (; status == 0; status = dwarf_siblingof(&child, &child)) {
-      dwarf_tag(&child);  // looks up the abbreviation once, for the copy too
-      visit(Die(child));
+  const unsigned char* for_children(const Visit& visit) const {  // NOLINT(modernize-use-nodiscard)
+    Dwarf_Die next{};
+    int status = dwarf_child(&die_, &next);
+    while (status == 0) {
+      const Die child(next);
+      visit(child);
+      status = dwarf_siblingof(child.get(), &next);
     }
     if (status < 0) throw DwarfError(dwarf_errmsg(-1));
+    return static_cast<const unsigned char*>(next.addr);
   }
 
  private:

@@ -1,125 +1,103 @@
 #include "checker/extract/dwarf/file.hpp"
 
-#include <elfutils/libdwfl.h>
 #include <fmt/core.h>
-#include <gelf.h>
 
-#include <map>
-#include <memory>
+#include <algorithm>
 
+#include "checker/extract/dwarf/container.hpp"
 #include "checker/extract/dwarf/layouts.hpp"
 #include "checker/extract/dwarf/relocate.hpp"
-#include "contract/error.hpp"
 
 namespace memcontract {
-namespace {
 
-Abi abi_of(Elf* elf) {
-  static const std::map<int, std::string> names = {
-      {EM_ARM, "arm"},   {EM_AARCH64, "aarch64"}, {EM_RISCV, "riscv"},   {EM_AVR, "avr"},
-      {EM_386, "i386"},  {EM_X86_64, "x86-64"},   {EM_XTENSA, "xtensa"}, {EM_MSP430, "msp430"},
-      {EM_MIPS, "mips"}, {EM_PPC, "powerpc"},     {EM_68K, "m68k"},      {EM_ARCV2, "arc"}};
-  GElf_Ehdr header;
-  if (gelf_getehdr(elf, &header) == nullptr) throw DwarfError(elf_errmsg(-1));
-  const auto name = names.find(header.e_machine);
-  const bool small = header.e_machine == EM_AVR || header.e_machine == EM_MSP430;
-  return {name == names.end() ? fmt::format("elf-machine-{}", header.e_machine) : name->second,
-          small                                    ? 2
-          : header.e_ident[EI_CLASS] == ELFCLASS64 ? 8
-                                                   : 4,
-          header.e_ident[EI_DATA] == ELFDATA2MSB};
-}
+struct DebugFile::Content {
+  std::vector<ElfObject> objects;
+  std::vector<UnitGroup> groups;
+  std::vector<std::string> faults;
 
-std::string text_attribute(const Die& die, unsigned name) {
-  Dwarf_Attribute value;
-  const char* text = dwarf_formstring(dwarf_attr(die.get(), name, &value));
-  return text == nullptr ? "" : text;
-}
-
-struct UnitList {
-  std::vector<std::pair<Die, std::string>> compiled;  ///< each with the folder it was compiled in
-  bool shares_types = false;                          ///< units refer to types in other units
-};
-
-void list_units(Dwarf* dwarf, const std::string& outer_folder, UnitList& list, DebugTypes& found) {
-  Dwarf_CU* unit = nullptr;
-  Dwarf_Die root;
-  Dwarf_Die split;
-  std::uint8_t kind = 0;
-  int status = 0;
-  while ((status = dwarf_get_units(dwarf, unit, &unit, nullptr, &kind, &root, &split)) == 0) {
-    if (root.addr == nullptr) throw DwarfError("a unit is of an unknown DWARF version");
-    const Die die(root);
-    const std::string folder = die.has(DW_AT_comp_dir) ? text_attribute(die, DW_AT_comp_dir) : outer_folder;
-    if (kind != DW_UT_skeleton) {
-      list.compiled.emplace_back(die, folder);
-      list.shares_types = list.shares_types || die.tag() != DW_TAG_compile_unit;
-    } else if (split.addr != nullptr) {
-      list_units(dwarf_cu_getdwarf(split.cu), folder, list, found);
-    } else {
-      found.faults.push_back(
-          fmt::format("the split DWARF file {} is missing or out of date (a .dwp package cannot be read)",
-                      text_attribute(die, die.has(DW_AT_dwo_name) ? DW_AT_dwo_name : DW_AT_GNU_dwo_name)));
+  void list(const ElfObject& object) {
+    const std::string member = object.member.empty() ? "" : object.member + ": ";
+    try {
+      if (object.abi != objects.front().abi) {
+        faults.push_back(fmt::format("{}it is of another ABI than {}", member, objects.front().member));
+      } else if (has_debug_info(object.elf)) {
+        Dwarf_Addr bias = 0;
+        Dwarf* dwarf = dwfl_module_getdwarf(object.module, &bias);
+        if (dwarf == nullptr) throw DwarfError(dwfl_errmsg(-1));
+        finish_relocations(dwarf_getelf(dwarf));
+        std::ranges::move(list_units(dwarf), std::back_inserter(groups));
+      } else if (!member.empty() && holds_compiled_code(object)) {
+        faults.push_back(member + "it has no debug information; build it with -g");
+      }
+    } catch (const DwarfError& error) {
+      faults.push_back(fmt::format("{}the debug information cannot be read: {}", member, error.what()));
     }
   }
-  if (status < 0) throw DwarfError(dwarf_errmsg(-1));
+};
+
+DebugFile::DebugFile(const std::filesystem::path& file) : content_(new Content{open_objects(file)}) {
+  for (const ElfObject& object : content_->objects) content_->list(object);
 }
 
-void read_units(Dwarf* dwarf, SourcePaths& paths, DebugTypes& found) {
-  UnitList list;
-  list_units(dwarf, "", list, found);
-  if (Dwarf* shared = dwarf_getalt(dwarf)) list_units(shared, "", list, found);
-  if (!list.shares_types) {
-    for (const auto& [unit, folder] : list.compiled) read_layouts({&unit, 1}, folder, paths, found);
-    return;
+DebugFile::DebugFile(DebugFile&&) noexcept = default;
+DebugFile::~DebugFile() = default;
+
+std::vector<std::string> DebugFile::sources() const {
+  std::vector<std::string> files;
+  for (const UnitGroup& group : content_->groups) {
+    for (const DwarfUnit& unit : group.units) {
+      if (!unit.source.empty()) files.push_back(unit.source);
+    }
   }
-  std::vector<Die> units;
-  std::string first_folder;
-  for (const auto& [unit, folder] : list.compiled) {
-    units.push_back(unit);
-    if (first_folder.empty()) first_folder = folder;
-  }
-  read_layouts(units, first_folder, paths, found);
+  return files;
 }
 
-void read_module(Dwfl_Module* module, SourcePaths& paths, DebugTypes& found) {
-  Dwarf_Addr bias = 0;
-  Elf* elf = dwfl_module_getelf(module, &bias);
-  if (elf == nullptr) throw DwarfError(dwfl_errmsg(-1));
-  found.abi = abi_of(elf);
-  if (!has_debug_info(elf)) return;
-  Dwarf* dwarf = dwfl_module_getdwarf(module, &bias);
-  if (dwarf == nullptr) throw DwarfError(dwfl_errmsg(-1));
-  finish_relocations(dwarf_getelf(dwarf));
-  read_units(dwarf, paths, found);
-}
-
-}  // namespace
-
-DebugTypes read_debug_file(const std::filesystem::path& file, SourcePaths& paths) {
-  // No search for separate debug files: that can reach out to a debuginfod server.
-  static const Dwfl_Callbacks callbacks{.find_debuginfo = [](auto...) { return -1; },
-                                        .section_address = dwfl_offline_section_address};
-  const std::unique_ptr<Dwfl, decltype(&dwfl_end)> session(dwfl_begin(&callbacks), dwfl_end);
-  if (dwfl_report_offline(session.get(), file.c_str(), file.c_str(), -1) == nullptr) {
-    throw InputError(fmt::format("{}: cannot read it as ELF: {}", file.string(), dwfl_errmsg(-1)));
-  }
-  dwfl_report_end(session.get(), nullptr, nullptr);
-  std::vector<Dwfl_Module*> modules;
-  const auto collect = [](Dwfl_Module* module, void**, const char*, Dwarf_Addr, void* list) -> int {
-    static_cast<std::vector<Dwfl_Module*>*>(list)->push_back(module);
-    return DWARF_CB_OK;
+std::string DebugFile::lack() const {
+  const auto has = [&](std::string_view section) {
+    return std::ranges::any_of(content_->objects,
+                               [&](const ElfObject& o) { return has_section(o.elf, section); });
   };
-  dwfl_getmodules(session.get(), collect, &modules, 0);
+  if (!content_->groups.empty()) return {};
+  if (has(".stab")) return "its debug information is STABS, which cannot be read; build with -gdwarf-4";
+  if (!content_->faults.empty()) return content_->faults.front();
+  if (has(".gnu_debuglink"))
+    return "its debug information was moved to a separate file; name that file instead";
+  return "it has no debug information; build with -g, and do not strip it";
+}
 
-  DebugTypes found;
-  for (Dwfl_Module* module : modules) {
+void DebugFile::read(SourcePaths& paths, DebugTypes& found, const FirmwareReading* firmware) const {
+  if (!content_->objects.empty()) found.abi = content_->objects.front().abi;
+  found.faults.insert(found.faults.end(), content_->faults.begin(), content_->faults.end());
+  std::vector<const DwarfUnit*> batch;
+  const auto read_batch = [&] {
     try {
-      read_module(module, paths, found);
+      if (firmware != nullptr && batch.size() == 1 && lacks_types(*batch.front())) {
+        found.faults.push_back(
+            fmt::format("{} was compiled with -g1, which describes no types; use -g, or `exclude` it",
+                        paths.find("", batch.front()->source).name));
+      } else if (!batch.empty()) {
+        read_layouts(batch, paths, found, firmware != nullptr);
+      }
     } catch (const DwarfError& error) {
       found.faults.push_back(fmt::format("the debug information cannot be read: {}", error.what()));
     }
+    batch.clear();
+  };
+  for (const UnitGroup& group : content_->groups) {
+    for (const DwarfUnit& unit : group.units) {
+      const bool wanted = firmware == nullptr || unit.source.empty() ||
+                          firmware->wants_unit(paths.find("", unit.source).name);
+      if (wanted && !unit.fault.empty()) found.faults.push_back(unit.fault);
+      if (unit.fault.empty() && wanted) batch.push_back(&unit);
+      if (!group.shares_types) read_batch();
+    }
+    read_batch();
   }
+}
+
+DebugTypes read_debug_file(const std::filesystem::path& file, SourcePaths& paths) {
+  DebugTypes found;
+  DebugFile(file).read(paths, found);
   return found;
 }
 

@@ -22,6 +22,7 @@ struct Shape {
   bool no_length = false;
   const NamedRecord* record = nullptr;
   std::string spelling;
+  std::string undescribed;  ///< the name of a class that the unit only declares
 };
 
 Bytes checked_size(Bytes count, Bytes each = 1) {
@@ -58,12 +59,15 @@ std::optional<Bytes> member_offset(const Die& member) {
 
 class LayoutReader {
  public:
-  LayoutReader(const TypeNames& names, const std::string& folder, SourcePaths& paths, const Abi& abi)
+  LayoutReader(const TypeNames& names, std::span<const DwarfUnit* const> units, SourcePaths& paths,
+               const Abi& abi, bool firmware)
       : names_(names),
-        folder_(folder),
         paths_(paths),
         abi_(abi),
-        scalar_limit_(scalar_alignment_limit(abi)) {}
+        firmware_(firmware),
+        scalar_limit_(scalar_alignment_limit(abi)) {
+    for (const DwarfUnit* unit : units) units_[unit->die.get()->cu] = unit;
+  }
 
   const DebugType& layout(const NamedRecord& record) {
     if (const auto found = layouts_.find(&record); found != layouts_.end()) return found->second;
@@ -79,6 +83,7 @@ class LayoutReader {
                                                        : "struct",
               .function = record.function,
               .aliases = record.aliases};
+    if (firmware_ && !unit_of(die).source.empty()) type.seen_in = paths_.find("", unit_of(die).source).name;
     std::ranges::sort(type.aliases);
     type.aliases.erase(std::unique(type.aliases.begin(), type.aliases.end()), type.aliases.end());
     add_members(type, die, 0, false);
@@ -110,11 +115,13 @@ class LayoutReader {
     }
     if (name == nullptr)
       throw DwarfError(fmt::format("the table of source files cannot be read: {}", dwarf_errmsg(-1)));
-    path = &paths_.find(folder_, name);
+    path = &paths_.find("", joined_path(unit_of(die).folder, name));
     return *path;
   }
 
  private:
+  [[nodiscard]] const DwarfUnit& unit_of(const Die& die) const { return *units_.at(die.get()->cu); }
+
   /// The largest alignment of a member, lowered until the offsets and the size allow it: DWARF does not say
   /// "packed".
   static Bytes derived_alignment(const Type& type) {
@@ -142,6 +149,8 @@ class LayoutReader {
     if (type.is_record()) {
       const NamedRecord* record = names_.find(type);
       // Compilers describe a C++ class only in the unit that holds its virtual table or constructor.
+      if (record == nullptr && firmware_ && !type.name().empty())
+        return {.size = 1, .undescribed = names_.qualified(type)};
       if (record == nullptr) return {.size = checked_size(type.number(DW_AT_byte_size).value_or(0))};
       const Type& inner = layout(*record).type;
       return {.size = inner.size, .align = inner.align, .record = record};
@@ -191,10 +200,25 @@ class LayoutReader {
       }
     });
     if (!wrapper) return;
+    if (firmware_ && !nested) find_pushed_field(type, first);
     for (std::size_t i = first; i < type.fields.size(); ++i) {
       type.padding->used =
           std::max(type.padding->used, (type.fields[i].offset_bits + type.fields[i].size_bits + 7) / 8);
     }
+  }
+
+  /// The padding's union takes the alignment of its strictest field, which can push its first one along. That
+  /// much shows without compiling the type again.
+  static void find_pushed_field(Type& type, std::size_t first) {
+    if (first == 0 || first >= type.fields.size() || type.kind == "union") return;
+    const Field& field = type.fields[first];
+    const Field& before = type.fields[first - 1];
+    const std::int64_t unit = field.align * 8;
+    const std::int64_t plain = (before.offset_bits + before.size_bits + unit - 1) / unit * unit;
+    const bool sure = !field.bit_field && !field.nested && !before.nested && !before.implicit &&
+                      !(before.record && before.record->size == undescribed_size) &&
+                      !(field.record && field.record->size == undescribed_size);
+    if (sure && plain < field.offset_bits) type.padding->moved.push_back({field.name, plain});
   }
 
   static bool holds_padding(const Die& record) {
@@ -220,6 +244,7 @@ class LayoutReader {
                 .element_size = of.element_size};
     const Type* inner = of.record == nullptr ? nullptr : &layout(*of.record).type;
     if (inner != nullptr && !inner->name.empty()) field.record = inner->ref();
+    if (!of.undescribed.empty()) field.record = TypeRef{of.undescribed, "", undescribed_size};
     if (member.tag() == DW_TAG_inheritance) {
       field.name = fmt::format("(base {})", field.type);
       field.implicit = true;
@@ -248,10 +273,11 @@ class LayoutReader {
   }
 
   const TypeNames& names_;
-  const std::string& folder_;
   SourcePaths& paths_;
   const Abi& abi_;
+  bool firmware_;
   Bytes scalar_limit_;
+  std::unordered_map<const Dwarf_CU*, const DwarfUnit*> units_;
   std::unordered_map<const NamedRecord*, DebugType> layouts_;
   std::unordered_map<const void*, Shape> shapes_;
   std::map<std::pair<const void*, std::int64_t>, const SourcePath*> files_;
@@ -259,14 +285,14 @@ class LayoutReader {
 
 }  // namespace
 
-void read_layouts(std::span<const Die> units, const std::string& folder, SourcePaths& paths,
-                  DebugTypes& found) {
+void read_layouts(std::span<const DwarfUnit* const> units, SourcePaths& paths, DebugTypes& found,
+                  bool firmware) {
   TypeNames names;
-  for (const Die& unit : units) names.add_unit(unit);
+  for (const DwarfUnit* unit : units) names.add_unit(unit->die);
   names.finish();
   if (names.saw_types()) found.units += units.size();
 
-  LayoutReader reader(names, folder, paths, found.abi);
+  LayoutReader reader(names, units, paths, found.abi, firmware);
   for (const NamedRecord& record : names.records()) {
     if (record.name.empty()) continue;
     const DebugType& layout = reader.layout(record);

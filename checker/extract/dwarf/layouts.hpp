@@ -2,13 +2,14 @@
 
 #include <span>
 
-#include "checker/extract/dwarf/die.hpp"
 #include "checker/extract/dwarf/types.hpp"
+#include "checker/extract/dwarf/units.hpp"
 
 namespace memcontract {
 
-/// Adds the types of units that may refer to each other. `found.abi` is already set. Throws DwarfError.
-void read_layouts(std::span<const Die> units, const std::string& folder, SourcePaths& paths,
-                  DebugTypes& found);
+/// Adds the types of units that may refer to each other. `found.abi` is already set. `firmware` is as
+/// FirmwareReading describes. Throws DwarfError.
+void read_layouts(std::span<const DwarfUnit* const> units, SourcePaths& paths, DebugTypes& found,
+                  bool firmware);
 
 }  // namespace memcontract

@@ -21,6 +21,18 @@ std::string grouped(const std::string& declarator) {
   return declarator.empty() || declarator.front() == '[' ? declarator : "(" + declarator + ")";
 }
 
+/// Zeros in the middle of a unit read as its end, and would hide every type after them.
+void require_unit_end(const Die& unit, const unsigned char* last) {
+  const Dwarf_Off offset = dwarf_dieoffset(unit.get());
+  Dwarf_Off next = 0;
+  if (last == nullptr || dwarf_nextcu(dwarf_cu_getdwarf(unit.get()->cu), offset - dwarf_cuoffset(unit.get()),
+                                      &next, nullptr, nullptr, nullptr, nullptr) != 0) {
+    return;
+  }
+  const unsigned char* end = static_cast<const unsigned char*>(unit.id()) + (next - offset);
+  if (last < end && std::any_of(last, end, std::identity{})) throw DwarfError("a unit is damaged");
+}
+
 }  // namespace
 
 std::vector<std::int64_t> array_lengths(const Die& array) {
@@ -47,7 +59,7 @@ void TypeNames::add_unit(const Die& unit) {
 
 void TypeNames::walk(const Die& parent, const Scope& scope) {
   const DieDepth depth;
-  parent.for_children([&](const Die& die) {
+  const unsigned char* end = parent.for_children([&](const Die& die) {
     switch (die.tag()) {
       case DW_TAG_structure_type:
       case DW_TAG_union_type:
@@ -80,6 +92,7 @@ void TypeNames::walk(const Die& parent, const Scope& scope) {
         break;
     }
   });
+  if (parent.tag() == DW_TAG_compile_unit) require_unit_end(parent, end);
 }
 
 void TypeNames::add_record(const Die& die, const Scope& scope) {

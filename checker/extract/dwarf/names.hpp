@@ -39,6 +39,8 @@ class TypeNames {
   [[nodiscard]] bool saw_types() const { return saw_types_; }
   [[nodiscard]] bool cxx() const { return cxx_; }
 
+  /// The name with its namespaces and classes.
+  [[nodiscard]] std::string qualified(const Die& die) const;
   /// The type as C declares it, such as `void (*)(int)`.
   [[nodiscard]] std::string spell(const Die& type, const std::string& declarator = {}) const;
 
@@ -58,7 +60,6 @@ class TypeNames {
   void name_members_of(const Die& record, const std::string& outer);
   NamedRecord* unnamed_behind(Die type);
   NamedRecord* entry(const Die& record);
-  [[nodiscard]] std::string qualified(const Die& die) const;
 
   std::vector<NamedRecord> records_;
   std::unordered_map<const void*, std::size_t> index_;

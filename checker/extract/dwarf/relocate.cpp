@@ -2,6 +2,7 @@
 
 #include <gelf.h>
 
+#include <algorithm>
 #include <optional>
 #include <string_view>
 #include <vector>
@@ -41,6 +42,14 @@ std::vector<GElf_Rela> relocations_of(const Section& section) {
 }
 
 }  // namespace
+
+bool has_section(Elf* elf, std::string_view name) {
+  try {
+    return std::ranges::count(sections_of(elf), name, &Section::name) != 0;
+  } catch (const DwarfError&) {
+    return false;  // has_debug_info() reports it
+  }
+}
 
 bool has_debug_info(Elf* elf) {
   bool found = false;
@@ -82,8 +91,13 @@ void finish_relocations(Elf* elf) {
         throw DwarfError("a relocation points outside its section");
       }
       auto* bytes = static_cast<unsigned char*>(target->d_buf) + relocation.r_offset;
-      const std::uint64_t value = symbol.st_value + relocation.r_addend;
-      for (int i = 0; i < 4; ++i) bytes[file.e_ident[EI_DATA] == ELFDATA2MSB ? 3 - i : i] = value >> (8 * i);
+      const auto byte = [&](int i) -> unsigned char& {
+        return bytes[file.e_ident[EI_DATA] == ELFDATA2MSB ? 3 - i : i];
+      };
+      std::uint64_t value = symbol.st_value + relocation.r_addend;
+      // Xtensa also adds what the place already holds.
+      for (int i = 0; i < 4 && file.e_machine == EM_XTENSA; ++i) value += std::uint64_t{byte(i)} << (8 * i);
+      for (int i = 0; i < 4; ++i) byte(i) = value >> (8 * i);
     }
   }
 }

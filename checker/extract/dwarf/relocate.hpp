@@ -2,7 +2,11 @@
 
 #include <libelf.h>
 
+#include <string_view>
+
 namespace memcontract {
+
+bool has_section(Elf* elf, std::string_view name);
 
 /// Throws DwarfError for DWARF that libdw would pass over in silence.
 bool has_debug_info(Elf* elf);

@@ -2,6 +2,7 @@
 // which is why snapshots of the two kinds agree.
 #pragma once
 
+#include <functional>
 #include <set>
 #include <string>
 #include <unordered_map>
@@ -46,6 +47,18 @@ struct DebugTypes {
   std::size_t units = 0;               ///< that describe types
   std::vector<std::string> faults;     ///< units that could not be read, and why
 };
+
+/// How the firmware's own DWARF is read, unlike a probe's: some units are passed over, types get `seen_in`,
+/// and a member of a class that its unit only declares is left for complete_members().
+struct FirmwareReading {
+  std::function<bool(const std::string& source)> wants_unit;
+};
+
+/// The size in the `record` of such a member, whose own sizes count the class as one byte.
+constexpr Bytes undescribed_size = -1;
+
+/// Sizes those members from the units that describe their classes. A type keeps `certified` if that succeeds.
+std::vector<DebugType> complete_members(TypeSet types);
 
 /// Gives each type the typedefs that name it from where it is incomplete.
 void add_opaque_aliases(std::vector<DebugType>& types, const OpaqueAliases& aliases);
