@@ -181,7 +181,7 @@ void SourceBuild::scan_file(SourceFile& file, Scanner& scanner) {
   ScanReply reply = scan_with_answers(file, compilation.file, scanner);
   // The compiler's word on a broken file is the better message.
   if (!reply.failure.empty() || reply.scan.doubtful || !reply.questions.empty())
-    require_compiles(compilation);
+    require_compiles(compilation, *file.toolchain);
   if (!reply.failure.empty()) throw CompilerError(reply.failure);
   if (!reply.questions.empty()) {
     reply.scan.doubtful = true;
@@ -227,7 +227,11 @@ void SourceBuild::scan() {
     if (index < scans) {
       scan_file(*steps[index], scanners[thread]);
     } else {
-      probe_file(*steps[index], {});
+      try {
+        probe_file(*steps[index], {});
+      } catch (const CompilerError&) {
+        return;  // only a guess asked for this probe, so it must not decide anything
+      }
     }
   });
   for (SourceFile& file : files) {

@@ -51,6 +51,7 @@ void members(V& v, Type& x) {
   v.always("aliases", x.aliases);
   v.always("size", x.size);
   v.always("align", x.align);
+  v.sparse("align_derived", x.align_derived);
   v.always("file", x.file);
   v.always("line", x.line);
   v.always("certified", x.certified);

@@ -74,6 +74,7 @@ struct Type {
   std::string seen_in;               ///< a source file that sees the type with this layout
   /// "file:line" of code that libclang could not read and that sees this type, so it may allocate it.
   std::string unread_use;
+  bool align_derived = false;  ///< `align` is worked out from the fields, so packing can make it too high
 
   [[nodiscard]] TypeRef ref() const { return {name, file, size}; }
   [[nodiscard]] bool is_called(std::string_view wanted) const;

@@ -112,6 +112,7 @@ std::string explanation_text(const std::vector<Explanation>& explanations) {
     if (!text.empty()) text += '\n';
     text += fmt::format("{}{} {}: {}, aligned to {}", place_text(type.file, type.line), type.kind, type.name,
                         bytes_text(type.size), type.align);
+    if (type.align_derived) text += " (derived)";
     if (!explanation.target.empty()) text += ", on " + explanation.target;
     if (explanations.size() > 1 && !type.seen_in.empty()) text += ", as " + type.seen_in + " sees it";
     text += type.certified ? "\n" : " (the compiler did not confirm these numbers)\n";

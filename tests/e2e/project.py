@@ -68,8 +68,9 @@ class Project:
 
 
 def type_named(snapshot, name):
-    (found,) = [t for t in snapshot["types"] if name == t["name"] or name in t["aliases"]]
-    return found
+    found = [t for t in snapshot["types"] if name == t["name"] or name in t["aliases"]]
+    assert len(found) == 1, f"{len(found)} types are called {name}"
+    return found[0]
 
 
 def offsets(found):

@@ -12,6 +12,7 @@ constexpr int most_response_files = 256;
 
 bool backslash_escapes(char next, char quote, Quoting quoting) {
   if (quoting == Quoting::windows) return next == '"';
+  if (quoting == Quoting::make) return next == ' ' || next == '#' || next == '\n';
   if (quoting == Quoting::response || quote == 0) return true;
   return quote == '"' && std::string_view("\"\\$`").find(next) != std::string_view::npos;
 }
@@ -26,11 +27,12 @@ Words split_command(std::string_view text, Quoting quoting) {
   for (std::size_t i = 0; i < text.size(); ++i) {
     const char c = text[i];
     if (c == '\\' && i + 1 < text.size() && backslash_escapes(text[i + 1], quote, quoting)) {
-      if (text[++i] == '\n' && quoting == Quoting::shell) continue;
+      if (text[++i] == '\n' && quoting != Quoting::response) continue;
       word += text[i];
     } else if (quote != 0 && c == quote) {
       quote = 0;
-    } else if (quote == 0 && (c == '"' || (c == '\'' && quoting != Quoting::windows))) {
+    } else if (quote == 0 && quoting != Quoting::make &&
+               (c == '"' || (c == '\'' && quoting != Quoting::windows))) {
       quote = c;
     } else if (quote == 0 && (c == ' ' || c == '\t' || c == '\n' || c == '\r')) {
       if (in_word) words.push_back(word);

@@ -12,6 +12,7 @@ using Words = std::vector<std::string>;
 enum class Quoting {
   shell,     ///< POSIX, with no expansion
   response,  ///< GCC's `@file`: a backslash escapes inside any quotes
+  make,      ///< a rule that -MD wrote: no quotes, and a backslash before a space or a line's end
   windows,   ///< backslashes stay, except before a double quote
 };
 

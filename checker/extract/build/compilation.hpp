@@ -19,6 +19,7 @@ struct Compilation {
   Words preprocessor;
   /// Every other flag. Few files differ in these, and only the compiler itself knows what they mean.
   Words machine;
+  std::string precompiles;  ///< if `file` is a header, the absolute name of its precompiled form
 
   /// The compiler with its machine flags.
   [[nodiscard]] Words driver() const;
@@ -27,8 +28,12 @@ struct Compilation {
   [[nodiscard]] Words folders_of(std::initializer_list<std::string_view> flags) const;
 };
 
-/// Nothing for an entry that compiles neither C nor C++: assembler, resources, a precompiled header.
+/// Nothing for an entry that compiles neither C nor C++, such as assembler or resources.
 std::optional<Compilation> read_compilation(const std::string& folder, const std::string& file,
                                             Words command);
+
+/// Removes the entries that precompile a header, and makes their users read the header itself. A precompiled
+/// one may be stale or not yet built, and Meson's stands in for a header that is on no include path.
+void bypass_precompiled_headers(std::vector<Compilation>& compilations);
 
 }  // namespace memcontract

@@ -82,6 +82,7 @@ Database read_database(const fs::path& build, const std::function<bool(const std
       throw InputError(fmt::format("{}: entry {}: {}", named.string(), index + 1, error.what()));
     }
   }
+  bypass_precompiled_headers(database.compilations);
   if (database.compilations.empty() && database.problems.empty()) {
     database.problems.push_back({database.file, 0,
                                  entries.empty()

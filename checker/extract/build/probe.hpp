@@ -22,6 +22,6 @@ Probe probe_layouts(const Compilation& compilation, const Toolchain& toolchain, 
                     SourcePaths& paths);
 
 /// Throws CompilerError unless the whole file compiles, function bodies included.
-void require_compiles(const Compilation& compilation);
+void require_compiles(const Compilation& compilation, const Toolchain& toolchain);
 
 }  // namespace memcontract

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <optional>
 #include <vector>
 
 #include "checker/extract/dwarf/types.hpp"
@@ -59,14 +60,17 @@ class ProbeWriter {
 
   std::string write() {
     std::size_t start = 0;
+    bool among_parameters = false;
     for (std::size_t at = 0; at < tokens_.size(); at = closer_[at] + 1) {
+      if (token(at) == "(" && is_old_style_list(at)) among_parameters = true;
       if (const std::size_t body = record_body(at); body != 0) {
         at = body;
       } else if (token(at) == ";") {
-        mark_declaration(start, at);
+        if (!among_parameters) mark_declaration(start, at);
         start = at + 1;
       } else if (token(at) == "{" && starts_function_body(start, at)) {
         rewrite_function(start, at);
+        among_parameters = false;
         start = closer_[at] + 1;
       }
     }
@@ -106,6 +110,16 @@ class ProbeWriter {
     return token(at) == "{" ? at : 0;
   }
 
+  /// `f(a, b) int a; ...`. Keywords that take parentheses, or follow a declarator, have underscores or are
+  /// few.
+  [[nodiscard]] bool is_old_style_list(std::size_t open) const {
+    const auto is_plain = [&](std::size_t at) {
+      return is_word(at) && !token(at).starts_with('_') && !token(at).starts_with("typeof") &&
+             token(at) != "alignas" && token(at) != "asm";
+    };
+    return is_plain(open - 1) && is_plain(closer_[open] + 1);
+  }
+
   /// Not an initialiser and not an enum. An old-style definition has its brace right after a semicolon.
   [[nodiscard]] bool starts_function_body(std::size_t start, std::size_t brace) const {
     if (brace == start) return true;
@@ -125,10 +139,10 @@ class ProbeWriter {
     bool inlined = false;
     bool declares = false;
     for (std::size_t at = start; at < brace; ++at) inlined = inlined || is_inline(at);
-    for (std::size_t at = brace; at < end && !declares; ++at) declares = record_body(at) != 0;
+    for (std::size_t at = start; at < end && !declares; ++at) declares = record_body(at) != 0;
     if (declares) {
       if (start != brace) force_output(start, brace);
-      mark_block(brace);
+      mark_block(start, brace);
     } else if (!inlined && start != brace) {
       drop_body(brace);
     }
@@ -160,56 +174,123 @@ class ProbeWriter {
     copied_ = end;
   }
 
-  /// Marks the declarations of a block, and of the blocks inside it.
-  void mark_block(std::size_t brace) {
+  /// Marks the declarations of a block, of the blocks inside it, and of the words from `head` that lead to
+  /// it: a function's result and parameters, or the start of a loop.
+  void mark_block(std::size_t head, std::size_t brace) {
+    if (head < brace && token(brace - 1) == ")") {
+      std::vector<std::string> types;
+      find_types(head, brace, types);
+      std::size_t open = head;
+      while (open < brace && closer_[open] != brace - 1) ++open;
+      find_types(open + 1, brace - 1, types);
+      add_markers(brace, types);
+    }
     std::size_t start = brace + 1;
     for (std::size_t at = start; at < closer_[brace]; at = closer_[at] + 1) {
       if (const std::size_t body = record_body(at); body != 0) {
         at = body;
       } else if (token(at) == ";") {
-        mark_declaration(start, at);
+        if (!starts_substatement(start)) mark_declaration(start, at);
         start = at + 1;
-      } else if (token(at) == "{" && token(at - 1) != "=") {
-        mark_block(at);
+      } else if (token(at) == "{" && is_block(start, at)) {
+        mark_block(start, at);
         start = closer_[at] + 1;
+      } else {
+        mark_statement_expressions(at);
       }
     }
   }
 
-  /// Adds the tagged types that are defined from `first` to `last`, those inside other types included.
-  void find_tags(std::size_t first, std::size_t last, std::vector<std::string>& types) const {
-    for (std::size_t at = first; at < last; ++at) {
-      const std::size_t body = record_body(at);
-      if (body != 0 && is_word(body - 1) && body - 1 != at) {
-        types.push_back(fmt::format("{} {}", token(at), token(body - 1)));
-      } else if (token(at) == "(") {
-        at = closer_[at];  // a type in a parameter list is out of scope afterwards
-      }
+  void mark_statement_expressions(std::size_t bracket) {
+    for (std::size_t at = bracket; at < closer_[bracket]; ++at) {
+      if (token(at) != "(" || token(at + 1) != "{") continue;
+      mark_block(at + 1, at + 1);
+      at = closer_[at];
     }
+  }
+
+  /// What such a statement defines is out of scope after it.
+  [[nodiscard]] bool starts_substatement(std::size_t at) const {
+    const std::string_view word = token(at);
+    return word == "if" || word == "else" || word == "for" || word == "while" || word == "do" ||
+           word == "switch";
+  }
+
+  /// Not an initialiser, a compound literal or an enum.
+  [[nodiscard]] bool is_block(std::size_t start, std::size_t brace) const {
+    const bool has_statement =
+        std::any_of(&tokens_[brace], &tokens_[closer_[brace]], [](std::string_view t) { return t == ";"; });
+    for (std::size_t at = start; at < brace; at = closer_[at] + 1) {
+      if (token(at) == "=" || token(at) == "enum") return false;
+    }
+    return has_statement || closer_[brace] == brace + 1;
+  }
+
+  /// Adds a spelling for each type that is defined from `first` to `last` and still in scope after it.
+  /// Inside a record, `owner` is an expression of that record's type, or empty if there is none.
+  void find_types(std::size_t first, std::size_t last, std::vector<std::string>& types,
+                  const std::optional<std::string>& owner = {}) const {
+    for (std::size_t at = first; at < last; at = closer_[at] + 1) {
+      const std::size_t body = record_body(at);
+      if (body == 0) {
+        // Other parentheses may be a parameter list, which has a scope of its own.
+        const bool operand =
+            at > 0 && token(at) == "(" && token(at + 1) != "{" &&
+            (token(at - 1) == "sizeof" || token(at - 1).find("typeof") != std::string_view::npos);
+        if (operand || token(at) == "[") find_types(at + 1, closer_[at], types, "");
+        continue;
+      }
+      const std::size_t after = skip_attributes(closer_[body] + 1);
+      const std::string type = skip_attributes(at + 1) != body
+                                   ? fmt::format("{} {}", token(at), token(body - 1))
+                                   : declared_type(after, last, owner);
+      if (!type.empty()) types.push_back(type);
+      const bool anonymous_member = type.empty() && token(after) == ";";
+      find_types(body + 1, closer_[body], types,
+                 anonymous_member ? owner.value_or("")
+                 : type.empty()   ? ""
+                                  : fmt::format("(*({} *)0)", type));
+      at = body;
+    }
+  }
+
+  /// An untagged type, spelled through the declarators from `at`: by the first that is no pointer or array,
+  /// or else by the first of all. Empty if none will do.
+  [[nodiscard]] std::string declared_type(std::size_t at, std::size_t last,
+                                          const std::optional<std::string>& owner) const {
+    std::string type;
+    while (at < last && token(at) != ";" && owner != "") {
+      std::string_view name;
+      std::string steps;
+      bool simple = true;
+      for (; (at = skip_attributes(at)) < last && token(at) != "," && token(at) != ";" && token(at) != "=";
+           at = closer_[at] + 1) {
+        if (token(at) == "*" || token(at) == "[") steps += "[0]";
+        if (is_word(at)) name = token(at);
+        simple = simple && token(at) != "(";
+      }
+      if (simple && !name.empty() && name != "const" && name != "volatile" &&
+          (type.empty() || steps.empty())) {
+        type = owner           ? fmt::format("__typeof__({}.{}{})", *owner, name, steps)
+               : steps.empty() ? fmt::format("__typeof__({})", name)
+                               : fmt::format("__typeof__((*(__typeof__({}) *)0){})", name, steps);
+        if (steps.empty()) break;
+      }
+      while (at < last && token(at) != "," && token(at) != ";") at = closer_[at] + 1;
+      if (token(at) == ",") ++at;
+    }
+    return type;
   }
 
   void mark_declaration(std::size_t start, std::size_t semicolon) {
     std::vector<std::string> types;
-    find_tags(start, semicolon, types);
-    for (std::size_t at = start; at < semicolon && token(at) != "="; at = closer_[at] + 1) {
-      const std::size_t body = record_body(at);
-      if (body == 0 || skip_attributes(at + 1) != body) continue;
-      // An untagged type goes by the first typedef or variable that is not a pointer or an array.
-      for (at = closer_[body] + 1; at < semicolon; at = closer_[at] + 1) {
-        at = skip_attributes(at);
-        const std::string_view next = token(skip_attributes(at + 1));
-        if (is_word(at) && (next == "," || next == ";" || next == "=")) {
-          types.push_back(fmt::format("__typeof__({})", token(at)));
-          break;
-        }
-        if (token(at) == "*") {
-          while (at < semicolon && token(at) != ",") at = closer_[at] + 1;
-        }
-      }
-      break;
-    }
+    find_types(start, semicolon, types);
+    add_markers(semicolon, types);
+  }
+
+  void add_markers(std::size_t after, const std::vector<std::string>& types) {
     if (types.empty()) return;
-    copy_to(offset(semicolon) + 1);
+    copy_to(offset(after) + 1);
     for (const std::string& type : types) output_ += alignment_marker(type, markers_++);
   }
 

@@ -24,8 +24,9 @@ const std::initializer_list<std::string_view> feature_tests = {
 // GCC keywords that clang lacks. Layouts come from the compiler, so these only have to parse.
 const std::initializer_list<std::string_view> c_keyword_shims = {
     "_Float32=float", "_Float64=double", "_Float32x=double", "_Float64x=long double", "_Float128=long double"};
+// __memx widens a pointer. As an attribute that clang ignores, it still shows in fingerprints.
 const std::initializer_list<std::string_view> avr_keyword_shims = {
-    "__flash=", "__flash1=", "__flash2=", "__flash3=", "__flash4=", "__flash5=", "__memx=",
+    "__flash=", "__flash1=", "__flash2=", "__flash3=", "__flash4=", "__flash5=", "__memx=__attribute__((memx))",
     "__int24=_BitInt(24)", "__uint24=unsigned _BitInt(24)"};
 
 const std::initializer_list<std::string_view> language_flags = {
@@ -68,6 +69,14 @@ Outcome compile_snippet(const Compilation& compilation, const std::string& text,
   return invoke_compiler(compilation, flags);
 }
 
+/// The headers that the compiler reads unasked, from the make rule that -MD wrote.
+Words forced_headers(const std::string& rule, const fs::path& folder) {
+  Words headers;
+  const Words words = split_command(rule, Quoting::make);
+  for (std::size_t at = 2; at < words.size(); ++at) headers.push_back(folder / words[at]);
+  return headers;
+}
+
 Macros parse_macros(const std::string& text) {
   Macros macros;
   std::istringstream lines(text);
@@ -83,15 +92,29 @@ Macros parse_macros(const std::string& text) {
 void read_verbose_output(const std::string& text, const fs::path& folder, Toolchain& toolchain) {
   std::istringstream lines(text);
   bool in_list = false;
+  const auto add_program = [&](const std::string& name) {
+    if (const fs::path program = find_program(name, folder); !program.empty())
+      toolchain.inputs.push_back(program);
+  };
   for (std::string line; std::getline(lines, line);) {
+    const auto after = [&](std::string_view start) {
+      return line.starts_with(start) ? std::optional(line.substr(start.size())) : std::nullopt;
+    };
     if (line.starts_with("#include <") || line.starts_with("End of search list")) {
       in_list = line.front() == '#';
     } else if (in_list) {
       toolchain.include_folders.push_back(fs::weakly_canonical(folder / line.substr(1)));
-    } else if (line.starts_with("Reading specs from ")) {
-      toolchain.inputs.push_back(folder / line.substr(19));
-    } else if (line.starts_with(" /") && line.find("/cc1") < line.find(" -")) {
-      toolchain.inputs.push_back(line.substr(1, line.find(" -") - 1));
+    } else if (const auto specs = after("Reading specs from ")) {
+      toolchain.inputs.push_back(folder / *specs);
+    } else if (const auto configuration = after("Configuration file: ")) {
+      toolchain.inputs.push_back(folder / *configuration);
+    } else if (const auto missing = after("ignoring nonexistent directory \"")) {
+      toolchain.inputs.push_back(folder / missing->substr(0, missing->rfind('"')) / "");
+    } else if (const auto driver = after("COLLECT_GCC=")) {
+      add_program(*driver);
+    } else if (line.starts_with(' ') &&
+               (line.find("/cc1") < line.find(" -") || line.find("\" -cc1 ") != std::string::npos)) {
+      add_program(split_command(line.substr(0, line.find(" -")), Quoting::response).at(0));
     }
   }
 }
@@ -132,7 +155,8 @@ void imitate_gcc(const Macros& macros, bool cxx, Words& flags) {
       flags.push_back(fmt::format("-U{}", test));
     } else if (imitated) {
       flags.push_back(fmt::format("-D{0}(x)={0}_memcontract(x)", test));
-      flags.push_back(fmt::format("-D{}_memcontract(x)=(2 / {}{}_##x - 1)", test, feature_prefix, test.substr(6)));
+      flags.push_back(
+          fmt::format("-D{}_memcontract(x)=(2 / {}{}_##x - 1)", test, feature_prefix, test.substr(6)));
     }
   }
   const auto define = [&](std::initializer_list<std::string_view> shims) {
@@ -162,7 +186,10 @@ Toolchain query_toolchain(const Compilation& compilation) {
   std::string text;
   for (const std::string_view test : feature_tests)
     text += fmt::format("#ifdef {0}\n#define MEMCONTRACT{0}\n#endif\n", test);
-  const Outcome outcome = compile_snippet(compilation, text, {"-E", "-dM", "-v"});
+  const TemporaryFolder scratch;
+  const fs::path rule = scratch.path() / "rule";
+  const Outcome outcome =
+      compile_snippet(compilation, text, {"-E", "-dM", "-v", "-MD", "-MT", "query", "-MF", rule});
   if (!outcome.failure.empty()) throw first_error(compilation, outcome);
   const Macros macros = parse_macros(outcome.output);
   if (!macros.contains("__SIZEOF_POINTER__")) {
@@ -172,6 +199,8 @@ Toolchain query_toolchain(const Compilation& compilation) {
 
   Toolchain toolchain{.clang = macros.contains("__clang__"), .inputs = {program}};
   read_verbose_output(outcome.errors, compilation.folder, toolchain);
+  std::ranges::copy(forced_headers(read_file(rule), compilation.folder),
+                    std::back_inserter(toolchain.inputs));
   const bool short_enums =
       compile_snippet(compilation, "enum e { a }; char c[sizeof(enum e) == 1 ? 1 : -1];\n", {"-fsyntax-only"})
           .failure.empty();

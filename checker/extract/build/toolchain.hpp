@@ -15,7 +15,7 @@ struct Toolchain {
   bool clang = false;
   Words include_folders;
   Words libclang_flags;  ///< make libclang see a file as this compiler does
-  Words inputs;          ///< the programs and spec files that gave these answers
+  Words inputs;          ///< what gave these answers; a name that ends in a slash is a missing folder
   Digest identity = 0;   ///< equal where compiler and machine flags are
   /// Answers to `__has_attribute` and `__has_builtin`, as far as some file has asked.
   std::map<std::string, std::string> features;

@@ -4,7 +4,8 @@
 #include <sys/stat.h>
 
 #include <algorithm>
-#include <cctype>
+#include <array>
+#include <fstream>
 #include <memory>
 #include <optional>
 #include <unordered_set>
@@ -39,7 +40,16 @@ bool not_before(const timespec& time, const timespec& start) {
   return std::pair(time.tv_sec, time.tv_nsec) >= std::pair(start.tv_sec, start.tv_nsec);
 }
 
+bool is_file(int folder, const char* name) {
+  struct stat status{};
+  return fstatat(folder, name, &status, 0) == 0 && !S_ISDIR(status.st_mode);
+}
+
+/// Nothing if it cannot be read. A program counts as empty: its libraries may change while its bytes do not.
 std::optional<std::string> text_if_readable(const std::string& path) {
+  std::array<char, 4> magic{};
+  std::ifstream(path).read(magic.data(), magic.size());
+  if (std::string_view(magic.data(), magic.size()) == "\177ELF") return "";
   try {
     return read_file(path);
   } catch (const InputError&) {
@@ -47,21 +57,64 @@ std::optional<std::string> text_if_readable(const std::string& path) {
   }
 }
 
-/// The headers that a text tests for; nothing if a macro names one, so that it could be any.
+/// Results name a file by where its links lead, so that counts too.
+Digest content_digest(const std::string& path, const std::string& text) {
+  std::error_code error;
+  return Hasher()
+      .add(text)
+      .add(fs::canonical(path, error).native())
+      .add(text.empty() ? file_status(path) : 0)
+      .digest();
+}
+
+/// Whether a link on the way to a file was made or retargeted since `start`.
+bool has_new_link(const fs::path& path, const timespec& start, std::unordered_map<std::string, bool>& known) {
+  if (!path.has_relative_path()) return false;
+  if (const auto [found, added] = known.try_emplace(path, false); !added) return found->second;
+  struct stat status{};
+  std::error_code error;
+  const bool link = lstat(path.c_str(), &status) == 0 && S_ISLNK(status.st_mode);
+  const bool is_new =
+      has_new_link(path.parent_path(), start, known) ||
+      (link && (not_before(status.st_ctim, start) ||
+                has_new_link(path.parent_path() / fs::read_symlink(path, error), start, known)));
+  return known[path] = is_new;
+}
+
+/// The text of a line before `at`, with any lines that it continues.
+std::string_view line_before(std::string_view text, std::size_t at) {
+  auto start = text.rfind('\n', at);
+  while (start != std::string_view::npos &&
+         (text.substr(0, start).ends_with('\\') || text.substr(0, start).ends_with("\\\r")))
+    start = text.rfind('\n', start - 1);
+  return text.substr(start + 1, at - start - 1);
+}
+
+/// The headers that a text tests for; nothing if a macro names one or hides the test, so that it could be
+/// any.
 std::optional<std::vector<std::string>> wishes_in(std::string_view text) {
   constexpr std::string_view test = "__has_include";
+  constexpr std::string_view blank = " \t\\\r\n";
+  const auto skip_blank = [&](std::string_view rest) {
+    return rest.substr(std::min(rest.find_first_not_of(blank), rest.size()));
+  };
   std::vector<std::string> wishes;
-  if (text.starts_with("\177ELF")) return wishes;  // the compiler itself
   for (auto at = text.find(test); at != std::string_view::npos; at = text.find(test, at + 1)) {
-    const std::string_view before = text.substr(0, text.find_last_not_of(" \t", at - 1) + 1);
-    const auto open = text.find_first_not_of("_next \t", at + test.size());
-    if (before.ends_with("define") || open == std::string_view::npos || text[open] != '(') continue;
-    const std::string_view rest = text.substr(std::min(text.find_first_not_of(" \t", open + 1), text.size()));
-    if (rest.starts_with('<') || rest.starts_with('"')) {
-      wishes.emplace_back(rest.substr(1, rest.find_first_of(">\"\n", 1) - 1));
-    } else if (!rest.starts_with(')')) {
-      return std::nullopt;
+    std::string_view rest = text.substr(at + test.size());
+    rest = skip_blank(rest.substr(rest.starts_with("_next") ? 5 : 0));
+    const std::string_view operand = rest.starts_with('(') ? skip_blank(rest.substr(1)) : "";
+    if (operand.starts_with('<') || operand.starts_with('"')) {
+      wishes.emplace_back(operand.substr(1, operand.find_first_of(">\"\n", 1) - 1));
+      continue;
     }
+    std::string_view before = skip_blank(line_before(text, at));
+    before = before.substr(0, before.find_last_not_of(" \t\\\r\n(") + 1);
+    const bool in_directive = before.starts_with('#') && before.find("//") == std::string_view::npos &&
+                              before.rfind("/*") + 1 <= before.rfind("*/") + 1;
+    // #ifdef, #undef, #define and `defined` only name the test.
+    if (in_directive && !before.ends_with("def") && !before.ends_with("define") &&
+        !before.ends_with("defined"))
+      return std::nullopt;
   }
   return wishes;
 }
@@ -93,6 +146,7 @@ std::unordered_map<std::string_view, InputFiles::Holders> InputFiles::find_holde
   std::unordered_set<std::string_view> steps;  // folder names that an #include may have spelled
   for (const File& file : files_) {
     holders[base_name(file.path)];
+    if (file.path.ends_with('/')) continue;
     parents.insert(std::string_view(file.path).substr(0, file.path.rfind('/')));
   }
   std::set<std::string> roots = folders_;
@@ -100,6 +154,7 @@ std::unordered_map<std::string_view, InputFiles::Holders> InputFiles::find_holde
   for (const File& file : files_) {
     for (const std::string& wish : file.wishes) {
       holders[base_name(wish)];
+      if (wish.starts_with('/')) roots.insert(fs::path(wish).parent_path());
       parents.insert(std::string_view(wish).substr(0, wish.size() - base_name(wish).size()));
     }
   }
@@ -132,7 +187,9 @@ std::unordered_map<std::string_view, InputFiles::Holders> InputFiles::find_holde
     if (!listing) continue;
     std::vector<Holders*> held;
     while (const dirent* entry = readdir(listing.get())) {
-      if (const auto found = holders.find(entry->d_name); found != holders.end())
+      // A link hides nothing while it dangles.
+      if (const auto found = holders.find(entry->d_name);
+          found != holders.end() && (entry->d_type == DT_REG || is_file(dirfd(listing.get()), entry->d_name)))
         held.push_back(&found->second);
       if (entry->d_type != DT_REG && depth < deepest_include && steps.contains(entry->d_name))
         enqueue(folder + '/' + entry->d_name, depth + 1);
@@ -156,7 +213,8 @@ bool InputFiles::revalidate() {
     for (const std::string& wish : file.wishes) rivals += holders.at(base_name(wish)).folders;
     const bool touched = file_status(file.path) != file.status;
     const auto text = touched ? text_if_readable(file.path) : std::nullopt;
-    file.current = rivals == file.rivals && (!touched || (text && digest_of(*text) == file.content));
+    file.current =
+        rivals == file.rivals && (!touched || (text && content_digest(file.path, *text) == file.content));
     outdated = outdated || touched || !file.current;
   }
   return outdated;
@@ -167,14 +225,23 @@ bool InputFiles::unchanged(const std::vector<Index>& files) const {
 }
 
 void InputFiles::record(const timespec& run_start) {
+  std::unordered_map<std::string, bool> links;
   for (File& file : files_) {
     if (file.current && file_status(file.path) == file.status) continue;
+    if (file.path.ends_with('/')) {
+      file.current = file_status(file.path) == 0;
+      continue;
+    }
     struct stat status{};
     const auto text = text_if_readable(file.path);
+    const Digest content = text ? content_digest(file.path, *text) : 0;
     auto wishes = text ? wishes_in(*text) : std::nullopt;
-    file.current = wishes && stat(file.path.c_str(), &status) == 0 && !not_before(status.st_ctim, run_start);
+    // Results that were kept belong to the content that revalidate() saw.
+    file.current = wishes && (!file.current || content == file.content) &&
+                   stat(file.path.c_str(), &status) == 0 && !not_before(status.st_ctim, run_start) &&
+                   !has_new_link(file.path, run_start, links);
     file.status = status_digest(status);
-    file.content = text ? digest_of(*text) : 0;
+    file.content = content;
     file.wishes = std::move(wishes).value_or(std::vector<std::string>{});
   }
   const auto holders = find_holders();

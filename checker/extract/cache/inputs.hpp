@@ -1,8 +1,9 @@
 // The files that cached results were made from, and whether each still means the same.
 //
-// A file is unchanged if its size, times and inode are, or else its bytes. That alone would miss a new header
-// that hides an old one, so each file also remembers which of the searched folders hold its name. Anything
-// touched after this run began is not trusted at all: the compiler may have read it before or after.
+// A file is unchanged if its size, times and inode are, or else its bytes and real name. That alone would
+// miss a new header that hides an old one, so each file also remembers which of the searched folders hold its
+// name. Anything touched after this run began is not trusted at all: the compiler may have read it before or
+// after.
 #pragma once
 
 #include <ctime>
@@ -17,6 +18,7 @@ namespace memcontract {
 
 class InputFiles {
  public:
+  /// A name that ends in a slash is a folder that was missing, and is unchanged while it still is.
   Index add(const std::string& path);
   /// A folder in which headers are looked for.
   void add_folder(const std::string& path) { folders_.insert(path); }

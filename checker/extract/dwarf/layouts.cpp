@@ -94,6 +94,7 @@ class LayoutReader {
     type.align = std::max<Bytes>(1, record.marker_array
                                         ? array_lengths(record.marker_array).front()
                                         : die.number(DW_AT_alignment).value_or(derived_alignment(type)));
+    type.align_derived = !record.marker_array && type.size % 2 == 0;
     for (Field& field : type.fields) field.align = std::min(field.align, type.align);
     // Compilers declare a few types themselves, such as the one behind va_list.
     const bool built_in = path.name.empty() || path.name.ends_with('>');
@@ -265,7 +266,8 @@ class LayoutReader {
   [[nodiscard]] std::int64_t bit_position(const Die& member, const Field& field, const Shape& of) const {
     if (const auto position = member.number(DW_AT_data_bit_offset)) return *position;
     const auto stated = member.number(DW_AT_bit_offset);
-    if (!stated) return field.offset_bits;
+    // A union's members start at 0. GCC counts a packed one from a storage unit whose place it leaves out.
+    if (!stated || !member.has(DW_AT_data_member_location)) return field.offset_bits;
     const auto from_top = static_cast<std::int32_t>(*stated);
     if (abi_.big_endian) return field.offset_bits + from_top;
     return field.offset_bits + checked_size(member.number(DW_AT_byte_size).value_or(of.size), 8) - from_top -

@@ -1,6 +1,6 @@
 #include "checker/extract/scan/fingerprints.hpp"
 
-#include <cctype>
+#include <algorithm>
 
 namespace memcontract {
 namespace {
@@ -14,6 +14,15 @@ bool defines_record(std::string_view text) {
       const auto next = text.find_first_of("{;*=,", at);
       if (next != std::string_view::npos && text[next] == '{') return true;
     }
+  }
+  return false;
+}
+
+/// GCC obeys a `#pragma pack` between a record's braces. Clang does not, and says nothing.
+bool holds_pack_pragma(std::string_view text) {
+  for (auto at = text.find("ragma"); at != std::string_view::npos; at = text.find("ragma", at + 1)) {
+    if (text.substr(std::min(text.find_first_not_of(" \t(\"", at + 5), text.size())).starts_with("pack"))
+      return true;
   }
   return false;
 }
@@ -51,6 +60,19 @@ void Fingerprints::add_unread_function(CXCursor function) {
   }
 }
 
+/// Those from the declaration's start to its semicolon.
+void Fingerprints::hash_ignored_attributes(CXCursor declaration, Hasher& hasher) {
+  const CXSourceRange range = clang_getCursorExtent(declaration);
+  const SourcePlace start = files_.place(clang_getRangeStart(range));
+  const auto first = ignored_.lower_bound({start.path, start.line});
+  if (first == ignored_.end() || first->first.first != start.path) return;
+  const std::string_view rest = files_.written_at(clang_getRangeEnd(range));
+  const auto last = files_.place(clang_getRangeEnd(range)).line +
+                    static_cast<unsigned>(std::ranges::count(rest.substr(0, rest.find(';')), '\n'));
+  const auto end = ignored_.upper_bound({start.path, std::max(last, start.line)});
+  for (auto at = first; at != end; ++at) hasher.add(at->second);
+}
+
 Digest Fingerprints::of_record(CXCursor definition) {
   const auto [known, added] = records_.try_emplace(definition);
   if (!added) return known->second;
@@ -76,12 +98,20 @@ Digest Fingerprints::of_record(CXCursor definition) {
         .add(clang_Type_getAlignOf(held))
         .add(clang_Type_getSizeOf(element));
     hasher.add(static_cast<int>(element.kind));
+    for (CXType named = held; !ignored_.empty() && named.kind != CXType_Invalid;) {
+      const CXCursor declaration = clang_getTypeDeclaration(named);
+      if (declaration.kind == CXCursor_TypedefDecl || declaration.kind == CXCursor_EnumDecl)
+        hash_ignored_attributes(declaration, hasher);
+      named = declaration.kind == CXCursor_TypedefDecl ? clang_getTypedefDeclUnderlyingType(declaration)
+                                                       : clang_getArrayElementType(named);
+    }
     if (element.kind == CXType_Record) hasher.add(of_record(clang_getTypeDeclaration(element)));
   });
-  if (!ignored_.empty()) {
-    const unsigned last = files_.place(clang_getRangeEnd(clang_getCursorExtent(definition))).line;
-    const auto end = ignored_.upper_bound({place.path, std::max(last, place.line)});
-    for (auto at = ignored_.lower_bound({place.path, place.line}); at != end; ++at) hasher.add(at->second);
+  if (!ignored_.empty()) hash_ignored_attributes(definition, hasher);
+  if (!place.path->system) {
+    const unsigned end = files_.place(clang_getRangeEnd(clang_getCursorExtent(definition))).offset;
+    const std::string_view text = files_.written_at(clang_getCursorLocation(definition));
+    if (end > place.offset && holds_pack_pragma(text.substr(0, end - place.offset))) scan_.doubtful = true;
   }
   scan_.fingerprints.push_back(hasher.digest());
   return records_[definition] = hasher.digest();

@@ -24,6 +24,7 @@ class Fingerprints {
 
  private:
   void add_typedef(CXCursor declaration);
+  void hash_ignored_attributes(CXCursor declaration, Hasher& hasher);
 
   SourceFiles& files_;
   Scan& scan_;

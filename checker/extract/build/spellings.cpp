@@ -1,0 +1,47 @@
+#include "checker/extract/build/spellings.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <map>
+
+namespace memcontract {
+namespace {
+
+using TypesByName = std::map<std::string_view, const Type*>;
+
+/// Undoes the naming that Type::name describes.
+std::string source_spelling(const Type& type, const TypesByName& types) {
+  const std::string& name = type.name;
+  const auto dot = name.rfind('.');
+  const auto outer =
+      dot == std::string::npos ? types.end() : types.find(std::string_view(name).substr(0, dot));
+  if (outer != types.end()) {
+    const std::string member = name.substr(dot + 1);
+    const auto field = std::ranges::find(outer->second->fields, member, &Field::name);
+    std::string steps;
+    for (const char c : field == outer->second->fields.end() ? "" : field->type) {
+      if (c == '*' || c == '[') steps += "[0]";
+    }
+    return fmt::format("__typeof__((({} *)0)->{}{})", source_spelling(*outer->second, types), member, steps);
+  }
+  if (name.starts_with('*')) return fmt::format("__typeof__((*({} *)0)[0])", name.substr(1));
+  if (name.starts_with("typeof(")) return "__typeof__" + name.substr(name.find('('));
+  return std::ranges::count(type.aliases, name) > 0 ? name : type.kind + ' ' + name;
+}
+
+}  // namespace
+
+Words spellings_to_mark(const DebugTypes& found) {
+  TypesByName types;
+  for (const auto& [type, system] : found.types.all()) {
+    if (!system && type.function.empty()) types.emplace(type.name, &type);
+  }
+  Words spellings = found.spellings;
+  for (const auto& [name, type] : types) {
+    if (type->align_derived) spellings.push_back(source_spelling(*type, types));
+  }
+  return spellings;
+}
+
+}  // namespace memcontract
