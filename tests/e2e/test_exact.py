@@ -97,7 +97,7 @@ ODD_PLACES = """
     __typeof__(struct in_typeof BODY) typed; /*= in_typeof | struct in_typeof */
     struct returned BODY make(void) { struct returned r = {0, 0}; return r; } /*= returned | struct returned */
     long parameter(struct in_list BODY *p) { /*= in_list | struct in_list */ return p->a; }
-    long old_style(p) struct in_old BODY *p; { /*~ in_old | struct in_old */ return p->a; }
+    long old_style(p) struct in_old BODY *p; { /*~ in_old | __typeof__(*p) */ return p->a; }
     static __inline__ long unused(void) { struct in_inline BODY v = {1, 2}; /*= in_inline | struct in_inline */ return v.a; }
     long places(int n) {
       long sum = __extension__({ struct in_expression BODY v = {1, 2}; /*= in_expression | struct in_expression */ v.a; });
