@@ -46,6 +46,20 @@ struct Allocator {
   Position position;
 };
 
+/// One entry of `apis`.
+struct ApiPromise {
+  std::string key;  ///< a function's name, or a pattern with `*`
+  std::optional<Bytes> budget;
+  Position position;
+};
+
+/// One entry of `calls`. Both sides may be patterns.
+struct CallTargets {
+  std::string caller;
+  std::vector<std::string> callees;
+  Position position;
+};
+
 struct Target {
   std::string name;
   std::filesystem::path build;             ///< absolute: a compile database or its folder; empty: `elf` alone
@@ -73,6 +87,8 @@ struct Contract {
   std::map<std::string, std::string> retired;  ///< release to reason
   std::vector<std::string> exclude;
   std::vector<Allocator> allocators;
+  std::vector<ApiPromise> apis;
+  std::vector<CallTargets> calls;
   std::map<std::string, Severity> rules;
   std::vector<Waiver> waivers;
   std::vector<std::string> lines;  ///< the file's text, for excerpts

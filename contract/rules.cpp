@@ -8,8 +8,12 @@ namespace {
 
 constexpr auto known_rules = std::to_array<Rule>({
     // id, severity, sized, waivable, summary
-    {"over-budget", Severity::error, true, true, "A type is larger than its budget."},
+    {"over-budget", Severity::error, true, true, "Something is above its budget."},
     {"type-grew", Severity::error, true, true, "A type costs more than in a supported release."},
+    {"api-grew", Severity::error, true, true,
+     "One call of an API can take more heap than in a supported release."},
+    {"allocation-grew", Severity::error, true, true,
+     "A site asks for more than in a supported release, though no type grew."},
     {"budget-raised", Severity::error, true, true,
      "A promise that a release recorded is higher now, or gone."},
     {"layout-changed", Severity::error, false, true, "An offset or size changed in a frozen type."},
@@ -20,6 +24,8 @@ constexpr auto known_rules = std::to_array<Rule>({
     {"assert-missing", Severity::warning, false, true,
      "No macro holds a type to its budget at compile time."},
     {"new-heap-type", Severity::warning, false, true, "A type is allocated that a release did not allocate."},
+    {"new-allocation", Severity::warning, false, true,
+     "A function allocates something that it did not in a release."},
     {"waiver-unused", Severity::warning, false, true, "A waiver covers no finding."},
 });
 

@@ -16,6 +16,8 @@ void check_types(const Source& source, const Target& target);
 std::vector<Target> read_targets(const yaml::Value& node, const std::filesystem::path& root,
                                  const std::vector<TypePromise>& shared_types);
 std::vector<Allocator> read_allocators(const yaml::Value& node);
+std::vector<ApiPromise> read_apis(const yaml::Value& node);
+std::vector<CallTargets> read_calls(const yaml::Value& node);
 std::map<std::string, Severity> read_rules(const yaml::Value& node);
 std::vector<Waiver> read_waivers(const yaml::Value& node, const std::vector<Target>& targets);
 

@@ -15,8 +15,6 @@ inline bool is_unsupported(std::string_view where, std::string_view name) {
   using Reserved = std::pair<std::string_view, std::string_view>;
   // clang-format off
   constexpr auto reserved = std::to_array<Reserved>({
-      {"contract", "apis"},
-      {"contract", "calls"},
       {"contract", "field_traces"},
       {"contract", "generations"},
       {"contract", "groups"},
@@ -27,11 +25,8 @@ inline bool is_unsupported(std::string_view where, std::string_view name) {
       {"target", "configure"},
       {"budget", "generations"},
       {"pad", "allocation"},
-      {"rule", "allocation-grew"},
-      {"rule", "api-grew"},
       {"rule", "contract-loosened"},
       {"rule", "group-grew"},
-      {"rule", "new-allocation"},
       {"rule", "raw-allocation"},
       {"rule", "reserve-exceeded"},
       {"rule", "stack-grew"},

@@ -6,6 +6,7 @@
 #include <string_view>
 #include <vector>
 
+#include "checker/check/limits.hpp"
 #include "checker/model/snapshot.hpp"
 #include "contract/contract.hpp"
 
@@ -18,6 +19,7 @@ struct Baseline {
   HeapModel heap;
   std::vector<Allocator> allocators;
   std::vector<TypePromise> promises;
+  std::vector<Limit> limits;
   Snapshot snapshot;  ///< with what it covered
 };
 

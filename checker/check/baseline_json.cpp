@@ -109,6 +109,8 @@ Baseline baseline_from_json(const Json& json, const std::string& file) {
     for (const Json& entry : read.list(json, "allocators"))
       baseline.allocators.push_back(read.allocator(entry));
     for (const Json& entry : read.list(json, "promises")) baseline.promises.push_back(read.promise(entry));
+    for (const Json& entry : read.list(json, "limits"))
+      baseline.limits.push_back({entry.at("kind"), entry.at("subject"), read.bytes(entry, "budget")});
     baseline.snapshot = snapshot_from_json(json.at("snapshot"), file);
     return baseline;
   } catch (const Json::exception& error) {
@@ -130,6 +132,9 @@ std::string baseline_text(const Baseline& baseline) {
                {"heap", heap_to_json(baseline.heap)}};
   json["allocators"] = std::move(allocators);
   json["promises"] = std::move(promises);
+  json["limits"] = Json::array();
+  for (const Limit& limit : baseline.limits)
+    json["limits"].push_back({{"kind", limit.kind}, {"subject", limit.subject}, {"budget", limit.budget}});
   json["snapshot"] = snapshot_to_json(baseline.snapshot);
   return json_text(json);
 }

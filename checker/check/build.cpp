@@ -138,6 +138,12 @@ bool Build::covers(const Type& type) const {
   return !said.internal && (sites(type).empty() ? said.entry != nullptr : !paid_sites(type).empty());
 }
 
+bool Build::would_list(const Allocation& site) const {
+  const Coverage& coverage = snapshot_.coverage;
+  return coverage.sources && std::ranges::count(coverage.allocators, site.allocator) != 0 &&
+         !excludes(site.file);
+}
+
 bool Build::excludes(const std::string& file) const {
   return std::ranges::any_of(snapshot_.coverage.exclude,
                              [&](const std::string& pattern) { return path_matches(pattern, file); });

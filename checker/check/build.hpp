@@ -58,6 +58,8 @@ class Build {
   /// Whether the rule holds for the type by this build's own terms.
   [[nodiscard]] bool covers(const Type& type) const;
   [[nodiscard]] bool excludes(const std::string& file) const;
+  /// Whether this build would list another build's site, if its code had it.
+  [[nodiscard]] bool would_list(const Allocation& site) const;
 
  private:
   const Snapshot& snapshot_;

@@ -77,6 +77,8 @@ TargetSummary survey(const Build& build, Ledger& ledger) {
                              "-femit-class-debug-always (GCC) or -fstandalone-debug (Clang)")});
     }
   }
+  summary.apis = snapshot.apis.size();
+  summary.bounded_apis = std::ranges::count(snapshot.apis, true, &Api::bounded);
   summary.known_sites = std::ranges::count(snapshot.allocations, true, &Allocation::known);
   summary.unknown_sites = snapshot.allocations.size() - summary.known_sites;
   if (!summary.sources) {
@@ -107,14 +109,19 @@ TargetSummary check_target(const TargetInput& input, bool baseline_optional, Led
     releases.emplace_back(baseline, build);
     summary.releases.push_back(baseline.release);
   }
+  const std::vector<Limit> limits = limits_of(ledger.contract(), input.snapshot);
   for (const Release& release : releases) {
     check_growth(release, ledger);
+    check_sites(release, ledger);
+    check_api_growth(release, ledger);
+    check_limits_kept(release, limits, ledger);
     check_frozen(release, ledger);
     check_promises(release, ledger);
     check_coverage(release, ledger);
   }
   check_padding(build, ledger);
   check_budgets(build, releases, ledger);
+  check_api_promises(build, limits, ledger);
   return summary;
 }
 

@@ -9,13 +9,6 @@
 namespace memcontract {
 namespace {
 
-/// Whether a release would have listed the site if its code had had it.
-bool would_have_seen(const Build& then, const Allocation& site) {
-  const Coverage& coverage = then.snapshot().coverage;
-  return coverage.sources && std::ranges::count(coverage.allocators, site.allocator) != 0 &&
-         !then.excludes(site.file);
-}
-
 /// Whether a type's absence from a build's snapshot means that the build has no such type.
 bool would_have_measured(const Build& build, const Type& type) {
   return build.snapshot().coverage.sources && !build.excludes(type.file) && !type.file.starts_with('/') &&
@@ -90,7 +83,7 @@ void check_coverage(const Release& release, Ledger& ledger) {
     };
     if (sites.empty() || std::ranges::any_of(pairs, allocated_then)) continue;
     const auto site =
-        std::ranges::find_if(sites, [&](const Allocation* s) { return would_have_seen(release.then, *s); });
+        std::ranges::find_if(sites, [&](const Allocation* s) { return release.then.would_list(*s); });
     const auto unread = [](const TypePair& pair) { return !pair.was->unread_use.empty(); };
     if (site != sites.end() && std::ranges::none_of(pairs, unread)) {
       report_new_heap_type(release, type, **site, ledger);

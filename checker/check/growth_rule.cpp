@@ -13,6 +13,17 @@ class GrowthRule {
  public:
   GrowthRule(const Release& release, Ledger& ledger) : release_(release), ledger_(ledger) {}
 
+  std::shared_ptr<const Cause> shared_cause(const TypePair& root) {
+    auto& cause = causes_[root];
+    if (!cause) {
+      cause = std::make_shared<Cause>(Cause{release_.now.subject(*root.now),
+                                            {root.now->file, root.now->line, describe_growth(root)},
+                                            growth_details(root),
+                                            ways_out(root)});
+    }
+    return cause;
+  }
+
   void judge(const TypePair& pair) {
     const std::string growth = describe_growth(pair);
     if (growth.empty()) return judge_heap_change(pair);
@@ -129,17 +140,6 @@ class GrowthRule {
     return help;
   }
 
-  std::shared_ptr<const Cause> shared_cause(const TypePair& root) {
-    auto& cause = causes_[root];
-    if (!cause) {
-      cause = std::make_shared<Cause>(Cause{release_.now.subject(*root.now),
-                                            {root.now->file, root.now->line, describe_growth(root)},
-                                            growth_details(root),
-                                            ways_out(root)});
-    }
-    return cause;
-  }
-
   void judge_cost(const TypePair& pair, Finding finding) {
     const SiteCosts costs = price_growth(release_, pair);
     const bool costlier = costs.worst && costs.worst->now > costs.worst->was;
@@ -186,6 +186,10 @@ class GrowthRule {
 };
 
 }  // namespace
+
+std::shared_ptr<const Cause> growth_cause(const Release& release, const TypePair& root, Ledger& ledger) {
+  return GrowthRule(release, ledger).shared_cause(root);
+}
 
 void check_growth(const Release& release, Ledger& ledger) {
   GrowthRule rule(release, ledger);

@@ -6,6 +6,7 @@ namespace memcontract {
 
 Release::Release(const Baseline& baseline, const Build& current)
     : name(baseline.release),
+      limits(baseline.limits),
       then(baseline.snapshot, baseline.promises, baseline.heap, baseline.allocators),
       now(current),
       types(baseline.snapshot, current.snapshot(),

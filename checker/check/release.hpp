@@ -31,6 +31,7 @@ struct Release {
   [[nodiscard]] const Allowance& allowance(const TypePair& pair, const Ledger& ledger) const;
 
   const std::string& name;
+  const std::vector<Limit>& limits;
   Build then;
   const Build& now;
   Comparison types;

@@ -58,6 +58,8 @@ struct TargetSummary {
   std::size_t covered_types = 0;
   std::size_t known_sites = 0;
   std::size_t unknown_sites = 0;
+  std::size_t apis = 0;
+  std::size_t bounded_apis = 0;
   bool sources = true;  ///< false: read from ELF files, which show no sites
 };
 

@@ -18,6 +18,21 @@ void check_padding(const Build& build, Ledger& ledger);
 /// type-grew.
 void check_growth(const Release& release, Ledger& ledger);
 
+/// The words for a grown type that is the cause of other findings.
+std::shared_ptr<const Cause> growth_cause(const Release& release, const TypePair& root, Ledger& ledger);
+
+/// allocation-grew and new-allocation.
+void check_sites(const Release& release, Ledger& ledger);
+
+/// api-grew, and budget-raised for an API that left the contract.
+void check_api_growth(const Release& release, Ledger& ledger);
+
+/// over-budget and type-missing, for `apis` and `calls`.
+void check_api_promises(const Build& build, const std::vector<Limit>& limits, Ledger& ledger);
+
+/// budget-raised, for things other than types.
+void check_limits_kept(const Release& release, const std::vector<Limit>& limits, Ledger& ledger);
+
 /// budget-raised.
 void check_promises(const Release& release, Ledger& ledger);
 

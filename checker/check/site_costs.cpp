@@ -17,13 +17,6 @@ bool is_use_of(const TypeUse& use, const Type& type) {
   return use.type.size == type.size && use.type.name == type.name && use.type.file == type.file;
 }
 
-/// The size of a type or, with a member, that member's offset.
-std::optional<Bytes> extent(const Type& type, const std::string& member) {
-  if (member.empty()) return type.size;
-  const auto field = std::ranges::find(type.fields, member, &Field::name);
-  return field == type.fields.end() ? std::nullopt : std::optional(field->offset_bits / 8);
-}
-
 bool is_plain_multiple(const TypeUse& use) {
   return use.fixed != 0 || use.per_item != 0;
 }
@@ -111,6 +104,12 @@ bool is_settled(const Allocation& site, const Type& type) {
 }
 
 }  // namespace
+
+std::optional<Bytes> extent(const Type& type, const std::string& member) {
+  if (member.empty()) return type.size;
+  const auto field = std::ranges::find(type.fields, member, &Field::name);
+  return field == type.fields.end() ? std::nullopt : std::optional(field->offset_bits / 8);
+}
 
 SiteCosts price_growth(const Release& release, const TypePair& pair) {
   SiteCosts costs;

@@ -24,6 +24,9 @@ struct SiteCosts {
   std::optional<Remark> unpriced;  ///< why rounding cannot be counted on
 };
 
+/// The size of a type or, with a member, that member's offset.
+std::optional<Bytes> extent(const Type& type, const std::string& member);
+
 /// Prices the sites of a type that grew.
 SiteCosts price_growth(const Release& release, const TypePair& pair);
 

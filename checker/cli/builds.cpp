@@ -50,10 +50,11 @@ Snapshot measure_target(const Contract& contract, const Target& target) {
   return measure_with_progress(request_for(contract, target), target.name + ": ");
 }
 
-Snapshot measure_named(const fs::path& root, const Options& options) {
+Snapshot measure_named(const fs::path& root, const Options& options, std::vector<std::string> apis) {
   return measure_with_progress({.root = real_path(root),
                                 .build = named_build(options),
-                                .elf = {options.elf.begin(), options.elf.end()}},
+                                .elf = {options.elf.begin(), options.elf.end()},
+                                .apis = std::move(apis)},
                                "");
 }
 
@@ -81,12 +82,12 @@ Target one_target(const Contract& contract, const Options& options) {
   return target;
 }
 
-Snapshot measure_without_contract(const Options& options) {
+Snapshot measure_without_contract(const Options& options, std::vector<std::string> apis) {
   if (!options.names_build()) {
     throw InputError(fmt::format("there is no {} here; name a build with -p or --elf, or a contract with -c",
                                  default_contract));
   }
-  return measure_named(fs::current_path(), options);
+  return measure_named(fs::current_path(), options, std::move(apis));
 }
 
 }  // namespace memcontract

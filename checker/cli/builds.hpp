@@ -12,7 +12,8 @@ namespace memcontract {
 Snapshot measure_target(const Contract& contract, const Target& target);
 
 /// Measures `-p` and `--elf` with no contract. Paths become relative to `root`.
-Snapshot measure_named(const std::filesystem::path& root, const Options& options);
+Snapshot measure_named(const std::filesystem::path& root, const Options& options,
+                       std::vector<std::string> apis = {});
 
 /// The contract that `-c` names, or the default one if it is there.
 std::optional<Contract> optional_contract(const Options& options);
@@ -22,6 +23,6 @@ std::optional<Contract> optional_contract(const Options& options);
 Target one_target(const Contract& contract, const Options& options);
 
 /// Measures `-p` and `--elf` for a command that was run without a contract.
-Snapshot measure_without_contract(const Options& options);
+Snapshot measure_without_contract(const Options& options, std::vector<std::string> apis = {});
 
 }  // namespace memcontract

@@ -18,6 +18,8 @@ std::string unknown_name_text(const std::string& name, const std::vector<TargetI
   std::vector<std::string> names;
   for (const Rule& rule : all_rules()) names.emplace_back(rule.id);
   for (const TargetInput& input : inputs) {
+    for (const Api& api : input.snapshot.apis) names.push_back(api.name);
+    for (const Allocation& site : input.snapshot.allocations) names.push_back(site.function);
     for (const Type& type : input.snapshot.types) {
       names.push_back(type.name);
       names.insert(names.end(), type.aliases.begin(), type.aliases.end());
@@ -26,7 +28,7 @@ std::string unknown_name_text(const std::string& name, const std::vector<TargetI
   const auto close = closest_name(name, names);
   const bool from_elf =
       std::ranges::any_of(inputs, [](const auto& input) { return !input.snapshot.coverage.sources; });
-  return fmt::format("there is no type or rule '{}'{}{}", name,
+  return fmt::format("there is no type, function or rule '{}'{}{}", name,
                      from_elf ? fmt::format(" ({})", unused_types_hint) : "",
                      close ? "; did you mean '" + *close + "'?" : "");
 }
@@ -46,11 +48,16 @@ Exit run_explain(const Options& options) {
     emit(options, json ? rule_json(*rule) : rule_text(*rule));
     return Exit::ok;
   }
-  const auto contract = optional_contract(options);
+  // Any function can be explained, under `apis` or not.
+  const std::string function =
+      options.name.ends_with("()") ? options.name.substr(0, options.name.size() - 2) : options.name;
+  const auto written = optional_contract(options);
+  auto contract = written;
+  if (contract) contract->apis.push_back({function});
   Target chosen;
   std::vector<TargetInput> inputs;
   if (!contract) {
-    inputs.push_back({&chosen, measure_without_contract(options)});
+    inputs.push_back({&chosen, measure_without_contract(options, {function})});
   } else if (options.names_build()) {
     chosen = one_target(*contract, options);
     inputs.push_back(gather_target(*contract, chosen));
@@ -61,14 +68,19 @@ Exit run_explain(const Options& options) {
 
   const std::vector<Allocator> allocators = contract ? contract->allocators : std::vector<Allocator>{};
   std::vector<Explanation> explanations;
+  std::vector<ApiExplanation> apis;
   Exit result = Exit::ok;
   for (const TargetInput& input : inputs) {
     std::ranges::move(explain_type(allocators, input, without_keyword(options.name)),
                       std::back_inserter(explanations));
+    std::ranges::move(explain_apis(written.value_or(Contract{}), input, function), std::back_inserter(apis));
     result = std::max(result, tell_problems(input.snapshot));
   }
-  if (explanations.empty() && result == Exit::ok) throw InputError(unknown_name_text(options.name, inputs));
-  emit(options, json ? explanation_json(explanations) : explanation_text(explanations));
+  if (explanations.empty() && apis.empty() && result == Exit::ok)
+    throw InputError(unknown_name_text(options.name, inputs));
+  std::string text = explanation_text(explanations);
+  for (const ApiExplanation& api : apis) text += (text.empty() ? "" : "\n") + api_text(api);
+  emit(options, json ? explanation_json(explanations, apis) : text);
   return result;
 }
 

@@ -6,6 +6,7 @@
 #include "checker/check/build.hpp"
 #include "checker/cli/builds.hpp"
 #include "checker/cli/console.hpp"
+#include "checker/cli/init_apis.hpp"
 #include "checker/report/words.hpp"
 #include "checker/support/files.hpp"
 #include "contract/error.hpp"
@@ -98,7 +99,7 @@ Exit run_init(const Options& options) {
         fmt::format("'{}' cannot name a target: use letters, digits, '_', '-' and '.'", printable(target)));
   }
   const fs::path root = fs::is_other(file) ? fs::current_path() : fs::absolute(file).parent_path();
-  const Snapshot snapshot = measure_named(root, options);
+  const Snapshot snapshot = measure_named(root, options, {"*"});
   if (options.build.empty()) {
     emit(to_file, first_elf_contract(target, build_keys(options, root)));
     tell(fmt::format("Wrote {}: it covers the build's {}. Next: memcontract baseline RELEASE\n",
@@ -106,7 +107,7 @@ Exit run_init(const Options& options) {
     return tell_problems(snapshot);
   }
   const std::vector<const Type*> types = heap_types(snapshot);
-  emit(to_file, first_contract(target, build_keys(options, root), types));
+  emit(to_file, first_contract(target, build_keys(options, root), types) + proposed_apis(snapshot));
   tell(fmt::format("Wrote {}: the build allocates {} of its {}. Next: memcontract baseline RELEASE\n",
                    file.string(), types.size(), count_text(snapshot.types.size(), "type")));
   return tell_problems(snapshot);

@@ -80,8 +80,8 @@ void declare_commands(CLI::App& app, Options& options, Exit& result) {
       .required("old", options.old_file, "FILE", "A snapshot, a baseline or an ELF file")
       .required("new", options.new_file, "FILE", "A snapshot, a baseline or an ELF file")
       .format();
-  command("explain", run_explain, "Describe one type or rule")
-      .required("name", options.name, "NAME", "A tag, a typedef, a key of the contract or a rule")
+  command("explain", run_explain, "Describe one type, function or rule")
+      .required("name", options.name, "NAME", "A tag, a typedef, a key of the contract, a function or a rule")
       .build()
       .contract()
       .format();

@@ -52,8 +52,8 @@ void archive_blocks(Archive& archive, std::vector<T>&... lists) {
 template <class Archive>
 void serialize(Archive& archive, UnitCode& x) {
   archive(x.name_text);
-  archive_blocks(archive, x.name_ends, x.expressions, x.arguments, x.calls, x.functions, x.stored_sizes,
-                 x.stored_functions, x.types);
+  archive_blocks(archive, x.name_ends, x.expressions, x.arguments, x.calls, x.functions, x.steps, x.loops,
+                 x.stored_sizes, x.stored_functions, x.types);
 }
 
 template <class Archive>

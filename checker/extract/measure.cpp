@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "checker/extract/certified_types.hpp"
-#include "checker/extract/code/sites.hpp"
+#include "checker/extract/code/footprints.hpp"
 #include "checker/extract/elf_build.hpp"
 #include "checker/support/files.hpp"
 #include "contract/names.hpp"
@@ -91,7 +91,7 @@ Snapshot measure_sources(const MeasureRequest& request) {
   }
   const Program program(std::move(code),
                         [&](Index unit, const SeenType& seen) { return types.find(*files[unit], seen); });
-  find_sites(program, roots, snapshot);
+  find_footprints(program, find_sites(program, roots, snapshot), request, snapshot);
   std::erase_if(snapshot.allocations, [&](const Allocation& site) { return request.excludes(site.file); });
   sort_distinct(snapshot.allocations);
   sort_distinct(snapshot.asserted);
@@ -126,6 +126,9 @@ bool MeasureRequest::excludes(const std::string& file) const {
 MeasureRequest request_for(const Contract& contract, const Target& target) {
   MeasureRequest request{contract.root, target.build, contract.exclude, contract.allocators};
   request.elf = target.elf;
+  request.heap = target.heap;
+  request.calls = contract.calls;
+  for (const ApiPromise& api : contract.apis) request.apis.push_back(api.key);
   for (const TypePromise& promise : target.types) {
     if (!promise.is_pattern()) request.wanted.push_back(promise.type);
   }

@@ -24,6 +24,10 @@ struct MeasureRequest {
   Progress progress;                       ///< may be empty
   std::vector<std::filesystem::path> elf;  ///< beside `build`, they only have to agree with it
 
+  HeapModel heap;                 ///< prices the footprints
+  std::vector<std::string> apis;  ///< names and patterns of the functions whose footprints are wanted
+  std::vector<CallTargets> calls;
+
   [[nodiscard]] bool excludes(const std::string& file) const;
 };
 

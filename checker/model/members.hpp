@@ -73,9 +73,9 @@ void members(V& v, TypeUse& x) {
 
 template <class V>
 void members(V& v, Allocation& x) {
-  v.always("function", x.function);
-  v.always("file", x.file);
-  v.always("line", x.line);
+  v.sparse("function", x.function);
+  v.sparse("file", x.file);
+  v.sparse("line", x.line);
   v.always("allocator", x.allocator);
   v.sparse("via", x.via);
   v.always("type", x.type);
@@ -86,6 +86,40 @@ void members(V& v, Allocation& x) {
   v.always("known", x.known);
   v.sparse("reason", x.reason);
   v.sparse("uses", x.uses);
+}
+
+template <class V>
+void members(V& v, FootprintPart& x) {
+  v.always("line", x.line);
+  v.always("bytes", x.bytes);
+  v.sparse("times", x.times, std::int64_t{1});
+  v.sparse("counted", x.counted);
+  v.sparse("repeats", x.repeats);
+  v.sparse("unbounded", x.unbounded);
+  v.sparse("indirect", x.indirect);
+  v.sparse("callee", x.callee, -1);
+  v.sparse("request", x.request);
+}
+
+template <class V>
+void members(V& v, Footprint& x) {
+  v.always("function", x.function);
+  v.always("file", x.file);
+  v.always("line", x.line);
+  v.always("bytes", x.bytes);
+  v.always("bounded", x.bounded);
+  v.always("parts", x.parts);
+}
+
+template <class V>
+void members(V& v, Api& x) {
+  v.always("name", x.name);
+  v.always("bytes", x.bytes);
+  v.always("bounded", x.bounded);
+  v.always("file", x.file);
+  v.always("line", x.line);
+  v.sparse("offered", x.offered);
+  v.sparse("footprint", x.footprint, -1);
 }
 
 template <class V>
@@ -107,6 +141,7 @@ void members(V& v, Coverage& x) {
   v.always("sources", x.sources);
   v.always("exclude", x.exclude);
   v.always("allocators", x.allocators);
+  v.sparse("apis", x.apis);
 }
 
 template <class V>
@@ -117,6 +152,9 @@ void members(V& v, Snapshot& x) {
   v.always("asserted", x.asserted);
   v.always("types", x.types);
   v.always("allocations", x.allocations);
+  v.always("apis", x.apis);
+  v.sparse("footprints", x.footprints);
+  v.sparse("unmatched", x.unmatched);
 }
 
 }  // namespace memcontract

@@ -4,6 +4,11 @@
 
 namespace memcontract {
 
+Bytes saturated(Bytes bytes, std::int64_t times) {
+  constexpr Bytes most = Bytes{1} << 50;
+  return times > 0 && bytes > most / times ? most : bytes * times;
+}
+
 bool Type::is_called(std::string_view wanted) const {
   return name == wanted || std::ranges::find(aliases, wanted) != aliases.end();
 }

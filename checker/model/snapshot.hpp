@@ -114,6 +114,50 @@ struct Allocation {
   auto operator<=>(const Allocation&) const = default;
 };
 
+/// A product or sum of sizes, kept from overflowing: more than any device has is all the same.
+Bytes saturated(Bytes bytes, std::int64_t times = 1);
+
+/// One thing that a function does to the heap: a request, a call, or something that cannot be followed.
+struct FootprintPart {
+  int line = 0;
+  Bytes bytes = 0;         ///< what it costs, `times` included
+  std::int64_t times = 1;  ///< the rounds of the counted loops around it
+  bool counted = false;    ///< it is on the costliest way through the function
+  bool repeats = false;    ///< a loop of unknown count, or recursion, may run it any number of times
+  std::string unbounded;   ///< why it has no bound, if the cause is here
+  bool indirect = false;   ///< it is a call that the contract's `calls` could settle
+  int callee = -1;         ///< an earlier entry of Snapshot::footprints
+  std::optional<Allocation> request;  ///< with no place of its own
+
+  bool operator==(const FootprintPart&) const = default;
+};
+
+/// A function, called with certain arguments. APIs that call the same things share these.
+struct Footprint {
+  std::string function;
+  std::string file;
+  int line = 0;
+  Bytes bytes = 0;
+  bool bounded = true;
+  std::vector<FootprintPart> parts;
+
+  bool operator==(const Footprint&) const = default;
+};
+
+struct Api {
+  std::string name;
+  std::string file;
+  int line = 0;
+  /// The most heap that one call can ask for, priced by the heap model. If it is not bounded, that is with
+  /// each unknown loop run once and each variable length 0.
+  Bytes bytes = 0;
+  bool bounded = true;
+  bool offered = false;  ///< a header declares it
+  int footprint = -1;    ///< none if it allocates nothing
+
+  bool operator==(const Api&) const = default;
+};
+
 struct Abi {
   std::string architecture;
   int pointer_size = 0;
@@ -137,6 +181,7 @@ struct Coverage {
   bool sources = false;
   std::vector<std::string> exclude;
   std::vector<std::string> allocators;  ///< every root allocator that was looked for
+  std::vector<std::string> apis;        ///< the names and patterns that were looked for
 };
 
 struct Snapshot {
@@ -144,7 +189,10 @@ struct Snapshot {
   Coverage coverage;
   std::vector<Type> types;  ///< by name, file and line; one declaration appears once for each layout it has
   std::vector<Allocation> allocations;
-  std::vector<std::string> asserted;  ///< contract keys whose budget a macro asserts at compile time
+  std::vector<Api> apis;  ///< by name
+  std::vector<Footprint> footprints;
+  std::vector<std::string> unmatched;  ///< names under `calls` that match no function
+  std::vector<std::string> asserted;   ///< contract keys whose budget a macro asserts at compile time
   std::vector<Problem> problems;
 
   [[nodiscard]] const Type* find(const TypeRef& ref) const;

@@ -137,10 +137,21 @@ void require_sane(const Snapshot& snapshot) {
       throw BadValue{".types", fmt::format("has an impossible size, offset or alignment in '{}'", type.name)};
     }
   }
-  for (const Allocation& site : snapshot.allocations) {
-    if (site.round_to < 1 || site.per_item < 0) {
-      throw BadValue{".allocations", fmt::format("has an impossible size in '{}'", site.function)};
+  const auto impossible = [](const Allocation& site) { return site.round_to < 1 || site.per_item < 0; };
+  if (const auto site = std::ranges::find_if(snapshot.allocations, impossible);
+      site != snapshot.allocations.end()) {
+    throw BadValue{".allocations", fmt::format("has an impossible size in '{}'", site->function)};
+  }
+  const auto count = std::ssize(snapshot.footprints);
+  for (std::ptrdiff_t i = 0; i < count; ++i) {
+    for (const FootprintPart& part : snapshot.footprints[i].parts) {
+      if (part.callee >= i || part.times < 0 || (part.request && impossible(*part.request))) {
+        throw BadValue{fmt::format(".footprints[{}]", i), "has an impossible part"};
+      }
     }
+  }
+  if (std::ranges::any_of(snapshot.apis, [&](const Api& api) { return api.footprint >= count; })) {
+    throw BadValue{".apis", "names a footprint that is not there"};
   }
 }
 

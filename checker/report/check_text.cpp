@@ -47,7 +47,9 @@ std::vector<Group> group_by_cause(const std::vector<Entry>& entries) {
   std::vector<Group> groups;
   const auto key = [](const Finding& f) {
     const Remark origin = f.cause ? f.cause->remark : Remark{f.file, f.line};
-    return std::tuple(f.target, f.rule, f.release, f.severity, f.cause ? f.cause->subject : f.subject,
+    // An API that grew through a type is one of that type's effects.
+    const std::string rule = f.cause && f.rule == "api-grew" ? "type-grew" : f.rule;
+    return std::tuple(f.target, rule, f.release, f.severity, f.cause ? f.cause->subject : f.subject,
                       origin.file, origin.line, f.waiver ? f.waiver->position.line : 0);
   };
   std::map<decltype(key({})), std::size_t> places;
@@ -128,12 +130,17 @@ class CheckWriter {
   void write_effects(const std::vector<const Entry*>& effects) {
     constexpr std::size_t most = 20;
     if (effects.empty()) return;
-    text_ += fmt::format("  because of it, {} cost{} more:\n", count_text(effects.size(), "type"),
-                         effects.size() == 1 ? "s" : "");
+    const std::size_t apis =
+        std::ranges::count_if(effects, [](const Entry* entry) { return entry->finding->rule == "api-grew"; });
+    const std::size_t types = effects.size() - apis;
+    text_ += fmt::format("  because of it, {}{}{} cost{} more:\n",
+                         types == 0 ? "" : count_text(types, "type"), types == 0 || apis == 0 ? "" : " and ",
+                         apis == 0 ? "" : count_text(apis, "API"), effects.size() == 1 ? "s" : "");
     for (std::size_t i = 0; i < std::min(most, effects.size()); ++i) {
       const Finding& f = *effects[i]->finding;
       const bool priced = f.cost_was && (f.cost_was != f.was || f.cost_now != f.now);
-      text_ += fmt::format("    {}'{}' {} -> {} bytes{}\n", place_text(f.file, f.line), f.subject,
+      const std::string subject = f.rule == "api-grew" ? f.subject + "()" : "'" + f.subject + "'";
+      text_ += fmt::format("    {}{} {} -> {} bytes{}\n", place_text(f.file, f.line), subject,
                            f.was.value_or(0), f.now.value_or(0),
                            priced ? fmt::format(" ({} -> {} of heap)", *f.cost_was, *f.cost_now) : "");
     }
@@ -166,6 +173,8 @@ class CheckWriter {
                                              : "read from ELF, without allocation sites";
     text_ += fmt::format("{}: {} of {} checked against {}; {}\n", target.name, target.covered_types,
                          count_text(target.types, "type"), against, sites);
+    if (target.apis > 0)
+      text_ += fmt::format("  {}, {} of them bounded\n", count_text(target.apis, "API"), target.bounded_apis);
   }
 
   void write_verdict(std::map<std::string_view, std::size_t>& counts) {

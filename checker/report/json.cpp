@@ -1,6 +1,9 @@
 #include "checker/report/json.hpp"
 
 #include <nlohmann/json.hpp>
+#include <set>
+
+#include "checker/check/api_requests.hpp"
 
 #include "checker/model/snapshot_json.hpp"
 #include "checker/report/words.hpp"
@@ -31,6 +34,51 @@ Json target_remark_json(const TargetRemark& entry) {
   Json json = {{"target", entry.target}};
   json.update(remark_json(entry.remark));
   return json;
+}
+
+/// A footprint that is reached twice has its parts only the first time.
+Json tree_json(const Snapshot& snapshot, int index, std::set<int>& shown) {
+  if (index < 0 || !shown.insert(index).second) return Json::array();
+  const Footprint& footprint = snapshot.footprints[index];
+  return list_of(footprint.parts, [&](const FootprintPart& part) {
+    Json json = {{"file", footprint.file},
+                 {"line", part.line},
+                 {"bytes", part.bytes},
+                 {"times", part.repeats ? Json() : Json(part.times)},
+                 {"counted", part.counted}};
+    if (!part.unbounded.empty()) json["unbounded"] = part.unbounded;
+    if (const auto& request = part.request) {
+      json.update({{"allocator", request->allocator},
+                   {"type", request->type},
+                   {"fixed", request->fixed},
+                   {"per_item", request->per_item},
+                   {"known", request->known}});
+    }
+    if (part.callee >= 0) {
+      json["function"] = snapshot.footprints[part.callee].function;
+      json["parts"] = tree_json(snapshot, part.callee, shown);
+    }
+    return json;
+  });
+}
+
+Json api_json(const ApiExplanation& explanation) {
+  const Api& api = *explanation.api;
+  std::set<int> shown;
+  const auto release_json = [](const auto& release) {
+    return Json{
+        {"release", release.first}, {"bytes", release.second->bytes}, {"bounded", release.second->bounded}};
+  };
+  return {{"name", api.name},
+          {"target", or_null(explanation.target)},
+          {"file", api.file},
+          {"line", api.line},
+          {"bytes", api.bytes},
+          {"bounded", api.bounded},
+          {"budget", or_null(explanation.budget)},
+          {"unbounded", list_of(unbounded_places(*explanation.snapshot, api), remark_json)},
+          {"releases", list_of(explanation.releases, release_json)},
+          {"parts", tree_json(*explanation.snapshot, api.footprint, shown)}};
 }
 
 Json finding_json(const Finding& finding) {
@@ -67,7 +115,9 @@ Json summary_json(const TargetSummary& target) {
           {"covered_types", target.covered_types},
           {"sources", target.sources},
           {"known_sites", target.known_sites},
-          {"unknown_sites", target.unknown_sites}};
+          {"unknown_sites", target.unknown_sites},
+          {"apis", target.apis},
+          {"bounded_apis", target.bounded_apis}};
 }
 
 Json field_json(const Field& field) {
@@ -159,8 +209,9 @@ std::string snapshot_json(const Snapshot& snapshot) {
   return json_text(snapshot_to_json(snapshot));
 }
 
-std::string explanation_json(const std::vector<Explanation>& explanations) {
-  return json_text({{"types", list_of(explanations, layout_json)}});
+std::string explanation_json(const std::vector<Explanation>& explanations,
+                             const std::vector<ApiExplanation>& apis) {
+  return json_text({{"types", list_of(explanations, layout_json)}, {"apis", list_of(apis, api_json)}});
 }
 
 std::string rule_json(const Rule& rule) {

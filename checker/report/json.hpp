@@ -4,6 +4,7 @@
 #include <string>
 #include <vector>
 
+#include "checker/check/api_explanation.hpp"
 #include "checker/check/explanation.hpp"
 #include "checker/check/result.hpp"
 #include "checker/diff/diff.hpp"
@@ -13,7 +14,8 @@ namespace memcontract {
 std::string check_json(const CheckResult& result);
 std::string diff_json(const std::vector<TypeChange>& changes);
 std::string snapshot_json(const Snapshot& snapshot);
-std::string explanation_json(const std::vector<Explanation>& explanations);
+std::string explanation_json(const std::vector<Explanation>& explanations,
+                             const std::vector<ApiExplanation>& apis);
 std::string rule_json(const Rule& rule);
 
 }  // namespace memcontract

@@ -4,6 +4,7 @@
 #include <string>
 #include <vector>
 
+#include "checker/check/api_explanation.hpp"
 #include "checker/check/explanation.hpp"
 #include "checker/check/result.hpp"
 #include "checker/diff/diff.hpp"
@@ -14,6 +15,7 @@ std::string check_text(const CheckResult& result);
 std::string diff_text(const std::vector<TypeChange>& changes);
 std::string snapshot_text(const Snapshot& snapshot);
 std::string explanation_text(const std::vector<Explanation>& explanations);
+std::string api_text(const ApiExplanation& explanation);
 std::string rule_text(const Rule& rule);
 
 }  // namespace memcontract

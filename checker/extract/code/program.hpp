@@ -38,6 +38,10 @@ class Program {
     return find_type_(ref.unit, units_[ref.unit]->types[ref.index]);
   }
 
+  [[nodiscard]] std::span<const FlowStep> steps(CodeRef ref) const {
+    return std::span(units_[ref.unit]->steps).subspan(function(ref).first_step, function(ref).step_count);
+  }
+
   /// The functions that a symbol means in one file: its own, or else every other file's.
   [[nodiscard]] std::vector<CodeRef> definitions(Index unit, std::string_view symbol) const;
   /// The calls that reach a function, directly or through a place that its address is stored in.

@@ -23,6 +23,19 @@ CodeRef caller_of(const Program& program, CodeRef call) {
   return {call.unit, program.call(call).function};
 }
 
+/// Whether a call of a wrapper tells anything that the wrapper's own sites do not.
+bool says_more(const Allocation& site, const SizeForm& form, const std::vector<Allocation>& listed) {
+  return std::ranges::none_of(listed, [&](const Allocation& inner) {
+    const auto known_type = [&](const FormUse& use) {
+      return !use.outer || std::ranges::count(inner.uses, use.type->ref(), &TypeUse::type) > 0;
+    };
+    const auto shape = [](const Allocation& a) {
+      return std::tie(a.known, a.fixed, a.per_item, a.round_to, a.strides);
+    };
+    return shape(inner) == shape(site) && std::ranges::all_of(form.uses, known_type);
+  });
+}
+
 class SiteFinder {
  public:
   SiteFinder(const Program& program, const RootAllocators& roots, Snapshot& snapshot)
@@ -32,7 +45,7 @@ class SiteFinder {
         evaluator_(program),
         snapshot_(snapshot) {}
 
-  void run() {
+  Sites run() {
     for (const auto& [call, root] : root_calls_) {
       if (takes_sizes(call, *root)) pending_.push_back({{call}, root});
     }
@@ -44,6 +57,7 @@ class SiteFinder {
           {std::string(code.name(type.file)), static_cast<int>(type.line),
            fmt::format("the compiler did not describe '{}', which is allocated", code.name(type.name))});
     }
+    return {std::move(root_calls_), std::move(through_wrappers_)};
   }
 
  private:
@@ -97,11 +111,17 @@ class SiteFinder {
                        (repeated || seen.size() < most_sizes_per_wrapper);
 
     std::vector<Allocation> listed = chain.listed;
+    bool worth_following = false;
     for (const SizeForm& form : forms) {
-      if (form.from_parameter && form.is_bare() && form.uses.empty() && (wraps || is_root)) continue;
+      const bool passed_on = form.from_parameter && form.is_bare() && form.uses.empty() && (wraps || is_root);
+      // A length that is mixed with run-time values twice over says little about the callers beyond.
+      worth_following = worth_following ||
+                        (form.from_parameter && (passed_on || chain.listed.empty() || form.source.empty()));
+      if (passed_on) continue;
       Allocation site = describe_size(form);
-      if (std::ranges::count(chain.listed, site) > 0) continue;
+      if (!says_more(site, form, chain.listed)) continue;
       if (form.from_parameter) listed.push_back(site);
+      if (chain.calls.size() > 1) through_wrappers_.emplace(call, std::pair(site, chain.root));
       site.file = code.name(program_.call(call).file);
       site.line = static_cast<int>(program_.call(call).line);
       site.function = function_name;
@@ -109,7 +129,7 @@ class SiteFinder {
       if (chain.calls.size() > 1) site.via = code.name(program_.call(call).name);
       snapshot_.allocations.push_back(std::move(site));
     }
-    if (!wraps || repeated) return;
+    if (!wraps || repeated || !worth_following) return;
     seen.push_back(forms);
     for (const CodeRef caller : callers) {
       Chain& outer = pending_.emplace_back(Chain{{caller}, chain.root, listed});
@@ -119,7 +139,8 @@ class SiteFinder {
 
   const Program& program_;
   const RootAllocators& roots_;
-  const std::map<CodeRef, const RootAllocator*> root_calls_;
+  std::map<CodeRef, const RootAllocator*> root_calls_;
+  decltype(Sites::through_wrappers) through_wrappers_;
   Evaluator evaluator_;
   Snapshot& snapshot_;
   std::deque<Chain> pending_;
@@ -181,8 +202,8 @@ Allocation describe_size(SizeForm form) {
   return site;
 }
 
-void find_sites(const Program& program, const RootAllocators& roots, Snapshot& snapshot) {
-  SiteFinder(program, roots, snapshot).run();
+Sites find_sites(const Program& program, const RootAllocators& roots, Snapshot& snapshot) {
+  return SiteFinder(program, roots, snapshot).run();
 }
 
 }  // namespace memcontract

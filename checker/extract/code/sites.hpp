@@ -14,7 +14,13 @@ SizeForms requested_size(const Program& program, Evaluator& evaluator, Frame& fr
 /// A size in the snapshot's terms; the place is left for the caller to fill.
 Allocation describe_size(SizeForm form);
 
+/// What footprints need to know of the sites.
+struct Sites {
+  std::map<CodeRef, const RootAllocator*> roots;  ///< the calls of root allocators
+  std::multimap<CodeRef, std::pair<Allocation, const RootAllocator*>> through_wrappers;
+};
+
 /// Adds the program's allocation sites to the snapshot, and any problem in finding them.
-void find_sites(const Program& program, const RootAllocators& roots, Snapshot& snapshot);
+Sites find_sites(const Program& program, const RootAllocators& roots, Snapshot& snapshot);
 
 }  // namespace memcontract

@@ -22,11 +22,12 @@ enum class Op : Index {
   size_of,    ///< of type `a`; `value` is libclang's figure
   offset_of,  ///< of the member named `b` in type `a`; `value` is libclang's figure
   parameter,  ///< number `a` of function `b`
-  variable,   ///< a run-time value called `a`, made from expression `b` if any; `value` is 1 if a loop changes it
-  load,       ///< from the place named `a`: a global, or `record.member`
-  result,     ///< of call `a`
-  choice,     ///< `a` or `b`; `value` is the expression that picks `a`, or no_index
-  other,      ///< some function of `a` and `b`
+  variable,  ///< a run-time value called `a`, made from expression `b` if any; `value` is 1 if a loop changes
+             ///< it
+  load,      ///< from the place named `a`: a global, or `record.member`
+  result,    ///< of call `a`
+  choice,    ///< `a` or `b`; `value` is the expression that picks `a`, or no_index
+  other,     ///< some function of `a` and `b`
   // The rest apply to `a` and `b`.
   add,
   subtract,
@@ -59,13 +60,38 @@ struct CallSite {
   bool indirect = false;
 };
 
+/// A call, or a place where two ways through a function meet. Its predecessors come before it in the list.
+struct FlowStep {
+  Index call = no_index;
+  Index before = no_index;
+  Index other = no_index;
+  Index loop = no_index;  ///< the innermost one around it
+};
+
+/// A counter that runs from `start` until it reaches `end`, both expressions.
+struct Loop {
+  Index outer = no_index;
+  Index line = 0;
+  Index start = no_index;
+  Index end = no_index;
+  std::int64_t step = 0;    ///< 0: the count is not known
+  std::int64_t lowest = 0;  ///< that the counter can hold
+  std::int64_t highest = 0;
+  bool exact = false;       ///< it ends only at `end` itself
+  bool runs_first = false;  ///< the body comes before the test
+};
+
 struct FunctionCode {
   Index name = 0;
   Index symbol = 0;
   Index file = 0;
   Index line = 0;
   Index result = no_index;  ///< an expression, if it returns an integer
-  bool local = false;       ///< other files cannot call this copy
+  Index first_step = 0;
+  Index step_count = 0;
+  bool local = false;    ///< other files cannot call this copy
+  bool offered = false;  ///< a header declares it
+  bool unread = false;   ///< libclang had errors in its file
 };
 
 /// A size written to a place in memory.
@@ -97,6 +123,8 @@ struct UnitCode {
   std::vector<Index> arguments;  ///< expressions; no_index where the argument is not an integer
   std::vector<CallSite> calls;
   std::vector<FunctionCode> functions;
+  std::vector<FlowStep> steps;
+  std::vector<Loop> loops;
   std::vector<StoredSize> stored_sizes;
   std::vector<StoredFunction> stored_functions;
   std::vector<SeenType> types;

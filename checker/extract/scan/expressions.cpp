@@ -13,16 +13,6 @@ bool is_plain_local(CXCursor declaration) {
          is_integer(canonical_type(declaration));
 }
 
-bool is_loop(CXCursorKind kind) {
-  return kind == CXCursor_ForStmt || kind == CXCursor_WhileStmt || kind == CXCursor_DoStmt ||
-         kind == CXCursor_CXXForRangeStmt;
-}
-
-/// `do { ... } while (0)`.
-bool runs_once(const SyntaxTree& tree, Index node) {
-  return tree.kind(node) == CXCursor_DoStmt && constant_value(tree.cursor(tree.last_child(node))) == 0;
-}
-
 /// A template's own parameters leave no trace in the syntax of its instances, so go by the size.
 CXType template_argument_of_size(CXCursor function, std::int64_t size) {
   for (CXCursor owner = function; is_function(owner) || is_record(owner);
@@ -36,6 +26,12 @@ CXType template_argument_of_size(CXCursor function, std::int64_t size) {
 }
 
 }  // namespace
+
+bool is_loop(const SyntaxTree& tree, Index node) {
+  const CXCursorKind kind = tree.kind(node);
+  if (kind == CXCursor_DoStmt) return constant_value(tree.cursor(tree.last_child(node))) != 0;
+  return kind == CXCursor_ForStmt || kind == CXCursor_WhileStmt || kind == CXCursor_CXXForRangeStmt;
+}
 
 ExpressionReader::ExpressionReader(const SyntaxTree& tree, CodeWriter& writer, Index function,
                                    std::unordered_map<Index, Index> calls)
@@ -127,7 +123,11 @@ Index ExpressionReader::read_once(Index node) {
     }
     return value;
   }
-  if (assigned_operand(node) != no_index) return assigned_value(node);
+  if (assigned_operand(node) != no_index) {
+    const bool postfix = cursor.kind == CXCursor_UnaryOperator &&
+                         clang_getCursorUnaryOperatorKind(cursor) <= CXUnaryOperator_PostDec;
+    return postfix ? read(node + 1) : assigned_value(node);
+  }
   switch (cursor.kind) {
     case CXCursor_DeclRefExpr:
     case CXCursor_MemberRefExpr:
@@ -227,12 +227,34 @@ bool ExpressionReader::always_runs_before(Index write, Index use) const {
 Index ExpressionReader::outermost_loop(Index node, Index inside) const {
   Index loop = first_repeated_ < node && first_repeated_ > inside ? 0 : no_index;
   for (Index at = node; loop != 0 && at != no_index && at > inside; at = tree_.parent(at)) {
-    if (is_loop(tree_.kind(at)) && !runs_once(tree_, at)) loop = at;
+    if (is_loop(tree_, at)) loop = at;
   }
   return loop;
 }
 
-Index ExpressionReader::read_local(CXCursor declaration, Index use) {
+Index ExpressionReader::only_write(Index variable, Index first, Index end) const {
+  if (tree_.kind(variable) != CXCursor_DeclRefExpr) return no_index;
+  const auto local = locals_.find(clang_getCursorReferenced(tree_.cursor(variable)));
+  if (local == locals_.end() || local->second.escapes) return no_index;
+  const std::vector<Index>& writes = local->second.writes;
+  const auto write = std::ranges::lower_bound(writes, first);
+  return std::ranges::lower_bound(writes, end) - write == 1 ? *write : no_index;
+}
+
+Index ExpressionReader::value_on_entry(Index variable, Index loop) {
+  const CXCursor declaration = clang_getCursorReferenced(tree_.cursor(variable));
+  const std::vector<Index>& writes = locals_.at(declaration).writes;
+  const Index first_part = loop + 1;
+  const auto write = std::ranges::lower_bound(writes, loop);
+  if (tree_.kind(loop) != CXCursor_ForStmt || *write >= tree_.end(first_part))
+    return read_local(declaration, loop, true);
+  const bool plain = (*write == first_part || tree_.parent(*write) == first_part) &&
+                     tree_.kind(first_part) != CXCursor_ConditionalOperator &&
+                     only_write(variable, first_part, tree_.end(first_part)) == *write;
+  return plain ? assigned_value(*write) : writer_.variable(spelling(declaration));
+}
+
+Index ExpressionReader::read_local(CXCursor declaration, Index use, bool entering) {
   const Local& local = locals_.at(declaration);
   const std::string name = spelling(declaration);
   const auto parameter = parameters_.find(declaration);
@@ -249,7 +271,7 @@ Index ExpressionReader::read_local(CXCursor declaration, Index use) {
     const Index loop = write > start ? outermost_loop(write, start) : no_index;
     if (write >= start && tree_.end(write) <= use) {
       value = write == start ? assigned_value(write) : writer_.choice(value, assigned_value(write));
-    } else if (loop != no_index && tree_.contains(loop, use)) {
+    } else if (loop != no_index && tree_.contains(loop, use) && !(entering && loop == use)) {
       repeats = true;
     }
   }
@@ -257,7 +279,7 @@ Index ExpressionReader::read_local(CXCursor declaration, Index use) {
 
   // A later write in the same loop feeds this value too. Reading it comes back here, to this placeholder.
   const Index opaque = writer_.variable(repeats ? name + ", which a loop changes" : name, value);
-  known_[use] = opaque;
+  if (!entering) known_[use] = opaque;
   for (const Index write : local.writes) {
     if (!repeats || tree_.end(write) <= use) continue;
     const Index operand = tree_.kind(write) == CXCursor_UnaryOperator ? no_index : tree_.last_child(write);
@@ -266,7 +288,7 @@ Index ExpressionReader::read_local(CXCursor declaration, Index use) {
     }
   }
   writer_.code.expressions[opaque].b = value;
-writer_.code.expressions[opaque].value = repeats ? 1 : 0;
+  writer_.code.expressions[opaque].value = repeats ? 1 : 0;
   return opaque;
 }
 
@@ -274,12 +296,12 @@ Index ExpressionReader::assigned_value(Index node) {
   const CXCursor cursor = tree_.cursor(node);
   if (cursor.kind == CXCursor_VarDecl || cursor.kind == CXCursor_BinaryOperator)
     return read(tree_.last_child(node));
-  if (const auto found = known_.find(node); found != known_.end()) return found->second;
+  if (const auto found = written_.find(node); found != written_.end()) return found->second;
   const Index before = read(node + 1);
   if (cursor.kind == CXCursor_UnaryOperator) {
     const auto kind = clang_getCursorUnaryOperatorKind(cursor);
     const bool up = kind == CXUnaryOperator_PostInc || kind == CXUnaryOperator_PreInc;
-    return known_[node] = writer_.emit({Op::add, before, writer_.constant(up ? 1 : -1)});
+    return written_[node] = writer_.emit({Op::add, before, writer_.constant(up ? 1 : -1)});
   }
   static const std::unordered_map<int, CXBinaryOperatorKind> plain = {
       {CXBinaryOperator_AddAssign, CXBinaryOperator_Add}, {CXBinaryOperator_SubAssign, CXBinaryOperator_Sub},
@@ -289,7 +311,7 @@ Index ExpressionReader::assigned_value(Index node) {
       {CXBinaryOperator_RemAssign, CXBinaryOperator_Rem}, {CXBinaryOperator_XorAssign, CXBinaryOperator_Xor}};
   const Index after = read_binary(node, plain.at(clang_getCursorBinaryOperatorKind(cursor)), before,
                                   read(tree_.last_child(node)));
-  return known_[node] = after;
+  return written_[node] = after;
 }
 
 Index ExpressionReader::read_unary(Index node) {

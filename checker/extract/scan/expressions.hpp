@@ -7,6 +7,9 @@
 
 namespace memcontract {
 
+/// A loop, other than `do { ... } while (0)`.
+bool is_loop(const SyntaxTree& tree, Index node);
+
 class ExpressionReader {
  public:
   /// `function` indexes UnitCode::functions. `calls` gives each call node its index in UnitCode::calls.
@@ -23,6 +26,10 @@ class ExpressionReader {
   [[nodiscard]] CXCursor place_of(Index node) const;
   /// The operand that a node assigns to, or no_index.
   [[nodiscard]] Index assigned_operand(Index node) const;
+  /// The one write between two nodes to the plain local that a node names; no_index unless there is just one.
+  [[nodiscard]] Index only_write(Index variable, Index first, Index end) const;
+  /// What that local holds when a loop's first round begins.
+  Index value_on_entry(Index variable, Index loop);
 
  private:
   struct Local {
@@ -32,7 +39,8 @@ class ExpressionReader {
 
   Index read_once(Index node);
   Index read_reference(Index node);
-  Index read_local(CXCursor declaration, Index use);
+  /// With `entering`, the use is a loop, whose own writes have not run yet.
+  Index read_local(CXCursor declaration, Index use, bool entering = false);
   Index read_unary(Index node);
   Index read_binary(Index node, CXBinaryOperatorKind kind, Index a, Index b);
   Index read_size_of(Index node);
@@ -49,8 +57,9 @@ class ExpressionReader {
   CursorMap<Local> locals_;
   CursorMap<Index> parameters_;
   std::vector<Index> labels_;
-  Index first_repeated_ = no_index;  ///< the earliest label that a later goto jumps back to
-  std::unordered_map<Index, Index> known_;
+  Index first_repeated_ = no_index;           ///< the earliest label that a later goto jumps back to
+  std::unordered_map<Index, Index> known_;    ///< the value of each node
+  std::unordered_map<Index, Index> written_;  ///< what each write leaves behind
 };
 
 }  // namespace memcontract

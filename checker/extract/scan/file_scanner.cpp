@@ -43,8 +43,9 @@ void read_diagnostic(CXDiagnostic diagnostic, SourceFiles& files, Fingerprints& 
 void read_declarations(CXCursor scope, CodeWriter& writer) {
   for_children(scope, [&](CXCursor declaration) {
     const bool function = is_function(declaration) && clang_isCursorDefinition(declaration) != 0;
-    const bool variable = declaration.kind == CXCursor_VarDecl &&
-                          clang_Cursor_isNull(clang_Cursor_getVarDeclInitializer(declaration)) == 0;
+    const bool variable = declaration.kind == CXCursor_FieldDecl ||
+                          (declaration.kind == CXCursor_VarDecl &&
+                           clang_Cursor_isNull(clang_Cursor_getVarDeclInitializer(declaration)) == 0);
     const bool nests = declaration.kind == CXCursor_Namespace || declaration.kind == CXCursor_LinkageSpec ||
                        (writer.cxx && is_record(declaration));
     if (!writer.cxx || declaration.kind == CXCursor_TypedefDecl)
@@ -100,6 +101,7 @@ ScanReply read_unit(CXTranslationUnit unit, const ScanRequest& request, SourcePa
   for (; !writer.unread_functions.empty(); writer.unread_functions.pop_front()) {
     read_definition(writer.unread_functions.front(), writer);
   }
+  for (FunctionCode& function : reply.scan.code.functions) function.unread = reply.scan.unread.has_value();
   sort_unique(reply.scan.fingerprints);
   sort_unique(reply.scan.asserted);
   return reply;

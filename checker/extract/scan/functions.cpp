@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "checker/extract/scan/expressions.hpp"
+#include "checker/extract/scan/flow.hpp"
 
 namespace memcontract {
 namespace {
@@ -47,6 +47,23 @@ std::vector<CXCursor> fields_of(CXType record) {
   return fields;
 }
 
+/// libclang does not show what a constructor runs for bases and members that it does not mention.
+bool has_unwritten_calls(CXCursor definition) {
+  bool found = false;
+  if (definition.kind != CXCursor_Constructor) return false;
+  for_children(clang_getCursorSemanticParent(definition), [&](CXCursor member) {
+    if (member.kind != CXCursor_FieldDecl && member.kind != CXCursor_CXXBaseSpecifier) return;
+    const CXType type = element_of(clang_getCursorType(member));
+    found = found || (type.kind == CXType_Record && clang_isPODType(type) == 0);
+    const SyntaxTree declaration(member);
+    for (Index node = 0; node < declaration.size(); ++node) {
+      found = found || declaration.kind(node) == CXCursor_CallExpr ||
+              declaration.kind(node) == CXCursor_CXXNewExpr;
+    }
+  });
+  return found;
+}
+
 class DefinitionReader {
  public:
   DefinitionReader(CXCursor definition, CodeWriter& writer)
@@ -67,7 +84,25 @@ class DefinitionReader {
                      clang_Cursor_isFunctionInlined(definition) != 0;
     const bool returns_integer = is_integer(clang_getCanonicalType(clang_getCursorResultType(definition)));
 
+    const CXSourceLocation first_declared = clang_getCursorLocation(clang_getCanonicalCursor(definition));
+    function.offered =
+        !writer_.files.is_main(first_declared) && !writer_.files.place(first_declared).path->system;
+
     for (const auto& [node, index] : calls_) code_.calls.push_back(read_call(node));
+    function.first_step = code_.steps.size();
+    read_flow(tree_, calls_, expressions_, writer_);
+    if (has_unwritten_calls(definition)) {
+      const Index callee = writer_.name("the constructors of its members");
+      const Index last = code_.steps.size() > function.first_step ? code_.steps.size() - 1 : no_index;
+      code_.steps.push_back({static_cast<Index>(code_.calls.size()), last});
+      code_.calls.push_back({.function = function_,
+                             .name = callee,
+                             .symbol = callee,
+                             .file = function.file,
+                             .line = function.line,
+                             .indirect = true});
+    }
+    function.step_count = code_.steps.size() - function.first_step;
     for (Index node = 0; node < tree_.size(); ++node) {
       const CXCursor cursor = tree_.cursor(node);
       writer_.fingerprints.add_declaration(cursor);

@@ -88,11 +88,15 @@ struct SourcePlace {
 class SourceFiles {
  public:
   SourceFiles(CXTranslationUnit unit, std::string folder, SourcePaths& paths)
-      : unit_(unit), folder_(std::move(folder)), paths_(paths) {}
+      : unit_(unit),
+        folder_(std::move(folder)),
+        paths_(paths),
+        main_(&paths.find(folder_, take_text(clang_getTranslationUnitSpelling(unit)))) {}
 
   /// Inside a macro, where it was used.
   SourcePlace place(CXSourceLocation location);
   SourcePlace place(CXCursor cursor) { return place(clang_getCursorLocation(cursor)); }
+  bool is_main(CXSourceLocation location) { return place(location).path == main_; }
   /// The rest of the file from where a token was written: inside a macro, its definition or argument.
   std::string_view written_at(CXSourceLocation location);
 
@@ -100,6 +104,7 @@ class SourceFiles {
   CXTranslationUnit unit_;
   std::string folder_;
   SourcePaths& paths_;
+  const SourcePath* main_;
   std::unordered_map<CXFile, const SourcePath*> names_;
   std::unordered_map<CXFile, std::string_view> texts_;
 };

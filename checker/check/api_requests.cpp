@@ -1,0 +1,115 @@
+#include "checker/check/api_requests.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "checker/check/requests.hpp"
+
+namespace memcontract {
+namespace {
+
+/// Visits each part under an API once, with how often it can run outside and inside unknown repetition.
+template <class Visit>
+void for_parts(const Snapshot& snapshot, const Api& api, const Visit& visit) {
+  std::map<int, std::array<std::int64_t, 2>, std::greater<>> runs;  // callers come after their callees
+  if (api.footprint >= 0) runs[api.footprint] = {1, 0};
+  for (const auto& [index, counts] : runs) {
+    const Footprint& footprint = snapshot.footprints[index];
+    for (const FootprintPart& part : footprint.parts) {
+      const std::int64_t once = saturated(counts[0], part.times);
+      const std::int64_t often = saturated(counts[1], part.times);
+      const std::array<std::int64_t, 2> own = {part.repeats ? 0 : once,
+                                               part.repeats ? saturated(once + often) : often};
+      if (part.callee >= 0) {
+        auto& inner = runs[part.callee];
+        inner = {saturated(inner[0] + own[0]), saturated(inner[1] + own[1])};
+      }
+      visit(footprint, part, own);
+    }
+  }
+}
+
+using RequestKey = std::tuple<std::string, bool, Bytes, Bytes, Bytes, bool>;
+
+std::map<RequestKey, ApiRequest> requests_of(const Snapshot& snapshot, const Api& api,
+                                             const std::function<std::string(const Allocation&)>& type_name) {
+  std::map<RequestKey, ApiRequest> requests;
+  for_parts(snapshot, api, [&](const Footprint& footprint, const FootprintPart& part, const auto& counts) {
+    for (const bool repeats : {false, true}) {
+      if (!part.request || counts[repeats] == 0) continue;
+      const Allocation& request = *part.request;
+      ApiRequest& entry = requests[{type_name(request), request.known, request.per_item, request.fixed,
+                                    request.round_to, repeats}];
+      entry.request = &request;
+      entry.repeats = repeats;
+      entry.count = saturated(entry.count + counts[repeats]);
+      entry.places.push_back({footprint.file, part.line, footprint.function});
+    }
+  });
+  return requests;
+}
+
+}  // namespace
+
+std::vector<RequestChange> request_changes(const Release& release, const Api& was, const Api& now) {
+  auto before = requests_of(release.then.snapshot(), was,
+                            [&](const Allocation& r) { return type_name_now(release, r); });
+  auto after = requests_of(release.now.snapshot(), now, &Allocation::type);
+  const auto take = [](ApiRequest& old, ApiRequest& current) {
+    const std::int64_t common = std::min(old.count, current.count);
+    old.count -= common;
+    current.count -= common;
+    return common;
+  };
+  for (auto& [key, current] : after) {
+    const auto same = before.find(key);
+    if (same == before.end()) continue;
+    // Point at the places that are new, if some are.
+    std::vector<Remark> fresh = current.places;
+    std::erase_if(fresh, [&](const Remark& place) {
+      return std::ranges::count(same->second.places, place.message, &Remark::message) > 0;
+    });
+    if (!fresh.empty()) current.places = std::move(fresh);
+    take(same->second, current);
+  }
+  const auto settled = [](const auto& entry) { return entry.second.count == 0; };
+  std::erase_if(before, settled);
+  std::erase_if(after, settled);
+
+  std::vector<RequestChange> changes;
+  // The largest first, each with the smallest that will do: first one that costs no less, then one of its
+  // type.
+  for (const bool same_type_only : {false, true}) {
+    for (auto current = after.rbegin(); current != after.rend(); ++current) {
+      ApiRequest& request = current->second;
+      for (auto& [key, old] : before) {
+        if (request.count == 0 || old.count == 0) continue;
+        const bool newly_repeats = request.repeats && !old.repeats;
+        const bool covers = !newly_repeats && (old.request->known || !request.request->known) &&
+                            !asks_for_more(release, *old.request, *request.request);
+        if (same_type_only ? std::get<0>(key) != std::get<0>(current->first) : !covers) continue;
+        RequestChange change{request, old.request, newly_repeats};
+        change.now.count = take(old, request);
+        if (same_type_only && (newly_repeats || old.request->known)) changes.push_back(std::move(change));
+      }
+    }
+  }
+  for (auto& [key, request] : after) {
+    if (request.count > 0) changes.push_back({std::move(request)});
+  }
+  return changes;
+}
+
+std::vector<Remark> unbounded_places(const Snapshot& snapshot, const Api& api) {
+  std::vector<Remark> places;
+  for_parts(snapshot, api, [&](const Footprint& footprint, const FootprintPart& part, const auto&) {
+    if (part.unbounded.empty()) return;
+    places.push_back({footprint.file, part.line,
+                      fmt::format("{}() has {}{}", footprint.function, part.unbounded,
+                                  part.indirect ? "; `calls` can say where it goes" : "")});
+  });
+  return places;
+}
+
+}  // namespace memcontract

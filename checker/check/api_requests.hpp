@@ -1,0 +1,28 @@
+// All that one call of an API can ask for, with no function names in it: moving an allocation into a helper,
+// or renaming the helper, changes nothing here.
+#pragma once
+
+#include "checker/check/release.hpp"
+
+namespace memcontract {
+
+struct ApiRequest {
+  const Allocation* request = nullptr;
+  std::int64_t count = 0;      ///< over all ways through the API
+  bool repeats = false;        ///< in a loop of unknown count, or in recursion
+  std::vector<Remark> places;  ///< where it is made; the message is the function
+};
+
+/// A request of today that the release cannot account for. `was` is a smaller one that it took the place of.
+struct RequestChange {
+  ApiRequest now;
+  const Allocation* was = nullptr;
+  bool newly_repeats = false;
+};
+
+std::vector<RequestChange> request_changes(const Release& release, const Api& was, const Api& now);
+
+/// The places that make an API unbounded, each with its reason.
+std::vector<Remark> unbounded_places(const Snapshot& snapshot, const Api& api);
+
+}  // namespace memcontract

@@ -1,0 +1,82 @@
+#include "checker/check/requests.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "checker/check/site_costs.hpp"
+#include "checker/diff/declarations.hpp"
+#include "checker/diff/fields.hpp"
+
+namespace memcontract {
+
+Price price_of(const Allocation& request, const HeapModel& heap) {
+  return request.known ? Price::of(request, heap) : Price{heap, 0, 1};
+}
+
+bool asks_for_more(const Release& release, const Allocation& was, const Allocation& now) {
+  if (!was.known) return false;
+  const HeapModel& heap = release.now.heap_of(now);
+  if (costlier_length(price_of(was, heap), price_of(now, heap))) return true;
+  // With several lengths, one step can grow while their common divisor stays.
+  return was.strides.size() == now.strides.size() &&
+         !std::ranges::equal(now.strides, was.strides, std::less_equal{});
+}
+
+std::string request_text(const Allocation& request) {
+  if (!request.known) return "a size known only at run time";
+  if (request.per_item == 0) return bytes_text(request.fixed);
+  std::string text = request.fixed == 0 ? "" : fmt::format("{} + ", request.fixed);
+  const std::vector<Bytes> strides =
+      request.strides.empty() ? std::vector{request.per_item} : request.strides;
+  for (std::size_t i = 0; i < strides.size(); ++i) {
+    text += fmt::format("{}n{}{}", i == 0 ? "" : " + ", strides.size() == 1 ? "" : std::to_string(i + 1),
+                        strides[i] == 1 ? "" : fmt::format(" * {}", strides[i]));
+  }
+  return text + " bytes";
+}
+
+std::string type_name_now(const Release& release, const Allocation& was) {
+  for (const TypeUse& use : was.uses) {
+    const Type* type = use.type.name == was.type ? release.then.snapshot().find(use.type) : nullptr;
+    if (type == nullptr) continue;
+    const auto pairs = release.types.pairs_of_was(*type);
+    const auto same_name = [&](const TypePair& pair) { return pair.now->name == was.type; };
+    if (!pairs.empty() && std::ranges::none_of(pairs, same_name)) return pairs.front().now->name;
+  }
+  return was.type;
+}
+
+std::vector<TypePair> grown_types_behind(const Release& release, const Allocation& was,
+                                         const Allocation& now) {
+  std::vector<TypePair> grown;
+  Allocation without = now;
+  bool incalculable = false;
+  for (const TypeUse& use : now.uses) {
+    const Type* type = release.now.snapshot().find(use.type);
+    const auto pairs = type == nullptr ? std::span<const TypePair>() : release.types.pairs_of_now(*type);
+    if (pairs.empty()) continue;
+    const TypePair& pair =
+        *std::ranges::min_element(pairs, {}, [](const TypePair& p) { return p.was->size; });
+    const Bytes growth =
+        extent(*pair.now, use.member).value_or(0) - extent(*pair.was, use.member).value_or(0);
+    const Bytes element = tail_of(release.now.snapshot(), *pair.now).element_size;
+    const Bytes wider = element == now.per_item && use.fixed != 0
+                            ? element - tail_of(release.then.snapshot(), *pair.was).element_size
+                            : 0;
+    if (growth <= 0 && wider <= 0) continue;
+    if (std::ranges::count(grown, pair) == 0) grown.push_back(pair);
+    without.fixed -= use.fixed * growth;
+    without.per_item -= use.per_item * growth + std::max<Bytes>(wider, 0);
+    // The size was rounded or compared on its way, or has several lengths: how much of it is the type's is
+    // lost.
+    const bool uncounted =
+        use.fixed == 0 && use.per_item == 0 && (now.per_item == 0 || use.type.name == now.type);
+    incalculable = incalculable || uncounted || (use.per_item != 0 && !now.strides.empty());
+  }
+  without.strides = was.strides;
+  if (!incalculable && asks_for_more(release, was, without)) grown.clear();
+  return grown;
+}
+
+}  // namespace memcontract

@@ -1,0 +1,26 @@
+// Comparing what is asked of the heap, then and now. Sites and API footprints both do it.
+#pragma once
+
+#include "checker/check/price.hpp"
+#include "checker/check/release.hpp"
+
+namespace memcontract {
+
+/// A size that could not be reduced may be any number of bytes.
+Price price_of(const Allocation& request, const HeapModel& heap);
+
+/// Whether `now` can cost more than `was`. Both are priced by today's heap: a change of model is no growth
+/// here.
+bool asks_for_more(const Release& release, const Allocation& was, const Allocation& now);
+
+/// "24 bytes", "24 + n * 4 bytes" or "a size known only at run time".
+std::string request_text(const Allocation& request);
+
+/// The name that the main type of one of the release's requests has today.
+std::string type_name_now(const Release& release, const Allocation& was);
+
+/// The grown types that account for all that `now` asks beyond `was`; none if something else grew too.
+std::vector<TypePair> grown_types_behind(const Release& release, const Allocation& was,
+                                         const Allocation& now);
+
+}  // namespace memcontract

@@ -1,0 +1,151 @@
+// allocation-grew and new-allocation. Sites are matched by function and type, never by line.
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "checker/check/requests.hpp"
+#include "checker/check/rules.hpp"
+#include "checker/diff/fields.hpp"
+
+namespace memcontract {
+namespace {
+
+using SiteList = std::vector<const Allocation*>;
+
+struct SiteGroup {
+  SiteList was;
+  SiteList now;
+};
+
+auto size_order(const Allocation* site) {
+  return std::tuple(!site->known, site->per_item, site->fixed);
+}
+
+/// Removes each site of today that some site of the release is the same as.
+void drop_unchanged(SiteGroup& group) {
+  const auto shape = [](const Allocation* s) {
+    return std::tie(s->known, s->per_item, s->fixed, s->round_to, s->strides);
+  };
+  std::ranges::stable_sort(group.was, {}, shape);
+  std::ranges::stable_sort(group.now, {}, shape);
+  SiteGroup rest;
+  std::ranges::set_difference(group.was, group.now, std::back_inserter(rest.was), {}, shape, shape);
+  std::ranges::set_difference(group.now, group.was, std::back_inserter(rest.now), {}, shape, shape);
+  std::ranges::stable_sort(rest.was, std::greater{}, size_order);
+  std::ranges::stable_sort(rest.now, std::greater{}, size_order);
+  group = std::move(rest);
+}
+
+class SiteRule {
+ public:
+  SiteRule(const Release& release, Ledger& ledger) : release_(release), ledger_(ledger) {}
+
+  void run() {
+    std::map<std::pair<std::string_view, std::string>, SiteGroup> by_function;
+    for (const Allocation& site : release_.then.snapshot().allocations) {
+      const Build& judge = release_.now.allocator(site.allocator) != nullptr ? release_.now : release_.then;
+      if (!judge.is_internal(site))
+        by_function[{site.function, type_name_now(release_, site)}].was.push_back(&site);
+    }
+    for (const Allocation& site : release_.now.snapshot().allocations) {
+      if (is_judged(site)) by_function[{site.function, site.type}].now.push_back(&site);
+    }
+
+    // What is left over in a function may have moved to another one, or the function has a new name.
+    std::map<std::string, SiteGroup> moved;
+    for (auto& [key, group] : by_function) {
+      drop_unchanged(group);
+      const auto pairs = static_cast<std::ptrdiff_t>(std::min(group.was.size(), group.now.size()));
+      for (std::ptrdiff_t i = 0; i < pairs; ++i) compare(*group.was[i], *group.now[i]);
+      if (group.was.size() == group.now.size()) continue;
+      SiteGroup& rest = moved[key.second];
+      rest.was.insert(rest.was.end(), group.was.begin() + pairs, group.was.end());
+      rest.now.insert(rest.now.end(), group.now.begin() + pairs, group.now.end());
+    }
+    for (auto& [type, group] : moved) {
+      drop_unchanged(group);
+      for (const Allocation* site : group.now) find_origin(*site, group.was);
+    }
+  }
+
+ private:
+  [[nodiscard]] bool is_judged(const Allocation& site) const {
+    if (release_.now.is_internal(site) || !release_.then.would_list(site)) return false;
+    return std::ranges::none_of(site.uses, [&](const TypeUse& use) {
+      const Type* type = use.type.name == site.type ? release_.now.snapshot().find(use.type) : nullptr;
+      return type != nullptr && release_.now.terms(*type).internal;
+    });
+  }
+
+  [[nodiscard]] Finding finding(const char* rule, const Allocation& site) const {
+    return {.rule = rule,
+            .subject = site.function,
+            .release = release_.name,
+            .file = site.file,
+            .line = site.line};
+  }
+
+  static std::string for_type(const Allocation& site) {
+    return site.type.empty() ? "" : fmt::format(" for '{}'", site.type);
+  }
+
+  void compare(const Allocation& was, const Allocation& now) {
+    if (!asks_for_more(release_, was, now) || !grown_types_behind(release_, was, now).empty()) return;
+    const HeapModel& heap = release_.now.heap_of(now);
+    const Price before = price_of(was, heap);
+    const Price after = price_of(now, heap);
+    const std::int64_t length = costlier_length(before, after).value_or(1);
+    // As with a tail, a ceiling is on the size with one item.
+    const auto with_one_item = [](const Allocation& site) {
+      return site.fixed + (site.strides.empty() ? site.per_item : site.strides.back());
+    };
+    Finding grew = finding("allocation-grew", now);
+    grew.was = with_one_item(was);
+    grew.now = with_one_item(now);
+    grew.cost_was = before.cost(length);
+    grew.cost_now = after.cost(length);
+    grew.message = fmt::format("{}() asks for {}{}, and asked for {} in release {}", now.function,
+                               request_text(now), for_type(now), request_text(was), release_.name);
+    if (!now.via.empty())
+      grew.details.push_back(
+          {.message = fmt::format("the size reaches {}() through {}()", now.allocator, now.via)});
+    if (!now.known) grew.details.push_back({.message = now.reason});
+    ledger_.report(std::move(grew), {{now.function}, with_one_item(now)});
+  }
+
+  void find_origin(const Allocation& site, SiteList& gone) {
+    const auto origin = std::ranges::find_if(gone.rbegin(), gone.rend(), [&](const Allocation* was) {
+      return (was->known || !site.known) &&
+             (!asks_for_more(release_, *was, site) || !grown_types_behind(release_, *was, site).empty());
+    });
+    if (origin != gone.rend()) {
+      gone.erase(std::next(origin).base());
+      return;
+    }
+    // A function that was renamed, or a site that moved, while its size grew: nothing else of its kind is
+    // gone.
+    if (gone.size() == 1 && gone.front()->file == site.file && gone.front()->known && !site.type.empty()) {
+      compare(*gone.front(), site);
+      return gone.clear();
+    }
+    Finding added = finding("new-allocation", site);
+    if (site.known) {
+      added.now = site.fixed + site.per_item;
+      added.cost_now = price_of(site, release_.now.heap_of(site)).cost(1);
+    }
+    added.message = fmt::format("{}() asks for {}{}, which it did not in release {}", site.function,
+                                request_text(site), for_type(site), release_.name);
+    ledger_.report(std::move(added), {{site.function}});
+  }
+
+  const Release& release_;
+  Ledger& ledger_;
+};
+
+}  // namespace
+
+void check_sites(const Release& release, Ledger& ledger) {
+  SiteRule(release, ledger).run();
+}
+
+}  // namespace memcontract

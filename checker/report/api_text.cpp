@@ -1,0 +1,98 @@
+#include <fmt/core.h>
+
+#include <set>
+
+#include "checker/check/api_requests.hpp"
+#include "checker/check/requests.hpp"
+#include "checker/diff/fields.hpp"
+#include "checker/report/text.hpp"
+#include "checker/report/words.hpp"
+
+namespace memcontract {
+namespace {
+
+constexpr std::size_t most_tree_lines = 80;
+constexpr std::size_t most_reasons = 8;
+
+class TreeWriter {
+ public:
+  TreeWriter(const Snapshot& snapshot, std::string& text) : snapshot_(snapshot), text_(text) {}
+
+  void write(int index, std::size_t depth, bool counted) {
+    const Footprint& footprint = snapshot_.footprints[index];
+    for (const FootprintPart& part : footprint.parts) {
+      const bool again = part.callee >= 0 && !shown_.insert(part.callee).second;
+      const bool counts = counted && part.counted;
+      if (++lines_ <= most_tree_lines) {
+        const std::string bytes = !part.request && part.callee < 0
+                                      ? "?"
+                                      : fmt::format(fmt::runtime(counts ? "{}" : "({})"), part.bytes);
+        text_ += fmt::format("  {:>8}  {}{}{}  {}:{}\n", bytes, std::string(2 * depth, ' '), describe(part),
+                             again ? ", as above" : "", footprint.file, part.line);
+        has_alternatives_ = has_alternatives_ || bytes.starts_with('(');
+      }
+      if (part.callee >= 0 && !again) write(part.callee, depth + 1, counts);
+    }
+  }
+
+  void finish() {
+    if (lines_ > most_tree_lines)
+      text_ += fmt::format("  and {} more lines, which --format json has\n", lines_ - most_tree_lines);
+    if (has_alternatives_) text_ += "Bytes in parentheses are on a cheaper branch, and do not count.\n";
+  }
+
+ private:
+  [[nodiscard]] std::string describe(const FootprintPart& part) const {
+    const std::string times = part.repeats      ? "any number x "
+                              : part.times != 1 ? fmt::format("{} x ", part.times)
+                                                : "";
+    if (part.callee >= 0) return fmt::format("{}{}()", times, snapshot_.footprints[part.callee].function);
+    if (!part.request) return part.unbounded;
+    const Allocation& request = *part.request;
+    return fmt::format("{}{}: {}{}", times, request.allocator, request_text(request),
+                       request.type.empty() ? "" : " for " + request.type);
+  }
+
+  const Snapshot& snapshot_;
+  std::string& text_;
+  std::set<int> shown_;
+  std::size_t lines_ = 0;
+  bool has_alternatives_ = false;
+};
+
+std::string bound_text(const Api& api) {
+  return api.bounded ? "at most " + bytes_text(api.bytes) : "an unbounded amount";
+}
+
+}  // namespace
+
+std::string api_text(const ApiExplanation& explanation) {
+  const Api& api = *explanation.api;
+  std::string text = fmt::format(
+      "{}{}() takes {} of heap in one call{} (heap model: {})\n", place_text(api.file, api.line), api.name,
+      bound_text(api), explanation.target.empty() ? "" : " on " + explanation.target, explanation.heap);
+  TreeWriter tree(*explanation.snapshot, text);
+  if (api.footprint >= 0) tree.write(api.footprint, 0, true);
+  tree.finish();
+  if (!api.bounded) {
+    const std::vector<Remark> places = unbounded_places(*explanation.snapshot, api);
+    text += fmt::format(
+        "With each unknown loop run once and each variable length 0, that is {}. It has no bound, because:\n",
+        bytes_text(api.bytes));
+    for (std::size_t i = 0; i < std::min(places.size(), most_reasons); ++i)
+      text += fmt::format("  {}{}\n", place_text(places[i].file, places[i].line), places[i].message);
+    if (places.size() > most_reasons) text += fmt::format("  and {} more\n", places.size() - most_reasons);
+  }
+  if (explanation.budget) {
+    const Bytes left = *explanation.budget - api.bytes;
+    text +=
+        fmt::format("Budget: {}{}.\n", bytes_text(*explanation.budget),
+                    !api.bounded ? "" : fmt::format(", {} {}", std::abs(left), left < 0 ? "over" : "left"));
+  }
+  if (!explanation.releases.empty()) text += "Released as:\n";
+  for (const auto& [release, was] : explanation.releases)
+    text += fmt::format("  {}: {}\n", release, bound_text(*was));
+  return printable(std::move(text));
+}
+
+}  // namespace memcontract

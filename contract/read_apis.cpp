@@ -1,0 +1,32 @@
+#include "contract/sections.hpp"
+#include "contract/values.hpp"
+
+namespace memcontract {
+
+std::vector<ApiPromise> read_apis(const yaml::Value& node) {
+  std::vector<ApiPromise> apis;
+  for (const auto& [key, value] : node.entries("a map of functions, such as {\"timer_*\": {}}")) {
+    ApiPromise& api =
+        apis.emplace_back(ApiPromise{.key = key->text("a function's name"), .position = key->position});
+    if (value->kind == yaml::Value::Kind::scalar) {
+      api.budget = read_size(*value);
+      continue;
+    }
+    check_keys(*value, "API", {"budget"});
+    if (const auto* budget = value->find("budget")) api.budget = read_size(*budget);
+  }
+  return apis;
+}
+
+std::vector<CallTargets> read_calls(const yaml::Value& node) {
+  std::vector<CallTargets> calls;
+  for (const auto& [key, value] : node.entries("a map of functions, such as {dispatch: [\"on_*\"]}")) {
+    // An entry left unfinished must not read as "its calls allocate nothing".
+    if (value->kind == yaml::Value::Kind::nothing)
+      key->fail("list the functions that it can call, or write [] for none");
+    calls.push_back({key->text("a function's name"), read_texts(*value, "a function's name"), key->position});
+  }
+  return calls;
+}
+
+}  // namespace memcontract
