@@ -35,7 +35,7 @@ bool is_loop(const SyntaxTree& tree, Index node) {
 
 ExpressionReader::ExpressionReader(const SyntaxTree& tree, CodeWriter& writer, Index function,
                                    std::unordered_map<Index, Index> calls)
-    : tree_(tree), writer_(writer), function_(function), calls_(std::move(calls)) {
+    : tree_(tree), writer_(writer),  calls_(std::move(calls)) {
   const auto local_at = [&](Index operand) -> Local* {
     if (tree.kind(operand) != CXCursor_DeclRefExpr) return nullptr;
     const auto found = locals_.find(clang_getCursorReferenced(tree.cursor(operand)));
