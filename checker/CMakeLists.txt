@@ -3,8 +3,6 @@ memcontract_library(support support memcontract_contract PkgConfig::xxhash Threa
 memcontract_library(model model memcontract_support nlohmann_json::nlohmann_json)
 add_subdirectory(extract)
 memcontract_library(diff diff memcontract_model)
-# Clang 19, and so clang-tidy, finds a deprecated call inside libstdc++ 12's own stable_sort.
-target_compile_options(memcontract_diff PUBLIC -Wno-deprecated-declarations)
 memcontract_library(check check memcontract_diff)
 memcontract_library(report report memcontract_check)
 add_subdirectory(cli)

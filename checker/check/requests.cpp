@@ -9,6 +9,16 @@
 #include "checker/diff/fields.hpp"
 
 namespace memcontract {
+namespace {
+
+/// Of a flexible tail, or of a last array that is allocated longer than it is declared.
+Bytes last_element_size(const Build& build, const Type& type) {
+  const Tail tail = tail_of(build.snapshot(), type);
+  return tail.field != nullptr || type.fields.empty() ? tail.element_size : type.fields.back().element_size;
+}
+
+}  // namespace
+
 
 Price price_of(const Allocation& request, const HeapModel& heap) {
   return request.known ? Price::of(request, heap) : Price{heap, 0, 1};
@@ -60,9 +70,9 @@ std::vector<TypePair> grown_types_behind(const Release& release, const Allocatio
         *std::ranges::min_element(pairs, {}, [](const TypePair& p) { return p.was->size; });
     const Bytes growth =
         extent(*pair.now, use.member).value_or(0) - extent(*pair.was, use.member).value_or(0);
-    const Bytes element = tail_of(release.now.snapshot(), *pair.now).element_size;
+    const Bytes element = last_element_size(release.now, *pair.now);
     const Bytes wider = element == now.per_item && use.fixed != 0
-                            ? element - tail_of(release.then.snapshot(), *pair.was).element_size
+                            ? element - last_element_size(release.then, *pair.was)
                             : 0;
     if (growth <= 0 && wider <= 0) continue;
     if (std::ranges::count(grown, pair) == 0) grown.push_back(pair);

@@ -45,7 +45,8 @@ targets:
     # {}
     # heap: newlib-nano
 
-# Types passed to malloc, calloc, realloc or new are covered without being listed. Add your own allocators:
+# Types that reach malloc, new or the allocator of a JS engine or RTOS are covered without being listed, also
+# through wrappers. Add any other root allocator:
 # allocators:
 #   app_alloc: {{size: 1}}    # which argument is the size
 

@@ -4,16 +4,17 @@ targets:
     build: build
     heap: newlib-nano
 
-# Whatever these functions allocate is held to every release. No type of Duktape's needs listing.
+# Whatever this allocates is held to every release. Duktape's allocators and types need no listing.
 allocators:
   app_alloc: {size: 1}
-  duk_heap_mem_alloc: {size: 2}
-  duk_heap_mem_alloc_zeroed: {size: 2}
-  duk_heap_mem_alloc_checked: {size: 2}
-  duk_heap_mem_alloc_checked_zeroed: {size: 2}
-  duk_heap_mem_realloc: {size: 3}
-  duk_heap_mem_realloc_indirect: {size: 4}
-  duk__hobject_alloc_init: {size: 3}
+
+# What one call of these can take from the app's heap must not grow.
+apis:
+  "timer_*": {}
+  "layer_*": {}
+  window_create: {budget: 24}
+calls:
+  timer_run_until: [call_app]
 
 # The firmware's own objects are padded, so that later releases have room to grow.
 types:

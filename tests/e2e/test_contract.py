@@ -94,7 +94,9 @@ def test_parser_and_schema_accept(project, text):
         (target("{build: b, configure: make}"), "'configure' is not supported yet"),
         (START + "types: {a: {budget: 8, pad: allocation}}", "'allocation' is not supported yet"),
         (START + "types: {a: {budget: {sdk2: 8}}}", "'generations' is not supported yet"),
-        (START + "rules: {api-grew: off}", "'api-grew' is not supported yet"),
+        (START + "rules: {workload-grew: off}", "'workload-grew' is not supported yet"),
+        (START + "apis: {f: {budgit: 1}}", "did you mean 'budget'"),
+        (START + "calls: {dispatch: }", "write [] for none"),
     ],
 )
 def test_parser_and_schema_refuse(project, text, message):

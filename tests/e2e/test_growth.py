@@ -140,7 +140,7 @@ def test_a_rename_does_not_hide_growth(firmware):
     firmware.source(allocated("recognised", THREE))
     assert firmware.verdicts(code=1) == ["error type-grew recognised"]
     firmware.source(allocated("declared", "int x, y, z;"))
-    assert firmware.verdicts(code=0) == ["warning new-heap-type declared"]
+    assert firmware.verdicts(code=0) == ["warning new-allocation new_declared", "warning new-heap-type declared"]
     firmware.contract("types: {declared: {was: old}}")
     assert firmware.verdicts(code=1) == ["error type-grew declared"]
 

@@ -147,7 +147,7 @@ def test_new_heap_type(firmware):
     firmware.source(allocated("t", "int a;") + allocated("u", "char b;"))
     assert firmware.errors() == ["new-heap-type u"]
     firmware.contract()
-    assert firmware.verdicts(code=0) == ["warning new-heap-type u"]
+    assert firmware.verdicts(code=0) == ["warning new-allocation new_u", "warning new-heap-type u"]
 
 
 def test_an_allocator_that_a_release_did_not_know_brings_nothing_new(firmware):

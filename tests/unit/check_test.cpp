@@ -101,7 +101,8 @@ TEST_CASE("what a release never measured is not new") {
   const CheckResult result = Firmware().check_against(elf, now);
   CHECK(result.findings.empty());
   CHECK(result.notes.size() == 1);
-  CHECK(Firmware().check_against(snapshot_of({type}), now).findings.at(1).rule == "new-heap-type");
+  const auto findings = Firmware().check_against(snapshot_of({type}), now).findings;
+CHECK(std::ranges::count(findings, "new-heap-type", &Finding::rule) == 1);
 }
 
 TEST_CASE("no order is proposed for a layout that plain rules do not give") {
