@@ -62,22 +62,27 @@ std::vector<RequestChange> request_changes(const Release& release, const Api& wa
     current.count -= common;
     return common;
   };
+  std::vector<RequestChange> changes;
   for (auto& [key, current] : after) {
-    const auto same = before.find(key);
+    const Allocation plain = without_type_growth(release, *current.request).request;
+    const auto same = before.find(
+        {std::get<0>(key), plain.known, plain.per_item, plain.fixed, plain.round_to, current.repeats});
     if (same == before.end()) continue;
-    // Point at the places that are new, if some are.
+    RequestChange change{current, same->second.request};
+    change.now.count = take(same->second, current);
+    if (change.now.count > 0 && asks_for_more(release, *change.was, *current.request))
+      changes.push_back(std::move(change));
+    // Of what is left, point at the places that are new, if some are.
     std::vector<Remark> fresh = current.places;
     std::erase_if(fresh, [&](const Remark& place) {
       return std::ranges::count(same->second.places, place.message, &Remark::message) > 0;
     });
     if (!fresh.empty()) current.places = std::move(fresh);
-    take(same->second, current);
   }
   const auto settled = [](const auto& entry) { return entry.second.count == 0; };
   std::erase_if(before, settled);
   std::erase_if(after, settled);
 
-  std::vector<RequestChange> changes;
   // The largest first, each with the smallest that will do: first one that costs no less, then one of its
   // type.
   for (const bool same_type_only : {false, true}) {
@@ -109,6 +114,9 @@ std::vector<Remark> unbounded_places(const Snapshot& snapshot, const Api& api) {
                       fmt::format("{}() has {}{}", footprint.function, part.unbounded,
                                   part.indirect ? "; `calls` can say where it goes" : "")});
   });
+  const auto repeated = std::ranges::unique(
+      places, {}, [](const Remark& place) { return std::tie(place.line, place.message); });
+  places.erase(repeated.begin(), repeated.end());
   return places;
 }
 

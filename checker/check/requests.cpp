@@ -19,7 +19,6 @@ Bytes last_element_size(const Build& build, const Type& type) {
 
 }  // namespace
 
-
 Price price_of(const Allocation& request, const HeapModel& heap) {
   return request.known ? Price::of(request, heap) : Price{heap, 0, 1};
 }
@@ -57,11 +56,14 @@ std::string type_name_now(const Release& release, const Allocation& was) {
   return was.type;
 }
 
-std::vector<TypePair> grown_types_behind(const Release& release, const Allocation& was,
-                                         const Allocation& now) {
-  std::vector<TypePair> grown;
-  Allocation without = now;
-  bool incalculable = false;
+Ungrown without_type_growth(const Release& release, const Allocation& now) {
+  Ungrown result{{.allocator = now.allocator,
+                  .fixed = now.fixed,
+                  .per_item = now.per_item,
+                  .round_to = now.round_to,
+                  .strides = now.strides,
+                  .known = now.known}};
+  auto& [without, grown, incalculable] = result;
   for (const TypeUse& use : now.uses) {
     const Type* type = release.now.snapshot().find(use.type);
     const auto pairs = type == nullptr ? std::span<const TypePair>() : release.types.pairs_of_now(*type);
@@ -71,22 +73,24 @@ std::vector<TypePair> grown_types_behind(const Release& release, const Allocatio
     const Bytes growth =
         extent(*pair.now, use.member).value_or(0) - extent(*pair.was, use.member).value_or(0);
     const Bytes element = last_element_size(release.now, *pair.now);
-    const Bytes wider = element == now.per_item && use.fixed != 0
-                            ? element - last_element_size(release.then, *pair.was)
-                            : 0;
+    const Bytes wider =
+        element == now.per_item && use.fixed != 0 ? element - last_element_size(release.then, *pair.was) : 0;
     if (growth <= 0 && wider <= 0) continue;
     if (std::ranges::count(grown, pair) == 0) grown.push_back(pair);
     without.fixed -= use.fixed * growth;
     without.per_item -= use.per_item * growth + std::max<Bytes>(wider, 0);
-    // The size was rounded or compared on its way, or has several lengths: how much of it is the type's is
-    // lost.
     const bool uncounted =
         use.fixed == 0 && use.per_item == 0 && (now.per_item == 0 || use.type.name == now.type);
     incalculable = incalculable || uncounted || (use.per_item != 0 && !now.strides.empty());
   }
-  without.strides = was.strides;
-  if (!incalculable && asks_for_more(release, was, without)) grown.clear();
-  return grown;
+  return result;
+}
+
+std::vector<TypePair> grown_types_behind(const Release& release, const Allocation& was,
+                                         const Allocation& now) {
+  Ungrown ungrown = without_type_growth(release, now);
+  if (!ungrown.incalculable && asks_for_more(release, was, ungrown.request)) ungrown.types.clear();
+  return ungrown.types;
 }
 
 }  // namespace memcontract

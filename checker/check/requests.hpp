@@ -19,6 +19,14 @@ std::string request_text(const Allocation& request);
 /// The name that the main type of one of the release's requests has today.
 std::string type_name_now(const Release& release, const Allocation& was);
 
+/// A request of today as it would be had no type grown since the release.
+struct Ungrown {
+  Allocation request;
+  std::vector<TypePair> types;  ///< those that did
+  bool incalculable = false;  ///< one of them was rounded or compared on its way, or is one of several steps
+};
+Ungrown without_type_growth(const Release& release, const Allocation& now);
+
 /// The grown types that account for all that `now` asks beyond `was`; none if something else grew too.
 std::vector<TypePair> grown_types_behind(const Release& release, const Allocation& was,
                                          const Allocation& now);

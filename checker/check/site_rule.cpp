@@ -21,19 +21,20 @@ auto size_order(const Allocation* site) {
   return std::tuple(!site->known, site->per_item, site->fixed);
 }
 
-/// Removes each site of today that some site of the release is the same as.
-void drop_unchanged(SiteGroup& group) {
-  const auto shape = [](const Allocation* s) {
-    return std::tie(s->known, s->per_item, s->fixed, s->round_to, s->strides);
+/// Removes each site of today that some site of the release is the same as, but for the growth of its types.
+void drop_unchanged(const Release& release, SiteGroup& group) {
+  const auto shape = [](const Allocation& s) {
+    return std::tuple(s.known, s.per_item, s.fixed, s.round_to, s.strides);
   };
-  std::ranges::stable_sort(group.was, {}, shape);
-  std::ranges::stable_sort(group.now, {}, shape);
-  SiteGroup rest;
-  std::ranges::set_difference(group.was, group.now, std::back_inserter(rest.was), {}, shape, shape);
-  std::ranges::set_difference(group.now, group.was, std::back_inserter(rest.now), {}, shape, shape);
-  std::ranges::stable_sort(rest.was, std::greater{}, size_order);
-  std::ranges::stable_sort(rest.now, std::greater{}, size_order);
-  group = std::move(rest);
+  std::multimap<decltype(shape({})), const Allocation*> before;
+  for (const Allocation* site : group.was) before.emplace(shape(*site), site);
+  std::erase_if(group.now, [&](const Allocation* site) {
+    return !before.extract(shape(without_type_growth(release, *site).request)).empty();
+  });
+  group.was.clear();
+  for (const auto& [key, site] : before) group.was.push_back(site);
+  std::ranges::stable_sort(group.was, std::greater{}, size_order);
+  std::ranges::stable_sort(group.now, std::greater{}, size_order);
 }
 
 class SiteRule {
@@ -54,7 +55,7 @@ class SiteRule {
     // What is left over in a function may have moved to another one, or the function has a new name.
     std::map<std::string, SiteGroup> moved;
     for (auto& [key, group] : by_function) {
-      drop_unchanged(group);
+      drop_unchanged(release_, group);
       const auto pairs = static_cast<std::ptrdiff_t>(std::min(group.was.size(), group.now.size()));
       for (std::ptrdiff_t i = 0; i < pairs; ++i) compare(*group.was[i], *group.now[i]);
       if (group.was.size() == group.now.size()) continue;
@@ -63,7 +64,7 @@ class SiteRule {
       rest.now.insert(rest.now.end(), group.now.begin() + pairs, group.now.end());
     }
     for (auto& [type, group] : moved) {
-      drop_unchanged(group);
+      drop_unchanged(release_, group);
       for (const Allocation* site : group.now) find_origin(*site, group.was);
     }
   }

@@ -23,12 +23,18 @@ class TreeWriter {
     for (const FootprintPart& part : footprint.parts) {
       const bool again = part.callee >= 0 && !shown_.insert(part.callee).second;
       const bool counts = counted && part.counted;
+      // The members of a recursion are listed under its first one, but are not called from there.
+      const Footprint* member = part.callee >= 0 && part.line == footprint.line && part.repeats
+                                    ? &snapshot_.footprints[part.callee]
+                                    : nullptr;
+      const auto place =
+          member != nullptr ? std::pair(member->file, member->line) : std::pair(footprint.file, part.line);
       if (++lines_ <= most_tree_lines) {
         const std::string bytes = !part.request && part.callee < 0
                                       ? "?"
                                       : fmt::format(fmt::runtime(counts ? "{}" : "({})"), part.bytes);
         text_ += fmt::format("  {:>8}  {}{}{}  {}:{}\n", bytes, std::string(2 * depth, ' '), describe(part),
-                             again ? ", as above" : "", footprint.file, part.line);
+                             again ? ", as above" : "", place.first, place.second);
         has_alternatives_ = has_alternatives_ || bytes.starts_with('(');
       }
       if (part.callee >= 0 && !again) write(part.callee, depth + 1, counts);

@@ -268,3 +268,12 @@ def test_nine_in_ten_of_duktapes_sites_with_a_sizeof_have_a_type_or_formula(proj
     (size,) = project.values("/usr/share/duktape/duktape.c", "sizeof(duk_hstring)")
     direct = [(s["fixed"], s["per_item"]) for s in sites if s["function"] == "duk__strtable_alloc_hstring"]
     assert direct == [(size + 1, 1)]
+
+
+def test_sizes_that_a_grown_type_shifts_onto_each_other_are_one_finding(firmware):
+    source = "struct item {{ char c[{}]; }};\nvoid api(int n) {{ while (n--) {{ malloc(sizeof(struct item) + 4); malloc(sizeof(struct item) + 8); }} }}"
+    firmware.release("1.0", source.format(8))
+    firmware.source(source.format(12))
+    assert firmware.errors() == ["api-grew api", "type-grew item"]
+    assert len(firmware.paste_waivers()) == 1
+    firmware.run("check")

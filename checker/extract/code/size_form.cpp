@@ -100,6 +100,11 @@ std::optional<SizeForm> sum(SizeForm a, const SizeForm& b, int sign) {
 /// `form` times a constant, of which at most one is made of types.
 std::optional<SizeForm> scaled(const SizeForm& form, const SizeForm& factor) {
   SizeForm result;
+  const auto is_zero = [](const SizeForm& f) { return f.is_constant() && f.fixed == 0 && f.uses.empty(); };
+  if (is_zero(form) || is_zero(factor)) {
+    inherit(result, is_zero(form) ? form : factor);
+    return result;
+  }
   const auto fixed = product(form.fixed, factor.fixed);
   if (!fixed || (factor.fixed < 0 && !form.is_constant())) return std::nullopt;
   result.fixed = *fixed;
