@@ -19,7 +19,7 @@ struct Position {
   int column = 0;
 };
 
-enum class Pad { none, in_struct };
+enum class Pad { none, in_struct, at_allocation };
 
 /// One entry of `types`.
 struct TypePromise {
@@ -32,6 +32,8 @@ struct TypePromise {
   std::string type;              ///< the C name or pattern: the key, unless `type:` gives another
   std::string file;              ///< empty, or a path pattern for the declaring file
   Position position;
+  /// The size promised to each generation that has the type; `budget` is the smallest. Empty: one for all.
+  std::map<std::string, Bytes> generations;
 
   [[nodiscard]] bool is_pattern() const { return type.find('*') != std::string::npos; }
 };
@@ -87,6 +89,7 @@ struct Contract {
   std::map<std::string, std::string> retired;  ///< release to reason
   std::vector<std::string> exclude;
   std::vector<Allocator> allocators;
+  std::vector<std::string> generations;  ///< oldest first
   std::vector<ApiPromise> apis;
   std::vector<CallTargets> calls;
   std::map<std::string, Severity> rules;

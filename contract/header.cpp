@@ -14,18 +14,34 @@ constexpr std::string_view header_preamble =
     " * Give it to every file of the firmware with -include. */\n"
     "#define MEMCONTRACT_GENERATED 1\n";
 
-std::string header_for(const Target& target) {
+/// The body of a macro of `generation` and `otherwise`. A number past the newest generation counts as that one.
+std::string promise_expression(const TypePromise& type, const std::vector<std::string>& generations) {
+  if (type.generations.empty()) return fmt::format("{}u", *type.budget);
+  std::vector<std::string> sizes;
+  for (const std::string& name : generations) {
+    const auto promise = type.generations.find(name);
+    sizes.push_back(promise == type.generations.end() ? "(otherwise)" : fmt::format("{}u", promise->second));
+  }
+  while (sizes.size() > 1 && sizes.back() == sizes[sizes.size() - 2]) sizes.pop_back();
+  std::string text = "(";
+  for (std::size_t i = 0; i + 1 < sizes.size(); ++i) text += fmt::format("(generation) == {} ? {} : ", i, sizes[i]);
+  return text + sizes.back() + ")";
+}
+
+std::string header_for(const Target& target, const std::vector<std::string>& generations) {
   std::map<std::string_view, const TypePromise*> budgeted;
   for (const TypePromise& type : target.types) {
     if (type.budget && is_identifier(type.key)) budgeted[type.key] = &type;
   }
   std::string text(header_preamble);
+ for (std::size_t i = 0; i < generations.size(); ++i) text += fmt::format("#define MEMCONTRACT_GENERATION_{} {}\n", generations[i], i);
   for (const auto& [key, type] : budgeted) {
     text += fmt::format(
         "\n#ifndef MEMCONTRACT_PLAIN_{0}\n#define MEMCONTRACT_BUDGET_{0} {1}\n#define MEMCONTRACT_CAPPED_{0} "
         "1\n",
         key, *type->budget);
-    if (type->pad == Pad::in_struct) text += fmt::format("#define MEMCONTRACT_PADDED_{} 1\n", key);
+    text += fmt::format("#define MEMCONTRACT_PROMISE_{}(generation, otherwise) {}\n", key, promise_expression(*type, generations));
+ if (type->pad == Pad::in_struct) text += fmt::format("#define MEMCONTRACT_PADDED_{} 1\n", key);
     text += "#endif\n";
   }
   return text;
@@ -35,9 +51,9 @@ std::string header_for(const Target& target) {
 
 std::string generate_header(const Contract& contract, std::string_view target) {
   const std::vector<const Target*> targets = select_targets(contract, target);
-  std::string header = header_for(*targets.front());
+  std::string header = header_for(*targets.front(), contract.generations);
   for (const Target* other : targets) {
-    if (header_for(*other) == header) continue;
+    if (header_for(*other, contract.generations) == header) continue;
     throw InputError(
         fmt::format("{}: targets '{}' and '{}' differ in budgets or padding; pick one with --target",
                     contract.file.string(), targets.front()->name, other->name));

@@ -2,29 +2,30 @@
 
 #include "contract/names.hpp"
 #include "contract/sections.hpp"
-#include "contract/unsupported.hpp"
 #include "contract/values.hpp"
 
 namespace memcontract {
 namespace {
 
-Bytes read_budget(const yaml::Value& node) {
-  if (node.kind == yaml::Value::Kind::map && is_unsupported("budget", "generations")) {
-    node.fail("a budget for each of several 'generations' is not supported yet");
-  }
-  return read_size(node);
-}
-
-void read_type(const yaml::Value& node, TypePromise& type) {
-  if (node.kind == yaml::Value::Kind::scalar) {
+void read_budget(const yaml::Value& node, TypePromise& type) {
+  type.generations.clear();
+  if (node.kind != yaml::Value::Kind::map) {
     type.budget = read_size(node);
     return;
   }
+  if (node.map.empty()) node.expected("a size, or one for each generation, such as {sdk2: 44, sdk3: 60}");
+  for (const auto& [key, value] : node.map) type.generations[key->scalar] = read_size(*value);
+  type.budget = std::ranges::min(type.generations | std::views::values);
+}
+
+void read_type(const yaml::Value& node, TypePromise& type) {
+  if (node.kind == yaml::Value::Kind::scalar) return read_budget(node, type);
   if (node.kind != yaml::Value::Kind::map) node.expected("a budget, a map such as {frozen: true}, or {}");
   check_keys(node, "type", {"budget", "pad", "frozen", "was", "type", "file", "tier"});
-  if (const auto* budget = node.find("budget")) type.budget = read_budget(*budget);
+  if (const auto* budget = node.find("budget")) read_budget(*budget, type);
   if (const auto* pad = node.find("pad")) {
-    type.pad = read_choice(*pad, "pad", {"struct", "none"}) == "struct" ? Pad::in_struct : Pad::none;
+    const std::string choice = read_choice(*pad, "pad", {"struct", "allocation", "none"});
+type.pad = choice == "struct" ? Pad::in_struct : choice == "allocation" ? Pad::at_allocation : Pad::none;
   }
   if (const auto* frozen = node.find("frozen")) type.frozen = read_flag(*frozen);
   if (const auto* was = node.find("was")) type.was = read_texts(*was, "an earlier name");
@@ -60,7 +61,8 @@ void check_types(const Source& source, const Target& target) {
       source.fail(type.position, fmt::format("{} {}", in_quotes(type.key), cause));
     };
     if (type.is_pattern() && !type.was.empty()) fail("is a pattern, and 'was' renames one type");
-    if (type.pad == Pad::none) continue;
+    if (!type.generations.empty() && type.pad == Pad::in_struct) fail("has a budget for each generation, but a struct has one size; use 'pad: allocation'");
+if (type.pad == Pad::none) continue;
     if (type.is_pattern()) fail("is a pattern, and 'pad' needs the exact key that the macros are given");
     if (!is_identifier(type.key)) {
       fail("has 'pad', so the macros need a key that is a C identifier; give this name as 'type'");

@@ -12,6 +12,10 @@ void read_types(const yaml::Value& node, std::vector<TypePromise>& types);
 /// Fails for keys that contradict each other. Only a target's final list can be judged.
 void check_types(const Source& source, const Target& target);
 
+std::vector<std::string> read_generations(const yaml::Value& node);
+/// Fails for a generation that is not listed, and gives each one the plain budget of a `pad: allocation` type.
+void resolve_generations(const Source& source, const std::vector<std::string>& generations, Target& target);
+
 /// Each target starts with `shared_types`.
 std::vector<Target> read_targets(const yaml::Value& node, const std::filesystem::path& root,
                                  const std::vector<TypePromise>& shared_types);

@@ -16,18 +16,14 @@ inline bool is_unsupported(std::string_view where, std::string_view name) {
   // clang-format off
   constexpr auto reserved = std::to_array<Reserved>({
       {"contract", "field_traces"},
-      {"contract", "generations"},
       {"contract", "groups"},
       {"contract", "reserve"},
       {"contract", "stack"},
       {"contract", "static_ram"},
       {"contract", "workloads"},
       {"target", "configure"},
-      {"budget", "generations"},
-      {"pad", "allocation"},
       {"rule", "contract-loosened"},
       {"rule", "group-grew"},
-      {"rule", "raw-allocation"},
       {"rule", "reserve-exceeded"},
       {"rule", "stack-grew"},
       {"rule", "static-ram-grew"},

@@ -35,7 +35,8 @@ Json promise_to_json(const TypePromise& promise) {
           {"type", promise.type},
           {"file", promise.file},
           {"budget", promise.budget ? Json(*promise.budget) : Json()},
-          {"pad", promise.pad == Pad::in_struct ? "struct" : "none"},
+          {"generations", promise.generations},
+{"pad", promise.pad == Pad::in_struct ? "struct" : promise.pad == Pad::at_allocation ? "allocation" : "none"},
           {"frozen", promise.frozen},
           {"internal", promise.internal}};
 }
@@ -77,11 +78,11 @@ class TermsReader {
   [[nodiscard]] TypePromise promise(const Json& json) const {
     return {.key = json.at("key"),
             .budget = json.at("budget").is_null() ? std::nullopt : std::optional(bytes(json, "budget")),
-            .pad = json.at("pad") == "struct" ? Pad::in_struct : Pad::none,
+            .pad = json.at("pad") == "struct" ? Pad::in_struct : json.at("pad") == "allocation" ? Pad::at_allocation : Pad::none,
             .frozen = json.at("frozen"),
             .internal = json.at("internal"),
             .type = json.at("type"),
-            .file = json.at("file")};
+            .file = json.at("file"), .generations = json.at("generations")};
   }
 
   [[noreturn]] void damaged(std::string_view cause) const {

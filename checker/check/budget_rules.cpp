@@ -101,7 +101,12 @@ void check_entry(const Build& build, const Releases& releases, const TypePromise
     const auto types = build.types_called(promise.type);
     const Type& type =
         **std::ranges::find_if(types, [&](const Type* t) { return promise_names(promise, *t); });
-    const bool typedef_name = std::ranges::count(type.aliases, promise.type) != 0;
+    // The SIZEOF macros assert too.
+const auto by_macro = [&](const Allocation* site) {
+  return std::ranges::any_of(site->uses, [&](const TypeUse& use) { return (use.promised || use.exact) && use.type == type.ref(); });
+};
+if (std::ranges::any_of(build.sites(type), by_macro)) return;
+const bool typedef_name = std::ranges::count(type.aliases, promise.type) != 0;
     Finding finding = entry_finding(
         "assert-missing", promise,
         {type.file, type.line, fmt::format("nothing holds '{}' to its budget at compile time", promise.key)});

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "checker/check/rules.hpp"
 #include "checker/check/site_costs.hpp"
 #include "checker/diff/declarations.hpp"
 #include "checker/diff/fields.hpp"
@@ -15,6 +16,13 @@ namespace {
 Bytes last_element_size(const Build& build, const Type& type) {
   const Tail tail = tail_of(build.snapshot(), type);
   return tail.field != nullptr || type.fields.empty() ? tail.element_size : type.fields.back().element_size;
+}
+
+/// If so, budget-raised answers for what the type's promised sizes add.
+bool promise_changed(const Release& release, const TypePair& pair) {
+  const TypePromise* was = release.then.terms(*pair.was).budgeted;
+  const TypePromise* now = release.now.terms(*pair.now).budgeted;
+  return was != nullptr && now != nullptr && (now->budget > was->budget || !raised_generation(*was, *now).empty());
 }
 
 }  // namespace
@@ -75,13 +83,13 @@ Ungrown without_type_growth(const Release& release, const Allocation& now) {
     const Bytes element = last_element_size(release.now, *pair.now);
     const Bytes wider =
         element == now.per_item && use.fixed != 0 ? element - last_element_size(release.then, *pair.was) : 0;
-    if (growth <= 0 && wider <= 0) continue;
+    if ((growth <= 0 && wider <= 0) || (use.promised && !promise_changed(release, pair))) continue;
     if (std::ranges::count(grown, pair) == 0) grown.push_back(pair);
     without.fixed -= use.fixed * growth;
     without.per_item -= use.per_item * growth + std::max<Bytes>(wider, 0);
     const bool uncounted =
         use.fixed == 0 && use.per_item == 0 && (now.per_item == 0 || use.type.name == now.type);
-    incalculable = incalculable || uncounted || (use.per_item != 0 && !now.strides.empty());
+    incalculable = incalculable || uncounted || use.promised || (use.per_item != 0 && !now.strides.empty());
   }
   return result;
 }

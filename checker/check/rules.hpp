@@ -36,6 +36,15 @@ void check_limits_kept(const Release& release, const std::vector<Limit>& limits,
 /// budget-raised.
 void check_promises(const Release& release, Ledger& ledger);
 
+/// A generation whose promise is higher in `now`, or gone; empty if there is none.
+std::string raised_generation(const TypePromise& was, const TypePromise& now);
+
+/// raw-allocation.
+void check_raw_allocations(const Build& build, Ledger& ledger);
+
+/// budget-raised, for the promises to single generations.
+void check_generations(const Release& release, Ledger& ledger);
+
 /// layout-changed.
 void check_frozen(const Release& release, Ledger& ledger);
 

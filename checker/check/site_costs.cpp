@@ -18,7 +18,7 @@ bool is_use_of(const TypeUse& use, const Type& type) {
 }
 
 bool is_plain_multiple(const TypeUse& use) {
-  return use.fixed != 0 || use.per_item != 0;
+  return use.fixed != 0 || use.per_item != 0 || use.promised;
 }
 
 /// How far a use's number is in the other build from what it is at the site, at the worst.
@@ -56,7 +56,8 @@ std::optional<Price> price_elsewhere(const Release& release, const TypePair& sub
   Price price = Price::of(
       site, unheard_of && here.allocator(site.allocator)->heap ? here.heap_of(site) : there.heap_of(site));
   for (const TypeUse& use : site.uses) {
-    const auto shift = shift_of(release, subject, site, use, site_is_old);
+    if (use.promised) continue;
+ const auto shift = shift_of(release, subject, site, use, site_is_old);
     // With several lengths, one formula cannot say how a step changes.
     if (!shift || (*shift != 0 && use.per_item != 0 && !site.strides.empty())) return {};
     price.fixed += use.fixed * *shift;
@@ -178,14 +179,18 @@ Bytes rounding_room(const Build& build, const Type& type) {
       const Price price = Price::of(*site, build.heap_of(*site));
       Price grown = price;
       for (const TypeUse& use : site->uses) {
-        if (!is_use_of(use, type)) continue;
+        if (!is_use_of(use, type) || use.promised) continue;
         grown.fixed += use.fixed * growth;
         grown.per_item += use.per_item * growth;
       }
       return is_reduced(*site, type) && !costlier_length(price, grown);
     });
   };
-  if (sites.empty()) return 0;
+  const auto promised = [&](const Allocation* site) {
+    return std::ranges::all_of(site->uses, [&](const TypeUse& use) { return !is_use_of(use, type) || use.promised; });
+  };
+  // Padding at allocation is room of another kind, and has no end that rounding would set.
+  if (std::ranges::all_of(sites, promised)) return 0;
   const Bytes step = std::max<Bytes>(type.align, 1);
   const auto steps = std::views::iota(1, 1 << 20);
   return step *

@@ -29,6 +29,7 @@ struct Options {
 };
 
 Exit run_init(const Options& options);
+Exit run_import(const Options& options);
 Exit run_header(const Options& options);
 Exit run_snapshot(const Options& options);
 Exit run_baseline(const Options& options);

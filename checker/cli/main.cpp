@@ -85,6 +85,12 @@ void declare_commands(CLI::App& app, Options& options, Exit& result) {
       .build()
       .contract()
       .format();
+  command("import", run_import, "Turn another tool's list of promised sizes into a contract")
+      .required("kind", options.name, "KIND", "pebble")
+      .required("file", options.old_file, "FILE", "PebbleOS's applib_malloc.json")
+      .option("-p,--build", options.build, "BUILD", "The build to name in the contract (default: build)")
+      .flag("--force", options.force, "Replace the output file if it exists")
+      .output();
   command("header", run_header, "Generate the C header of budgets and padding").contract().output();
   command("snapshot", run_snapshot, "Measure one build")
       .build()

@@ -90,6 +90,8 @@ struct TypeUse {
   std::string member;
   std::int64_t fixed = 0;
   std::int64_t per_item = 0;
+  bool promised = false;  ///< a SIZEOF macro gave the type's promise, so its true size plays no part
+  bool exact = false;     ///< a SIZEOF macro gave the true size
 
   auto operator<=>(const TypeUse&) const = default;
 };

@@ -85,7 +85,9 @@ SizeForms Evaluator::evaluate_once(Frame& frame, Index index, Digest identity) {
       return load(frame, code.name(e.a), identity);
     case Op::result:
       return result_of(frame, e.a, identity);
-    case Op::choice:
+    case Op::by_macro:
+ return sized_by_macro(frame, e);
+ case Op::choice:
       return choose(frame, e, identity);
     default:
       break;
@@ -118,6 +120,17 @@ SizeForm Evaluator::type_form(CodeRef expression) {
   return {.fixed = e.value,
           .source = "the size of a type that the compiler did not describe",
           .irreducible = true};
+}
+
+SizeForms Evaluator::sized_by_macro(Frame& frame, const Expression& e) {
+  SizeForms forms = evaluate(frame, e.a);
+  for (SizeForm& form : forms) {
+    // The test on the generation has no type in it, so a type here is the macro's own sizeof.
+    const bool promised = form.uses.empty();
+    if (promised) form.uses = evaluate(frame, e.b).front().uses;
+    for (FormUse& use : form.uses) use.sized_by = promised ? SizedBy::promise : SizedBy::exact;
+  }
+  return forms;
 }
 
 SizeForms Evaluator::choose(Frame& frame, const Expression& choice, Digest identity) {
@@ -228,7 +241,10 @@ SizeForm Evaluator::feeding_types(std::vector<CodeRef> pending) {
     const Expression& e = code.expressions[ref.index];
     if (e.op == Op::size_of || e.op == Op::offset_of) {
       add_mentions(types, type_form(ref));
-    } else if (e.op == Op::parameter) {
+    } else if (e.op == Op::by_macro) {
+ Frame frame{ref.unit};
+ for (const SizeForm& form : evaluate(frame, ref.index)) add_mentions(types, form);
+} else if (e.op == Op::parameter) {
       for (const CodeRef call : program_.callers({ref.unit, e.b})) {
         pending.push_back({call.unit, program_.unit(call.unit).argument(program_.call(call), e.a)});
       }
@@ -247,6 +263,7 @@ SizeForm Evaluator::feeding_types(std::vector<CodeRef> pending) {
   }
   types.source.clear();
   types.irreducible = false;
+ types.from_parameter = false;
   return types;
 }
 

@@ -12,6 +12,9 @@
 
 namespace memcontract {
 
+/// What put a type's size there: plain code, or a SIZEOF macro that gave its promise or its true size.
+enum class SizedBy { code, promise, exact };
+
 struct FormUse {
   const Type* type = nullptr;
   std::string_view member;
@@ -19,6 +22,8 @@ struct FormUse {
   std::int64_t per_item = 0;
   bool direct = true;  ///< its size is part of the sum, even if rounding hides how often
   bool outer = false;  ///< it was named at the site itself, not inside a wrapper
+
+  SizedBy sized_by = SizedBy::code;
 
   bool operator==(const FormUse&) const = default;
 };

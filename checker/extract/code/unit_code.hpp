@@ -28,6 +28,7 @@ enum class Op : Index {
   result,    ///< of call `a`
   choice,    ///< `a` or `b`; `value` is the expression that picks `a`, or no_index
   other,     ///< some function of `a` and `b`
+  by_macro,  ///< `a`, which a SIZEOF macro gave for the type whose size is `b`
   // The rest apply to `a` and `b`.
   add,
   subtract,

@@ -142,7 +142,11 @@ Index ExpressionReader::read_once(Index node) {
       return read_binary(node, clang_getCursorBinaryOperatorKind(cursor), left, read(tree_.last_child(node)));
     }
     case CXCursor_ConditionalOperator: {
-      const Index test = read(node + 1);
+      if (const Index name = tree_.unwrap(node + 1); tree_.kind(name) == CXCursor_DeclRefExpr && spelling(tree_.cursor(name)) == "memcontract_sized_by_macro") {
+ const Index size = read(tree_.child(node, 2));
+ return writer_.emit({Op::by_macro, size, read(tree_.child(node, 1))});
+}
+const Index test = read(node + 1);
       if (writer_.is_constant(test))
         return read(tree_.child(node, writer_.code.expressions[test].value != 0 ? 1 : 2));
       const Index yes = read(tree_.child(node, 1));

@@ -7,7 +7,7 @@
  *
  * so the compiler derives the padding, and a struct exactly at its budget needs no zero-length array.
  *
- * This file includes nothing and declares nothing. It serves C99 and later, and C++11 and later. */
+ * This file includes nothing and defines no object or function. It serves C99 and later, and C++11 and later. */
 #ifndef MEMCONTRACT_MEMCONTRACT_H
 #define MEMCONTRACT_MEMCONTRACT_H
 
@@ -63,6 +63,35 @@
   MEMCONTRACT_IMPL_PICK(MEMCONTRACT_PADDED_##key, MEMCONTRACT_IMPL_BRACES_3, MEMCONTRACT_IMPL_BRACES_1)( \
       __VA_ARGS__)
 
+/* Padding at allocation: the struct stays tight, and an app pays the size that its SDK generation was
+ * promised. Each of these is a size_t that is never less than sizeof(TYPE): it stops the build if TYPE is past
+ * the smallest promise, and is sizeof(TYPE) where there is no promise. */
+
+/* MEMCONTRACT_SIZEOF(key, TYPE): the promise to the newest generation. */
+#define MEMCONTRACT_SIZEOF(key, ...) \
+  MEMCONTRACT_IMPL_PICK(MEMCONTRACT_CAPPED_##key, MEMCONTRACT_IMPL_PROMISED, MEMCONTRACT_IMPL_UNPROMISED)( \
+      #key, MEMCONTRACT_BUDGET_##key, MEMCONTRACT_PROMISE_##key, 0x7fff, __VA_ARGS__)
+
+/* The promise to a generation, which may be chosen at run time. It is evaluated more than once. */
+#define MEMCONTRACT_SIZEOF_FOR(key, type, generation) \
+  MEMCONTRACT_IMPL_PICK(MEMCONTRACT_CAPPED_##key, MEMCONTRACT_IMPL_PROMISED, MEMCONTRACT_IMPL_UNPROMISED)( \
+      #key, MEMCONTRACT_BUDGET_##key, MEMCONTRACT_PROMISE_##key, generation, type)
+
+/* MEMCONTRACT_SIZEOF_EXACT(key, TYPE): the true size, for system code. */
+#define MEMCONTRACT_SIZEOF_EXACT(key, ...) \
+  MEMCONTRACT_IMPL_PICK(MEMCONTRACT_CAPPED_##key, MEMCONTRACT_IMPL_PROMISED, MEMCONTRACT_IMPL_UNPROMISED)( \
+      #key, MEMCONTRACT_BUDGET_##key, MEMCONTRACT_IMPL_TRUE_SIZE, 0, __VA_ARGS__)
+
+/* The number of one of the contract's generations, from 0 for the oldest. Without the header, all are 0. */
+#define MEMCONTRACT_GENERATION(name) \
+  MEMCONTRACT_IMPL_PICK(MEMCONTRACT_GENERATED, MEMCONTRACT_GENERATION_##name, 0)
+
+/* Whether a generation has the type: 0 only if the key's budget lists others and not this one. It also works
+ * in #if. */
+#define MEMCONTRACT_HAS(key, generation) \
+  MEMCONTRACT_IMPL_PICK(MEMCONTRACT_CAPPED_##key, MEMCONTRACT_IMPL_HAS, MEMCONTRACT_IMPL_HAS_ALL)( \
+      MEMCONTRACT_PROMISE_##key, generation)
+
 /* Nothing below is for direct use. */
 
 /* Gives `yes` if `flag` is a macro defined as 1, and otherwise `no`: only then does the paste make a comma,
@@ -113,6 +142,37 @@
       " bytes, which is not a multiple of its alignment"); \
   MEMCONTRACT_IMPL_FITS(name, (budget) + MEMCONTRACT_IMPL_ALIGNOF(__VA_ARGS__) - 1, budget, __VA_ARGS__)
 #define MEMCONTRACT_IMPL_MARK(name, mark, ...) __extension__ typedef char mark __attribute__((__unused__))
+
+#define MEMCONTRACT_IMPL_TRUE_SIZE(generation, otherwise) (otherwise)
+#define MEMCONTRACT_IMPL_HAS(promise, generation) (promise(generation, 0) + 0 * (generation) != 0)
+#define MEMCONTRACT_IMPL_HAS_ALL(promise, generation) (1 + 0 * (generation))
+#define MEMCONTRACT_IMPL_UNPROMISED(name, budget, promise, generation, ...) \
+  (sizeof(__VA_ARGS__) + 0 * sizeof((generation) + 0))
+#define MEMCONTRACT_IMPL_PROMISED(name, budget, promise, generation, ...) \
+  (MEMCONTRACT_IMPL_CHECKED(name, budget, promise(generation, sizeof(__VA_ARGS__)), __VA_ARGS__) + \
+   0 * sizeof((generation) + 0))
+
+#if defined(MEMCONTRACT_CHECKER) && MEMCONTRACT_CHECKER
+/* The checker knows this test by its name, and ties the size to the type. */
+enum { memcontract_sized_by_macro };
+#define MEMCONTRACT_IMPL_CHECKED(name, budget, size, ...) (memcontract_sized_by_macro ? sizeof(__VA_ARGS__) : (size))
+#elif defined(__cplusplus)
+extern "C++" {
+template <class Type, unsigned long long budget>
+struct memcontract_over_budget {
+  static_assert(sizeof(Type) <= budget, "memcontract: a type is over its budget");
+};
+}
+#define MEMCONTRACT_IMPL_CHECKED(name, budget, size, ...) \
+  ((size) + 0 * sizeof(memcontract_over_budget<__VA_ARGS__, budget>))
+#else
+#define MEMCONTRACT_IMPL_CHECKED(name, budget, size, ...) \
+  ((size) + 0 * MEMCONTRACT_IMPL_EXTENSION() sizeof(struct { \
+     _Static_assert MEMCONTRACT_IMPL_NOTHING() (sizeof(__VA_ARGS__) <= (budget), \
+         "memcontract: " name " is over its budget of " MEMCONTRACT_IMPL_TEXT(budget) " bytes"); \
+     char memcontract_unused; \
+   }))
+#endif
 
 #if defined(MEMCONTRACT_CHECKER) && MEMCONTRACT_CHECKER
 /* The checker has to compile an oversize struct to explain it, and looks for the mark of each assertion. */
