@@ -1,3 +1,6 @@
+#include <algorithm>
+#include <ranges>
+
 #include <fmt/format.h>
 
 #include "contract/names.hpp"

@@ -16,9 +16,11 @@ apis:
 calls:
   timer_run_until: [call_app]
 
-# The firmware's own objects are padded, so that later releases have room to grow.
+# The firmware's own objects are padded, so that later releases have room to grow. A window stays tight, and
+# each app pays what its SDK was promised.
+generations: [sdk1, sdk2]
 types:
   watch_layer: {budget: 16, pad: struct}
   watch_timer: {budget: 24, pad: struct}
-  watch_window: {budget: 16, pad: struct}
+  watch_window: {budget: {sdk1: 12, sdk2: 16}, pad: allocation}
   watch_point: {frozen: true}

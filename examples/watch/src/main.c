@@ -16,7 +16,7 @@ static void app_failed(void* unused, const char* message) {
 
 int main(void) {
   duk_context* engine = duk_create_heap(NULL, NULL, NULL, NULL, app_failed);
-  watch_window* window = window_create();
+  watch_window* window = window_create(MEMCONTRACT_GENERATION(sdk2));
   if (!engine || !window) app_failed(NULL, "out of memory");
 
   bindings_install(engine, window);

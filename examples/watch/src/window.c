@@ -5,8 +5,8 @@
 
 #include "app_heap.h"
 
-watch_window* window_create(void) {
-  return app_alloc(sizeof(watch_window));
+watch_window* window_create(unsigned sdk_generation) {
+  return app_alloc(MEMCONTRACT_SIZEOF_FOR(watch_window, watch_window, sdk_generation));
 }
 
 struct watch_layer* layer_create(watch_window* window, struct watch_point origin, const char* text) {

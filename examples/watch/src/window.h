@@ -19,10 +19,13 @@ struct watch_layer {
 };
 MEMCONTRACT_ASSERT(watch_layer, struct watch_layer);
 
-MEMCONTRACT_TYPEDEF_STRUCT(watch_window, struct watch_layer* layers; uint16_t frames_drawn;);
+typedef struct {
+  struct watch_layer* layers;
+  uint16_t frames_drawn;
+} watch_window;
 
 /* Each gives NULL if the heap is full. The window owns its layers. */
-watch_window* window_create(void);
+watch_window* window_create(unsigned sdk_generation);
 struct watch_layer* layer_create(watch_window* window, struct watch_point origin, const char* text);
 
 void window_draw(watch_window* window);
