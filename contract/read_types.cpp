@@ -1,7 +1,7 @@
+#include <fmt/format.h>
+
 #include <algorithm>
 #include <ranges>
-
-#include <fmt/format.h>
 
 #include "contract/names.hpp"
 #include "contract/sections.hpp"
