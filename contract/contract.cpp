@@ -44,8 +44,8 @@ Contract load_contract(const std::filesystem::path& file) {
   const yaml::Value& top = *document;
   if (const auto* version = top.find("version")) check_version(*version);
   check_keys(top, "contract",
-             {"version", "targets", "baselines", "retired", "exclude", "allocators", "types", "generations", "apis", "calls",
-              "rules", "waivers"});
+             {"version", "targets", "baselines", "retired", "exclude", "allocators", "types", "generations",
+              "apis", "calls", "rules", "waivers"});
   required(top, top, "version", "1");
 
   Contract contract{.file = file};
@@ -57,8 +57,8 @@ Contract load_contract(const std::filesystem::path& file) {
   if (const auto* node = top.find("exclude")) contract.exclude = read_texts(*node, "a path pattern");
   if (const auto* node = top.find("allocators")) contract.allocators = read_allocators(*node);
   if (const auto* node = top.find("generations")) contract.generations = read_generations(*node);
- for (Target& target : contract.targets) resolve_generations(source, contract.generations, target);
- if (const auto* node = top.find("apis")) contract.apis = read_apis(*node);
+  for (Target& target : contract.targets) resolve_generations(source, contract.generations, target);
+  if (const auto* node = top.find("apis")) contract.apis = read_apis(*node);
   if (const auto* node = top.find("calls")) contract.calls = read_calls(*node);
   if (const auto* node = top.find("rules")) contract.rules = read_rules(*node);
   if (const auto* node = top.find("waivers")) contract.waivers = read_waivers(*node, contract.targets);

@@ -14,7 +14,8 @@ constexpr std::string_view header_preamble =
     " * Give it to every file of the firmware with -include. */\n"
     "#define MEMCONTRACT_GENERATED 1\n";
 
-/// The body of a macro of `generation` and `otherwise`. A number past the newest generation counts as that one.
+/// The body of a macro of `generation` and `otherwise`. A number past the newest generation counts as that
+/// one.
 std::string promise_expression(const TypePromise& type, const std::vector<std::string>& generations) {
   if (type.generations.empty()) return fmt::format("{}u", *type.budget);
   std::vector<std::string> sizes;
@@ -24,7 +25,8 @@ std::string promise_expression(const TypePromise& type, const std::vector<std::s
   }
   while (sizes.size() > 1 && sizes.back() == sizes[sizes.size() - 2]) sizes.pop_back();
   std::string text = "(";
-  for (std::size_t i = 0; i + 1 < sizes.size(); ++i) text += fmt::format("(generation) == {} ? {} : ", i, sizes[i]);
+  for (std::size_t i = 0; i + 1 < sizes.size(); ++i)
+    text += fmt::format("(generation) == {} ? {} : ", i, sizes[i]);
   return text + sizes.back() + ")";
 }
 
@@ -34,14 +36,16 @@ std::string header_for(const Target& target, const std::vector<std::string>& gen
     if (type.budget && is_identifier(type.key)) budgeted[type.key] = &type;
   }
   std::string text(header_preamble);
- for (std::size_t i = 0; i < generations.size(); ++i) text += fmt::format("#define MEMCONTRACT_GENERATION_{} {}\n", generations[i], i);
+  for (std::size_t i = 0; i < generations.size(); ++i)
+    text += fmt::format("#define MEMCONTRACT_GENERATION_{} {}\n", generations[i], i);
   for (const auto& [key, type] : budgeted) {
     text += fmt::format(
         "\n#ifndef MEMCONTRACT_PLAIN_{0}\n#define MEMCONTRACT_BUDGET_{0} {1}\n#define MEMCONTRACT_CAPPED_{0} "
         "1\n",
         key, *type->budget);
-    text += fmt::format("#define MEMCONTRACT_PROMISE_{}(generation, otherwise) {}\n", key, promise_expression(*type, generations));
- if (type->pad == Pad::in_struct) text += fmt::format("#define MEMCONTRACT_PADDED_{} 1\n", key);
+    text += fmt::format("#define MEMCONTRACT_PROMISE_{}(generation, otherwise) {}\n", key,
+                        promise_expression(*type, generations));
+    if (type->pad == Pad::in_struct) text += fmt::format("#define MEMCONTRACT_PADDED_{} 1\n", key);
     text += "#endif\n";
   }
   return text;

@@ -28,7 +28,7 @@ void read_type(const yaml::Value& node, TypePromise& type) {
   if (const auto* budget = node.find("budget")) read_budget(*budget, type);
   if (const auto* pad = node.find("pad")) {
     const std::string choice = read_choice(*pad, "pad", {"struct", "allocation", "none"});
-type.pad = choice == "struct" ? Pad::in_struct : choice == "allocation" ? Pad::at_allocation : Pad::none;
+    type.pad = choice == "struct" ? Pad::in_struct : choice == "allocation" ? Pad::at_allocation : Pad::none;
   }
   if (const auto* frozen = node.find("frozen")) type.frozen = read_flag(*frozen);
   if (const auto* was = node.find("was")) type.was = read_texts(*was, "an earlier name");
@@ -64,8 +64,9 @@ void check_types(const Source& source, const Target& target) {
       source.fail(type.position, fmt::format("{} {}", in_quotes(type.key), cause));
     };
     if (type.is_pattern() && !type.was.empty()) fail("is a pattern, and 'was' renames one type");
-    if (!type.generations.empty() && type.pad == Pad::in_struct) fail("has a budget for each generation, but a struct has one size; use 'pad: allocation'");
-if (type.pad == Pad::none) continue;
+    if (!type.generations.empty() && type.pad == Pad::in_struct)
+      fail("has a budget for each generation, but a struct has one size; use 'pad: allocation'");
+    if (type.pad == Pad::none) continue;
     if (type.is_pattern()) fail("is a pattern, and 'pad' needs the exact key that the macros are given");
     if (!is_identifier(type.key)) {
       fail("has 'pad', so the macros need a key that is a C identifier; give this name as 'type'");

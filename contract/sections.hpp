@@ -13,7 +13,8 @@ void read_types(const yaml::Value& node, std::vector<TypePromise>& types);
 void check_types(const Source& source, const Target& target);
 
 std::vector<std::string> read_generations(const yaml::Value& node);
-/// Fails for a generation that is not listed, and gives each one the plain budget of a `pad: allocation` type.
+/// Fails for a generation that is not listed, and gives each one the plain budget of a `pad: allocation`
+/// type.
 void resolve_generations(const Source& source, const std::vector<std::string>& generations, Target& target);
 
 /// Each target starts with `shared_types`.

@@ -36,7 +36,9 @@ Json promise_to_json(const TypePromise& promise) {
           {"file", promise.file},
           {"budget", promise.budget ? Json(*promise.budget) : Json()},
           {"generations", promise.generations},
-{"pad", promise.pad == Pad::in_struct ? "struct" : promise.pad == Pad::at_allocation ? "allocation" : "none"},
+          {"pad", promise.pad == Pad::in_struct       ? "struct"
+                  : promise.pad == Pad::at_allocation ? "allocation"
+                                                      : "none"},
           {"frozen", promise.frozen},
           {"internal", promise.internal}};
 }
@@ -78,11 +80,14 @@ class TermsReader {
   [[nodiscard]] TypePromise promise(const Json& json) const {
     return {.key = json.at("key"),
             .budget = json.at("budget").is_null() ? std::nullopt : std::optional(bytes(json, "budget")),
-            .pad = json.at("pad") == "struct" ? Pad::in_struct : json.at("pad") == "allocation" ? Pad::at_allocation : Pad::none,
+            .pad = json.at("pad") == "struct"       ? Pad::in_struct
+                   : json.at("pad") == "allocation" ? Pad::at_allocation
+                                                    : Pad::none,
             .frozen = json.at("frozen"),
             .internal = json.at("internal"),
             .type = json.at("type"),
-            .file = json.at("file"), .generations = json.at("generations")};
+            .file = json.at("file"),
+            .generations = json.at("generations")};
   }
 
   [[noreturn]] void damaged(std::string_view cause) const {

@@ -102,11 +102,13 @@ void check_entry(const Build& build, const Releases& releases, const TypePromise
     const Type& type =
         **std::ranges::find_if(types, [&](const Type* t) { return promise_names(promise, *t); });
     // The SIZEOF macros assert too.
-const auto by_macro = [&](const Allocation* site) {
-  return std::ranges::any_of(site->uses, [&](const TypeUse& use) { return (use.promised || use.exact) && use.type == type.ref(); });
-};
-if (std::ranges::any_of(build.sites(type), by_macro)) return;
-const bool typedef_name = std::ranges::count(type.aliases, promise.type) != 0;
+    const auto by_macro = [&](const Allocation* site) {
+      return std::ranges::any_of(site->uses, [&](const TypeUse& use) {
+        return (use.promised || use.exact) && use.type == type.ref();
+      });
+    };
+    if (std::ranges::any_of(build.sites(type), by_macro)) return;
+    const bool typedef_name = std::ranges::count(type.aliases, promise.type) != 0;
     Finding finding = entry_finding(
         "assert-missing", promise,
         {type.file, type.line, fmt::format("nothing holds '{}' to its budget at compile time", promise.key)});

@@ -117,11 +117,11 @@ TargetSummary check_target(const TargetInput& input, bool baseline_optional, Led
     check_limits_kept(release, limits, ledger);
     check_frozen(release, ledger);
     check_promises(release, ledger);
- check_generations(release, ledger);
+    check_generations(release, ledger);
     check_coverage(release, ledger);
   }
   check_padding(build, ledger);
- check_raw_allocations(build, ledger);
+  check_raw_allocations(build, ledger);
   check_budgets(build, releases, ledger);
   check_api_promises(build, limits, ledger);
   return summary;

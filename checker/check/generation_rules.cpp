@@ -20,12 +20,22 @@ bool is_raised(const TypePromise& was, const TypePromise& now, const std::string
   return !size || size > promise_to(was, generation);
 }
 
-void report_raised(const Release& release, const TypePair& pair, const TypePromise& was, const TypePromise& now, const std::string& generation, Ledger& ledger) {
+void report_raised(const Release& release, const TypePair& pair, const TypePromise& was,
+                   const TypePromise& now, const std::string& generation, Ledger& ledger) {
   const Remark place = ledger.at(now.position, "");
-  Finding finding{.rule = "budget-raised", .subject = release.now.subject(*pair.now), .release = release.name,
-                  .was = promise_to(was, generation), .now = promise_to(now, generation), .file = place.file, .line = place.line};
-  finding.message = finding.now ? fmt::format("the size of '{}' for {} rose from {} to {} since release {}", finding.subject, generation, *finding.was, bytes_text(*finding.now), release.name)
-                                : fmt::format("'{}' has lost the {} that release {} promised to {}", finding.subject, bytes_text(*finding.was), release.name, generation);
+  Finding finding{.rule = "budget-raised",
+                  .subject = release.now.subject(*pair.now),
+                  .release = release.name,
+                  .was = promise_to(was, generation),
+                  .now = promise_to(now, generation),
+                  .file = place.file,
+                  .line = place.line};
+  finding.message =
+      finding.now
+          ? fmt::format("the size of '{}' for {} rose from {} to {} since release {}", finding.subject,
+                        generation, *finding.was, bytes_text(*finding.now), release.name)
+          : fmt::format("'{}' has lost the {} that release {} promised to {}", finding.subject,
+                        bytes_text(*finding.was), release.name, generation);
   finding.help = {"keep the promise, and give the larger size to a new generation"};
   const Release::Allowance& allowance = release.allowance(pair, ledger);
   const bool covered = finding.now && *finding.now <= allowance.size;
@@ -50,7 +60,8 @@ void check_generations(const Release& release, Ledger& ledger) {
     for (const auto& [generation, size] : was->generations) {
       // check_promises() speaks for the smallest promise, which is the budget.
       const bool is_budget = size == was->budget && promise_to(*now, generation) == now->budget;
-      if (!is_budget && is_raised(*was, *now, generation)) report_raised(release, pair, *was, *now, generation, ledger);
+      if (!is_budget && is_raised(*was, *now, generation))
+        report_raised(release, pair, *was, *now, generation, ledger);
     }
   }
 }
@@ -65,12 +76,23 @@ void check_raw_allocations(const Build& build, Ledger& ledger) {
         const bool counts = use.fixed != 0 || use.per_item != 0 || site->type == type.name;
         return use.type == type.ref() && use.member.empty() && counts && !use.promised && !use.exact;
       };
-      if (std::ranges::none_of(site->uses, is_raw) || !reported.emplace(site->file, site->line).second) continue;
-      const std::string c_name = (std::ranges::count(type.aliases, entry->type) != 0 ? "" : type.kind + " ") + entry->type;
-      Finding finding{.rule = "raw-allocation", .subject = entry->key, .now = type.size, .file = site->file, .line = site->line};
-      finding.message = fmt::format("{}() allocates '{}' with its true size, not with the size that apps were promised", site->function, entry->key);
-      finding.help = {fmt::format("write MEMCONTRACT_SIZEOF({0}, {1}), or MEMCONTRACT_SIZEOF_EXACT({0}, {1}) in system code", entry->key, c_name),
-                      "if it is written so, compile the file with `-include` of the output of `memcontract header`"};
+      if (std::ranges::none_of(site->uses, is_raw) || !reported.emplace(site->file, site->line).second)
+        continue;
+      const std::string c_name =
+          (std::ranges::count(type.aliases, entry->type) != 0 ? "" : type.kind + " ") + entry->type;
+      Finding finding{.rule = "raw-allocation",
+                      .subject = entry->key,
+                      .now = type.size,
+                      .file = site->file,
+                      .line = site->line};
+      finding.message =
+          fmt::format("{}() allocates '{}' with its true size, not with the size that apps were promised",
+                      site->function, entry->key);
+      finding.help = {
+          fmt::format(
+              "write MEMCONTRACT_SIZEOF({0}, {1}), or MEMCONTRACT_SIZEOF_EXACT({0}, {1}) in system code",
+              entry->key, c_name),
+          "if it is written so, compile the file with `-include` of the output of `memcontract header`"};
       Claim claim{build.waiver_subjects(type)};
       claim.subjects.push_back(site->function);
       ledger.report(std::move(finding), claim);

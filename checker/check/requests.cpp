@@ -22,7 +22,8 @@ Bytes last_element_size(const Build& build, const Type& type) {
 bool promise_changed(const Release& release, const TypePair& pair) {
   const TypePromise* was = release.then.terms(*pair.was).budgeted;
   const TypePromise* now = release.now.terms(*pair.now).budgeted;
-  return was != nullptr && now != nullptr && (now->budget > was->budget || !raised_generation(*was, *now).empty());
+  return was != nullptr && now != nullptr &&
+         (now->budget > was->budget || !raised_generation(*was, *now).empty());
 }
 
 }  // namespace

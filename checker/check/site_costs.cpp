@@ -57,7 +57,7 @@ std::optional<Price> price_elsewhere(const Release& release, const TypePair& sub
       site, unheard_of && here.allocator(site.allocator)->heap ? here.heap_of(site) : there.heap_of(site));
   for (const TypeUse& use : site.uses) {
     if (use.promised) continue;
- const auto shift = shift_of(release, subject, site, use, site_is_old);
+    const auto shift = shift_of(release, subject, site, use, site_is_old);
     // With several lengths, one formula cannot say how a step changes.
     if (!shift || (*shift != 0 && use.per_item != 0 && !site.strides.empty())) return {};
     price.fixed += use.fixed * *shift;
@@ -187,7 +187,8 @@ Bytes rounding_room(const Build& build, const Type& type) {
     });
   };
   const auto promised = [&](const Allocation* site) {
-    return std::ranges::all_of(site->uses, [&](const TypeUse& use) { return !is_use_of(use, type) || use.promised; });
+    return std::ranges::all_of(site->uses,
+                               [&](const TypeUse& use) { return !is_use_of(use, type) || use.promised; });
   };
   // Padding at allocation is room of another kind, and has no end that rounding would set.
   if (std::ranges::all_of(sites, promised)) return 0;

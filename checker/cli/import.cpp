@@ -22,10 +22,12 @@ std::map<int, Bytes> pebble_sizes(const Json& entry) {
   std::map<int, Bytes> sizes;
   for (const auto& [key, value] : entry.items()) {
     if (!key.starts_with("size") || key.find("padding") != std::string::npos) continue;
-    if (key.size() != 7 || key[4] != '_' || std::isdigit(static_cast<unsigned char>(key[5])) == 0 || key[6] != 'x') {
+    if (key.size() != 7 || key[4] != '_' || std::isdigit(static_cast<unsigned char>(key[5])) == 0 ||
+        key[6] != 'x') {
       throw InputError(fmt::format("'{}' is not a size for an SDK level, such as size_3x", printable(key)));
     }
-    if (!value.is_number_unsigned() || value > Bytes{1} << 32) throw InputError(fmt::format("{} is {}, and must be a number of bytes", key, value.dump()));
+    if (!value.is_number_unsigned() || value > Bytes{1} << 32)
+      throw InputError(fmt::format("{} is {}, and must be a number of bytes", key, value.dump()));
     if (value != 0) sizes[key[5] - '0'] = value.get<Bytes>();  // 0: that level has no such type
   }
   return sizes;
@@ -45,7 +47,8 @@ std::string pebble_contract(const Json& json, const std::string& file, const std
       if (!entry.is_object()) throw InputError("it is not an object");
       const std::map<int, Bytes> sizes = pebble_sizes(entry);
       if (sizes.empty() && !entry.contains("name")) continue;  // a comment
-      const std::string name = entry.contains("name") && entry["name"].is_string() ? entry["name"].get<std::string>() : "";
+      const std::string name =
+          entry.contains("name") && entry["name"].is_string() ? entry["name"].get<std::string>() : "";
       if (!is_identifier(name)) throw InputError("it needs a \"name\" that is a C identifier");
       if (!names.insert(name).second) throw InputError(name + " is listed twice");
       std::vector<std::string> promises;
@@ -54,12 +57,14 @@ std::string pebble_contract(const Json& json, const std::string& file, const std
         promises.push_back(fmt::format("sdk{}: {}", level, size));
       }
       types += promises.empty() ? fmt::format("  {}: {{}}\n", yaml_text(name))
-                                : fmt::format("  {}: {{budget: {{{}}}, pad: allocation}}\n", yaml_text(name), fmt::join(promises, ", "));
+                                : fmt::format("  {}: {{budget: {{{}}}, pad: allocation}}\n", yaml_text(name),
+                                              fmt::join(promises, ", "));
     } catch (const InputError& error) {
       throw InputError(fmt::format("{}: entry {} of \"types\": {}", file, number, error.what()));
     }
   }
-  return fmt::format(R"(# The promises of an applib_malloc.json. Allocate these types with MEMCONTRACT_SIZEOF_FOR(Type, Type, generation).
+  return fmt::format(
+      R"(# The promises of an applib_malloc.json. Allocate these types with MEMCONTRACT_SIZEOF_FOR(Type, Type, generation).
 version: 1
 targets:
   firmware:
@@ -72,17 +77,21 @@ allocators:
 
 generations: [{}]
 types:
-{})", yaml_text(build), fmt::join(generations, ", "), types);
+{})",
+      yaml_text(build), fmt::join(generations, ", "), types);
 }
 
 }  // namespace
 
 Exit run_import(const Options& options) {
-  if (options.name != "pebble") throw InputError(fmt::format("there is no importer '{}'; the only one is pebble", printable(options.name)));
+  if (options.name != "pebble")
+    throw InputError(
+        fmt::format("there is no importer '{}'; the only one is pebble", printable(options.name)));
   if (fs::is_regular_file(options.output) && !fs::is_empty(options.output) && !options.force) {
     throw InputError(options.output + ": it exists already; --force replaces it");
   }
-  emit(options, pebble_contract(read_json(options.old_file), options.old_file, options.build.empty() ? "build" : options.build));
+  emit(options, pebble_contract(read_json(options.old_file), options.old_file,
+                                options.build.empty() ? "build" : options.build));
   return Exit::ok;
 }
 

@@ -67,8 +67,8 @@ template <class V>
 void members(V& v, TypeUse& x) {
   v.always("type", x.type);
   v.sparse("member", x.member);
- v.sparse("promised", x.promised);
- v.sparse("exact", x.exact);
+  v.sparse("promised", x.promised);
+  v.sparse("exact", x.exact);
   v.always("fixed", x.fixed);
   v.always("per_item", x.per_item);
 }

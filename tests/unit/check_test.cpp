@@ -102,7 +102,7 @@ TEST_CASE("what a release never measured is not new") {
   CHECK(result.findings.empty());
   CHECK(result.notes.size() == 1);
   const auto findings = Firmware().check_against(snapshot_of({type}), now).findings;
-CHECK(std::ranges::count(findings, "new-heap-type", &Finding::rule) == 1);
+  CHECK(std::ranges::count(findings, "new-heap-type", &Finding::rule) == 1);
 }
 
 TEST_CASE("no order is proposed for a layout that plain rules do not give") {

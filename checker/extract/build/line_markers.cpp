@@ -63,7 +63,8 @@ class LineDirectives {
     for (auto at = text.find("#line "); at != std::string_view::npos; at = text.find("#line ", at + 1)) {
       line += std::count(text.begin() + counted, text.begin() + at, '\n');
       counted = at;
-      if (const auto marker = read_marker(text.substr(at + 6))) starts_[{std::string(marker->name), marker->line}] = {line + 1, name};
+      if (const auto marker = read_marker(text.substr(at + 6)))
+        starts_[{std::string(marker->name), marker->line}] = {line + 1, name};
     }
   }
 
@@ -78,8 +79,10 @@ MarkedText resolve_line_markers(std::string_view preprocessed, const std::string
   LineDirectives directives;
   std::map<std::string_view, bool> exists;
   std::size_t copied = 0;
-  for (auto at = preprocessed.find("# "); at != std::string_view::npos; at = preprocessed.find("# ", at + 1)) {
-    const auto marker = at == 0 || preprocessed[at - 1] == '\n' ? read_marker(preprocessed.substr(at + 2)) : std::nullopt;
+  for (auto at = preprocessed.find("# "); at != std::string_view::npos;
+       at = preprocessed.find("# ", at + 1)) {
+    const auto marker =
+        at == 0 || preprocessed[at - 1] == '\n' ? read_marker(preprocessed.substr(at + 2)) : std::nullopt;
     if (!marker || marker->name.starts_with('<')) continue;
     const auto [known, added] = exists.try_emplace(marker->name);
     if (added) {

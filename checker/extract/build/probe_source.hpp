@@ -4,7 +4,6 @@
 // they declare a type. DWARF holds no natural alignment, so a marker struct that does follows each type.
 #pragma once
 
-
 #include <string>
 #include <string_view>
 

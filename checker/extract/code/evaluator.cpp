@@ -86,8 +86,8 @@ SizeForms Evaluator::evaluate_once(Frame& frame, Index index, Digest identity) {
     case Op::result:
       return result_of(frame, e.a, identity);
     case Op::by_macro:
- return sized_by_macro(frame, e);
- case Op::choice:
+      return sized_by_macro(frame, e);
+    case Op::choice:
       return choose(frame, e, identity);
     default:
       break;
@@ -242,9 +242,9 @@ SizeForm Evaluator::feeding_types(std::vector<CodeRef> pending) {
     if (e.op == Op::size_of || e.op == Op::offset_of) {
       add_mentions(types, type_form(ref));
     } else if (e.op == Op::by_macro) {
- Frame frame{ref.unit};
- for (const SizeForm& form : evaluate(frame, ref.index)) add_mentions(types, form);
-} else if (e.op == Op::parameter) {
+      Frame frame{ref.unit};
+      for (const SizeForm& form : evaluate(frame, ref.index)) add_mentions(types, form);
+    } else if (e.op == Op::parameter) {
       for (const CodeRef call : program_.callers({ref.unit, e.b})) {
         pending.push_back({call.unit, program_.unit(call.unit).argument(program_.call(call), e.a)});
       }
@@ -263,7 +263,7 @@ SizeForm Evaluator::feeding_types(std::vector<CodeRef> pending) {
   }
   types.source.clear();
   types.irreducible = false;
- types.from_parameter = false;
+  types.from_parameter = false;
   return types;
 }
 

@@ -43,7 +43,7 @@ class Evaluator {
   SizeForms argument(const Frame& frame, Index number);
   SizeForm type_form(CodeRef expression);
   SizeForms sized_by_macro(Frame& frame, const Expression& e);
- SizeForms choose(Frame& frame, const Expression& choice, Digest identity);
+  SizeForms choose(Frame& frame, const Expression& choice, Digest identity);
   SizeForms result_of(Frame& frame, Index call, Digest identity);
   SizeForms load(Frame& frame, std::string_view place, Digest identity);
   const SizeForm& stored_types(std::string_view place);

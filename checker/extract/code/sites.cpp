@@ -195,7 +195,8 @@ Allocation describe_size(SizeForm form) {
     site.type = main->type->name;
   for (const FormUse& use : form.uses) {
     site.uses.push_back({use.type->ref(), std::string(use.member), site.known ? use.fixed : 0,
-                         site.known ? use.per_item : 0, use.sized_by == SizedBy::promise, use.sized_by == SizedBy::exact});
+                         site.known ? use.per_item : 0, use.sized_by == SizedBy::promise,
+                         use.sized_by == SizedBy::exact});
   }
   std::ranges::sort(site.uses);
   site.uses.erase(std::unique(site.uses.begin(), site.uses.end()), site.uses.end());

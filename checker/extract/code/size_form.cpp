@@ -15,7 +15,8 @@ constexpr Bytes largest_term = Bytes{1} << 40;
 void add_use(SizeForm& form, const FormUse& use) {
   const auto same = std::ranges::find_if(form.uses, [&](const FormUse& other) {
     const auto counted = [](const FormUse& u) { return u.fixed != 0 || u.per_item != 0; };
-    return other.type == use.type && other.member == use.member && other.sized_by == use.sized_by && counted(other) == counted(use);
+    return other.type == use.type && other.member == use.member && other.sized_by == use.sized_by &&
+           counted(other) == counted(use);
   });
   if (same == form.uses.end()) {
     form.uses.push_back(use);
@@ -209,7 +210,8 @@ bool SizeForm::has_types() const {
 }
 
 void add_mentions(SizeForm& form, const SizeForm& other) {
-  for (const FormUse& use : other.uses) add_use(form, {use.type, use.member, 0, 0, false, use.outer, use.sized_by});
+  for (const FormUse& use : other.uses)
+    add_use(form, {use.type, use.member, 0, 0, false, use.outer, use.sized_by});
   inherit(form, other);
 }
 

@@ -35,7 +35,7 @@ bool is_loop(const SyntaxTree& tree, Index node) {
 
 ExpressionReader::ExpressionReader(const SyntaxTree& tree, CodeWriter& writer, Index function,
                                    std::unordered_map<Index, Index> calls)
-    : tree_(tree), writer_(writer),  calls_(std::move(calls)) {
+    : tree_(tree), writer_(writer), calls_(std::move(calls)) {
   const auto local_at = [&](Index operand) -> Local* {
     if (tree.kind(operand) != CXCursor_DeclRefExpr) return nullptr;
     const auto found = locals_.find(clang_getCursorReferenced(tree.cursor(operand)));
@@ -142,11 +142,13 @@ Index ExpressionReader::read_once(Index node) {
       return read_binary(node, clang_getCursorBinaryOperatorKind(cursor), left, read(tree_.last_child(node)));
     }
     case CXCursor_ConditionalOperator: {
-      if (const Index name = tree_.unwrap(node + 1); tree_.kind(name) == CXCursor_DeclRefExpr && spelling(tree_.cursor(name)) == "memcontract_sized_by_macro") {
- const Index size = read(tree_.child(node, 2));
- return writer_.emit({Op::by_macro, size, read(tree_.child(node, 1))});
-}
-const Index test = read(node + 1);
+      if (const Index name = tree_.unwrap(node + 1);
+          tree_.kind(name) == CXCursor_DeclRefExpr &&
+          spelling(tree_.cursor(name)) == "memcontract_sized_by_macro") {
+        const Index size = read(tree_.child(node, 2));
+        return writer_.emit({Op::by_macro, size, read(tree_.child(node, 1))});
+      }
+      const Index test = read(node + 1);
       if (writer_.is_constant(test))
         return read(tree_.child(node, writer_.code.expressions[test].value != 0 ? 1 : 2));
       const Index yes = read(tree_.child(node, 1));

@@ -52,7 +52,7 @@ class ExpressionReader {
 
   const SyntaxTree& tree_;
   CodeWriter& writer_;
-  
+
   std::unordered_map<Index, Index> calls_;
   CursorMap<Local> locals_;
   CursorMap<Index> parameters_;

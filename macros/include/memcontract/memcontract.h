@@ -7,7 +7,8 @@
  *
  * so the compiler derives the padding, and a struct exactly at its budget needs no zero-length array.
  *
- * This file includes nothing and defines no object or function. It serves C99 and later, and C++11 and later. */
+ * This file includes nothing and defines no object or function. It serves C99 and later, and C++11 and later.
+ */
 #ifndef MEMCONTRACT_MEMCONTRACT_H
 #define MEMCONTRACT_MEMCONTRACT_H
 
