@@ -190,9 +190,10 @@ def test_a_program_without_types_of_its_own_is_refused(project):
 def test_a_part_that_cannot_be_read_is_inconclusive(project):
     project.write("lib.c", "struct lib { int x; } lib;\n")
     project.tool(*M4, "-g1", "-c", "lib.c")
-    link(project, TIMER, "-g", "lib.o")
     contract(project, "types: {timer: 4}")
-    assert "lib.c was compiled with -g1" in project.run("check", "--no-baseline", code=3).stdout
+    for flags in ([], ["-fdebug-types-section"]):
+        link(project, TIMER, "-g", *flags, "lib.o")
+        assert "lib.c was compiled with -g1" in project.run("check", "--no-baseline", code=3).stdout
     contract(project, "types: {timer: 4}\nexclude: [lib.c]")
     project.run("check", "--no-baseline")
 
@@ -210,6 +211,11 @@ def test_a_part_that_cannot_be_read_is_inconclusive(project):
     project.tool(*M4, "-g", "-c", "main.c")
     project.tool("ar", "rcs", "fw.a", "main.o", "lib.o")
     assert "lib.o: it has no debug information" in refusal(project, "fw.a", code=3)
+    project.tool("arm-none-eabi-strip", "--strip-unneeded", "lib.o")
+    project.write("start.s", ".global start\n.type start, %function\nstart: nop\n")
+    project.tool(*M4, "-c", "start.s")
+    project.tool("ar", "rcs", "fw.a", "lib.o", "start.o")
+    assert refusal(project, "fw.a", code=3).count("no debug information") == 1
 
 
 def test_files_of_other_kinds_are_refused_with_the_cause(project):

@@ -10,6 +10,7 @@
 #include <map>
 #include <span>
 
+#include "checker/extract/dwarf/relocate.hpp"
 #include "contract/error.hpp"
 
 namespace memcontract {
@@ -128,7 +129,8 @@ std::vector<ElfObject> open_objects(const std::filesystem::path& file) {
 }
 
 bool holds_compiled_code(const ElfObject& object) {
-  bool compiled = false;
+  // Stripping takes the name of the source file away, and leaves the compiler's signature.
+  bool compiled = has_section(object.elf, ".comment");
   bool defines = false;
   for (int i = 0, count = dwfl_module_getsymtab(object.module); i < count; ++i) {
     GElf_Sym symbol;

@@ -68,30 +68,36 @@ std::string DebugFile::lack() const {
 void DebugFile::read(SourcePaths& paths, DebugTypes& found, const FirmwareReading* firmware) const {
   if (!content_->objects.empty()) found.abi = content_->objects.front().abi;
   found.faults.insert(found.faults.end(), content_->faults.begin(), content_->faults.end());
-  std::vector<const DwarfUnit*> batch;
-  const auto read_batch = [&] {
+  const auto is_readable = [&](const DwarfUnit& unit) {
+    const std::string& name = paths.find("", unit.source).name;
+    if (firmware != nullptr && !unit.source.empty() && !firmware->wants_unit(name)) return false;
+    if (!unit.fault.empty()) {
+      found.faults.push_back(unit.fault);
+    } else if (firmware != nullptr && lacks_types(unit)) {
+      found.faults.push_back(name +
+                             " was compiled with -g1, which describes no types; use -g, or `exclude` it");
+    } else {
+      return true;
+    }
+    return false;
+  };
+  const auto read_together = [&](std::span<const DwarfUnit> units) {
     try {
-      if (firmware != nullptr && batch.size() == 1 && lacks_types(*batch.front())) {
-        found.faults.push_back(
-            fmt::format("{} was compiled with -g1, which describes no types; use -g, or `exclude` it",
-                        paths.find("", batch.front()->source).name));
-      } else if (!batch.empty()) {
-        read_layouts(batch, paths, found, firmware != nullptr);
+      std::vector<const DwarfUnit*> readable;
+      for (const DwarfUnit& unit : units) {
+        if (is_readable(unit)) readable.push_back(&unit);
       }
+      read_layouts(readable, paths, found, firmware != nullptr);
     } catch (const DwarfError& error) {
       found.faults.push_back(fmt::format("the debug information cannot be read: {}", error.what()));
     }
-    batch.clear();
   };
   for (const UnitGroup& group : content_->groups) {
-    for (const DwarfUnit& unit : group.units) {
-      const bool wanted = firmware == nullptr || unit.source.empty() ||
-                          firmware->wants_unit(paths.find("", unit.source).name);
-      if (wanted && !unit.fault.empty()) found.faults.push_back(unit.fault);
-      if (unit.fault.empty() && wanted) batch.push_back(&unit);
-      if (!group.shares_types) read_batch();
+    if (group.shares_types) {
+      read_together(group.units);
+    } else {
+      for (const DwarfUnit& unit : group.units) read_together({&unit, 1});
     }
-    read_batch();
   }
 }
 
