@@ -36,10 +36,7 @@ std::map<std::string, std::string> read_retired(const yaml::Value& node) {
   return retired;
 }
 
-}  // namespace
-
-Contract load_contract(const std::filesystem::path& file) {
-  Source source = read_source(file);
+Contract read_contract(Source source, const std::filesystem::path& root) {
   const yaml::ValuePointer document = yaml::parse(source);
   const yaml::Value& top = *document;
   if (const auto* version = top.find("version")) check_version(*version);
@@ -48,8 +45,7 @@ Contract load_contract(const std::filesystem::path& file) {
               "apis", "calls", "rules", "waivers"});
   required(top, top, "version", "1");
 
-  Contract contract{.file = file};
-  contract.root = std::filesystem::canonical(std::filesystem::absolute(file).parent_path());
+  Contract contract{.file = source.file, .root = root};
   contract.baselines = contract.root / "baselines";
   contract.targets = read_targets_and_types(top, contract.root);
   if (const auto* node = top.find("baselines")) contract.baselines = read_path(*node, contract.root);
@@ -64,6 +60,18 @@ Contract load_contract(const std::filesystem::path& file) {
   if (const auto* node = top.find("waivers")) contract.waivers = read_waivers(*node, contract.targets);
   contract.lines = std::move(source.lines);
   return contract;
+}
+
+}  // namespace
+
+Contract load_contract(const std::filesystem::path& file) {
+  Source source = read_source(file);
+  return read_contract(std::move(source),
+                       std::filesystem::canonical(std::filesystem::absolute(file).parent_path()));
+}
+
+Contract parse_contract(std::string bytes, const std::string& name, const std::filesystem::path& root) {
+  return read_contract(decode_source(std::move(bytes), name), root);
 }
 
 std::vector<std::string> target_names(const std::vector<Target>& targets) {

@@ -69,6 +69,7 @@ struct Target {
   HeapModel heap;
   std::vector<TypePromise> types;  ///< the contract's `types` with this target's overrides applied
   Position position;
+  std::vector<std::string> configure;  ///< the command that makes `build` in a fresh checkout
 };
 
 struct Waiver {
@@ -99,6 +100,9 @@ struct Contract {
 
 /// Reads a contract. Throws InputError with the file, line, column and source line.
 Contract load_contract(const std::filesystem::path& file);
+
+/// Reads a contract that is no file of its own. Errors call it `name`, and its paths start at `root`.
+Contract parse_contract(std::string bytes, const std::string& name, const std::filesystem::path& root);
 
 /// The source line at `position` with a caret under its column, as compilers show it. No final line end.
 std::string excerpt(const Contract& contract, Position position);

@@ -26,7 +26,7 @@ std::vector<Target> read_targets(const yaml::Value& node, const std::filesystem:
   std::vector<Target> targets;
   for (const auto& [key, value] : node.entries("a map of targets, such as {watch: {build: build}}")) {
     if (!is_file_name(key->scalar)) key->expected("a target name of letters, digits and _ . + -");
-    check_keys(*value, "target", {"build", "elf", "heap", "types"});
+    check_keys(*value, "target", {"build", "elf", "heap", "types", "configure"});
     Target target{.name = key->scalar, .types = shared_types, .position = key->position};
     if (const auto* elf = value->find("elf")) {
       for (const yaml::Value* file : elf->items()) target.elf.push_back(read_path(*file, root));
@@ -39,6 +39,7 @@ std::vector<Target> read_targets(const yaml::Value& node, const std::filesystem:
     }
     if (const auto* heap = value->find("heap")) target.heap = read_heap(*heap);
     if (const auto* types = value->find("types")) read_types(*types, target.types);
+    if (const auto* configure = value->find("configure")) target.configure = read_command(*configure);
     check_types(*node.source, target);
     targets.push_back(std::move(target));
   }

@@ -23,6 +23,8 @@ constexpr auto known_rules = std::to_array<Rule>({
      "Padding changed an offset, or overlaps a flexible tail."},
     {"raw-allocation", Severity::error, false, true,
      "A `pad: allocation` type is allocated with plain sizeof."},
+    {"contract-loosened", Severity::error, false, true,
+     "The contract or its baselines guard less than at the ref that --against names."},
     {"assert-missing", Severity::warning, false, true,
      "No macro holds a type to its budget at compile time."},
     {"new-heap-type", Severity::warning, false, true, "A type is allocated that a release did not allocate."},

@@ -81,7 +81,6 @@ std::string read_contract_bytes(const std::filesystem::path& file) {
                                  cause == ENOENT ? " (`memcontract init -p BUILD` writes one)" : ""));
   }
   bytes.resize(stream.gcount());
-  if (bytes.size() > most_file_bytes) throw InputError(file.string() + ": a contract is limited to 1 MiB");
   return bytes;
 }
 
@@ -94,14 +93,18 @@ void Source::fail(Position position, std::string_view message) const {
 }
 
 Source read_source(const std::filesystem::path& file) {
-  std::string text = read_contract_bytes(file);
+  return decode_source(read_contract_bytes(file), file.string());
+}
+
+Source decode_source(std::string text, const std::string& name) {
+  if (text.size() > most_file_bytes) throw InputError(name + ": a contract is limited to 1 MiB");
   if (text.starts_with("\xFF\xFE") || text.starts_with("\xFE\xFF"))
     text = to_utf8(text, "UTF-16").value_or(text);
   if (text.starts_with("\xEF\xBB\xBF")) text.erase(0, 3);
   if (text.find('\0') != std::string::npos) {
-    throw InputError(file.string() + ": the contract holds NUL bytes; save it as UTF-8 text");
+    throw InputError(name + ": the contract holds NUL bytes; save it as UTF-8 text");
   }
-  Source source{.file = file.string()};
+  Source source{.file = name};
   for (std::size_t start = 0; start < text.size();) {
     const std::size_t end = std::min(text.find_first_of("\r\n", start), text.size());
     source.lines.push_back(with_plain_spaces(text.substr(start, end - start)));

@@ -21,6 +21,7 @@ struct Source {
 
 /// Reads UTF-8, or UTF-16 with a byte order mark. Throws InputError.
 Source read_source(const std::filesystem::path& file);
+Source decode_source(std::string text, const std::string& name);
 
 bool is_utf8(std::string_view text);
 

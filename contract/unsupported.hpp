@@ -21,8 +21,6 @@ inline bool is_unsupported(std::string_view where, std::string_view name) {
       {"contract", "stack"},
       {"contract", "static_ram"},
       {"contract", "workloads"},
-      {"target", "configure"},
-      {"rule", "contract-loosened"},
       {"rule", "group-grew"},
       {"rule", "reserve-exceeded"},
       {"rule", "stack-grew"},

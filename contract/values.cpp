@@ -76,6 +76,14 @@ std::vector<std::string> read_texts(const yaml::Value& node, std::string_view wh
   return texts;
 }
 
+std::vector<std::string> read_command(const yaml::Value& node) {
+  std::vector<std::string> words = read_texts(node, "a program or an argument");
+  if (words.empty() || node.scalar.find(' ') != std::string::npos) {
+    node.expected("a list of a program and its arguments, such as [cmake, -B, build]");
+  }
+  return words;
+}
+
 std::string read_choice(const yaml::Value& node, std::string_view what,
                         const std::vector<std::string>& choices) {
   if (node.kind != yaml::Value::Kind::scalar)

@@ -18,6 +18,9 @@ bool read_flag(const yaml::Value& node);
 /// One text, or a list of them.
 std::vector<std::string> read_texts(const yaml::Value& node, std::string_view what);
 
+/// A program and its arguments. A shell line is refused, since no shell will read it.
+std::vector<std::string> read_command(const yaml::Value& node);
+
 /// Which of `choices` the node is, in any letter case. `what` is a noun such as "tier".
 std::string read_choice(const yaml::Value& node, std::string_view what,
                         const std::vector<std::string>& choices);

@@ -149,6 +149,10 @@ Baseline read_baseline(const std::filesystem::path& file) {
   return baseline_from_json(read_json(file), file.string());
 }
 
+Baseline parse_baseline(const std::string& text, const std::string& name) {
+  return baseline_from_json(parse_json(text, name), name);
+}
+
 Snapshot read_snapshot_or_baseline(const std::filesystem::path& file) {
   const Json json = read_json(file);
   if (is_baseline(json)) return baseline_from_json(json, file.string()).snapshot;

@@ -127,14 +127,14 @@ TargetSummary check_target(const TargetInput& input, bool baseline_optional, Led
   return summary;
 }
 
-void check_waivers_used(const std::vector<TargetSummary>& checked, Ledger& ledger) {
+void check_waivers_used(const std::vector<TargetSummary>& checked, bool against_ref, Ledger& ledger) {
   const Contract& contract = ledger.contract();
   ledger.begin_target("");
   const auto report = [&](const Waiver& waiver) {
     const bool in_view = waiver.target.empty()
                              ? checked.size() == contract.targets.size()
                              : std::ranges::count(checked, waiver.target, &TargetSummary::name) != 0;
-    if (ledger.is_used(waiver) || !in_view) return;
+    if (ledger.is_used(waiver) || !in_view || (waiver.rule == "contract-loosened" && !against_ref)) return;
     const Remark place = ledger.at(waiver.position, "");
     Finding finding = {
         .rule = "waiver-unused",
@@ -177,13 +177,15 @@ std::string baseline_mismatch(const Baseline& baseline, const Target& target, co
   return {};
 }
 
-CheckResult check(const Contract& contract, const std::vector<TargetInput>& inputs, bool baseline_optional) {
+CheckResult check(const Contract& contract, const std::vector<TargetInput>& inputs, bool baseline_optional,
+                  const std::function<void(Ledger&)>& report_loosenings) {
   Ledger ledger(contract);
+  if (report_loosenings) report_loosenings(ledger);
   std::vector<TargetSummary> targets;
   targets.reserve(inputs.size());
   for (const TargetInput& input : inputs) targets.push_back(check_target(input, baseline_optional, ledger));
   // What could not be measured may be what a waiver is for.
-  if (!ledger.has_problems()) check_waivers_used(targets, ledger);
+  if (!ledger.has_problems()) check_waivers_used(targets, report_loosenings != nullptr, ledger);
   CheckResult result = ledger.finish();
   result.targets = std::move(targets);
   return result;

@@ -1,6 +1,7 @@
 // The rule, as a pure function of the contract, the builds and their baselines.
 #pragma once
 
+#include <functional>
 #include <string>
 #include <vector>
 
@@ -22,8 +23,12 @@ struct TargetInput {
   std::vector<OtherRelease> other_releases;
 };
 
-/// With `baseline_optional`, a target that has no baseline is held to the contract alone.
-CheckResult check(const Contract& contract, const std::vector<TargetInput>& inputs, bool baseline_optional);
+class Ledger;
+
+/// With `baseline_optional`, a target that has no baseline is held to the contract alone. `report_loosenings`
+/// is given under `--against`.
+CheckResult check(const Contract& contract, const std::vector<TargetInput>& inputs, bool baseline_optional,
+                  const std::function<void(Ledger&)>& report_loosenings = {});
 
 /// Why a baseline cannot be compared with a target's build; empty if it can.
 std::string baseline_mismatch(const Baseline& baseline, const Target& target, const Snapshot& snapshot);

@@ -72,6 +72,8 @@ struct CheckResult {
   std::vector<TargetRemark> problems;  ///< why nothing can pass
   std::vector<TargetRemark> notes;     ///< what was not covered
   std::vector<TargetSummary> targets;
+  std::string against;              ///< the git ref whose contract was enforced too, if any
+  std::vector<Waiver> new_waivers;  ///< those that allow more than that ref's did
 };
 
 }  // namespace memcontract

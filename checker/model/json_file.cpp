@@ -43,12 +43,15 @@ void append_json(std::string& text, const Json& json, std::size_t depth) {
 }  // namespace
 
 Json read_json(const std::filesystem::path& file) {
+  return parse_json(read_file(file), file.string());
+}
+
+Json parse_json(const std::string& text, const std::string& name) {
   try {
-    return Json::parse(read_file(file));
+    return Json::parse(text);
   } catch (const Json::exception& error) {
     const std::string_view cause = error.what();
-    throw InputError(
-        fmt::format("{}: not valid JSON: {}", file.string(), cause.substr(cause.find("] ") + 2)));
+    throw InputError(fmt::format("{}: not valid JSON: {}", name, cause.substr(cause.find("] ") + 2)));
   }
 }
 

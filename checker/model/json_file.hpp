@@ -10,6 +10,7 @@ using Json = nlohmann::ordered_json;
 
 /// Throws InputError with the file, line and cause.
 Json read_json(const std::filesystem::path& file);
+Json parse_json(const std::string& text, const std::string& name);
 
 /// Indented text, with each innermost object or list on one line so that diffs of it read well.
 std::string json_text(const Json& json);

@@ -91,7 +91,7 @@ def test_parser_and_schema_accept(project, text):
         (waiver("rule: type-missing, up_to: 4, reason: r"), "would limit nothing"),
         (waiver("rule: type-missing, reason: gone, for good"), "comma needs quotes"),
         (START + "workloads: {}", "'workloads' is not supported yet"),
-        (target("{build: b, configure: make}"), "'configure' is not supported yet"),
+        (target("{build: b, configure: make all}"), "a list of a program and its arguments"),
         (START + "types: {a: {budget: {}}}", "one for each generation"),
         (START + "rules: {workload-grew: off}", "'workload-grew' is not supported yet"),
         (START + "apis: {f: {budgit: 1}}", "did you mean 'budget'"),
