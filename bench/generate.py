@@ -10,6 +10,7 @@ import random
 import sys
 from pathlib import Path
 
+DEBUG_BUILD = ["-O0", "-g", "-fcallgraph-info=su"]
 COMPILER = ["arm-none-eabi-gcc", "-mcpu=cortex-m4", "-mthumb"]
 FILES_PER_SUBSYSTEM = 25
 PLATFORM_HEADERS = 8
@@ -133,7 +134,7 @@ def generate(folder: Path, count: int) -> list[str]:
         files[f"src/{name}/{stem}.c"] = "\n".join(parts)
 
     sources = sorted(name for name in files if name.endswith(".c"))
-    flags = ["-Os", "-g", "-Wall", "-ffunction-sections", "-DBOARD_REVISION=3", f"-I{folder}/include"]
+    flags = [*DEBUG_BUILD, "-Wall", "-ffunction-sections", "-DBOARD_REVISION=3", f"-I{folder}/include"]
     entries = [
         {
             "directory": str(folder / "build"),

@@ -8,12 +8,13 @@ import statistics
 import subprocess
 import tempfile
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 
-from generate import COMPILER, generate
+from generate import COMPILER, DEBUG_BUILD, generate
 
 ROOT = Path(__file__).resolve().parents[1]
 CORES = len(os.sched_getaffinity(0))
@@ -47,17 +48,27 @@ class Firmware:
         entries = json.loads((self.folder / "build/compile_commands.json").read_text())
         self.commands: dict[Path, list[str]] = {Path(entry["file"]): entry["arguments"] for entry in entries}
 
-    def compile(self, source: Path, *flags: str) -> None:
-        run([*self.commands[source], *flags], self.folder / "build")
+    def compile(self, source: Path) -> None:
+        run(self.commands[source], self.folder / "build")
+
+    def parse(self, source: Path) -> None:
+        words = [word for word in self.commands[source] if word not in DEBUG_BUILD]
+        run([*words, "-fsyntax-only"], self.folder / "build")
 
     def link(self, name: str) -> None:
         objects = [source.stem + ".o" for source in self.commands]
         run([*COMPILER, "--specs=nosys.specs", *objects, "-lm", "-o", self.folder / name], self.folder / "build")
 
-    def build_and_read(self) -> None:
+    def build(self, name: str, sources: Iterable[Path]) -> None:
         with ThreadPoolExecutor(CORES) as pool:
-            list(pool.map(lambda source: self.compile(source, "-O0", "-g"), self.commands))
-        self.link("old.elf")
+            list(pool.map(self.compile, sources))
+        self.link(name)
+
+    def freeze(self) -> None:
+        run([self.program, "baseline", "--force", "1.0"], self.folder)
+
+    def build_and_read(self) -> None:
+        self.build("old.elf", self.commands)
         run(["pahole", "old.elf"], self.folder)
 
     def check(self) -> None:
@@ -99,21 +110,39 @@ def row(work: str, where: str, ours: float, peer: str, theirs: float, limit: flo
     )
 
 
-def compare(firmware: Firmware, edited: dict[str, Path], grow: Callable[[], Path]) -> float:
+def time_checks(firmware: Firmware, label: str, edited: dict[str, Path], peer: float, rebuild: bool) -> float:
+    """Prints the rows of one contract, and returns the time of its first check."""
+    firmware.freeze()
+    first = seconds(firmware.check, firmware.forget)
+    row("First check", label, first, "`gcc -O0 -g`, pahole", peer, 0.5)
+    unchanged = seconds(firmware.check)
+    row("Nothing changed", label, unchanged, "pahole", seconds(lambda: run(["pahole", "old.elf"], firmware.folder)), 1)
+
+    def change(source: Path) -> None:
+        edit(source)
+        if rebuild:
+            firmware.build("old.elf", [source])
+            time.sleep(0.02)
+
+    for work, source in edited.items():
+        syntax = seconds(partial(firmware.parse, source))
+        ours = seconds(firmware.check, partial(change, source))
+        row(work, label, ours, "`gcc -fsyntax-only`", syntax, 3.5, unchanged)
+    return first
+
+
+def compare(firmware: Firmware, edited: dict[str, Path], grow: Callable[[], Path], everything: str) -> float:
     """Prints the rows of one firmware, and returns the time of its first check."""
     name, folder = firmware.name, firmware.folder
     peer = seconds(firmware.build_and_read, budget=10)
-    run([firmware.program, "baseline", "1.0"], folder)
-    first = seconds(firmware.check, firmware.forget)
-    row("First check", name, first, "`gcc -O0 -g`, pahole", peer, 0.5)
-    unchanged = seconds(firmware.check)
-    row("Nothing changed", name, unchanged, "pahole", seconds(lambda: run(["pahole", "old.elf"], folder)), 1)
-    for work, source in edited.items():
-        syntax = seconds(lambda: firmware.compile(source, "-fsyntax-only"))  # noqa: B023
-        row(work, name, seconds(firmware.check, lambda: edit(source)), "`gcc -fsyntax-only`", syntax, 3.5, unchanged)  # noqa: B023
+    contract = folder / "memcontract.yaml"
+    plain = contract.read_text()
+    contract.write_text(plain.replace("build: build", "build: build, elf: old.elf") + everything)
+    time_checks(firmware, f"{name}, all on", edited, peer, rebuild=True)
+    contract.write_text(plain)
+    first = time_checks(firmware, name, edited, peer, rebuild=False)
 
-    firmware.compile(grow(), "-O0", "-g")
-    firmware.link("new.elf")
+    firmware.build("new.elf", [grow()])
     diff = seconds(lambda: run([firmware.program, "diff", "old.elf", "new.elf"], folder))
     row("`diff`", name, diff, "codiff", seconds(lambda: run(["codiff", "old.elf", "new.elf"], folder)), 1)
     abidiff = seconds(lambda: run(["abidiff", "-t", "old.elf", "new.elf"], folder, (0, 4, 12)))
@@ -128,13 +157,17 @@ def replace_once(file: Path, old: str, new: str) -> None:
     file.write_text(text.replace(old, new, 1))
 
 
+def everything_on(functions: str) -> str:
+    return f'apis: {{"{functions}": {{}}}}\nstack: {{"{functions}": {{}}}}\nstatic_ram: {{}}\n'
+
+
 def duktape(folder: Path, program: Path) -> None:
     shutil.copytree("/usr/share/duktape", folder)
     (folder / "build").mkdir()
     (folder / "main.c").write_text('#include "duktape.h"\nint main(void) { return !duk_create_heap_default(); }\n')
     sources = [folder / "duktape.c", folder / "main.c"]
     entries = [
-        {"directory": str(folder / "build"), "file": str(s), "arguments": [*COMPILER, "-Os", "-g", "-c", str(s)]}
+        {"directory": str(folder / "build"), "file": str(s), "arguments": [*COMPILER, *DEBUG_BUILD, "-c", str(s)]}
         for s in sources
     ]
     (folder / "build/compile_commands.json").write_text(json.dumps(entries))
@@ -144,7 +177,7 @@ def duktape(folder: Path, program: Path) -> None:
         replace_once(sources[0], "struct duk_hstring {", "struct duk_hstring { duk_heaphdr_string first;")
         return sources[0]
 
-    compare(Firmware("Duktape", folder, program), {"One file changed": sources[0]}, grow)
+    compare(Firmware("Duktape", folder, program), {"One file changed": sources[0]}, grow, everything_on("duk_push_*"))
 
 
 def generated(folder: Path, program: Path, count: int) -> None:
@@ -158,10 +191,12 @@ def generated(folder: Path, program: Path, count: int) -> None:
         return typed
 
     large = Firmware(f"{count:,} files", folder / "large", program)
-    first = compare(large, {"One file changed": plain, "One that declares a type": typed}, grow)
+    first = compare(
+        large, {"One file changed": plain, "One that declares a type": typed}, grow, everything_on("sub*_file0_step0")
+    )
     generate(folder / "small", count // 10)
     small = Firmware(f"{count // 10:,} files", folder / "small", program)
-    run([program, "baseline", "1.0"], small.folder)
+    small.freeze()
     row("10 times the files", large.name, first, small.name, seconds(small.check, small.forget, 6), 11)
     print(
         f"\nA first check of {large.name} holds at most {large.first_check_memory():.0f} MiB, its compilers included (target: 1,024)."

@@ -18,12 +18,13 @@ void check_version(const yaml::Value& version) {
 
 std::vector<Target> read_targets_and_types(const yaml::Value& top, const std::filesystem::path& root) {
   const yaml::Value& targets = required(top, top, "targets", "{watch: {build: build}}");
-  std::vector<TypePromise> shared;
+  Target shared;
+  read_ram(top, shared);
   if (const auto* types = top.find("types")) {
     if (types->weight * targets.map.size() > yaml::most_weight) {
       types->fail("'types' is limited to 4 MiB, counted once for each target");
     }
-    read_types(*types, shared);
+    read_types(*types, shared.types);
   }
   return read_targets(targets, root, shared);
 }
@@ -42,7 +43,8 @@ Contract read_contract(Source source, const std::filesystem::path& root) {
   if (const auto* version = top.find("version")) check_version(*version);
   check_keys(top, "contract",
              {"version", "targets", "baselines", "retired", "exclude", "allocators", "types", "generations",
-              "apis", "calls", "rules", "waivers"});
+              "apis", "calls", "groups", "static_ram", "stack", "library_stack", "workloads", "field_traces",
+              "reserve", "rules", "waivers"});
   required(top, top, "version", "1");
 
   Contract contract{.file = source.file, .root = root};
@@ -54,8 +56,13 @@ Contract read_contract(Source source, const std::filesystem::path& root) {
   if (const auto* node = top.find("allocators")) contract.allocators = read_allocators(*node);
   if (const auto* node = top.find("generations")) contract.generations = read_generations(*node);
   for (Target& target : contract.targets) resolve_generations(source, contract.generations, target);
-  if (const auto* node = top.find("apis")) contract.apis = read_apis(*node);
+  if (const auto* node = top.find("apis")) contract.apis = read_functions(*node, "API");
   if (const auto* node = top.find("calls")) contract.calls = read_calls(*node);
+  if (const auto* node = top.find("groups")) contract.groups = read_groups(*node);
+  if (const auto* node = top.find("library_stack")) contract.library_stack = read_library_stack(*node);
+  if (const auto* node = top.find("workloads")) contract.workloads = read_workloads(*node, contract);
+  if (const auto* node = top.find("field_traces")) contract.field_traces = read_path(*node, contract.root);
+  if (const auto* node = top.find("reserve")) contract.reserve = read_reserve(*node);
   if (const auto* node = top.find("rules")) contract.rules = read_rules(*node);
   if (const auto* node = top.find("waivers")) contract.waivers = read_waivers(*node, contract.targets);
   contract.lines = std::move(source.lines);

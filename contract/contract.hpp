@@ -48,7 +48,7 @@ struct Allocator {
   Position position;
 };
 
-/// One entry of `apis`.
+/// One entry of `apis`, `stack` or `library_stack`.
 struct ApiPromise {
   std::string key;  ///< a function's name, or a pattern with `*`
   std::optional<Bytes> budget;
@@ -62,12 +62,69 @@ struct CallTargets {
   Position position;
 };
 
+/// One entry of `groups`: how many of each type did a job, and how many do it now.
+struct Rework {
+  std::string name;
+  std::map<std::string, std::int64_t> was;
+  std::map<std::string, std::int64_t> now;
+  Position position;
+};
+
+/// `static_ram`.
+struct RamPromise {
+  std::optional<Bytes> budget;
+  Position position;
+};
+
+/// How much more than in a release a measured figure may be: bytes, or a share of that release's figure.
+struct Margin {
+  Bytes bytes = 0;
+  double percent = 0;
+
+  [[nodiscard]] Bytes of(Bytes figure) const {
+    return bytes + static_cast<Bytes>(static_cast<double>(figure) * percent / 100);
+  }
+  bool operator==(const Margin&) const = default;
+};
+
+/// One entry of `workloads`. It has either `run` or `trace`.
+struct Workload {
+  std::string name;
+  std::vector<std::string> run;
+  std::filesystem::path trace;  ///< absolute
+  std::string target;           ///< empty: every target
+  std::optional<Bytes> budget;  ///< on the high-water mark
+  std::optional<Bytes> heap;    ///< what `{heap}` in `run` stands for, outside a sweep
+  Margin live_peak;
+  Margin high_water = {1024};
+  int timeout = 300;  ///< seconds
+  Position position;
+};
+
+/// Heap that is held back, and granted to apps that were built for an older release.
+struct Reserve {
+  struct Grant {
+    Bytes bytes = 0;
+    Position position;
+  };
+  Bytes total = 0;
+  std::map<std::string, Grant> grants;  ///< by release
+  Position position;
+
+  [[nodiscard]] Bytes grant(const std::string& release) const {
+    const auto found = grants.find(release);
+    return found == grants.end() ? 0 : found->second.bytes;
+  }
+};
+
 struct Target {
   std::string name;
   std::filesystem::path build;             ///< absolute: a compile database or its folder; empty: `elf` alone
   std::vector<std::filesystem::path> elf;  ///< absolute
   HeapModel heap;
-  std::vector<TypePromise> types;  ///< the contract's `types` with this target's overrides applied
+  std::vector<TypePromise> types;        ///< the contract's `types` with this target's overrides applied
+  std::optional<RamPromise> static_ram;  ///< its own, or else the contract's
+  std::vector<ApiPromise> stack;         ///< entry points: its own, or else the contract's
   Position position;
   std::vector<std::string> configure;  ///< the command that makes `build` in a fresh checkout
 };
@@ -93,10 +150,18 @@ struct Contract {
   std::vector<std::string> generations;  ///< oldest first
   std::vector<ApiPromise> apis;
   std::vector<CallTargets> calls;
+  std::vector<Rework> groups;
+  std::vector<ApiPromise> library_stack;  ///< what functions without sources take; each has a budget
+  std::vector<Workload> workloads;
+  std::filesystem::path field_traces;  ///< absolute, or empty
+  Reserve reserve;
   std::map<std::string, Severity> rules;
   std::vector<Waiver> waivers;
   std::vector<std::string> lines;  ///< the file's text, for excerpts
 };
+
+/// The entry for a function: an exact key beats a pattern, and a longer pattern a shorter one. May be null.
+const ApiPromise* promise_for(const std::vector<ApiPromise>& promises, std::string_view function);
 
 /// Reads a contract. Throws InputError with the file, line, column and source line.
 Contract load_contract(const std::filesystem::path& file);

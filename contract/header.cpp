@@ -1,6 +1,9 @@
 // The generated header is force-included, into assembler files too, so it holds nothing but macros. Of the
-// contract's text only identifiers reach it, sorted: an edit that changes no budget rebuilds nothing.
+// contract's text only identifiers and escaped release names reach it, sorted: an edit that changes no budget
+// rebuilds nothing.
 #include <fmt/format.h>
+
+#include <cctype>
 
 #include "contract/contract.hpp"
 #include "contract/error.hpp"
@@ -28,6 +31,21 @@ std::string promise_expression(const TypePromise& type, const std::vector<std::s
   for (std::size_t i = 0; i + 1 < sizes.size(); ++i)
     text += fmt::format("(generation) == {} ? {} : ", i, sizes[i]);
   return text + sizes.back() + ")";
+}
+
+std::string grants_text(const Reserve& reserve) {
+  if (reserve.position.line == 0) return {};
+  std::string text =
+      fmt::format("\n#define MEMCONTRACT_RESERVE {}u\n#define MEMCONTRACT_GRANTS(each)", reserve.total);
+  for (const auto& [release, grant] : reserve.grants) {
+    std::string name;
+    for (const unsigned char c : release) {
+      const bool plain = std::isalnum(c) != 0 || c == '.' || c == '-' || c == '_' || c == '+';
+      name += plain ? std::string(1, static_cast<char>(c)) : fmt::format("\\{:03o}", c);
+    }
+    text += fmt::format(" \\\n  each(\"{}\", {}u)", name, grant.bytes);
+  }
+  return text + '\n';
 }
 
 std::string header_for(const Target& target, const std::vector<std::string>& generations) {
@@ -62,7 +80,7 @@ std::string generate_header(const Contract& contract, std::string_view target) {
         fmt::format("{}: targets '{}' and '{}' differ in budgets or padding; pick one with --target",
                     contract.file.string(), targets.front()->name, other->name));
   }
-  return header;
+  return header + grants_text(contract.reserve);
 }
 
 }  // namespace memcontract

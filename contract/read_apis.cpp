@@ -1,9 +1,13 @@
+#include <algorithm>
+#include <tuple>
+
+#include "contract/names.hpp"
 #include "contract/sections.hpp"
 #include "contract/values.hpp"
 
 namespace memcontract {
 
-std::vector<ApiPromise> read_apis(const yaml::Value& node) {
+std::vector<ApiPromise> read_functions(const yaml::Value& node, std::string_view what) {
   std::vector<ApiPromise> apis;
   for (const auto& [key, value] : node.entries("a map of functions, such as {\"timer_*\": {}}")) {
     ApiPromise& api =
@@ -12,10 +16,18 @@ std::vector<ApiPromise> read_apis(const yaml::Value& node) {
       api.budget = read_size(*value);
       continue;
     }
-    check_keys(*value, "API", {"budget"});
+    check_keys(*value, what, {"budget"});
     if (const auto* budget = value->find("budget")) api.budget = read_size(*budget);
   }
   return apis;
+}
+
+const ApiPromise* promise_for(const std::vector<ApiPromise>& promises, std::string_view function) {
+  const auto rank = [&](const ApiPromise& promise) {
+    return std::tuple(name_matches(promise.key, function), promise.key == function, promise.key.size());
+  };
+  const auto best = std::ranges::max_element(promises, {}, rank);
+  return best != promises.end() && std::get<0>(rank(*best)) ? &*best : nullptr;
 }
 
 std::vector<CallTargets> read_calls(const yaml::Value& node) {

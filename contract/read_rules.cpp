@@ -23,7 +23,7 @@ Severity read_severity(const yaml::Value& node) {
   return word == "warning" ? Severity::warning : Severity::off;
 }
 
-Waiver read_waiver(const yaml::Value& node, const std::vector<std::string>& targets) {
+Waiver read_waiver(const yaml::Value& node, const std::vector<Target>& targets) {
   check_keys(node, "waiver", {"rule", "subject", "up_to", "releases", "target", "reason"});
   const yaml::Value& id = required(node, node, "rule", "type-grew");
   const Rule& rule = read_rule(id);
@@ -40,12 +40,7 @@ Waiver read_waiver(const yaml::Value& node, const std::vector<std::string>& targ
     waiver.releases = read_texts(*releases, "a release's name");
     if (waiver.releases.empty()) releases->fail("'releases' is empty; leave it out to cover every release");
   }
-  if (const auto* target = node.find("target")) {
-    waiver.target = target->text("a target's name");
-    if (std::ranges::find(targets, waiver.target) == targets.end()) {
-      target->fail("unknown target " + in_quotes(waiver.target) + suggestion(waiver.target, targets));
-    }
-  }
+  if (const auto* target = node.find("target")) waiver.target = read_target_name(*target, targets);
   return waiver;
 }
 
@@ -64,9 +59,8 @@ std::map<std::string, Severity> read_rules(const yaml::Value& node) {
 }
 
 std::vector<Waiver> read_waivers(const yaml::Value& node, const std::vector<Target>& targets) {
-  const std::vector<std::string> names = target_names(targets);
   std::vector<Waiver> waivers;
-  for (const yaml::Value* item : node.items()) waivers.push_back(read_waiver(*item, names));
+  for (const yaml::Value* item : node.items()) waivers.push_back(read_waiver(*item, targets));
   return waivers;
 }
 

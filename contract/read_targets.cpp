@@ -21,13 +21,23 @@ std::filesystem::path read_path(const yaml::Value& node, const std::filesystem::
   return path.has_filename() ? path : path.parent_path();
 }
 
+std::string read_target_name(const yaml::Value& node, const std::vector<Target>& targets) {
+  const std::string& name = node.text("a target's name");
+  if (std::ranges::count(targets, name, &Target::name) == 0)
+    node.fail("unknown target " + in_quotes(name) + suggestion(name, target_names(targets)));
+  return name;
+}
+
 std::vector<Target> read_targets(const yaml::Value& node, const std::filesystem::path& root,
-                                 const std::vector<TypePromise>& shared_types) {
+                                 const Target& shared) {
   std::vector<Target> targets;
   for (const auto& [key, value] : node.entries("a map of targets, such as {watch: {build: build}}")) {
     if (!is_file_name(key->scalar)) key->expected("a target name of letters, digits and _ . + -");
-    check_keys(*value, "target", {"build", "elf", "heap", "types", "configure"});
-    Target target{.name = key->scalar, .types = shared_types, .position = key->position};
+    check_keys(*value, "target", {"build", "elf", "heap", "types", "configure", "static_ram", "stack"});
+    Target target = shared;
+    target.name = key->scalar;
+    target.position = key->position;
+    read_ram(*value, target);
     if (const auto* elf = value->find("elf")) {
       for (const yaml::Value* file : elf->items()) target.elf.push_back(read_path(*file, root));
       if (target.elf.empty()) elf->expected("an ELF file, or a list of them");

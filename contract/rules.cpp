@@ -12,6 +12,9 @@ constexpr auto known_rules = std::to_array<Rule>({
     {"type-grew", Severity::error, true, true, "A type costs more than in a supported release."},
     {"api-grew", Severity::error, true, true,
      "One call of an API can take more heap than in a supported release."},
+    {"group-grew", Severity::error, true, true, "The types of a rework cost more than those they replace."},
+    {"workload-grew", Severity::error, true, true, "An app needs more heap than on a supported release."},
+    {"reserve-exceeded", Severity::error, true, true, "A grant is larger than the reserve."},
     {"allocation-grew", Severity::error, true, true,
      "A site asks for more than in a supported release, though no type grew."},
     {"budget-raised", Severity::error, true, true,
@@ -30,6 +33,9 @@ constexpr auto known_rules = std::to_array<Rule>({
     {"new-heap-type", Severity::warning, false, true, "A type is allocated that a release did not allocate."},
     {"new-allocation", Severity::warning, false, true,
      "A function allocates something that it did not in a release."},
+    {"static-ram-grew", Severity::warning, true, true, "Static RAM is larger than in a supported release."},
+    {"stack-grew", Severity::warning, true, true,
+     "An entry point can take more stack than in a supported release."},
     {"waiver-unused", Severity::warning, false, true, "A waiver covers no finding."},
 });
 

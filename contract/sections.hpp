@@ -17,15 +17,23 @@ std::vector<std::string> read_generations(const yaml::Value& node);
 /// type.
 void resolve_generations(const Source& source, const std::vector<std::string>& generations, Target& target);
 
-/// Each target starts with `shared_types`.
+/// Each target starts as `shared`.
 std::vector<Target> read_targets(const yaml::Value& node, const std::filesystem::path& root,
-                                 const std::vector<TypePromise>& shared_types);
+                                 const Target& shared);
 std::vector<Allocator> read_allocators(const yaml::Value& node);
-std::vector<ApiPromise> read_apis(const yaml::Value& node);
+/// `apis` or `stack`. `what` is a noun for one entry.
+std::vector<ApiPromise> read_functions(const yaml::Value& node, std::string_view what);
+std::vector<ApiPromise> read_library_stack(const yaml::Value& node);
+/// Gives the target the `static_ram` and `stack` of a map, as far as it has them.
+void read_ram(const yaml::Value& owner, Target& target);
+std::vector<Rework> read_groups(const yaml::Value& node);
+std::vector<Workload> read_workloads(const yaml::Value& node, const Contract& contract);
+Reserve read_reserve(const yaml::Value& node);
 std::vector<CallTargets> read_calls(const yaml::Value& node);
 std::map<std::string, Severity> read_rules(const yaml::Value& node);
 std::vector<Waiver> read_waivers(const yaml::Value& node, const std::vector<Target>& targets);
 
+std::string read_target_name(const yaml::Value& node, const std::vector<Target>& targets);
 HeapModel read_heap(const yaml::Value& node);
 /// Whether a `tier` is `internal`.
 bool read_tier(const yaml::Value& node);

@@ -6,8 +6,6 @@
 #include <charconv>
 #include <map>
 
-#include "contract/unsupported.hpp"
-
 namespace memcontract {
 namespace {
 
@@ -77,7 +75,13 @@ std::vector<std::string> read_texts(const yaml::Value& node, std::string_view wh
 }
 
 std::vector<std::string> read_command(const yaml::Value& node) {
-  std::vector<std::string> words = read_texts(node, "a program or an argument");
+  std::vector<std::string> words;
+  for (const yaml::Value* item : node.items()) {
+    // YAML reads a bare {heap} as a map with one key.
+    const bool placeholder = item->map.size() == 1 && item->map[0].value->kind == yaml::Value::Kind::nothing;
+    words.push_back(placeholder ? "{" + item->map[0].key->scalar + "}"
+                                : item->text("a program or an argument"));
+  }
   if (words.empty() || node.scalar.find(' ') != std::string::npos) {
     node.expected("a list of a program and its arguments, such as [cmake, -B, build]");
   }
@@ -90,7 +94,6 @@ std::string read_choice(const yaml::Value& node, std::string_view what,
     node.expected(fmt::format("one of: {}", fmt::join(choices, ", ")));
   std::string word = lower_case(node.scalar);
   if (std::ranges::find(choices, word) != choices.end()) return word;
-  if (is_unsupported(what, word)) node.fail(fmt::format("{} {} is not supported yet", what, in_quotes(word)));
   node.fail(fmt::format("unknown {} {}{}", what, in_quotes(node.scalar), suggestion(word, choices)));
 }
 
@@ -98,8 +101,6 @@ void check_keys(const yaml::Value& node, std::string_view what, const std::vecto
   for (const auto& [key, value] : node.entries(fmt::format("{} keys ({})", what, fmt::join(keys, ", ")))) {
     const std::string& name = key->scalar;
     if (std::ranges::find(keys, name) != keys.end()) continue;
-    if (is_unsupported(what, name))
-      key->fail(fmt::format("{} key {} is not supported yet", what, in_quotes(name)));
     std::string hint = suggestion(name, keys);
     if (value->kind == yaml::Value::Kind::nothing) {
       if (node.find("reason") != nullptr) hint = "; inside { }, text that holds a comma needs quotes";

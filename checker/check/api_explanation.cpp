@@ -9,7 +9,7 @@ namespace memcontract {
 
 std::vector<ApiExplanation> explain_apis(const Contract& contract, const TargetInput& input,
                                          const std::string& name) {
-  const std::vector<Limit> limits = limits_of(contract, input.snapshot);
+  const std::vector<Limit> limits = limits_of(contract, *input.target, input.snapshot);
   std::vector<ApiExplanation> explanations;
   for (const Api& api : input.snapshot.apis) {
     if (!name_matches(name, api.name)) continue;

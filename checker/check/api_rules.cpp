@@ -114,17 +114,6 @@ void compare_api(const Release& release, const Api& was, const Api& now, Ledger&
                 decision);
 }
 
-void report_missing_name(const std::string& name, const char* key, Position position, Ledger& ledger) {
-  const Remark place = ledger.at(position, "");
-  ledger.report(
-      {.rule = "type-missing",
-       .subject = name,
-       .file = place.file,
-       .line = place.line,
-       .message = fmt::format("'{}' under `{}` matches no function that the build defines", name, key)},
-      {{name}});
-}
-
 void check_api_budget(const Snapshot& snapshot, const Api& api, const Limit& limit, Ledger& ledger) {
   if (!api.bounded) {
     const Remark why = unbounded_places(snapshot, api).front();
@@ -146,6 +135,17 @@ void check_api_budget(const Snapshot& snapshot, const Api& api, const Limit& lim
 }
 
 }  // namespace
+
+void report_missing_name(const std::string& name, const char* key, Position position, Ledger& ledger) {
+  const Remark place = ledger.at(position, "");
+  ledger.report(
+      {.rule = "type-missing",
+       .subject = name,
+       .file = place.file,
+       .line = place.line,
+       .message = fmt::format("'{}' under `{}` matches no function that the build defines", name, key)},
+      {{name}});
+}
 
 void check_api_growth(const Release& release, Ledger& ledger) {
   const Snapshot& then = release.then.snapshot();

@@ -25,7 +25,7 @@ Baseline freeze(const Contract& contract, const Target& target, Snapshot snapsho
           .heap = target.heap,
           .allocators = contract.allocators,
           .promises = target.types,
-          .limits = limits_of(contract, snapshot),
+          .limits = limits_of(contract, target, snapshot),
           .snapshot = std::move(snapshot)};
 }
 

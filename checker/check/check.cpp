@@ -90,6 +90,18 @@ TargetSummary survey(const Build& build, Ledger& ledger) {
   return summary;
 }
 
+std::vector<RamUse> ram_in_use(const Snapshot& snapshot, const std::vector<Limit>& limits) {
+  std::vector<RamUse> uses;
+  const auto add = [&](const char* kind, const std::string& subject, Bytes bytes, bool bounded) {
+    const Limit* limit = find_limit(limits, kind, subject);
+    uses.push_back(
+        {kind, subject, bytes, bounded, limit != nullptr ? std::optional(limit->budget) : std::nullopt});
+  };
+  if (snapshot.static_ram) add("static-ram", static_ram_subject, snapshot.static_ram->bytes, true);
+  for (const Stack& stack : snapshot.stacks) add("stack", stack.name, stack.bytes, stack.bounded);
+  return uses;
+}
+
 TargetSummary check_target(const TargetInput& input, bool baseline_optional, Ledger& ledger) {
   const Target& target = *input.target;
   ledger.begin_target(target.name);
@@ -106,14 +118,18 @@ TargetSummary check_target(const TargetInput& input, bool baseline_optional, Led
       ledger.problem({baseline.file, 0, std::move(mismatch)});
       continue;
     }
-    releases.emplace_back(baseline, build);
+    Release& release = releases.emplace_back(baseline, build);
+    for (const Rework& group : ledger.contract().groups) {
+      if (is_before_rework(group, release.then, build)) release.reworks.push_back(&group);
+    }
     summary.releases.push_back(baseline.release);
   }
-  const std::vector<Limit> limits = limits_of(ledger.contract(), input.snapshot);
+  const std::vector<Limit> limits = limits_of(ledger.contract(), target, input.snapshot);
   for (const Release& release : releases) {
     check_growth(release, ledger);
     check_sites(release, ledger);
     check_api_growth(release, ledger);
+    check_ram_growth(release, target, ledger);
     check_limits_kept(release, limits, ledger);
     check_frozen(release, ledger);
     check_promises(release, ledger);
@@ -124,6 +140,10 @@ TargetSummary check_target(const TargetInput& input, bool baseline_optional, Led
   check_raw_allocations(build, ledger);
   check_budgets(build, releases, ledger);
   check_api_promises(build, limits, ledger);
+  check_ram_promises(build, target, releases, limits, ledger);
+  check_groups(build, releases, ledger);
+  summary.room = room_left(build, releases);
+  summary.ram = ram_in_use(input.snapshot, limits);
   return summary;
 }
 

@@ -71,7 +71,7 @@ void check_coverage(const Release& release, Ledger& ledger) {
   std::set<std::string> unmeasured_then;
   std::set<std::string> unsearched_then;
   for (const Type& type : release.now.snapshot().types) {
-    if (!release.now.covers(type)) continue;
+    if (!release.now.covers(type) || release.is_reworked(nullptr, &type)) continue;
     const auto pairs = release.types.pairs_of_now(type);
     if (pairs.empty() && !would_have_measured(release.then, type)) {
       unmeasured_then.insert(type.name);

@@ -18,6 +18,7 @@ Explanation explain_layout(const Build& build, const Releases& releases, const T
                         .rounding_room = rounding_room(build, type),
                         .holes = holes_in(type),
                         .order = terms.frozen ? std::nullopt : smaller_order(type)};
+  result.room = room_of(build, releases, type);
   const TypeRef ref = type.ref();
   for (const Type& holder : build.snapshot().types) {
     for (const Field& field : holder.fields) {

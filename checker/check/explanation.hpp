@@ -38,6 +38,14 @@ struct Explanation {
   std::vector<Holder> holders;
   std::vector<Site> sites;  ///< direct calls first
   std::vector<Shipped> releases;
+  Room room;
+};
+
+/// One target's static RAM, or the stack of an entry point.
+struct RamExplanation {
+  std::string target;
+  std::optional<StaticRam> static_ram;
+  std::vector<Stack> stacks;
 };
 
 /// Explains every type that `name` means as a tag, a typedef or a key of the contract.

@@ -27,6 +27,8 @@ class GrowthRule {
   void judge(const TypePair& pair) {
     const std::string growth = describe_growth(pair);
     if (growth.empty()) return judge_heap_change(pair);
+    // A group's sum does not cover the elements of a tail.
+    if (release_.is_reworked(pair.was, pair.now) && !element_grew(pair)) return;
     Finding finding = release_.finding("type-grew", pair);
     finding.message = growth;
     const Type& type = *pair.now;

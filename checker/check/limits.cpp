@@ -6,22 +6,28 @@
 
 #include "checker/check/rules.hpp"
 #include "checker/diff/fields.hpp"
-#include "contract/names.hpp"
 
 namespace memcontract {
 
-std::vector<Limit> limits_of(const Contract& contract, const Snapshot& snapshot) {
+std::vector<Limit> limits_of(const Contract& contract, const Target& target, const Snapshot& snapshot) {
   std::vector<Limit> limits;
-  for (const Api& api : snapshot.apis) {
-    // An exact key beats a pattern, and a longer pattern a shorter one.
-    const auto rank = [&](const ApiPromise& promise) {
-      return std::tuple(name_matches(promise.key, api.name), promise.key == api.name, promise.key.size());
-    };
-    const auto best = std::ranges::max_element(contract.apis, {}, rank);
-    if (best != contract.apis.end() && std::get<0>(rank(*best)) && best->budget)
-      limits.push_back({"api", api.name, *best->budget, best->position});
+  const auto add = [&](const char* kind, const std::string& subject, const auto* promise) {
+    if (promise != nullptr && promise->budget)
+      limits.push_back({kind, subject, *promise->budget, promise->position});
+  };
+  for (const Api& api : snapshot.apis) add("api", api.name, promise_for(contract.apis, api.name));
+  for (const Stack& stack : snapshot.stacks) add("stack", stack.name, promise_for(target.stack, stack.name));
+  if (target.static_ram) add("static-ram", static_ram_subject, &*target.static_ram);
+  for (const Workload& workload : contract.workloads) {
+    if (workload.target.empty() || workload.target == target.name) add("workload", workload.name, &workload);
   }
   return limits;
+}
+
+const Limit* find_limit(const std::vector<Limit>& limits, std::string_view kind, std::string_view subject) {
+  const auto found =
+      std::ranges::find_if(limits, [&](const Limit& l) { return l.kind == kind && l.subject == subject; });
+  return found == limits.end() ? nullptr : &*found;
 }
 
 void check_limits_kept(const Release& release, const std::vector<Limit>& limits, Ledger& ledger) {
@@ -35,6 +41,8 @@ void check_limits_kept(const Release& release, const std::vector<Limit>& limits,
     if (promised.kind == "api" &&
         !std::ranges::binary_search(release.now.snapshot().apis, promised.subject, {}, &Api::name))
       continue;
+    // A file that could not be read may be the one that defines the entry point.
+    if (now == nullptr && promised.kind == "stack" && !release.now.snapshot().problems.empty()) continue;
     const Remark place = ledger.at(now != nullptr ? now->position : Position{}, "");
     Finding finding{.rule = "budget-raised",
                     .subject = promised.subject,

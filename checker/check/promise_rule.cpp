@@ -64,7 +64,7 @@ void check_kept_type(const Release& release, const TypePair& pair, const Terms& 
 
 // A type that vanished together with its entry may be a rename that nothing recognised.
 void check_lost_type(const Release& release, const Type& type, const Terms& then, Ledger& ledger) {
-  if (release.now.terms(type).entry != nullptr) return;
+  if (release.now.terms(type).entry != nullptr || release.is_reworked(&type, nullptr)) return;
   Finding finding = promise_finding(release.then.subject(type), then, {}, release, ledger);
   finding.details = {{.message = "the type is gone from the build as well"}};
   finding.help = {

@@ -20,6 +20,15 @@ std::vector<const Allocation*> Release::paid_sites_then(const Type& type) const 
   return paid;
 }
 
+bool Release::is_reworked(const Type* was, const Type* today) const {
+  const auto lists = [](const auto& counts, const Type* type) {
+    return type == nullptr ||
+           std::ranges::any_of(counts, [&](const auto& entry) { return type->is_called(entry.first); });
+  };
+  return std::ranges::any_of(
+      reworks, [&](const Rework* group) { return lists(group->was, was) && lists(group->now, today); });
+}
+
 Finding Release::finding(const char* rule, const TypePair& pair) const {
   return {.rule = rule,
           .subject = now.subject(*pair.now),

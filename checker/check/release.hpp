@@ -30,11 +30,15 @@ struct Release {
   };
   [[nodiscard]] const Allowance& allowance(const TypePair& pair, const Ledger& ledger) const;
 
+  /// Whether a group counts the type among the release's, today's, or both.
+  [[nodiscard]] bool is_reworked(const Type* was, const Type* today) const;
+
   const std::string& name;
   const std::vector<Limit>& limits;
   Build then;
   const Build& now;
   Comparison types;
+  std::vector<const Rework*> reworks;  ///< the groups that this release is older than
 
  private:
   mutable std::map<TypePair, Allowance> allowances_;

@@ -49,6 +49,29 @@ struct TargetRemark {
   Remark remark;
 };
 
+/// How much of a type's budget is free, and how the rest was spent.
+struct Room {
+  struct Step {
+    std::string release;  ///< empty: this build
+    Bytes used = 0;
+    std::optional<Bytes> left;        ///< unset if it had no budget
+    std::vector<std::string> fields;  ///< those that are new or larger since the step before
+  };
+  std::string subject;
+  Bytes budget = 0;
+  bool padded = false;      ///< releases paid for the room, so it can be spent
+  std::vector<Step> steps;  ///< oldest first, and this build last
+};
+
+/// Static RAM, or the stack of one entry point.
+struct RamUse {
+  std::string kind;  ///< "static-ram" or "stack"
+  std::string subject;
+  Bytes bytes = 0;
+  bool bounded = true;
+  std::optional<Bytes> budget;
+};
+
 /// What was looked at for one target.
 struct TargetSummary {
   std::string name;
@@ -61,6 +84,8 @@ struct TargetSummary {
   std::size_t apis = 0;
   std::size_t bounded_apis = 0;
   bool sources = true;  ///< false: read from ELF files, which show no sites
+  std::vector<Room> room;
+  std::vector<RamUse> ram;
 };
 
 enum class Verdict { pass, fail, inconclusive };

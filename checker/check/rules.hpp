@@ -30,6 +30,26 @@ void check_api_growth(const Release& release, Ledger& ledger);
 /// over-budget and type-missing, for `apis` and `calls`.
 void check_api_promises(const Build& build, const std::vector<Limit>& limits, Ledger& ledger);
 
+/// type-missing, for a function that the contract's `key` names.
+void report_missing_name(const std::string& name, const char* key, Position position, Ledger& ledger);
+
+/// static-ram-grew and stack-grew.
+void check_ram_growth(const Release& release, const Target& target, Ledger& ledger);
+
+/// over-budget and type-missing, for `static_ram` and `stack`.
+void check_ram_promises(const Build& build, const Target& target, const Releases& releases,
+                        const std::vector<Limit>& limits, Ledger& ledger);
+
+/// Whether a group's `was` describes one build, and its `now` the other.
+bool is_before_rework(const Rework& group, const Build& then, const Build& now);
+
+/// group-grew, and type-missing for `groups`.
+void check_groups(const Build& build, const Releases& releases, Ledger& ledger);
+
+Room room_of(const Build& build, const Releases& releases, const Type& type);
+/// The room of each type with a budget, least first.
+std::vector<Room> room_left(const Build& build, const Releases& releases);
+
 /// budget-raised, for things other than types.
 void check_limits_kept(const Release& release, const std::vector<Limit>& limits, Ledger& ledger);
 

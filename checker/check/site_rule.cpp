@@ -129,6 +129,8 @@ class SiteRule {
       compare(*gone.front(), site);
       return gone.clear();
     }
+    const auto is_reworked = [&](const Type* type) { return release_.is_reworked(nullptr, type); };
+    if (gone.empty() && std::ranges::any_of(release_.now.types_called(site.type), is_reworked)) return;
     Finding added = finding("new-allocation", site);
     if (site.known) {
       added.now = site.fixed + site.per_item;

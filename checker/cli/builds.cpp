@@ -54,7 +54,8 @@ Snapshot measure_named(const fs::path& root, const Options& options, std::vector
   return measure_with_progress({.root = real_path(root),
                                 .build = named_build(options),
                                 .elf = {options.elf.begin(), options.elf.end()},
-                                .apis = std::move(apis)},
+                                .apis = std::move(apis),
+                                .static_ram = options.build.empty()},
                                "");
 }
 

@@ -21,6 +21,9 @@ struct Options {
   std::string name;  ///< the release to freeze, or the thing to explain
   std::string old_file;
   std::string new_file;
+  std::string headroom;
+  std::string heap;
+  std::vector<std::string> skip;
   bool force = false;
   bool no_baseline = false;
 

@@ -15,6 +15,8 @@ namespace memcontract {
 namespace {
 
 std::string unknown_name_text(const std::string& name, const std::vector<TargetInput>& inputs) {
+  if (name == static_ram_subject)
+    return "static RAM is read from the linked program; give the target an `elf`, or use --elf";
   std::vector<std::string> names;
   for (const Rule& rule : all_rules()) names.emplace_back(rule.id);
   for (const TargetInput& input : inputs) {
@@ -54,6 +56,9 @@ Exit run_explain(const Options& options) {
   const auto written = optional_contract(options);
   auto contract = written;
   if (contract) contract->apis.push_back({function});
+  if (contract && options.name == static_ram_subject) {
+    for (Target& target : contract->targets) target.static_ram.emplace();
+  }
   Target chosen;
   std::vector<TargetInput> inputs;
   if (!contract) {
@@ -69,18 +74,30 @@ Exit run_explain(const Options& options) {
   const std::vector<Allocator> allocators = contract ? contract->allocators : std::vector<Allocator>{};
   std::vector<Explanation> explanations;
   std::vector<ApiExplanation> apis;
+  std::vector<RamExplanation> ram;
   Exit result = Exit::ok;
   for (const TargetInput& input : inputs) {
     std::ranges::move(explain_type(allocators, input, without_keyword(options.name)),
                       std::back_inserter(explanations));
     std::ranges::move(explain_apis(written.value_or(Contract{}), input, function), std::back_inserter(apis));
+    RamExplanation own = {input.target->name};
+    if (options.name == static_ram_subject) own.static_ram = input.snapshot.static_ram;
+    std::ranges::copy_if(input.snapshot.stacks, std::back_inserter(own.stacks),
+                         [&](const Stack& stack) { return stack.name == function; });
+    if (own.static_ram || !own.stacks.empty()) ram.push_back(std::move(own));
     result = std::max(result, tell_problems(input.snapshot));
   }
-  if (explanations.empty() && apis.empty() && result == Exit::ok)
+  if (explanations.empty() && apis.empty() && ram.empty() && result == Exit::ok)
     throw InputError(unknown_name_text(options.name, inputs));
   std::string text = explanation_text(explanations);
   for (const ApiExplanation& api : apis) text += (text.empty() ? "" : "\n") + api_text(api);
-  emit(options, json ? explanation_json(explanations, apis) : text);
+  for (const RamExplanation& entry : ram) {
+    if (!text.empty()) text += '\n';
+    if (inputs.size() > 1) text += "On " + entry.target + ":\n";
+    if (entry.static_ram) text += static_ram_text(*entry.static_ram);
+    for (const Stack& stack : entry.stacks) text += stack_text(stack);
+  }
+  emit(options, json ? explanation_json(explanations, apis, ram) : text);
   return result;
 }
 

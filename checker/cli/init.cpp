@@ -7,6 +7,7 @@
 #include "checker/cli/builds.hpp"
 #include "checker/cli/console.hpp"
 #include "checker/cli/init_apis.hpp"
+#include "checker/cli/init_budgets.hpp"
 #include "checker/report/words.hpp"
 #include "checker/support/files.hpp"
 #include "contract/error.hpp"
@@ -21,21 +22,28 @@ std::vector<const Type*> heap_types(const Snapshot& snapshot) {
   const Build build(snapshot, plain.types, plain.heap, no_allocators);
   std::vector<const Type*> types;
   for (const Type& type : snapshot.types) {
-    if (!build.sites(type).empty() && (types.empty() || types.back()->name != type.name))
-      types.push_back(&type);
+    if (build.sites(type).empty()) continue;
+    if (types.empty() || types.back()->name != type.name) types.push_back(&type);
+    if (type.size > types.back()->size) types.back() = &type;
   }
   std::ranges::stable_sort(types, std::greater{},
                            [&](const Type* type) { return build.sites(*type).size(); });
   return types;
 }
 
-std::string first_contract(const std::string& target, const std::string& build,
-                           const std::vector<const Type*>& types) {
+std::string example_budgets(const std::vector<const Type*>& types) {
   constexpr std::size_t most_examples = 8;
-  std::string examples = types.empty() ? "#   my_type: 24\n" : "";
+  std::string text =
+      "# A budget also caps a type's sizeof. `{budget: 32, pad: struct}` pays for room to grow into.\n# "
+      "types:\n";
+  if (types.empty()) text += "#   my_type: 24\n";
   for (std::size_t i = 0; i < std::min(most_examples, types.size()); ++i) {
-    examples += fmt::format("#   {}: {}\n", yaml_text(types[i]->name), types[i]->size);
+    text += fmt::format("#   {}: {}\n", yaml_text(types[i]->name), types[i]->size);
   }
+  return text;
+}
+
+std::string first_contract(const std::string& target, const std::string& build, const std::string& heap) {
   return fmt::format(R"(# Nothing may cost more heap than it did in a supported release.
 # `memcontract baseline RELEASE` freezes a release, and `memcontract check` holds the build to all of them.
 version: 1
@@ -43,17 +51,16 @@ targets:
   {}:
 {}    # Name the allocator, so that growth which its rounding absorbs passes:
     # {}
-    # heap: newlib-nano
+    {}
 
 # Types that reach malloc, new or the allocator of a JS engine or RTOS are covered without being listed, also
 # through wrappers. Add any other root allocator:
 # allocators:
 #   app_alloc: {{size: 1}}    # which argument is the size
 
-# A budget also caps a type's sizeof. `{{budget: 32, pad: struct}}` pays for room to grow into.
-# types:
-{})",
-                     yaml_text(target), build, fmt::join(heap_model_names(), ", "), examples);
+)",
+                     yaml_text(target), build, fmt::join(heap_model_names(), ", "),
+                     heap.empty() ? "# heap: newlib-nano" : "heap: " + heap);
 }
 
 std::string first_elf_contract(const std::string& target, const std::string& build) {
@@ -99,6 +106,15 @@ Exit run_init(const Options& options) {
     throw InputError(
         fmt::format("'{}' cannot name a target: use letters, digits, '_', '-' and '.'", printable(target)));
   }
+  const auto heap = find_heap_model(options.heap.empty() ? "exact" : options.heap);
+  if (!heap) {
+    throw InputError(fmt::format("there is no heap model '{}'; there are {}", printable(options.heap),
+                                 fmt::join(heap_model_names(), ", ")));
+  }
+  const int headroom = options.headroom.empty() ? 0 : read_headroom(options.headroom);
+  if (!options.headroom.empty() && options.build.empty())
+    throw InputError(
+        "--headroom needs a build (-p), since an ELF file does not show which types are allocated");
   const fs::path root = fs::is_other(file) ? fs::current_path() : fs::absolute(file).parent_path();
   const Snapshot snapshot = measure_named(root, options, {"*"});
   if (options.build.empty()) {
@@ -108,7 +124,12 @@ Exit run_init(const Options& options) {
     return tell_problems(snapshot);
   }
   const std::vector<const Type*> types = heap_types(snapshot);
-  emit(to_file, first_contract(target, build_keys(options, root), types) + proposed_apis(snapshot));
+  const ProposedBudgets budgets = options.headroom.empty() || types.empty()
+                                      ? ProposedBudgets{example_budgets(types)}
+                                      : proposed_budgets(types, *heap, headroom);
+  emit(to_file, first_contract(target, build_keys(options, root), options.heap) + budgets.yaml +
+                    proposed_apis(snapshot));
+  tell(budgets.summary);
   tell(fmt::format("Wrote {}: the build allocates {} of its {}. Next: memcontract baseline RELEASE\n",
                    file.string(), types.size(), count_text(snapshot.types.size(), "type")));
   return tell_problems(snapshot);

@@ -41,6 +41,13 @@ class Command {
         ->type_name("FILE");
     return *this;
   }
+  Command& skip() {
+    app_->add_option("--skip", options_.skip, "Leave a part out: `workloads` runs no app")
+        ->type_name("PART")
+        ->allow_extra_args(false)
+        ->transform(CLI::IsMember({"workloads"}, CLI::ignore_case));
+    return *this;
+  }
   Command& output() {
     return option("-o,--output", options_.output, "FILE", "Write the result to this file");
   }
@@ -65,6 +72,8 @@ void declare_commands(CLI::App& app, Options& options, Exit& result) {
       .option("-c,--contract", options.contract, "FILE", "The contract to write (default: memcontract.yaml)")
       .option("--target", options.target, "NAME", "What to call the build (default: firmware)")
       .option("-o,--output", options.output, "FILE", "The same as -c; `-` is standard output")
+      .option("--heap", options.heap, "MODEL", "The allocator's cost model, such as newlib-nano")
+      .option("--headroom", options.headroom, "PERCENT", "Propose budgets with this much room, such as 25%")
       .flag("--force", options.force, "Replace the file if it exists");
   command("baseline", run_baseline, "Freeze the build and its promises as a release")
       .required("release", options.name, "RELEASE", "Its name, such as 1.0")
@@ -73,6 +82,7 @@ void declare_commands(CLI::App& app, Options& options, Exit& result) {
       .output();
   command("check", run_check, "Hold the build to the contract and to every supported release")
       .contract()
+      .skip()
       .flag("--no-baseline", options.no_baseline,
             "Let a target that has no baseline pass on its budgets alone")
       .format();

@@ -57,13 +57,19 @@ void serialize(Archive& archive, UnitCode& x) {
 }
 
 template <class Archive>
+void serialize(Archive& archive, Frames& x) {
+  archive(x.names);
+  archive_blocks(archive, x.frames, x.calls);
+}
+
+template <class Archive>
 void serialize(Archive& archive, ScanRequest& x) {
   archive(x.folder, x.file, x.flags, x.root, x.system_folders, x.cxx);
 }
 
 template <class Archive>
 void serialize(Archive& archive, Scan& x) {
-  archive(x.fingerprints, x.code, x.asserted, x.doubtful, x.unread);
+  archive(x.fingerprints, x.code, x.frames, x.asserted, x.doubtful, x.unread);
 }
 
 template <class Archive>

@@ -4,6 +4,8 @@
 
 #include "checker/extract/certified_types.hpp"
 #include "checker/extract/code/footprints.hpp"
+#include "checker/extract/code/stacks.hpp"
+#include "checker/extract/dwarf/static_ram.hpp"
 #include "checker/extract/elf_build.hpp"
 #include "checker/support/files.hpp"
 #include "contract/names.hpp"
@@ -63,6 +65,28 @@ bool lies_among_sources(const Database& database, const fs::path& root) {
   return inside(root / "") || std::ranges::all_of(database.compilations, inside, &Compilation::file);
 }
 
+/// A variable can grow while no type does, so only the times of the files show that an ELF file is stale.
+void measure_static_ram(const MeasureRequest& request, SourceBuild& build, Snapshot& snapshot) {
+  LinkedRam linked = read_static_ram(request.elf);
+  snapshot.static_ram = std::move(linked.ram);
+  const fs::path& newest = *std::ranges::max_element(request.elf, {}, written_at);
+  const fs::file_time_type link_time = written_at(newest);
+  for (const SourceFile& file : build.files) {
+    if (file.failure) continue;
+    const fs::file_time_type edit = build.last_edit(file);
+    if (edit <= link_time) continue;
+    // A file that was built since, and that the symbols do not name, belongs to another program.
+    if (written_at(file.compilation->object) >= edit && !file.compilation->link_time &&
+        !linked.sources.empty() && !linked.sources.contains(fs::path(file.name).filename())) {
+      continue;
+    }
+    snapshot.problems.push_back({project_path(newest, request.root), 0,
+                                 "its static RAM may be out of date, since " + file.name +
+                                     " or a header of it is newer; build first"});
+    return;
+  }
+}
+
 Snapshot measure_sources(const MeasureRequest& request) {
   SourcePaths paths(request.root, {});
   const Database database = read_database(request.build, [&](const std::string& file) {
@@ -72,6 +96,7 @@ Snapshot measure_sources(const MeasureRequest& request) {
   SourceBuild build(request, database, cache);
   build.scan();
   CertifiedTypes types(build, cache);
+  if (!request.stack.empty()) build.find_frames();
 
   const RootAllocators roots(request.allocators);
   Snapshot snapshot{.coverage = {true, request.exclude, roots.names()}, .problems = database.problems};
@@ -79,6 +104,7 @@ Snapshot measure_sources(const MeasureRequest& request) {
   types.report_abi(snapshot);
   std::vector<const SourceFile*> files;
   std::vector<const UnitCode*> code;
+  std::vector<UnitFrames> frames;
   for (const SourceFile& file : build.files) {
     if (file.failure) {
       snapshot.problems.push_back(*file.failure);
@@ -86,23 +112,28 @@ Snapshot measure_sources(const MeasureRequest& request) {
     }
     files.push_back(&file);
     code.push_back(&file.unit->scan.code);
+    if (const auto& own = file.unit->scan.frames)
+      frames.push_back({&*own, code.back(), file.compilation->link_time});
     snapshot.asserted.insert(snapshot.asserted.end(), file.unit->scan.asserted.begin(),
                              file.unit->scan.asserted.end());
   }
   const Program program(std::move(code),
                         [&](Index unit, const SeenType& seen) { return types.find(*files[unit], seen); });
   find_footprints(program, find_sites(program, roots, snapshot), request, snapshot);
+  if (!request.stack.empty()) snapshot.stacks = find_stacks(frames, request, snapshot.abi);
   std::erase_if(snapshot.allocations, [&](const Allocation& site) { return request.excludes(site.file); });
   sort_distinct(snapshot.allocations);
   sort_distinct(snapshot.asserted);
   sort_distinct(snapshot.problems);
   keep_types(types.all(), request, snapshot);
-  cache.save();
   // Sources that were not read in full would only seem to disagree.
-  if (!request.elf.empty() && snapshot.problems.empty()) {
+  const bool comparable = !request.elf.empty() && snapshot.problems.empty();
+  if (request.static_ram && !request.elf.empty()) measure_static_ram(request, build, snapshot);
+  cache.save();
+  if (comparable) {
     std::set<std::string> compiled;
     for (const SourceFile& file : build.files) compiled.insert(file.name);
-    snapshot.problems = elf_disagreements(request, snapshot, compiled);
+    std::ranges::move(elf_disagreements(request, snapshot, compiled), std::back_inserter(snapshot.problems));
     sort_distinct(snapshot.problems);
   }
   return snapshot;
@@ -113,6 +144,7 @@ Snapshot measure_elf(const MeasureRequest& request) {
   Snapshot snapshot{.abi = build.abi, .coverage = {false, request.exclude}, .problems = build.problems};
   sort_distinct(snapshot.problems);
   keep_types(build.types, request, snapshot);
+  if (request.static_ram) snapshot.static_ram = read_static_ram(request.elf).ram;
   return snapshot;
 }
 
@@ -128,6 +160,12 @@ MeasureRequest request_for(const Contract& contract, const Target& target) {
   request.elf = target.elf;
   request.heap = target.heap;
   request.calls = contract.calls;
+  request.static_ram = target.static_ram.has_value();
+  request.stack = target.stack;
+  request.library_stack = contract.library_stack;
+  for (const Rework& group : contract.groups) {
+    for (const auto& [name, count] : group.now) request.wanted.push_back(name);
+  }
   for (const ApiPromise& api : contract.apis) request.apis.push_back(api.key);
   for (const TypePromise& promise : target.types) {
     if (!promise.is_pattern()) request.wanted.push_back(promise.type);

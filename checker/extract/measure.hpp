@@ -27,6 +27,9 @@ struct MeasureRequest {
   HeapModel heap;                 ///< prices the footprints
   std::vector<std::string> apis;  ///< names and patterns of the functions whose footprints are wanted
   std::vector<CallTargets> calls;
+  bool static_ram = false;
+  std::vector<ApiPromise> stack;
+  std::vector<ApiPromise> library_stack;
 
   [[nodiscard]] bool excludes(const std::string& file) const;
 };

@@ -6,7 +6,7 @@
 #include <optional>
 
 #include "checker/extract/build/command_line.hpp"
-#include "checker/extract/code/unit_code.hpp"
+#include "checker/extract/code/frames.hpp"
 #include "checker/model/snapshot.hpp"
 #include "checker/support/files.hpp"
 #include "checker/support/process.hpp"
@@ -27,6 +27,7 @@ struct Scan {
   /// layouts, so only the first file with each has to be compiled.
   std::vector<Digest> fingerprints;
   UnitCode code;
+  std::optional<Frames> frames;  ///< added later, if the contract has a `stack`
   Words asserted;
   bool doubtful = false;          ///< libclang had errors: the compiler must judge this very file
   std::optional<Problem> unread;  ///< the first error that may have hidden code

@@ -54,7 +54,7 @@ Words libclang_flags(const Compilation& compilation, const Toolchain& toolchain)
 }  // namespace
 
 SourceBuild::SourceBuild(const MeasureRequest& request, const Database& database, Cache& cache)
-    : request_(request), cache_(cache), paths_(request.root, {}) {
+    : request_(request), database_(database), cache_(cache), paths_(request.root, {}) {
   for (const Compilation& compilation : database.compilations) {
     files.push_back({&compilation, paths_.find("", compilation.file).name});
   }
@@ -237,6 +237,43 @@ void SourceBuild::scan() {
   for (SourceFile& file : files) {
     if (file.unit != nullptr) file.unit->used = file.unit->scanned;
   }
+}
+
+fs::file_time_type SourceBuild::last_edit(const SourceFile& file) {
+  const std::lock_guard lock(mutex_);
+  auto last = fs::file_time_type::min();
+  for (const Index input : file.unit->inputs) {
+    const auto [edit, added] = edits_.try_emplace(input);
+    if (added) edit->second = written_at(cache_.inputs.path(input));
+    last = std::max(last, edit->second);
+  }
+  return last;
+}
+
+void SourceBuild::read_frames(SourceFile& file) {
+  const Compilation& compilation = *file.compilation;
+  SourcePaths paths(request_.root, {});
+  const auto name_file = [&](const std::string& path) { return paths.find(compilation.folder, path).name; };
+  std::optional<Frames>& frames = file.unit->scan.frames;
+  const fs::path written = fs::path(compilation.object).replace_extension(".ci");
+  if (compilation.writes_frames && !compilation.link_time &&
+      written_at(written) > std::max(last_edit(file), written_at(database_.file)) &&
+      fs::is_regular_file(written) && fs::file_size(written) <= most_call_graph_bytes) {
+    frames = parse_call_graph(read_file(written), name_file);
+  }
+  if (!frames) frames = parse_call_graph(probe_call_graph(compilation, *file.toolchain), name_file);
+  if (!frames) throw CompilerError("what the compiler writes for -fcallgraph-info=su cannot be read");
+  file.unit->stored_scan = {};
+}
+
+void SourceBuild::find_frames() {
+  std::vector<SourceFile*> steps;
+  std::set<const CachedUnit*> taken;  // a file may be listed twice
+  for (SourceFile& file : files) {
+    if (!file.failure && !file.unit->scan.frames && taken.insert(file.unit).second) steps.push_back(&file);
+  }
+  run_steps("Measuring stack frames", steps,
+            [&](std::size_t index, std::size_t) { read_frames(*steps[index]); });
 }
 
 void SourceBuild::probe(const std::vector<ProbeJob>& jobs) {

@@ -29,6 +29,11 @@ class SourceBuild {
   void scan();
   /// Afterwards each job's file has that probe or a failure.
   void probe(const std::vector<ProbeJob>& jobs);
+  /// Afterwards each file's scan has frames, or the file has a failure. They come from the build's own output
+  /// where that is newer than the database and all that the file reads.
+  void find_frames();
+  /// When the file, or a header that it reads, was last written.
+  fs::file_time_type last_edit(const SourceFile& file);
 
   std::vector<SourceFile> files;
 
@@ -38,13 +43,16 @@ class SourceBuild {
   ScanReply scan_with_answers(const SourceFile& file, const std::string& source, Scanner& scanner);
   void scan_file(SourceFile& file, Scanner& scanner);
   void probe_file(SourceFile& file, const Words& plain_keys);
+  void read_frames(SourceFile& file);
   /// Runs the steps on all cores, and gives a step's error to its file.
   void run_steps(std::string_view stage, const std::vector<SourceFile*>& steps,
                  const std::function<void(std::size_t, std::size_t)>& step);
   void add_inputs(SourceFile& file, const Words& inputs);
 
   const MeasureRequest& request_;
+  const Database& database_;
   Cache& cache_;
+  std::unordered_map<Index, fs::file_time_type> edits_;
   SourcePaths paths_;
   std::mutex mutex_;  ///< for the cache, the toolchains' features and `paths_`
 };

@@ -139,6 +139,47 @@ void members(V& v, Problem& x) {
 }
 
 template <class V>
+void members(V& v, RamSymbol& x) {
+  v.always("name", x.name);
+  v.sparse("file", x.file);
+  v.always("size", x.size);
+}
+
+template <class V>
+void members(V& v, RamSection& x) {
+  v.always("name", x.name);
+  v.always("kind", x.kind);
+  v.always("size", x.size);
+  v.always("symbols", x.symbols);
+}
+
+template <class V>
+void members(V& v, StaticRam& x) {
+  v.always("bytes", x.bytes);
+  v.always("data", x.data);
+  v.always("bss", x.bss);
+  v.always("sections", x.sections);
+}
+
+template <class V>
+void members(V& v, StackFrame& x) {
+  v.always("function", x.function);
+  v.always("file", x.file);
+  v.always("line", x.line);
+  v.always("bytes", x.bytes);
+}
+
+template <class V>
+void members(V& v, Stack& x) {
+  v.always("name", x.name);
+  v.always("bytes", x.bytes);
+  v.always("bounded", x.bounded);
+  v.always("path", x.path);
+  v.sparse("unbounded", x.unbounded);
+  v.sparse("unknown", x.unknown);
+}
+
+template <class V>
 void members(V& v, Coverage& x) {
   v.always("sources", x.sources);
   v.always("exclude", x.exclude);
@@ -156,6 +197,8 @@ void members(V& v, Snapshot& x) {
   v.always("allocations", x.allocations);
   v.always("apis", x.apis);
   v.sparse("footprints", x.footprints);
+  v.sparse("static_ram", x.static_ram);
+  v.sparse("stacks", x.stacks);
   v.sparse("unmatched", x.unmatched);
 }
 

@@ -177,6 +177,53 @@ struct Problem {
   auto operator<=>(const Problem&) const = default;
 };
 
+struct RamSymbol {
+  std::string name;
+  std::string file;  ///< the source file's base name, for a static one
+  Bytes size = 0;
+
+  bool operator==(const RamSymbol&) const = default;
+};
+
+struct RamSection {
+  std::string name;
+  std::string kind;  ///< "data" or "bss", as `size` counts them; "code" for text that is copied to RAM
+  Bytes size = 0;
+  std::vector<RamSymbol> symbols;  ///< largest first; gaps and reserved areas belong to none
+
+  bool operator==(const RamSection&) const = default;
+};
+
+struct StaticRam {
+  Bytes bytes = 0;  ///< of all the sections
+  Bytes data = 0;
+  Bytes bss = 0;
+  std::vector<RamSection> sections;
+
+  bool operator==(const StaticRam&) const = default;
+};
+
+struct StackFrame {
+  std::string function;
+  std::string file;  ///< empty where `library_stack` gave the size
+  int line = 0;
+  Bytes bytes = 0;
+
+  bool operator==(const StackFrame&) const = default;
+};
+
+/// The most stack that an entry point can take.
+struct Stack {
+  std::string name;
+  Bytes bytes = 0;  ///< if it is not bounded, that of the deepest path that could be followed
+  bool bounded = true;
+  std::vector<StackFrame> path;      ///< the entry point first
+  std::vector<Problem> unbounded;    ///< recursion, indirect calls and dynamic frames
+  std::vector<std::string> unknown;  ///< functions that it reaches, with no source and no `library_stack`
+
+  bool operator==(const Stack&) const = default;
+};
+
 /// What the reader looked at. Anything else is "not covered", never "new".
 struct Coverage {
   /// Read from sources: unused types, allocations and assertions are present, and alignments are exact.
@@ -193,6 +240,8 @@ struct Snapshot {
   std::vector<Allocation> allocations;
   std::vector<Api> apis;  ///< by name
   std::vector<Footprint> footprints;
+  std::optional<StaticRam> static_ram;
+  std::vector<Stack> stacks;           ///< by name
   std::vector<std::string> unmatched;  ///< names under `calls` that match no function
   std::vector<std::string> asserted;   ///< contract keys whose budget a macro asserts at compile time
   std::vector<Problem> problems;

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <map>
 #include <set>
+#include <span>
 
 #include "checker/report/finding_groups.hpp"
 #include "checker/report/text.hpp"
@@ -119,6 +120,24 @@ class CheckWriter {
                          count_text(target.types, "type"), against, sites);
     if (target.apis > 0)
       text_ += fmt::format("  {}, {} of them bounded\n", count_text(target.apis, "API"), target.bounded_apis);
+    write_room(target);
+  }
+
+  void write_room(const TargetSummary& target) {
+    constexpr std::size_t most = 8;
+    for (const RamUse& use : std::span(target.ram).first(std::min(most, target.ram.size()))) {
+      text_ +=
+          fmt::format("  {}: {}{}{}\n", use.kind == "stack" ? "stack of " + use.subject + "()" : "static RAM",
+                      use.bounded ? "" : "unbounded, at least ", count_text(use.bytes, "byte"),
+                      use.budget ? fmt::format(" of {}", *use.budget) : "");
+    }
+    for (const Room& room : std::span(target.room).first(std::min(most, target.room.size()))) {
+      text_ += fmt::format("  room in '{}', of {}: {}\n", room.subject, count_text(room.budget, "byte"),
+                           room_history(room));
+    }
+    const std::size_t rest =
+        std::max(target.ram.size(), most) + std::max(target.room.size(), most) - 2 * most;
+    if (rest > 0) text_ += fmt::format("  and {} more, which --format json lists\n", rest);
   }
 
   void write_verdict(std::map<std::string_view, std::size_t>& counts) {

@@ -107,6 +107,28 @@ Json finding_json(const Finding& finding) {
   return json;
 }
 
+Json room_json(const Room& room) {
+  const auto step_json = [](const Room::Step& step) {
+    return Json{{"release", or_null(step.release)},
+                {"used", step.used},
+                {"left", or_null(step.left)},
+                {"spent_on", step.fields}};
+  };
+  return {{"subject", room.subject},
+          {"budget", room.budget},
+          {"left", or_null(room.steps.back().left)},
+          {"padded", room.padded},
+          {"history", list_of(room.steps, step_json)}};
+}
+
+Json ram_use_json(const RamUse& use) {
+  return {{"kind", use.kind},
+          {"subject", use.subject},
+          {"bytes", use.bytes},
+          {"bounded", use.bounded},
+          {"budget", or_null(use.budget)}};
+}
+
 Json summary_json(const TargetSummary& target) {
   return {{"name", target.name},
           {"heap", target.heap},
@@ -117,7 +139,9 @@ Json summary_json(const TargetSummary& target) {
           {"known_sites", target.known_sites},
           {"unknown_sites", target.unknown_sites},
           {"apis", target.apis},
-          {"bounded_apis", target.bounded_apis}};
+          {"bounded_apis", target.bounded_apis},
+          {"room", list_of(target.room, room_json)},
+          {"ram", list_of(target.ram, ram_use_json)}};
 }
 
 Json field_json(const Field& field) {
@@ -182,6 +206,7 @@ Json layout_json(const Explanation& explanation) {
           {"frozen", explanation.frozen},
           {"budget", or_null(explanation.budget)},
           {"padding_left", type.padding ? Json(type.padding->budget - type.padding->used) : Json()},
+          {"room", explanation.budget ? room_json(explanation.room) : Json()},
           {"rounding_room", explanation.rounding_room},
           {"fields", list_of(type.fields, field_json)},
           {"holes", list_of(explanation.holes, hole_json)},
@@ -210,8 +235,17 @@ std::string snapshot_json(const Snapshot& snapshot) {
 }
 
 std::string explanation_json(const std::vector<Explanation>& explanations,
-                             const std::vector<ApiExplanation>& apis) {
-  return json_text({{"types", list_of(explanations, layout_json)}, {"apis", list_of(apis, api_json)}});
+                             const std::vector<ApiExplanation>& apis,
+                             const std::vector<RamExplanation>& ram) {
+  const auto ram_json = [](const RamExplanation& entry) {
+    const Json all = snapshot_to_json({.static_ram = entry.static_ram, .stacks = entry.stacks});
+    return Json{{"target", or_null(entry.target)},
+                {"static_ram", all.value("static_ram", Json())},
+                {"stacks", all.value("stacks", Json::array())}};
+  };
+  return json_text({{"types", list_of(explanations, layout_json)},
+                    {"apis", list_of(apis, api_json)},
+                    {"ram", list_of(ram, ram_json)}});
 }
 
 std::string rule_json(const Rule& rule) {

@@ -15,7 +15,7 @@ std::string check_json(const CheckResult& result);
 std::string diff_json(const std::vector<TypeChange>& changes);
 std::string snapshot_json(const Snapshot& snapshot);
 std::string explanation_json(const std::vector<Explanation>& explanations,
-                             const std::vector<ApiExplanation>& apis);
+                             const std::vector<ApiExplanation>& apis, const std::vector<RamExplanation>& ram);
 std::string rule_json(const Rule& rule);
 
 }  // namespace memcontract

@@ -16,6 +16,8 @@ std::string diff_text(const std::vector<TypeChange>& changes);
 std::string snapshot_text(const Snapshot& snapshot);
 std::string explanation_text(const std::vector<Explanation>& explanations);
 std::string api_text(const ApiExplanation& explanation);
+std::string static_ram_text(const StaticRam& ram);
+std::string stack_text(const Stack& stack);
 std::string rule_text(const Rule& rule);
 
 }  // namespace memcontract

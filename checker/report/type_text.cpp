@@ -9,7 +9,7 @@
 namespace memcontract {
 namespace {
 
-std::string request_text(const Allocation& site) {
+std::string asked_text(const Allocation& site) {
   if (!site.known) return "an unknown size (" + site.reason + ")";
   const std::string size = site.per_item == 0 ? bytes_text(site.fixed)
                            : site.fixed == 0  ? fmt::format("n * {} bytes", site.per_item)
@@ -19,7 +19,7 @@ std::string request_text(const Allocation& site) {
 
 std::string site_text(const Allocation& site) {
   return fmt::format("  {}{}() asks {}{} for {}", place_text(site.file, site.line), site.function,
-                     site.allocator, site.via.empty() ? "" : " through " + site.via, request_text(site));
+                     site.allocator, site.via.empty() ? "" : " through " + site.via, asked_text(site));
 }
 
 std::string field_table(const Explanation& explanation) {
@@ -67,6 +67,8 @@ std::string room_text(const Explanation& explanation) {
     text += fmt::format("Budget: {}, {} {}.\n", bytes_text(*budget), std::abs(*budget - type.size),
                         *budget < type.size ? "over" : "left");
   }
+  if (explanation.budget && explanation.room.steps.size() > 1)
+    text += fmt::format("Bytes of room: {}.\n", room_history(explanation.room));
   if (explanation.rounding_room > 0) {
     text += fmt::format("The allocator's rounding would absorb {} more.\n",
                         bytes_text(explanation.rounding_room));
@@ -131,6 +133,8 @@ std::string snapshot_text(const Snapshot& snapshot) {
   for (const Allocation& site : snapshot.allocations) {
     text += site_text(site) + (site.type.empty() ? "\n" : " of " + site.type + '\n');
   }
+  if (snapshot.static_ram) text += '\n' + static_ram_text(*snapshot.static_ram);
+  for (const Stack& stack : snapshot.stacks) text += '\n' + stack_text(stack);
   return printable(text + fmt::format("\n{} and {} on {}\n", count_text(snapshot.types.size(), "type"),
                                       count_text(snapshot.allocations.size(), "allocation site"),
                                       snapshot.abi.architecture));

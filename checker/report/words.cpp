@@ -45,6 +45,17 @@ std::string printable(std::string text) {
   return text;
 }
 
+std::string room_history(const Room& room) {
+  std::vector<std::string> steps;
+  for (const Room::Step& step : room.steps) {
+    if (!step.left) continue;
+    steps.push_back(
+        fmt::format("{} {}{}", *step.left, step.release.empty() ? "now" : "in " + step.release,
+                    step.fields.empty() ? "" : fmt::format(" (spent on {})", fmt::join(step.fields, ", "))));
+  }
+  return fmt::format("{}", fmt::join(steps, ", "));
+}
+
 std::string_view verdict_name(Verdict verdict) {
   constexpr std::array<std::string_view, 3> names = {"pass", "fail", "inconclusive"};
   return names.at(static_cast<std::size_t>(verdict));

@@ -24,6 +24,9 @@ std::string waiver_yaml(const Waiver& waiver);
 /// Control characters, which a path or a reason may hold, would let it drive the terminal.
 std::string printable(std::string text);
 
+/// "8 in 1.0, 4 in 1.1 (period), 0 now (flags)": the bytes left at each step, and the fields that took them.
+std::string room_history(const Room& room);
+
 std::string_view verdict_name(Verdict verdict);
 
 }  // namespace memcontract

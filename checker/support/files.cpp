@@ -40,6 +40,11 @@ void write_file(const fs::path& file, std::string_view bytes) {
   throw InputError(fmt::format("{}: cannot write it: {}", file.string(), cause));
 }
 
+fs::file_time_type written_at(const fs::path& file) {
+  std::error_code missing;
+  return fs::last_write_time(file, missing);
+}
+
 std::string project_path(const std::string& file, const fs::path& root) {
   const std::string& folder = root.native();
   if (folder.empty() || !file.starts_with(folder)) return file;

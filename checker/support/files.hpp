@@ -14,6 +14,9 @@ std::string read_file(const fs::path& file);
 /// Replaces the file in one step, so that a reader sees the old bytes or the new, and makes its folder.
 void write_file(const fs::path& file, std::string_view bytes);
 
+/// When the file was last written; the earliest time there is if it is missing.
+fs::file_time_type written_at(const fs::path& file);
+
 /// `file` relative to `root` if it is below it, otherwise unchanged. Both are absolute and normal.
 std::string project_path(const std::string& file, const fs::path& root);
 

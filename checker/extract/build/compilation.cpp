@@ -151,6 +151,9 @@ NamedByFlags sort_flags(Words flags, Compilation& compilation) {
   for (std::size_t at = 0; at < flags.size(); ++at) {
     const std::string& word = flags[at];
     const std::size_t kept = compilation.machine.size();
+    if (word == "-flto" || word.starts_with("-flto=") || word == "-fno-lto")
+      compilation.link_time = word != "-fno-lto";
+    if (word.starts_with("-fcallgraph-info")) compilation.writes_frames = true;
     const auto value_after = [&](std::size_t length) {
       if (word.size() > length) return word.substr(length);
       if (++at == flags.size()) throw InputError("the command ends before the value of " + word);
@@ -235,6 +238,7 @@ std::optional<Compilation> read_compilation(const std::string& folder, const std
   const bool cxx_driver = is_cxx_driver(compilation.compiler) ||
                           (!compilation.machine.empty() && is_cxx_driver(compilation.machine.front()));
   compilation.cxx = language.empty() ? cxx_driver || is_one_of(extension, cxx_extensions) : language == "c++";
+  compilation.object = normal_path(folder, output.empty() ? fs::path(file).stem().native() + ".o" : output);
   add_include_variables(launcher, compilation);
   return compilation;
 }

@@ -19,7 +19,10 @@ struct Compilation {
   Words preprocessor;
   /// Every other flag. Few files differ in these, and only the compiler itself knows what they mean.
   Words machine;
-  std::string precompiles;  ///< if `file` is a header, the absolute name of its precompiled form
+  std::string precompiles;     ///< if `file` is a header, the absolute name of its precompiled form
+  std::string object;          ///< absolute
+  bool link_time = false;      ///< -flto
+  bool writes_frames = false;  ///< -fcallgraph-info, which leaves a file beside the object
 
   /// The compiler with its machine flags.
   [[nodiscard]] Words driver() const;

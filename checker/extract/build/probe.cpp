@@ -147,6 +147,15 @@ Probe probe_layouts(const Compilation& compilation, const Toolchain& toolchain, 
   return {compilation.cxx ? compiler.compile_named(text) : compiler.compile_c(text), std::move(inputs)};
 }
 
+std::string probe_call_graph(const Compilation& compilation, const Toolchain& toolchain) {
+  if (toolchain.clang) throw CompilerError("`stack` needs GCC 10 or later: Clang has no -fcallgraph-info");
+  const TemporaryFolder folder;
+  run_compiler(compilation, source_flags(compilation, toolchain,
+                                         {"-fcallgraph-info=su", "-no-integrated-cpp", "-S", "-o",
+                                          folder.path() / "probe.s"}));
+  return read_file(folder.path() / "probe.ci");
+}
+
 void require_compiles(const Compilation& compilation, const Toolchain& toolchain) {
   Words flags{"-fsyntax-only"};
   // As a step of its own, GCC's preprocessor reads no precompiled header.

@@ -21,6 +21,9 @@ constexpr const char* checker_macro = "-DMEMCONTRACT_CHECKER=1";
 Probe probe_layouts(const Compilation& compilation, const Toolchain& toolchain, const Words& plain_keys,
                     SourcePaths& paths);
 
+/// Compiles the file as the build does, for the text that -fcallgraph-info writes. Throws CompilerError.
+std::string probe_call_graph(const Compilation& compilation, const Toolchain& toolchain);
+
 /// Throws CompilerError unless the whole file compiles, function bodies included.
 void require_compiles(const Compilation& compilation, const Toolchain& toolchain);
 

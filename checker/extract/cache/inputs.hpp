@@ -26,6 +26,7 @@ class InputFiles {
   /// Compares every file with the disk. True if any entry needs saving again.
   bool revalidate();
   [[nodiscard]] bool unchanged(const std::vector<Index>& files) const;
+  [[nodiscard]] const std::string& path(Index file) const { return files_[file].path; }
   /// Records what added and changed files are now. unchanged() then says which of them can be trusted.
   void record(const timespec& run_start);
   /// Keeps only the files that the lists name, and renumbers the lists.

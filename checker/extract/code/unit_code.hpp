@@ -90,9 +90,10 @@ struct FunctionCode {
   Index result = no_index;  ///< an expression, if it returns an integer
   Index first_step = 0;
   Index step_count = 0;
-  bool local = false;    ///< other files cannot call this copy
-  bool offered = false;  ///< a header declares it
-  bool unread = false;   ///< libclang had errors in its file
+  bool local = false;             ///< other files cannot call this copy
+  bool offered = false;           ///< a header declares it
+  bool pushes_arguments = false;  ///< it is variadic, or takes an aggregate by value
+  bool unread = false;            ///< libclang had errors in its file
 };
 
 /// A size written to a place in memory.

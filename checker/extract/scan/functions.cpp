@@ -82,6 +82,13 @@ class DefinitionReader {
                           writer_.name(place.path->name), place.line};
     function.local = clang_getCursorLinkage(definition) != CXLinkage_External ||
                      clang_Cursor_isFunctionInlined(definition) != 0;
+    const CXType signature = clang_getCursorType(definition);
+    function.pushes_arguments = clang_Cursor_isVariadic(definition) != 0;
+    for (int i = 0; i < clang_getNumArgTypes(signature); ++i) {
+      const CXTypeKind kind = clang_getCanonicalType(clang_getArgType(signature, i)).kind;
+      if (kind == CXType_Record || kind == CXType_Complex || kind == CXType_Vector)
+        function.pushes_arguments = true;
+    }
     const bool returns_integer = is_integer(clang_getCanonicalType(clang_getCursorResultType(definition)));
 
     const CXSourceLocation first_declared = clang_getCursorLocation(clang_getCanonicalCursor(definition));

@@ -7,7 +7,7 @@
  *
  * so the compiler derives the padding, and a struct exactly at its budget needs no zero-length array.
  *
- * This file includes nothing and defines no object or function. It serves C99 and later, and C++11 and later.
+ * This file includes nothing and defines no object. It serves C99 and later, and C++11 and later.
  */
 #ifndef MEMCONTRACT_MEMCONTRACT_H
 #define MEMCONTRACT_MEMCONTRACT_H
@@ -63,6 +63,13 @@
 #define MEMCONTRACT_INIT(key, ...) \
   MEMCONTRACT_IMPL_PICK(MEMCONTRACT_PADDED_##key, MEMCONTRACT_IMPL_BRACES_3, MEMCONTRACT_IMPL_BRACES_1)( \
       __VA_ARGS__)
+
+/* MEMCONTRACT_GRANT(release): the bytes of heap that the reserve grants to an app built for the release of that
+ * name, as a size_t; 0 if it has no grant. MEMCONTRACT_RESERVE is the reserve's total. */
+#define MEMCONTRACT_GRANT(release) MEMCONTRACT_IMPL_GRANT(release)
+#ifndef MEMCONTRACT_RESERVE
+#define MEMCONTRACT_RESERVE 0u
+#endif
 
 /* Padding at allocation: the struct stays tight, and an app pays the size that its SDK generation was
  * promised. Each of these is a size_t that is never less than sizeof(TYPE): it stops the build if TYPE is past
@@ -143,6 +150,22 @@
       " bytes, which is not a multiple of its alignment"); \
   MEMCONTRACT_IMPL_FITS(name, (budget) + MEMCONTRACT_IMPL_ALIGNOF(__VA_ARGS__) - 1, budget, __VA_ARGS__)
 #define MEMCONTRACT_IMPL_MARK(name, mark, ...) __extension__ typedef char mark __attribute__((__unused__))
+
+#ifdef MEMCONTRACT_GRANTS
+static __inline__ __attribute__((__unused__)) int memcontract_is_release(const char* name, const char* known) {
+  while (*known && *name == *known) ++name, ++known;
+  return *name == *known;
+}
+#define MEMCONTRACT_IMPL_TRY_GRANT(known, bytes) if (memcontract_is_release(release, known)) return bytes;
+static __inline__ __attribute__((__unused__)) __SIZE_TYPE__ memcontract_grant(const char* release) {
+  if (!release) return 0;
+  MEMCONTRACT_GRANTS(MEMCONTRACT_IMPL_TRY_GRANT)
+  return 0;
+}
+#define MEMCONTRACT_IMPL_GRANT(release) memcontract_grant(release)
+#else
+#define MEMCONTRACT_IMPL_GRANT(release) (0 * sizeof(*(release)))
+#endif
 
 #define MEMCONTRACT_IMPL_TRUE_SIZE(generation, otherwise) (otherwise)
 #define MEMCONTRACT_IMPL_HAS(promise, generation) (promise(generation, 0) + 0 * (generation) != 0)

@@ -1,0 +1,16 @@
+"""Programs for QEMU's Cortex-M4, started as the watch example is."""
+
+from project import M4, MACROS, ROOT
+
+BOARD = ROOT / "examples/watch/board"
+NANO = [*M4, "--specs=nano.specs"]
+QEMU = ["qemu-system-arm", "-M", "mps2-an386", "-display", "none", "-semihosting", "-kernel"]
+
+
+def link(project, *inputs, output="firmware.elf"):
+    start = ["-nostartfiles", "--specs=rdimon.specs", f"-T{BOARD}/mps2-an386.ld", BOARD / "startup.c"]
+    project.tool(*NANO, "-g", f"-I{MACROS}", *start, *inputs, "-o", output)
+
+
+def boot(project, program="firmware.elf"):
+    return project.tool("timeout", "60", *QEMU, program)

@@ -1,0 +1,71 @@
+"""Static RAM, against what binutils print for the same program."""
+
+import os
+import time
+
+from board import NANO, link
+
+SOURCE = """
+    struct state {{ int a; }} state = {{1}};
+    static volatile char pool[{}];
+    const char table[500] = {{1}};
+    int main(void) {{ static volatile short calls[5]; return pool[0] + calls[1] + table[state.a]; }}
+"""
+
+
+def build(project, pool, extra="", keys="static_ram: {}", target="build: build, elf: firmware.elf"):
+    project.write("main.c", SOURCE.format(pool) + extra)
+    project.database("main.c", compiler=NANO)
+    project.write("memcontract.yaml", f"version: 1\ntargets: {{watch: {{{target}}}}}\n{keys}\n")
+    link(project, "main.c")
+    return [int(n) for n in project.tool("arm-none-eabi-size", "firmware.elf").splitlines()[1].split()[1:3]]
+
+
+def test_totals_and_symbols_are_those_of_size_and_nm(project):
+    data, bss = build(project, 1000)
+    ram = project.json("snapshot")["static_ram"]
+    assert (ram["data"], ram["bss"], ram["bytes"]) == (data, bss, data + bss)
+    assert sum(section["size"] for section in ram["sections"]) == data + bss
+    rows = [line.split() for line in project.tool("arm-none-eabi-nm", "-S", "firmware.elf").splitlines()]
+    expected = {(row[3], int(row[1], 16)) for row in rows if len(row) == 4 and row[2] in "bBdD"}
+    assert {(s["name"], s["size"]) for section in ram["sections"] for s in section["symbols"]} == expected
+    assert "1000  pool (main.c)" in project.run("explain", "static_ram").stdout
+
+
+def test_growth_warns_and_only_the_budget_fails(project):
+    total = sum(build(project, 1000))
+    keys = f"static_ram: {{budget: {total + 200}}}"
+    build(project, 1000, keys=keys)
+    project.run("baseline", "1.0")
+    assert project.json("check")["findings"] == []
+    build(project, 1200, keys=keys)
+    (finding,) = project.json("check")["findings"]
+    assert (finding["rule"], finding["severity"], finding["now"] - finding["was"]) == (
+        "static-ram-grew",
+        "warning",
+        200,
+    )
+    assert [d["message"] for d in finding["details"]] == ["'pool' of main.c takes 1200 bytes, and took 1000"]
+    build(project, 1208, keys=keys)
+    assert project.json("check", code=1)["findings"][0]["rule"] == "over-budget"
+    for loosened in (f"static_ram: {total + 400}", ""):
+        build(project, 1000, keys=loosened)
+        assert [f["rule"] for f in project.json("check", code=1)["findings"]] == ["budget-raised"]
+
+
+def test_a_function_in_ram_does_not_hide_the_data_section(project):
+    before = sum(build(project, 1000))
+    data, bss = build(project, 1000, '__asm__(".section .data.fast, \\"awx\\"\\n.space 64\\n.text");')
+    assert data == 0
+    ram = project.json("snapshot")["static_ram"]
+    assert (ram["data"], ram["bss"]) == (data, bss) and ram["bytes"] == before + 64
+
+
+def test_a_stale_or_absent_program_is_inconclusive(project):
+    build(project, 1000, keys="static_ram: 8 KiB")
+    project.run("check", "--no-baseline")
+    source = project.write("main.c", SOURCE.format(90000))
+    os.utime(source, (time.time() + 1,) * 2)
+    assert "build first" in project.run("check", "--no-baseline", code=3).stdout
+    build(project, 1000, keys="static_ram: 8 KiB", target="build: build")
+    assert "an `elf`" in project.run("check", "--no-baseline", code=3).stdout
