@@ -125,12 +125,12 @@ ElfBuild read_elf_build(const MeasureRequest& request) {
   return build;
 }
 
-std::vector<Problem> elf_disagreements(const MeasureRequest& request, const Snapshot& sources,
-                                       const std::set<std::string>& compiled) {
+std::vector<Problem> elf_disagreements(const MeasureRequest& request, std::future<ElfBuild> reading,
+                                       const Snapshot& sources, const std::set<std::string>& compiled) {
   const std::string name = elf_name(request, request.elf.front());
   ElfBuild build;
   try {
-    build = read_elf_build(request);
+    build = reading.get();
   } catch (const InputError& error) {
     return {{"", 0, error.what()}};
   }

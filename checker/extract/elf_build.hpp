@@ -2,6 +2,7 @@
 // headers were the toolchain's, so both are told from the paths.
 #pragma once
 
+#include <future>
 #include <set>
 
 #include "checker/extract/dwarf/types.hpp"
@@ -20,7 +21,7 @@ ElfBuild read_elf_build(const MeasureRequest& request);
 
 /// Where the ELF files show that they were not built from the sources as they are now. `compiled` names the
 /// files of the compile database.
-std::vector<Problem> elf_disagreements(const MeasureRequest& request, const Snapshot& sources,
-                                       const std::set<std::string>& compiled);
+std::vector<Problem> elf_disagreements(const MeasureRequest& request, std::future<ElfBuild> reading,
+                                       const Snapshot& sources, const std::set<std::string>& compiled);
 
 }  // namespace memcontract

@@ -88,6 +88,8 @@ void measure_static_ram(const MeasureRequest& request, SourceBuild& build, Snaps
 }
 
 Snapshot measure_sources(const MeasureRequest& request) {
+  std::future<ElfBuild> built;  // read while the sources are
+  if (!request.elf.empty()) built = std::async(std::launch::async, [&] { return read_elf_build(request); });
   SourcePaths paths(request.root, {});
   const Database database = read_database(request.build, [&](const std::string& file) {
     return !request.exclude.empty() && request.excludes(paths.find("", file).name);
@@ -133,7 +135,8 @@ Snapshot measure_sources(const MeasureRequest& request) {
   if (comparable) {
     std::set<std::string> compiled;
     for (const SourceFile& file : build.files) compiled.insert(file.name);
-    std::ranges::move(elf_disagreements(request, snapshot, compiled), std::back_inserter(snapshot.problems));
+    std::ranges::move(elf_disagreements(request, std::move(built), snapshot, compiled),
+                      std::back_inserter(snapshot.problems));
     sort_distinct(snapshot.problems);
   }
   return snapshot;

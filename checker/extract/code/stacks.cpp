@@ -8,6 +8,7 @@
 #include <set>
 #include <span>
 #include <unordered_map>
+#include <utility>
 
 #include "contract/names.hpp"
 
@@ -29,6 +30,7 @@ struct StackNode {
   std::vector<Problem> unbounded;
   StackNode* deepest = nullptr;
   Bytes depth = 0;
+  const StackNode* reached_from = nullptr;  ///< the entry point whose causes are being gathered
 };
 
 std::string_view without_file(std::string_view symbol) {
@@ -208,7 +210,7 @@ class StackGraph {
   }
 
   Stack stack_of(const std::string& name, const std::vector<StackNode*>& copies) {
-    constexpr std::size_t most_causes = 50;
+    constexpr std::size_t most_causes = 20;
     for (StackNode* copy : copies) measure(*copy);
     const StackNode* worst = std::ranges::max(copies, {}, &StackNode::depth);
     Stack stack = {name, worst->depth};
@@ -216,7 +218,7 @@ class StackGraph {
       stack.path.push_back(node->frame);
 
     std::vector<StackNode*> reached = copies;
-    std::set<const StackNode*> seen(copies.begin(), copies.end());
+    for (StackNode* copy : copies) copy->reached_from = worst;
     std::set<Problem> told;
     for (std::size_t i = 0; i < reached.size(); ++i) {
       const StackNode& node = *reached[i];
@@ -224,8 +226,9 @@ class StackGraph {
       for (const Problem& cause : node.unbounded) {
         if (told.size() < most_causes && told.insert(cause).second) stack.unbounded.push_back(cause);
       }
-      std::ranges::copy_if(node.callees, std::back_inserter(reached),
-                           [&](const StackNode* callee) { return seen.insert(callee).second; });
+      for (StackNode* callee : node.callees) {
+        if (std::exchange(callee->reached_from, worst) != worst) reached.push_back(callee);
+      }
     }
     std::ranges::sort(stack.unknown);
     stack.bounded = stack.unbounded.empty() && stack.unknown.empty();
