@@ -12,6 +12,7 @@ include(cmake/Host.cmake)
 
 add_subdirectory(contract)
 add_subdirectory(checker)
+add_subdirectory(runtime-stub)
 install(DIRECTORY macros/include/ TYPE INCLUDE)
 
 if(MEMCONTRACT_TESTS)

@@ -24,6 +24,11 @@ struct Options {
   std::string headroom;
   std::string heap;
   std::vector<std::string> skip;
+  std::vector<std::string> command;  ///< the program to record
+  std::string serial;
+  int baud = 115200;
+  int timeout = 0;  ///< seconds
+  bool preload = false;
   bool force = false;
   bool no_baseline = false;
 
@@ -39,5 +44,8 @@ Exit run_baseline(const Options& options);
 Exit run_check(const Options& options);
 Exit run_diff(const Options& options);
 Exit run_explain(const Options& options);
+Exit run_heap_record(const Options& options);
+Exit run_heap_report(const Options& options);
+Exit run_heap_diff(const Options& options);
 
 }  // namespace memcontract

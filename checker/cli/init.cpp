@@ -8,6 +8,7 @@
 #include "checker/cli/console.hpp"
 #include "checker/cli/init_apis.hpp"
 #include "checker/cli/init_budgets.hpp"
+#include "checker/cli/traces.hpp"
 #include "checker/report/words.hpp"
 #include "checker/support/files.hpp"
 #include "contract/error.hpp"
@@ -106,11 +107,7 @@ Exit run_init(const Options& options) {
     throw InputError(
         fmt::format("'{}' cannot name a target: use letters, digits, '_', '-' and '.'", printable(target)));
   }
-  const auto heap = find_heap_model(options.heap.empty() ? "exact" : options.heap);
-  if (!heap) {
-    throw InputError(fmt::format("there is no heap model '{}'; there are {}", printable(options.heap),
-                                 fmt::join(heap_model_names(), ", ")));
-  }
+  const HeapModel heap = chosen_heap_model(options);
   const int headroom = options.headroom.empty() ? 0 : read_headroom(options.headroom);
   if (!options.headroom.empty() && options.build.empty())
     throw InputError(
@@ -126,7 +123,7 @@ Exit run_init(const Options& options) {
   const std::vector<const Type*> types = heap_types(snapshot);
   const ProposedBudgets budgets = options.headroom.empty() || types.empty()
                                       ? ProposedBudgets{example_budgets(types)}
-                                      : proposed_budgets(types, *heap, headroom);
+                                      : proposed_budgets(types, heap, headroom);
   emit(to_file, first_contract(target, build_keys(options, root), options.heap) + budgets.yaml +
                     proposed_apis(snapshot));
   tell(budgets.summary);

@@ -27,6 +27,22 @@ class Command {
     app_->add_option(flags, value, help)->type_name(type)->required();
     return *this;
   }
+  Command& number(const char* flags, int& value, const char* type, const char* help) {
+    app_->add_option(flags, value, help)->type_name(type)->check(CLI::Range(1, 100'000'000).description(""));
+    return *this;
+  }
+  Command& list(const char* flags, std::vector<std::string>& values, const char* type, const char* help) {
+    app_->add_option(flags, values, help)->type_name(type);
+    return *this;
+  }
+  Command& trace_reading() {
+    app_->add_option("--elf", options_.elf,
+                     "A program or library that made the trace, to name call sites; may repeat")
+        ->type_name("FILE")
+        ->allow_extra_args(false);
+    return option("--heap", options_.heap, "MODEL",
+                  "Price live bytes as this allocator does (default: exact)");
+  }
   Command& flag(const char* flags, bool& value, const char* help) {
     app_->add_flag(flags, value, help);
     return *this;
@@ -51,10 +67,11 @@ class Command {
   Command& output() {
     return option("-o,--output", options_.output, "FILE", "Write the result to this file");
   }
-  Command& format(const char* help = "The result's format (default: text)") {
+  Command& format(const char* help = "The result's format (default: text)",
+                  const std::vector<std::string>& formats = {"text", "json"}) {
     app_->add_option("--format", options_.format, help)
         ->type_name("FORMAT")
-        ->transform(CLI::IsMember({"text", "json"}, CLI::ignore_case));
+        ->transform(CLI::IsMember(formats, CLI::ignore_case));
     return output();
   }
 
@@ -62,6 +79,30 @@ class Command {
   CLI::App* app_;
   Options& options_;
 };
+
+void declare_heap_commands(CLI::App& app, Options& options, Exit& result) {
+  CLI::App& heap = *app.add_subcommand("heap", "Record and read allocation traces")->require_subcommand(1);
+  const auto command = [&](const char* name, Exit (*run)(const Options&), const char* job) {
+    return Command(heap, options, name, job).runs(run, result);
+  };
+  command("record", run_heap_record, "Store the trace from a program, a serial port or standard input")
+      .required("-o,--output", options.output, "FILE", "The trace to write; `-` is standard output")
+      .list("command", options.command, "COMMAND", "After `--`: the program that prints the trace")
+      .flag("--preload", options.preload, "Record the allocations of an unmodified Linux program")
+      .option("--serial", options.serial, "DEVICE", "Read this serial port until the trace ends")
+      .number("--baud", options.baud, "RATE", "Its speed (default: 115200)")
+      .number("--timeout", options.timeout, "SECONDS", "Give up after this long");
+  command("report", run_heap_report, "Show a trace's peak, high water, failures, and what was live")
+      .required("trace", options.old_file, "TRACE",
+                "A trace, a log with one in it, or an mtrace log; `-` is a pipe")
+      .trace_reading()
+      .format("The result's format (default: text)", {"text", "json", "perfetto", "pprof"});
+  command("diff", run_heap_diff, "Explain why two traces' peaks differ")
+      .required("old", options.old_file, "TRACE", "The earlier trace")
+      .required("new", options.new_file, "TRACE", "The later trace")
+      .trace_reading()
+      .format();
+}
 
 void declare_commands(CLI::App& app, Options& options, Exit& result) {
   const auto command = [&](const char* name, Exit (*run)(const Options&), const char* job) {
@@ -106,6 +147,7 @@ void declare_commands(CLI::App& app, Options& options, Exit& result) {
       .build()
       .contract()
       .format("The result's format (default: json)");
+  declare_heap_commands(app, options, result);
 }
 
 void refuse_unknown_command(const CLI::App& app, const std::string& word) {
@@ -130,6 +172,8 @@ Exit parse_and_run(int argc, char** argv) {
     return Exit::bad_input;
   }
   refuse_unknown_command(app, argv[1]);
+  if (argc > 2 && argv[1] == std::string_view("heap"))
+    refuse_unknown_command(*app.get_subcommand("heap"), argv[2]);
   try {
     app.parse(argc, argv);
   } catch (const CLI::ParseError& error) {

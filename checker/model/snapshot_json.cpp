@@ -6,6 +6,7 @@
 #include <limits>
 #include <nlohmann/json.hpp>
 
+#include "checker/model/json_writer.hpp"
 #include "checker/model/members.hpp"
 #include "contract/error.hpp"
 
@@ -14,42 +15,6 @@ namespace {
 
 constexpr std::string_view snapshot_format = "memcontract-snapshot";
 constexpr int snapshot_version = 1;
-
-class JsonWriter {
- public:
-  template <class T>
-  static Json value(T& x) {
-    if constexpr (requires(JsonWriter& v) { members(v, x); }) {
-      JsonWriter writer;
-      members(writer, x);
-      return std::move(writer.object_);
-    } else {
-      return x;
-    }
-  }
-  template <class T>
-  static Json value(std::vector<T>& list) {
-    Json array = Json::array();
-    for (T& x : list) array.push_back(value(x));
-    return array;
-  }
-  template <class T>
-  static Json value(std::optional<T>& x) {
-    return value(*x);
-  }
-
-  template <class T>
-  void always(const char* key, T& x) {
-    object_[key] = value(x);
-  }
-  template <class T>
-  void sparse(const char* key, T& x, const T& usual = {}) {
-    if (x != usual) always(key, x);
-  }
-
- private:
-  Json object_ = Json::object();
-};
 
 /// A wrong value, with the keys and indexes that lead to it.
 struct BadValue {

@@ -7,6 +7,7 @@
 #include <cstdlib>
 #include <cstring>
 #include <fstream>
+#include <utility>
 
 #include "contract/error.hpp"
 
@@ -24,20 +25,42 @@ std::string read_file(const fs::path& file) {
   return bytes;
 }
 
-void write_file(const fs::path& file, std::string_view bytes) {
+DraftFile::DraftFile(const fs::path& file) : name_(file), draft_(file) {
   std::error_code error;
   if (file.has_parent_path()) fs::create_directories(file.parent_path(), error);
   // A device or a pipe, such as /dev/stdout, must be written to and not replaced.
-  const bool in_place = fs::is_other(file, error);
-  const fs::path real = !in_place && fs::is_symlink(file, error) ? fs::weakly_canonical(file, error) : file;
-  const fs::path draft = in_place ? file : fs::path(fmt::format("{}.{}.tmp", real.string(), gettid()));
-  std::ofstream stream(draft, std::ios::binary);
-  stream.write(bytes.data(), static_cast<std::streamsize>(bytes.size()));
-  stream.close();
-  if (stream && (in_place || std::rename(draft.c_str(), real.c_str()) == 0)) return;
-  const std::string cause = std::strerror(errno);
-  if (!in_place) fs::remove(draft, error);
-  throw InputError(fmt::format("{}: cannot write it: {}", file.string(), cause));
+  if (!fs::is_other(file, error)) {
+    replaced_ = fs::is_symlink(file, error) ? fs::weakly_canonical(file, error) : file;
+    draft_ = fmt::format("{}.{}.tmp", replaced_.string(), gettid());
+  }
+  stream_ = std::fopen(draft_.c_str(), "wbe");
+  require(stream_ != nullptr);
+}
+
+DraftFile::~DraftFile() {
+  if (stream_ != nullptr) std::fclose(stream_);
+  if (!replaced_.empty()) std::remove(draft_.c_str());
+}
+
+void DraftFile::require(bool success) const {
+  if (!success)
+    throw InputError(fmt::format("{}: cannot write it: {}", name_.string(), std::strerror(errno)));
+}
+
+void DraftFile::write(std::string_view bytes) {
+  require(bytes.empty() || std::fwrite(bytes.data(), 1, bytes.size(), stream_) == bytes.size());
+}
+
+void DraftFile::commit() {
+  require(std::fclose(std::exchange(stream_, nullptr)) == 0);
+  require(replaced_.empty() || std::rename(draft_.c_str(), replaced_.c_str()) == 0);
+  replaced_.clear();
+}
+
+void write_file(const fs::path& file, std::string_view bytes) {
+  DraftFile draft(file);
+  draft.write(bytes);
+  draft.commit();
 }
 
 fs::file_time_type written_at(const fs::path& file) {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cstdio>
 #include <filesystem>
 #include <string>
 #include <string_view>
@@ -13,6 +14,26 @@ std::string read_file(const fs::path& file);
 
 /// Replaces the file in one step, so that a reader sees the old bytes or the new, and makes its folder.
 void write_file(const fs::path& file, std::string_view bytes);
+
+/// write_file() in pieces. Without commit(), the file stays as it was. Throws InputError.
+class DraftFile {
+ public:
+  explicit DraftFile(const fs::path& file);
+  DraftFile(const DraftFile&) = delete;
+  DraftFile& operator=(const DraftFile&) = delete;
+  ~DraftFile();
+
+  void write(std::string_view bytes);
+  void commit();
+
+ private:
+  void require(bool success) const;
+
+  fs::path name_;
+  fs::path draft_;
+  fs::path replaced_;  ///< empty if the draft is the file itself
+  std::FILE* stream_ = nullptr;
+};
 
 /// When the file was last written; the earliest time there is if it is missing.
 fs::file_time_type written_at(const fs::path& file);

@@ -12,6 +12,7 @@
 #include <algorithm>
 #include <csignal>
 #include <cstring>
+#include <fstream>
 #include <sstream>
 #include <system_error>
 
@@ -37,6 +38,21 @@ std::string contents_of(const Descriptor& file) {
   return bytes;
 }
 
+/// A script leaves its emulator running if only the script is killed. A process group would do, but would
+/// also shield them from Ctrl-C.
+void kill_tree(pid_t root) {
+  kill(root, SIGSTOP);
+  std::error_code error;
+  for (std::filesystem::directory_iterator entry("/proc", error), end; entry != end; entry.increment(error)) {
+    const pid_t id = std::atoi(entry->path().filename().c_str());
+    std::string status;  // id (name) state parent
+    if (id <= 0 || !std::getline(std::ifstream(entry->path() / "stat"), status, '\0')) continue;
+    const std::size_t parent = status.rfind(')') + 4;
+    if (parent < status.size() && std::atoi(&status[parent]) == root) kill_tree(id);
+  }
+  kill(root, SIGKILL);
+}
+
 }  // namespace
 
 Descriptor::~Descriptor() {
@@ -59,6 +75,8 @@ Child::Child(const Command& command, int input, int output, int errors) {
   posix_spawn_file_actions_adddup2(&actions, input, STDIN_FILENO);
   posix_spawn_file_actions_adddup2(&actions, output, STDOUT_FILENO);
   posix_spawn_file_actions_adddup2(&actions, errors, STDERR_FILENO);
+  if (command.inherited >= 0)
+    posix_spawn_file_actions_adddup2(&actions, command.inherited, command.inherited);
   if (!command.folder.empty()) posix_spawn_file_actions_addchdir_np(&actions, command.folder.c_str());
   const int error = posix_spawnp(&id_, arguments[0], &actions, nullptr, arguments.data(),
                                  environment_with(command.environment).data());
@@ -68,8 +86,13 @@ Child::Child(const Command& command, int input, int output, int errors) {
 
 Child::~Child() {
   if (id_ == 0) return;
-  kill(id_, SIGKILL);
+  kill_tree(id_);
   waitpid(id_, nullptr, 0);
+}
+
+bool Child::ended() const {
+  siginfo_t status{};
+  return waitid(P_PID, id_, &status, WEXITED | WNOHANG | WNOWAIT) != 0 || status.si_pid != 0;
 }
 
 std::string Child::wait(std::chrono::seconds limit) {

@@ -30,9 +30,11 @@ struct Command {
   std::vector<std::string> arguments;
   std::filesystem::path folder;          ///< empty: the current one
   std::vector<std::string> environment;  ///< `NAME=value` sets a variable and `NAME` removes it
+  int inherited = -1;                    ///< a descriptor that it gets beside its standard streams
 };
 
-/// A running program. It is killed if it is still running when this object goes.
+/// A running program. It is killed, with every process below it, if it is still running when this object
+/// goes.
 class Child {
  public:
   /// The three descriptors become its standard streams. Throws std::system_error if it cannot start.
@@ -41,6 +43,8 @@ class Child {
   Child& operator=(const Child&) = delete;
   ~Child();
 
+  /// Whether wait() would return at once.
+  [[nodiscard]] bool ended() const;
   /// Empty for exit code 0; otherwise how it ended, such as "exited with code 1".
   std::string wait(std::chrono::seconds limit);
 

@@ -12,6 +12,7 @@ SECTIONS {
     *(.text .text.* .rodata .rodata.*)
   } > FLASH
   .ARM.exidx : { *(.ARM.exidx*) } > FLASH
+  .note.gnu.build-id : { build_id_note = .; *(.note.gnu.build-id) } > FLASH /* with -Wl,--build-id */
 
   .data : ALIGN(8) {
     data_start = .;

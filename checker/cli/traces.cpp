@@ -1,0 +1,64 @@
+#include "checker/cli/traces.hpp"
+
+#include <fmt/format.h>
+
+#include "checker/cli/console.hpp"
+#include "checker/report/words.hpp"
+#include "checker/trace/reader.hpp"
+#include "contract/error.hpp"
+
+namespace memcontract {
+namespace {
+
+std::string mismatch_text(const ProgramSymbols& program, const TraceInfo& trace) {
+  if (trace.format == TraceInfo::Format::mtrace) return "the mtrace log names no file that is called so";
+  if (program.build_id().empty()) return "it has no build id; link it with -Wl,--build-id";
+  if (trace.build_id.empty())
+    return "the trace has no build id to match; set `build_id` in memcontract_config";
+  return fmt::format("its build id is {}, but the trace was made by build {}", program.build_id(),
+                     trace.build_id);
+}
+
+}  // namespace
+
+HeapModel chosen_heap_model(const Options& options) {
+  const auto model = find_heap_model(options.heap.empty() ? "exact" : options.heap);
+  if (model) return *model;
+  throw InputError(fmt::format("there is no heap model '{}'; there are {}", printable(options.heap),
+                               fmt::join(heap_model_names(), ", ")));
+}
+
+std::vector<HeapReport> read_traces(const Options& options, const std::vector<std::string>& files,
+                                    std::size_t timeline_points) {
+  const HeapModel model = chosen_heap_model(options);
+  Programs programs;
+  for (const std::string& file : options.elf) {
+    programs.push_back(std::make_shared<ProgramSymbols>(file, std::filesystem::current_path()));
+  }
+  Programs unused = programs;
+  std::vector<HeapReport> reports;
+  for (const std::string& file : files) {
+    const std::string name = file == "-" ? "standard input" : file;
+    HeapAnalysis analysis({model, timeline_points});
+    TraceReader reader(name, analysis);
+    read_trace_file(file, reader);
+    const TraceInfo& trace = reader.finish();
+    if (trace.format == TraceInfo::Format::none) {
+      throw InputError(name + ": it holds no frame of the recorder, and is no mtrace log");
+    }
+    std::erase_if(unused, [&](const auto& program) { return made_trace(*program, trace); });
+    if (&file == &files.back() && !unused.empty()) {
+      throw InputError(fmt::format("{}: {}", unused[0]->file().string(), mismatch_text(*unused[0], trace)));
+    }
+    reports.push_back(analysis.report(trace, site_namer(trace, programs)));
+  }
+  return reports;
+}
+
+void tell_incomplete(const std::string& file, const HeapSummary& summary) {
+  for (const std::string& problem : summary.problems) {
+    tell(printable(fmt::format("{}: inconclusive: the trace is not complete: {}\n", file, problem)));
+  }
+}
+
+}  // namespace memcontract

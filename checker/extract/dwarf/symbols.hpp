@@ -1,0 +1,35 @@
+// From an address in a linked program to its function and line.
+#pragma once
+
+#include <cstdint>
+#include <filesystem>
+#include <memory>
+#include <string>
+
+namespace memcontract {
+
+struct CodePlace {
+  std::string function;  ///< the innermost, where code is inlined; empty if there is no symbol
+  std::string file;      ///< empty without debug information
+  int line = 0;
+};
+
+/// For one thread at a time.
+class ProgramSymbols {
+ public:
+  /// Source files below `root` are named relative to it. Throws InputError if the file is no linked program.
+  ProgramSymbols(const std::filesystem::path& file, std::filesystem::path root);
+  ~ProgramSymbols();
+
+  [[nodiscard]] const std::filesystem::path& file() const;
+  /// In hex; empty if it has none.
+  [[nodiscard]] const std::string& build_id() const;
+  /// The call that returns to `address`, which is as the file has it.
+  [[nodiscard]] CodePlace caller_at(std::uint64_t address) const;
+
+ private:
+  struct Content;
+  std::unique_ptr<Content> content_;
+};
+
+}  // namespace memcontract

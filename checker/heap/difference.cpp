@@ -1,0 +1,180 @@
+#include "checker/heap/difference.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <cstdlib>
+#include <functional>
+#include <map>
+#include <set>
+
+namespace memcontract {
+namespace {
+
+/// Only the commonest sizes propose steps, which keeps the search linear.
+constexpr std::size_t proposing_sizes = 24;
+constexpr std::size_t most_listed_sizes = 3;
+
+struct Pile {
+  std::int64_t blocks = 0;
+  Bytes bytes = 0;
+
+  /// Removes some blocks, and gives their bytes.
+  Bytes take(std::int64_t count) {
+    const Bytes taken = count == blocks ? bytes : bytes / blocks * count;
+    blocks -= count;
+    bytes -= taken;
+    return taken;
+  }
+};
+
+using Piles = std::map<Bytes, Pile>;  ///< by size
+
+struct Subject {
+  bool one_kind = false;  ///< a type or a function, and not a mixture of everything
+  Piles was;
+  Piles now;
+};
+
+std::vector<Bytes> commonest_sizes(const Piles& piles) {
+  std::vector<Bytes> sizes;
+  for (const auto& [size, pile] : piles) {
+    if (size != BlockGroup::mixed_sizes && pile.blocks > 0) sizes.push_back(size);
+  }
+  std::ranges::stable_sort(sizes, std::greater(), [&](Bytes size) { return piles.at(size).blocks; });
+  sizes.resize(std::min(sizes.size(), proposing_sizes));
+  return sizes;
+}
+
+/// Calls `pair(old pile, new pile, blocks)` for the blocks that a change of size by `step` would explain.
+template <class Pair>
+void pair_up(Subject& subject, Bytes step, bool equal_counts, Pair pair) {
+  for (auto& [size, was] : subject.was) {
+    const auto now = subject.now.find(size + step);
+    if (now == subject.now.end() || size == BlockGroup::mixed_sizes || now->first == BlockGroup::mixed_sizes)
+      continue;
+    const std::int64_t blocks = std::min(was.blocks, now->second.blocks);
+    if (blocks > 0 && (!equal_counts || was.blocks == now->second.blocks)) pair(was, now->second, blocks);
+  }
+}
+
+/// The step that explains the most blocks, the smallest among equals; 0 if none explains any.
+Bytes likeliest_step(Subject& subject, bool equal_counts) {
+  std::set<Bytes> steps = {0};
+  const std::vector<Bytes> new_sizes = commonest_sizes(subject.now);
+  for (const Bytes was : commonest_sizes(subject.was)) {
+    for (const Bytes now : new_sizes) steps.insert(now - was);
+  }
+  Bytes best = 0;
+  std::int64_t most = 0;
+  for (const Bytes step : steps) {
+    std::int64_t explained = 0;
+    pair_up(subject, step, equal_counts, [&](Pile&, Pile&, std::int64_t blocks) { explained += blocks; });
+    if (explained > most || (explained == most && std::abs(step) < std::abs(best))) {
+      best = step;
+      most = explained;
+    }
+  }
+  return best;
+}
+
+PeakPart take_step(const std::string& name, Subject& subject, Bytes step, bool equal_counts) {
+  PeakPart part{.subject = name, .kind = PeakPart::Kind::resized, .step = step};
+  pair_up(subject, step, equal_counts, [&](Pile& was, Pile& now, std::int64_t blocks) {
+    part.blocks += blocks;
+    part.bytes += now.take(blocks) - was.take(blocks);
+  });
+  return part;
+}
+
+void explain_subject(const std::string& name, Subject& subject, std::vector<PeakPart>& parts) {
+  const auto keep = [&](PeakPart part) {
+    if (part.bytes != 0 || (part.step != 0 && part.blocks > 0)) parts.push_back(std::move(part));
+  };
+  if (const Bytes step = likeliest_step(subject, false); step != 0 && subject.one_kind) {
+    keep(take_step(name, subject, step, false));
+  } else if (step != 0) {
+    keep(take_step(name, subject, likeliest_step(subject, true), true));
+  }
+  keep(take_step(name, subject, 0, false));
+  // Among the rest, only an equal count is evidence that the same blocks changed size.
+  for (std::size_t round = 0; round < most_listed_sizes; ++round) {
+    keep(take_step(name, subject, likeliest_step(subject, true), true));
+  }
+
+  Piles rest = subject.now;
+  for (const auto& [size, was] : subject.was) {
+    rest[size].blocks -= was.blocks;
+    rest[size].bytes -= was.bytes;
+  }
+  std::erase_if(rest, [](const auto& entry) { return entry.second.bytes == 0; });
+  const bool listed = rest.size() <= most_listed_sizes && !rest.contains(BlockGroup::mixed_sizes);
+  PeakPart mixed{.subject = name};
+  for (const auto& [size, pile] : rest) {
+    if (listed) keep({name, PeakPart::Kind::counted, pile.blocks, 0, size, pile.bytes});
+    mixed.blocks += pile.blocks;
+    mixed.bytes += pile.bytes;
+  }
+  if (!listed) keep(mixed);
+}
+
+}  // namespace
+
+std::vector<PeakPart> explain_peak(const HeapSummary& was, const HeapSummary& now) {
+  // Addresses and lines move from build to build. Functions compare only if both sides have them.
+  const auto has_functions = [](const HeapSummary& summary) {
+    return summary.at_peak.empty() || std::ranges::any_of(summary.at_peak, [](const BlockGroup& group) {
+             return !group.function.empty();
+           });
+  };
+  const bool by_function = has_functions(was) && has_functions(now);
+  std::map<std::string, Subject> subjects;
+  Bytes unexplained = now.live_peak - was.live_peak;
+  for (const auto side : {&Subject::was, &Subject::now}) {
+    for (const BlockGroup& group : (side == &Subject::was ? was : now).at_peak) {
+      const bool named = by_function && !group.function.empty();
+      Subject& subject = subjects[!group.type.empty() ? group.type
+                                  : named             ? group.function + "()"
+                                                      : "untyped blocks"];
+      subject.one_kind = !group.type.empty() || named;
+      Pile& pile = (subject.*side)[group.size];
+      pile.blocks += group.blocks;
+      pile.bytes += group.bytes;
+    }
+  }
+  std::vector<PeakPart> parts;
+  for (auto& [name, subject] : subjects) explain_subject(name, subject, parts);
+  for (const PeakPart& part : parts) unexplained -= part.bytes;
+  // A stored summary may have been edited.
+  if (unexplained != 0) parts.push_back({.subject = "unlisted blocks", .bytes = unexplained});
+  std::ranges::stable_sort(parts, std::greater(), [](const PeakPart& part) { return std::abs(part.bytes); });
+  return parts;
+}
+
+std::string grouped_number(std::int64_t number, bool sign) {
+  std::string text = sign && number != 0 ? fmt::format("{:+}", number) : fmt::format("{}", number);
+  const auto first = static_cast<std::ptrdiff_t>(text.find_first_not_of("+-"));
+  for (std::ptrdiff_t at = std::ssize(text) - 3; at > first; at -= 3) text.insert(at, ",");
+  return text;
+}
+
+std::string part_text(const PeakPart& part) {
+  const auto counted = [](std::int64_t count, bool sign, const char* noun) {
+    return fmt::format("{} {}{}", grouped_number(count, sign), noun, std::abs(count) == 1 ? "" : "s");
+  };
+  std::string cause = counted(part.blocks, true, "block") + " of mixed sizes";
+  Bytes product = part.bytes;
+  if (part.kind == PeakPart::Kind::resized) {
+    cause = fmt::format("{} x {}", counted(part.step, true, "byte"), grouped_number(part.blocks));
+    product = part.step * part.blocks;
+  } else if (part.kind == PeakPart::Kind::counted) {
+    cause = fmt::format("{} x {}", counted(part.blocks, true, "block"), counted(part.size, false, "byte"));
+    product = part.size * part.blocks;
+  } else if (part.blocks == 0) {
+    cause = "other sizes";
+  }
+  return fmt::format("{}: {} live at the peak = {}{}", part.subject, cause, grouped_number(part.bytes, true),
+                     product == part.bytes ? "" : " with the allocator's overhead");
+}
+
+}  // namespace memcontract

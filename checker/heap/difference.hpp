@@ -1,0 +1,37 @@
+// Why one run's live peak differs from another's.
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "checker/model/heap_summary.hpp"
+
+namespace memcontract {
+
+struct PeakPart {
+  enum class Kind {
+    resized,  ///< `blocks` blocks each ask for `step` bytes more
+    counted,  ///< there are `blocks` more of `size` bytes
+    mixed     ///< whatever else changed: `blocks` more in all, of several sizes
+  };
+
+  std::string subject;  ///< the type, or else the allocating function, or else "untyped blocks"
+  Kind kind = Kind::mixed;
+  std::int64_t blocks = 0;
+  Bytes step = 0;
+  Bytes size = 0;
+  Bytes bytes =
+      0;  ///< its share of the change; under a heap model, rounding can make it differ from the product
+};
+
+/// The parts add up to `now.live_peak - was.live_peak` exactly, and the weightiest comes first. Both
+/// summaries should be priced by one model.
+std::vector<PeakPart> explain_peak(const HeapSummary& was, const HeapSummary& now);
+
+/// "duk_hstring: +4 bytes x 487 live at the peak = +1,948"
+std::string part_text(const PeakPart& part);
+
+/// "1,948", and with a sign "+1,948".
+std::string grouped_number(std::int64_t number, bool sign = false);
+
+}  // namespace memcontract

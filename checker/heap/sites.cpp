@@ -1,0 +1,50 @@
+#include "checker/heap/sites.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+namespace memcontract {
+namespace {
+
+bool is_module(const ProgramSymbols& program, const TraceModule& module, const TraceInfo& trace) {
+  if (trace.format == TraceInfo::Format::mtrace) return program.file().filename() == module.name;
+  return !module.build_id.empty() && program.build_id() == module.build_id;
+}
+
+}  // namespace
+
+bool made_trace(const ProgramSymbols& program, const TraceInfo& trace) {
+  return is_module(program, {.build_id = trace.build_id}, trace) ||
+         std::ranges::any_of(trace.modules,
+                             [&](const auto& entry) { return is_module(program, entry.second, trace); });
+}
+
+SiteNamer site_namer(const TraceInfo& trace, const Programs& programs) {
+  return [&trace, programs](Address site, BlockGroup& group) {
+    TraceModule module{.build_id = trace.build_id};
+    Address address = site - trace.load_bias;
+    if (auto above = trace.modules.upper_bound(site);
+        above != trace.modules.begin() && site < (--above)->second.end) {
+      module = above->second;
+      address = site - above->first;
+    }
+    const auto program =
+        std::ranges::find_if(programs, [&](const auto& one) { return is_module(*one, module, trace); });
+    if (program != programs.end()) {
+      CodePlace place = (*program)->caller_at(address);
+      group.function = std::move(place.function);
+      group.file = std::move(place.file);
+      group.line = place.line;
+    }
+    if (const auto name = trace.site_names.find(site);
+        group.function.empty() && name != trace.site_names.end()) {
+      group.function = name->second;
+    }
+    if (group.function.empty()) {
+      group.address = fmt::format("{}{}{:#x}", module.name, module.name.empty() ? "" : "+", address);
+    }
+  };
+}
+
+}  // namespace memcontract

@@ -1,0 +1,21 @@
+// Names a trace's call sites from the programs that made it.
+#pragma once
+
+#include <filesystem>
+#include <memory>
+#include <vector>
+
+#include "checker/extract/dwarf/symbols.hpp"
+#include "checker/heap/analysis.hpp"
+
+namespace memcontract {
+
+using Programs = std::vector<std::shared_ptr<ProgramSymbols>>;
+
+/// Whether the trace came from this program or library: by build id, or in an mtrace log by file name.
+bool made_trace(const ProgramSymbols& program, const TraceInfo& trace);
+
+/// Programs that did not make the trace are never used. The trace must outlive the result.
+SiteNamer site_namer(const TraceInfo& trace, const Programs& programs);
+
+}  // namespace memcontract

@@ -1,0 +1,10 @@
+#pragma once
+
+#include <string>
+
+namespace memcontract {
+
+/// Opens a terminal device for reading raw bytes, 8N1, and gives its descriptor. Throws InputError.
+int open_serial_port(const std::string& device, int baud);
+
+}  // namespace memcontract

@@ -1,0 +1,69 @@
+/* What the recorder needs from the system. Cortex-M and POSIX hosts have defaults. Elsewhere, or to change
+ * them, define the macros in a header and name it with -DMEMCONTRACT_CONFIG='"my_config.h"'.
+ *
+ * MEMCONTRACT_LOCK()          Keeps every other caller out, and gives an `unsigned` for MEMCONTRACT_UNLOCK.
+ * MEMCONTRACT_UNLOCK(saved)   The lock is held while one record is appended, and never during output.
+ * MEMCONTRACT_IN_INTERRUPT()  Non-zero where blocking mode must not write.
+ * MEMCONTRACT_WAIT()          Blocking mode found the ring full while another thread was writing it out. Let
+ *                             that thread run and give 1, as `(vTaskDelay(1), 1)` does; 0 drops the event. */
+#ifndef MEMCONTRACT_PLATFORM_H
+#define MEMCONTRACT_PLATFORM_H
+
+#ifdef MEMCONTRACT_CONFIG
+#include MEMCONTRACT_CONFIG
+#endif
+
+#if defined(__ARM_ARCH_PROFILE) && __ARM_ARCH_PROFILE == 'M'
+
+#ifndef MEMCONTRACT_LOCK
+__attribute__((always_inline)) static inline unsigned memcontract_mask_interrupts(void) {
+  unsigned saved;
+  __asm__ volatile("mrs %0, primask\n\tcpsid i" : "=r"(saved) : : "memory");
+  return saved;
+}
+#define MEMCONTRACT_LOCK() memcontract_mask_interrupts()
+#define MEMCONTRACT_UNLOCK(saved) __asm__ volatile("msr primask, %0" : : "r"(saved) : "memory")
+#endif
+
+#ifndef MEMCONTRACT_IN_INTERRUPT
+__attribute__((always_inline)) static inline unsigned memcontract_active_exception(void) {
+  unsigned number;
+  __asm__ volatile("mrs %0, ipsr" : "=r"(number));
+  return number;
+}
+#define MEMCONTRACT_IN_INTERRUPT() memcontract_active_exception()
+#endif
+
+#elif defined(__unix__) || defined(__APPLE__)
+
+#include <sched.h>
+
+/* For threads, and not for signal handlers. Each source file has a lock of its own for its own state. */
+#ifndef MEMCONTRACT_LOCK
+static inline unsigned memcontract_hold(int hold) {
+  static char held;
+  if (!hold) __atomic_clear(&held, __ATOMIC_RELEASE);
+  while (hold && __atomic_test_and_set(&held, __ATOMIC_ACQUIRE)) sched_yield();
+  return 0;
+}
+#define MEMCONTRACT_LOCK() memcontract_hold(1)
+#define MEMCONTRACT_UNLOCK(saved) ((void)(saved), (void)memcontract_hold(0))
+#endif
+
+#ifndef MEMCONTRACT_WAIT
+#define MEMCONTRACT_WAIT() (sched_yield(), 1)
+#endif
+
+#endif
+
+#if !defined(MEMCONTRACT_LOCK) || !defined(MEMCONTRACT_UNLOCK)
+#error "memcontract: define MEMCONTRACT_LOCK() and MEMCONTRACT_UNLOCK(saved); see memcontract/platform.h"
+#endif
+#ifndef MEMCONTRACT_IN_INTERRUPT
+#define MEMCONTRACT_IN_INTERRUPT() 0
+#endif
+#ifndef MEMCONTRACT_WAIT
+#define MEMCONTRACT_WAIT() 0
+#endif
+
+#endif

@@ -1,0 +1,5 @@
+/* preload.c holds a lock of its own around the recorder, since realloc() must be inside it too. */
+#define MEMCONTRACT_LOCK() 0u
+#define MEMCONTRACT_UNLOCK(saved) ((void)(saved))
+#define MEMCONTRACT_SLOT_SIZE 256
+#define MEMCONTRACT_RING_SIZE 4096

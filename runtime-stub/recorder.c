@@ -1,0 +1,342 @@
+/* The ring is a queue of slots, and records are written straight into the frame that the newest slot holds.
+ * Draining adds the CRC and encodes in place, so an event is never copied:
+ *
+ *   slot: length, then the opening zero | COBS code | header | records | CRC | closing zero */
+#include "memcontract/recorder.h"
+
+#if MEMCONTRACT_RECORDING
+
+#include "memcontract/platform.h"
+
+#if UINTPTR_MAX > 0xffffffffu
+typedef uint64_t word;
+#define RECORDS MEMCONTRACT_FRAME_RECORDS64
+#else
+typedef uint32_t word;
+#define RECORDS MEMCONTRACT_FRAME_RECORDS32
+#endif
+
+#ifdef __GNUC__
+#define ALWAYS_INLINE __attribute__((always_inline)) inline
+#else
+#define ALWAYS_INLINE inline
+#endif
+
+enum {
+  SLOTS = MEMCONTRACT_RING_SIZE / MEMCONTRACT_SLOT_SIZE,
+  BITS = 8 * sizeof(word),
+  FRAME = 2, /* where a frame starts in its slot */
+  BODY = FRAME + MEMCONTRACT_WIRE_HEADER,
+  LONGEST_RECORD = 1 + 3 + 5 + 4 * ((BITS + 6) / 7), /* tag, type, time, site, two addresses and a size */
+  LAST_START = MEMCONTRACT_SLOT_SIZE - 1 - MEMCONTRACT_WIRE_CRC - LONGEST_RECORD,
+  LONGEST_TEXT = LAST_START - BODY,
+  LONGEST_NAME = 32,
+  FRAMES_PER_HELLO = 128
+};
+
+#if MEMCONTRACT_SLOT_SIZE < 128 || MEMCONTRACT_SLOT_SIZE > 256 || \
+    MEMCONTRACT_RING_SIZE / MEMCONTRACT_SLOT_SIZE < 2 || MEMCONTRACT_RING_SIZE / MEMCONTRACT_SLOT_SIZE > 255
+#error "memcontract: the ring must hold 2 to 255 slots of 128 to 256 bytes"
+#endif
+
+enum { STOPPED, RUNNING, STOPPING };
+
+static uint8_t ring[SLOTS][MEMCONTRACT_SLOT_SIZE];
+
+static struct {
+  const memcontract_config* config;
+  uint8_t* open; /* the slot being filled, or null */
+  word address;  /* the last of each in that slot, which the next is written relative to */
+  word site;
+  uint32_t time;
+  uint32_t index; /* of the next record; dropped ones count */
+  uint32_t dropped;
+  uint8_t oldest;
+  uint8_t used; /* slots, the open one included */
+  uint8_t phase;
+  uint8_t frames; /* written, which only the draining caller counts */
+  bool draining;
+} state;
+
+static uint8_t* put(uint8_t* at, word value) {
+  for (; value > 0x7f; value >>= 7) *at++ = (uint8_t)(value | 0x80);
+  *at = (uint8_t)value;
+  return at + 1;
+}
+
+static ALWAYS_INLINE uint8_t* put_change(uint8_t* at, word* last, word value) {
+  const word change = value - *last;
+  *last = value;
+  return put(at, change << 1 ^ (0 - (change >> (BITS - 1))));
+}
+
+static uint8_t* put_address(uint8_t* at, word address) {
+  return put_change(at, &state.address,
+                    address >> MEMCONTRACT_WIRE_ROTATION | address << (BITS - MEMCONTRACT_WIRE_ROTATION));
+}
+
+static uint8_t* put_u32(uint8_t* at, uint32_t value) {
+  for (unsigned i = 0; i < 4; ++i, value >>= 8) *at++ = (uint8_t)value;
+  return at;
+}
+
+static uint8_t* put_bytes(uint8_t* at, const void* bytes, size_t count) {
+  *at++ = (uint8_t)count;
+  for (size_t i = 0; i < count; ++i) *at++ = ((const uint8_t*)bytes)[i];
+  return at;
+}
+
+static size_t length_of(const char* text, size_t most) {
+  size_t length = 0;
+  while (text && length < most && text[length]) ++length;
+  return length;
+}
+
+static uint8_t* put_name(uint8_t* at, const char* name) {
+  return put_bytes(at, name, length_of(name, LONGEST_NAME));
+}
+
+static uint8_t* put_header(uint8_t* slot, unsigned kind, uint32_t index) {
+  put_u32(slot + FRAME, MEMCONTRACT_WIRE_MAJOR << 4 | kind | (uint32_t)state.config->boot_id << 8);
+  return put_u32(slot + FRAME + 3, index);
+}
+
+/* ---- Output ---- */
+
+static uint8_t base64_digit(unsigned value) {
+  if (value < 26) return (uint8_t)('A' + value);
+  if (value < 52) return (uint8_t)('a' + value - 26);
+  if (value < 62) return (uint8_t)('0' + value - 52);
+  return value == 62 ? '+' : '/';
+}
+
+static void send_text(const uint8_t* from, const uint8_t* end) {
+  uint8_t line[4 + (MEMCONTRACT_SLOT_SIZE - 1) / 3 * 4 + 1];
+  uint8_t* at = put_u32(line, '@' | (uint32_t)'m' << 8 | (uint32_t)'c' << 16 | (uint32_t)'t' << 24);
+  unsigned bits = 0;
+  for (int held = 0; from < end || held > 0;) {
+    if (held < 6) {
+      bits <<= 8;
+      if (from < end) {
+        bits |= *from++;
+        held += 8;
+      } else {
+        bits >>= 2 + held;
+        held = 6;
+      }
+    }
+    held -= 6;
+    *at++ = base64_digit(bits >> held & 63);
+  }
+  while ((at - line) & 3) *at++ = '=';
+  *at++ = '\n';
+  state.config->write(state.config->port, line, (size_t)(at - line));
+}
+
+static void send(uint8_t* slot, uint8_t* end) {
+  static const uint32_t crc_of_nibble[16] = {
+      0x00000000, 0x1db71064, 0x3b6e20c8, 0x26d930ac, 0x76dc4190, 0x6b6b51f4, 0x4db26158, 0x5005713c,
+      0xedb88320, 0xf00f9344, 0xd6d6a3e8, 0xcb61b38c, 0x9b64c2b0, 0x86d3d2d4, 0xa00ae278, 0xbdbdf21c};
+  uint32_t crc = 0xffffffff;
+  for (const uint8_t* at = slot + FRAME; at < end; ++at) {
+    crc ^= *at;
+    crc = crc >> 4 ^ crc_of_nibble[crc & 15];
+    crc = crc >> 4 ^ crc_of_nibble[crc & 15];
+  }
+  end = put_u32(end, ~crc);
+  if (state.config->text) {
+    send_text(slot + FRAME, end);
+    return;
+  }
+  /* COBS: each zero becomes the distance to the next. */
+  slot[0] = slot[1] = *end = 0;
+  uint8_t* zero = end;
+  for (uint8_t* at = end - 1; at > slot; --at) {
+    if (*at) continue;
+    *at = (uint8_t)(zero - at);
+    zero = at;
+  }
+  state.config->write(state.config->port, slot, (size_t)(end + 1 - slot));
+}
+
+/* The start, the end and the hello that repeats all say the same. */
+static void send_hello(unsigned kind, uint32_t index, uint32_t dropped) {
+  const memcontract_config* config = state.config;
+  uint8_t slot[BODY + 2 + 2 * ((BITS + 6) / 7) + 2 * (1 + LONGEST_NAME) + MEMCONTRACT_WIRE_CRC + 1];
+  uint8_t* at = put_header(slot, kind, index);
+  *at++ = MEMCONTRACT_WIRE_MINOR;
+  *at++ = sizeof(void*);
+  *at++ = config->heap_count;
+  at = put(put(put(at, dropped), config->ticks_per_second), config->load_bias);
+  send(slot,
+       put_bytes(at, config->build_id, config->build_id_size <= LONGEST_NAME ? config->build_id_size : 0));
+
+  for (unsigned i = 0; kind != MEMCONTRACT_FRAME_END && i < config->heap_count; ++i) {
+    const memcontract_heap* heap = &config->heaps[i];
+    at = put_header(slot, MEMCONTRACT_FRAME_HEAP, index);
+    *at++ = (uint8_t)i;
+    *at++ = heap->rounded;
+    at = put(put(at, (uintptr_t)heap->base), heap->size);
+    send(slot, put_name(put_name(at, heap->model), heap->name));
+  }
+}
+
+static bool send_waiting(bool part_filled_too) {
+  unsigned saved = MEMCONTRACT_LOCK();
+  if (state.draining) {
+    MEMCONTRACT_UNLOCK(saved);
+    return false;
+  }
+  state.draining = true;
+  const bool last = state.phase == STOPPING;
+  if (part_filled_too || last) state.open = NULL;
+  /* Only what waits now, or busy interrupts could keep the caller here for ever. */
+  for (unsigned count = state.used - (state.open ? 1u : 0u); count > 0; --count) {
+    uint8_t* slot = ring[state.oldest];
+    const uint32_t dropped = state.dropped;
+    MEMCONTRACT_UNLOCK(saved);
+    if (++state.frames % FRAMES_PER_HELLO == 0) {
+      const uint8_t* index = slot + FRAME + 3;
+      send_hello(MEMCONTRACT_FRAME_HELLO,
+                 index[0] | (uint32_t)index[1] << 8 | (uint32_t)index[2] << 16 | (uint32_t)index[3] << 24,
+                 dropped);
+    }
+    send(slot, slot + slot[0]);
+    saved = MEMCONTRACT_LOCK();
+    state.oldest = (uint8_t)((state.oldest + 1u) % SLOTS);
+    --state.used;
+  }
+  if (last) {
+    state.phase = STOPPED;
+    MEMCONTRACT_UNLOCK(saved);
+    send_hello(MEMCONTRACT_FRAME_END, state.index, state.dropped);
+    saved = MEMCONTRACT_LOCK();
+  }
+  state.draining = false;
+  MEMCONTRACT_UNLOCK(saved);
+  return true;
+}
+
+bool memcontract_drain(void) {
+  return send_waiting(false);
+}
+
+bool memcontract_flush(void) {
+  return send_waiting(true);
+}
+
+void memcontract_start(const memcontract_config* config) {
+  unsigned saved = MEMCONTRACT_LOCK();
+  state.config = config;
+  state.open = NULL;
+  state.index = state.dropped = 0;
+  state.used = state.frames = 0;
+  state.phase = RUNNING;
+  state.draining = true;
+  MEMCONTRACT_UNLOCK(saved);
+  send_hello(MEMCONTRACT_FRAME_START, 0, 0);
+  saved = MEMCONTRACT_LOCK();
+  state.draining = false;
+  MEMCONTRACT_UNLOCK(saved);
+}
+
+bool memcontract_stop(void) {
+  const unsigned saved = MEMCONTRACT_LOCK();
+  if (state.phase == RUNNING) state.phase = STOPPING;
+  MEMCONTRACT_UNLOCK(saved);
+  return send_waiting(true);
+}
+
+/* ---- Recording ---- */
+
+/* `first` is the block or a note's kind, `number` the size or a note's number, and `extra` the block's old
+ * address or a note's text. */
+static void record(unsigned tag, word first, word number, const void* extra, unsigned type,
+                   const void* site) {
+  const unsigned operation = tag & MEMCONTRACT_TAG_OPERATION;
+  const size_t length = operation == MEMCONTRACT_TAG_NOTE ? length_of((const char*)extra, LONGEST_TEXT) : 0;
+  bool may_block = true;
+  unsigned saved;
+  uint8_t* slot;
+  for (;;) {
+    saved = MEMCONTRACT_LOCK();
+    if (state.phase != RUNNING) goto unlock;
+    slot = state.open;
+    if (slot && slot[0] + length <= LAST_START) break;
+    if (state.used < SLOTS) {
+      slot = state.open = ring[(state.oldest + (unsigned)state.used++) % SLOTS];
+      put_header(slot, RECORDS, state.index);
+      slot[0] = BODY;
+      state.address = state.site = state.time = 0;
+      break;
+    }
+    state.open = NULL; /* a frame's records are consecutive, so a drop closes it */
+    if (!may_block || !state.config->blocking || MEMCONTRACT_IN_INTERRUPT()) {
+      if (state.dropped != 0xffffffff) ++state.dropped;
+      goto count;
+    }
+    MEMCONTRACT_UNLOCK(saved);
+    may_block = send_waiting(false) || MEMCONTRACT_WAIT();
+  }
+
+  uint8_t* const start = slot + slot[0];
+  uint8_t* at = start + 1;
+  if (site) {
+    tag |= MEMCONTRACT_TAG_SITE;
+    at = put_change(at, &state.site, (uintptr_t)site);
+  }
+  if (type) {
+    tag |= MEMCONTRACT_TAG_TYPE;
+    at = put(at, (uint16_t)type);
+  }
+  if (state.config->clock) {
+    const uint32_t now = state.config->clock();
+    tag |= MEMCONTRACT_TAG_TIME;
+    at = put(at, (uint32_t)(now - state.time));
+    state.time = now;
+  }
+  *start = (uint8_t)tag;
+  if (operation == MEMCONTRACT_TAG_NOTE) {
+    *at = (uint8_t)first;
+    at = put_bytes(put(at + 1, number), extra, length);
+  } else {
+    if (operation == MEMCONTRACT_TAG_RESIZE) at = put_address(at, (uintptr_t)extra);
+    at = put_address(at, first);
+    if (operation != MEMCONTRACT_TAG_FREE) at = put(at, number);
+  }
+  slot[0] = (uint8_t)(at - slot);
+count:
+  ++state.index;
+unlock:
+  MEMCONTRACT_UNLOCK(saved);
+}
+
+#define TAG(heap, operation) ((heap) << MEMCONTRACT_TAG_HEAP_SHIFT | (operation))
+
+void memcontract_allocated(unsigned heap, const void* block, size_t size, unsigned type, const void* site) {
+  if (block) {
+    record(TAG(heap, MEMCONTRACT_TAG_ALLOCATE), (uintptr_t)block, size, NULL, type, site);
+  } else if (size) {
+    record(TAG(heap, MEMCONTRACT_TAG_NOTE), MEMCONTRACT_NOTE_FAILED, size, NULL, type, site);
+  }
+}
+
+void memcontract_freed(unsigned heap, const void* block) {
+  if (block) record(TAG(heap, MEMCONTRACT_TAG_FREE), (uintptr_t)block, 0, NULL, 0, NULL);
+}
+
+void memcontract_resized(unsigned heap, const void* old, const void* block, size_t size, const void* site) {
+  if (old && block) {
+    record(TAG(heap, MEMCONTRACT_TAG_RESIZE), (uintptr_t)block, size, old, 0, site);
+  } else if (old && !size) {
+    memcontract_freed(heap, old);
+  } else {
+    memcontract_allocated(heap, block, size, 0, site);
+  }
+}
+
+void memcontract_note(unsigned heap, unsigned kind, unsigned type, uintptr_t number, const char* text) {
+  record(TAG(heap, MEMCONTRACT_TAG_NOTE), kind, number, text, type, NULL);
+}
+
+#endif
