@@ -6,9 +6,11 @@
 #include "checker/check/baseline_json.hpp"
 #include "checker/cli/baselines_folder.hpp"
 #include "checker/cli/builds.hpp"
+#include "checker/cli/checkout.hpp"
 #include "checker/cli/console.hpp"
 #include "checker/report/words.hpp"
 #include "checker/support/files.hpp"
+#include "checker/support/scratch.hpp"
 #include "contract/error.hpp"
 
 namespace memcontract {
@@ -29,19 +31,33 @@ void require_release_name(const Contract& contract, const std::string& release) 
 }  // namespace
 
 Exit run_baseline(const Options& options) {
-  const Contract contract = load_contract(options.contract_file());
+  Contract today = load_contract(options.contract_file());
   const std::string& release = options.name;
-  require_release_name(contract, release);
-  const auto targets = select_targets(contract, options.target);
+  require_release_name(today, release);
+  if (!options.git.empty() && options.names_build())
+    throw InputError("--git measures a checkout, so it takes no -p or --elf");
+  std::vector<const Target*> targets = use_named_build(today, options);
   for (const Target* target : targets) {
-    if (const fs::path file = baseline_file(contract, release, *target); fs::exists(file) && !options.force) {
+    if (const fs::path file = baseline_file(today, release, *target); fs::exists(file) && !options.force) {
       throw InputError(
           fmt::format("{}: release {} is frozen already; --force replaces it", file.string(), release));
+    }
+  }
+  std::optional<Checkout> checkout;
+  const Contract& contract =
+      options.git.empty() ? today : checkout.emplace(today, targets, options.git).contract();
+  if (checkout) {
+    for (const Target*& target : targets) {
+      target = select_targets(contract, target->name).front();
+      checkout->configure(*target);
     }
   }
   std::vector<TargetInput> inputs;
   inputs.reserve(targets.size());
   for (const Target* target : targets) inputs.push_back({target, measure_target(contract, *target)});
+  if (checkout) {
+    for (const TargetInput& input : inputs) checkout->require_own_files(input.snapshot);
+  }
 
   const CheckResult result = check(contract, inputs, true);
   for (const auto& [target, problem] : result.problems) {
@@ -57,10 +73,12 @@ Exit run_baseline(const Options& options) {
     tell(printable(fmt::format("{}warning: the release breaks its contract: {} [{}]\n",
                                place_text(finding.file, finding.line), finding.message, finding.rule)));
   }
+  defer_interrupts();
   std::string report;
   for (std::size_t i = 0; i < inputs.size(); ++i) {
-    const fs::path file = baseline_file(contract, release, *targets[i]);
-    write_file(file, baseline_text(freeze(contract, *targets[i], std::move(inputs[i].snapshot))));
+    const fs::path file = baseline_file(today, release, *targets[i]);
+    const std::string text = baseline_text(freeze(contract, *targets[i], std::move(inputs[i].snapshot)));
+    write_file(file, checkout ? checkout->with_real_paths(text) : text);
     const TargetSummary& summary = result.targets[i];
     report += fmt::format("Froze release {} of {} in {} ({} of {} covered)\n", release, summary.name,
                           file.string(), summary.covered_types, count_text(summary.types, "type"));

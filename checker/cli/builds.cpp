@@ -83,6 +83,18 @@ Target one_target(const Contract& contract, const Options& options) {
   return target;
 }
 
+std::vector<const Target*> use_named_build(Contract& contract, const Options& options) {
+  if (!options.names_build()) return select_targets(contract, options.target);
+  Target& target = *std::ranges::find(contract.targets, one_target(contract, options).name, &Target::name);
+  if (!target.build.empty() && !options.build.empty()) target.build = named_build(options);
+  for (const fs::path file : options.elf) {
+    for (fs::path& listed : target.elf) {
+      if (target.elf.size() == 1 || listed.filename() == file.filename()) listed = real_path(file);
+    }
+  }
+  return {&target};
+}
+
 Snapshot measure_without_contract(const Options& options, std::vector<std::string> apis) {
   if (!options.names_build()) {
     throw InputError(fmt::format("there is no {} here; name a build with -p or --elf, or a contract with -c",

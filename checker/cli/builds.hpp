@@ -22,6 +22,10 @@ std::optional<Contract> optional_contract(const Options& options);
 /// if that is unclear.
 Target one_target(const Contract& contract, const Options& options);
 
+/// The targets that the options pick. With `-p` or `--elf` that is one, whose `build` and `elf` they replace
+/// where it has those keys.
+std::vector<const Target*> use_named_build(Contract& contract, const Options& options);
+
 /// Measures `-p` and `--elf` for a command that was run without a contract.
 Snapshot measure_without_contract(const Options& options, std::vector<std::string> apis = {});
 

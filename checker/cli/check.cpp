@@ -1,17 +1,56 @@
+#include <algorithm>
+
+#include "checker/cli/against.hpp"
 #include "checker/cli/baselines_folder.hpp"
-#include "checker/cli/console.hpp"
+#include "checker/cli/builds.hpp"
+#include "checker/cli/reports.hpp"
+#include "checker/report/ci.hpp"
+#include "checker/report/html.hpp"
 #include "checker/report/json.hpp"
 #include "checker/report/text.hpp"
+#include "checker/support/files.hpp"
 
 namespace memcontract {
+namespace {
+
+/// A result names the contract and its baselines from the current folder, and sources from the contract's.
+Locator repository_paths(const Contract& contract) {
+  fs::path top = work_tree_of(contract.root);
+  if (top.empty()) top = fs::current_path();
+  return [&contract, top, known = std::map<std::string, std::string>()](const std::string& file) mutable {
+    const auto [entry, added] = known.try_emplace(file);
+    if (!added || file.empty()) return entry->second;
+    for (const fs::path& base :
+         {file == contract.file ? fs::current_path() : contract.root, fs::current_path()}) {
+      std::error_code missing;
+      const std::string path = project_path(fs::canonical(base / file, missing), top);
+      if (!missing) return entry->second = path.starts_with('/') ? "" : path;
+    }
+    return entry->second;
+  };
+}
+
+}  // namespace
 
 Exit run_check(const Options& options) {
-  const Contract contract = load_contract(options.contract_file());
+  Contract contract = load_contract(options.contract_file());
+  std::optional<Against> against;
+  if (!options.against.empty()) contract = against.emplace(contract, options).enforced();
   std::vector<TargetInput> inputs;
-  for (const Target* target : select_targets(contract, options.target))
+  for (const Target* target : use_named_build(contract, options))
     inputs.push_back(gather_target(contract, *target));
-  const CheckResult result = check(contract, inputs, options.no_baseline);
-  emit(options, options.format == "json" ? check_json(result) : check_text(result));
+  const CheckResult result = against ? against->check(contract, inputs, options.no_baseline)
+                                     : check(contract, inputs, options.no_baseline);
+  const Locator locate = repository_paths(contract);
+  emit_reports(options, "text",
+               {{"text", [&](bool) { return check_text(result); }},
+                {"json", [&](bool) { return check_json(result); }},
+                {"markdown", [&](bool) { return check_markdown(result); }},
+                {"html", [&](bool) { return check_html(result, contract, inputs); }},
+                {"sarif", [&](bool) { return check_sarif(result, locate, program_version); }},
+                {"junit", [&](bool) { return check_junit(result, locate); }},
+                {"github", [&](bool) { return check_github(result, locate); }},
+                {"gitlab", [&](bool) { return check_gitlab(result, locate); }}});
   if (result.verdict == Verdict::pass) return Exit::ok;
   return result.verdict == Verdict::fail ? Exit::violated : Exit::inconclusive;
 }

@@ -2,11 +2,14 @@
 #pragma once
 
 #include <string>
+#include <utility>
 #include <vector>
 
 namespace memcontract {
 
 enum class Exit { ok = 0, violated = 1, bad_input = 2, inconclusive = 3 };
+
+extern const char* const program_version;
 
 inline constexpr const char* default_contract = "memcontract.yaml";
 
@@ -16,6 +19,9 @@ struct Options {
   std::string target;
   std::string output;
   std::string format;
+  std::vector<std::pair<std::string, std::string>> reports;  ///< formats and files
+  std::string against;
+  std::string git;
   std::string build;
   std::vector<std::string> elf;
   std::string name;  ///< the release to freeze, or the thing to explain

@@ -3,7 +3,10 @@
 
 #include "checker/check/baseline_json.hpp"
 #include "checker/cli/console.hpp"
+#include "checker/cli/reports.hpp"
 #include "checker/extract/measure.hpp"
+#include "checker/report/ci.hpp"
+#include "checker/report/html.hpp"
 #include "checker/report/json.hpp"
 #include "checker/report/text.hpp"
 #include "checker/support/parallel.hpp"
@@ -29,7 +32,12 @@ Exit run_diff(const Options& options) {
     tell("memcontract: note: an ELF file lacks unused types, so only those in both builds are compared\n");
   }
   const std::vector<TypeChange> changes = diff_types(was, now);
-  emit(options, options.format == "json" ? diff_json(changes) : diff_text(changes));
+  const std::string title = "From " + options.old_file + " to " + options.new_file + '.';
+  emit_reports(options, "text",
+               {{"text", [&](bool colour) { return diff_text(changes, colour); }},
+                {"json", [&](bool) { return diff_json(changes); }},
+                {"markdown", [&](bool) { return diff_markdown(changes); }},
+                {"html", [&](bool) { return diff_html(sides[0], sides[1], changes, title); }}});
   const Exit old_side = tell_problems(was);
   return std::max(old_side, tell_problems(now));
 }

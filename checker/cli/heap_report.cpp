@@ -1,27 +1,37 @@
 #include <unistd.h>
 
-#include "checker/cli/console.hpp"
+#include <algorithm>
+
+#include "checker/cli/reports.hpp"
 #include "checker/cli/traces.hpp"
 #include "checker/report/heap.hpp"
+#include "checker/report/html.hpp"
 #include "contract/error.hpp"
 
 namespace memcontract {
 
 Exit run_heap_report(const Options& options) {
-  const bool perfetto = options.format == "perfetto";
-  const bool binary = perfetto || options.format == "pprof";
+  const auto asked_for = [&](std::string_view format) {
+    return options.format == format ||
+           std::ranges::any_of(options.reports, [&](const auto& report) { return report.first == format; });
+  };
+  const bool binary = options.format == "perfetto" || options.format == "pprof";
   if (binary && options.output.empty() && isatty(STDOUT_FILENO) != 0) {
     throw InputError("--format " + options.format + " is binary; name a file with -o");
   }
   constexpr std::size_t points_to_zoom_into = 65536;
-  const HeapReport report = read_traces(
-      options, {options.old_file}, perfetto ? points_to_zoom_into : AnalysisOptions().timeline_points)[0];
-  if (binary) {
-    emit(options, perfetto ? heap_perfetto(report) : heap_pprof(report));
-    tell_incomplete(options.old_file, report.summary);
-  } else {
-    emit(options, options.format == "json" ? heap_json(report) : heap_text(report));
-  }
+  constexpr std::size_t points_across_a_page = 1024;
+  const std::size_t points = asked_for("perfetto") ? points_to_zoom_into
+                             : asked_for("html")   ? points_across_a_page
+                                                   : AnalysisOptions().timeline_points;
+  const HeapReport report = read_traces(options, {options.old_file}, points)[0];
+  emit_reports(options, "text",
+               {{"text", [&](bool) { return heap_text(report); }},
+                {"json", [&](bool) { return heap_json(report); }},
+                {"html", [&](bool) { return heap_html(report, options.old_file); }},
+                {"perfetto", [&](bool) { return heap_perfetto(report); }},
+                {"pprof", [&](bool) { return heap_pprof(report); }}});
+  if (binary) tell_incomplete(options.old_file, report.summary);
   return report.summary.complete ? Exit::ok : Exit::inconclusive;
 }
 

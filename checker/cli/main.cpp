@@ -3,10 +3,14 @@
 
 #include "checker/cli/commands.hpp"
 #include "checker/cli/console.hpp"
+#include "checker/cli/examples.hpp"
 #include "contract/error.hpp"
 #include "contract/names.hpp"
 
 namespace memcontract {
+
+const char* const program_version = MEMCONTRACT_VERSION;
+
 namespace {
 
 /// Declares one command and the flags that several commands share.
@@ -67,12 +71,36 @@ class Command {
   Command& output() {
     return option("-o,--output", options_.output, "FILE", "Write the result to this file");
   }
-  Command& format(const char* help = "The result's format (default: text)",
-                  const std::vector<std::string>& formats = {"text", "json"}) {
-    app_->add_option("--format", options_.format, help)
+  /// The first is the default.
+  Command& format(const std::vector<std::string>& formats = {"text", "json"}) {
+    app_->add_option("--format", options_.format, "The result's format (default: " + formats.front() + ")")
         ->type_name("FORMAT")
         ->transform(CLI::IsMember(formats, CLI::ignore_case));
     return output();
+  }
+  /// For a command that writes with emit_reports().
+  Command& reports(const std::vector<std::string>& formats) {
+    const auto add = [formats, &reports = options_.reports](const std::string& word) {
+      const std::size_t sign = word.find('=');
+      if (sign == std::string::npos || sign + 1 == word.size())
+        throw CLI::ValidationError("expected FORMAT=FILE, such as html=report.html, not '" + word + "'");
+      std::string format = word.substr(0, sign);
+      if (const std::string error = CLI::IsMember(formats, CLI::ignore_case)(format); !error.empty())
+        throw CLI::ValidationError(error);
+      reports.emplace_back(format, word.substr(sign + 1));
+    };
+    app_->add_option("--report", "Also write the result in this format to this file; may repeat")
+        ->type_name("FORMAT=FILE")
+        ->take_all()
+        ->each(add);
+    return format(formats);
+  }
+  /// An unset variable in a CI script must not turn the flag off.
+  Command& ref(const char* flag, std::string& value, const char* help) {
+    app_->add_option(flag, value, help)->type_name("REF")->check([](const std::string& ref) {
+      return ref.empty() ? "the ref is empty" : "";
+    });
+    return *this;
   }
 
  private:
@@ -96,7 +124,7 @@ void declare_heap_commands(CLI::App& app, Options& options, Exit& result) {
       .required("trace", options.old_file, "TRACE",
                 "A trace, a log with one in it, or an mtrace log; `-` is a pipe")
       .trace_reading()
-      .format("The result's format (default: text)", {"text", "json", "perfetto", "pprof"});
+      .reports({"text", "json", "html", "perfetto", "pprof"});
   command("diff", run_heap_diff, "Explain why two traces' peaks differ")
       .required("old", options.old_file, "TRACE", "The earlier trace")
       .required("new", options.new_file, "TRACE", "The later trace")
@@ -119,18 +147,22 @@ void declare_commands(CLI::App& app, Options& options, Exit& result) {
   command("baseline", run_baseline, "Freeze the build and its promises as a release")
       .required("release", options.name, "RELEASE", "Its name, such as 1.0")
       .contract()
+      .build()
+      .ref("--git", options.git, "Measure this tag or commit, in a temporary checkout")
       .flag("--force", options.force, "Replace the release's baseline if it exists")
       .output();
   command("check", run_check, "Hold the build to the contract and to every supported release")
       .contract()
+      .build()
+      .ref("--against", options.against, "Also enforce the contract and baselines at this git ref")
       .skip()
       .flag("--no-baseline", options.no_baseline,
             "Let a target that has no baseline pass on its budgets alone")
-      .format();
+      .reports({"text", "json", "markdown", "html", "sarif", "junit", "github", "gitlab"});
   command("diff", run_diff, "Compare the types of two builds")
       .required("old", options.old_file, "FILE", "A snapshot, a baseline or an ELF file")
       .required("new", options.new_file, "FILE", "A snapshot, a baseline or an ELF file")
-      .format();
+      .reports({"text", "json", "markdown", "html"});
   command("explain", run_explain, "Describe one type, function or rule")
       .required("name", options.name, "NAME", "A tag, a typedef, a key of the contract, a function or a rule")
       .build()
@@ -143,11 +175,15 @@ void declare_commands(CLI::App& app, Options& options, Exit& result) {
       .flag("--force", options.force, "Replace the output file if it exists")
       .output();
   command("header", run_header, "Generate the C header of budgets and padding").contract().output();
-  command("snapshot", run_snapshot, "Measure one build")
-      .build()
-      .contract()
-      .format("The result's format (default: json)");
+  command("snapshot", run_snapshot, "Measure one build").build().contract().reports({"json", "text", "html"});
   declare_heap_commands(app, options, result);
+}
+
+void add_examples(CLI::App& app, const std::string& prefix) {
+  for (CLI::App* command : app.get_subcommands({})) {
+    command->footer(help_examples(prefix + command->get_name()));
+    add_examples(*command, prefix + command->get_name() + ' ');
+  }
 }
 
 void refuse_unknown_command(const CLI::App& app, const std::string& word) {
@@ -162,11 +198,14 @@ void refuse_unknown_command(const CLI::App& app, const std::string& word) {
 Exit parse_and_run(int argc, char** argv) {
   CLI::App app("Makes firmware memory growth a build failure.", "memcontract");
   app.set_version_flag("--version", "memcontract " MEMCONTRACT_VERSION);
-  app.footer("Exit codes: 0 the contract holds, 1 it is violated, 2 bad usage or input, 3 inconclusive.");
+  app.footer(
+      "`memcontract COMMAND --help` shows a command's flags, with examples.\n"
+      "Exit codes: 0 the contract holds, 1 it is violated, 2 bad usage or input, 3 inconclusive.");
   app.require_subcommand(1);
   Options options;
   Exit result = Exit::ok;
   declare_commands(app, options, result);
+  add_examples(app, "");
   if (argc < 2) {
     tell(app.help());
     return Exit::bad_input;

@@ -34,8 +34,9 @@ std::optional<TypeChange> change_of(const Comparison& comparison, const TypePair
 
 }  // namespace
 
-std::vector<TypeChange> diff_types(const Snapshot& was, const Snapshot& now) {
-  const Comparison comparison(was, now);
+std::vector<TypeChange> diff_types(const Snapshot& was, const Snapshot& now,
+                                   const FormerNames& former_names) {
+  const Comparison comparison(was, now, former_names);
   std::vector<TypeChange> changes;
   for (const TypePair& pair : comparison.pairs()) {
     if (auto change = change_of(comparison, pair)) changes.push_back(std::move(*change));

@@ -20,7 +20,8 @@ struct TypeChange {
 };
 
 /// What changed, in the order of `Change` and then largest first. It points into both snapshots.
-std::vector<TypeChange> diff_types(const Snapshot& was, const Snapshot& now);
+std::vector<TypeChange> diff_types(const Snapshot& was, const Snapshot& now,
+                                   const FormerNames& former_names = {});
 
 std::string_view change_name(Change change);
 

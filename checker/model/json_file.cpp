@@ -55,6 +55,10 @@ Json parse_json(const std::string& text, const std::string& name) {
   }
 }
 
+std::string json_string(const std::string& text) {
+  return compact(text);
+}
+
 std::string json_text(const Json& json) {
   std::string text;
   append_json(text, json, 0);

@@ -12,6 +12,9 @@ using Json = nlohmann::ordered_json;
 Json read_json(const std::filesystem::path& file);
 Json parse_json(const std::string& text, const std::string& name);
 
+/// The text as a JSON string, in quotes.
+std::string json_string(const std::string& text);
+
 /// Indented text, with each innermost object or list on one line so that diffs of it read well.
 std::string json_text(const Json& json);
 

@@ -1,11 +1,11 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <map>
 #include <set>
 #include <span>
 
 #include "checker/report/finding_groups.hpp"
+#include "checker/report/messages.hpp"
 #include "checker/report/text.hpp"
 #include "checker/report/words.hpp"
 
@@ -18,16 +18,14 @@ class CheckWriter {
 
   std::string write() {
     const std::vector<Entry> entries = merge_releases(result_.findings);
-    std::map<std::string_view, std::size_t> counts;
-    for (const Group& group : group_by_cause(entries)) {
-      write_group(group);
-      ++counts[group.first().waiver ? "waived" : severity_name(group.first().severity)];
-    }
+    for (const Group& group : group_by_cause(entries)) write_group(group);
     for (const auto& [target, remark] : result_.problems) write_headline(remark, "inconclusive", target, "");
     for (const auto& [target, remark] : result_.notes) write_headline(remark, "note", target, "");
-    if (!result_.problems.empty() || !result_.notes.empty()) text_ += '\n';
+    for (const Message& message : approval_messages(result_))
+      write_headline(message.headline, "note", "", "");
+    if (!result_.problems.empty() || !result_.notes.empty() || !result_.new_waivers.empty()) text_ += '\n';
     for (const TargetSummary& target : result_.targets) write_summary(target);
-    write_verdict(counts);
+    write_verdict();
     return printable(std::move(text_));
   }
 
@@ -140,19 +138,10 @@ class CheckWriter {
     if (rest > 0) text_ += fmt::format("  and {} more, which --format json lists\n", rest);
   }
 
-  void write_verdict(std::map<std::string_view, std::size_t>& counts) {
-    std::vector<std::string> parts;
-    for (const std::string_view kind : {"error", "warning"}) {
-      if (counts[kind] > 0) parts.push_back(count_text(counts[kind], kind));
-    }
-    if (!result_.problems.empty()) parts.push_back(count_text(result_.problems.size(), "open question"));
-    if (counts["waived"] > 0) parts.push_back(fmt::format("{} waived", counts["waived"]));
-    const char* const meaning = result_.verdict == Verdict::pass ? "the contract holds"
-                                : result_.verdict == Verdict::fail
-                                    ? "the contract is violated"
-                                    : "nothing failed, but not everything could be checked";
-    text_ += fmt::format("{}: {}{}\n", verdict_name(result_.verdict), meaning,
-                         parts.empty() ? "" : fmt::format(" ({})", fmt::join(parts, ", ")));
+  void write_verdict() {
+    const std::string tally = tally_text(messages_by_cause(result_), result_);
+    text_ += fmt::format("{}: {}{}\n", verdict_name(result_.verdict), verdict_meaning(result_.verdict),
+                         tally.empty() ? "" : " (" + tally + ")");
   }
 
   const CheckResult& result_;

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <map>
 
+#include "checker/report/side_by_side.hpp"
 #include "checker/report/text.hpp"
 #include "checker/report/words.hpp"
 
@@ -37,8 +38,9 @@ std::string change_headline(const TypeChange& change) {
                             bytes_text(now.size), now.size - was.size);
 }
 
-std::string change_text(const TypeChange& change, const Changes& effects, bool brief) {
-  std::string text = change_headline(change);
+std::string change_text(const TypeChange& change, const Changes& effects, bool brief, bool with_table,
+                        bool colour) {
+  std::string text;
   // Fields that were only pushed along say nothing new.
   const auto moved = [](const FieldPair& field) { return field.change == FieldChange::moved; };
   const bool only_moves = std::ranges::all_of(change.fields, moved);
@@ -62,12 +64,24 @@ std::string change_text(const TypeChange& change, const Changes& effects, bool b
   for (const TypeChange* effect : effects) {
     holders.push_back(fmt::format("{} ({} -> {})", effect->now->name, effect->was->size, effect->now->size));
   }
-  return holders.empty() ? text : text + wrapped_list("  and with it:", holders);
+  if (!holders.empty()) text += wrapped_list("  and with it:", holders);
+  const std::string headline = printable(change_headline(change));
+  return (colour ? "\x1b[1m" + headline.substr(0, headline.size() - 1) + "\x1b[0m\n" : headline) +
+         printable(text) + (with_table && !change.fields.empty() ? side_by_side(change, colour) + '\n' : "");
 }
 
 }  // namespace
 
-std::string diff_text(const std::vector<TypeChange>& changes) {
+std::string change_totals(const std::vector<TypeChange>& changes) {
+  std::map<Change, std::size_t> counts;
+  for (const TypeChange& change : changes) ++counts[change.change];
+  std::string text;
+  for (const auto& [change, count] : counts)
+    text += fmt::format("{}{} {}", text.empty() ? "" : ", ", count, change_name(change));
+  return text;
+}
+
+std::string diff_text(const std::vector<TypeChange>& changes, bool colour) {
   if (changes.empty()) return "No type changed.\n";
   std::map<const Type*, Changes> effects;
   for (const TypeChange& change : changes) {
@@ -87,17 +101,18 @@ std::string diff_text(const std::vector<TypeChange>& changes) {
   const bool brief = effects.size() > most_in_full;
   const Change first_listed = brief ? Change::changed : Change::added;
   std::string text;
+  std::size_t written = 0;
   for (const TypeChange& change : changes) {
     if (change.change >= first_listed || is_effect(change)) continue;
-    text += change_text(change, effects.contains(change.now) ? effects.at(change.now) : Changes{}, brief);
+    text += change_text(change, effects.contains(change.now) ? effects.at(change.now) : Changes{}, brief,
+                        ++written <= most_in_full, colour);
   }
-  std::vector<std::string> totals;
   for (const auto& [change, list] : names) {
-    if (change >= first_listed) text += wrapped_list(fmt::format("{}:", change_name(change)), list);
-    totals.push_back(fmt::format("{} {}", list.size(), change_name(change)));
+    if (change >= first_listed)
+      text += printable(wrapped_list(fmt::format("{}:", change_name(change)), list));
   }
-  return printable(text + fmt::format("\nTypes: {}{}\n", fmt::join(totals, ", "),
-                                      brief ? ". --format json lists every field" : ""));
+  return fmt::format("{}{}Types: {}{}\n", text, text.ends_with("\n\n") ? "" : "\n", change_totals(changes),
+                     brief ? ". --format json lists every field" : "");
 }
 
 }  // namespace memcontract

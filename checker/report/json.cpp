@@ -6,6 +6,7 @@
 #include "checker/check/api_requests.hpp"
 
 #include "checker/model/snapshot_json.hpp"
+#include "checker/report/text.hpp"
 #include "checker/report/words.hpp"
 
 namespace memcontract {
@@ -79,6 +80,12 @@ Json api_json(const ApiExplanation& explanation) {
           {"unbounded", list_of(unbounded_places(*explanation.snapshot, api), remark_json)},
           {"releases", list_of(explanation.releases, release_json)},
           {"parts", tree_json(*explanation.snapshot, api.footprint, shown)}};
+}
+
+Json waiver_json(const Waiver& waiver) {
+  return {{"rule", waiver.rule},         {"subject", waiver.subject},        {"up_to", or_null(waiver.up_to)},
+          {"releases", waiver.releases}, {"target", or_null(waiver.target)}, {"reason", waiver.reason},
+          {"line", waiver.position.line}};
 }
 
 Json finding_json(const Finding& finding) {
@@ -223,7 +230,9 @@ std::string check_json(const CheckResult& result) {
                     {"findings", list_of(result.findings, finding_json)},
                     {"problems", list_of(result.problems, target_remark_json)},
                     {"notes", list_of(result.notes, target_remark_json)},
-                    {"targets", list_of(result.targets, summary_json)}});
+                    {"targets", list_of(result.targets, summary_json)},
+                    {"against", or_null(result.against)},
+                    {"new_waivers", list_of(result.new_waivers, waiver_json)}});
 }
 
 std::string diff_json(const std::vector<TypeChange>& changes) {
@@ -253,7 +262,8 @@ std::string rule_json(const Rule& rule) {
                     {"severity", severity_name(rule.severity)},
                     {"needs_ceiling", rule.sized},
                     {"waivable", rule.waivable},
-                    {"summary", rule.summary}});
+                    {"summary", rule.summary},
+                    {"advice", rule_advice(rule)}});
 }
 
 }  // namespace memcontract

@@ -144,8 +144,8 @@ std::string rule_text(const Rule& rule) {
   const char* const waiver = !rule.waivable ? "It cannot be waived or lowered."
                              : rule.sized   ? "A waiver needs a `reason` and a ceiling, `up_to`."
                                             : "A waiver needs a `reason`.";
-  return fmt::format("{} ({} by default)\n{}\n{}\n", rule.id, severity_name(rule.severity), rule.summary,
-                     waiver);
+  return fmt::format("{} ({} by default)\n{}\n\n{}\n\n{}\n", rule.id, severity_name(rule.severity),
+                     rule.summary, rule_advice(rule), waiver);
 }
 
 }  // namespace memcontract

@@ -107,8 +107,10 @@ std::string Child::wait(std::chrono::seconds limit) {
   return WEXITSTATUS(status) == 0 ? "" : fmt::format("exited with code {}", WEXITSTATUS(status));
 }
 
-Outcome run_command(const Command& command, std::chrono::seconds limit) {
-  const Descriptor input(open("/dev/null", O_RDONLY | O_CLOEXEC));
+Outcome run_command(const Command& command, std::chrono::seconds limit, std::string_view given) {
+  const Descriptor input(memfd_create("input", MFD_CLOEXEC));
+  if (!given.empty() && pwrite(input.get(), given.data(), given.size(), 0) != std::ssize(given))
+    return {.failure = "could not be given its input"};
   const Descriptor output(memfd_create("output", MFD_CLOEXEC));
   const Descriptor errors(memfd_create("errors", MFD_CLOEXEC));
   Outcome outcome;

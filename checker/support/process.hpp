@@ -6,6 +6,7 @@
 #include <chrono>
 #include <filesystem>
 #include <string>
+#include <string_view>
 #include <vector>
 
 namespace memcontract {
@@ -58,8 +59,8 @@ struct Outcome {
   std::string errors;
 };
 
-/// Runs a program to its end with no input.
-Outcome run_command(const Command& command, std::chrono::seconds limit);
+/// Runs a program to its end. It reads `given` and nothing else.
+Outcome run_command(const Command& command, std::chrono::seconds limit, std::string_view given = {});
 
 /// The file that a command's first word names, as seen from `folder`; empty if there is none.
 std::filesystem::path find_program(const std::string& name, const std::filesystem::path& folder);

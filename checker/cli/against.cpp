@@ -1,0 +1,104 @@
+#include "checker/cli/against.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "checker/check/baseline_json.hpp"
+#include "checker/cli/baselines_folder.hpp"
+#include "checker/cli/builds.hpp"
+#include "checker/support/files.hpp"
+#include "contract/error.hpp"
+
+namespace memcontract {
+
+Against::Against(Contract today, const Options& options)
+    : ref_(options.against), today_(std::move(today)), commit_(today_.root, ref_) {
+  fs::path file = today_.root / today_.file.filename();
+  auto text = commit_.read(file);
+  if (!text) text = commit_.read(file = commit_.former_path(file));
+  if (!text) return;
+  then_ = parse_contract(std::move(*text), commit_.name_of(file), file.parent_path());
+  loosenings_.emplace(*then_, today_, ref_);
+  if (then_->lines != today_.lines) compare_promises(options);
+}
+
+void Against::compare_promises(const Options& options) {
+  Contract builds = today_;
+  const auto targets = use_named_build(builds, options);
+  // What to look for is the ref's. Where to look, and so every program that runs, is today's.
+  Contract search = *then_;
+  search.root = today_.root;
+  search.workloads.clear();
+  for (const Target* target : targets) {
+    const auto was = std::ranges::find(search.targets, target->name, &Target::name);
+    if (was == search.targets.end()) continue;
+    was->build = target->build;
+    was->elf = target->elf;
+    if (was->elf.empty()) was->static_ram.reset();
+    loosenings_->compare_promises(target->name, measure_target(search, *was));
+  }
+}
+
+void Against::restore_baselines(TargetInput& input, const std::vector<std::string>& releases) {
+  const Target& target = *input.target;
+  for (const std::string& release : releases) {
+    const fs::path file = then_->baselines / release / (target.name + ".json");
+    const auto text = commit_.read(file);
+    if (!text) continue;
+    const auto today = std::ranges::find(input.baselines, release, &Baseline::release);
+    const bool present = today != input.baselines.end();
+    if (present && read_file(today->file) == *text) continue;
+    Baseline was = parse_baseline(*text, commit_.name_of(file));
+    was.release = release;
+    if (present && baseline_text(was) == baseline_text(*today)) continue;
+
+    const std::string path = project_path(file, fs::current_path());
+    std::vector<std::string> help = {fmt::format("`git checkout {} -- {}` restores it", ref_, path)};
+    if (!present) help.emplace_back("to end support for a release, list it under `retired` with the reason");
+    if (!commit_.is_merged())
+      help.push_back(fmt::format("if it is {} that changed, merge that into this branch", ref_));
+    if (!loosenings_->lose_baseline(release, target.name, path, present ? "edited" : "removed", help))
+      continue;
+    if (present) input.baselines.erase(today);
+    input.baselines.insert(
+        std::ranges::upper_bound(input.baselines, release, release_before, &Baseline::release),
+        std::move(was));
+    std::erase_if(input.other_releases, [&](const OtherRelease& other) { return other.name == release; });
+  }
+}
+
+CheckResult Against::check(const Contract& contract, std::vector<TargetInput>& inputs,
+                           bool baseline_optional) {
+  if (!then_) {
+    CheckResult result = memcontract::check(contract, inputs, baseline_optional);
+    result.against = ref_;
+    result.new_waivers = today_.waivers;
+    result.notes.push_back({"",
+                            {.message = fmt::format("{} has no {}, so only today's contract is enforced",
+                                                    ref_, today_.file.filename().string())}});
+    return result;
+  }
+  const bool in_view = work_tree_of(then_->baselines) == commit_.top();
+  std::vector<std::string> releases = in_view ? commit_.list(then_->baselines) : std::vector<std::string>{};
+  std::erase_if(releases, [&](const std::string& release) {
+    if (release.starts_with('.') || then_->retired.contains(release)) return true;
+    if (today_.retired.contains(release)) loosenings_->retire(release);
+    return today_.retired.contains(release);
+  });
+  for (TargetInput& input : inputs) restore_baselines(input, releases);
+  CheckResult result = memcontract::check(contract, inputs, baseline_optional, [&](Ledger& ledger) {
+    if (!in_view) {
+      ledger.problem(ledger.at(
+          {},
+          fmt::format("the baselines in {} are not of this repository, so {} does not show what they were",
+                      then_->baselines.string(), ref_)));
+    }
+    loosenings_->report(ledger);
+  });
+  result.against = ref_;
+  result.new_waivers = loosenings_->new_waivers();
+  return result;
+}
+
+}  // namespace memcontract

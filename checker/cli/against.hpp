@@ -1,0 +1,37 @@
+#pragma once
+
+#include <optional>
+
+#include "checker/check/check.hpp"
+#include "checker/check/loosening.hpp"
+#include "checker/cli/commands.hpp"
+#include "checker/cli/repository.hpp"
+
+namespace memcontract {
+
+/// `check --against REF`. The ref's contract and baselines are only ever read as data.
+class Against {
+ public:
+  /// Throws InputError if the ref, or its contract, cannot be read.
+  Against(Contract today, const Options& options);
+  Against(const Against&) = delete;
+  Against& operator=(const Against&) = delete;
+
+  /// Today's contract, with what it has loosened undone.
+  [[nodiscard]] const Contract& enforced() const { return loosenings_ ? loosenings_->enforced() : today_; }
+
+  /// Puts the ref's baselines in place of those that were removed or edited, and checks.
+  CheckResult check(const Contract& contract, std::vector<TargetInput>& inputs, bool baseline_optional);
+
+ private:
+  void compare_promises(const Options& options);
+  void restore_baselines(TargetInput& input, const std::vector<std::string>& releases);
+
+  std::string ref_;
+  Contract today_;
+  Commit commit_;
+  std::optional<Contract> then_;
+  std::optional<Loosenings> loosenings_;
+};
+
+}  // namespace memcontract

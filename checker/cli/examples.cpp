@@ -1,0 +1,42 @@
+#include "checker/cli/examples.hpp"
+
+#include <array>
+#include <string_view>
+
+#include "contract/rules.hpp"
+
+namespace memcontract {
+
+std::string help_examples(const std::string& command) {
+  constexpr auto examples = std::to_array<std::string_view>({
+      "init -p build",
+      "init -p build --heap newlib-nano --headroom 25%",
+      "baseline 1.0",
+      "baseline 1.0 --git v1.0",
+      "check",
+      "check --against origin/main --report html=memory.html",
+      "diff old.elf new.elf",
+      "diff baselines/1.0/firmware.json build/firmware.elf --format markdown",
+      "explain timer",
+      "explain type-grew",
+      "import pebble applib_malloc.json -o memcontract.yaml",
+      "heap record -o app.trace -- ./run-on-qemu app.js",
+      "heap report app.trace --elf build/firmware.elf --report html=heap.html",
+      "heap diff old.trace new.trace",
+      "heap sweep watchface",
+      "header -o build/budgets.h",
+      "snapshot -p build -o snapshot.json",
+      "snapshot --elf build/firmware.elf --format html -o types.html",
+  });
+  std::string text = "Examples:";
+  for (const std::string_view example : examples) {
+    if (example == command || example.starts_with(command + ' '))
+      text.append("\n  memcontract ").append(example);
+  }
+  if (command != "explain") return text;
+  text += "\n\nRules:";
+  for (const Rule& rule : all_rules()) text.append("\n  ").append(rule.id);
+  return text;
+}
+
+}  // namespace memcontract

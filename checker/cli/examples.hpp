@@ -1,0 +1,10 @@
+#pragma once
+
+#include <string>
+
+namespace memcontract {
+
+/// The end of a command's help. A subcommand's name includes its parent's: "heap report".
+std::string help_examples(const std::string& command);
+
+}  // namespace memcontract

@@ -1,0 +1,18 @@
+// One result in several formats: `--format` for standard output or `-o`, and `--report` for further files.
+#pragma once
+
+#include <functional>
+#include <map>
+#include <string>
+
+#include "checker/cli/commands.hpp"
+
+namespace memcontract {
+
+/// By format. `colour` is true only for a terminal, and not under NO_COLOR.
+using Renderers = std::map<std::string, std::function<std::string(bool colour)>>;
+
+/// Renders only what was asked for. Throws InputError if a file cannot be written.
+void emit_reports(const Options& options, const std::string& default_format, const Renderers& renderers);
+
+}  // namespace memcontract

@@ -1,0 +1,53 @@
+// A git repository, read through the git program. Nothing here changes it.
+#pragma once
+
+#include <filesystem>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "checker/support/process.hpp"
+
+namespace memcontract {
+
+/// The top of the work tree that holds a path; empty if there is none.
+std::filesystem::path work_tree_of(const std::filesystem::path& path);
+
+/// The variables with which a git hook would point every git command at the user's repository.
+std::vector<std::string> git_variables();
+
+/// One commit of the repository that holds a folder. Paths are absolute, as they would be in the work tree.
+class Commit {
+ public:
+  /// Throws InputError, with the command that fetches the ref, if the repository lacks it.
+  Commit(const std::filesystem::path& folder, std::string ref);
+
+  [[nodiscard]] const std::filesystem::path& top() const { return top_; }
+  /// "REF:PATH", for messages.
+  [[nodiscard]] std::string name_of(const std::filesystem::path& file) const;
+
+  /// These follow links. A path that the commit lacks gives nothing.
+  [[nodiscard]] std::optional<std::string> read(const std::filesystem::path& file) const;
+  [[nodiscard]] std::vector<std::string> list(const std::filesystem::path& folder) const;
+
+  /// The commit's name for a file that has been renamed since; otherwise the file.
+  [[nodiscard]] std::filesystem::path former_path(const std::filesystem::path& file) const;
+  [[nodiscard]] bool is_merged() const;
+
+  /// Makes a clone at this commit, with the submodules that the work tree has. It uses no network.
+  void check_out(const std::filesystem::path& folder) const;
+
+ private:
+  struct Object {
+    std::string id;
+    std::string kind;
+    std::string bytes;
+  };
+  [[nodiscard]] Object object(const std::filesystem::path& path) const;
+
+  std::filesystem::path top_;
+  std::string ref_;
+  std::string id_;
+};
+
+}  // namespace memcontract

@@ -1,0 +1,21 @@
+// Results for code review and CI systems. docs/reports.md says what each one's reader does with it.
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "checker/diff/diff.hpp"
+#include "checker/report/messages.hpp"
+
+namespace memcontract {
+
+/// Short enough for a GitHub comment, and so for a job summary.
+std::string check_markdown(const CheckResult& result);
+std::string diff_markdown(const std::vector<TypeChange>& changes);
+
+std::string check_sarif(const CheckResult& result, const Locator& locate, const std::string& version);
+std::string check_gitlab(const CheckResult& result, const Locator& locate);
+std::string check_junit(const CheckResult& result, const Locator& locate);
+std::string check_github(const CheckResult& result, const Locator& locate);
+
+}  // namespace memcontract

@@ -1,0 +1,32 @@
+// GitLab's Code Quality report.
+#include <array>
+#include <nlohmann/json.hpp>
+
+#include "checker/model/json_file.hpp"
+#include "checker/report/ci.hpp"
+
+namespace memcontract {
+
+std::string check_gitlab(const CheckResult& result, const Locator& locate) {
+  constexpr std::array severities = {"critical", "major", "minor", "info", "info"};  // by Level
+  Json items = Json::array();
+  const auto add = [&](const Message& message, const std::string& description) {
+    const Remark place = anchor_of(message, result, locate);
+    items.push_back({{"description", description},
+                     {"check_name", message.rule},
+                     {"fingerprint", message.identity},
+                     {"severity", severities.at(static_cast<std::size_t>(message.level))},
+                     {"location", {{"path", place.file}, {"lines", {{"begin", place.line}}}}}});
+  };
+  for (const Message& message : messages_by_subject(result)) {
+    // The description is all that a merge request shows.
+    const std::string more = message.waiver != nullptr ? "; waived: " + message.waiver->reason
+                             : message.details.empty() ? ""
+                                                       : "; " + message.details.front().message;
+    add(message, title_of(message, result, locate) + more);
+  }
+  for (const Message& message : approval_messages(result)) add(message, message.headline.message);
+  return json_text(items);
+}
+
+}  // namespace memcontract

@@ -1,0 +1,161 @@
+#include "checker/report/html.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <cctype>
+#include <map>
+#include <nlohmann/json.hpp>
+
+#include "checker/report/escape.hpp"
+#include "checker/report/heap.hpp"
+#include "checker/report/messages.hpp"
+#include "checker/report/page_data.hpp"
+#include "checker/report/text.hpp"
+#include "checker/report/words.hpp"
+#include "page_files.hpp"
+
+namespace memcontract {
+namespace {
+
+Json page_head(const char* kind, std::string headline, const std::vector<std::string>& summary) {
+  headline.front() = static_cast<char>(std::toupper(static_cast<unsigned char>(headline.front())));
+  return {{"kind", kind}, {"headline", headline}, {"summary", summary}, {"notes", Json::array()}};
+}
+
+std::string page_text(const Json& data, std::string plain) {
+  constexpr std::size_t most_plain_bytes = 100'000;
+  if (plain.size() > most_plain_bytes)
+    plain = plain.substr(0, plain.rfind('\n', most_plain_bytes)) + "\n...\n";
+  // With no '<' in it, nothing in the data can end its element or open a comment.
+  std::string json;
+  for (const char c : data.dump(-1, ' ', false, Json::error_handler_t::replace)) {
+    if (c == '<') {
+      json += "\\u003c";
+    } else {
+      json += c;
+    }
+  }
+  const std::string headline = data.at("headline");
+  return fmt::format(fmt::runtime(page_html), fmt::arg("title", xml_text("memcontract: " + headline)),
+                     fmt::arg("style", page_style), fmt::arg("script", page_script), fmt::arg("data", json),
+                     fmt::arg("plain", xml_text(headline + "\n\n" + plain)));
+}
+
+/// What could not be measured must be the first thing that a reader sees.
+void add_problems(Json& page, const Snapshot& snapshot) {
+  if (snapshot.problems.empty()) return;
+  page["verdict"] = verdict_name(Verdict::inconclusive);
+  page["summary"].push_back(fmt::format("Not everything could be measured: see the {}.",
+                                        count_text(snapshot.problems.size(), "note")));
+  for (const Problem& problem : snapshot.problems)
+    page["notes"].push_back(remark_data({problem.file, problem.line, problem.message}));
+}
+
+Json message_data(const Message& message) {
+  constexpr std::array type_rules = {"type-grew",     "over-budget",         "layout-changed",
+                                     "budget-raised", "padding-moved-field", "new-heap-type"};
+  Json data = remark_data(message.headline);
+  data.update({{"level", level_name(message.level)},
+               {"rule", message.rule},
+               {"subject", message.subject},
+               {"about_type", std::ranges::count(type_rules, message.rule) != 0 || !message.effects.empty()},
+               {"target", message.target},
+               {"releases", message.releases},
+               {"growth", message.growth.value_or(0)},
+               {"reason", message.waiver != nullptr ? message.waiver->reason : ""},
+               {"help", message.help},
+               {"proposals", message.proposals},
+               {"details", Json::array()},
+               {"effects", Json::array()}});
+  for (const Remark& detail : message.details) data["details"].push_back(remark_data(detail));
+  for (const Finding* effect : message.effects)
+    data["effects"].push_back({{"subject", effect->subject}, {"text", effect_text(*effect)}});
+  return data;
+}
+
+Json checked_target_data(const TargetSummary& summary, const Contract& contract, const TargetInput& input) {
+  const Build now(input.snapshot, input.target->types, input.target->heap, contract.allocators);
+  std::vector<PastBuild> past;
+  for (const Baseline& baseline : input.baselines) {
+    if (std::ranges::count(summary.releases, baseline.release) == 0) continue;
+    past.push_back({baseline.release,
+                    Build(baseline.snapshot, baseline.promises, baseline.heap, baseline.allocators),
+                    diff_types(baseline.snapshot, input.snapshot,
+                               [&](const Type& type) { return now.former_names(type); })});
+  }
+  return build_data(summary, now, past, limits_of(contract, *input.target, input.snapshot));
+}
+
+}  // namespace
+
+std::string check_html(const CheckResult& result, const Contract& contract,
+                       const std::vector<TargetInput>& inputs) {
+  const std::vector<Message> messages = messages_by_cause(result);
+  std::vector<std::string> summary;
+  if (const std::string tally = tally_text(messages, result); !tally.empty()) summary.push_back(tally + '.');
+  for (const TargetSummary& target : result.targets)
+    summary.push_back(fmt::format("{}: {}; heap model {}.", target.name, coverage_text(target), target.heap));
+  if (!result.against.empty()) summary.push_back("Also held to the contract at " + result.against + '.');
+  Json page = page_head("check", std::string(verdict_meaning(result.verdict)), summary);
+  page["verdict"] = verdict_name(result.verdict);
+  for (const auto& [target, remark] : result.notes) {
+    page["notes"].push_back(
+        remark_data({remark.file, remark.line, (inputs.size() > 1 ? target + ": " : "") + remark.message}));
+  }
+  for (const Waiver& waiver : result.new_waivers) {
+    page["new_waivers"].push_back({{"scope", waiver_scope_text(waiver)},
+                                   {"reason", waiver.reason},
+                                   {"file", result.contract_file},
+                                   {"line", waiver.position.line}});
+  }
+  for (const Message& message : messages) page["messages"].push_back(message_data(message));
+  for (std::size_t i = 0; i < inputs.size(); ++i)
+    page["targets"].push_back(checked_target_data(result.targets[i], contract, inputs[i]));
+  return page_text(page, check_text(result));
+}
+
+std::string diff_html(const Snapshot& was, const Snapshot& now, const std::vector<TypeChange>& changes,
+                      const std::string& title) {
+  Json page =
+      page_head("diff", changes.empty() ? "no type changed" : "types: " + change_totals(changes), {title});
+  add_problems(page, was);
+  add_problems(page, now);
+  const Target plain;
+  const std::vector<Allocator> none;
+  std::vector<PastBuild> past;
+  past.push_back({"", Build(was, plain.types, plain.heap, none), changes});
+  page["targets"].push_back(build_data({}, Build(now, plain.types, plain.heap, none), past, {}));
+  return page_text(page, diff_text(changes));
+}
+
+std::string snapshot_html(const Snapshot& snapshot, const Contract& contract, const Target& target) {
+  Json page = page_head(
+      "snapshot",
+      fmt::format("{} and {}", count_text(snapshot.types.size(), "type"),
+                  count_text(snapshot.allocations.size(), "allocation site")),
+      {fmt::format("{}{}, {}-byte pointers; heap model {}.", target.name.empty() ? "" : target.name + ": ",
+                   snapshot.abi.architecture, snapshot.abi.pointer_size, target.heap.name)});
+  add_problems(page, snapshot);
+  const Build build(snapshot, target.types, target.heap, contract.allocators);
+  page["targets"].push_back(
+      build_data({.name = target.name}, build, {}, limits_of(contract, target, snapshot)));
+  return page_text(page, snapshot_text(snapshot));
+}
+
+std::string heap_html(const HeapReport& report, const std::string& trace) {
+  const HeapSummary& run = report.summary;
+  const std::string figures =
+      fmt::format("live peak {}, high water {}", bytes_text(run.live_peak), bytes_text(run.high_water));
+  Json page = page_head(
+      "heap", run.complete ? figures : "the trace is incomplete, so its figures prove nothing",
+      {fmt::format("{}: {}, {}, {} left at the end; heap model {}.", trace, count_text(run.events, "event"),
+                   count_text(run.failed_requests, "failed request"), bytes_text(report.live_at_end),
+                   run.model)});
+  if (!run.complete) page["verdict"] = verdict_name(Verdict::inconclusive);
+  page["targets"] = Json::array();
+  page["apps"].push_back(trace_data(report));
+  return page_text(page, heap_text(report));
+}
+
+}  // namespace memcontract
