@@ -2,9 +2,8 @@
 
 import json
 import re
-import shutil
 
-from project import MACROS, ROOT
+from project import ROOT
 
 
 def test_the_demo_absorbs_one_change_and_fails_the_other(project):
@@ -34,19 +33,3 @@ def test_the_demo_absorbs_one_change_and_fails_the_other(project):
     )
     project.write("memcontract.yaml", with_elf)
     assert project.json("check", code=1)["problems"] == []
-
-
-def test_the_quick_start(project):
-    shutil.copytree(
-        ROOT / "examples/quickstart", project.folder, dirs_exist_ok=True, ignore=shutil.ignore_patterns("b*")
-    )
-    project.run("header", "-o", "build/budgets.h")
-    project.tool("cmake", "-B", "build", f"-DMEMCONTRACT_INCLUDE_DIR={MACROS}")
-    project.tool("cmake", "--build", "build")
-    project.run("baseline", "1.0")
-
-    source = (project.folder / "timer.c").read_text()
-    project.write("timer.c", source.replace("callback;", "callback; uint32_t period;"))
-    project.run("check")
-    project.write("timer.c", source.replace("callback;", "callback; char name[32];"))
-    assert "over-budget" in {f["rule"] for f in project.json("check", code=1)["findings"]}

@@ -1,0 +1,31 @@
+#!/usr/bin/env bash
+# The action's check: annotations, the job summary and the report files. Its exit code is an output, so that
+# the comment is written before the job fails.
+set -euo pipefail
+reports=$(mktemp -d "$RUNNER_TEMP/memcontract.XXXXXX")
+flags=(-c "$CONTRACT" --format github)
+[[ -z $TARGET ]] || flags+=(--target "$TARGET")
+[[ -z $SKIP ]] || flags+=(--skip "$SKIP")
+for report in markdown=md html=html sarif=sarif json=json; do
+  flags+=(--report "${report%=*}=$reports/report.${report#*=}")
+done
+
+if [[ -n $AGAINST ]]; then
+  # In a container, the checkout belongs to another user.
+  count=${GIT_CONFIG_COUNT:-0}
+  export "GIT_CONFIG_KEY_$count=safe.directory" "GIT_CONFIG_VALUE_$count=$PWD" GIT_CONFIG_COUNT=$((count + 1))
+  flags+=(--against "$AGAINST")
+  if ! git cat-file -e --end-of-options "$AGAINST^{commit}" 2>/dev/null; then
+    depth=()
+    [[ $(git rev-parse --is-shallow-repository) != true ]] || depth=(--depth=1)
+    # If this fails, the check says what is missing.
+    if git fetch --quiet "${depth[@]}" -- origin "${AGAINST#origin/}"; then flags[-1]=$(git rev-parse FETCH_HEAD); fi
+  fi
+fi
+
+code=0
+memcontract check "${flags[@]}" || code=$?
+# An earlier push's comment must not go on saying that all is well.
+[[ -f $reports/report.md ]] || echo "### memcontract could not run: see the job's log" >"$reports/report.md"
+cat "$reports/report.md" >>"$GITHUB_STEP_SUMMARY"
+printf '%s\n' "exit-code=$code" "reports=$reports" "action-folder=$GITHUB_ACTION_PATH" >>"$GITHUB_OUTPUT"

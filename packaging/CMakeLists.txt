@@ -1,0 +1,41 @@
+# What other builds find, and the Debian package. Installed files refer to each other by relative paths.
+include(CMakePackageConfigHelpers)
+set(data ${CMAKE_INSTALL_DATADIR}/memcontract)
+
+function(write_package folder program_folder home pc_home)
+  configure_file(memcontractConfig.cmake.in ${folder}/cmake/memcontract/memcontractConfig.cmake @ONLY)
+  write_basic_package_version_file(${folder}/cmake/memcontract/memcontractConfigVersion.cmake
+    COMPATIBILITY AnyNewerVersion ARCH_INDEPENDENT)
+  foreach(name memcontract memcontract-recorder)
+    configure_file(${name}.pc.in ${folder}/pkgconfig/${name}.pc @ONLY)
+  endforeach()
+endfunction()
+
+# With build/bin on the PATH, find_package() finds the first of these.
+write_package(${PROJECT_BINARY_DIR}/share ${PROJECT_BINARY_DIR}/bin ${PROJECT_SOURCE_DIR} ${PROJECT_SOURCE_DIR})
+cmake_path(RELATIVE_PATH CMAKE_INSTALL_FULL_BINDIR BASE_DIRECTORY ${CMAKE_INSTALL_FULL_DATADIR}/cmake/memcontract
+  OUTPUT_VARIABLE to_bin)
+write_package(${CMAKE_CURRENT_BINARY_DIR}/share "\${CMAKE_CURRENT_LIST_DIR}/${to_bin}"
+  "\${CMAKE_CURRENT_LIST_DIR}/../../memcontract" "\${pcfiledir}/../memcontract")
+
+install(DIRECTORY ${CMAKE_CURRENT_BINARY_DIR}/share/ TYPE DATA)
+install(DIRECTORY ../macros/include/ TYPE INCLUDE)
+install(DIRECTORY ../macros ../ci DESTINATION ${data})
+install(DIRECTORY ../examples/quickstart DESTINATION ${data}/examples
+  REGEX "/quickstart/(build|baselines)$" EXCLUDE)
+install(FILES ../cmake/Enforce.cmake ../cmake/RunCheck.cmake DESTINATION ${data}/cmake)
+install(FILES completion.bash DESTINATION ${CMAKE_INSTALL_DATADIR}/bash-completion/completions RENAME memcontract)
+install(FILES ../README.md TYPE DOC)
+install(DIRECTORY ../docs TYPE DOC)
+
+set(CPACK_GENERATOR DEB)
+set(CPACK_PACKAGE_CONTACT "The memcontract project")
+set(CPACK_PACKAGE_DESCRIPTION_SUMMARY "makes firmware memory growth a build failure")
+set(CPACK_PACKAGE_DESCRIPTION "Finds what a firmware allocates, has its own compiler measure it, and holds
+every build to each release that is still supported.")
+set(CPACK_STRIP_FILES ON)
+set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)
+set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
+set(CPACK_DEBIAN_PACKAGE_RECOMMENDS git)
+set(CPACK_DEBIAN_PACKAGE_SUGGESTS "bash-completion, bear, cmake")
+include(CPack)

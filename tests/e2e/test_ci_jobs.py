@@ -1,0 +1,164 @@
+"""The GitHub action and the GitLab job: linted, and their steps run on a shallow clone and a mock of GitHub."""
+
+import json
+import re
+import shutil
+import threading
+from http.server import BaseHTTPRequestHandler, HTTPServer
+from pathlib import Path
+
+import pytest
+import yaml
+from firmware import allocated
+from manual import environment_with, shell
+from project import ROOT
+from repository import Versioned, commit, git
+
+ACTION = yaml.safe_load((ROOT / "action.yml").read_text())
+
+
+def test_actionlint_accepts_the_workflow_and_the_actions_steps(project):
+    actionlint = shutil.which("actionlint") or ROOT / "build/actionlint/bin/actionlint"
+    commit(project)
+    project.write("tools/memcontract/action.yml", (ROOT / "action.yml").read_text())
+    project.write(".github/workflows/memory.yml", (ROOT / "ci/github/workflow.yml").read_text())
+    # It reads a composite action's steps only as a workflow's.
+    inputs = {name: {"type": "string"} for name in ACTION["inputs"]}
+    outputs = {name: output["value"] for name, output in ACTION["outputs"].items()}
+    job = {"runs-on": "ubuntu-24.04", "outputs": outputs, "steps": ACTION["runs"]["steps"]}
+    workflow = {"on": {"workflow_call": {"inputs": inputs}}, "jobs": {"steps": job}}
+    project.write(".github/workflows/steps.yml", yaml.safe_dump(workflow))
+    project.tool(actionlint)
+
+
+class MockGitHub(BaseHTTPRequestHandler):
+    """The comments of one pull request, in pages of one, as an installation's token sees them."""
+
+    def answer(self, status, body, link=None):
+        self.send_response(status)
+        self.send_header("Content-Type", "application/json")
+        if link:
+            self.send_header("Link", f'<{link}>; rel="next"')
+        self.end_headers()
+        self.wfile.write(json.dumps(body).encode())
+
+    def do_GET(self):
+        path, comments = "/repos/o/r/issues/7/comments", self.server.comments
+        if not self.path.startswith(path):
+            return self.answer(403, {"message": "Resource not accessible by integration"})
+        page = int((re.findall(r"\?page=(\d+)", self.path) or [0])[0])
+        self.answer(
+            200, comments[page : page + 1], page + 1 < len(comments) and f"{self.server.url}{path}?page={page + 1}"
+        )
+
+    def do_POST(self):
+        body = json.loads(self.rfile.read(int(self.headers["Content-Length"])))["body"]
+        comments = self.server.comments
+        if self.server.read_only:
+            return self.answer(403, {"message": "Resource not accessible by integration"})
+        if self.command == "POST":
+            comments.append({"id": len(comments), "user": {"type": "Bot"}, "body": body})
+        else:
+            comments[int(self.path.removeprefix("/repos/o/r/issues/comments/"))]["body"] = body
+        self.answer(200, {})
+
+    do_PATCH = do_POST
+
+    def log_message(self, *_):
+        pass
+
+
+@pytest.fixture
+def github():
+    with HTTPServer(("127.0.0.1", 0), MockGitHub) as server:
+        server.url, server.comments, server.read_only = f"http://127.0.0.1:{server.server_port}", [], False
+        threading.Thread(target=server.serve_forever, args=[0.01]).start()
+        yield server
+        server.shutdown()
+
+
+@pytest.fixture
+def pull_request(tmp_path):
+    """A shallow clone of a change that grows a type and turns the rule off, and the commit that it is against."""
+    origin = Versioned(tmp_path / "origin")
+    origin.write("CMakeLists.txt", "cmake_minimum_required(VERSION 3.20)\nproject(p C)\nadd_library(p main.c)")
+    origin.write("main.c", "#include <stdlib.h>\n" + allocated("t", "int a;"))
+    origin.run("baseline", "1.0")
+    commit(origin)
+    base = git(origin, "rev-parse", "HEAD")
+    origin.write("main.c", "#include <stdlib.h>\n" + allocated("t", "int a, b;"))
+    origin.contract("rules: {type-grew: off}")
+    commit(origin)
+    git(origin, "clone", "-q", "--depth=1", origin.folder.as_uri(), tmp_path / "clone")
+    clone = Versioned(tmp_path / "clone")
+    git(clone, "checkout", ".")
+    return clone, base
+
+
+def run_action(clone, github, against, head="o/r"):
+    """Runs the steps as the runner would. Gives the exit code, the log and the summary."""
+    temp = clone.folder.parent
+    sides = {"head": {"repo": {"full_name": head}}, "base": {"repo": {"full_name": "o/r"}}}
+    files = {"GITHUB_EVENT_PATH": json.dumps({"pull_request": {"number": 7, **sides}})}
+    files |= {"GITHUB_OUTPUT": "", "GITHUB_STEP_SUMMARY": "", "GITHUB_PATH": ""}
+    for name, text in files.items():
+        (temp / name).write_text(text)
+    environment = environment_with(
+        **{name: str(temp / name) for name in files},
+        GITHUB_ACTION_PATH=str(ROOT),
+        GITHUB_API_URL=github.url,
+        GITHUB_REPOSITORY="o/r",
+        RUNNER_TEMP=str(temp),
+        no_proxy="127.0.0.1",
+    )
+    values = {f"inputs.{name}": entry["default"] for name, entry in ACTION["inputs"].items()} | {
+        "inputs.against": against
+    }
+    log = ""
+    for step in ACTION["runs"]["steps"]:
+        variables = {name: values[text.strip("${} ")] for name, text in step.get("env", {}).items()}
+        variables["SCRIPT"] = step.get("with", {}).get("script", "")
+        script = step.get("run", f'node {ROOT}/tests/e2e/run_comment.js "$SCRIPT"')
+        code = int(variables.get("EXIT_CODE", 0))
+        log += shell(clone.folder, script, code, environment | variables)
+        for line in (temp / "GITHUB_OUTPUT").read_text().splitlines():
+            values["steps.check.outputs." + line.split("=")[0]] = line.split("=", 1)[1]
+    assert code == 2 or (Path(values["steps.check.outputs.reports"]) / "report.html").exists()
+    return code, log, (temp / "GITHUB_STEP_SUMMARY").read_text()
+
+
+def test_the_action_annotates_sums_up_and_keeps_one_comment(pull_request, github):
+    clone, base = pull_request
+    code, log, summary = run_action(clone, github, base)
+    assert code == 1 and "::error title=memcontract%3A type-grew,file=main.c" in log and "is `off`" in log
+    (comment,) = github.comments
+    assert "violated" in summary and comment["body"].endswith(summary)
+
+    github.comments[:] = [{**comment, "user": {"type": "User"}}, {**comment, "id": 1}]
+    assert run_action(clone, github, "")[0] == 0
+    assert ["violated" in comment["body"] for comment in github.comments] == [True, False]
+    assert run_action(clone, github, "no-such-ref")[0] == 2
+    assert len(github.comments) == 2 and "could not run" in github.comments[1]["body"]
+
+
+def test_without_the_right_to_comment_the_summary_stands(pull_request, github):
+    clone, base = pull_request
+    code, log, summary = run_action(clone, github, base, head="someone/r")
+    assert (code, github.comments) == (1, []) and "fork" in log and "violated" in summary
+    github.read_only = True
+    code, log, _ = run_action(clone, github, "")
+    assert code == 0 and "::warning::Could not comment" in log
+
+
+def test_the_gitlab_job(pull_request):
+    clone, base = pull_request
+    job = yaml.safe_load((ROOT / "ci/gitlab/job.yml").read_text())["memcontract"]
+    git(clone, "fetch", "-q", "--unshallow")
+    environment = environment_with(CC="arm-none-eabi-gcc", LDFLAGS="--specs=nosys.specs")
+    shell(clone.folder, "\n".join(job["script"]), 0, environment)
+    shell(clone.folder, "\n".join(job["script"]), 1, environment | {"CI_MERGE_REQUEST_DIFF_BASE_SHA": base})
+    reports = job["artifacts"]["reports"]
+    quality = json.loads((clone.folder / reports["codequality"]).read_text())
+    assert {item["check_name"] for item in quality} == {"type-grew", "contract-loosened"}
+    clone.tool("xmllint", "--noout", reports["junit"])
+    assert all((clone.folder / path).exists() for path in job["artifacts"]["paths"])
