@@ -99,6 +99,10 @@ struct Workload {
   Margin high_water = {1024};
   int timeout = 300;  ///< seconds
   Position position;
+
+  [[nodiscard]] bool is_of(std::string_view target_name) const {
+    return target.empty() || target == target_name;
+  }
 };
 
 /// Heap that is held back, and granted to apps that were built for an older release.

@@ -36,6 +36,8 @@ constexpr auto known_rules = std::to_array<Rule>({
     {"static-ram-grew", Severity::warning, true, true, "Static RAM is larger than in a supported release."},
     {"stack-grew", Severity::warning, true, true,
      "An entry point can take more stack than in a supported release."},
+    {"predicted-growth", Severity::warning, true, true,
+     "By an estimate from its field trace, an app would no longer fit its heap."},
     {"waiver-unused", Severity::warning, false, true, "A waiver covers no finding."},
 });
 

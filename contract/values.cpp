@@ -55,6 +55,11 @@ Bytes read_size(const yaml::Value& node) {
   return bytes;
 }
 
+Bytes read_size_text(const std::string& origin, const std::string& text) {
+  const Source source = {.file = origin, .lines = {text}};
+  return read_size({&source, {1, 1}, yaml::Value::Kind::scalar, text});
+}
+
 int read_number(const yaml::Value& node, std::string_view what, int lowest, int highest) {
   const Quantity read = read_quantity(node, what);
   if (!read.unit.empty() || read.number < lowest || read.number > highest) node.expected(what);

@@ -12,6 +12,9 @@ namespace memcontract {
 /// Bytes, in decimal or `0x` hex, with an optional unit: `24`, `0x40`, `8 KiB`. At most 4 GiB.
 Bytes read_size(const yaml::Value& node);
 
+/// The same outside a contract. `origin` is what errors call it.
+Bytes read_size_text(const std::string& origin, const std::string& text);
+
 int read_number(const yaml::Value& node, std::string_view what, int lowest, int highest);
 bool read_flag(const yaml::Value& node);
 

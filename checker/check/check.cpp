@@ -142,6 +142,7 @@ TargetSummary check_target(const TargetInput& input, bool baseline_optional, Led
   check_api_promises(build, limits, ledger);
   check_ram_promises(build, target, releases, limits, ledger);
   check_groups(build, releases, ledger);
+  summary.apps = check_workloads(input, releases, ledger);
   summary.room = room_left(build, releases);
   summary.ram = ram_in_use(input.snapshot, limits);
   return summary;
@@ -204,6 +205,8 @@ CheckResult check(const Contract& contract, const std::vector<TargetInput>& inpu
   std::vector<TargetSummary> targets;
   targets.reserve(inputs.size());
   for (const TargetInput& input : inputs) targets.push_back(check_target(input, baseline_optional, ledger));
+  ledger.begin_target("");
+  check_reserve(ledger);
   // What could not be measured may be what a waiver is for.
   if (!ledger.has_problems()) check_waivers_used(targets, report_loosenings != nullptr, ledger);
   CheckResult result = ledger.finish();

@@ -7,6 +7,7 @@
 
 #include "checker/check/baseline.hpp"
 #include "checker/check/result.hpp"
+#include "checker/replay/prediction.hpp"
 
 namespace memcontract {
 
@@ -21,6 +22,7 @@ struct TargetInput {
   Snapshot snapshot;
   std::vector<Baseline> baselines;  ///< of every supported release, oldest first
   std::vector<OtherRelease> other_releases;
+  std::map<std::string, std::vector<Prediction>> predictions;  ///< by the release that the traces are of
 };
 
 class Ledger;

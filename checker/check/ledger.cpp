@@ -49,6 +49,10 @@ const Waiver* Ledger::waiver_for(std::string_view rule, const Claim& claim,
   return nullptr;
 }
 
+void Ledger::excuse_waivers_of(const std::string& subject) {
+  for (auto [entry, end] = waivers_.equal_range(subject); entry != end; ++entry) used_.insert(entry->second);
+}
+
 void Ledger::report(Finding finding, const Claim& claim, const std::vector<const Waiver*>& inherited,
                     const std::optional<Decision>& decision) {
   const Rule& rule = *find_rule(finding.rule);

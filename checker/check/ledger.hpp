@@ -36,6 +36,8 @@ class Ledger {
   [[nodiscard]] const Waiver* waiver_for(std::string_view rule, const Claim& claim,
                                          const std::string& release) const;
   [[nodiscard]] bool is_used(const Waiver& waiver) const { return used_.contains(&waiver); }
+  /// Counts the waivers about something that was skipped as used.
+  void excuse_waivers_of(const std::string& subject);
 
   /// Records a broken rule. `inherited` are waivers of other findings that together cover this one.
   void report(Finding finding, const Claim& claim, const std::vector<const Waiver*>& inherited = {},

@@ -19,7 +19,7 @@ std::vector<Limit> limits_of(const Contract& contract, const Target& target, con
   for (const Stack& stack : snapshot.stacks) add("stack", stack.name, promise_for(target.stack, stack.name));
   if (target.static_ram) add("static-ram", static_ram_subject, &*target.static_ram);
   for (const Workload& workload : contract.workloads) {
-    if (workload.target.empty() || workload.target == target.name) add("workload", workload.name, &workload);
+    if (workload.is_of(target.name)) add("workload", workload.name, &workload);
   }
   return limits;
 }

@@ -6,6 +6,7 @@
 #include <string>
 #include <vector>
 
+#include "checker/model/heap_summary.hpp"
 #include "contract/contract.hpp"
 
 namespace memcontract {
@@ -72,6 +73,19 @@ struct RamUse {
   std::optional<Bytes> budget;
 };
 
+/// One workload on this build, and on the releases that measured it.
+struct AppSummary {
+  struct Shipped {
+    std::string release;
+    Bytes grant = 0;
+    HeapSummary heap;
+  };
+  std::string name;
+  std::optional<Bytes> budget;
+  HeapSummary heap;
+  std::vector<Shipped> releases;  ///< oldest first
+};
+
 /// What was looked at for one target.
 struct TargetSummary {
   std::string name;
@@ -86,6 +100,7 @@ struct TargetSummary {
   bool sources = true;  ///< false: read from ELF files, which show no sites
   std::vector<Room> room;
   std::vector<RamUse> ram;
+  std::vector<AppSummary> apps;
 };
 
 enum class Verdict { pass, fail, inconclusive };

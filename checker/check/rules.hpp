@@ -3,6 +3,7 @@
 
 #include <deque>
 
+#include "checker/check/check.hpp"
 #include "checker/check/release.hpp"
 
 namespace memcontract {
@@ -49,6 +50,12 @@ void check_groups(const Build& build, const Releases& releases, Ledger& ledger);
 Room room_of(const Build& build, const Releases& releases, const Type& type);
 /// The room of each type with a budget, least first.
 std::vector<Room> room_left(const Build& build, const Releases& releases);
+
+/// workload-grew, predicted-growth, and over-budget and budget-raised for workloads.
+std::vector<AppSummary> check_workloads(const TargetInput& input, const Releases& releases, Ledger& ledger);
+
+/// reserve-exceeded.
+void check_reserve(Ledger& ledger);
 
 /// budget-raised, for things other than types.
 void check_limits_kept(const Release& release, const std::vector<Limit>& limits, Ledger& ledger);

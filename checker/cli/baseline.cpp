@@ -8,6 +8,7 @@
 #include "checker/cli/builds.hpp"
 #include "checker/cli/checkout.hpp"
 #include "checker/cli/console.hpp"
+#include "checker/cli/workloads.hpp"
 #include "checker/report/words.hpp"
 #include "checker/support/files.hpp"
 #include "checker/support/scratch.hpp"
@@ -58,6 +59,7 @@ Exit run_baseline(const Options& options) {
   if (checkout) {
     for (const TargetInput& input : inputs) checkout->require_own_files(input.snapshot);
   }
+  for (TargetInput& input : inputs) measure_workloads(contract, input);
 
   const CheckResult result = check(contract, inputs, true);
   for (const auto& [target, problem] : result.problems) {

@@ -1,7 +1,6 @@
 #include "checker/cli/builds.hpp"
 
 #include <fmt/core.h>
-#include <unistd.h>
 
 #include <algorithm>
 
@@ -13,15 +12,10 @@
 namespace memcontract {
 namespace {
 
-constexpr std::string_view erase_line = "\r\x1b[K";
-
 Snapshot measure_with_progress(MeasureRequest request, const std::string& label) {
-  if (isatty(STDERR_FILENO) == 0) return measure(request);
-  struct Eraser {
-    ~Eraser() { tell(erase_line); }
-  } const eraser;
+  ProgressLine progress(label);
   request.progress = [&](std::string_view stage, std::size_t done, std::size_t total) {
-    tell(fmt::format("{}{}[{}/{}] {}", erase_line, label, done, total, stage));
+    progress.show(stage, done, total);
   };
   return measure(request);
 }

@@ -4,6 +4,7 @@
 #include "checker/cli/baselines_folder.hpp"
 #include "checker/cli/builds.hpp"
 #include "checker/cli/reports.hpp"
+#include "checker/cli/workloads.hpp"
 #include "checker/report/ci.hpp"
 #include "checker/report/html.hpp"
 #include "checker/report/json.hpp"
@@ -39,6 +40,11 @@ Exit run_check(const Options& options) {
   std::vector<TargetInput> inputs;
   for (const Target* target : use_named_build(contract, options))
     inputs.push_back(gather_target(contract, *target));
+  for (TargetInput& input : inputs) {
+    if (!options.skip.empty()) break;
+    measure_workloads(contract, input);
+    predict_field_traces(contract, input);
+  }
   const CheckResult result = against ? against->check(contract, inputs, options.no_baseline)
                                      : check(contract, inputs, options.no_baseline);
   const Locator locate = repository_paths(contract);

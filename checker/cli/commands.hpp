@@ -31,6 +31,9 @@ struct Options {
   std::string heap;
   std::vector<std::string> skip;
   std::vector<std::string> command;  ///< the program to record
+  std::vector<std::string> traces;
+  std::string size;
+  std::string step;
   std::string serial;
   int baud = 115200;
   int timeout = 0;  ///< seconds
@@ -53,5 +56,8 @@ Exit run_explain(const Options& options);
 Exit run_heap_record(const Options& options);
 Exit run_heap_report(const Options& options);
 Exit run_heap_diff(const Options& options);
+Exit run_heap_sweep(const Options& options);
+Exit run_heap_replay(const Options& options);
+Exit run_heap_predict(const Options& options);
 
 }  // namespace memcontract

@@ -1,6 +1,7 @@
 #include "checker/cli/console.hpp"
 
 #include <fmt/core.h>
+#include <unistd.h>
 
 #include <cerrno>
 #include <cstdio>
@@ -23,6 +24,17 @@ void emit(const Options& options, std::string_view result) {
 
 void tell(std::string_view text) {
   std::fwrite(text.data(), 1, text.size(), stderr);
+}
+
+ProgressLine::ProgressLine(std::string label)
+    : label_(printable(std::move(label))), on_terminal_(isatty(STDERR_FILENO) != 0) {}
+
+ProgressLine::~ProgressLine() {
+  if (on_terminal_) tell("\r\x1b[K");
+}
+
+void ProgressLine::show(std::string_view stage, std::size_t done, std::size_t total) {
+  if (on_terminal_) tell(fmt::format("\r\x1b[K{}[{}/{}] {}", label_, done, total, stage));
 }
 
 Exit tell_problems(const Snapshot& snapshot) {

@@ -35,17 +35,17 @@ class Command {
     app_->add_option(flags, value, help)->type_name(type)->check(CLI::Range(1, 100'000'000).description(""));
     return *this;
   }
-  Command& list(const char* flags, std::vector<std::string>& values, const char* type, const char* help) {
-    app_->add_option(flags, values, help)->type_name(type);
+  Command& list(const char* flags, std::vector<std::string>& values, const char* type, const char* help,
+                bool needed = false) {
+    app_->add_option(flags, values, help)->type_name(type)->required(needed);
     return *this;
   }
-  Command& trace_reading() {
+  Command& trace_reading(const char* heap_help = "Price live bytes as this allocator does (default: exact)") {
     app_->add_option("--elf", options_.elf,
                      "A program or library that made the trace, to name call sites; may repeat")
         ->type_name("FILE")
         ->allow_extra_args(false);
-    return option("--heap", options_.heap, "MODEL",
-                  "Price live bytes as this allocator does (default: exact)");
+    return option("--heap", options_.heap, "MODEL", heap_help);
   }
   Command& flag(const char* flags, bool& value, const char* help) {
     app_->add_flag(flags, value, help);
@@ -129,6 +129,27 @@ void declare_heap_commands(CLI::App& app, Options& options, Exit& result) {
       .required("old", options.old_file, "TRACE", "The earlier trace")
       .required("new", options.new_file, "TRACE", "The later trace")
       .trace_reading()
+      .format();
+  command("sweep", run_heap_sweep, "Run a real app over heap sizes, and find those that pass")
+      .required("workload", options.name, "WORKLOAD", "One whose `run` has {heap}")
+      .contract()
+      .option("--from", options.old_file, "SIZE", "The smallest heap (default: 3/4 of its live peak)")
+      .option("--to", options.new_file, "SIZE", "The largest (default: 5/4 of its high water)")
+      .option("--step", options.step, "SIZE", "Between two heaps (default: 1/64 of the range)")
+      .format();
+  command("replay", run_heap_replay, "Place a trace's blocks as an allocator would")
+      .required("trace", options.old_file, "TRACE", "A trace or an mtrace log; `-` is a pipe")
+      .option("--heap", options.heap, "MODEL", "The allocator (default: the one that the trace names)")
+      .option("--size", options.size, "SIZE", "The heap's size (default: as in the trace)")
+      .option("--step", options.step, "SIZE", "Between the heap sizes that are tried")
+      .format();
+  command("predict", run_heap_predict, "Estimate what recorded apps would need on another firmware")
+      .list("traces", options.traces, "TRACE", "Traces, or folders of them", true)
+      .required("--from", options.old_file, "FILE", "The snapshot or baseline that they were recorded on")
+      .required("--to", options.new_file, "FILE", "The snapshot or baseline of the other firmware")
+      .trace_reading("The allocator (default: the one that each trace names)")
+      .option("--size", options.size, "SIZE", "Each app's heap (default: as in its trace)")
+      .option("--step", options.step, "SIZE", "Between the heap sizes that are tried")
       .format();
 }
 

@@ -2,10 +2,14 @@
 
 #include <fmt/format.h>
 
+#include <set>
+
 #include "checker/cli/console.hpp"
+#include "checker/extract/measure.hpp"
 #include "checker/report/words.hpp"
 #include "checker/trace/reader.hpp"
 #include "contract/error.hpp"
+#include "contract/values.hpp"
 
 namespace memcontract {
 namespace {
@@ -31,10 +35,8 @@ HeapModel chosen_heap_model(const Options& options) {
 std::vector<HeapReport> read_traces(const Options& options, const std::vector<std::string>& files,
                                     std::size_t timeline_points) {
   const HeapModel model = chosen_heap_model(options);
-  Programs programs;
-  for (const std::string& file : options.elf) {
-    programs.push_back(std::make_shared<ProgramSymbols>(file, std::filesystem::current_path()));
-  }
+  const Programs programs =
+      open_programs({options.elf.begin(), options.elf.end()}, std::filesystem::current_path());
   Programs unused = programs;
   std::vector<HeapReport> reports;
   for (const std::string& file : files) {
@@ -53,6 +55,22 @@ std::vector<HeapReport> read_traces(const Options& options, const std::vector<st
     reports.push_back(analysis.report(trace, site_namer(trace, programs)));
   }
   return reports;
+}
+
+Bytes size_flag(const char* flag, const std::string& text) {
+  return text.empty() ? 0 : read_size_text(flag, text);
+}
+
+void find_traces(const std::filesystem::path& path, std::vector<std::filesystem::path>& traces,
+                 std::vector<std::filesystem::path>& programs) {
+  if (!std::filesystem::is_directory(path)) return traces.push_back(path);
+  const std::set<std::filesystem::path> sorted(std::filesystem::directory_iterator(path), {});
+  for (const std::filesystem::path& file : sorted) {
+    const std::string name = file.filename();
+    if (name.starts_with('.') || name.starts_with("README") || !std::filesystem::is_regular_file(file))
+      continue;
+    (is_elf_file(file) ? programs : traces).push_back(file);
+  }
 }
 
 void tell_incomplete(const std::string& file, const HeapSummary& summary) {

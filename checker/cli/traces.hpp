@@ -18,6 +18,13 @@ HeapModel chosen_heap_model(const Options& options);
 std::vector<HeapReport> read_traces(const Options& options, const std::vector<std::string>& files,
                                     std::size_t timeline_points = AnalysisOptions().timeline_points);
 
+/// A flag's size, as a contract writes one; 0 if it was not given. Throws InputError.
+Bytes size_flag(const char* flag, const std::string& text);
+
+/// Adds a trace, or the files of a folder: ELF files to `programs`, and the others but a README to `traces`.
+void find_traces(const std::filesystem::path& path, std::vector<std::filesystem::path>& traces,
+                 std::vector<std::filesystem::path>& programs);
+
 /// Tells on standard error why a trace is not complete.
 void tell_incomplete(const std::string& file, const HeapSummary& summary);
 

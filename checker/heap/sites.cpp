@@ -14,6 +14,13 @@ bool is_module(const ProgramSymbols& program, const TraceModule& module, const T
 
 }  // namespace
 
+Programs open_programs(const std::vector<std::filesystem::path>& files, const std::filesystem::path& root) {
+  Programs programs;
+  for (const std::filesystem::path& file : files)
+    programs.push_back(std::make_shared<ProgramSymbols>(file, root));
+  return programs;
+}
+
 bool made_trace(const ProgramSymbols& program, const TraceInfo& trace) {
   return is_module(program, {.build_id = trace.build_id}, trace) ||
          std::ranges::any_of(trace.modules,

@@ -12,6 +12,9 @@ namespace memcontract {
 
 using Programs = std::vector<std::shared_ptr<ProgramSymbols>>;
 
+/// Throws InputError for a file that is no linked program.
+Programs open_programs(const std::vector<std::filesystem::path>& files, const std::filesystem::path& root);
+
 /// Whether the trace came from this program or library: by build id, or in an mtrace log by file name.
 bool made_trace(const ProgramSymbols& program, const TraceInfo& trace);
 

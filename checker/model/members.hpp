@@ -180,6 +180,14 @@ void members(V& v, Stack& x) {
 }
 
 template <class V>
+void members(V& v, WorkloadRun& x) {
+  v.always("name", x.name);
+  v.sparse("build_id", x.build_id);
+  v.always("requested_peak", x.requested_peak);
+  v.always("heap", x.heap);
+}
+
+template <class V>
 void members(V& v, Coverage& x) {
   v.always("sources", x.sources);
   v.always("exclude", x.exclude);
@@ -199,6 +207,7 @@ void members(V& v, Snapshot& x) {
   v.sparse("footprints", x.footprints);
   v.sparse("static_ram", x.static_ram);
   v.sparse("stacks", x.stacks);
+  v.sparse("workloads", x.workloads);
   v.sparse("unmatched", x.unmatched);
 }
 

@@ -9,7 +9,7 @@
 #include <string_view>
 #include <vector>
 
-#include "contract/heap_model.hpp"
+#include "checker/model/heap_summary.hpp"
 
 namespace memcontract {
 
@@ -224,6 +224,16 @@ struct Stack {
   bool operator==(const Stack&) const = default;
 };
 
+/// One of the contract's apps, run on this build.
+struct WorkloadRun {
+  std::string name;
+  std::string build_id;      ///< of the program that ran
+  Bytes requested_peak = 0;  ///< the live peak with no heap model
+  HeapSummary heap;          ///< priced by the target's
+
+  bool operator==(const WorkloadRun&) const = default;
+};
+
 /// What the reader looked at. Anything else is "not covered", never "new".
 struct Coverage {
   /// Read from sources: unused types, allocations and assertions are present, and alignments are exact.
@@ -242,6 +252,7 @@ struct Snapshot {
   std::vector<Footprint> footprints;
   std::optional<StaticRam> static_ram;
   std::vector<Stack> stacks;           ///< by name
+  std::vector<WorkloadRun> workloads;  ///< by name
   std::vector<std::string> unmatched;  ///< names under `calls` that match no function
   std::vector<std::string> asserted;   ///< contract keys whose budget a macro asserts at compile time
   std::vector<Problem> problems;

@@ -129,6 +129,12 @@ class CheckWriter {
                       use.bounded ? "" : "unbounded, at least ", count_text(use.bytes, "byte"),
                       use.budget ? fmt::format(" of {}", *use.budget) : "");
     }
+    for (const AppSummary& app : target.apps) {
+      if (!app.heap.complete) continue;
+      text_ +=
+          fmt::format("  workload '{}': live peak {} bytes, high water {}{}\n", app.name, app.heap.live_peak,
+                      app.heap.high_water, app.budget ? fmt::format(" of {}", *app.budget) : "");
+    }
     for (const Room& room : std::span(target.room).first(std::min(most, target.room.size()))) {
       text_ += fmt::format("  room in '{}', of {}: {}\n", room.subject, count_text(room.budget, "byte"),
                            room_history(room));

@@ -136,6 +136,22 @@ Json ram_use_json(const RamUse& use) {
           {"budget", or_null(use.budget)}};
 }
 
+Json app_json(const AppSummary& app) {
+  const auto release_json = [](const AppSummary::Shipped& shipped) {
+    return Json{{"release", shipped.release},
+                {"grant", shipped.grant},
+                {"live_peak", shipped.heap.live_peak},
+                {"high_water", shipped.heap.high_water}};
+  };
+  return {{"name", app.name},
+          {"budget", or_null(app.budget)},
+          {"complete", app.heap.complete},
+          {"live_peak", app.heap.live_peak},
+          {"high_water", app.heap.high_water},
+          {"failed_requests", app.heap.failed_requests},
+          {"releases", list_of(app.releases, release_json)}};
+}
+
 Json summary_json(const TargetSummary& target) {
   return {{"name", target.name},
           {"heap", target.heap},
@@ -148,7 +164,8 @@ Json summary_json(const TargetSummary& target) {
           {"apis", target.apis},
           {"bounded_apis", target.bounded_apis},
           {"room", list_of(target.room, room_json)},
-          {"ram", list_of(target.ram, ram_use_json)}};
+          {"ram", list_of(target.ram, ram_use_json)},
+          {"workloads", list_of(target.apps, app_json)}};
 }
 
 Json field_json(const Field& field) {

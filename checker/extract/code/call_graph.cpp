@@ -1,10 +1,15 @@
 #include "checker/extract/code/call_graph.hpp"
 
 #include <algorithm>
+#include <array>
 
 #include "contract/names.hpp"
 
 namespace memcontract {
+
+constexpr auto recorder_functions =
+    std::to_array<std::string_view>({"memcontract_allocated", "memcontract_freed", "memcontract_resized",
+                                     "memcontract_note", "memcontract_drain", "memcontract_flush"});
 
 CallGraph::CallGraph(const Program& program, const RootCalls& roots, const std::vector<CallTargets>& targets)
     : program_(program), roots_(roots), targets_(targets) {}
@@ -30,6 +35,8 @@ std::optional<std::vector<CodeRef>> CallGraph::callees(CodeRef ref) {
   const UnitCode& code = program_.unit(ref.unit);
   const CallSite& call = code.calls[ref.index];
   if (roots_.contains(ref)) return std::vector<CodeRef>{};
+  // The recorder calls its port through a pointer, and a port must not allocate.
+  if (std::ranges::count(recorder_functions, code.name(call.name)) != 0) return std::vector<CodeRef>{};
   if (!call.indirect) return program_.definitions(ref.unit, code.name(call.symbol));
   std::optional<std::vector<CodeRef>> found;
   for (const CallTargets& entry : targets_) {

@@ -1,0 +1,63 @@
+// Where an allocator puts each block, on a 32-bit target. Addresses count from a multiple of 8 at or just
+// below the heap's start.
+#pragma once
+
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "contract/heap_model.hpp"
+
+namespace memcontract {
+
+/// With its header.
+struct Span {
+  Bytes start = 0;
+  Bytes size = 0;  ///< 0: the request failed
+
+  [[nodiscard]] Bytes end() const { return start + size; }
+};
+
+class Arena {
+ public:
+  virtual ~Arena() = default;
+
+  virtual Span allocate(Bytes request) = 0;
+  virtual void release(Span block) = 0;
+  /// A failure leaves the block as it was.
+  virtual Span resize(Span block, Bytes request) = 0;
+  /// The address that the caller gets.
+  [[nodiscard]] virtual Bytes payload(Span block) const = 0;
+
+ protected:
+  Span move_block(Span block, Bytes request) {
+    const Span moved = allocate(request);
+    if (moved.size != 0) release(block);
+    return moved;
+  }
+};
+
+struct ArenaKind {
+  std::string_view name;  ///< of its heap model
+  /// The heap lies from `start`, which is below 8, and has `size` bytes, the allocator's own included.
+  std::unique_ptr<Arena> (*make)(const HeapModel& model, Bytes start, Bytes size);
+  Bytes most_bytes = Bytes{1} << 30;
+  /// Set if a heap's size plays no part in where blocks go once it is this much above the high-water mark,
+  /// and if no heap below that mark can do.
+  std::optional<Bytes> slack;
+};
+
+/// Null for a model that only prices blocks.
+const ArenaKind* find_arena_kind(std::string_view name);
+std::vector<std::string> arena_kind_names();
+
+std::unique_ptr<Arena> make_first_fit(const HeapModel& model, Bytes start, Bytes size);
+std::unique_ptr<Arena> make_tlsf(const HeapModel& model, Bytes start, Bytes size);
+std::unique_ptr<Arena> make_zephyr(const HeapModel& model, Bytes start, Bytes size);
+
+constexpr Bytes up_to(Bytes value, Bytes unit) {
+  return (value + unit - 1) & -unit;
+}
+
+}  // namespace memcontract
