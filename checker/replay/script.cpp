@@ -17,18 +17,18 @@ class ScriptWriter final : public EventSink {
   explicit ScriptWriter(std::string name) : script_{std::move(name)} {}
 
   void take(const Event& event, const TraceInfo& trace) override {
-    using enum Event::Kind;
+    using Kind = Event::Kind;
     Heap& heap = heaps_[event.heap];
-    if (event.kind == start) {
+    if (event.kind == Kind::start) {
       for (Heap& each : heaps_) restart(each);
-    } else if (event.kind == pools_flushed) {
+    } else if (event.kind == Kind::pools_flushed) {
       add(heap, {ScriptStep::Kind::flush_pools});
-    } else if (event.kind == free) {
+    } else if (event.kind == Kind::free) {
       if (const auto block = take_block(heap, event.address)) {
         add(heap, {ScriptStep::Kind::free, false, block->slot});
         heap.spare_slots.push_back(block->slot);
       }
-    } else if (event.kind == allocate || event.kind == resize || event.kind == failed) {
+    } else if (event.kind == Kind::allocate || event.kind == Kind::resize || event.kind == Kind::failed) {
       request(heap, event, trace);
     }
   }

@@ -1,15 +1,18 @@
 cmake_minimum_required(VERSION 3.20)
 set(CMAKE_TOOLCHAIN_FILE ${CMAKE_CURRENT_LIST_DIR}/board/cortex-m4.cmake)
-project(watch C ASM)
+project(watch C)
 set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 
-# Release 1.0 has both off.
+# Release 1.0 has them all off.
 option(WATCH_REPEATING_TIMERS "Give timers a period: a field that their padding absorbs" OFF)
 option(WATCH_STRING_INDEX "Turn on DUK_USE_HSTRING_ARRIDX: every string grows by 4 bytes" OFF)
+option(WATCH_INTERVALS "Give apps setInterval(), written in JavaScript: no struct grows" OFF)
 
 set(checkout ${PROJECT_SOURCE_DIR}/../..)
 find_program(MEMCONTRACT memcontract HINTS ${checkout}/build/bin REQUIRED)
 find_path(MEMCONTRACT_INCLUDE_DIR memcontract/memcontract.h HINTS ${checkout}/macros/include REQUIRED)
+find_path(MEMCONTRACT_RECORDER_DIR targets.cmake HINTS ${MEMCONTRACT_INCLUDE_DIR}/../../runtime-stub REQUIRED)
+include(${MEMCONTRACT_RECORDER_DIR}/targets.cmake)
 find_path(DUKTAPE_DIR duktape.c PATHS /usr/share/duktape REQUIRED)
 
 # Written while configuring, so that the compile database can be checked before anything is built.
@@ -17,18 +20,18 @@ set(budgets ${PROJECT_BINARY_DIR}/budgets.h)
 execute_process(COMMAND ${MEMCONTRACT} header -o ${budgets}
   WORKING_DIRECTORY ${PROJECT_SOURCE_DIR} COMMAND_ERROR_IS_FATAL ANY)
 set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS memcontract.yaml)
-add_compile_options(-g -Og -ffunction-sections -fdata-sections -include ${budgets})
+add_compile_options(-g -Og -fcallgraph-info=su -ffunction-sections -fdata-sections -include ${budgets})
 include_directories(${MEMCONTRACT_INCLUDE_DIR} ${DUKTAPE_DIR})
 
 add_library(engine STATIC src/engine.c)
 target_compile_definitions(engine PRIVATE WATCH_STRING_INDEX=$<BOOL:${WATCH_STRING_INDEX}>)
+target_link_libraries(engine PRIVATE memcontract::recorder_headers)
 
-add_executable(watch board/startup.c src/app.S src/app_heap.c src/bindings.c src/main.c src/timer.c src/window.c)
+add_executable(watch board/startup.c src/app_heap.c src/bindings.c src/main.c src/timer.c src/window.c)
 set_target_properties(watch PROPERTIES SUFFIX .elf LINK_DEPENDS ${PROJECT_SOURCE_DIR}/board/mps2-an386.ld)
-set_source_files_properties(src/app.S PROPERTIES
-  COMPILE_OPTIONS -Wa,-I${PROJECT_SOURCE_DIR}/apps OBJECT_DEPENDS ${PROJECT_SOURCE_DIR}/apps/watchface.js)
-target_compile_definitions(watch PRIVATE WATCH_REPEATING_TIMERS=$<BOOL:${WATCH_REPEATING_TIMERS}>)
+target_compile_definitions(watch PRIVATE
+  WATCH_REPEATING_TIMERS=$<BOOL:${WATCH_REPEATING_TIMERS}> WATCH_INTERVALS=$<BOOL:${WATCH_INTERVALS}>)
 target_compile_options(watch PRIVATE -Wall -Wextra -Werror)
-target_link_options(watch PRIVATE -nostartfiles --specs=rdimon.specs -Wl,--gc-sections
+target_link_options(watch PRIVATE -nostartfiles --specs=rdimon.specs -Wl,--gc-sections,--build-id=sha1
   -T${PROJECT_SOURCE_DIR}/board/mps2-an386.ld)
-target_link_libraries(watch PRIVATE engine m)
+target_link_libraries(watch PRIVATE engine memcontract::duktape memcontract::semihosting m)

@@ -2,6 +2,7 @@ version: 1
 targets:
   watch:
     build: build
+    elf: build/watch.elf
     heap: newlib-nano
 
 # Whatever this allocates is held to every release. Duktape's allocators and types need no listing.
@@ -24,3 +25,17 @@ types:
   watch_timer: {budget: 24, pad: struct}
   watch_window: {budget: {sdk1: 12, sdk2: 16}, pad: allocation}
   watch_point: {frozen: true}
+
+# The rest of the RAM.
+static_ram: {budget: 12 KiB}
+stack:
+  timer_after: 512
+  window_clear: 512
+library_stack: {calloc: 64, free: 32}
+
+# Real apps, on the emulated watch.
+workloads:
+  watchface: {run: [./run-on-qemu, apps/watchface.js, "{heap}"], budget: 132 KiB}
+  json: {run: [./run-on-qemu, apps/json.js, "{heap}"]}
+  strings: {run: [./run-on-qemu, apps/strings.js, "{heap}"]}
+  steps: {run: [./run-on-qemu, apps/steps.js, "{heap}"]}

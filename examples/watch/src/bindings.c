@@ -57,4 +57,10 @@ void bindings_install(duk_context* context, watch_window* window) {
   duk_push_global_object(context);
   duk_put_function_list(context, -1, functions);
   duk_pop(context);
+#if WATCH_INTERVALS
+  duk_eval_string_noresult(context,
+                           "function setInterval(callback, ms) {"
+                           "  setTimeout(function again() { setTimeout(again, ms); callback(); }, ms);"
+                           "}");
+#endif
 }

@@ -7,3 +7,5 @@
 #endif
 
 #include <duktape.c>
+
+#include <adapters/duktape_adapter.c>

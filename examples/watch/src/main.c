@@ -1,30 +1,53 @@
-/* Runs the app for three simulated minutes, and says how much heap it holds. */
+/* Runs one app to its end, and then its timers for three simulated minutes. */
+#include <fcntl.h>
+#include <memcontract/duktape.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
 
+#include "../board/board.h"
 #include "app_heap.h"
 #include "bindings.h"
 #include "timer.h"
 
-extern const char app_source[];
+static char app_source[8 * 1024];
+static char screen_buffer[128];
+static memcontract_duktape adapter = {.allocator = {.resize = realloc, .release = free}};
 
 static void app_failed(void* unused, const char* message) {
   (void)unused;
+  app_heap_close();
   fprintf(stderr, "watch: %s\n", message);
   exit(EXIT_FAILURE);
 }
 
+static void load_app(const char* path) {
+  const int file = path ? open(path, O_RDONLY) : -1;
+  const ssize_t length = file < 0 ? -1 : read(file, app_source, sizeof app_source);
+  if (length < 0 || length == sizeof app_source) app_failed(NULL, "name an app of less than 8 KiB");
+  close(file);
+}
+
 int main(void) {
-  duk_context* engine = duk_create_heap(NULL, NULL, NULL, NULL, app_failed);
+  setvbuf(stdout, screen_buffer, _IOLBF, sizeof screen_buffer);
+  load_app(strtok(board_command_line(), " "));
+  const char* heap_size = strtok(NULL, " ");
+  const char* built_for = strtok(NULL, " ");
+  app_heap_open(heap_size ? strtoul(heap_size, NULL, 10) + MEMCONTRACT_GRANT(built_for) : SIZE_MAX);
+
+  duk_context* engine = memcontract_duktape_create(&adapter, app_failed);
   watch_window* window = window_create(MEMCONTRACT_GENERATION(sdk2));
   if (!engine || !window) app_failed(NULL, "out of memory");
 
   bindings_install(engine, window);
-  duk_eval_string_noresult(engine, app_source);
+  if (duk_peval_string(engine, app_source)) app_failed(NULL, duk_safe_to_string(engine, -1));
+  printf("result: %s\n", duk_safe_to_string(engine, -1));
   timer_run_until(3 * 60 * 1000);
-  printf("heap in use: %u bytes\n", (unsigned)app_heap_used());
 
+  memcontract_duktape_finish(&adapter);
   window_destroy(window);
   duk_destroy_heap(engine);
+  app_heap_close();
   return EXIT_SUCCESS;
 }
