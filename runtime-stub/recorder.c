@@ -18,8 +18,10 @@ typedef uint32_t word;
 
 #ifdef __GNUC__
 #define ALWAYS_INLINE __attribute__((always_inline)) inline
+#define NEVER_INLINE __attribute__((noinline))
 #else
 #define ALWAYS_INLINE inline
+#define NEVER_INLINE
 #endif
 
 enum {
@@ -70,12 +72,12 @@ static ALWAYS_INLINE uint8_t* put_change(uint8_t* at, word* last, word value) {
   return put(at, change << 1 ^ (0 - (change >> (BITS - 1))));
 }
 
-static uint8_t* put_address(uint8_t* at, word address) {
+static NEVER_INLINE uint8_t* put_address(uint8_t* at, word address) {
   return put_change(at, &state.address,
                     address >> MEMCONTRACT_WIRE_ROTATION | address << (BITS - MEMCONTRACT_WIRE_ROTATION));
 }
 
-static uint8_t* put_u32(uint8_t* at, uint32_t value) {
+static NEVER_INLINE uint8_t* put_u32(uint8_t* at, uint32_t value) {
   for (unsigned i = 0; i < 4; ++i, value >>= 8) *at++ = (uint8_t)value;
   return at;
 }
@@ -92,7 +94,7 @@ static size_t length_of(const char* text, size_t most) {
   return length;
 }
 
-static uint8_t* put_name(uint8_t* at, const char* name) {
+static NEVER_INLINE uint8_t* put_name(uint8_t* at, const char* name) {
   return put_bytes(at, name, length_of(name, LONGEST_NAME));
 }
 
@@ -110,46 +112,39 @@ static uint8_t base64_digit(unsigned value) {
   return value == 62 ? '+' : '/';
 }
 
+/* There is a zero at `end`. */
 static void send_text(const uint8_t* from, const uint8_t* end) {
   uint8_t line[4 + (MEMCONTRACT_SLOT_SIZE - 1) / 3 * 4 + 1];
   uint8_t* at = put_u32(line, '@' | (uint32_t)'m' << 8 | (uint32_t)'c' << 16 | (uint32_t)'t' << 24);
-  unsigned bits = 0;
-  for (int held = 0; from < end || held > 0;) {
-    if (held < 6) {
-      bits <<= 8;
-      if (from < end) {
-        bits |= *from++;
-        held += 8;
-      } else {
-        bits >>= 2 + held;
-        held = 6;
-      }
-    }
-    held -= 6;
-    *at++ = base64_digit(bits >> held & 63);
+  for (unsigned bit = 0; from + bit / 8 < end; bit += 6) {
+    *at++ = base64_digit(((unsigned)from[bit / 8] << 8 | from[bit / 8 + 1]) >> (10 - bit % 8) & 63);
   }
   while ((at - line) & 3) *at++ = '=';
   *at++ = '\n';
   state.config->write(state.config->port, line, (size_t)(at - line));
 }
 
-static void send(uint8_t* slot, uint8_t* end) {
-  static const uint32_t crc_of_nibble[16] = {
-      0x00000000, 0x1db71064, 0x3b6e20c8, 0x26d930ac, 0x76dc4190, 0x6b6b51f4, 0x4db26158, 0x5005713c,
-      0xedb88320, 0xf00f9344, 0xd6d6a3e8, 0xcb61b38c, 0x9b64c2b0, 0x86d3d2d4, 0xa00ae278, 0xbdbdf21c};
+#ifndef MEMCONTRACT_CRC32
+#define MEMCONTRACT_CRC32 crc32_of
+static uint32_t crc32_of(const uint8_t* bytes, size_t count) {
+  static const uint32_t of_two_bits[4] = {0x00000000, 0x76dc4190, 0xedb88320, 0x9b64c2b0};
   uint32_t crc = 0xffffffff;
-  for (const uint8_t* at = slot + FRAME; at < end; ++at) {
-    crc ^= *at;
-    crc = crc >> 4 ^ crc_of_nibble[crc & 15];
-    crc = crc >> 4 ^ crc_of_nibble[crc & 15];
+  for (const uint8_t* end = bytes + count; bytes != end;) {
+    crc ^= *bytes++;
+    for (unsigned i = 0; i < 4; ++i) crc = crc >> 2 ^ of_two_bits[crc & 3];
   }
-  end = put_u32(end, ~crc);
+  return ~crc;
+}
+#endif
+
+static void send(uint8_t* slot, uint8_t* end) {
+  end = put_u32(end, MEMCONTRACT_CRC32(slot + FRAME, (size_t)(end - (slot + FRAME))));
+  slot[0] = slot[1] = *end = 0;
   if (state.config->text) {
     send_text(slot + FRAME, end);
     return;
   }
   /* COBS: each zero becomes the distance to the next. */
-  slot[0] = slot[1] = *end = 0;
   uint8_t* zero = end;
   for (uint8_t* at = end - 1; at > slot; --at) {
     if (*at) continue;
@@ -249,12 +244,15 @@ bool memcontract_stop(void) {
 
 /* ---- Recording ---- */
 
-/* `first` is the block or a note's kind, `number` the size or a note's number, and `extra` the block's old
- * address or a note's text. */
-static void record(unsigned tag, word first, word number, const void* extra, unsigned type,
-                   const void* site) {
+/* Fewer arguments make for less code, so `tag` also holds a note's kind and the type. A note has its text in
+ * `block` and its number in `size`. */
+#define TAG(heap, operation) ((heap) << MEMCONTRACT_TAG_HEAP_SHIFT | (operation))
+#define KIND(kind) ((kind) << 8)
+#define TYPE(type) ((uint32_t)(type) << 16)
+
+static void record(uint32_t tag, const void* block, word size, const void* site, const void* old) {
   const unsigned operation = tag & MEMCONTRACT_TAG_OPERATION;
-  const size_t length = operation == MEMCONTRACT_TAG_NOTE ? length_of((const char*)extra, LONGEST_TEXT) : 0;
+  const size_t length = operation == MEMCONTRACT_TAG_NOTE ? length_of((const char*)block, LONGEST_TEXT) : 0;
   bool may_block = true;
   unsigned saved;
   uint8_t* slot;
@@ -285,9 +283,9 @@ static void record(unsigned tag, word first, word number, const void* extra, uns
     tag |= MEMCONTRACT_TAG_SITE;
     at = put_change(at, &state.site, (uintptr_t)site);
   }
-  if (type) {
+  if (tag >> 16) {
     tag |= MEMCONTRACT_TAG_TYPE;
-    at = put(at, (uint16_t)type);
+    at = put(at, tag >> 16);
   }
   if (state.config->clock) {
     const uint32_t now = state.config->clock();
@@ -297,12 +295,12 @@ static void record(unsigned tag, word first, word number, const void* extra, uns
   }
   *start = (uint8_t)tag;
   if (operation == MEMCONTRACT_TAG_NOTE) {
-    *at = (uint8_t)first;
-    at = put_bytes(put(at + 1, number), extra, length);
+    *at = (uint8_t)(tag >> 8);
+    at = put_bytes(put(at + 1, size), block, length);
   } else {
-    if (operation == MEMCONTRACT_TAG_RESIZE) at = put_address(at, (uintptr_t)extra);
-    at = put_address(at, first);
-    if (operation != MEMCONTRACT_TAG_FREE) at = put(at, number);
+    if (old) at = put_address(at, (uintptr_t)old);
+    at = put_address(at, (uintptr_t)block);
+    if (operation != MEMCONTRACT_TAG_FREE) at = put(at, size);
   }
   slot[0] = (uint8_t)(at - slot);
 count:
@@ -311,32 +309,28 @@ unlock:
   MEMCONTRACT_UNLOCK(saved);
 }
 
-#define TAG(heap, operation) ((heap) << MEMCONTRACT_TAG_HEAP_SHIFT | (operation))
-
 void memcontract_allocated(unsigned heap, const void* block, size_t size, unsigned type, const void* site) {
-  if (block) {
-    record(TAG(heap, MEMCONTRACT_TAG_ALLOCATE), (uintptr_t)block, size, NULL, type, site);
-  } else if (size) {
-    record(TAG(heap, MEMCONTRACT_TAG_NOTE), MEMCONTRACT_NOTE_FAILED, size, NULL, type, site);
-  }
+  const unsigned operation =
+      block ? MEMCONTRACT_TAG_ALLOCATE : MEMCONTRACT_TAG_NOTE | KIND(MEMCONTRACT_NOTE_FAILED);
+  if (block || size) record(TAG(heap, operation) | TYPE(type), block, size, site, NULL);
 }
 
 void memcontract_freed(unsigned heap, const void* block) {
-  if (block) record(TAG(heap, MEMCONTRACT_TAG_FREE), (uintptr_t)block, 0, NULL, 0, NULL);
+  if (block) record(TAG(heap, MEMCONTRACT_TAG_FREE), block, 0, NULL, NULL);
 }
 
 void memcontract_resized(unsigned heap, const void* old, const void* block, size_t size, const void* site) {
   if (old && block) {
-    record(TAG(heap, MEMCONTRACT_TAG_RESIZE), (uintptr_t)block, size, old, 0, site);
-  } else if (old && !size) {
-    memcontract_freed(heap, old);
-  } else {
+    record(TAG(heap, MEMCONTRACT_TAG_RESIZE), block, size, site, old);
+  } else if (block || size) {
     memcontract_allocated(heap, block, size, 0, site);
+  } else {
+    memcontract_freed(heap, old);
   }
 }
 
 void memcontract_note(unsigned heap, unsigned kind, unsigned type, uintptr_t number, const char* text) {
-  record(TAG(heap, MEMCONTRACT_TAG_NOTE), kind, number, text, type, NULL);
+  record(TAG(heap, MEMCONTRACT_TAG_NOTE) | KIND(kind) | TYPE(type), text, number, NULL, NULL);
 }
 
 #endif

@@ -32,7 +32,7 @@ void LabelWindow::take(const Event& event, const TraceInfo& trace) {
     if (const auto block = untyped_.extract(Key(event.heap, event.old_address)))
       untyped_[key] = block.mapped();
   }
-  held_.resize(label_window);
+  if (held_.size() < label_window) held_.emplace_back();
   if (taken_ - passed_ == label_window) next_.take(held_[passed_++ % label_window], trace);
   held_[taken_++ % label_window] = event;
 }

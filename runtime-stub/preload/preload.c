@@ -76,6 +76,19 @@ static void buffer_frame(void* unused, const uint8_t* bytes, size_t count) {
   output.count += count;
 }
 
+/* Not zlib's, which would bring a library into the program. */
+uint32_t memcontract_preload_crc32(const uint8_t* bytes, size_t count) {
+  static uint32_t of_byte[256];
+  for (uint32_t byte = 1; byte < 256 && !of_byte[255]; ++byte) {
+    uint32_t crc = byte;
+    for (int bit = 0; bit < 8; ++bit) crc = crc >> 1 ^ (crc & 1 ? 0xedb88320 : 0);
+    of_byte[byte] = crc;
+  }
+  uint32_t crc = 0xffffffff;
+  for (size_t i = 0; i < count; ++i) crc = crc >> 8 ^ of_byte[(crc ^ bytes[i]) & 0xff];
+  return ~crc;
+}
+
 static uint32_t microseconds(void) {
   struct timespec now;
   clock_gettime(CLOCK_MONOTONIC, &now);

@@ -5,7 +5,8 @@
  * MEMCONTRACT_UNLOCK(saved)   The lock is held while one record is appended, and never during output.
  * MEMCONTRACT_IN_INTERRUPT()  Non-zero where blocking mode must not write.
  * MEMCONTRACT_WAIT()          Blocking mode found the ring full while another thread was writing it out. Let
- *                             that thread run and give 1, as `(vTaskDelay(1), 1)` does; 0 drops the event. */
+ *                             that thread run and give 1, as `(vTaskDelay(1), 1)` does; 0 drops the event.
+ * MEMCONTRACT_CRC32(bytes, n) A faster CRC-32 than the recorder's small one, such as a peripheral's. */
 #ifndef MEMCONTRACT_PLATFORM_H
 #define MEMCONTRACT_PLATFORM_H
 
