@@ -8,6 +8,7 @@ if(NOT PROJECT_IS_TOP_LEVEL)
 endif()
 
 option(MEMCONTRACT_TESTS "Build the unit tests" OFF)
+option(MEMCONTRACT_SANITIZE "Build with ASan and UBSan, and link the fuzzer; needs Clang" OFF)
 option(MEMCONTRACT_WERROR "Treat compiler warnings as errors" OFF)
 if(NOT CMAKE_BUILD_TYPE)
   set(CMAKE_BUILD_TYPE Release CACHE STRING "Build type" FORCE)
@@ -24,4 +25,5 @@ add_subdirectory(packaging)
 
 if(MEMCONTRACT_TESTS)
   add_subdirectory(tests/unit)
+  add_subdirectory(tests/fuzz)
 endif()

@@ -98,9 +98,7 @@ Source read_source(const std::filesystem::path& file) {
 
 Source decode_source(std::string text, const std::string& name) {
   if (text.size() > most_file_bytes) throw InputError(name + ": a contract is limited to 1 MiB");
-  if (text.starts_with("\xFF\xFE") || text.starts_with("\xFE\xFF"))
-    text = to_utf8(text, "UTF-16").value_or(text);
-  if (text.starts_with("\xEF\xBB\xBF")) text.erase(0, 3);
+  text = decode_text(std::move(text));
   if (text.find('\0') != std::string::npos) {
     throw InputError(name + ": the contract holds NUL bytes; save it as UTF-8 text");
   }
@@ -111,6 +109,13 @@ Source decode_source(std::string text, const std::string& name) {
     start = end + (text.compare(end, 2, "\r\n") == 0 ? 2 : 1);
   }
   return source;
+}
+
+std::string decode_text(std::string bytes) {
+  if (bytes.starts_with("\xFF\xFE") || bytes.starts_with("\xFE\xFF"))
+    bytes = to_utf8(bytes, "UTF-16").value_or(bytes);
+  if (bytes.starts_with("\xEF\xBB\xBF")) bytes.erase(0, 3);
+  return bytes;
 }
 
 bool is_utf8(std::string_view text) {

@@ -23,6 +23,8 @@ struct Source {
 Source read_source(const std::filesystem::path& file);
 Source decode_source(std::string text, const std::string& name);
 
+/// As UTF-8 without a byte order mark. UTF-16 needs one.
+std::string decode_text(std::string bytes);
 bool is_utf8(std::string_view text);
 
 /// Users' text in quotes for a message: on one line, and cut if it is long.

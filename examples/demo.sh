@@ -1,10 +1,11 @@
 #!/usr/bin/env bash
-# Freezes release 1.0 of the watch firmware, then checks two later changes: one passes and one must fail.
+# Freezes release 1.0 of the watch firmware, then checks three later changes: one passes and two must fail.
 # It works on a copy, in build/demo or in the empty folder given as its argument.
 set -euo pipefail
 root=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
 program=${MEMCONTRACT:-$root/build/bin/memcontract}
 copy=${1:-$root/build/demo}
+app_heap=107520 # what the watch gives the watch face: 1 KiB more than it needs on 1.0
 
 step() { printf '\n== %s\n' "$*"; }
 
@@ -13,17 +14,22 @@ memcontract() {
   "$program" "$@"
 }
 
-build_and_run() {
+must_fail() {
+  local status=0
+  "$@" || status=$?
+  ((status == 1)) || { echo "demo: $1 should have exited 1, not $status" >&2 && exit 1; }
+}
+
+build() {
   echo "\$ cmake -B build $* && cmake --build build"
   cmake -B build -G Ninja -DMEMCONTRACT="$program" -DMEMCONTRACT_INCLUDE_DIR="$root/macros/include" "$@" >/dev/null
   cmake --build build >build/log || { cat build/log && exit 1; }
-  if command -v qemu-system-arm >/dev/null; then
-    local qemu=(qemu-system-arm -M mps2-an386 -display none -semihosting -kernel build/watch.elf)
-    echo "\$ ${qemu[*]}"
-    timeout 60 "${qemu[@]}" </dev/null
-  else
-    echo "(With qemu-system-arm installed, the firmware would run here.)"
-  fi
+}
+
+# The app was built for 1.0. Its trace is left out of what it prints.
+run_watch_face() {
+  echo "\$ ./run-on-qemu apps/watchface.js $app_heap 1.0"
+  timeout 60 ./run-on-qemu apps/watchface.js $app_heap 1.0 </dev/null 2>&1 | sed '/^@mct/d'
 }
 
 (($#)) || rm -rf "$copy"
@@ -31,22 +37,36 @@ mkdir -p "$copy"
 tar -C "$root/examples/watch" --exclude=./build --exclude=./baselines -c . | tar -C "$copy" -x
 cd "$copy"
 
-step "Release 1.0: build the firmware, Duktape on a Cortex-M4, and freeze what it costs"
-build_and_run -DWATCH_REPEATING_TIMERS=OFF -DWATCH_STRING_INDEX=OFF
+step "Release 1.0: Duktape on an emulated Cortex-M4. A watch face fits its heap; freeze what everything costs"
+build
+run_watch_face
 memcontract baseline 1.0
 
 step "A change that padding absorbs: watch_timer gains a field, in room that 1.0 paid for"
-build_and_run -DWATCH_REPEATING_TIMERS=ON
+build -DWATCH_REPEATING_TIMERS=ON
 memcontract explain watch_timer
 memcontract check
 
-step "A change that costs old apps memory: DUK_USE_HSTRING_ARRIDX adds a field to every string"
-build_and_run -DWATCH_STRING_INDEX=ON
-status=0
-memcontract check || status=$?
-if ((status != 1)); then
-  echo "demo: the check should have exited 1, not $status" >&2
-  exit 1
-fi
+step "A change in which no struct grows: setInterval(), written in JavaScript. Only running the apps shows its cost"
+build -DWATCH_INTERVALS=ON
+must_fail memcontract check
 
-step "The check failed with exit status 1, as it should. The firmware and its baseline are in $copy"
+step "A change that adds a field to every string: DUK_USE_HSTRING_ARRIDX. The check fails it"
+build -DWATCH_INTERVALS=OFF -DWATCH_STRING_INDEX=ON
+must_fail memcontract check --report html=report.html
+
+step "Had it shipped, the watch face would have run out of memory"
+must_fail run_watch_face
+
+step "To ship it anyway, grant the apps of 1.0 more heap from the reserve, and waive the field"
+tee -a memcontract.yaml <<'YAML'
+
+reserve: {total: 4 KiB, grants: {"1.0": 3 KiB}}
+waivers:
+  - {rule: type-grew, subject: duk_hstring, up_to: 28, releases: ["1.0"], reason: The grant pays for it.}
+YAML
+build
+memcontract check
+run_watch_face
+
+step "The firmware, its baseline and the failed check's report.html are in $copy"

@@ -49,11 +49,9 @@ class TermsReader {
   explicit TermsReader(const std::string& file) : file_(file) {}
 
   [[nodiscard]] Bytes bytes(const Json& object, const char* key, Bytes least = 0) const {
-    constexpr Bytes most = Bytes{1} << 48;
-    const Json& value = object.at(key);
-    if (!value.is_number_integer() || value < least || value > most)
-      damaged(fmt::format("'{}' is {}", key, value.dump()));
-    return value.get<Bytes>();
+    const auto number = whole_number(object.at(key), Bytes{1} << 48);
+    if (!number || *number < least) damaged(fmt::format("'{}' is {:.80}", key, object.at(key).dump()));
+    return *number;
   }
 
   [[nodiscard]] const Json& list(const Json& object, const char* key) const {
@@ -71,13 +69,17 @@ class TermsReader {
 
   [[nodiscard]] Allocator allocator(const Json& json) const {
     return {.name = json.at("name"),
-            .size = json.at("size"),
-            .count = json.at("count"),
+            .size = static_cast<int>(bytes(json, "size")),
+            .count = static_cast<int>(bytes(json, "count")),
             .heap = json.contains("heap") ? std::optional(heap(json.at("heap"))) : std::nullopt,
             .internal = json.at("internal")};
   }
 
   [[nodiscard]] TypePromise promise(const Json& json) const {
+    decltype(TypePromise::generations) generations;
+    if (!json.at("generations").is_object()) damaged("'generations' is no object");
+    for (const auto& entry : json.at("generations").items())
+      generations[entry.key()] = bytes(json.at("generations"), entry.key().c_str());
     return {.key = json.at("key"),
             .budget = json.at("budget").is_null() ? std::nullopt : std::optional(bytes(json, "budget")),
             .pad = json.at("pad") == "struct"       ? Pad::in_struct
@@ -87,7 +89,7 @@ class TermsReader {
             .internal = json.at("internal"),
             .type = json.at("type"),
             .file = json.at("file"),
-            .generations = json.at("generations")};
+            .generations = std::move(generations)};
   }
 
   [[noreturn]] void damaged(std::string_view cause) const {

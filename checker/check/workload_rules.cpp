@@ -21,10 +21,10 @@ Finding workload_finding(const char* rule, const Workload& workload, const Ledge
 }
 
 std::vector<Remark> peak_details(const HeapSummary& was, const HeapSummary& now) {
-  constexpr std::size_t most = 6;
   if (was.model != now.model)
     return {{.message = "the heap model changed, so the live peak is compared as requested"}};
   const std::vector<PeakPart> parts = explain_peak(was, now);
+  const std::size_t most = parts.size() > 7 ? 6 : 7;
   std::vector<Remark> details;
   Bytes rest = now.live_peak - was.live_peak;
   for (const PeakPart& part : std::span(parts).first(std::min(most, parts.size()))) {
@@ -37,12 +37,31 @@ std::vector<Remark> peak_details(const HeapSummary& was, const HeapSummary& now)
   return details;
 }
 
-std::string grant_help(const Reserve& reserve, const std::string& release, Bytes grant) {
+/// A release has one grant, so the lines to paste are those for its neediest app.
+std::string grant_help(const Reserve& reserve, const std::string& release, Bytes own, Bytes for_all) {
+  const Bytes grant = std::max(own, for_all);
   return fmt::format(
-      "a grant of {} bytes would do: `reserve: {{total: {}, grants: {{{:?}: {}}}}}`, with "
-      "MEMCONTRACT_GRANT() "
-      "added to the heap of apps built for that release",
-      grant, std::max(reserve.total, grant), release, grant);
+      "a grant of {} bytes would do{}: `reserve: {{total: {}, grants: {{{:?}: {}}}}}`, with "
+      "MEMCONTRACT_GRANT() added to the heap of apps built for that release",
+      own, grant > own ? fmt::format(", and {} for every app", grant) : "", std::max(reserve.total, grant),
+      release, grant);
+}
+
+/// The live peaks of two runs, in terms that can be compared.
+std::pair<Bytes, Bytes> live_peaks(const WorkloadRun& was, const WorkloadRun& now) {
+  if (was.heap.model != now.heap.model) return {was.requested_peak, now.requested_peak};
+  return {was.heap.live_peak, now.heap.live_peak};
+}
+
+Bytes largest_growth(const Snapshot& then, const Snapshot& today) {
+  Bytes largest = 0;
+  for (const WorkloadRun& now : today.workloads) {
+    const WorkloadRun* was = find_run(then, now.name);
+    if (was == nullptr || !was->heap.complete || !now.heap.complete) continue;
+    const auto [live_was, live_now] = live_peaks(*was, now);
+    largest = std::max({largest, live_now - live_was, now.heap.high_water - was->heap.high_water});
+  }
+  return largest;
 }
 
 void compare_workload(const Workload& workload, const WorkloadRun& then, const WorkloadRun& today,
@@ -60,8 +79,7 @@ void compare_workload(const Workload& workload, const WorkloadRun& then, const W
     if (workload.run.empty()) return ledger.problem(std::move(stale));
     ledger.note(std::move(stale));
   }
-  const Bytes live_was = was.model == now.model ? was.live_peak : then.requested_peak;
-  const Bytes live_now = was.model == now.model ? now.live_peak : today.requested_peak;
+  const auto [live_was, live_now] = live_peaks(then, today);
   const Bytes live_growth = live_now - live_was;
   const Bytes high_growth = now.high_water - was.high_water;
   const bool live_over = live_growth > workload.live_peak.of(live_was);
@@ -93,7 +111,8 @@ void compare_workload(const Workload& workload, const WorkloadRun& then, const W
     if (grant > 0)
       finding.details.push_back(ledger.at(reserve.grants.at(release.name).position,
                                           fmt::format("the grant is only {} bytes", grant)));
-    finding.help = {grant_help(reserve, release.name, std::max(live_growth, high_growth))};
+    finding.help = {grant_help(reserve, release.name, std::max(live_growth, high_growth),
+                               largest_growth(release.types.was(), release.types.now()))};
   }
   const Bytes ceiling = std::max(*finding.now, high_over ? now.high_water : 0);
   ledger.report(std::move(finding), {{workload.name}, ceiling});
@@ -152,7 +171,8 @@ void check_workloads_kept(const Release& release, const std::string& target, Led
   }
 }
 
-void tell_prediction(const Prediction& app, const std::string& release, Ledger& ledger) {
+void tell_prediction(const Prediction& app, const std::string& release, Bytes largest_shortfall,
+                     Ledger& ledger) {
   if (!app.problems.empty())
     return ledger.note(
         {app.trace, 0, "no estimate, because the trace cannot be replayed: " + app.problems.front()});
@@ -172,7 +192,7 @@ void tell_prediction(const Prediction& app, const std::string& release, Ledger& 
     finding.details.push_back({.message = cause_text(cause)});
   finding.details.push_back(
       {.message = fmt::format("{:.0f}% of its peak has no known type or site", app.unattributed * 100)});
-  finding.help = {grant_help(reserve, release, app.shortfall)};
+  finding.help = {grant_help(reserve, release, app.shortfall, largest_shortfall)};
   const Claim claim = {{finding.subject}, app.need_now};
   ledger.report(std::move(finding), claim);
 }
@@ -196,7 +216,8 @@ std::vector<AppSummary> check_workloads(const TargetInput& input, const Releases
         {.message = fmt::format("not covered, because they were skipped: {} of the workloads", skipped)});
   for (const Release& release : releases) check_workloads_kept(release, input.target->name, ledger);
   for (const auto& [release, predictions] : input.predictions) {
-    for (const Prediction& app : predictions) tell_prediction(app, release, ledger);
+    for (const Prediction& app : predictions)
+      tell_prediction(app, release, predictions.front().shortfall, ledger);
     const auto worst = std::ranges::max_element(predictions, {}, &Prediction::unattributed);
     ledger.note({.message = fmt::format("estimated from {} of release {}'s field traces; up to {:.0f}% of a "
                                         "peak has no known type or site",

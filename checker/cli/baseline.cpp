@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cctype>
+#include <list>
 
 #include "checker/check/baseline_json.hpp"
 #include "checker/cli/baselines_folder.hpp"
@@ -77,14 +78,17 @@ Exit run_baseline(const Options& options) {
   }
   defer_interrupts();
   std::string report;
+  std::list<DraftFile> drafts;  // a release has all of its targets or none
   for (std::size_t i = 0; i < inputs.size(); ++i) {
     const fs::path file = baseline_file(today, release, *targets[i]);
     const std::string text = baseline_text(freeze(contract, *targets[i], std::move(inputs[i].snapshot)));
-    write_file(file, checkout ? checkout->with_real_paths(text) : text);
+    drafts.emplace_front(file).write(checkout ? checkout->with_real_paths(text) : text);
+    drafts.front().flush();
     const TargetSummary& summary = result.targets[i];
     report += fmt::format("Froze release {} of {} in {} ({} of {} covered)\n", release, summary.name,
                           file.string(), summary.covered_types, count_text(summary.types, "type"));
   }
+  for (DraftFile& draft : drafts) draft.commit();
   emit(options, report);
   return Exit::ok;
 }

@@ -33,7 +33,7 @@ Checkout::Checkout(const Contract& today, const std::vector<const Target*>& targ
     : ref_(ref) {
   const Commit commit(today.root, ref);
   top_ = commit.top();
-  scratch_ = enter_scratch_folder();
+  scratch_ = fs::temp_directory_path();
   folder_ = scratch_ / "checkout" / top_.filename();
   commit.check_out(folder_);
 

@@ -33,6 +33,8 @@ struct Options {
   std::vector<std::string> command;  ///< the program to record
   std::vector<std::string> traces;
   std::string size;
+  std::string from;  ///< the sizes to sweep
+  std::string to;
   std::string step;
   std::string serial;
   int baud = 115200;

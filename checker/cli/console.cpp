@@ -9,12 +9,14 @@
 
 #include "checker/report/words.hpp"
 #include "checker/support/files.hpp"
+#include "checker/support/scratch.hpp"
 #include "contract/error.hpp"
 
 namespace memcontract {
 
 void emit(const Options& options, std::string_view result) {
   if (!options.output.empty() && options.output != "-") {
+    if (!fs::is_other(options.output)) defer_interrupts();  // or its draft would stay
     write_file(options.output, result);
   } else if (std::fwrite(result.data(), 1, result.size(), stdout) != result.size() ||
              std::fflush(stdout) != 0) {

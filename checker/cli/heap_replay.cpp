@@ -5,7 +5,9 @@
 
 #include "checker/check/baseline_json.hpp"
 #include "checker/cli/console.hpp"
+#include "checker/cli/reports.hpp"
 #include "checker/cli/traces.hpp"
+#include "checker/report/html.hpp"
 #include "checker/report/replay.hpp"
 #include "checker/report/words.hpp"
 #include "contract/error.hpp"
@@ -42,7 +44,10 @@ Exit run_heap_replay(const Options& options) {
     }
     heaps.push_back(replay(heap, chosen));
   }
-  emit(options, options.format == "json" ? replay_json(heaps, {}) : replay_text(heaps));
+  emit_reports(options, "text",
+               {{"text", [&](bool) { return replay_text(heaps); }},
+                {"json", [&](bool) { return replay_json(heaps, {}); }},
+                {"html", [&](bool) { return replay_html(heaps, script.name); }}});
   return Exit::ok;
 }
 

@@ -51,8 +51,8 @@ Exit run_heap_sweep(const Options& options) {
     return end;
   };
 
-  Bytes from = size_flag("--from", options.old_file);
-  Bytes to = size_flag("--to", options.new_file);
+  Bytes from = size_flag("--from", options.from);
+  Bytes to = size_flag("--to", options.to);
   if (from == 0 || to == 0) {
     const Bytes roomy = to != 0 ? to : roomy_heap(workload);
     HeapAnalysis analysis;

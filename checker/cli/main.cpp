@@ -4,6 +4,7 @@
 #include "checker/cli/commands.hpp"
 #include "checker/cli/console.hpp"
 #include "checker/cli/examples.hpp"
+#include "checker/support/scratch.hpp"
 #include "contract/error.hpp"
 #include "contract/names.hpp"
 
@@ -21,6 +22,11 @@ class Command {
 
   Command& runs(Exit (*run)(const Options&), Exit& result) {
     app_->callback([run, &result, &options = options_] { result = run(options); });
+    return *this;
+  }
+  /// For a command that starts compilers or apps: however it ends, none of them and no temporary file stays.
+  Command& cleans_up() {
+    app_->parse_complete_callback([] { enter_scratch_folder(); });
     return *this;
   }
   Command& option(const char* flags, std::string& value, const char* type, const char* help) {
@@ -131,10 +137,11 @@ void declare_heap_commands(CLI::App& app, Options& options, Exit& result) {
       .trace_reading()
       .format();
   command("sweep", run_heap_sweep, "Run a real app over heap sizes, and find those that pass")
+      .cleans_up()
       .required("workload", options.name, "WORKLOAD", "One whose `run` has {heap}")
       .contract()
-      .option("--from", options.old_file, "SIZE", "The smallest heap (default: 3/4 of its live peak)")
-      .option("--to", options.new_file, "SIZE", "The largest (default: 5/4 of its high water)")
+      .option("--from", options.from, "SIZE", "The smallest heap (default: 3/4 of its live peak)")
+      .option("--to", options.to, "SIZE", "The largest (default: 5/4 of its high water)")
       .option("--step", options.step, "SIZE", "Between two heaps (default: 1/64 of the range)")
       .format();
   command("replay", run_heap_replay, "Place a trace's blocks as an allocator would")
@@ -142,7 +149,7 @@ void declare_heap_commands(CLI::App& app, Options& options, Exit& result) {
       .option("--heap", options.heap, "MODEL", "The allocator (default: the one that the trace names)")
       .option("--size", options.size, "SIZE", "The heap's size (default: as in the trace)")
       .option("--step", options.step, "SIZE", "Between the heap sizes that are tried")
-      .format();
+      .reports({"text", "json", "html"});
   command("predict", run_heap_predict, "Estimate what recorded apps would need on another firmware")
       .list("traces", options.traces, "TRACE", "Traces, or folders of them", true)
       .required("--from", options.old_file, "FILE", "The snapshot or baseline that they were recorded on")
@@ -158,6 +165,7 @@ void declare_commands(CLI::App& app, Options& options, Exit& result) {
     return Command(app, options, name, job).runs(run, result);
   };
   command("init", run_init, "Write a first contract from a build")
+      .cleans_up()
       .build()
       .option("-c,--contract", options.contract, "FILE", "The contract to write (default: memcontract.yaml)")
       .option("--target", options.target, "NAME", "What to call the build (default: firmware)")
@@ -166,6 +174,7 @@ void declare_commands(CLI::App& app, Options& options, Exit& result) {
       .option("--headroom", options.headroom, "PERCENT", "Propose budgets with this much room, such as 25%")
       .flag("--force", options.force, "Replace the file if it exists");
   command("baseline", run_baseline, "Freeze the build and its promises as a release")
+      .cleans_up()
       .required("release", options.name, "RELEASE", "Its name, such as 1.0")
       .contract()
       .build()
@@ -173,6 +182,7 @@ void declare_commands(CLI::App& app, Options& options, Exit& result) {
       .flag("--force", options.force, "Replace the release's baseline if it exists")
       .output();
   command("check", run_check, "Hold the build to the contract and to every supported release")
+      .cleans_up()
       .contract()
       .build()
       .ref("--against", options.against, "Also enforce the contract and baselines at this git ref")
@@ -185,6 +195,7 @@ void declare_commands(CLI::App& app, Options& options, Exit& result) {
       .required("new", options.new_file, "FILE", "A snapshot, a baseline or an ELF file")
       .reports({"text", "json", "markdown", "html"});
   command("explain", run_explain, "Describe one type, function or rule")
+      .cleans_up()
       .required("name", options.name, "NAME", "A tag, a typedef, a key of the contract, a function or a rule")
       .build()
       .contract()
@@ -196,7 +207,11 @@ void declare_commands(CLI::App& app, Options& options, Exit& result) {
       .flag("--force", options.force, "Replace the output file if it exists")
       .output();
   command("header", run_header, "Generate the C header of budgets and padding").contract().output();
-  command("snapshot", run_snapshot, "Measure one build").build().contract().reports({"json", "text", "html"});
+  command("snapshot", run_snapshot, "Measure one build")
+      .cleans_up()
+      .build()
+      .contract()
+      .reports({"json", "text", "html"});
   declare_heap_commands(app, options, result);
 }
 

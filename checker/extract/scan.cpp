@@ -49,7 +49,7 @@ ScanReply Scanner::scan(const ScanRequest& request) {
           fmt::format("{}: {}; install memcontract again", scanner_program().string(), error.what()));
     }
   }
-  constexpr std::chrono::seconds limit{300};
+  const std::chrono::seconds limit = file_time_limit();
   const bool answered = !send_message(socket_->get(), to_binary(request)) || socket_->wait_readable(limit);
   if (const auto bytes = answered ? receive_message(socket_->get()) : std::nullopt)
     return from_binary<ScanReply>(*bytes);

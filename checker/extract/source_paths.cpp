@@ -1,6 +1,7 @@
 #include "checker/extract/source_paths.hpp"
 
 #include <algorithm>
+#include <array>
 
 #include "checker/support/files.hpp"
 
@@ -29,7 +30,9 @@ const SourcePath& SourcePaths::find(const std::string& folder, const std::string
   // A link that leads out of the project keeps its name inside, which is the same in every checkout.
   path.name = project_path(fs::path(entry->first).lexically_normal(), root_);
   if (path.name.starts_with('/')) path.name = project_path(resolve_links(entry->first), root_);
+  constexpr std::array source_endings = {".c", ".C", ".cc", ".cpp", ".cxx", ".c++"};
   path.system =
+      std::ranges::none_of(source_endings, [&](auto ending) { return path.name.ends_with(ending); }) &&
       std::ranges::any_of(system_folders_, [&](const auto& system) { return path.name.starts_with(system); });
   return path;
 }

@@ -14,7 +14,8 @@ struct SourcePath {
 /// Gives one name to a file, however a compiler spelled it.
 ///
 /// A system header is one outside the project and below a system folder. The compiler's own marks cannot
-/// decide that: CMake's precompiled headers mark everything that they include.
+/// decide that: CMake's precompiled headers mark everything that they include. A source file is never one,
+/// though CMake makes an imported library's whole folder a system folder.
 class SourcePaths {
  public:
   SourcePaths(std::string root, const std::vector<std::string>& system_folders);

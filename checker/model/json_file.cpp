@@ -7,9 +7,38 @@
 
 #include "checker/support/files.hpp"
 #include "contract/error.hpp"
+#include "contract/values.hpp"
 
 namespace memcontract {
 namespace {
+
+constexpr std::size_t most_json_mebibytes = 256;
+
+/// The library copies and prints by recursion, and searches an object's keys one by one as it adds them.
+void require_modest_shape(std::string_view text, const std::string& name) {
+  constexpr std::size_t deepest = 64;
+  constexpr int most_keys = 1024;
+  std::vector<int> keys;  // so far, in each open object or list
+  for (std::size_t i = 0; i < text.size(); ++i) {
+    const auto refuse = [&](std::string_view what, std::size_t limit) {
+      throw InputError(fmt::format("{}:{}: {} is limited to {}", name,
+                                   1 + std::ranges::count(text.substr(0, i), '\n'), what, limit));
+    };
+    const char c = text[i];
+    if (c == '"') {
+      for (++i; i < text.size() && text[i] != '"'; ++i) i += text[i] == '\\' ? 1 : 0;
+    } else if (c == '{' || c == '[') {
+      if (keys.size() == deepest) refuse("the depth of nesting", deepest);
+      keys.push_back(0);
+    } else if (keys.empty()) {
+      continue;
+    } else if (c == '}' || c == ']') {
+      keys.pop_back();
+    } else if (c == ':' && ++keys.back() > most_keys) {
+      refuse("the number of keys in an object", most_keys);
+    }
+  }
+}
 
 /// Whether the value holds no list of objects at any depth.
 bool fits_one_line(const Json& json) {
@@ -43,16 +72,32 @@ void append_json(std::string& text, const Json& json, std::size_t depth) {
 }  // namespace
 
 Json read_json(const std::filesystem::path& file) {
-  return parse_json(read_file(file), file.string());
+  return parse_json(read_file(file, most_json_mebibytes), file.string());
 }
 
-Json parse_json(const std::string& text, const std::string& name) {
+Json parse_json(std::string text, const std::string& name) {
+  require_size(name, text.size(), most_json_mebibytes);
+  text = decode_text(std::move(text));
+  require_modest_shape(text, name);
   try {
     return Json::parse(text);
   } catch (const Json::exception& error) {
     const std::string_view cause = error.what();
-    throw InputError(fmt::format("{}: not valid JSON: {}", name, cause.substr(cause.find("] ") + 2)));
+    throw InputError(fmt::format("{}: not valid JSON: {}", name, cause.substr(cause.find("] ") + 2, 400)));
   }
+}
+
+std::optional<std::int64_t> whole_number(const Json& json, std::int64_t most) {
+  if (json.is_string()) {
+    try {
+      return whole_number(read_size_text("", json.get_ref<const std::string&>()), most);
+    } catch (const InputError&) {
+      return std::nullopt;
+    }
+  }
+  if (!json.is_number_integer() || std::abs(json.get<double>()) > static_cast<double>(most))
+    return std::nullopt;
+  return json.get<std::int64_t>();
 }
 
 std::string json_string(const std::string& text) {

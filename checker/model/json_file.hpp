@@ -1,7 +1,9 @@
 #pragma once
 
+#include <cstdint>
 #include <filesystem>
 #include <nlohmann/json_fwd.hpp>
+#include <optional>
 #include <string>
 
 namespace memcontract {
@@ -10,7 +12,10 @@ using Json = nlohmann::ordered_json;
 
 /// Throws InputError with the file, line and cause.
 Json read_json(const std::filesystem::path& file);
-Json parse_json(const std::string& text, const std::string& name);
+Json parse_json(std::string text, const std::string& name);
+
+/// A whole number, also one that was put in quotes; nothing if it is none, or is further from 0 than `most`.
+std::optional<std::int64_t> whole_number(const Json& json, std::int64_t most);
 
 /// The text as a JSON string, in quotes.
 std::string json_string(const std::string& text);

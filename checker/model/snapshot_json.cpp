@@ -37,11 +37,10 @@ class JsonReader {
   template <std::signed_integral T>
   static void value(const Json& json, T& x) {
     // Far enough from the type's limit that sums of sizes cannot overflow.
-    constexpr auto most = static_cast<double>(std::numeric_limits<T>::max() >> 7);
-    if (!json.is_number_integer() || std::abs(json.get<double>()) > most) {
-      throw BadValue{"", fmt::format("must be a whole number up to {:.0f}", most)};
-    }
-    x = json.get<T>();
+    constexpr std::int64_t most = std::numeric_limits<T>::max() >> 7;
+    const auto number = whole_number(json, most);
+    if (!number) throw BadValue{"", fmt::format("must be a whole number up to {}", most)};
+    x = static_cast<T>(*number);
   }
   template <class T>
   static void value(const Json& json, std::vector<T>& list) {

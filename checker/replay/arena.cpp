@@ -11,8 +11,8 @@ constexpr Bytes most_pebble_bytes = Bytes{0x7fff} * 4;
 constexpr Bytes most_small_zephyr_bytes = Bytes{0x7fff} * 8;
 
 constexpr auto arena_kinds = std::to_array<ArenaKind>({
-    {"freertos-heap4", make_first_fit, any_heap,
-     40},  // its end marker, and a remainder that is worth splitting off
+    // Its slack is its end marker, and a remainder that is worth splitting off.
+    {"freertos-heap4", make_first_fit, any_heap, 40},
     {"jmem", make_first_fit},
     {"newlib-nano", make_first_fit, any_heap, 0},
     {"pebble", make_first_fit, most_pebble_bytes},

@@ -15,8 +15,8 @@ struct FirstFitRules {
   Bytes alignment = 8;  ///< of the heap's two ends
   Bytes front = 0;      ///< the allocator's own bytes, before the first block
   Bytes back = 0;       ///< and after the last
-  Bytes from_top =
-      std::numeric_limits<Bytes>::max();  ///< blocks this large take the tail of the highest hole
+  /// Blocks this large take the tail of the highest hole.
+  Bytes from_top = std::numeric_limits<Bytes>::max();
   /// A block takes the tail of a hole, or else comes whole from sbrk. Half of its header is room to align in.
   bool sbrk = false;
 };

@@ -31,9 +31,7 @@ class Player {
     if (step.kind == StepKind::restart) {
       restart();
     } else if (step.kind == StepKind::flush_pools) {
-      for (std::vector<Span>& pool : pools_) {
-        for (; !pool.empty(); pool.pop_back()) arena_->release(pool.back());
-      }
+      flush_pools();
     } else if (step.kind == StepKind::free) {
       Slot& slot = slots_[step.slot];
       if (slot.pooled) {
@@ -43,7 +41,7 @@ class Player {
       }
       slot = {};
     } else {
-      return request(step);
+      return request(step) || (flush_pools() && request(step));  // as JerryScript does before it gives up
     }
     return true;
   }
@@ -81,21 +79,35 @@ class Player {
     pools_ = {};
   }
 
+  /// Whether they held anything.
+  bool flush_pools() {
+    bool any = false;
+    for (std::vector<Span>& pool : pools_) {
+      any = any || !pool.empty();
+      for (; !pool.empty(); pool.pop_back()) arena_->release(pool.back());
+    }
+    return any;
+  }
+
   bool request(const ScriptStep& step) {
     const Bytes size = std::max<Bytes>(0, step.size - header_);
-    const bool pooled = step.pooled && caches_cells_;
+    const bool pooled = step.pool != ScriptStep::Pool::never && caches_cells_;
     std::vector<Span>& pool = pools_[size > 8 ? 1 : 0];
     Span block;
     if (step.kind == StepKind::resize) {
       block = arena_->resize(slots_[step.slot].block, size);
-    } else if (pooled && !pool.empty()) {
+    } else if (step.pool == ScriptStep::Pool::both_ways && !pool.empty()) {
       block = pool.back();
       pool.pop_back();
     } else {
       block = arena_->allocate(size);
     }
     if (block.size == 0) return false;
-    if (step.kind != StepKind::refused) slots_[step.slot] = {block, pooled};
+    if (step.kind == StepKind::refused) {
+      arena_->release(block);
+      return true;
+    }
+    slots_[step.slot] = {block, pooled};
     address = arena_->payload(block);
     if (block.end() > untouched_start_ && block.start < untouched_end_) {
       if (block.end() < untouched_end_ || block.start <= untouched_start_) {
@@ -125,11 +137,13 @@ class Replayer {
   Replayer(const HeapScript& script, const HeapModel& model)
       : script_(script), model_(model), start_(static_cast<Bytes>(script.heap.base % 8)) {}
 
-  /// A request that failed on the device is left out, as the app went on without it.
+  /// The app went on without a request that failed on the device. On the device's own size it is still made,
+  /// since even a failed search turns Zephyr's lists.
   bool passes(Bytes size, HeapReplay* figures = nullptr) const {
     Player player(script_, model_, start_, size);
     for (std::size_t i = 0; i < script_.steps.size(); ++i) {
-      if (script_.steps[i].kind != StepKind::refused && !player.play(script_.steps[i])) return false;
+      const bool refused = script_.steps[i].kind == StepKind::refused;
+      if ((!refused || size == script_.heap.size) && !player.play(script_.steps[i]) && !refused) return false;
       if (figures != nullptr && i == figures->peak_step) figures->used_at_peak = player.used();
     }
     if (figures != nullptr) figures->high_water = player.high_water();

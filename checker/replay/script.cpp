@@ -25,7 +25,7 @@ class ScriptWriter final : public EventSink {
       add(heap, {ScriptStep::Kind::flush_pools});
     } else if (event.kind == Kind::free) {
       if (const auto block = take_block(heap, event.address)) {
-        add(heap, {ScriptStep::Kind::free, false, block->slot});
+        add(heap, {.kind = ScriptStep::Kind::free, .slot = block->slot});
         heap.spare_slots.push_back(block->slot);
       }
     } else if (event.kind == Kind::allocate || event.kind == Kind::resize || event.kind == Kind::failed) {
@@ -106,17 +106,21 @@ class ScriptWriter final : public EventSink {
     if (step.kind != ScriptStep::Kind::refused && !heap.live.emplace(event.address, block).second)
       contradicted_ = true;
     const auto [origin, added] = origins_.try_emplace({block.type, event.site}, origins_.size());
-    if (added) pooled_.push_back(block.type != 0 && trace.type_name(block.type) == "pool chunk");
+    if (added) {
+      using enum ScriptStep::Pool;
+      const std::string type = block.type != 0 ? trace.type_name(block.type) : "";
+      pools_.push_back(type == "pool chunk" ? both_ways : type == "new pool chunk" ? back_only : never);
+    }
     step.slot = block.slot;
     step.origin = origin->second;
-    step.pooled = pooled_[step.origin];
+    step.pool = pools_[step.origin];
     add(heap, step);
   }
 
   Script script_;
   std::array<Heap, most_heaps> heaps_;
   absl::flat_hash_map<std::pair<std::uint16_t, Address>, std::uint32_t> origins_;
-  std::vector<bool> pooled_;
+  std::vector<ScriptStep::Pool> pools_;  ///< by origin
   std::size_t steps_ = 0;
   bool contradicted_ = false;
 };

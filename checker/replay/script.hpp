@@ -13,8 +13,11 @@ namespace memcontract {
 struct ScriptStep {
   enum class Kind : std::uint8_t { allocate, free, resize, refused, flush_pools, restart };
 
+  /// JerryScript's cache of small cells: a block may come from it, and go back to it.
+  enum class Pool : std::uint8_t { never, both_ways, back_only };
+
   Kind kind = Kind::allocate;
-  bool pooled = false;        ///< it goes through JerryScript's cache of small cells
+  Pool pool = Pool::never;
   std::uint32_t slot = 0;     ///< reused once its block is freed
   std::uint32_t size = 0;     ///< the request
   std::uint32_t origin = 0;   ///< into Script::origins

@@ -11,6 +11,7 @@
 #include "checker/report/heap.hpp"
 #include "checker/report/messages.hpp"
 #include "checker/report/page_data.hpp"
+#include "checker/report/replay.hpp"
 #include "checker/report/text.hpp"
 #include "checker/report/words.hpp"
 #include "page_files.hpp"
@@ -112,6 +113,9 @@ std::string check_html(const CheckResult& result, const Contract& contract,
   for (const Message& message : messages) page["messages"].push_back(message_data(message));
   for (std::size_t i = 0; i < inputs.size(); ++i)
     page["targets"].push_back(checked_target_data(result.targets[i], contract, inputs[i]));
+  for (const TargetSummary& target : result.targets) {
+    for (const AppSummary& app : target.apps) page["apps"].push_back(app_data(app, target.name));
+  }
   return page_text(page, check_text(result));
 }
 
@@ -156,6 +160,13 @@ std::string heap_html(const HeapReport& report, const std::string& trace) {
   page["targets"] = Json::array();
   page["apps"].push_back(trace_data(report));
   return page_text(page, heap_text(report));
+}
+
+std::string replay_html(const std::vector<HeapReplay>& heaps, const std::string& trace) {
+  Json page = page_head("replay", "replay of " + trace, {std::string(replay_caveat)});
+  page["targets"] = Json::array();
+  for (const HeapReplay& heap : heaps) page["replays"].push_back(replay_data(heap));
+  return page_text(page, replay_text(heaps));
 }
 
 }  // namespace memcontract

@@ -8,6 +8,7 @@
 #include "checker/check/check.hpp"
 #include "checker/diff/diff.hpp"
 #include "checker/heap/report.hpp"
+#include "checker/replay/replay.hpp"
 
 namespace memcontract {
 
@@ -18,5 +19,6 @@ std::string diff_html(const Snapshot& was, const Snapshot& now, const std::vecto
 /// The target's promises and heap model show in the byte maps.
 std::string snapshot_html(const Snapshot& snapshot, const Contract& contract, const Target& target);
 std::string heap_html(const HeapReport& report, const std::string& trace);
+std::string replay_html(const std::vector<HeapReplay>& heaps, const std::string& trace);
 
 }  // namespace memcontract

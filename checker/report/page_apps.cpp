@@ -5,6 +5,7 @@
 
 #include "checker/heap/shares.hpp"
 #include "checker/report/page_data.hpp"
+#include "checker/report/replay.hpp"
 
 namespace memcontract {
 namespace {
@@ -35,8 +36,6 @@ Json trace_lists(const HeapReport& report) {
                                  share_rows(shares_by_site(report.at_end), "(unknown)"))});
 }
 
-}  // namespace
-
 Json run_data(const HeapSummary& run) {
   Json timeline = Json::array();
   for (const TimelinePoint& point : run.timeline)
@@ -49,6 +48,26 @@ Json run_data(const HeapSummary& run) {
           {"by_type", share_rows(shares_by_type(run.at_peak))},
           {"by_site", share_rows(shares_by_site(run.at_peak))},
           {"by_size", share_rows(shares_by_size(run.at_peak))}};
+}
+
+}  // namespace
+
+Json app_data(const AppSummary& app, const std::string& target) {
+  Json data = {{"name", app.name}, {"target", target}, {"now", run_data(app.heap)}, {"past", Json::array()}};
+  if (app.budget) data["budget"] = *app.budget;
+  for (const auto& [release, grant, heap] : app.releases)
+    data["past"].push_back({{"release", release}, {"grant", grant}, {"run", run_data(heap)}});
+  return data;
+}
+
+Json replay_data(const HeapReplay& heap) {
+  Json used = Json::array();
+  for (const Span span : heap.used_at_peak) used.push_back({span.start, span.size});
+  return {{"name", heap.name},
+          {"model", heap.model},
+          {"high_water", heap.high_water},
+          {"facts", replay_facts(heap)},
+          {"used", std::move(used)}};
 }
 
 Json trace_data(const HeapReport& report) {

@@ -10,6 +10,7 @@
 #include "checker/diff/diff.hpp"
 #include "checker/heap/report.hpp"
 #include "checker/model/json_file.hpp"
+#include "checker/replay/replay.hpp"
 
 namespace memcontract {
 
@@ -24,9 +25,10 @@ struct PastBuild {
 Json build_data(const TargetSummary& target, const Build& now, const std::vector<PastBuild>& past,
                 const std::vector<Limit>& limits);
 
-/// One run of an app, and a trace with all else that it tells.
-Json run_data(const HeapSummary& run);
+/// A workload beside its releases, a trace with all else that it tells, and a replayed heap.
+Json app_data(const AppSummary& app, const std::string& target);
 Json trace_data(const HeapReport& report);
+Json replay_data(const HeapReplay& heap);
 
 Json remark_data(const Remark& remark);
 

@@ -74,21 +74,24 @@ std::string sweep_text(const std::string& workload, const PassingSizes& sizes) {
   return printable(text);
 }
 
+std::string replay_facts(const HeapReplay& heap) {
+  std::string text = fmt::format("  live peak {} bytes, high water {}\n", grouped_number(heap.live_peak),
+                                 grouped_number(heap.high_water));
+  if (heap.size != 0)
+    text += fmt::format("  it {} a heap of {} bytes\n", heap.fits ? "fits" : "does not fit",
+                        grouped_number(heap.size));
+  text += passing_text(heap.sizes) + addresses_text(heap);
+  for (const std::string& note : heap.notes) text += "  note: " + note + '\n';
+  return text;
+}
+
 std::string replay_text(const std::vector<HeapReplay>& heaps) {
   std::string text;
   for (const HeapReplay& heap : heaps) {
-    text += fmt::format("{}, replayed on {}:\n  live peak {} bytes, high water {}\n",
-                        heap.name.empty() ? "The heap" : "Heap " + heap.name, heap.model,
-                        grouped_number(heap.live_peak), grouped_number(heap.high_water));
-    if (heap.size != 0)
-      text += fmt::format("  it {} a heap of {} bytes\n", heap.fits ? "fits" : "does not fit",
-                          grouped_number(heap.size));
-    text += passing_text(heap.sizes) + addresses_text(heap);
-    for (const std::string& note : heap.notes) text += "  note: " + note + '\n';
+    text += fmt::format("{}, replayed on {}:\n{}", heap.name.empty() ? "The heap" : "Heap " + heap.name,
+                        heap.model, replay_facts(heap));
   }
-  return printable(
-      text +
-      "These figures are estimates: an app whose collector reacts to the heap's size would run otherwise.\n");
+  return printable(fmt::format("{}{}\n", text, replay_caveat));
 }
 
 std::string prediction_text(const std::vector<Prediction>& apps) {

@@ -30,6 +30,10 @@ std::string_view rule_advice(const Rule& rule) {
        "An app needs more heap than it did. Remove the growth, or give apps of that release a grant from "
        "the\n"
        "`reserve`; the finding says how much."},
+      {"predicted-growth",
+       "An estimate from a recorded app. Run it as a workload to be sure, remove the growth, or give apps "
+       "of\n"
+       "that release a grant from the `reserve`; the finding says how much."},
       {"reserve-exceeded",
        "The largest grant must fit the reserve's `total`. Remove growth, or retire the release that needs "
        "it."},

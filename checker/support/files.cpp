@@ -13,10 +13,16 @@
 
 namespace memcontract {
 
-std::string read_file(const fs::path& file) {
+void require_size(const std::string& name, std::uintmax_t bytes, std::uintmax_t most_mebibytes) {
+  if (bytes > most_mebibytes << 20)
+    throw InputError(fmt::format("{}: it is larger than the limit of {} MiB", name, most_mebibytes));
+}
+
+std::string read_file(const fs::path& file, std::uintmax_t most_mebibytes) {
   std::error_code error;
   const auto size = fs::file_size(file, error);
   if (error) throw InputError(fmt::format("{}: cannot read it: {}", file.string(), error.message()));
+  require_size(file, size, most_mebibytes);
   std::string bytes(size, '\0');
   std::ifstream stream(file, std::ios::binary);
   if (!stream.read(bytes.data(), static_cast<std::streamsize>(size))) {
@@ -27,6 +33,9 @@ std::string read_file(const fs::path& file) {
 
 DraftFile::DraftFile(const fs::path& file) : name_(file), draft_(file) {
   std::error_code error;
+  for (fs::path up = file.parent_path(); up.has_relative_path() && !fs::exists(fs::symlink_status(up, error));
+       up = up.parent_path())
+    new_folders_.push_back(up);
   if (file.has_parent_path()) fs::create_directories(file.parent_path(), error);
   // A device or a pipe, such as /dev/stdout, must be written to and not replaced.
   if (!fs::is_other(file, error)) {
@@ -38,17 +47,29 @@ DraftFile::DraftFile(const fs::path& file) : name_(file), draft_(file) {
 }
 
 DraftFile::~DraftFile() {
-  if (stream_ != nullptr) std::fclose(stream_);
-  if (!replaced_.empty()) std::remove(draft_.c_str());
+  discard();
 }
 
-void DraftFile::require(bool success) const {
-  if (!success)
-    throw InputError(fmt::format("{}: cannot write it: {}", name_.string(), std::strerror(errno)));
+void DraftFile::discard() {
+  if (stream_ != nullptr) std::fclose(std::exchange(stream_, nullptr));
+  if (std::exchange(replaced_, {}).empty()) return;
+  std::remove(draft_.c_str());
+  for (const fs::path& folder : new_folders_) rmdir(folder.c_str());
+}
+
+void DraftFile::require(bool success) {
+  if (success) return;
+  const int cause = errno;
+  discard();
+  throw InputError(fmt::format("{}: cannot write it: {}", name_.string(), std::strerror(cause)));
 }
 
 void DraftFile::write(std::string_view bytes) {
   require(bytes.empty() || std::fwrite(bytes.data(), 1, bytes.size(), stream_) == bytes.size());
+}
+
+void DraftFile::flush() {
+  require(std::fflush(stream_) == 0 && (replaced_.empty() || fsync(fileno(stream_)) == 0));
 }
 
 void DraftFile::commit() {

@@ -1,21 +1,26 @@
 #pragma once
 
+#include <cstdint>
 #include <cstdio>
 #include <filesystem>
 #include <string>
 #include <string_view>
+#include <vector>
 
 namespace memcontract {
 
 namespace fs = std::filesystem;
 
-/// Throws InputError with the path and the cause.
-std::string read_file(const fs::path& file);
+/// Throws InputError with the path and the cause, also if the file is larger than the limit.
+std::string read_file(const fs::path& file, std::uintmax_t most_mebibytes = 1024);
+
+/// Throws InputError if `bytes` is past the limit.
+void require_size(const std::string& name, std::uintmax_t bytes, std::uintmax_t most_mebibytes);
 
 /// Replaces the file in one step, so that a reader sees the old bytes or the new, and makes its folder.
 void write_file(const fs::path& file, std::string_view bytes);
 
-/// write_file() in pieces. Without commit(), the file stays as it was. Throws InputError.
+/// write_file() in pieces. Without commit(), the file and its folders stay as they were. Throws InputError.
 class DraftFile {
  public:
   explicit DraftFile(const fs::path& file);
@@ -24,14 +29,18 @@ class DraftFile {
   ~DraftFile();
 
   void write(std::string_view bytes);
+  /// Puts all that was written on the disk, so that a full one cannot fail commit().
+  void flush();
   void commit();
 
  private:
-  void require(bool success) const;
+  void require(bool success);
+  void discard();
 
   fs::path name_;
   fs::path draft_;
-  fs::path replaced_;  ///< empty if the draft is the file itself
+  fs::path replaced_;                  ///< empty if the draft is the file itself
+  std::vector<fs::path> new_folders_;  ///< innermost first
   std::FILE* stream_ = nullptr;
 };
 

@@ -10,11 +10,14 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <charconv>
 #include <csignal>
 #include <cstring>
 #include <fstream>
 #include <sstream>
 #include <system_error>
+
+#include "contract/error.hpp"
 
 namespace memcontract {
 namespace {
@@ -105,6 +108,15 @@ std::string Child::wait(std::chrono::seconds limit) {
   id_ = 0;
   if (WIFSIGNALED(status)) return fmt::format("crashed ({})", strsignal(WTERMSIG(status)));
   return WEXITSTATUS(status) == 0 ? "" : fmt::format("exited with code {}", WEXITSTATUS(status));
+}
+
+std::chrono::seconds file_time_limit() {
+  const char* const set = std::getenv("MEMCONTRACT_TIME_LIMIT");
+  const std::string_view text = set == nullptr || *set == '\0' ? "300" : set;
+  int seconds = 0;
+  if (std::from_chars(text.begin(), text.end(), seconds).ptr != text.end() || seconds < 1 || seconds > 86'400)
+    throw InputError("MEMCONTRACT_TIME_LIMIT must be a number of seconds, from 1 to 86400");
+  return std::chrono::seconds(seconds);
 }
 
 Outcome run_command(const Command& command, std::chrono::seconds limit, std::string_view given) {

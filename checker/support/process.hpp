@@ -59,6 +59,9 @@ struct Outcome {
   std::string errors;
 };
 
+/// How long a compiler or libclang may take over one file: MEMCONTRACT_TIME_LIMIT, or else 300 seconds.
+std::chrono::seconds file_time_limit();
+
 /// Runs a program to its end. It reads `given` and nothing else.
 Outcome run_command(const Command& command, std::chrono::seconds limit, std::string_view given = {});
 

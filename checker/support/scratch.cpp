@@ -51,7 +51,7 @@ Ending supervise(pid_t worker, const sigset_t& signals) {
 
 }  // namespace
 
-fs::path enter_scratch_folder() {
+void enter_scratch_folder() {
   sigset_t signals = interrupt_signals();
   sigaddset(&signals, SIGCHLD);
   sigset_t before;
@@ -68,7 +68,7 @@ fs::path enter_scratch_folder() {
     std::signal(SIGTTOU, SIG_IGN);  // its group is not the terminal's, and still writes there
     sigprocmask(SIG_SETMASK, &before, nullptr);
     setenv("TMPDIR", path.c_str(), 1);
-    return path;
+    return;
   }
   const Ending ending = supervise(worker, signals);
   folder.reset();

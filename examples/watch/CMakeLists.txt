@@ -11,7 +11,8 @@ option(WATCH_INTERVALS "Give apps setInterval(), written in JavaScript: no struc
 set(checkout ${PROJECT_SOURCE_DIR}/../..)
 find_program(MEMCONTRACT memcontract HINTS ${checkout}/build/bin REQUIRED)
 find_path(MEMCONTRACT_INCLUDE_DIR memcontract/memcontract.h HINTS ${checkout}/macros/include REQUIRED)
-find_path(MEMCONTRACT_RECORDER_DIR targets.cmake HINTS ${MEMCONTRACT_INCLUDE_DIR}/../../runtime-stub REQUIRED)
+find_path(MEMCONTRACT_RECORDER_DIR targets.cmake
+  HINTS ${MEMCONTRACT_INCLUDE_DIR}/../../runtime-stub ${MEMCONTRACT_INCLUDE_DIR}/../share/memcontract/runtime-stub REQUIRED)
 include(${MEMCONTRACT_RECORDER_DIR}/targets.cmake)
 find_path(DUKTAPE_DIR duktape.c PATHS /usr/share/duktape REQUIRED)
 

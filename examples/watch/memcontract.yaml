@@ -16,6 +16,9 @@ apis:
   window_create: {budget: 24}
 calls:
   timer_run_until: [call_app]
+  record: []  # the recorder's clock and port
+  send: [memcontract_semihosting_write]
+  send_text: [memcontract_semihosting_write]
 
 # The firmware's own objects are padded, so that later releases have room to grow. A window stays tight, and
 # each app pays what its SDK was promised.
@@ -29,13 +32,13 @@ types:
 # The rest of the RAM.
 static_ram: {budget: 12 KiB}
 stack:
-  timer_after: 512
-  window_clear: 512
+  timer_after: 1 KiB
+  window_clear: 1 KiB
 library_stack: {calloc: 64, free: 32}
 
 # Real apps, on the emulated watch.
 workloads:
-  watchface: {run: [./run-on-qemu, apps/watchface.js, "{heap}"], budget: 132 KiB}
+  watchface: {run: [./run-on-qemu, apps/watchface.js, "{heap}"], budget: 160 KiB}
   json: {run: [./run-on-qemu, apps/json.js, "{heap}"]}
   strings: {run: [./run-on-qemu, apps/strings.js, "{heap}"]}
   steps: {run: [./run-on-qemu, apps/steps.js, "{heap}"]}

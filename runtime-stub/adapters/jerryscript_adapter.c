@@ -8,14 +8,16 @@
 #define jerry_heap_stats jerry_get_memory_stats
 #endif
 
-/* A replay must know which blocks go back to a pool. */
-enum { POOL_CHUNK = MEMCONTRACT_JERRYSCRIPT_TYPES };
+/* A replay must know which blocks go back to a pool. A new chunk came from the heap though the pool has some,
+ * because the collector filled the pool after it was found empty. */
+enum { POOL_CHUNK = MEMCONTRACT_JERRYSCRIPT_TYPES, NEW_POOL_CHUNK };
 
 static struct {
   memcontract_jerryscript settings;
   memcontract_budget seen;
   unsigned since_collection;
   unsigned allocating;
+  void* last_pooled;
   bool flushing;
   bool running;
 } jerry;
@@ -71,7 +73,10 @@ WRAPPER void* __wrap_jmem_heap_alloc_block_null_on_error(size_t size) {
 
 WRAPPER void* __wrap_jmem_pools_alloc(size_t size) {
   enter(true);
-  return leave(__real_jmem_pools_alloc(size), size, POOL_CHUNK, MEMCONTRACT_CALLER);
+  jerry.last_pooled = NULL;
+  void* block = __real_jmem_pools_alloc(size);
+  const bool passed_over = jerry.last_pooled && jerry.last_pooled != block;
+  return leave(block, size, passed_over ? NEW_POOL_CHUNK : POOL_CHUNK, MEMCONTRACT_CALLER);
 }
 
 WRAPPER void* __wrap_jmem_heap_realloc_block(void* old, size_t old_size, size_t size) {
@@ -91,6 +96,7 @@ WRAPPER void __wrap_jmem_heap_free_block(void* block, size_t size) {
 
 WRAPPER void __wrap_jmem_pools_free(void* block, size_t size) {
   freed(block, size);
+  jerry.last_pooled = block;
   __real_jmem_pools_free(block, size);
 }
 
@@ -108,6 +114,7 @@ void memcontract_jerryscript_init(const memcontract_jerryscript* settings, jerry
   jerry.since_collection = jerry.allocating = 0;
   jerry.running = false;
   memcontract_name_type(POOL_CHUNK, "pool chunk");
+  memcontract_name_type(NEW_POOL_CHUNK, "new pool chunk");
   memcontract_note(settings->heap, MEMCONTRACT_NOTE_CHECK_DUE, 0, 0, NULL);
   jerry_init(flags);
   jerry.running = true;

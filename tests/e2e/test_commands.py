@@ -7,8 +7,9 @@ import shutil
 import subprocess
 
 import pytest
+import wire
 from firmware import allocated
-from project import PROGRAM, ROOT
+from project import M4, PROGRAM, ROOT
 
 SOURCE = allocated("t", "char a; int b; char c;")
 GOLDEN = ROOT / "tests/golden"
@@ -145,6 +146,26 @@ def test_the_golden_baseline_and_snapshot_keep_their_meaning(firmware):
     firmware.write("main.c", (firmware.folder / "main.c").read_text().replace("char data[]", "short data[]"))
     firmware.write("memcontract.yaml", (firmware.folder / "memcontract.yaml").read_text().replace("frozen: true", ""))
     assert firmware.errors() == ["budget-raised header", "type-grew string"]
+
+
+def test_the_golden_baseline_of_apis_ram_and_apps_keeps_its_meaning(firmware):
+    shutil.copytree(GOLDEN / "release-v1-apps", firmware.folder, dirs_exist_ok=True)
+    shutil.copy(GOLDEN / "trace-v1.bin", firmware.folder / "app.trace")
+
+    def build():
+        firmware.tool(*M4, "-g", "-c", "main.c")
+
+    build()
+    assert firmware.findings(code=0) == []
+    firmware.write("main.c", (firmware.folder / "main.c").read_text().replace("COUNT 2", "COUNT 8"))
+    build()
+    (firmware.folder / "app.trace").write_bytes(wire.blocks(("timer", 100, 100)))
+    assert firmware.verdicts(code=1) == [
+        "error api-grew open_all",
+        "error workload-grew app",
+        "warning stack-grew open_all",
+        "warning static-ram-grew static_ram",
+    ]
 
 
 def test_progress_shows_on_a_terminal_only(firmware):

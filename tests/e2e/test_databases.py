@@ -134,6 +134,15 @@ def test_an_entry_shaped_as_zephyrs(project):
     assert sizes(project) == {"thread": 12}
 
 
+def test_a_source_file_below_a_system_folder_is_still_read(project, tmp_path_factory):
+    library = tmp_path_factory.mktemp("library")
+    (library / "b.c").write_text(
+        "#include <stdlib.h>\nstruct b { int n; };\nvoid *f(void) { return malloc(sizeof(struct b)); }"
+    )
+    entries(project, {"file": f"{library}/b.c", "command": f"{GCC} -isystem {library} -c {library}/b.c"})
+    assert [(site["type"], site["fixed"]) for site in project.snapshot()["allocations"]] == [("b", 4)]
+
+
 def test_an_entry_shaped_as_esp_idfs(project):
     root = project.folder
     project.write("build/config/tls/esp_config.h", "typedef long word;")

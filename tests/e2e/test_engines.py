@@ -4,7 +4,6 @@ import json
 import os
 from pathlib import Path
 
-import pytest
 from board import NANO
 from project import ROOT
 from recorder import DEVICE, STUB, WRAP, figures_in, for_device, for_host, record, shares
@@ -74,7 +73,12 @@ def test_duktape_on_the_device(project):
     own, after = run_engine(project, for_device, new, source, 0, "new")
     types = shares(after["at_end"]["by_type"])
     assert types["duk_hstring"]["blocks"] == own["counted"] and "" not in types
-    assert [types[name]["blocks"] for name in ("duk_heap", "duk_hproxy", "duk_hboundfunc", "duk_hthread")] == [1, 1, 1, 2]
+    assert [types[name]["blocks"] for name in ("duk_heap", "duk_hproxy", "duk_hboundfunc", "duk_hthread")] == [
+        1,
+        1,
+        1,
+        2,
+    ]
     untyped = sum(group["bytes"] for group in after["allocated"] if "type" not in group)
     assert untyped < 0.01 * sum(group["bytes"] for group in after["allocated"])
 

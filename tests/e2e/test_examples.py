@@ -1,35 +1,72 @@
-"""The examples, as the README and the demo use them."""
+"""The watch example, as the demo uses it. The tests share one run of the demo."""
 
 import json
 import re
+import shutil
 
-from project import ROOT
+import pytest
+from browser import Browser
+from project import ROOT, Project
+
+pytestmark = pytest.mark.xdist_group("watch")
+APPS = ["json", "steps", "strings", "watchface"]
+CHECKSUM = "result: 446428"  # what Node.js makes of watchface.js
 
 
-def test_the_demo_absorbs_one_change_and_fails_the_other(project):
-    _, release, absorbed, grown, _ = project.tool(ROOT / "examples/demo.sh", project.folder).split("\n== ")
-    heap = [int(re.search(r"heap in use: (\d+)", step)[1]) for step in (release, absorbed, grown)]
-    assert heap[0] == heap[1] < heap[2]
-    assert "10:01  (40,100) 255 steps" in release
-    assert "period_ms" in absorbed and "type-grew" not in absorbed
-    assert "duk_hstring" in grown and "arridx" in grown
+@pytest.fixture(scope="module")
+def watch(tmp_path_factory):
+    """The firmware as the demo leaves it: with larger strings, a grant and a waiver."""
+    project = Project(tmp_path_factory.mktemp("watch"))
+    project.steps = project.tool(ROOT / "examples/demo.sh", project.folder).split("\n== ")[1:]
+    return project
 
-    errors = [f for f in project.json("check", code=1)["findings"] if f["severity"] == "error"]
-    assert [(f["rule"], f["subject"], f["was"], f["now"]) for f in errors] == [("type-grew", "duk_hstring", 24, 28)]
 
-    project.run("snapshot", "-o", "sources.json")
-    linked = project.json("snapshot", "--elf", "build/watch.elf")
-    sources = json.loads((project.folder / "sources.json").read_text())
-    assert project.json("diff", "sources.json", "build/watch.elf") == {"types": []}
-    assert (
-        {"duk_hstring", "watch_timer"} <= {t["name"] for t in linked["types"]} <= {t["name"] for t in sources["types"]}
-    )
-    changes = project.json("diff", "baselines/1.0/watch.json", "build/watch.elf")["types"]
+def test_the_demo_tells_its_story(watch):
+    release, absorbed, no_struct, grown, shipped, granted, _ = watch.steps
+    assert CHECKSUM in release
+    assert "period_ms" in absorbed and "-grew]" not in absorbed
+    assert re.findall(r"\[(\S+)\]$", no_struct, re.M) == ["workload-grew"] * 4
+    assert "new field 'arridx'" in grown and re.search(r"duk_hstring: \+4 bytes x \d+ live at the peak", grown)
+    assert "watch: out of memory" in shipped and "result" not in shipped
+    assert "pass: the contract holds" in granted and CHECKSUM in granted
+
+
+def test_sources_and_the_linked_program_agree(watch):
+    watch.run("snapshot", "-o", "sources.json")
+    linked = {t["name"] for t in watch.json("snapshot", "--elf", "build/watch.elf")["types"]}
+    sources = {t["name"] for t in json.loads((watch.folder / "sources.json").read_text())["types"]}
+    assert watch.json("diff", "sources.json", "build/watch.elf") == {"types": []}
+    assert {"duk_hstring", "watch_timer"} <= linked <= sources
+    changes = watch.json("diff", "baselines/1.0/watch.json", "build/watch.elf")["types"]
     assert ("duk_hstring", 24, 28) in [(t["name"], t["was"], t["now"]) for t in changes]
-    with_elf = (
-        (project.folder / "memcontract.yaml")
-        .read_text()
-        .replace("build: build", "build: build\n    elf: build/watch.elf")
-    )
-    project.write("memcontract.yaml", with_elf)
-    assert project.json("check", code=1)["problems"] == []
+
+
+def test_the_report_draws_each_app_against_its_release(watch):
+    with Browser() as browser:
+        browser.open(watch.folder / "report.html")
+        assert sorted(text.split()[0] for text in browser.texts("#apps summary")) == APPS
+        assert len(browser.all("#apps .chart path.was")) == len(browser.all("#apps .chart path.now")) == 2
+        assert browser.all("#apps .chart line.budget") and browser.rows("#apps .sides")[0][0] == "duk_hstring"
+        assert browser.errors() == []
+
+
+def test_a_prediction_is_within_a_hundredth_of_the_real_run(watch, tmp_path):
+    old = Project(tmp_path)
+    shutil.copytree(ROOT / "examples/watch", tmp_path, dirs_exist_ok=True, ignore=shutil.ignore_patterns("build"))
+    found = re.findall(r"^MEMCONTRACT\w*:\w+=.*", (watch.folder / "build/CMakeCache.txt").read_text(), re.M)
+    old.tool("cmake", "-B", "build", "-G", "Ninja", *(f"-D{setting}" for setting in found))
+    old.tool("cmake", "--build", "build")
+    for app in APPS:
+        old.run("heap", "record", "-o", f"traces/{app}", "--", "./run-on-qemu", f"apps/{app}.js")
+    sites = old.json("heap", "report", "traces/steps", "--elf", "build/watch.elf")["at_peak"]["groups"]
+    assert "window_create" in {group.get("function") for group in sites}
+
+    watch.run("snapshot", "-o", "now.json")
+    builds = ["--from", watch.folder / "baselines/1.0/watch.json", "--to", watch.folder / "now.json"]
+    estimates = {app["trace"]: app for app in old.json("heap", "predict", "traces", *builds)["apps"]}
+    for real in watch.json("check")["targets"][0]["workloads"]:
+        estimate, then = estimates[f"traces/{real['name']}"], real["releases"][0]
+        assert estimate["addresses"]["match"] and estimate["causes"][0]["cause"] == "duk_hstring.arridx"
+        assert abs(estimate["now"]["live_peak"] - real["live_peak"]) <= real["live_peak"] / 100
+        # Growth is little more than a hundredth, so the old peak must not pass for an estimate.
+        assert estimate["now"]["live_peak"] - then["live_peak"] > 0.9 * (real["live_peak"] - then["live_peak"]) > 0

@@ -139,8 +139,12 @@ def test_it_is_freestanding_c99_within_its_size(project, compiler):
 def test_the_installed_recorder_builds_by_its_own_cmake_file(project):
     project.tool("cmake", "-S", STUB, "-B", "stub", "-G", "Ninja")
     project.tool("cmake", "--install", "stub", "--prefix", "installed")
-    [example] = re.findall(r"```c\n(#include <memcontract/newlib.h>.*?)```", (ROOT / "docs/recorder.md").read_text(), re.S)
-    project.write("main.c", "#include <stdlib.h>\nvoid* volatile p;\nvoid run_app(void) { p = malloc(40); }\n" + example)
+    [example] = re.findall(
+        r"```c\n(#include <memcontract/newlib.h>.*?)```", (ROOT / "docs/recorder.md").read_text(), re.S
+    )
+    project.write(
+        "main.c", "#include <stdlib.h>\nvoid* volatile p;\nvoid run_app(void) { p = malloc(40); }\n" + example
+    )
     project.write(
         "CMakeLists.txt",
         f"""

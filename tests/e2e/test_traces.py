@@ -266,7 +266,9 @@ def unmodified(tmp_path_factory):
 
 
 def things_left(report):
-    return sorted((g["size"], g["blocks"]) for g in report["at_end"]["groups"] if "make_things" in g.get("function", ""))
+    return sorted(
+        (g["size"], g["blocks"]) for g in report["at_end"]["groups"] if "make_things" in g.get("function", "")
+    )
 
 
 THINGS = [(70001, 1), (70003, 1), (70005, 1), (70007, 1)]
@@ -308,7 +310,11 @@ def test_mtrace_logs_agree_with_glibcs_own_reader(project, unmodified):
     leaked = sum(int(size, 16) for size in re.findall(r"^0x\w+ +(0x\w+)", listing, re.M))
     for saved in (log, "\ufeff\n" + log.replace("\n", " \r\n\r\n").rstrip()):
         report = report_of(project, saved.encode(), "--elf", unmodified)
-        assert (report["live_at_end"], report["live_peak"], report["failed_requests"]) == (leaked, leaked + 30_000_000, 1)
+        assert (report["live_at_end"], report["live_peak"], report["failed_requests"]) == (
+            leaked,
+            leaked + 30_000_000,
+            1,
+        )
         assert things_left(report) == THINGS[1:]  # operator new is its own caller here
     assert "muntrace" in report_of(project, log.removesuffix("= End\n").encode(), code=3)["problems"][0]
     project.write("bad.log", "= Start\n+ 0x10 0\n> 0x10 0x20\n")

@@ -31,7 +31,7 @@ TEST_CASE("a contract of version 1 reads as it was written") {
   CHECK(band.types.at(5).file == "src/list.c");
   CHECK(band.types.at(6).is_pattern());
   CHECK(band.types.at(6).internal);
-  CHECK(excerpt(contract, band.types.at(0).position) == "   18 |   js_string: 24\n      |   ^");
+  CHECK(excerpt(contract, band.types.at(0).position) == "   21 |   js_string: 24\n      |   ^");
 
   const Allocator& kernel = contract.allocators.at(1);
   CHECK(kernel.count == 2);
@@ -43,6 +43,21 @@ TEST_CASE("a contract of version 1 reads as it was written") {
   CHECK(waiver.releases == std::vector<std::string>{"1.10"});
   CHECK(waiver.up_to == 28);
   CHECK(waiver.target == "watch");
+
+  CHECK(watch.elf == std::vector{golden / "build/watch/fw.elf"});
+  CHECK(watch.configure.size() == 3);
+  CHECK(watch.static_ram->budget == 48 * 1024);
+  CHECK(watch.stack.at(0).budget == 2048);
+  CHECK(contract.library_stack.at(0).budget == 16);
+  CHECK(contract.generations == std::vector<std::string>{"sdk2", "sdk3"});
+  CHECK(contract.groups.at(0).name == "properties");
+  CHECK(contract.apis.at(1).budget == 256);
+  CHECK(contract.calls.at(0).callees == std::vector<std::string>{"on_*"});
+  CHECK(contract.workloads.at(0).budget == 132 * 1024);
+  CHECK(contract.workloads.at(0).heap == 256 * 1024);
+  CHECK(contract.workloads.at(1).trace == golden / "weather.trace");
+  CHECK(contract.workloads.at(1).high_water.of(1000) == 20);
+  CHECK(contract.reserve.grant("1.0") == 2048);
 }
 
 TEST_CASE("heap models follow each allocator's own formula") {

@@ -4,11 +4,13 @@
 
 #include "checker/support/files.hpp"
 #include "contract/error.hpp"
+#include "contract/source.hpp"
 
 namespace memcontract {
 namespace {
 
 constexpr int most_response_files = 256;
+constexpr std::size_t most_response_mebibytes = 4;
 
 bool backslash_escapes(char next, char quote, Quoting quoting) {
   if (quoting == Quoting::windows) return next == '"';
@@ -51,6 +53,7 @@ Words split_command(std::string_view text, Quoting quoting) {
 
 Words expand_response_files(Words words, const fs::path& folder) {
   int files = 0;
+  std::size_t bytes = 0;
   for (auto word = words.begin(); word != words.end();) {
     if (!word->starts_with('@')) {
       ++word;
@@ -64,7 +67,10 @@ Words expand_response_files(Words words, const fs::path& folder) {
       throw InputError(fmt::format("more than {} response files; does {} name itself?", most_response_files,
                                    file.string()));
     }
-    const Words inner = split_command(read_file(file), Quoting::response);
+    const std::string text = read_file(file, most_response_mebibytes);
+    require_size(file.string() + ", with the command's other response files", bytes += text.size(),
+                 most_response_mebibytes);
+    const Words inner = split_command(decode_text(text), Quoting::response);
     word = words.insert(words.erase(word), inner.begin(), inner.end());
   }
   return words;

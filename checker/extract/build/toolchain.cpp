@@ -14,8 +14,6 @@ namespace {
 
 using Macros = std::map<std::string, std::string>;
 
-constexpr std::chrono::seconds compiler_time_limit{300};
-
 // clang-format off
 const std::initializer_list<std::string_view> feature_tests = {
     "__has_attribute", "__has_builtin", "__has_c_attribute", "__has_cpp_attribute", "__has_feature", "__has_extension",
@@ -39,7 +37,7 @@ Outcome invoke_compiler(const Compilation& compilation, const Words& arguments) 
                   compilation.folder,
                   {"LC_ALL=C", "CCACHE_DISABLE=1", "DEPENDENCIES_OUTPUT", "SUNPRO_DEPENDENCIES"}};
   command.arguments.insert(command.arguments.end(), arguments.begin(), arguments.end());
-  return run_command(command, compiler_time_limit);
+  return run_command(command, file_time_limit());
 }
 
 /// The first line of the form `file:line:column: error: text`, or else the last line of all.

@@ -69,7 +69,7 @@ void Cache::store_scans() {
 void Cache::load() {
   std::string bytes;
   try {
-    bytes = read_file(file_);
+    bytes = read_file(file_, 16384);
   } catch (const InputError&) {
     return;
   }

@@ -11,6 +11,7 @@
 #include <span>
 
 #include "checker/extract/dwarf/relocate.hpp"
+#include "checker/support/files.hpp"
 #include "contract/error.hpp"
 
 namespace memcontract {
@@ -19,6 +20,7 @@ namespace {
 using ElfHandle = std::unique_ptr<Elf, decltype(&elf_end)>;
 
 constexpr std::size_t member_header_size = 60;
+constexpr std::size_t most_elf_mebibytes = 4096;
 
 [[noreturn]] void refuse_file(const std::string& name, std::string_view cause) {
   throw InputError(fmt::format("{}: {}", name, cause));
@@ -120,6 +122,7 @@ std::vector<ElfObject> open_objects(const std::filesystem::path& file) {
   const std::unique_ptr<std::FILE, int (*)(std::FILE*)> stream(std::fopen(file.c_str(), "rbe"), std::fclose);
   if (!stream)
     refuse_file(file, errno == ENOENT ? "there is no such file; build first" : std::strerror(errno));
+  require_size(file, std::filesystem::file_size(file), most_elf_mebibytes);
   const ElfHandle elf(elf_begin(fileno(stream.get()), ELF_C_READ_MMAP, nullptr), elf_end);
   if (!elf) refuse_file(file, "the ELF file is cut short or damaged");
   if (elf_kind(elf.get()) == ELF_K_AR) return open_members(fileno(stream.get()), elf.get(), file);

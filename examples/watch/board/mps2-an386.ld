@@ -11,10 +11,6 @@ SECTIONS {
     KEEP(*(.vectors))
     *(.text .text.* .rodata .rodata.*)
   } > FLASH
-  .note.gnu.build-id : {
-    build_id_note = .;
-    *(.note.gnu.build-id)
-  } > FLASH
   .ARM.exidx : { *(.ARM.exidx*) } > FLASH
   .note.gnu.build-id : { build_id_note = .; *(.note.gnu.build-id) } > FLASH /* with -Wl,--build-id */
 

@@ -44,7 +44,10 @@ char* board_command_line(void) {
   enum { SYS_GET_CMDLINE = 0x15 };
   static char line[1024];
   uintptr_t block[] = {(uintptr_t)line, sizeof line};
-  __asm__ volatile("mov r0, %0\n mov r1, %1\n bkpt 0xab" : : "r"(SYS_GET_CMDLINE), "r"(block) : "r0", "r1", "memory");
+  __asm__ volatile("mov r0, %0\n mov r1, %1\n bkpt 0xab"
+                   :
+                   : "r"(SYS_GET_CMDLINE), "r"(block)
+                   : "r0", "r1", "memory");
   char* name_end = strstr(line, ".elf");
   return name_end ? name_end + strlen(".elf") : line;
 }

@@ -1,4 +1,5 @@
 /* Runs one app to its end, and then its timers for three simulated minutes. */
+#include <errno.h>
 #include <fcntl.h>
 #include <memcontract/duktape.h>
 #include <stdio.h>
@@ -17,6 +18,7 @@ static memcontract_duktape adapter = {.allocator = {.resize = realloc, .release 
 
 static void app_failed(void* unused, const char* message) {
   (void)unused;
+  if (errno == ENOMEM) message = "out of memory"; /* the engine may have had no room to say so */
   app_heap_close();
   fprintf(stderr, "watch: %s\n", message);
   exit(EXIT_FAILURE);

@@ -1,0 +1,107 @@
+// libFuzzer's way into the parsers that are ours. FUZZ names one, as do the folders in inputs/, which hold
+// first inputs and every find. `./dev sanitize` runs them all.
+#include <fmt/core.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+#include <cstdlib>
+#include <map>
+
+#include "checker/extract/build/command_line.hpp"
+#include "checker/extract/code/frames.hpp"
+#include "checker/heap/analysis.hpp"
+#include "checker/replay/replay.hpp"
+#include "checker/report/heap.hpp"
+#include "checker/support/process.hpp"
+#include "checker/trace/frames.hpp"
+#include "checker/trace/reader.hpp"
+#include "contract/error.hpp"
+#include "contract/values.hpp"
+
+namespace memcontract {
+namespace {
+
+void expect(bool holds) {
+  if (!holds) std::abort();
+}
+
+HeapReport report_in_pieces(std::string_view bytes, std::size_t piece) {
+  HeapAnalysis analysis;
+  TraceReader reader("trace", analysis);
+  for (std::size_t at = 0; at < bytes.size(); at += piece) reader.feed(bytes.substr(at, piece));
+  return analysis.report(reader.finish());
+}
+
+void replay_on_some_model(const std::string& bytes) {
+  const Descriptor file(memfd_create("trace", 0));
+  expect(write(file.get(), bytes.data(), bytes.size()) == std::ssize(bytes));
+  const Script script = read_script(fmt::format("/proc/self/fd/{}", file.get()), {});
+  if (!script.problems.empty()) return;
+  const std::vector<std::string> models = arena_kind_names();
+  for (const HeapScript& heap : script.heaps)
+    replay(heap, {.otherwise = find_heap_model(models[bytes.size() % models.size()])});
+}
+
+void fuzz_trace(const std::string& bytes) {
+  const HeapReport report = report_in_pieces(bytes, bytes.size());
+  expect(report.summary == report_in_pieces(bytes, 7).summary);
+  Bytes listed = 0;
+  for (const BlockGroup& group : report.summary.at_peak) listed += group.bytes;
+  expect(listed == report.summary.live_peak);
+  for (const auto render : {heap_text, heap_json, heap_perfetto, heap_pprof}) render(report);
+  replay_on_some_model(bytes);
+}
+
+/// Frames with a length byte before each and no checksum, which no mutation would get right.
+void fuzz_frames(const std::string& bytes) {
+  std::string stream;
+  for (std::size_t at = 0; at < bytes.size();) {
+    const std::size_t length = static_cast<unsigned char>(bytes[at]) % 250;
+    append_frame(stream, std::string_view(bytes).substr(at + 1, length));
+    at += 1 + length;
+  }
+  fuzz_trace(stream);
+}
+
+void fuzz_command(const std::string& text) {
+  for (const Quoting quoting : {Quoting::make, Quoting::response, Quoting::windows, Quoting::shell}) {
+    const Words words = split_command(text, quoting);
+    std::string quoted;
+    for (const std::string& word : words) {
+      quoted += '\'';
+      for (const char c : word) quoted += c == '\'' ? "'\\''" : std::string(1, c);
+      quoted += "' ";
+    }
+    expect(split_command(quoted, Quoting::shell) == words);
+  }
+}
+
+void fuzz_size(const std::string& text) {
+  const Bytes size = read_size_text("size", text);
+  expect(size >= 0 && size <= Bytes{1} << 32 && read_size_text("size", std::to_string(size)) == size);
+}
+
+const std::map<std::string_view, void (*)(const std::string&)> parsers = {
+    {"trace", fuzz_trace},
+    {"frames", fuzz_frames},
+    {"mtrace", [](const std::string& text) { fuzz_trace("= Start\n" + text + "\n= End\n"); }},
+    {"command", fuzz_command},
+    {"size", fuzz_size},
+    {"contract", [](const std::string& text) { generate_header(parse_contract(text, "contract", "/"), ""); }},
+    {"call_graph",
+     [](const std::string& text) { parse_call_graph(text, [](const std::string& file) { return file; }); }},
+};
+
+}  // namespace
+}  // namespace memcontract
+
+// NOLINTNEXTLINE(readability-identifier-naming)
+extern "C" int LLVMFuzzerTestOneInput(const char* data, std::size_t size) {
+  const char* const name = std::getenv("FUZZ");
+  try {
+    memcontract::parsers.at(name != nullptr ? name : "trace")({data, size});
+  } catch (const memcontract::InputError&) {
+    return 0;  // a refusal is a right answer
+  }
+  return 0;
+}
