@@ -83,9 +83,9 @@ std::vector<RequestChange> request_changes(const Release& release, const Api& wa
   std::erase_if(before, settled);
   std::erase_if(after, settled);
 
-  // The largest first, each with the smallest that will do: first one that costs no less, then one of its
-  // type.
-  for (const bool same_type_only : {false, true}) {
+  // The largest first, each with the smallest that will do: one of its type that costs no less, then any that
+  // costs no less, then any of its type.
+  for (const auto& [of_its_type, no_less] : {std::pair(true, true), {false, true}, {true, false}}) {
     for (auto current = after.rbegin(); current != after.rend(); ++current) {
       ApiRequest& request = current->second;
       for (auto& [key, old] : before) {
@@ -93,10 +93,11 @@ std::vector<RequestChange> request_changes(const Release& release, const Api& wa
         const bool newly_repeats = request.repeats && !old.repeats;
         const bool covers = !newly_repeats && (old.request->known || !request.request->known) &&
                             !asks_for_more(release, *old.request, *request.request);
-        if (same_type_only ? std::get<0>(key) != std::get<0>(current->first) : !covers) continue;
+        if ((of_its_type && std::get<0>(key) != std::get<0>(current->first)) || (no_less && !covers))
+          continue;
         RequestChange change{request, old.request, newly_repeats};
         change.now.count = take(old, request);
-        if (same_type_only && (newly_repeats || old.request->known)) changes.push_back(std::move(change));
+        if (!no_less && (newly_repeats || old.request->known)) changes.push_back(std::move(change));
       }
     }
   }

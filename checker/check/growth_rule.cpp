@@ -9,6 +9,11 @@
 namespace memcontract {
 namespace {
 
+bool is_array_of(const Allocation& site, const Type& type) {
+  return std::ranges::any_of(
+      site.uses, [&](const TypeUse& use) { return use.per_item != 0 && use.type.name == type.name; });
+}
+
 class GrowthRule {
  public:
   GrowthRule(const Release& release, Ledger& ledger) : release_(release), ledger_(ledger) {}
@@ -62,9 +67,7 @@ class GrowthRule {
     if (tail.field != nullptr) return tail.element_size;
     Bytes size = type.fields.empty() ? 0 : type.fields.back().element_size;
     for (const Allocation* site : release_.then.sites(type)) {
-      const bool array_of_it = std::ranges::any_of(
-          site->uses, [&](const TypeUse& use) { return use.per_item != 0 && use.type.name == type.name; });
-      if (!array_of_it) size = std::max(size, site->per_item);
+      if (!is_array_of(*site, type)) size = std::max(size, site->per_item);
     }
     return size;
   }
@@ -74,7 +77,9 @@ class GrowthRule {
     const Tail tail = tail_of(release_.now.snapshot(), type);
     if (tail.field != nullptr || type.fields.empty()) return tail;
     const Field& last = type.fields.back();
-    const auto varies = [](const Allocation* site) { return !site->known || site->per_item != 0; };
+    const auto varies = [&](const Allocation* site) {
+      return !site->known || (site->per_item != 0 && !is_array_of(*site, type));
+    };
     const bool extended =
         last.element_size * 8 == last.size_bits && std::ranges::any_of(release_.now.sites(type), varies);
     return extended ? Tail{&last, last.offset_bits / 8, last.element_size} : tail;

@@ -37,7 +37,7 @@ class Browser(webdriver.Chrome):
 
     def rows(self, selector):
         """The cells of each table row below SELECTOR."""
-        return [row.split("\t") for row in self.texts(f"{selector} tbody > tr:not(.opened)")]
+        return [row.split("\t") for row in self.texts(f"{selector} tbody > tr:not(.opened, .opened tr)")]
 
     def press(self, *keys):
         webdriver.ActionChains(self).send_keys(*keys).perform()

@@ -36,7 +36,8 @@ def test_sources_and_the_linked_program_agree(watch):
     linked = {t["name"] for t in watch.json("snapshot", "--elf", "build/watch.elf")["types"]}
     sources = {t["name"] for t in json.loads((watch.folder / "sources.json").read_text())["types"]}
     assert watch.json("diff", "sources.json", "build/watch.elf") == {"types": []}
-    assert {"duk_hstring", "watch_timer"} <= linked <= sources
+    assert {"duk_hstring", "watch_timer"} <= linked
+    assert all(name.startswith("memcontract_") for name in linked - sources)  # its headers come by -isystem
     changes = watch.json("diff", "baselines/1.0/watch.json", "build/watch.elf")["types"]
     assert ("duk_hstring", 24, 28) in [(t["name"], t["was"], t["now"]) for t in changes]
 

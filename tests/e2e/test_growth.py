@@ -210,3 +210,19 @@ def test_a_waiver_holds_only_for_its_releases_and_shows_in_reports(firmware):
     (waiver,) = firmware.paste_waivers()
     assert '["1.0", "1.1"]' in waiver
     firmware.run("check")
+
+
+def test_an_array_of_one_that_becomes_the_last_field_is_no_tail_in_an_array_of_the_type(firmware):
+    source = "struct t {{ {} }};\nvoid *make(size_t n) {{ return calloc(n, sizeof(struct t)); }}"
+    firmware.release("1.0", source.format("char mark[1]; char kind;"))
+    firmware.source(source.format("char kind; char mark[1];"))
+    assert firmware.findings(code=0) == []
+
+
+def test_two_types_that_shrink_under_an_unbounded_api_are_each_compared_with_itself(firmware):
+    source = """struct a {{ char x[{}]; }}; struct b {{ char x[{}]; }};
+        void api(size_t n) {{ malloc(sizeof(struct a)); malloc(sizeof(struct b)); calloc(n, 1); }}"""
+    firmware.contract("apis: {api: {}}")
+    firmware.release("1.0", source.format(40, 16))
+    firmware.source(source.format(32, 12))
+    assert firmware.findings(code=0) == []

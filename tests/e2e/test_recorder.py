@@ -66,7 +66,7 @@ def test_interrupts_are_recorded_or_counted_and_never_block(project, burst):
     [
         (NANO, ['-DMODEL="newlib-nano"', "-DUART", "-DTEXT=1"]),
         (NANO, ['-DMODEL="newlib-nano"', "-DUART", "-flto", "-ffunction-sections", "-Wl,--gc-sections"]),
-        (M4, ['-DMODEL="newlib"']),
+        (M4, ['-DMODEL="newlib"', "-Wl,--gc-sections"]),
     ],
 )
 def test_newlib_gives_one_event_a_call(project, compiler, flags):
@@ -76,8 +76,8 @@ def test_newlib_gives_one_event_a_call(project, compiler, flags):
     assert (report["events"], report["failed_requests"], report["largest_failed"]) == (12, 2, 2000000)
     assert (report["live_peak"], report["live_at_end"]) == (1000 + 12 + 100 + 5000, 1000)
     assert (own["alarms"], own["peak"]) == (1, own["usable"])
-    # nano asks sbrk for just what it needs, and full newlib for pages.
-    assert 0 <= own["top"] - report["high_water"] <= (4 if compiler is NANO else 4096 + 16)
+    # nano asks sbrk for just what it needs, and full newlib for pages and up to the next page's start.
+    assert 0 <= own["top"] - report["high_water"] <= (4 if compiler is NANO else 2 * 4096)
 
     source = (DEVICE / "newlib_calls.c").read_text().splitlines()
     line = next(number for number, text in enumerate(source, 1) if "the table */" in text)

@@ -91,8 +91,12 @@ TEST_CASE("a trace cut at any byte, joined at any byte, or reset at any byte is 
       const std::string reset = trace.bytes.substr(0, at) + trace.bytes;
       const HeapSummary summary = read_in_pieces(reset).summary;
       REQUIRE(summary.live_peak == trace.whole.summary.live_peak);
-      // The next boot's opening zero can close the end frame.
-      if (at > 4 && at + 1 < needed) REQUIRE_FALSE(summary.complete);
+      // The next boot's opening zero can close the end frame, or one that comes before any event.
+      if (summary.complete && trace.bytes[at] == '\0' && summary.events == trace.whole.summary.events) {
+        REQUIRE(summary == trace.whole.summary);
+      } else if (at > 4 && at + 1 < needed) {
+        REQUIRE_FALSE(summary.complete);
+      }
     }
   }
 }

@@ -4,7 +4,6 @@
 
 #include "checker/support/files.hpp"
 #include "contract/error.hpp"
-#include "contract/source.hpp"
 
 namespace memcontract {
 namespace {
@@ -70,7 +69,7 @@ Words expand_response_files(Words words, const fs::path& folder) {
     const std::string text = read_file(file, most_response_mebibytes);
     require_size(file.string() + ", with the command's other response files", bytes += text.size(),
                  most_response_mebibytes);
-    const Words inner = split_command(decode_text(text), Quoting::response);
+    const Words inner = split_command(text, Quoting::response);
     word = words.insert(words.erase(word), inner.begin(), inner.end());
   }
   return words;

@@ -105,12 +105,17 @@ void memcontract_note(unsigned heap, unsigned kind, unsigned type, uintptr_t num
 
 #else
 
-static inline bool memcontract_stop(void) {
+#ifdef __GNUC__
+__attribute__((always_inline))
+#endif
+static inline bool
+memcontract_stop(void) {
   return true;
 }
 #define memcontract_drain() memcontract_stop()
 #define memcontract_flush() memcontract_stop()
-#define MEMCONTRACT_UNUSED(a, b, c, d, e) ((void)sizeof(!(a) + !(b) + !(c) + !(d) + !(e)))
+#define MEMCONTRACT_UNUSED(a, b, c, d, e) \
+  ((void)sizeof((uintptr_t)(a) + (uintptr_t)(b) + (uintptr_t)(c) + (uintptr_t)(d) + (uintptr_t)(e)))
 #define memcontract_start(config) ((void)sizeof(*(config)))
 #define memcontract_allocated(heap, block, size, type, site) MEMCONTRACT_UNUSED(heap, block, size, type, site)
 #define memcontract_freed(heap, block) MEMCONTRACT_UNUSED(heap, block, 0, 0, 0)
