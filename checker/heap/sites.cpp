@@ -31,10 +31,10 @@ SiteNamer site_namer(const TraceInfo& trace, const Programs& programs) {
   return [&trace, programs](Address site, BlockGroup& group) {
     TraceModule module{.build_id = trace.build_id};
     Address address = site - trace.load_bias;
-    if (auto above = trace.modules.upper_bound(site);
-        above != trace.modules.begin() && site < (--above)->second.end) {
-      module = above->second;
-      address = site - above->first;
+    if (const auto below = std::make_reverse_iterator(trace.modules.upper_bound(site));
+        below != trace.modules.rend() && site < below->second.end) {
+      module = below->second;
+      address = site - below->first;
     }
     const auto program =
         std::ranges::find_if(programs, [&](const auto& one) { return is_module(*one, module, trace); });

@@ -35,8 +35,8 @@ int main(void) {
   setvbuf(stdout, screen_buffer, _IOLBF, sizeof screen_buffer);
   load_app(strtok(board_command_line(), " "));
   const char* heap_size = strtok(NULL, " ");
-  const char* built_for = strtok(NULL, " ");
-  app_heap_open(heap_size ? strtoul(heap_size, NULL, 10) + MEMCONTRACT_GRANT(built_for) : SIZE_MAX);
+  const size_t grant = MEMCONTRACT_GRANT(strtok(NULL, " ")); /* of the release that the app was built for */
+  app_heap_open(heap_size ? strtoul(heap_size, NULL, 10) + grant : SIZE_MAX);
 
   duk_context* engine = memcontract_duktape_create(&adapter, app_failed);
   watch_window* window = window_create(MEMCONTRACT_GENERATION(sdk2));

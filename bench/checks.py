@@ -2,40 +2,18 @@
 
 import argparse
 import json
-import os
 import shutil
-import statistics
 import subprocess
 import tempfile
 import time
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 
 from generate import COMPILER, DEBUG_BUILD, generate
-
-ROOT = Path(__file__).resolve().parents[1]
-CORES = len(os.sched_getaffinity(0))
-Words = Sequence[str | Path]
-
-
-def run(command: Words, folder: Path, codes: Sequence[int] = (0,)) -> None:
-    done = subprocess.run(command, cwd=folder, stdout=subprocess.DEVNULL, stderr=subprocess.PIPE, text=True)
-    if done.returncode not in codes:
-        raise SystemExit(f"{command[0]} exited with {done.returncode}:\n{done.stderr}")
-
-
-def seconds(work: Callable[[], object], before: Callable[[], object] = lambda: None, budget: float = 3) -> float:
-    """The median wall time of as many runs as fit the budget, and of one at least."""
-    times: list[float] = []
-    while sum(times) < budget and len(times) < 31:
-        before()
-        start = time.perf_counter()
-        work()
-        times.append(time.perf_counter() - start)
-    return statistics.median(times)
+from timing import CORES, ROOT, row, run, seconds
 
 
 @dataclass
@@ -95,19 +73,6 @@ def edit(source: Path) -> None:
     with source.open("a") as stream:
         stream.write(f"int edit_{time.time_ns()}(void) {{ return 1; }}\n")
     time.sleep(0.02)
-
-
-def duration(value: float) -> str:
-    return f"{value * 1000:.0f} ms" if value < 1 else f"{value:.2f} s"
-
-
-def row(work: str, where: str, ours: float, peer: str, theirs: float, limit: float, extra: float = 0) -> None:
-    ratio = (ours - extra) / theirs
-    verdict = "met" if ratio <= limit else "**missed**"
-    print(
-        f"| {work} | {where} | {duration(ours)} | {peer}: {duration(theirs)} | {ratio:.2f} | {limit:g}, {verdict} |",
-        flush=True,
-    )
 
 
 def time_checks(firmware: Firmware, label: str, edited: dict[str, Path], peer: float, rebuild: bool) -> float:
