@@ -14,7 +14,8 @@ namespace memcontract {
 /// With its header.
 struct Span {
   Bytes start = 0;
-  Bytes size = 0;  ///< 0: the request failed
+  Bytes size = 0;            ///< 0: the request failed
+  std::uint32_t handle = 0;  ///< for the arena that gave it out
 
   [[nodiscard]] Bytes end() const { return start + size; }
 };

@@ -1,11 +1,8 @@
 // TLSF and Zephyr's sys_heap. They split and merge alike, and differ in their size classes and in the order
 // in which a class gives out its holes.
-#include <absl/container/flat_hash_map.h>
-
 #include <algorithm>
+#include <array>
 #include <bit>
-#include <list>
-#include <map>
 
 #include "checker/replay/arena.hpp"
 
@@ -16,90 +13,134 @@ int floor_log2(Bytes value) {
   return static_cast<int>(std::bit_width(static_cast<std::uint64_t>(value))) - 1;
 }
 
+/// Chunks are linked to their neighbours and into rings by class, as in the real heaps, so that no step
+/// searches.
 class SegregatedFit : public Arena {
  public:
   Span allocate(Bytes request) final {
     const Bytes size = model.cost(request);
-    const Span hole = choose(size);
-    if (hole.size == 0) return {};
+    const Handle hole = choose(size);
+    if (hole == none) return {};
     unlist(hole);
     return trim(hole, size);
   }
 
-  void release(Span block) final {
-    if (const Span after = hole_at(block.end()); after.size != 0) {
-      unlist(after);
-      block.size += after.size;
-    }
-    if (const auto start = starts_.find(block.start); start != starts_.end()) {
-      const Span before = hole_at(start->second);
-      unlist(before);
-      block = {before.start, before.size + block.size};
-    }
-    const int size_class = class_of(block.size);
-    List& list = classes[size_class];
-    holes_[block.start] = list.insert(newest_first_ ? list.begin() : list.end(), block);
-    starts_[block.end()] = block.start;
-  }
+  void release(Span block) final { make_hole(block.handle); }
 
   Span resize(Span block, Bytes request) final {
     const Bytes size = model.cost(request);
     if (size > block.size) {
-      const Span after = hole_at(block.end());
-      if (size > block.size + after.size) return move_block(block, request);
+      const Handle after = chunks[block.handle].right;
+      if (!chunks[after].free || size > block.size + chunks[after].size) return move_block(block, request);
       unlist(after);
-      block.size += after.size;
+      absorb_right(block.handle);
     }
-    return trim(block, size);
+    return trim(block.handle, size);
   }
 
   [[nodiscard]] Bytes payload(Span block) const final { return block.start + model.header; }
 
  protected:
-  using List = std::list<Span>;
+  using Handle = std::uint32_t;
+  static constexpr Handle none = 0;  ///< a chunk that is never free, beyond both ends
 
-  /// Without `newest_first`, a class is a ring that takes new holes last, and that starts after a hole that
-  /// left.
+  struct Chunk {
+    Bytes start = 0;
+    Bytes size = 0;
+    Handle left = none;
+    Handle right = none;
+    Handle previous = none;  ///< in its class
+    Handle next = none;
+    int size_class = 0;
+    bool free = false;
+  };
+
+  /// Without `newest_first`, a class takes new holes last, and starts after a hole that left.
   SegregatedFit(HeapModel heap, Bytes split, bool newest_first)
       : model(std::move(heap)), split_(split), newest_first_(newest_first) {}
 
   [[nodiscard]] virtual int class_of(Bytes size) const = 0;
-  virtual Span choose(Bytes size) = 0;
+  virtual Handle choose(Bytes size) = 0;
 
-  [[nodiscard]] Span first_from_class(int lowest) const {
-    const auto found = classes.lower_bound(lowest);
-    return found == classes.end() ? Span{} : found->second.front();
+  void open(Bytes start, Bytes size) { make_hole(new_chunk({start, size})); }
+
+  [[nodiscard]] Handle first_from_class(int lowest) const {
+    for (int word = lowest / 64, skip = lowest % 64; word < most_classes / 64; ++word, skip = 0) {
+      if (const std::uint64_t bits = occupied_[word] >> skip; bits != 0)
+        return heads[word * 64 + skip + std::countr_zero(bits)];
+    }
+    return none;
   }
 
+  static constexpr int most_classes = 1024;
   HeapModel model;
-  std::map<int, List> classes;  ///< none is empty
+  std::vector<Chunk> chunks = {{}};
+  std::array<Handle, most_classes> heads{};
 
  private:
-  [[nodiscard]] Span hole_at(Bytes start) const {
-    const auto found = holes_.find(start);
-    return found == holes_.end() ? Span{} : *found->second;
+  Handle new_chunk(const Chunk& chunk) {
+    if (spare_.empty()) {
+      spare_.push_back(chunks.size());
+      chunks.emplace_back();
+    }
+    const Handle handle = spare_.back();
+    spare_.pop_back();
+    chunks[handle] = chunk;
+    return handle;
   }
 
-  void unlist(Span hole) {
-    const auto entry = classes.find(class_of(hole.size));
-    List& list = entry->second;
-    const List::iterator place = holes_.extract(hole.start).mapped();
-    if (!newest_first_) list.splice(list.end(), list, list.begin(), place);
-    list.erase(place);
-    if (list.empty()) classes.erase(entry);
-    starts_.erase(hole.end());
+  void absorb_right(Handle handle) {
+    Chunk& chunk = chunks[handle];
+    spare_.push_back(chunk.right);
+    chunk.size += chunks[chunk.right].size;
+    chunk.right = chunks[chunk.right].right;
+    chunks[chunk.right].left = handle;
   }
 
-  Span trim(Span block, Bytes size) {
-    if (block.size - size < split_) return block;
-    release({block.start + size, block.size - size});
-    return {block.start, size};
+  void make_hole(Handle handle) {
+    if (const Handle after = chunks[handle].right; chunks[after].free) {
+      unlist(after);
+      absorb_right(handle);
+    }
+    if (const Handle before = chunks[handle].left; chunks[before].free) {
+      unlist(before);
+      absorb_right(handle = before);
+    }
+    Chunk& chunk = chunks[handle];
+    chunk.free = true;
+    chunk.size_class = class_of(chunk.size);
+    Handle& head = heads[chunk.size_class];
+    chunk.next = head != none ? head : handle;
+    chunk.previous = head != none ? chunks[head].previous : handle;
+    chunks[chunk.previous].next = chunks[chunk.next].previous = handle;
+    if (head == none || newest_first_) head = handle;
+    occupied_[chunk.size_class / 64] |= std::uint64_t{1} << chunk.size_class % 64;
+  }
+
+  void unlist(Handle handle) {
+    Chunk& chunk = chunks[handle];
+    chunk.free = false;
+    chunks[chunk.previous].next = chunk.next;
+    chunks[chunk.next].previous = chunk.previous;
+    Handle& head = heads[chunk.size_class];
+    if (head == handle || !newest_first_) head = chunk.next == handle ? none : chunk.next;
+    if (head == none) occupied_[chunk.size_class / 64] &= ~(std::uint64_t{1} << chunk.size_class % 64);
+  }
+
+  Span trim(Handle handle, Bytes size) {
+    const Chunk whole = chunks[handle];
+    if (whole.size - size < split_) return {whole.start, whole.size, handle};
+    const Handle rest = new_chunk({whole.start + size, whole.size - size, handle, whole.right});
+    chunks[handle].size = size;
+    chunks[handle].right = chunks[whole.right].left = rest;
+    make_hole(rest);
+    return {whole.start, size, handle};
   }
 
   Bytes split_;
   bool newest_first_;
-  absl::flat_hash_map<Bytes, List::iterator> holes_;  ///< by start
-  absl::flat_hash_map<Bytes, Bytes> starts_;          ///< by end
+  std::array<std::uint64_t, most_classes / 64> occupied_{};
+  std::vector<Handle> spare_;
 };
 
 class Tlsf final : public SegregatedFit {
@@ -107,7 +148,7 @@ class Tlsf final : public SegregatedFit {
   Tlsf(const HeapModel& heap, Bytes start, Bytes size) : SegregatedFit(heap, 16, true) {
     constexpr Bytes control_block = 3188;
     const Bytes pool = (size - control_block - heap.header) & -4;
-    if (pool >= heap.minimum) release({up_to(start, 4) + control_block, pool});
+    if (pool >= heap.minimum) open(up_to(start, 4) + control_block, pool);
   }
 
  private:
@@ -122,7 +163,7 @@ class Tlsf final : public SegregatedFit {
   }
 
   /// Only a class in which every hole fits is tried.
-  Span choose(Bytes size) override {
+  Handle choose(Bytes size) override {
     const Bytes usable = size - model.header;
     if (usable >= linear_below) size += (Bytes{1} << (floor_log2(usable) - steps_log2)) - 1;
     return first_from_class(class_of(size));
@@ -134,25 +175,24 @@ class Zephyr final : public SegregatedFit {
   Zephyr(const HeapModel& heap, Bytes start, Bytes size) : SegregatedFit(heap, 8, false) {
     const Bytes first = up_to(start, 8);
     const Bytes end = (start + size - heap.header) & -8;
-    const Bytes control_block = up_to(16 + Bytes{4} * (class_of(end - first) + 1), 8);
-    if (end - first > control_block) release({first + control_block, end - first - control_block});
+    const Bytes control_block = up_to(16 + Bytes{4} * class_of(end - first), 8);
+    if (end - first > control_block) open(first + control_block, end - first - control_block);
   }
 
  private:
-  /// -1 for a hole that is all header, which nothing can use until it merges.
+  /// Its bucket plus one; 0 for a hole that is all header, which nothing can use until it merges.
   [[nodiscard]] int class_of(Bytes size) const override {
-    return floor_log2(std::max<Bytes>(0, (size - model.minimum) / 8 + 1));
+    return floor_log2(std::max<Bytes>(0, (size - model.minimum) / 8 + 1)) + 1;
   }
 
-  Span choose(Bytes size) override {
-    constexpr std::size_t tries = 3;  // CONFIG_SYS_HEAP_ALLOC_LOOPS
+  Handle choose(Bytes size) override {
+    constexpr int tries = 3;  // CONFIG_SYS_HEAP_ALLOC_LOOPS
     const int own = class_of(size);
-    if (const auto entry = classes.find(own); entry != classes.end()) {
-      List& ring = entry->second;
-      for (std::size_t i = 0; i < std::min(tries, ring.size()); ++i) {
-        if (ring.front().size >= size) return ring.front();
-        ring.splice(ring.end(), ring, ring.begin());
-      }
+    Handle& head = heads[own];
+    const Handle first = head;
+    for (int i = 0; i < tries && head != none && (i == 0 || head != first); ++i) {
+      if (chunks[head].size >= size) return head;
+      head = chunks[head].next;
     }
     return first_from_class(own + 1);
   }

@@ -76,22 +76,30 @@ static void buffer_frame(void* unused, const uint8_t* bytes, size_t count) {
   output.count += count;
 }
 
-/* Not zlib's, which would bring a library into the program. */
+/* Eight bytes a step. Not zlib's, which would bring a library into the program. */
 uint32_t memcontract_preload_crc32(const uint8_t* bytes, size_t count) {
-  static uint32_t of_byte[256];
-  for (uint32_t byte = 1; byte < 256 && !of_byte[255]; ++byte) {
+  static uint32_t before_zeros[8][256];
+  for (uint32_t byte = 1; byte < 256 && !before_zeros[7][255]; ++byte) {
     uint32_t crc = byte;
-    for (int bit = 0; bit < 8; ++bit) crc = crc >> 1 ^ (crc & 1 ? 0xedb88320 : 0);
-    of_byte[byte] = crc;
+    for (int bit = 0; bit < 64; ++bit)
+      before_zeros[bit / 8][byte] = crc = crc >> 1 ^ (crc & 1 ? 0xedb88320 : 0);
   }
   uint32_t crc = 0xffffffff;
-  for (size_t i = 0; i < count; ++i) crc = crc >> 8 ^ of_byte[(crc ^ bytes[i]) & 0xff];
+  for (; count >= 8; count -= 8, bytes += 8) {
+    const uint32_t before = crc;
+    crc = 0;
+#pragma GCC unroll 8
+    for (int i = 0; i < 8; ++i) crc ^= before_zeros[7 - i][(bytes[i] ^ (i < 4 ? before >> 8 * i : 0)) & 0xff];
+  }
+  for (size_t i = 0; i < count; ++i) crc = crc >> 8 ^ before_zeros[0][(crc ^ bytes[i]) & 0xff];
   return ~crc;
 }
 
+/* The coarse clock moves every few milliseconds. The fine one would cost as much as all the rest of an event.
+ */
 static uint32_t microseconds(void) {
   struct timespec now;
-  clock_gettime(CLOCK_MONOTONIC, &now);
+  clock_gettime(CLOCK_MONOTONIC_COARSE, &now);
   return output.now = (uint32_t)now.tv_sec * TICKS_PER_SECOND + (uint32_t)now.tv_nsec / 1000;
 }
 
