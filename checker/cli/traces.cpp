@@ -8,6 +8,7 @@
 #include "checker/extract/measure.hpp"
 #include "checker/report/words.hpp"
 #include "checker/trace/reader.hpp"
+#include "checker/trace/relay.hpp"
 #include "contract/error.hpp"
 #include "contract/values.hpp"
 
@@ -42,9 +43,11 @@ std::vector<HeapReport> read_traces(const Options& options, const std::vector<st
   for (const std::string& file : files) {
     const std::string name = file == "-" ? "standard input" : file;
     HeapAnalysis analysis({model, timeline_points});
-    TraceReader reader(name, analysis);
+    Relay relay(analysis);
+    TraceReader reader(name, relay);
     read_trace_file(file, reader);
     const TraceInfo& trace = reader.finish();
+    relay.catch_up(trace);
     if (trace.format == TraceInfo::Format::none) {
       throw InputError(name + ": it holds no frame of the recorder, and is no mtrace log");
     }

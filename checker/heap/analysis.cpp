@@ -68,9 +68,12 @@ struct HeapAnalysis::State {
   explicit State(const AnalysisOptions& given) : options(given), timeline(given.timeline_points) {}
 
   std::size_t origin_of(Address site, std::uint16_t type) {
+    std::size_t& recent = recent_origins[(site + type) % recent_origins.size()];
+    if (recent < origins.size() && origins[recent].site == site && origins[recent].type == type)
+      return recent;
     const auto [entry, added] = origin_numbers.try_emplace(std::pair(site, type), origins.size());
     if (added) origins.push_back({site, type});
-    return entry->second;
+    return recent = entry->second;
   }
 
   void retire(TrackedHeap& heap, const LiveBlock& block) {
@@ -203,6 +206,7 @@ struct HeapAnalysis::State {
   std::array<TrackedHeap, most_heaps> heaps;
   std::vector<BlockOrigin> origins;
   absl::flat_hash_map<std::pair<Address, std::uint16_t>, std::size_t> origin_numbers;
+  std::array<std::size_t, 1024> recent_origins{};  ///< saves most look-ups in the above
   Moment peak_at;
   std::vector<LiveBlock> freed_since_peak;
   Timeline timeline;

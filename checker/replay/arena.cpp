@@ -12,9 +12,9 @@ constexpr Bytes most_small_zephyr_bytes = Bytes{0x7fff} * 8;
 
 constexpr auto arena_kinds = std::to_array<ArenaKind>({
     // Its slack is its end marker, and a remainder that is worth splitting off.
-    {"freertos-heap4", make_first_fit, any_heap, 40},
-    {"jmem", make_first_fit},
-    {"newlib-nano", make_first_fit, any_heap, 0},
+    {"freertos-heap4", make_first_fit, any_heap, 40, false},
+    {"jmem", make_first_fit, any_heap, 0},
+    {"newlib-nano", make_first_fit, any_heap, 0, false},
     {"pebble", make_first_fit, most_pebble_bytes},
     {"pebble-instrumented", make_first_fit, most_pebble_bytes},
     {"tlsf", make_tlsf},

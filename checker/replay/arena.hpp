@@ -44,9 +44,9 @@ struct ArenaKind {
   /// The heap lies from `start`, which is below 8, and has `size` bytes, the allocator's own included.
   std::unique_ptr<Arena> (*make)(const HeapModel& model, Bytes start, Bytes size);
   Bytes most_bytes = Bytes{1} << 30;
-  /// Set if a heap's size plays no part in where blocks go once it is this much above the high-water mark,
-  /// and if no heap below that mark can do.
+  /// Set if a heap's size plays no part in where blocks go once it is this much above the high-water mark.
   std::optional<Bytes> slack;
+  bool squeezes = true;  ///< a heap below that mark may still do
 };
 
 /// Null for a model that only prices blocks.

@@ -163,7 +163,7 @@ class Replayer {
   }
 
   [[nodiscard]] PassingSizes try_sizes(const ArenaKind& kind, const HeapReplay& roomy, Bytes step) const {
-    if (kind.slack && step == 0 && roomy.high_water < kind.most_bytes) {
+    if (kind.slack && !kind.squeezes && step == 0 && roomy.high_water < kind.most_bytes) {
       std::vector<char> passed(*kind.slack / 8 + 1, 1);
       parallel_for(passed.size() - 1, [&](std::size_t index, std::size_t) {
         passed[index] = static_cast<char>(passes(roomy.high_water + 8 * static_cast<Bytes>(index)));
@@ -181,7 +181,10 @@ class Replayer {
     for (Bytes done = 0; done <= (to - from) / step && done < most_sizes; done = std::ssize(passed)) {
       passed.resize((to - from) / step + 1);
       parallel_for(passed.size() - done, [&](std::size_t index, std::size_t) {
-        passed[done + index] = static_cast<char>(passes(from + (done + static_cast<Bytes>(index)) * step));
+        const Bytes size = from + (done + static_cast<Bytes>(index)) * step;
+        const bool as_roomy =
+            kind.slack && size >= roomy.high_water + *kind.slack && roomy.high_water < kind.most_bytes;
+        passed[done + index] = static_cast<char>(as_roomy || passes(size));
       });
       const auto last_failure = std::find(passed.rbegin(), passed.rend(), 0);
       to = std::max(to, margin_above(from + (passed.rend() - last_failure) * step));
