@@ -3,7 +3,8 @@
 namespace memcontract {
 
 void Relay::take(const Event& event, const TraceInfo& trace) {
-  constexpr std::size_t batch = 32768;
+  // With smaller batches, Linux keeps both threads on one core.
+  constexpr std::size_t batch = 131072;
   if (event.kind > Event::Kind::failed) {
     catch_up(trace);
     return next_.take(event, trace);
