@@ -3,6 +3,7 @@
 import argparse
 import json
 import shutil
+import statistics
 import subprocess
 import tempfile
 import time
@@ -75,8 +76,8 @@ def edit(source: Path) -> None:
     time.sleep(0.02)
 
 
-def time_checks(firmware: Firmware, label: str, edited: dict[str, Path], peer: float, rebuild: bool) -> float:
-    """Prints the rows of one contract, and returns the time of its first check."""
+def time_checks(firmware: Firmware, label: str, edited: dict[str, Path], peer: float, rebuild: bool) -> None:
+    """Prints the rows of one contract."""
     firmware.freeze()
     first = seconds(firmware.check, firmware.forget)
     row("First check", label, first, "`gcc -O0 -g`, pahole", peer, 0.5)
@@ -93,11 +94,10 @@ def time_checks(firmware: Firmware, label: str, edited: dict[str, Path], peer: f
         syntax = seconds(partial(firmware.parse, source))
         ours = seconds(firmware.check, partial(change, source))
         row(work, label, ours, "`gcc -fsyntax-only`", syntax, 3.5, unchanged)
-    return first
 
 
-def compare(firmware: Firmware, edited: dict[str, Path], grow: Callable[[], Path], everything: str) -> float:
-    """Prints the rows of one firmware, and returns the time of its first check."""
+def compare(firmware: Firmware, edited: dict[str, Path], grow: Callable[[], Path], everything: str) -> None:
+    """Prints the rows of one firmware."""
     name, folder = firmware.name, firmware.folder
     peer = seconds(firmware.build_and_read, budget=10)
     contract = folder / "memcontract.yaml"
@@ -105,14 +105,13 @@ def compare(firmware: Firmware, edited: dict[str, Path], grow: Callable[[], Path
     contract.write_text(plain.replace("build: build", "build: build, elf: old.elf") + everything)
     time_checks(firmware, f"{name}, all on", edited, peer, rebuild=True)
     contract.write_text(plain)
-    first = time_checks(firmware, name, edited, peer, rebuild=False)
+    time_checks(firmware, name, edited, peer, rebuild=False)
 
     firmware.build("new.elf", [grow()])
     diff = seconds(lambda: run([firmware.program, "diff", "old.elf", "new.elf"], folder))
     row("`diff`", name, diff, "codiff", seconds(lambda: run(["codiff", "old.elf", "new.elf"], folder)), 1)
     abidiff = seconds(lambda: run(["abidiff", "-t", "old.elf", "new.elf"], folder, (0, 4, 12)))
     row("`diff`", name, diff, "`abidiff -t`", abidiff, 0.1)
-    return first
 
 
 def replace_once(file: Path, old: str, new: str) -> None:
@@ -145,6 +144,13 @@ def duktape(folder: Path, program: Path) -> None:
     compare(Firmware("Duktape", folder, program), {"One file changed": sources[0]}, grow, everything_on("duk_push_*"))
 
 
+def scaling(large: Firmware, small: Firmware) -> None:
+    """In turns, since a shared machine's speed drifts by more than the target's margin."""
+    turns = [[seconds(firmware.check, firmware.forget, 6) for firmware in (large, small)] for _ in range(3)]
+    ours, theirs = map(statistics.median, zip(*turns, strict=True))
+    row("10 times the files", large.name, ours, small.name, theirs, 11)
+
+
 def generated(folder: Path, program: Path, count: int) -> None:
     sources = [folder / "large" / name for name in generate(folder / "large", count)]
     middle = sources[len(sources) // 2 :] + sources
@@ -156,13 +162,14 @@ def generated(folder: Path, program: Path, count: int) -> None:
         return typed
 
     large = Firmware(f"{count:,} files", folder / "large", program)
-    first = compare(
+    compare(
         large, {"One file changed": plain, "One that declares a type": typed}, grow, everything_on("sub*_file0_step0")
     )
     generate(folder / "small", count // 10)
     small = Firmware(f"{count // 10:,} files", folder / "small", program)
     small.freeze()
-    row("10 times the files", large.name, first, small.name, seconds(small.check, small.forget, 6), 11)
+    large.freeze()
+    scaling(large, small)
     print(
         f"\nA first check of {large.name} holds at most {large.first_check_memory():.0f} MiB, its compilers included (target: 1,024)."
     )
