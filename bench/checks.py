@@ -147,7 +147,7 @@ def duktape(folder: Path, program: Path) -> None:
 def scaling(large: Firmware, small: Firmware) -> None:
     """In turns, since a shared machine's speed drifts by more than the target's margin."""
     turns = [[seconds(firmware.check, firmware.forget, 6) for firmware in (large, small)] for _ in range(3)]
-    ours, theirs = map(statistics.median, zip(*turns, strict=True))
+    ours, theirs = (statistics.median(turn[side] for turn in turns) for side in (0, 1))
     row("10 times the files", large.name, ours, small.name, theirs, 11)
 
 

@@ -7,6 +7,7 @@
 #include <map>
 #include <nlohmann/json.hpp>
 
+#include "checker/heap/difference.hpp"
 #include "checker/report/escape.hpp"
 #include "checker/report/heap.hpp"
 #include "checker/report/messages.hpp"
@@ -149,8 +150,8 @@ std::string snapshot_html(const Snapshot& snapshot, const Contract& contract, co
 
 std::string heap_html(const HeapReport& report, const std::string& trace) {
   const HeapSummary& run = report.summary;
-  const std::string figures =
-      fmt::format("live peak {}, high water {}", bytes_text(run.live_peak), bytes_text(run.high_water));
+  const std::string figures = fmt::format("live peak {} bytes, high water {}", grouped_number(run.live_peak),
+                                          grouped_number(run.high_water));
   Json page = page_head(
       "heap", run.complete ? figures : "the trace is incomplete, so its figures prove nothing",
       {fmt::format("{}: {}, {}, {} left at the end; heap model {}.", trace, count_text(run.events, "event"),

@@ -126,7 +126,7 @@ def test_a_snapshot_and_a_trace(browser, firmware):
     assert browser.one("h1").text == "1 type and 1 allocation site"
     (firmware.folder / "t").write_bytes(wire.blocks(("</script><img>", 20, 50), ("b", 8, 2)))
     show(browser, firmware, "heap", "report", "t")
-    assert "Live peak 1016 bytes" in browser.one("h1").text.replace(",", "")
+    assert "Live peak 1,016 bytes" in browser.one("h1").text
     assert browser.rows("#apps .sides")[:2] == [["</script><img>", "50", "1,000"], ["b", "2", "16"]]
     (firmware.folder / "t").write_bytes(wire.blocks(("a", 20, 50))[:-30])
     show(browser, firmware, "heap", "report", "t", code=3)

@@ -23,12 +23,12 @@ function findingBody(message) {
   ];
 }
 
-function findingCard(message, index) {
+function findingCard(message, open) {
   const summary = [
     el("span.badge", message.level), report.targets.length > 1 && message.target && `${message.target}: `, message.message, " ",
     growth(message.growth, " bytes"), message.reason && el("span.faint", ` Reason: ${message.reason}`),
   ];
-  return lazyDetails(`details.card.${message.level}`, summary, () => findingBody(message), index === 0 && message.level === "error");
+  return lazyDetails(`details.card.${message.level}`, summary, () => findingBody(message), open);
 }
 
 function findingsSection() {
@@ -36,7 +36,10 @@ function findingsSection() {
   if (messages.length === 0) return null;
   const first = 12;
   const rest = () => messages.slice(first).map((message) => findingCard(message));
-  return section("findings", "Findings", messages.slice(0, first).map(findingCard),
+  // The largest error is open, and so is the largest that has bytes to show.
+  const errors = messages.filter((message) => message.level === "error");
+  const opened = [errors[0], errors.find((message) => message.about_type && typeAt(message.subject, message.target))];
+  return section("findings", "Findings", messages.slice(0, first).map((message) => findingCard(message, opened.includes(message))),
     messages.length > first && lazyDetails("details", `${messages.length - first} more`, rest));
 }
 
