@@ -54,6 +54,9 @@ targets:
     # {}
     {}
 
+# Leave out what the build compiles but no device runs:
+# exclude: [tests]
+
 # Types that reach malloc, new or the allocator of a JS engine or RTOS are covered without being listed, also
 # through wrappers. Add any other root allocator:
 # allocators:

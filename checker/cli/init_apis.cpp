@@ -41,7 +41,10 @@ std::string proposed_apis(const Snapshot& snapshot) {
   }
   std::vector<std::pair<std::string, std::vector<const Api*>>> lines(entries.begin(), entries.end());
   if (lines.size() > most_api_lines) {
-    std::ranges::stable_sort(lines, std::greater{}, [](const auto& line) { return line.second.size(); });
+    std::ranges::stable_sort(lines, std::greater{}, [](const auto& line) {
+      const auto allocates = [](const Api* api) { return api->bytes > 0; };
+      return std::pair(std::ranges::any_of(line.second, allocates), line.second.size());
+    });
     lines.resize(most_api_lines);
     std::ranges::sort(lines);
   }

@@ -259,6 +259,16 @@ def test_init_proposes_the_functions_that_headers_declare(project):
     assert "api-grew" in project.run("check", code=1).stdout
 
 
+def test_init_keeps_the_functions_that_allocate_when_there_are_too_many(project):
+    idle = [f"void Assert{i}(void)" for i in range(50)]
+    project.write("a.h", ";".join([*idle, "void zebra(void);"]))
+    project.write(
+        "a.c", '#include <stdlib.h>\n#include "a.h"\n' + "{}".join([*idle, "void zebra(void) { malloc(8); }"])
+    )
+    project.database("a.c")
+    assert "  zebra: {}" in project.run("init", "-p", "build", "-o", "-").stdout
+
+
 def test_nine_in_ten_of_duktapes_sites_with_a_sizeof_have_a_type_or_formula(project):
     project.database("/usr/share/duktape/duktape.c")
     sites = [site for site in project.snapshot()["allocations"] if site.get("uses")]
