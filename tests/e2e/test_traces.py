@@ -279,7 +279,10 @@ def test_preload_records_an_unmodified_program(project, unmodified, job):
     log, report = record(project, ["env", unmodified, job], "--preload")
     assert log == ("caught\ndone\n" if job == "throw" else "done\n")
     assert report["failed_requests"] == (2 if job == "throw" else 1)
-    assert 30_280_016 < report["live_peak"] <= report["high_water"] < 31_000_000
+    # glibc keeps 7 freed blocks of each of 64 sizes per thread. Whether the 4 threads hold theirs at once is chance.
+    thread_caches = 4 * 7 * sum(range(32, 1041, 16)) if job == "threads" else 0
+    assert 30_280_016 < report["live_peak"] < 30_500_000
+    assert report["live_peak"] <= report["high_water"] < 31_000_000 + thread_caches
     assert (report["events"] > 60000) == (job == "threads")
     assert things_left(project.json("heap", "report", "--elf", unmodified, "app.trace")) == THINGS
 
