@@ -47,6 +47,12 @@ struct ArenaKind {
   /// Set if a heap's size plays no part in where blocks go once it is this much above the high-water mark.
   std::optional<Bytes> slack;
   bool squeezes = true;  ///< a heap below that mark may still do
+
+  /// Whether a heap of `size` needs no replay of its own, given the high-water mark on the largest heap. A
+  /// mark of `most_bytes` stands for a replay that failed there, which shows nothing.
+  [[nodiscard]] bool is_roomy(Bytes size, Bytes high_water) const {
+    return slack && high_water < most_bytes && size >= high_water + *slack;
+  }
 };
 
 /// Null for a model that only prices blocks.

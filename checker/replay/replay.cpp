@@ -182,9 +182,7 @@ class Replayer {
       passed.resize((to - from) / step + 1);
       parallel_for(passed.size() - done, [&](std::size_t index, std::size_t) {
         const Bytes size = from + (done + static_cast<Bytes>(index)) * step;
-        const bool as_roomy =
-            kind.slack && size >= roomy.high_water + *kind.slack && roomy.high_water < kind.most_bytes;
-        passed[done + index] = static_cast<char>(as_roomy || passes(size));
+        passed[done + index] = static_cast<char>(kind.is_roomy(size, roomy.high_water) || passes(size));
       });
       const auto last_failure = std::find(passed.rbegin(), passed.rend(), 0);
       to = std::max(to, margin_above(from + (passed.rend() - last_failure) * step));
@@ -293,9 +291,8 @@ HeapReplay replay(const HeapScript& script, const ReplayOptions& options) {
     result.notes.push_back(
         fmt::format("it fails on the largest {} heap, of {} bytes", model.name, kind->most_bytes));
   }
-  const Bytes roomy_high_water = result.high_water;
   result.sizes = replayer.try_sizes(*kind, result, options.step);
-  if (result.size != 0 && !(kind->slack && result.size >= roomy_high_water + *kind->slack)) {
+  if (result.size != 0 && !kind->is_roomy(result.size, result.high_water)) {
     HeapReplay sized = {.peak_step = result.peak_step};
     result.fits = replayer.passes(result.size, &sized);
     if (result.fits)

@@ -60,6 +60,12 @@ def test_the_passing_sizes_are_those_that_fit(project, model):
         assert replayed(project, trace, "--heap", model, "--size", size)["fits"] == fits
 
 
+@pytest.mark.parametrize("model", MODELS + ["newlib-nano"])
+def test_an_app_past_the_largest_heap_is_not_said_to_fit(project, model):
+    (project.folder / "t").write_bytes(wire.blocks(("a", 600 << 20, 3)))
+    assert not replayed(project, "t", "--heap", model, "--size", 1500 << 20)["fits"]
+
+
 def test_a_trace_of_another_allocator_than_it_names_is_told(project):
     records = [wire.allocate(0x1008 + 64 * i, 20) for i in range(3)]
     (project.folder / "t").write_bytes(wire.binary(wire.run(records, [wire.heap(0, 0x1000, 4096, "freertos-heap4")])))
