@@ -276,13 +276,13 @@ THINGS = [(70001, 1), (70003, 1), (70005, 1), (70007, 1)]
 
 @pytest.mark.parametrize("job", ["", "threads", "children", "throw", "_exit"])
 def test_preload_records_an_unmodified_program(project, unmodified, job):
-    log, report = record(project, ["env", unmodified, job], "--preload")
+    # With glibc's per-thread caches, the high water depends on whether the threads hold theirs at once.
+    tuning = ["GLIBC_TUNABLES=glibc.malloc.tcache_count=0"] if job == "threads" else []
+    log, report = record(project, ["env", *tuning, unmodified, job], "--preload")
     assert log == ("caught\ndone\n" if job == "throw" else "done\n")
     assert report["failed_requests"] == (2 if job == "throw" else 1)
-    # glibc keeps 7 freed blocks of each of 64 sizes per thread. Whether the 4 threads hold theirs at once is chance.
-    thread_caches = 4 * 7 * sum(range(32, 1041, 16)) if job == "threads" else 0
     assert 30_280_016 < report["live_peak"] < 30_500_000
-    assert report["live_peak"] <= report["high_water"] < 31_000_000 + thread_caches
+    assert report["live_peak"] <= report["high_water"] < 31_000_000
     assert (report["events"] > 60000) == (job == "threads")
     assert things_left(project.json("heap", "report", "--elf", unmodified, "app.trace")) == THINGS
 
