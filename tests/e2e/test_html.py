@@ -61,6 +61,16 @@ def test_the_first_screen_has_the_verdict_and_the_bytes(browser, grown):
     assert "new_timer" in browser.one("#apis").text
 
 
+def test_a_types_bytes_are_shown_below_a_larger_error(browser, firmware):
+    buffer = "void *buffer(void) {{ return malloc({}); }}\n"
+    firmware.contract("")
+    firmware.release("1.0", allocated("timer", FIELDS) + buffer.format(100))
+    firmware.source(allocated("timer", FIELDS + "int period;") + buffer.format(900))
+    show(browser, firmware, "check", code=1)
+    assert "buffer" in browser.one("#findings summary").text
+    assert browser.texts("#findings .map .changed") == ["+ period"]
+
+
 def test_kinds_of_byte_differ_by_more_than_colour(browser, grown):
     show(browser, grown, "check", code=1, fragment="#type=layer")
     looks = set()

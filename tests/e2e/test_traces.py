@@ -162,6 +162,31 @@ def test_later_minor_versions_are_read_and_a_later_major_is_refused(project):
     assert "next: trace format version 2" in project.run("heap", "report", "next", code=2).stderr
 
 
+def test_a_trace_of_several_batches_keeps_every_event_in_order(project):
+    """A report hands events to a second thread 131,072 at a time. Types 1 and 1025 share a slot of its cache."""
+    chance = random.Random(1)
+    names = {1: "a", 1025: "b"}
+    records = [wire.note(3, words=name, type=number) for number, name in names.items()]
+    blocks, live, at_peak = {}, dict.fromkeys(names.values(), 0), {}
+    for _ in range(300_000):
+        address = 0x1000 + 256 * chance.randrange(500)
+        if address in blocks:
+            name, size = blocks.pop(address)
+            live[name] -= size
+            records.append(wire.free(address))
+        else:
+            number, size = chance.choice(list(names)), chance.randrange(1, 200)
+            blocks[address] = names[number], size
+            live[names[number]] += size
+            records.append(wire.allocate(address, size, number))
+        if sum(live.values()) > sum(at_peak.values()):
+            at_peak = dict(live)
+    report = report_of(project, wire.binary(wire.run(records)))
+    assert (report["events"], report["live_peak"]) == (300_000, sum(at_peak.values()))
+    for moment, expected in {"at_peak": at_peak, "at_end": live}.items():
+        assert {share["name"]: share["bytes"] for share in report[moment]["by_type"]} == expected
+
+
 def test_heap_models_price_live_bytes_once(project):
     records = [wire.allocate(0x1008, 5), wire.allocate(0x1108, 30)]
     nano = wire.binary(wire.run(records, [wire.heap(0, 0x1000, 4096, "newlib-nano")]))
