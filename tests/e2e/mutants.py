@@ -1,10 +1,13 @@
-"""A random firmware, and the edits that developers make to one."""
+"""A random firmware of structs and of functions that allocate them, and the edits that developers make to one."""
 
 import copy
+import itertools
 from dataclasses import dataclass, field
 
 SCALARS = ["char", "short", "int", "long long"]
 FILES = ["one.c", "two.c", "three.c"]
+# Every size is linear in the length, and a function tests for modes below 4. Lengths that wrap a size are no inputs.
+GRID = list(itertools.product(range(5), [0, 1, 1000]))
 
 
 @dataclass(eq=False)
@@ -64,6 +67,9 @@ class Function:
     file: str
     steps: list = field(default_factory=list)
 
+    def __post_init__(self):
+        self.released_as = self.name
+
     def head(self):
         return f"void {self.name}(int mode, size_t n)"
 
@@ -86,6 +92,8 @@ RAW = ["keep(malloc({number}));", "keep(app_alloc({number}));", "keep(app_alloc(
 
 
 class Program:
+    name = "structs"
+
     def __init__(self, rng):
         self.rng, self.names, self.comment = rng, 0, ""
         self.options = {f"OPTION_{i}": 0 for i in range(4)}
@@ -94,14 +102,14 @@ class Program:
             fields = [self.field() for _ in range(rng.randint(2, 6))]
             fields[0].option = ""
             tail = rng.choice(SCALARS[:3]) if rng.random() < 0.2 else ""
-            self.structs.append(Struct(self.name("type"), rng.random() < 0.5, fields, tail))
+            self.structs.append(Struct(self.fresh("type"), rng.random() < 0.5, fields, tail))
         for _ in range(5):
             self.helpers.append(self.function("helper"))
         self.apis = [self.function("api") for _ in range(6)]
         # Each type is also allocated alone, so that a run shows every change of its size.
-        self.apis += [Function(self.name("api"), rng.choice(FILES), [self.request(s)]) for s in self.structs]
+        self.apis += [Function(self.fresh("api"), rng.choice(FILES), [self.request(s)]) for s in self.structs]
 
-    def name(self, prefix):
+    def fresh(self, prefix):
         self.names += 1
         return f"{prefix}_{self.names}"
 
@@ -109,7 +117,7 @@ class Program:
         return self.rng.choice(list(self.options)) if self.rng.random() < 0.15 else ""
 
     def field(self):
-        rng, made = self.rng, Field(self.name("field"), self.rng.choice(SCALARS), option=self.option())
+        rng, made = self.rng, Field(self.fresh("field"), self.rng.choice(SCALARS), option=self.option())
         inner = [struct for struct in self.structs if not struct.tail]
         shape = rng.choice("sssssaabn")
         if shape == "a":
@@ -127,7 +135,7 @@ class Program:
         return Step(self.rng.choice(TAILED if struct.tail else ONE * 2 + MANY), struct, self.rng.randint(2, 5))
 
     def function(self, prefix):
-        rng, made = self.rng, Function(self.name(prefix), self.rng.choice(FILES))
+        rng, made = self.rng, Function(self.fresh(prefix), self.rng.choice(FILES))
         for _ in range(rng.randint(1, 4)):
             step = Step(callee=rng.choice(self.helpers)) if self.helpers and rng.random() < 0.4 else self.request()
             step.rounds, step.option = rng.choice([1, 1, 1, 2, 3]), self.option()
@@ -151,14 +159,25 @@ class Program:
         header += "".join(s.text() for s in self.structs) + "void keep(void *block);\nvoid *app_alloc(size_t size);\n"
         files = {"firmware.h": header + "".join(f"{f.head()};\n" for f in self.functions())}
         files["heap.c"] = '#include "firmware.h"\nvoid *app_alloc(size_t size) { return malloc(size); }\n'
+        files["heap.c"] += "static void *volatile kept;\nvoid keep(void *block) { kept = block; }\n"
         for function in self.functions():
             body = "".join(step.text() for step in function.steps)
             files.setdefault(function.file, '#include "firmware.h"\n')
             files[function.file] += f"{self.comment}{function.head()} {{\n{body}}}\n"
         return files
 
-    def copy(self):
-        return copy.deepcopy(self, {id(self.rng): self.rng})
+    def entry_points(self):
+        """Helpers too, since they can have sites that no call of an API runs."""
+        return [(function.released_as, function.name, GRID) for function in self.functions()]
+
+    def edited(self, rng, costly):
+        """A copy with one edit, half of the time behind a refactor; the edits' names; whether it changes the flow."""
+        names = [rng.choice(COSTLY if costly else LAYOUT + HARMLESS)]
+        names += [rng.choice(HARMLESS)] * (rng.random() < 0.5)
+        program = copy.deepcopy(self, {id(self.rng): rng})
+        for name in names:
+            getattr(program, name)()
+        return program, names, names[0] in ("add_an_allocation", "loop_once_more")
 
     def fields(self, test):
         return [f for struct in self.structs for f in struct.fields if not f.option and test(f)]
@@ -170,7 +189,7 @@ class Program:
 
     def add_a_field(self):
         fields = self.rng.choice(self.structs).fields
-        fields.insert(self.rng.randint(0, len(fields)), Field(self.name("field"), self.rng.choice(SCALARS)))
+        fields.insert(self.rng.randint(0, len(fields)), Field(self.fresh("field"), self.rng.choice(SCALARS)))
 
     def widen_a_field(self):
         chosen = self.rng.choice(self.fields(lambda f: f.type in SCALARS[:3] and not f.bits))
@@ -213,18 +232,18 @@ class Program:
             if a.type == "char" and not a.length and b.type in SCALARS[1:]
         ]
         fields, place = self.rng.choice(pairs)
-        fields.insert(place, Field(self.name("field"), "char"))
+        fields.insert(place, Field(self.fresh("field"), "char"))
 
     # Edits that never do.
 
     def rename_a_type(self):
-        self.rng.choice(self.structs).name = self.name("renamed")
+        self.rng.choice(self.structs).name = self.fresh("renamed")
 
     def rename_a_field(self):
-        self.rng.choice(self.fields(lambda f: True)).name = self.name("renamed")
+        self.rng.choice(self.fields(lambda f: True)).name = self.fresh("renamed")
 
     def rename_a_helper(self):
-        self.rng.choice(self.helpers).name = self.name("renamed")
+        self.rng.choice(self.helpers).name = self.fresh("renamed")
 
     def move_a_file(self):
         old = self.rng.choice(self.functions()).file
@@ -236,7 +255,9 @@ class Program:
 
     def extract_a_helper(self):
         step = self.rng.choice(self.steps(lambda step: step.form))
-        step.callee = Function(self.name("helper"), self.rng.choice(FILES), [Step(step.form, step.struct, step.number)])
+        step.callee = Function(
+            self.fresh("helper"), self.rng.choice(FILES), [Step(step.form, step.struct, step.number)]
+        )
         step.form = ""
         self.helpers.insert(0, step.callee)
 

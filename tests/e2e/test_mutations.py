@@ -1,77 +1,166 @@
-"""No false pass and no false alarm: after a random edit, the check fails exactly if a real run allocates more."""
+"""No false pass and no false alarm: after a random edit, the check fails exactly if a real run takes more heap.
 
-import collections
+MUTATION_SEEDS is the number of seeds, and MUTATION_FIRST_SEED the first of them. `pytest -rA` shows the counts.
+"""
+
+import difflib
 import json
 import os
 import random
 import subprocess
+from collections import Counter
 
 import pytest
-from mutants import COSTLY, HARMLESS, LAYOUT, Program
-from project import PROGRAM
+from idioms_c import C_IDIOMS
+from idioms_cxx import CXX_IDIOMS
+from mutants import Program
+from project import PROGRAM, Project
+from real_runs import Runner, compiler, sources
 
-SEEDS = range(int(os.environ.get("MUTATION_SEEDS", 2)))
-EDITS = 25
-GCC = ["gcc", "-m32"]
-CONTRACT = 'version: 1\ntargets: {t: {build: build}}\napis: {"api_*": {}}\n'
-DRIVER = """
-#include <stdio.h>
-static size_t taken;
-void *__wrap_malloc(size_t size) { taken += size; return 0; }
-void *__wrap_calloc(size_t count, size_t size) { taken += count * size; return 0; }
-void keep(void *block) {}
-static void run(void (*api)(int, size_t)) {
-  for (int mode = 0; mode < 5; mode++)
-    for (size_t n = 0; n < 100; n = 7 * n + 1) { taken = 0; api(mode, n); printf("%zu ", taken); }
-}
-"""
+FIRST_SEED = int(os.environ.get("MUTATION_FIRST_SEED", 0))
+SEEDS = range(FIRST_SEED, FIRST_SEED + int(os.environ.get("MUTATION_SEEDS", 2)))
+CONTRACTS = {"with-apis": 'apis: {"api_*": {}}\n', "without-apis": ""}
 
 
-def build_and_run(project, program):
-    """The bytes that each API takes, for each of its inputs."""
-    files = program.files()
-    for name, text in files.items():
-        project.write(name, text)
-    sources = [name for name in files if name.endswith(".c")]
-    project.database(*sources, compiler=GCC, flags=["-I."])
-    calls = "".join(f"run({api.name});" for api in program.apis)
-    whole = "".join(files[name].replace('#include "firmware.h"', "") for name in sources)
-    project.write("run.c", f"{files['firmware.h']}{whole}{DRIVER}int main(void) {{ {calls} }}\n")
-    project.tool(*GCC, "-w", "-fno-builtin", "-Wl,--wrap=malloc,--wrap=calloc", "run.c", "-o", "run")
-    return [int(word) for word in project.tool("./run").split()]
+def structs(rng, seed):
+    """A firmware's modules, each as often as it is to be edited."""
+    return [Program(rng)] * 16
 
 
-def edit(released, rng):
-    """Half of the edits that can cost memory hide behind one that cannot."""
-    while True:
-        names = [rng.choice(rng.choice([COSTLY, LAYOUT + HARMLESS]))]
-        names += [rng.choice(HARMLESS)] * (rng.random() < 0.5)
-        program = released.copy()
+def c_idioms(rng, seed):
+    return [idiom.drawn(rng) for idiom in rng.sample(C_IDIOMS, len(C_IDIOMS))]
+
+
+def cxx_idioms(rng, seed):
+    """C++ is slow to compile, so two seeds in a row share the idioms between them."""
+    half = CXX_IDIOMS[seed % 2 :: 2]
+    modules = [idiom.drawn(rng) for idiom in rng.sample(half, len(half))]
+    return [*modules, modules[0]]
+
+
+def files_of(modules):
+    return {f"{module.name}/{name}": text for module in modules for name, text in module.files().items()}
+
+
+class Firmware(Project):
+    """Modules in a folder each, under both contracts."""
+
+    def __init__(self, folder):
+        super().__init__(folder)
+        self.files = {}
+        for name, apis in CONTRACTS.items():
+            self.write(f"{name}.yaml", f"version: 1\ntargets: {{t: {{build: build}}}}\nbaselines: {name}\n{apis}")
+
+    def build(self, modules):
+        files = files_of(modules)
+        for name in self.files.keys() - files.keys():
+            (self.folder / name).unlink()
+        for name, text in files.items() - self.files.items():
+            self.write(name, text)
+        self.files = files
+        self.database(*((name, [f"-I{name.split('/')[0]}"]) for name in sources(files)), compiler=compiler(files))
+
+    def check(self, contract):
+        """The exit status, the rules that were broken, and what was said."""
+        command = [PROGRAM, "check", "--contract", f"{contract}.yaml", "--format", "json"]
+        done = subprocess.run(command, cwd=self.folder, capture_output=True, text=True)
+        if done.returncode not in (0, 1, 3):
+            return done.returncode, set(), [done.stderr]
+        result = json.loads(done.stdout)
+        said = [f"{f['severity']} {f['rule']}: {f['message']}" for f in result["findings"]]
+        said += [f"problem: {problem['message']}" for problem in result["problems"]]
+        return done.returncode, {f["rule"] for f in result["findings"]}, said
+
+
+def draw_edit(released, runner, rng, costly):
+    """An edit that a run shows to be costly, or that no run shows to cost anything. `costly` only steers it."""
+    for attempt in range(100):
         try:
-            for name in names:
-                getattr(program, name)()
+            edited, names, changes_flow = released.edited(rng, costly and attempt < 50)
         except IndexError:
             continue
-        return program, names
+        if edited.files() != released.files():
+            cost = runner.cost(released, edited)
+            if cost.higher_peak or not cost.other:
+                return edited, names, changes_flow, cost
+    raise AssertionError(f"{released.name} has no edit")
+
+
+def truth(contract, cost, changes_flow):
+    """Whether an edit is costly, free or neither to a contract, and the run that shows it."""
+    if contract == "with-apis":
+        return "costly" if cost.higher_peak else "free", cost.higher_peak
+    # Types and sites say nothing of which sites run, how often, for how long, or what a loop makes of a size.
+    if cost.larger_request and not changes_flow:
+        return "costly", cost.larger_request
+    return "neither" if cost.higher_peak or cost.larger_request or cost.larger_block else "free", ""
+
+
+def outcome(kind, code, rules):
+    warned = "unproved-change" in rules
+    if code not in (0, 1):
+        return "no verdict"
+    if kind == "costly":
+        return "failed" if code else "only warned" if warned else "missed"
+    if kind == "free":
+        return "false alarms" if code else "passed with a warning" if warned else "passed"
+    return "not held"
+
+
+WRONG = ("only warned", "missed", "false alarms", "no verdict")
+
+
+def summary(counts):
+    def part(kind, *outcomes):
+        total = sum(count for (of, _), count in counts.items() if of == kind)
+        return f"{total} {kind} ({', '.join(f'{counts[kind, name]} {name}' for name in outcomes)})"
+
+    costly = part("costly", "failed", "only warned", "missed", "no verdict")
+    free = part("free", "passed", "passed with a warning", "false alarms", "no verdict")
+    return f"{costly}; {free}; {part('neither', 'no verdict')}"
+
+
+def keep_sources(folder, before, after):
+    """Writes both sides below FOLDER, and returns their difference."""
+    for side, files in (("before", before), ("after", after)):
+        for name, text in files.items():
+            Project(folder / side).write(name, text)
+    lines = []
+    for name in sorted(before.keys() | after.keys()):
+        was, now = before.get(name, "").splitlines(), after.get(name, "").splitlines()
+        lines += difflib.unified_diff(was, now, name, name, n=0, lineterm="")
+    return lines
 
 
 @pytest.mark.parametrize("seed", SEEDS)
-def test_a_check_fails_exactly_the_edits_that_cost_memory(project, seed):
+@pytest.mark.parametrize("generate", [structs, c_idioms, cxx_idioms])
+def test_a_check_fails_exactly_the_edits_that_cost_memory(tmp_path, generate, seed):
     rng = random.Random(seed)
-    released = Program(rng)
-    project.write("memcontract.yaml", CONTRACT)
-    before = build_and_run(project, released)
-    project.run("baseline", "1.0")
-    counts, wrong = collections.Counter(), []
-    for number in range(EDITS):
-        program, names = edit(released, rng)
-        costs = any(now > was for was, now in zip(before, build_and_run(project, program), strict=True))
-        done = subprocess.run([PROGRAM, "check", "--format", "json"], cwd=project.folder, capture_output=True)
-        counts["costly" if costs else "free"] += 1
-        if done.returncode != int(costs):
-            findings = [f"{f['severity']} {f['message']}" for f in json.loads(done.stdout)["findings"]]
-            wrong.append((number, names, "missed" if costs else "false alarm", findings))
-            project.tool("cp", "run.c", f"wrong-{number}.c")
-    print(dict(counts))
-    assert wrong == []
-    assert min(counts["costly"], counts["free"]) >= 3
+    turns = generate(rng, seed)
+    modules = {module.name: module for module in turns}
+    runner, firmware = Runner(tmp_path / "runs"), Firmware(tmp_path / "firmware")
+    firmware.build(modules.values())
+    before = firmware.files
+    for contract in CONTRACTS:
+        firmware.run("baseline", "1.0", "--contract", f"{contract}.yaml")
+
+    counts, wrong = {contract: Counter() for contract in CONTRACTS}, []
+    for number, released in enumerate(turns):
+        edited, names, changes_flow, cost = draw_edit(released, runner, rng, costly=number % 2 == 0)
+        firmware.build((modules | {edited.name: edited}).values())
+        for contract in CONTRACTS:
+            kind, evidence = truth(contract, cost, changes_flow)
+            code, rules, said = firmware.check(contract)
+            result = outcome(kind, code, rules)
+            counts[contract][kind, result] += 1
+            if result in WRONG:
+                folder = tmp_path / f"wrong-{number}"
+                title = f"{result} {contract}: {edited.name}, {' and '.join(names)}; exit {code}; sources in {folder}"
+                difference = keep_sources(folder, before, firmware.files)
+                wrong.append("\n    ".join([title, evidence or "no run takes more", *said, *difference]))
+
+    for contract in CONTRACTS:
+        print(f"{generate.__name__}, seed {seed}, {contract}: {summary(counts[contract])}")
+    if wrong:
+        pytest.fail("\n".join(wrong), pytrace=False)
+    assert {kind for kind, _ in counts["with-apis"]} == {"costly", "free"}
