@@ -1,0 +1,50 @@
+"""Everyday edits whose cost is known: the check fails each costly one and passes each free one. See tests/edits."""
+
+import json
+import re
+from pathlib import Path
+
+import pytest
+from project import ROOT
+
+CASES = sorted((ROOT / "tests/edits").glob("*.case"))
+FLAGS = ["-mcpu=cortex-m4", "-mthumb", "-Os", "-g", "-I.", "-Irtos"]
+COMPILERS = {".c": ["arm-none-eabi-gcc"], ".cpp": ["arm-none-eabi-g++", "-std=gnu++20", "-fno-exceptions", "-fno-rtti"]}
+EXIT_STATUS = {"pass": 0, "fail": 1}
+
+
+def read_case(path):
+    """Its opening lines by key, and its files before and after the edit."""
+    head, *parts = re.split(r"^-- (\S+) --\n", path.read_text(), flags=re.M)
+    files = dict(zip(parts[::2], parts[1::2], strict=True))
+    before = {name: text for name, text in files.items() if not name.startswith(("after/", "gone/"))}
+    after = {name: text for name, text in before.items() if f"gone/{name}" not in files}
+    after |= {name.removeprefix("after/"): text for name, text in files.items() if name.startswith("after/")}
+    return dict(line.split(": ", 1) for line in head.splitlines()), before, after
+
+
+def write_firmware(project, files):
+    """The files and their compile database, which can name two compilers."""
+    for name, text in files.items():
+        project.write(name, text)
+    flags = [*FLAGS, *files.get("flags", "").split()]
+    entries = [
+        {"directory": str(project.folder), "file": name, "arguments": [*compiler, *flags, "-c", name]}
+        for name in sorted(files)
+        if (compiler := COMPILERS.get(Path(name).suffix)) and not name.startswith(("app.", "prebuilt/"))
+    ]
+    project.write("build/compile_commands.json", json.dumps(entries))
+
+
+@pytest.mark.parametrize("case", CASES, ids=lambda path: path.stem)
+def test_an_edit_gets_its_verdict(project, case):
+    head, before, after = read_case(case)
+    print(head)
+    write_firmware(project, before)
+    if "memcontract.yaml" not in before:
+        project.run("init", "-p", "build")
+    project.run("baseline", "1.0")
+    for name in before.keys() - after.keys():
+        (project.folder / name).unlink()
+    write_firmware(project, after)
+    project.run("check", code=EXIT_STATUS[head["expect"]])
