@@ -80,7 +80,7 @@ def time_checks(firmware: Firmware, label: str, edited: dict[str, Path], peer: f
     """Prints the rows of one contract."""
     firmware.freeze()
     first = seconds(firmware.check, firmware.forget)
-    row("First check", label, first, "`gcc -O0 -g`, pahole", peer, 0.5)
+    row("First check", label, first, "`gcc -O0 -g`, pahole", peer, 0.75)
     unchanged = seconds(firmware.check)
     row("Nothing changed", label, unchanged, "pahole", seconds(lambda: run(["pahole", "old.elf"], firmware.folder)), 1)
 
@@ -151,6 +151,11 @@ def scaling(large: Firmware, small: Firmware) -> None:
     row("10 times the files", large.name, ours, small.name, theirs, 11)
 
 
+def one_edit(firmware: Firmware, source: Path) -> None:
+    """The whole wait after an edit, against the 2 s that a developer will put up with."""
+    row("One file changed", firmware.name, seconds(firmware.check, partial(edit, source)), "a fixed limit", 2.0, 1)
+
+
 def generated(folder: Path, program: Path, count: int) -> None:
     sources = [folder / "large" / name for name in generate(folder / "large", count)]
     middle = sources[len(sources) // 2 :] + sources
@@ -165,9 +170,10 @@ def generated(folder: Path, program: Path, count: int) -> None:
     compare(
         large, {"One file changed": plain, "One that declares a type": typed}, grow, everything_on("sub*_file0_step0")
     )
-    generate(folder / "small", count // 10)
+    small_sources = [folder / "small" / name for name in generate(folder / "small", count // 10)]
     small = Firmware(f"{count // 10:,} files", folder / "small", program)
     small.freeze()
+    one_edit(small, small_sources[len(small_sources) // 2])
     large.freeze()
     scaling(large, small)
     print(

@@ -25,8 +25,10 @@ find_package(PkgConfig REQUIRED)
 pkg_check_modules(elfutils REQUIRED IMPORTED_TARGET libdw libelf)
 pkg_check_modules(xxhash REQUIRED IMPORTED_TARGET libxxhash)
 find_path(PROTOZERO_INCLUDE_DIR protozero/pbf_writer.hpp REQUIRED)
-find_library(LIBCLANG_LIBRARY NAMES clang-19 clang HINTS /usr/lib/llvm-19/lib REQUIRED)
-find_path(LIBCLANG_INCLUDE_DIR clang-c/Index.h HINTS /usr/lib/llvm-19/include REQUIRED)
+pkg_check_modules(z3 REQUIRED IMPORTED_TARGET z3)
+find_library(CLANG_LIBRARY clang-cpp HINTS /usr/lib/llvm-19/lib REQUIRED)
+find_library(LLVM_LIBRARY LLVM-19 HINTS /usr/lib/llvm-19/lib REQUIRED)
+find_path(CLANG_INCLUDE_DIR clang/CodeGen/ModuleBuilder.h HINTS /usr/lib/llvm-19/include REQUIRED)
 
 # memcontract_library(NAME FOLDER [LIBRARY...]): the sources in FOLDER become memcontract_NAME.
 function(memcontract_library name folder)

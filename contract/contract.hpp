@@ -41,11 +41,13 @@ struct TypePromise {
 /// One entry of `allocators`. Arguments count from 1.
 struct Allocator {
   std::string name;
-  int size = 1;
-  int count = 0;                  ///< 0: there is no count argument
+  int size = 1;  ///< 0, as for the other three: there is no such argument
+  int count = 0;
   std::optional<HeapModel> heap;  ///< unset: the target's heap
   bool internal = false;
   Position position;
+  int string = 0;  ///< the one that is copied
+  int frees = 0;   ///< the block that is given back, or with a size replaced
 };
 
 /// One entry of `apis`, `stack` or `library_stack`.

@@ -28,10 +28,19 @@ HeapModel read_heap(const yaml::Value& node) {
 std::vector<Allocator> read_allocators(const yaml::Value& node) {
   std::vector<Allocator> allocators;
   for (const auto& [key, value] : node.entries("a map of allocators, such as {app_alloc: {size: 1}}")) {
-    check_keys(*value, "allocator", {"size", "count", "heap", "tier"});
+    check_keys(*value, "allocator", {"size", "count", "string", "frees", "heap", "tier"});
     Allocator allocator{.name = key->scalar, .position = key->position};
+    if (const auto* frees = value->find("frees")) allocator.frees = read_argument(*frees);
+    if (const auto* string = value->find("string")) {
+      allocator.string = read_argument(*string);
+      if (value->find("size") != nullptr) string->fail("a function that copies a 'string' has no 'size'");
+    }
+    const bool needs_no_size = (allocator.frees != 0 || allocator.string != 0) &&
+                               value->find("size") == nullptr && value->find("count") == nullptr;
     // No default: a wrong guess would hide every site of this allocator.
-    allocator.size = read_argument(required(*value, *key, "size", "1"));
+    allocator.size = needs_no_size ? 0 : read_argument(required(*value, *key, "size", "1"));
+    if (allocator.frees != 0 && allocator.frees == allocator.size)
+      key->fail("'frees' and 'size' name the same argument");
     if (const auto* count = value->find("count")) {
       allocator.count = read_argument(*count);
       if (allocator.count == allocator.size) count->fail("'count' and 'size' name the same argument");

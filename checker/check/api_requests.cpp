@@ -9,9 +9,12 @@
 namespace memcontract {
 namespace {
 
+/// A baseline without code knows neither where pointers lead nor what libraries do.
+enum class Depth { all, direct_calls };
+
 /// Visits each part under an API once, with how often it can run outside and inside unknown repetition.
 template <class Visit>
-void for_parts(const Snapshot& snapshot, const Api& api, const Visit& visit) {
+void for_parts(const Snapshot& snapshot, const Api& api, Depth depth, const Visit& visit) {
   std::map<int, std::array<std::int64_t, 2>, std::greater<>> runs;  // callers come after their callees
   if (api.footprint >= 0) runs[api.footprint] = {1, 0};
   for (const auto& [index, counts] : runs) {
@@ -21,7 +24,8 @@ void for_parts(const Snapshot& snapshot, const Api& api, const Visit& visit) {
       const std::int64_t often = saturated(counts[1], part.times);
       const std::array<std::int64_t, 2> own = {part.repeats ? 0 : once,
                                                part.repeats ? saturated(once + often) : often};
-      if (part.callee >= 0) {
+      if (part.callee >= 0 &&
+          (depth == Depth::all || (!part.indirect && !snapshot.footprints[part.callee].in_library))) {
         auto& inner = runs[part.callee];
         inner = {saturated(inner[0] + own[0]), saturated(inner[1] + own[1])};
       }
@@ -35,18 +39,19 @@ using RequestKey = std::tuple<std::string, bool, Bytes, Bytes, Bytes, bool>;
 std::map<RequestKey, ApiRequest> requests_of(const Snapshot& snapshot, const Api& api,
                                              const std::function<std::string(const Allocation&)>& type_name) {
   std::map<RequestKey, ApiRequest> requests;
-  for_parts(snapshot, api, [&](const Footprint& footprint, const FootprintPart& part, const auto& counts) {
-    for (const bool repeats : {false, true}) {
-      if (!part.request || counts[repeats] == 0) continue;
-      const Allocation& request = *part.request;
-      ApiRequest& entry = requests[{type_name(request), request.known, request.per_item, request.fixed,
-                                    request.round_to, repeats}];
-      entry.request = &request;
-      entry.repeats = repeats;
-      entry.count = saturated(entry.count + counts[repeats]);
-      entry.places.push_back({footprint.file, part.line, footprint.function});
-    }
-  });
+  for_parts(snapshot, api, Depth::direct_calls,
+            [&](const Footprint& footprint, const FootprintPart& part, const auto& counts) {
+              for (const bool repeats : {false, true}) {
+                if (!part.request || counts[repeats] == 0) continue;
+                const Allocation& request = *part.request;
+                ApiRequest& entry = requests[{type_name(request), request.known, request.per_item,
+                                              request.fixed, request.round_to, repeats}];
+                entry.request = &request;
+                entry.repeats = repeats;
+                entry.count = saturated(entry.count + counts[repeats]);
+                entry.places.push_back({footprint.file, part.line, footprint.function});
+              }
+            });
   return requests;
 }
 
@@ -107,14 +112,39 @@ std::vector<RequestChange> request_changes(const Release& release, const Api& wa
   return changes;
 }
 
+std::vector<Remark> indirect_calls(const Snapshot& snapshot, const Api& api) {
+  std::vector<Remark> places;
+  const FootprintPart* last = nullptr;
+  for_parts(snapshot, api, Depth::direct_calls,
+            [&](const Footprint& footprint, const FootprintPart& part, const auto&) {
+              // A call has one part for each of its targets, of which one counts.
+              const bool is_other_target = last != nullptr && last->indirect && last->line == part.line &&
+                                           part.callee >= 0 && last->callee != part.callee;
+              if (part.indirect && !is_other_target)
+                places.push_back({footprint.file, part.line, footprint.function});
+              last = &part;
+            });
+  return places;
+}
+
+std::set<std::string> allocating_functions(const Snapshot& snapshot, const Api& api) {
+  std::set<std::string> names;
+  for_parts(snapshot, api, Depth::all, [&](const Footprint& footprint, const FootprintPart&, const auto&) {
+    names.insert(footprint.function);
+  });
+  return names;
+}
+
 std::vector<Remark> unbounded_places(const Snapshot& snapshot, const Api& api) {
   std::vector<Remark> places;
-  for_parts(snapshot, api, [&](const Footprint& footprint, const FootprintPart& part, const auto&) {
-    if (part.unbounded.empty()) return;
-    places.push_back({footprint.file, part.line,
-                      fmt::format("{}() has {}{}", footprint.function, part.unbounded,
-                                  part.indirect ? "; `calls` can say where it goes" : "")});
-  });
+  for_parts(snapshot, api, Depth::all,
+            [&](const Footprint& footprint, const FootprintPart& part, const auto&) {
+              if (part.unbounded.empty()) return;
+              places.push_back(
+                  {footprint.file, part.line,
+                   fmt::format("{}() has {}{}", footprint.function, part.unbounded,
+                               part.indirect && part.callee < 0 ? "; `calls` can say where it goes" : "")});
+            });
   const auto repeated = std::ranges::unique(
       places, {}, [](const Remark& place) { return std::tie(place.line, place.message); });
   places.erase(repeated.begin(), repeated.end());

@@ -22,6 +22,12 @@ struct RequestChange {
 
 std::vector<RequestChange> request_changes(const Release& release, const Api& was, const Api& now);
 
+/// The calls through pointers that can allocate. The message of each is its function.
+std::vector<Remark> indirect_calls(const Snapshot& snapshot, const Api& api);
+
+/// The functions on the way to an API's requests.
+std::set<std::string> allocating_functions(const Snapshot& snapshot, const Api& api);
+
 /// The places that make an API unbounded, each with its reason.
 std::vector<Remark> unbounded_places(const Snapshot& snapshot, const Api& api);
 

@@ -2,16 +2,19 @@
 
 #include <fmt/core.h>
 
+#include <charconv>
 #include <nlohmann/json.hpp>
 
+#include "checker/check/code_file.hpp"
 #include "checker/model/snapshot_json.hpp"
+#include "checker/support/files.hpp"
 #include "contract/error.hpp"
 
 namespace memcontract {
 namespace {
 
 constexpr const char* baseline_format = "memcontract-baseline";
-constexpr int baseline_version = 1;
+constexpr int baseline_version = 2;
 
 Json heap_to_json(const HeapModel& heap) {
   return {{"name", heap.name},
@@ -26,6 +29,8 @@ Json allocator_to_json(const Allocator& allocator) {
                {"size", allocator.size},
                {"count", allocator.count},
                {"internal", allocator.internal}};
+  if (allocator.string != 0) json["string"] = allocator.string;
+  if (allocator.frees != 0) json["frees"] = allocator.frees;
   if (allocator.heap) json["heap"] = heap_to_json(*allocator.heap);
   return json;
 }
@@ -72,7 +77,9 @@ class TermsReader {
             .size = static_cast<int>(bytes(json, "size")),
             .count = static_cast<int>(bytes(json, "count")),
             .heap = json.contains("heap") ? std::optional(heap(json.at("heap"))) : std::nullopt,
-            .internal = json.at("internal")};
+            .internal = json.at("internal"),
+            .string = json.contains("string") ? static_cast<int>(bytes(json, "string")) : 0,
+            .frees = json.contains("frees") ? static_cast<int>(bytes(json, "frees")) : 0};
   }
 
   [[nodiscard]] TypePromise promise(const Json& json) const {
@@ -92,6 +99,14 @@ class TermsReader {
             .generations = std::move(generations)};
   }
 
+  [[nodiscard]] Digest digest(const std::string& text) const {
+    Digest number = 0;
+    const char* const end = text.data() + text.size();
+    if (text.empty() || std::from_chars(text.data(), end, number, 16).ptr != end)
+      damaged("'code' is no digest");
+    return number;
+  }
+
   [[noreturn]] void damaged(std::string_view cause) const {
     throw InputError(
         fmt::format("{}: the baseline is damaged: {}; restore it from version control", file_, cause));
@@ -105,12 +120,13 @@ bool is_baseline(const Json& json) {
   return json.is_object() && json.contains("format") && json.at("format") == baseline_format;
 }
 
-Baseline baseline_from_json(const Json& json, const std::string& file) {
+Baseline baseline_from_json(const Json& json, const std::string& file, const CodeReader& read_code) {
   if (!is_baseline(json))
     throw InputError(file + ": it is no baseline; `memcontract baseline RELEASE` writes one");
   const TermsReader read(file);
   try {
-    if (const Bytes version = read.bytes(json, "version", 1); version > baseline_version) {
+    const Bytes version = read.bytes(json, "version", 1);
+    if (version > baseline_version) {
       throw InputError(fmt::format("{}: baseline format {} needs a newer memcontract", file, version));
     }
     Baseline baseline = {.file = file, .target = json.at("target"), .heap = read.heap(json.at("heap"))};
@@ -119,12 +135,25 @@ Baseline baseline_from_json(const Json& json, const std::string& file) {
     for (const Json& entry : read.list(json, "promises")) baseline.promises.push_back(read.promise(entry));
     for (const Json& entry : read.list(json, "limits"))
       baseline.limits.push_back({entry.at("kind"), entry.at("subject"), read.bytes(entry, "budget")});
-    baseline.snapshot = snapshot_from_json(json.at("snapshot"), file);
+    const bool has_code = version > 1 && !json.at("code").is_null();
+    baseline.snapshot = snapshot_from_json(json.at("snapshot"), file,
+                                           has_code ? FootprintsKept::with_code : FootprintsKept::inside);
+    if (has_code)
+      attach_code(baseline.snapshot, read.digest(json.at("code")), read_code(), code_file_of(file));
     return baseline;
   } catch (const Json::exception& error) {
     const std::string_view text = error.what();
     read.damaged(text.substr(text.find("] ") + 2));
   }
+}
+
+CodeReader code_beside(const fs::path& baseline_file) {
+  return [file = code_file_of(baseline_file)] {
+    if (!fs::exists(file))
+      throw InputError(file.string() +
+                       ": the release's code is missing; it is committed together with its baseline");
+    return read_file(file, 256);
+  };
 }
 
 }  // namespace
@@ -143,21 +172,24 @@ std::string baseline_text(const Baseline& baseline) {
   json["limits"] = Json::array();
   for (const Limit& limit : baseline.limits)
     json["limits"].push_back({{"kind", limit.kind}, {"subject", limit.subject}, {"budget", limit.budget}});
+  const auto& code = baseline.snapshot.code;
+  json["code"] = code ? Json(fmt::format("{:016x}", code->digest)) : Json();
   json["snapshot"] = snapshot_to_json(baseline.snapshot);
-  return json_text(json);
+  if (code) json["snapshot"].erase("footprints");
+  return json_text(json, JsonLayout::dense);
 }
 
 Baseline read_baseline(const std::filesystem::path& file) {
-  return baseline_from_json(read_json(file), file.string());
+  return baseline_from_json(read_json(file), file.string(), code_beside(file));
 }
 
-Baseline parse_baseline(const std::string& text, const std::string& name) {
-  return baseline_from_json(parse_json(text, name), name);
+Baseline parse_baseline(const std::string& text, const std::string& name, const CodeReader& read_code) {
+  return baseline_from_json(parse_json(text, name), name, read_code);
 }
 
 Snapshot read_snapshot_or_baseline(const std::filesystem::path& file) {
   const Json json = read_json(file);
-  if (is_baseline(json)) return baseline_from_json(json, file.string()).snapshot;
+  if (is_baseline(json)) return baseline_from_json(json, file.string(), code_beside(file)).snapshot;
   return snapshot_from_json(json, file.string());
 }
 

@@ -28,7 +28,7 @@ void check_releases_present(const TargetInput& input, bool baseline_optional, Le
       ledger.problem(
           ledger.at(target.position,
                     fmt::format("{}, but one for '{}', which the contract lacks; if the target was renamed, "
-                                "rename that file and its \"target\", or else retire the release",
+                                "rename its files and the \"target\" in them, or else retire the release",
                                 text, *stray)));
     }
   }
@@ -61,6 +61,8 @@ TargetSummary survey(const Build& build, Ledger& ledger) {
   const Snapshot& snapshot = build.snapshot();
   for (const Problem& problem : snapshot.problems)
     ledger.problem({problem.file, problem.line, problem.message});
+  for (const Problem& function : snapshot.unread)
+    ledger.note({function.file, function.line, "not covered, because clang cannot read " + function.message});
   TargetSummary summary = {
       .heap = build.heap().name, .types = snapshot.types.size(), .sources = snapshot.coverage.sources};
   for (const Type& type : snapshot.types) {
@@ -111,6 +113,7 @@ TargetSummary check_target(const TargetInput& input, bool baseline_optional, Led
   check_releases_present(input, baseline_optional, ledger);
 
   Releases releases;
+  prove::CodeComparer comparer(input.snapshot, ledger.contract(), target.heap);
   for (const Baseline& baseline : input.baselines) {
     // A build of which nothing could be read has no ABI to compare.
     if (input.snapshot.types.empty() && !input.snapshot.problems.empty()) break;
@@ -122,13 +125,19 @@ TargetSummary check_target(const TargetInput& input, bool baseline_optional, Led
     for (const Rework& group : ledger.contract().groups) {
       if (is_before_rework(group, release.then, build)) release.reworks.push_back(&group);
     }
+    compare_code(release, comparer);
     summary.releases.push_back(baseline.release);
   }
   const std::vector<Limit> limits = limits_of(ledger.contract(), target, input.snapshot);
   for (const Release& release : releases) {
     check_growth(release, ledger);
-    check_sites(release, ledger);
-    check_api_growth(release, ledger);
+    if (release.code) {
+      check_code(release, ledger);
+    } else {
+      check_linear_sites(release, ledger);
+      check_api_requests(release, ledger);
+    }
+    check_apis_kept(release, ledger);
     check_ram_growth(release, target, ledger);
     check_limits_kept(release, limits, ledger);
     check_frozen(release, ledger);

@@ -50,6 +50,9 @@ class GrowthRule {
             internal ? ", but it is `tier: internal` now" : ", but its allocator is `tier: internal`";
         ledger_.allow(std::move(finding));
       }
+    } else if (!named && is_cleared(type)) {
+      finding.message += ", but only APIs allocate it, and they take no more";
+      ledger_.allow(std::move(finding));
     } else if (pair.was->certified && type.certified) {
       judge_cost(pair, std::move(finding));
     } else {
@@ -61,6 +64,15 @@ class GrowthRule {
   }
 
  private:
+  /// Whether all of its sites lie under APIs that were shown to take no more, and under nothing else.
+  [[nodiscard]] bool is_cleared(const Type& type) const {
+    const std::vector<const Allocation*> sites = release_.now.paid_sites(type);
+    return release_.code && !sites.empty() && type.unread_use.empty() &&
+           std::ranges::all_of(sites, [&](const Allocation* site) {
+             return site->known && release_.code->cleared.contains({site->file, site->function});
+           });
+  }
+
   /// The size of the elements that a type's allocations could already end in.
   [[nodiscard]] Bytes element_size_then(const Type& type) const {
     const Tail tail = tail_of(release_.then.snapshot(), type);

@@ -149,14 +149,18 @@ void Loosenings::compare_allocators() {
   }
   for (const Allocator& now : now_.allocators) {
     const Allocator* listed = entry_of(then_.allocators, now.name, &Allocator::name);
-    const Allocator was = listed != nullptr ? *listed : Allocator{now.name, now.size, now.count};
+    const Allocator was =
+        listed != nullptr
+            ? *listed
+            : Allocator{.name = now.name, .size = now.size, .count = now.count, .string = now.string};
     if (was.internal) continue;
     const bool same_heap = was.heap && now.heap ? prices_alike(*was.heap, *now.heap) : !was.heap && !now.heap;
     const char* const change = now.internal ? "is `tier: internal`, unlike"
                                : !same_heap ? "has another heap model than"
-                               : was.size != now.size || was.count != now.count
+                               : was.size != now.size || was.count != now.count || was.string != now.string
                                    ? "takes its size from other arguments than"
-                                   : nullptr;
+                               : was.frees != now.frees ? "frees another argument than"
+                                                        : nullptr;
     if (change != nullptr &&
         add("", now.name, now.position, fmt::format("allocator {}() {} at {}", now.name, change, ref_))) {
       *entry_of(enforced_.allocators, now.name, &Allocator::name) = was;

@@ -7,6 +7,7 @@
 #include "checker/check/build.hpp"
 #include "checker/check/ledger.hpp"
 #include "checker/diff/comparison.hpp"
+#include "checker/prove/changes.hpp"
 
 namespace memcontract {
 
@@ -38,7 +39,8 @@ struct Release {
   Build then;
   const Build& now;
   Comparison types;
-  std::vector<const Rework*> reworks;  ///< the groups that this release is older than
+  std::vector<const Rework*> reworks;      ///< the groups that this release is older than
+  std::optional<prove::CodeChanges> code;  ///< unset if either side has no code
 
  private:
   mutable std::map<TypePair, Allowance> allowances_;

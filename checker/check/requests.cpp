@@ -35,7 +35,12 @@ Price price_of(const Allocation& request, const HeapModel& heap) {
 bool asks_for_more(const Release& release, const Allocation& was, const Allocation& now) {
   if (!was.known) return false;
   const HeapModel& heap = release.now.heap_of(now);
-  if (costlier_length(price_of(was, heap), price_of(now, heap))) return true;
+  const auto price = [&](const Allocation& request) {
+    Price own = price_of(request, heap);
+    own.fixed -= request.known ? request.overhead : 0;
+    return own;
+  };
+  if (costlier_length(price(was), price(now))) return true;
   // With several lengths, one step can grow while their common divisor stays.
   return was.strides.size() == now.strides.size() &&
          !std::ranges::equal(now.strides, was.strides, std::less_equal{});
@@ -54,6 +59,21 @@ std::string request_text(const Allocation& request) {
   return text + " bytes";
 }
 
+std::string for_type(const Allocation& request) {
+  return request.type.empty() ? "" : fmt::format(" for '{}'", request.type);
+}
+
+Bytes size_with_one_item(const Allocation& request) {
+  return request.fixed + (request.strides.empty() ? request.per_item : request.strides.back());
+}
+
+bool is_of_internal_type(const Build& build, const Allocation& request) {
+  return std::ranges::any_of(request.uses, [&](const TypeUse& use) {
+    const Type* type = use.type.name == request.type ? build.snapshot().find(use.type) : nullptr;
+    return type != nullptr && build.terms(*type).internal;
+  });
+}
+
 std::string type_name_now(const Release& release, const Allocation& was) {
   for (const TypeUse& use : was.uses) {
     const Type* type = use.type.name == was.type ? release.then.snapshot().find(use.type) : nullptr;
@@ -67,7 +87,7 @@ std::string type_name_now(const Release& release, const Allocation& was) {
 
 Ungrown without_type_growth(const Release& release, const Allocation& now) {
   Ungrown result{{.allocator = now.allocator,
-                  .fixed = now.fixed,
+                  .fixed = now.fixed - now.overhead,
                   .per_item = now.per_item,
                   .round_to = now.round_to,
                   .strides = now.strides,

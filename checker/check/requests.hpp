@@ -10,11 +10,20 @@ namespace memcontract {
 Price price_of(const Allocation& request, const HeapModel& heap);
 
 /// Whether `now` can cost more than `was`. Both are priced by today's heap: a change of model is no growth
-/// here.
+/// here. Their overheads are left out, since a baseline without code does not count them.
 bool asks_for_more(const Release& release, const Allocation& was, const Allocation& now);
 
 /// "24 bytes", "24 + n * 4 bytes" or "a size known only at run time".
 std::string request_text(const Allocation& request);
+
+/// " for 'timer'", or nothing for plain bytes.
+std::string for_type(const Allocation& request);
+
+/// What a waiver's ceiling is held against. As with a tail, that is the size with one item.
+Bytes size_with_one_item(const Allocation& request);
+
+/// Whether the request's main type is `tier: internal`.
+bool is_of_internal_type(const Build& build, const Allocation& request);
 
 /// The name that the main type of one of the release's requests has today.
 std::string type_name_now(const Release& release, const Allocation& was);

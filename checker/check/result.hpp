@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "checker/model/heap_summary.hpp"
+#include "checker/model/witness.hpp"
 #include "contract/contract.hpp"
 
 namespace memcontract {
@@ -40,6 +41,7 @@ struct Finding {
   std::string message;
   std::vector<Remark> details;         ///< the fields and sites behind it
   std::vector<std::string> help;       ///< ways out other than a waiver
+  std::optional<Witness> witness;      ///< the input that shows it
   std::shared_ptr<const Cause> cause;  ///< set if it only follows from a change elsewhere
   std::optional<Waiver> waiver;        ///< the one that covers it; the severity is then `note`
   std::optional<Waiver> proposal;      ///< one that would

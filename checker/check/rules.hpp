@@ -5,6 +5,7 @@
 
 #include "checker/check/check.hpp"
 #include "checker/check/release.hpp"
+#include "checker/prove/comparison.hpp"
 
 namespace memcontract {
 
@@ -22,11 +23,29 @@ void check_growth(const Release& release, Ledger& ledger);
 /// The words for a grown type that is the cause of other findings.
 std::shared_ptr<const Cause> growth_cause(const Release& release, const TypePair& root, Ledger& ledger);
 
-/// allocation-grew and new-allocation.
-void check_sites(const Release& release, Ledger& ledger);
+/// Fills in Release::code, which the rules for types, sites and APIs read.
+void compare_code(Release& release, prove::CodeComparer& comparer);
 
-/// api-grew, and budget-raised for an API that left the contract.
-void check_api_growth(const Release& release, Ledger& ledger);
+/// api-grew, allocation-grew, new-allocation and unproved-change, given Release::code.
+void check_code(const Release& release, Ledger& ledger);
+
+/// allocation-grew and new-allocation, for a release without code.
+void check_linear_sites(const Release& release, Ledger& ledger);
+
+/// api-grew and unproved-change for the APIs of a release without code.
+void check_api_requests(const Release& release, Ledger& ledger);
+
+/// Reports an api-grew finding. `types` are those whose growth accounts for all of it, if any do.
+void report_api_growth(const Release& release, Finding finding, const std::vector<TypePair>& types,
+                       Ledger& ledger);
+
+void report_new_allocation(const Release& release, const Allocation& site, Ledger& ledger);
+
+/// budget-raised for an API that left the contract, and a note on those that a release did not measure.
+void check_apis_kept(const Release& release, Ledger& ledger);
+
+/// Null if the snapshot has no API of that name.
+const Api* find_api(const Snapshot& snapshot, const std::string& name);
 
 /// over-budget and type-missing, for `apis` and `calls`.
 void check_api_promises(const Build& build, const std::vector<Limit>& limits, Ledger& ledger);

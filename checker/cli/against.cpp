@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "checker/check/baseline_json.hpp"
+#include "checker/check/code_file.hpp"
 #include "checker/cli/baselines_folder.hpp"
 #include "checker/cli/builds.hpp"
 #include "checker/support/files.hpp"
@@ -48,10 +49,21 @@ void Against::restore_baselines(TargetInput& input, const std::vector<std::strin
     if (!text) continue;
     const auto today = std::ranges::find(input.baselines, release, &Baseline::release);
     const bool present = today != input.baselines.end();
-    if (present && read_file(today->file) == *text) continue;
-    Baseline was = parse_baseline(*text, commit_.name_of(file));
+    const auto code = commit_.read(code_file_of(file));
+    const bool has_same_code =
+        !present || !today->snapshot.code || code == read_file(code_file_of(today->file));
+    if (present && has_same_code && read_file(today->file) == *text) continue;
+    Baseline was = parse_baseline(*text, commit_.name_of(file), [&] {
+      if (!code)
+        throw InputError(commit_.name_of(code_file_of(file)) +
+                         ": the release's code was not committed with its baseline");
+      return *code;
+    });
     was.release = release;
-    if (present && baseline_text(was) == baseline_text(*today)) continue;
+    if (present && baseline_text(was) == baseline_text(*today)) {
+      today->snapshot.code = was.snapshot.code;
+      continue;
+    }
 
     const std::string path = project_path(file, fs::current_path());
     std::vector<std::string> help = {fmt::format("`git checkout {} -- {}` restores it", ref_, path)};

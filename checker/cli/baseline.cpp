@@ -5,6 +5,7 @@
 #include <list>
 
 #include "checker/check/baseline_json.hpp"
+#include "checker/check/code_file.hpp"
 #include "checker/cli/baselines_folder.hpp"
 #include "checker/cli/builds.hpp"
 #include "checker/cli/checkout.hpp"
@@ -58,7 +59,10 @@ Exit run_baseline(const Options& options) {
   inputs.reserve(targets.size());
   for (const Target* target : targets) inputs.push_back({target, measure_target(contract, *target)});
   if (checkout) {
-    for (const TargetInput& input : inputs) checkout->require_own_files(input.snapshot);
+    for (TargetInput& input : inputs) {
+      checkout->require_own_files(input.snapshot);
+      if (input.snapshot.code) checkout->give_real_paths(*input.snapshot.code);
+    }
   }
   for (TargetInput& input : inputs) measure_workloads(contract, input);
 
@@ -81,9 +85,14 @@ Exit run_baseline(const Options& options) {
   std::list<DraftFile> drafts;  // a release has all of its targets or none
   for (std::size_t i = 0; i < inputs.size(); ++i) {
     const fs::path file = baseline_file(today, release, *targets[i]);
-    const std::string text = baseline_text(freeze(contract, *targets[i], std::move(inputs[i].snapshot)));
+    const Baseline baseline = freeze(contract, *targets[i], std::move(inputs[i].snapshot));
+    const std::string text = baseline_text(baseline);
     drafts.emplace_front(file).write(checkout ? checkout->with_real_paths(text) : text);
     drafts.front().flush();
+    if (baseline.snapshot.code) {
+      drafts.emplace_front(code_file_of(file)).write(pack_code(baseline.snapshot));
+      drafts.front().flush();
+    }
     const TargetSummary& summary = result.targets[i];
     report += fmt::format("Froze release {} of {} in {} ({} of {} covered)\n", release, summary.name,
                           file.string(), summary.covered_types, count_text(summary.types, "type"));

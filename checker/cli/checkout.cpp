@@ -1,4 +1,5 @@
 #include "checker/cli/checkout.hpp"
+#include "checker/code/encoding.hpp"
 
 #include <fmt/format.h>
 
@@ -116,6 +117,17 @@ void Checkout::require_own_files(const Snapshot& snapshot) const {
   };
   for (const Type& type : snapshot.types) require(type.file);
   for (const Allocation& site : snapshot.allocations) require(site.file);
+}
+
+void Checkout::give_real_paths(Code& code) const {
+  code::Program program = code::decode(code.program());
+  const auto move = [&](std::string& file) {
+    if (lies_in(file, folder_)) file = top_ / project_path(file, folder_);
+  };
+  for (code::Symbol& symbol : program.symbols) move(symbol.file);
+  for (code::TypeSize& size : program.sizes) move(size.type.file);
+  code.program = [encoded = code::encode(program)] { return encoded; };
+  code.digest = digest_of(code.program());
 }
 
 std::string Checkout::with_real_paths(const std::string& json) const {

@@ -26,6 +26,8 @@ class Checkout {
 
   /// JSON with each path into the checkout as it is in the work tree.
   [[nodiscard]] std::string with_real_paths(const std::string& json) const;
+  /// The same for the files that a build's code names.
+  void give_real_paths(Code& code) const;
 
  private:
   std::string ref_;

@@ -1,10 +1,10 @@
 memcontract_library(dwarf dwarf memcontract_model PkgConfig::elfutils)
 target_sources(memcontract_dwarf PRIVATE source_paths.cpp)
-memcontract_library(code code memcontract_model)
+memcontract_library(stack stack memcontract_model)
 memcontract_library(build build memcontract_dwarf)
 file(GLOB cache_sources CONFIGURE_DEPENDS cache/*.cpp)
-add_library(memcontract_extract STATIC ${cache_sources} certified_types.cpp elf_build.cpp measure.cpp scan.cpp source_build.cpp)
-target_link_libraries(memcontract_extract PUBLIC memcontract_build memcontract_code cereal::cereal)
+add_library(memcontract_extract STATIC ${cache_sources} certified_types.cpp code_facts.cpp elf_build.cpp measure.cpp scan.cpp source_build.cpp)
+target_link_libraries(memcontract_extract PUBLIC memcontract_build memcontract_code memcontract_stack cereal::cereal)
 
 # The scanner lies at the same place beside the program in the build tree and once installed.
 set(scanner_folder ${CMAKE_INSTALL_LIBEXECDIR}/memcontract)
@@ -13,8 +13,8 @@ target_compile_definitions(memcontract_extract PRIVATE MEMCONTRACT_SCANNER="${fr
 
 file(GLOB scanner_sources CONFIGURE_DEPENDS scan/*.cpp)
 add_executable(memcontract-scan ${scanner_sources})
-target_include_directories(memcontract-scan SYSTEM PRIVATE ${LIBCLANG_INCLUDE_DIR})
-target_link_libraries(memcontract-scan PRIVATE memcontract_extract ${LIBCLANG_LIBRARY})
+target_include_directories(memcontract-scan SYSTEM PRIVATE ${CLANG_INCLUDE_DIR})
+target_link_libraries(memcontract-scan PRIVATE memcontract_extract ${CLANG_LIBRARY} ${LLVM_LIBRARY})
 set_target_properties(memcontract-scan PROPERTIES
   RUNTIME_OUTPUT_DIRECTORY ${CMAKE_RUNTIME_OUTPUT_DIRECTORY}/${from_bin}/memcontract
   INSTALL_RPATH_USE_LINK_PATH ON)

@@ -50,13 +50,6 @@ void archive_blocks(Archive& archive, std::vector<T>&... lists) {
 }
 
 template <class Archive>
-void serialize(Archive& archive, UnitCode& x) {
-  archive(x.name_text);
-  archive_blocks(archive, x.name_ends, x.expressions, x.arguments, x.calls, x.functions, x.steps, x.loops,
-                 x.stored_sizes, x.stored_functions, x.types);
-}
-
-template <class Archive>
 void serialize(Archive& archive, Frames& x) {
   archive(x.names);
   archive_blocks(archive, x.frames, x.calls);
@@ -64,17 +57,17 @@ void serialize(Archive& archive, Frames& x) {
 
 template <class Archive>
 void serialize(Archive& archive, ScanRequest& x) {
-  archive(x.folder, x.file, x.flags, x.root, x.system_folders, x.cxx);
+  archive(x.folder, x.file, x.flags, x.root, x.system_folders, x.cxx, x.reads_code);
 }
 
 template <class Archive>
 void serialize(Archive& archive, Scan& x) {
-  archive(x.fingerprints, x.code, x.frames, x.asserted, x.doubtful, x.unread);
+  archive(x.fingerprints, x.frames, x.asserted, x.doubtful, x.unread);
 }
 
 template <class Archive>
 void serialize(Archive& archive, ScanReply& x) {
-  archive(x.scan, x.inputs, x.questions, x.failure);
+  archive(x.scan, x.code, x.inputs, x.questions, x.failure);
 }
 
 template <class T>

@@ -24,9 +24,33 @@ std::string_view simple_name(std::string_view name) {
   return name.substr(start, name.find('<', start) - start);
 }
 
-/// How much of two spellings agrees: GCC writes `short int` where clang writes `short`.
-std::ptrdiff_t common_start(std::string_view a, std::string_view b) {
-  return std::ranges::mismatch(a, b).in1 - a.begin();
+/// The words of a name, sorted, without those on which compilers differ: GCC writes `short int const` where
+/// clang writes `const short`.
+std::vector<std::string_view> words_of(std::string_view name) {
+  std::vector<std::string_view> words;
+  for (std::size_t start = 0, end = 0; start < name.size(); start = end + 1) {
+    end = std::min(name.find_first_of("<>,:()[]{}*& ", start), name.size());
+    std::string_view word = name.substr(start, end - start);
+    if (!word.empty() && std::isdigit(static_cast<unsigned char>(word.front())) != 0)
+      word = word.substr(0, word.find_first_of("uUlL"));
+    if (!word.empty() && word != "int" && word != "__cxx11" && word != "anonymous" && word != "namespace")
+      words.push_back(word);
+    if (end < name.size() && name[end] == '*') words.emplace_back("*");
+  }
+  std::ranges::sort(words);
+  return words;
+}
+
+/// How many words only one of two names has.
+std::ptrdiff_t distance_between(std::string_view a, std::string_view b) {
+  std::vector<std::string_view> apart;
+  if (a != b) std::ranges::set_symmetric_difference(words_of(a), words_of(b), std::back_inserter(apart));
+  return std::ssize(apart);
+}
+
+bool is_unnamed(const Type& type) {
+  return type.name.find_first_of(".*(") != std::string::npos && !type.name.ends_with('>') &&
+         type.name.find(")::") == std::string::npos;
 }
 
 }  // namespace
@@ -50,7 +74,7 @@ void CertifiedTypes::choose_witnesses() {
   for (SourceFile& file : build_.files) {
     if (file.failure) continue;
     const Digest toolchain = file.toolchain->identity;
-    // libclang does not list the instances of templates, so every C++ file is compiled.
+    // Fingerprints leave out the instances of templates, so every C++ file is compiled.
     bool needed =
         witness_of_.try_emplace(toolchain, &file).second || file.compilation->cxx || file.unit->scan.doubtful;
     for (const Digest type : file.unit->scan.fingerprints)
@@ -129,32 +153,45 @@ void CertifiedTypes::find_moved_fields() {
   }
 }
 
-const Type* CertifiedTypes::find(const SourceFile& file, const SeenType& seen) const {
-  const UnitCode& code = file.unit->scan.code;
-  const bool own = file.compilation->cxx || file.unit->scan.doubtful;
-  const Digest fingerprint = seen.fingerprint ^ file.toolchain->identity;
-  const SourceFile& witness = own ? file : *witness_of_.at(fingerprint);
-  const std::string_view name = code.name(seen.name);
-  const auto [entry, added] =
-      found_.try_emplace(Hasher().add(witness.key).add(fingerprint).add(name).add(seen.size).digest());
-  if (!added) return entry->second;
-
-  const std::string_view simple = simple_name(name);
-  std::tuple<bool, bool, long, std::ptrdiff_t> best{};
-  for (const Index index : layouts_of(witness).types) {
+const Type* CertifiedTypes::find(const SourceFile& file, const code::TypeSize& seen) const {
+  const bool is_own_witness = file.compilation->cxx || file.unit->scan.doubtful;
+  const SourceFile& witness =
+      is_own_witness ? file : *witness_of_.at(seen.fingerprint ^ file.toolchain->identity);
+  const auto [entry, added] = by_name_.try_emplace(&witness);
+  for (const Index index : added ? layouts_of(witness).types : std::vector<Index>()) {
     const Type& type = types_.all()[merged_[index]].type;
-    const bool same_file = type.file == code.name(seen.file);
-    const bool unnamed = type.name.find_first_of(".*(") != std::string::npos && !type.name.ends_with('>');
+    entry->second.emplace(is_unnamed(type) ? "" : simple_name(type.name), &type);
+  }
+  const Type* found = nullptr;
+  std::tuple<bool, bool, std::ptrdiff_t, long> best{};
+  for (auto [candidate, end] = entry->second.equal_range(simple_name(seen.type.name)); candidate != end;
+       ++candidate) {
+    const Type& type = *candidate->second;
     // A #line directive can make the two disagree on the file.
-    if (name.empty() ? !unnamed || !same_file : simple_name(type.name) != simple) continue;
-    const std::tuple rank{same_file, !file.compilation->cxx || type.size == seen.size,
-                          -std::abs(type.line - static_cast<long>(seen.line)), common_start(type.name, name)};
-    if (entry->second == nullptr || rank > best) {
-      entry->second = &type;
+    const bool same_file = type.file == seen.type.file;
+    const bool same_size = !file.compilation->cxx || type.size == seen.type.size;
+    const std::ptrdiff_t distance =
+        seen.type.name.empty() || !file.compilation->cxx ? 0 : distance_between(type.name, seen.type.name);
+    const bool is_other_instance =
+        distance > 0 && !same_size && seen.type.name.find('<') != std::string::npos;
+    if (is_other_instance || (seen.type.name.empty() && !same_file)) continue;
+    const std::tuple rank{same_file, same_size || distance == 0, -distance,
+                          -std::abs(type.line - static_cast<long>(seen.line))};
+    if (found == nullptr || rank > best) {
+      found = &type;
       best = rank;
     }
   }
-  return entry->second;
+  return found;
+}
+
+Digest CertifiedTypes::digest() const {
+  Hasher hasher;
+  for (const SourceFile* file : witnesses_) {
+    hasher.add(file->key);
+    for (const Index type : layouts_of(*file).types) hasher.add(cache_.type_digest(type));
+  }
+  return hasher.digest();
 }
 
 void CertifiedTypes::report_abi(Snapshot& snapshot) const {

@@ -1,7 +1,8 @@
 // The types of a build, from as few compilations as can vouch for them all. A file is a *witness* if it is
-// the first, by name, to see some type as libclang fingerprints it. That choice never depends on the cache.
+// the first, by name, to see some type as clang fingerprints it. That choice never depends on the cache.
 #pragma once
 
+#include "checker/code/program.hpp"
 #include "checker/extract/source_build.hpp"
 
 namespace memcontract {
@@ -11,8 +12,10 @@ class CertifiedTypes {
   /// Probes the witnesses of a scanned build.
   CertifiedTypes(SourceBuild& build, const Cache& cache);
 
-  /// The compiler's layout of a type that libclang saw in a file, or null.
-  [[nodiscard]] const Type* find(const SourceFile& file, const SeenType& seen) const;
+  /// The compiler's layout of a type that clang saw in a file, or null.
+  [[nodiscard]] const Type* find(const SourceFile& file, const code::TypeSize& seen) const;
+  /// Equal for builds in which find() gives the same answers.
+  [[nodiscard]] Digest digest() const;
   [[nodiscard]] std::vector<DebugType>& all() { return types_.all(); }
   /// Adds the ABI to the snapshot, or a problem if the files are not all for one.
   void report_abi(Snapshot& snapshot) const;
@@ -30,7 +33,8 @@ class CertifiedTypes {
   TypeSet types_;
   std::vector<std::size_t> merged_;      ///< for each of the cache's types, its index in `types_`
   std::vector<SourceFile*> first_seen_;  ///< for each of `types_`
-  mutable std::unordered_map<Digest, const Type*> found_;
+  /// For each witness that has been asked about, its types by their names without scopes and arguments.
+  mutable std::unordered_map<const SourceFile*, std::multimap<std::string_view, const Type*>> by_name_;
 };
 
 }  // namespace memcontract

@@ -3,21 +3,15 @@
 #include <algorithm>
 
 #include "checker/extract/certified_types.hpp"
-#include "checker/extract/code/footprints.hpp"
-#include "checker/extract/code/stacks.hpp"
+#include "checker/extract/code_facts.hpp"
 #include "checker/extract/dwarf/static_ram.hpp"
 #include "checker/extract/elf_build.hpp"
 #include "checker/support/files.hpp"
+#include "checker/support/sorting.hpp"
 #include "contract/names.hpp"
 
 namespace memcontract {
 namespace {
-
-template <class T>
-void sort_distinct(std::vector<T>& list) {
-  std::ranges::sort(list);
-  list.erase(std::unique(list.begin(), list.end()), list.end());
-}
 
 /// Moves the project's types into the snapshot, and those of system or excluded headers that are named by the
 /// contract, allocated, or held by one that is.
@@ -100,31 +94,18 @@ Snapshot measure_sources(const MeasureRequest& request) {
   CertifiedTypes types(build, cache);
   if (!request.stack.empty()) build.find_frames();
 
-  const RootAllocators roots(request.allocators);
-  Snapshot snapshot{.coverage = {true, request.exclude, roots.names()}, .problems = database.problems};
+  Snapshot snapshot{.coverage = {true, request.exclude}, .problems = database.problems};
   for (Problem& problem : snapshot.problems) problem.file = paths.find("", problem.file).name;
   types.report_abi(snapshot);
-  std::vector<const SourceFile*> files;
-  std::vector<const UnitCode*> code;
-  std::vector<UnitFrames> frames;
+  add_code_facts(request, build, types, cache, snapshot);
   for (const SourceFile& file : build.files) {
     if (file.failure) {
       snapshot.problems.push_back(*file.failure);
-      continue;
+    } else {
+      std::ranges::copy(file.unit->scan.asserted, std::back_inserter(snapshot.asserted));
     }
-    files.push_back(&file);
-    code.push_back(&file.unit->scan.code);
-    if (const auto& own = file.unit->scan.frames)
-      frames.push_back({&*own, code.back(), file.compilation->link_time});
-    snapshot.asserted.insert(snapshot.asserted.end(), file.unit->scan.asserted.begin(),
-                             file.unit->scan.asserted.end());
   }
-  const Program program(std::move(code),
-                        [&](Index unit, const SeenType& seen) { return types.find(*files[unit], seen); });
-  find_footprints(program, find_sites(program, roots, snapshot), request, snapshot);
-  if (!request.stack.empty()) snapshot.stacks = find_stacks(frames, request, snapshot.abi);
   std::erase_if(snapshot.allocations, [&](const Allocation& site) { return request.excludes(site.file); });
-  sort_distinct(snapshot.allocations);
   sort_distinct(snapshot.asserted);
   sort_distinct(snapshot.problems);
   keep_types(types.all(), request, snapshot);

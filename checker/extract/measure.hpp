@@ -30,6 +30,7 @@ struct MeasureRequest {
   bool static_ram = false;
   std::vector<ApiPromise> stack;
   std::vector<ApiPromise> library_stack;
+  bool links_code = false;  ///< at once, and not only when the snapshot's code is asked for
 
   [[nodiscard]] bool excludes(const std::string& file) const;
 };

@@ -42,7 +42,7 @@ ScanReply Scanner::scan(const ScanRequest& request) {
       // The toolchain's answers already hold what these variables add to the include path.
       const Command command{{scanner_program(), scratch_.emplace().path()},
                             {},
-                            {"LIBCLANG_NOTHREADS=1", "CPATH", "C_INCLUDE_PATH", "CPLUS_INCLUDE_PATH"}};
+                            {"CPATH", "C_INCLUDE_PATH", "CPLUS_INCLUDE_PATH"}};
       helper_ = std::make_unique<Child>(command, theirs.get(), quiet.get(), quiet.get());
     } catch (const std::system_error& error) {
       throw InputError(
@@ -56,7 +56,7 @@ ScanReply Scanner::scan(const ScanRequest& request) {
   const std::string ending =
       answered ? helper_->wait(limit) : fmt::format("did not finish in {} seconds", limit.count());
   helper_.reset();
-  return {.failure = "libclang " + ending};
+  return {.failure = "clang " + ending};
 }
 
 }  // namespace memcontract

@@ -1,14 +1,15 @@
-// libclang runs in a helper program, one for each core. A check with nothing to parse then never pays for
-// loading it (30 ms), and a crash on one file costs only that file.
+// Clang runs in a helper program, one for each core. A check with nothing to parse then never pays for
+// loading clang and LLVM (30 ms), and a crash on one file costs only that file.
 #pragma once
 
 #include <memory>
 #include <optional>
 
 #include "checker/extract/build/command_line.hpp"
-#include "checker/extract/code/frames.hpp"
+#include "checker/extract/stack/frames.hpp"
 #include "checker/model/snapshot.hpp"
 #include "checker/support/files.hpp"
+#include "checker/support/hash.hpp"
 #include "checker/support/process.hpp"
 
 namespace memcontract {
@@ -20,23 +21,24 @@ struct ScanRequest {
   std::string root;
   Words system_folders;
   bool cxx = false;
+  bool reads_code = true;
 };
 
 struct Scan {
   /// One for each type and typedef that the file sees. Under one toolchain, equal fingerprints mean equal
   /// layouts, so only the first file with each has to be compiled.
   std::vector<Digest> fingerprints;
-  UnitCode code;
   std::optional<Frames> frames;  ///< added later, if the contract has a `stack`
   Words asserted;
-  bool doubtful = false;          ///< libclang had errors: the compiler must judge this very file
+  bool doubtful = false;          ///< clang had errors: the compiler must judge this very file
   std::optional<Problem> unread;  ///< the first error that may have hidden code
 };
 
 struct ScanReply {
   Scan scan;
-  Words inputs;     ///< every file that was read
-  Words questions;  ///< feature tests that need the compiler's answer and another scan
+  std::string code;  ///< the file's code::Program, encoded
+  Words inputs;      ///< every file that was read
+  Words questions;   ///< feature tests that need the compiler's answer and another scan
   std::string failure;
 };
 

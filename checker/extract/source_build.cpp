@@ -3,10 +3,12 @@
 #include <algorithm>
 #include <utility>
 
+#include "checker/code/encoding.hpp"
 #include "checker/extract/build/probe.hpp"
 #include "checker/support/files.hpp"
 #include "checker/support/parallel.hpp"
 #include "checker/support/process.hpp"
+#include "contract/libraries.hpp"
 
 namespace memcontract {
 namespace {
@@ -31,8 +33,8 @@ Words system_folders_of(const SourceFile& file) {
   return folders;
 }
 
-Words libclang_flags(const Compilation& compilation, const Toolchain& toolchain) {
-  Words flags = toolchain.libclang_flags;
+Words clang_flags(const Compilation& compilation, const Toolchain& toolchain) {
+  Words flags = toolchain.clang_flags;
   flags.insert(flags.end(), {"-Wno-everything", "-Wunknown-attributes", "-Wignored-attributes", "-Wundef",
                              "-Wsystem-headers", "-ferror-limit=0", "-fno-spell-checking",
                              "-fbracket-depth=1024", checker_macro});
@@ -120,6 +122,7 @@ void SourceBuild::find_toolchains() {
       }
       found->second.used = true;
       file->toolchain = &found->second.toolchain;
+      file->library = &found->second.library;
       const Compilation& c = *file->compilation;
       file->key =
           Hasher().add(file->toolchain->identity).add(c.folder).add(c.file).add(c.preprocessor).digest();
@@ -159,7 +162,7 @@ ScanReply SourceBuild::scan_with_answers(const SourceFile& file, const std::stri
     {
       const std::lock_guard lock(mutex_);
       file.toolchain->features.merge(answers);
-      const Words asked = std::exchange(request.flags, libclang_flags(compilation, *file.toolchain));
+      const Words asked = std::exchange(request.flags, clang_flags(compilation, *file.toolchain));
       if (asked == request.flags) return reply;
     }
     reply = scanner.scan(request);
@@ -190,7 +193,46 @@ void SourceBuild::scan_file(SourceFile& file, Scanner& scanner) {
   const std::lock_guard lock(mutex_);
   add_inputs(file, reply.inputs);
   file.unit->scan = std::move(reply.scan);
+  file.unit->code_digest = digest_of(reply.code);
+  file.unit->code = std::move(reply.code);
+  file.unit->stored_scan = file.unit->stored_code = {};
   file.unit->scanned = true;
+}
+
+void SourceBuild::lower_library(const SourceFile& file, Scanner& scanner) {
+  const TemporaryFolder scratch;
+  const fs::path root = fs::canonical(scratch.path());
+  std::string all;
+  for (const auto& [name, text] : library_models()) {
+    write_file(root / "models" / name, text);
+    if (name.ends_with(".c")) all += "#include \"models/" + std::string(name) + "\"\n";
+  }
+  write_file(root / "all.c", all);
+  const std::string& target = file.toolchain->clang_flags.front();
+  ScanReply reply = scanner.scan({.folder = root,
+                                  .file = root / "all.c",
+                                  .flags = {target, "-std=gnu11", "-nostdinc", "-fno-builtin", "-w"},
+                                  .root = root});
+  if (!reply.failure.empty() || reply.scan.doubtful)
+    throw CompilerError("clang cannot read the models of libraries for " + target);
+  const std::lock_guard lock(mutex_);
+  *file.library = std::move(reply.code);
+}
+
+std::string SourceBuild::library() const {
+  const auto first = std::ranges::find_if(files, &SourceFile::toolchain);
+  return first != files.end() && !first->library->empty() ? *first->library : code::encode({});
+}
+
+void SourceBuild::load_code() {
+  bool is_damaged = false;
+  for (SourceFile& file : files) {
+    if (file.failure || cache_.load_code(*file.unit)) continue;
+    file.unit->scanned = false;
+    is_damaged = true;
+  }
+  if (is_damaged) scan();
+  if (is_damaged && !request_.stack.empty()) find_frames();
 }
 
 void SourceBuild::probe_file(SourceFile& file, const Words& plain_keys) {
@@ -222,10 +264,15 @@ void SourceBuild::scan() {
   const std::size_t scans = steps.size();
   if (early_probes.size() <= core_count())
     steps.insert(steps.end(), early_probes.begin(), early_probes.end());
+  const std::size_t probes_end = steps.size();
+  const auto first = std::ranges::find_if(files, &SourceFile::toolchain);
+  if (first != files.end() && first->library->empty()) steps.push_back(&*first);
   std::vector<Scanner> scanners(core_count());
   run_steps("Reading", steps, [&](std::size_t index, std::size_t thread) {
     if (index < scans) {
       scan_file(*steps[index], scanners[thread]);
+    } else if (index >= probes_end) {
+      lower_library(*steps[index], scanners[thread]);
     } else {
       try {
         probe_file(*steps[index], {});

@@ -1,4 +1,4 @@
-// Runs libclang and the compiler over the files of a compile database, as far as the cache has no answer.
+// Runs clang and the compiler over the files of a compile database, as far as the cache has no answer.
 #pragma once
 
 #include <mutex>
@@ -13,6 +13,7 @@ struct SourceFile {
   const Compilation* compilation = nullptr;
   std::string name;
   Toolchain* toolchain = nullptr;
+  std::string* library = nullptr;  ///< its toolchain's
   Digest key = 0;
   CachedUnit* unit = nullptr;
   std::optional<Problem> failure;
@@ -32,6 +33,10 @@ class SourceBuild {
   /// Afterwards each file's scan has frames, or the file has a failure. They come from the build's own output
   /// where that is newer than the database and all that the file reads.
   void find_frames();
+  /// Afterwards each file has its code or a failure.
+  void load_code();
+  /// The models of libraries for the build's target, as an encoded code::Program.
+  [[nodiscard]] std::string library() const;
   /// When the file, or a header that it reads, was last written.
   fs::file_time_type last_edit(const SourceFile& file);
 
@@ -42,6 +47,7 @@ class SourceBuild {
   /// Scans `source` with the file's flags, again whenever the compiler had to answer a feature test.
   ScanReply scan_with_answers(const SourceFile& file, const std::string& source, Scanner& scanner);
   void scan_file(SourceFile& file, Scanner& scanner);
+  void lower_library(const SourceFile& file, Scanner& scanner);
   void probe_file(SourceFile& file, const Words& plain_keys);
   void read_frames(SourceFile& file);
   /// Runs the steps on all cores, and gives a step's error to its file.

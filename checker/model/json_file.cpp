@@ -52,18 +52,22 @@ std::string compact(const Json& json) {
   return json.dump(-1, ' ', false, Json::error_handler_t::replace);
 }
 
-void append_json(std::string& text, const Json& json, std::size_t depth) {
+void append_json(std::string& text, const Json& json, std::size_t depth, JsonLayout layout,
+                 bool is_list_item) {
   if (!json.is_structured() || json.empty()) {
     text += compact(json);
     return;
   }
-  const bool one_line = depth > 0 && fits_one_line(json);
+  // A dense item opens on one line, and only its lists of several objects go on below.
+  const bool is_dense =
+      layout == JsonLayout::dense && (is_list_item || (json.is_array() && json.size() == 1));
+  const bool one_line = depth > 0 && (is_dense || fits_one_line(json));
   text += json.is_array() ? '[' : '{';
   for (auto item = json.begin(); item != json.end(); ++item) {
     if (item != json.begin()) text += one_line ? ", " : ",";
     if (!one_line) text.append("\n").append(2 * (depth + 1), ' ');
     if (json.is_object()) text.append(compact(item.key())).append(": ");
-    append_json(text, *item, depth + 1);
+    append_json(text, *item, is_dense ? depth : depth + 1, layout, json.is_array());
   }
   if (!one_line) text.append("\n").append(2 * depth, ' ');
   text += json.is_array() ? ']' : '}';
@@ -104,9 +108,9 @@ std::string json_string(const std::string& text) {
   return compact(text);
 }
 
-std::string json_text(const Json& json) {
+std::string json_text(const Json& json, JsonLayout layout) {
   std::string text;
-  append_json(text, json, 0);
+  append_json(text, json, 0, layout, /*is_list_item=*/false);
   return text + '\n';
 }
 

@@ -8,6 +8,11 @@
 
 namespace memcontract {
 
+enum class JsonLayout {
+  open,
+  dense,  ///< one line for each type, field and site
+};
+
 using Json = nlohmann::ordered_json;
 
 /// Throws InputError with the file, line and cause.
@@ -21,6 +26,6 @@ std::optional<std::int64_t> whole_number(const Json& json, std::int64_t most);
 std::string json_string(const std::string& text);
 
 /// Indented text, with each innermost object or list on one line so that diffs of it read well.
-std::string json_text(const Json& json);
+std::string json_text(const Json& json, JsonLayout layout = JsonLayout::open);
 
 }  // namespace memcontract

@@ -87,6 +87,9 @@ void members(V& v, Allocation& x) {
   v.sparse("strides", x.strides);
   v.always("known", x.known);
   v.sparse("reason", x.reason);
+  v.sparse("size", x.size);
+  v.sparse("overhead", x.overhead);
+  v.sparse("in_library", x.in_library);
   v.sparse("uses", x.uses);
 }
 
@@ -110,6 +113,7 @@ void members(V& v, Footprint& x) {
   v.always("line", x.line);
   v.always("bytes", x.bytes);
   v.always("bounded", x.bounded);
+  v.sparse("in_library", x.in_library);
   v.always("parts", x.parts);
 }
 
@@ -122,6 +126,8 @@ void members(V& v, Api& x) {
   v.always("line", x.line);
   v.sparse("offered", x.offered);
   v.sparse("footprint", x.footprint, -1);
+  v.sparse("frees", x.frees);
+  v.sparse("unknown", x.unknown);
 }
 
 template <class V>
@@ -209,6 +215,7 @@ void members(V& v, Snapshot& x) {
   v.sparse("stacks", x.stacks);
   v.sparse("workloads", x.workloads);
   v.sparse("unmatched", x.unmatched);
+  v.sparse("unread", x.unread);
 }
 
 }  // namespace memcontract

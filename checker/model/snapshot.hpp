@@ -4,12 +4,14 @@
 
 #include <compare>
 #include <cstdint>
+#include <functional>
 #include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
 
 #include "checker/model/heap_summary.hpp"
+#include "checker/support/hash.hpp"
 
 namespace memcontract {
 
@@ -72,7 +74,7 @@ struct Type {
   std::vector<std::string> aliases;  ///< typedef names
   bool certified = true;             ///< size and offsets are the firmware compiler's own
   std::string seen_in;               ///< a source file that sees the type with this layout
-  /// "file:line" of code that libclang could not read and that sees this type, so it may allocate it.
+  /// "file:line" of code that clang could not read and that sees this type, so it may allocate it.
   std::string unread_use;
   bool align_derived = false;  ///< `align` is worked out from the fields, so packing can make it too high
 
@@ -112,6 +114,9 @@ struct Allocation {
   bool known = true;
   std::string reason;  ///< why it is not known
   std::vector<TypeUse> uses;
+  Bytes overhead = 0;       ///< the part of `fixed` that the count of a `new[]` and a large alignment add
+  bool in_library = false;  ///< the request itself is made inside a library that this call goes into
+  std::string size;         ///< as an expression of its inputs, unless it is constant
 
   auto operator<=>(const Allocation&) const = default;
 };
@@ -127,7 +132,7 @@ struct FootprintPart {
   bool counted = false;    ///< it is on the costliest way through the function
   bool repeats = false;    ///< a loop of unknown count, or recursion, may run it any number of times
   std::string unbounded;   ///< why it has no bound, if the cause is here
-  bool indirect = false;   ///< it is a call that the contract's `calls` could settle
+  bool indirect = false;   ///< it is a call through a pointer that the contract's `calls` does not speak of
   int callee = -1;         ///< an earlier entry of Snapshot::footprints
   std::optional<Allocation> request;  ///< with no place of its own
 
@@ -142,6 +147,7 @@ struct Footprint {
   Bytes bytes = 0;
   bool bounded = true;
   std::vector<FootprintPart> parts;
+  bool in_library = false;
 
   bool operator==(const Footprint&) const = default;
 };
@@ -156,6 +162,9 @@ struct Api {
   bool bounded = true;
   bool offered = false;  ///< a header declares it
   int footprint = -1;    ///< none if it allocates nothing
+  bool frees = false;    ///< it can give blocks back, so its peak may be below `bytes`
+  /// Some of the functions without source that it calls. What they take is not in `bytes`, or is an estimate.
+  std::vector<std::string> unknown;
 
   bool operator==(const Api&) const = default;
 };
@@ -243,6 +252,16 @@ struct Coverage {
   std::vector<std::string> apis;        ///< the names and patterns that were looked for
 };
 
+/// A build's code, which is large and seldom needed, and so is only fetched when it is.
+struct Code {
+  Digest digest = 0;   ///< of the program
+  std::string origin;  ///< for messages
+  std::string
+      library;  ///< of a build that was just measured: the models of libraries, as an encoded code::Program
+  std::function<std::string()> program;                ///< an encoded code::Program
+  std::function<std::vector<Footprint>()> footprints;  ///< of a baseline, whose snapshot leaves them out
+};
+
 struct Snapshot {
   Abi abi;
   Coverage coverage;
@@ -255,8 +274,12 @@ struct Snapshot {
   std::vector<WorkloadRun> workloads;  ///< by name
   std::vector<std::string> unmatched;  ///< names under `calls` that match no function
   std::vector<std::string> asserted;   ///< contract keys whose budget a macro asserts at compile time
+  std::vector<Problem> unread;         ///< the functions that clang refused
   std::vector<Problem> problems;
+  std::optional<Code> code;  ///< no part of its JSON
 
+  /// `footprints`, wherever they are kept.
+  [[nodiscard]] std::vector<Footprint> all_footprints() const;
   [[nodiscard]] const Type* find(const TypeRef& ref) const;
 };
 

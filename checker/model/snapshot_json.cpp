@@ -91,6 +91,10 @@ class JsonReader {
   const Json& object_;
 };
 
+bool is_impossible(const Allocation& site) {
+  return site.round_to < 1 || site.per_item < 0;
+}
+
 /// Refuses numbers that no reader writes and that later arithmetic cannot take.
 void require_sane(const Snapshot& snapshot) {
   for (const Type& type : snapshot.types) {
@@ -101,20 +105,22 @@ void require_sane(const Snapshot& snapshot) {
       throw BadValue{".types", fmt::format("has an impossible size, offset or alignment in '{}'", type.name)};
     }
   }
-  const auto impossible = [](const Allocation& site) { return site.round_to < 1 || site.per_item < 0; };
-  if (const auto site = std::ranges::find_if(snapshot.allocations, impossible);
+  if (const auto site = std::ranges::find_if(snapshot.allocations, is_impossible);
       site != snapshot.allocations.end()) {
     throw BadValue{".allocations", fmt::format("has an impossible size in '{}'", site->function)};
   }
-  const auto count = std::ssize(snapshot.footprints);
+}
+
+void require_sane(const std::vector<Footprint>& footprints, const std::vector<Api>& apis) {
+  const auto count = std::ssize(footprints);
   for (std::ptrdiff_t i = 0; i < count; ++i) {
-    for (const FootprintPart& part : snapshot.footprints[i].parts) {
-      if (part.callee >= i || part.times < 0 || (part.request && impossible(*part.request))) {
+    for (const FootprintPart& part : footprints[i].parts) {
+      if (part.callee >= i || part.times < 0 || (part.request && is_impossible(*part.request))) {
         throw BadValue{fmt::format(".footprints[{}]", i), "has an impossible part"};
       }
     }
   }
-  if (std::ranges::any_of(snapshot.apis, [&](const Api& api) { return api.footprint >= count; })) {
+  if (std::ranges::any_of(apis, [&](const Api& api) { return api.footprint >= count; })) {
     throw BadValue{".apis", "names a footprint that is not there"};
   }
 }
@@ -129,7 +135,23 @@ Json snapshot_to_json(const Snapshot& snapshot) {
   return json;
 }
 
-Snapshot snapshot_from_json(const Json& json, const std::string& origin) {
+Json footprints_to_json(const std::vector<Footprint>& footprints) {
+  return JsonWriter::value(const_cast<std::vector<Footprint>&>(footprints));
+}
+
+std::vector<Footprint> footprints_from_json(const Json& json, const std::vector<Api>& apis,
+                                            const std::string& origin) {
+  std::vector<Footprint> footprints;
+  try {
+    JsonReader::value(json, footprints);
+    require_sane(footprints, apis);
+  } catch (const BadValue& bad) {
+    throw InputError(fmt::format("{}: damaged footprints: {} {}", origin, bad.path, bad.cause));
+  }
+  return footprints;
+}
+
+Snapshot snapshot_from_json(const Json& json, const std::string& origin, FootprintsKept kept) {
   if (!json.is_object() || !json.contains("format") || json["format"] != snapshot_format) {
     throw InputError(
         fmt::format("{}: not a memcontract snapshot; make one with `memcontract snapshot`", origin));
@@ -144,6 +166,7 @@ Snapshot snapshot_from_json(const Json& json, const std::string& origin) {
     }
     JsonReader::value(json, snapshot);
     require_sane(snapshot);
+    if (kept == FootprintsKept::inside) require_sane(snapshot.footprints, snapshot.apis);
   } catch (const BadValue& bad) {
     throw InputError(fmt::format("{}: damaged snapshot: {} {}", origin, bad.path, bad.cause));
   }

@@ -1,4 +1,4 @@
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <set>
 
@@ -89,6 +89,9 @@ std::string api_text(const ApiExplanation& explanation) {
       text += fmt::format("  {}{}\n", place_text(places[i].file, places[i].line), places[i].message);
     if (places.size() > most_reasons) text += fmt::format("  and {} more\n", places.size() - most_reasons);
   }
+  if (!api.unknown.empty())
+    text += fmt::format("That leaves out, or only estimates, what has no source: {}().\n",
+                        fmt::join(api.unknown, "(), "));
   if (explanation.budget) {
     const Bytes left = *explanation.budget - api.bytes;
     text +=

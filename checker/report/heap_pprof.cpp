@@ -1,5 +1,4 @@
 // The field numbers are those of pprof's profile.proto. A sample's stack is its type, called from its site.
-#include <zlib.h>
 
 #include <array>
 #include <map>
@@ -8,27 +7,10 @@
 #include <tuple>
 
 #include "checker/report/heap.hpp"
+#include "checker/support/gzip.hpp"
 
 namespace memcontract {
 namespace {
-
-std::string gzipped(std::string bytes) {
-  constexpr int with_gzip_header = 16;
-  z_stream stream{};
-  if (deflateInit2(&stream, Z_DEFAULT_COMPRESSION, Z_DEFLATED, MAX_WBITS + with_gzip_header, MAX_MEM_LEVEL,
-                   Z_DEFAULT_STRATEGY) != Z_OK) {
-    throw std::bad_alloc();
-  }
-  std::string packed(deflateBound(&stream, bytes.size()), '\0');
-  stream.next_in = reinterpret_cast<Bytef*>(bytes.data());
-  stream.avail_in = static_cast<uInt>(bytes.size());
-  stream.next_out = reinterpret_cast<Bytef*>(packed.data());
-  stream.avail_out = static_cast<uInt>(packed.size());
-  deflate(&stream, Z_FINISH);
-  packed.resize(stream.total_out);
-  deflateEnd(&stream);
-  return packed;
-}
 
 class PprofProfile {
  public:

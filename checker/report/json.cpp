@@ -76,6 +76,7 @@ Json api_json(const ApiExplanation& explanation) {
           {"line", api.line},
           {"bytes", api.bytes},
           {"bounded", api.bounded},
+          {"unknown", api.unknown},
           {"budget", or_null(explanation.budget)},
           {"unbounded", list_of(unbounded_places(*explanation.snapshot, api), remark_json)},
           {"releases", list_of(explanation.releases, release_json)},
@@ -86,6 +87,20 @@ Json waiver_json(const Waiver& waiver) {
   return {{"rule", waiver.rule},         {"subject", waiver.subject},        {"up_to", or_null(waiver.up_to)},
           {"releases", waiver.releases}, {"target", or_null(waiver.target)}, {"reason", waiver.reason},
           {"line", waiver.position.line}};
+}
+
+Json values_json(const std::vector<NamedValue>& values) {
+  Json json = Json::object();
+  for (const NamedValue& value : values)
+    json[value.name] = value.text.empty() ? Json(value.value) : Json(value.text);
+  return json;
+}
+
+Json witness_json(const Witness& witness) {
+  const auto call_json = [](const WitnessCall& call) {
+    return Json{{"function", call.function}, {"arguments", values_json(call.arguments)}};
+  };
+  return {{"calls", list_of(witness.calls, call_json)}, {"inputs", values_json(witness.inputs)}};
 }
 
 Json finding_json(const Finding& finding) {
@@ -101,6 +116,7 @@ Json finding_json(const Finding& finding) {
   json.update(remark_json({finding.file, finding.line, finding.message}));
   json["details"] = list_of(finding.details, remark_json);
   json["help"] = finding.help;
+  if (finding.witness) json["witness"] = witness_json(*finding.witness);
   if (const auto& cause = finding.cause) {
     json["cause"] = {{"subject", cause->subject}};
     json["cause"].update(remark_json(cause->remark));

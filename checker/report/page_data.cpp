@@ -123,14 +123,14 @@ Json types_data(const Build& now, const std::vector<PastBuild>& past) {
   return types;
 }
 
-Json part_data(const Snapshot& snapshot, const FootprintPart& part) {
+Json part_data(const std::vector<Footprint>& all, const FootprintPart& part) {
   const std::string times = part.repeats      ? "any number x "
                             : part.times != 1 ? fmt::format("{} x ", part.times)
                                               : "";
   Json data = {
       {"line", part.line}, {"counted", part.counted}, {"callee", part.callee}, {"text", part.unbounded}};
   if (part.callee >= 0) {
-    data["text"] = times + snapshot.footprints[part.callee].function + "()";
+    data["text"] = times + all[part.callee].function + "()";
   } else if (part.request) {
     data["text"] = fmt::format("{}{}: {}", times, part.request->allocator, request_text(*part.request));
     data["type"] = part.request->type;
@@ -141,9 +141,10 @@ Json part_data(const Snapshot& snapshot, const FootprintPart& part) {
 
 Json footprints_data(const Snapshot& snapshot) {
   Json footprints = Json::array();
-  for (const Footprint& footprint : snapshot.footprints) {
+  const std::vector<Footprint> all = snapshot.all_footprints();
+  for (const Footprint& footprint : all) {
     Json parts = Json::array();
-    for (const FootprintPart& part : footprint.parts) parts.push_back(part_data(snapshot, part));
+    for (const FootprintPart& part : footprint.parts) parts.push_back(part_data(all, part));
     footprints.push_back({{"file", footprint.file}, {"parts", std::move(parts)}});
   }
   return footprints;

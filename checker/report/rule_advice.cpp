@@ -21,11 +21,16 @@ std::string_view rule_advice(const Rule& rule) {
       {"group-grew",
        "The types under `now`, each priced as one block, must not cost more than those under `was`."},
       {"api-grew",
-       "`memcontract explain FUNCTION` shows who allocates what in one call. Allocate less, reuse a block, "
-       "or\n"
-       "take it from an allocator that is `tier: internal`."},
+       "The finding gives calls and inputs that show it, and the line responsible. Allocate less, free "
+       "sooner,\n"
+       "or take the block from an allocator that is `tier: internal`."},
+      {"unproved-change",
+       "Read the line that it names. If it can cost an app more, undo it or run the app as a workload; if "
+       "not,\n"
+       "waive it. Giving the build a library's sources, or listing its allocator, can settle it for good."},
       {"allocation-grew",
-       "A constant in the request went up. Ask for the old size, or for the larger one only when needed."},
+       "On the input that the finding gives, the request is larger. Ask for the old size, or for the larger\n"
+       "one only where a new feature needs it."},
       {"workload-grew",
        "An app needs more heap than it did. Remove the growth, or give apps of that release a grant from "
        "the\n"

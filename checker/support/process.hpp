@@ -59,7 +59,7 @@ struct Outcome {
   std::string errors;
 };
 
-/// How long a compiler or libclang may take over one file: MEMCONTRACT_TIME_LIMIT, or else 300 seconds.
+/// How long a compiler or clang may take over one file: MEMCONTRACT_TIME_LIMIT, or else 300 seconds.
 std::chrono::seconds file_time_limit();
 
 /// Runs a program to its end. It reads `given` and nothing else.

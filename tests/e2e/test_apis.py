@@ -61,8 +61,8 @@ def test_calls_settles_an_indirect_call(firmware):
     firmware.source("""
         static void on_small(void) { malloc(4); }
         static void on_large(void) { malloc(40); }
-        void (*const handlers[])(void) = {on_small, on_large};
-        static void dispatch(int n) { handlers[n](); }
+        extern void (*const handlers[])(int);
+        static void dispatch(int n) { handlers[n](n); }
         void api(int n) { dispatch(n); dispatch(n); }
     """)
     assert "dispatch() has an indirect call through handlers" in firmware.run("explain", "api").stdout
@@ -204,7 +204,7 @@ def test_a_new_allocation_under_recursion_is_caught(firmware):
     assert firmware.verdicts(code=0) == []
     firmware.source(source % "make(depth, sizeof(struct item));")
     (finding,) = [f for f in firmware.findings(code=1) if f["rule"] == "api-grew"]
-    assert "walk() asks for 12 bytes for 'item', which is new" in finding["details"][0]["message"]
+    assert finding["details"][0]["message"] == "walk() takes 12 bytes here that the release did not"
 
 
 def test_a_ceiling_does_not_cover_the_loss_of_a_bound(firmware):
@@ -239,7 +239,7 @@ def test_an_api_that_a_release_did_not_measure_is_not_covered(firmware):
 def test_explain_shows_who_allocates_what(firmware):
     firmware.source(
         ITEM
-        + "static void add(void) { malloc(sizeof(struct item)); }\nvoid make(int n) { if (n) malloc(1); else for (int i = 0; i < 2; i++) add(); }"
+        + "static void add(void) { malloc(sizeof(struct item)); }\nvoid make(int n) { if (n) malloc(1);\nelse for (int i = 0; i < 2; i++) add(); }"
     )
     lines = [" ".join(line.split()[:-1]) for line in firmware.run("explain", "make").stdout.splitlines()[1:4]]
     assert lines == ["(1) malloc: 1 byte", "24 2 x add()", "12 malloc: 12 bytes for item"]

@@ -17,7 +17,7 @@ def sized(count):
 
 
 class Build(Project):
-    """Two files see one struct. Only b.c varies, and until it does it is never compiled, only read by libclang."""
+    """Two files see one struct. Only b.c varies, and until it does it is never compiled, only read by clang."""
 
     def __init__(self, folder):
         super().__init__(folder)
@@ -294,7 +294,7 @@ def test_a_change_during_a_run_is_seen_by_the_next(build, action):
     build.write("v2.h", sized(2))
     build.write("early/lib/other.h", "")
     build.link("late/lib/count.h", "../../v1.h")
-    # Object files are compiled after libclang has read every file.
+    # Object files are compiled after clang has read every file.
     build.write(
         "cc",
         f'#!/bin/sh\ncase "$*" in *" -c "*) [ -s {build.log} ] || {{ {action}; echo >{build.log}; }};; esac\nexec {GCC} "$@"',

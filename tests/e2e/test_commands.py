@@ -57,7 +57,8 @@ def test_a_baseline_of_another_abi_or_target_is_no_pass(firmware):
     firmware.write("memcontract.yaml", "version: 1\ntargets: {band: {build: build}}")
     firmware.release("2.0")
     assert "one for 'watch'" in firmware.run("check", code=3).stdout
-    (firmware.folder / "baselines/1.0/watch.json").rename(firmware.folder / "baselines/1.0/band.json")
+    for file in (firmware.folder / "baselines/1.0").iterdir():
+        file.rename(file.with_name(file.name.replace("watch", "band")))
     assert "is of target 'watch'" in firmware.run("check", code=3).stdout
 
 
@@ -69,7 +70,7 @@ def test_a_damaged_baseline_is_refused(firmware):
     good = json.loads(text)
     damaged = ["", "[]", text[: len(text) // 2], "<<<<<<< HEAD\n" + text, json.dumps(good["snapshot"])]
     damaged += [json.dumps({name: value for name, value in good.items() if name != key}) for key in good]
-    changes = [{"version": 2}, {"heap": good["heap"] | {"unit": 0}}, {"promises": None}, {"promises": [{"key": "t"}]}]
+    changes = [{"version": 3}, {"heap": good["heap"] | {"unit": 0}}, {"promises": None}, {"promises": [{"key": "t"}]}]
     for variant in damaged + [json.dumps(good | change) for change in changes]:
         file.write_text(variant)
         assert "baselines/1.0/watch.json" in firmware.run("check", code=2).stderr

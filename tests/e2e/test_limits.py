@@ -141,12 +141,12 @@ def test_a_compiler_that_hangs_is_inconclusive(firmware, monkeypatch):
     assert "MEMCONTRACT_TIME_LIMIT" in firmware.run("check", code=2).stderr
 
 
-def test_a_libclang_crash_costs_only_that_file(firmware):
+def test_a_crash_of_clang_costs_only_that_file(firmware):
     firmware.source(SOURCE)
     firmware.source("#pragma clang __debug crash\n", "crash.c")
     firmware.database("crash.c", "main.c")
     snapshot = firmware.snapshot(code=3)
-    assert [(p["file"], p["message"].split()[0]) for p in snapshot["problems"]] == [("crash.c", "libclang")]
+    assert [(p["file"], p["message"].split()[0]) for p in snapshot["problems"]] == [("crash.c", "clang")]
     assert [t["name"] for t in snapshot["types"]] == ["t"]
 
 

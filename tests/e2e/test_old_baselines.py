@@ -62,10 +62,13 @@ def test_a_grown_site_fails(project, release, subject, edit):
     assert subjects(findings(project, release, edit, code=1), "error", "allocation-grew") == [subject]
 
 
+def test_a_bounded_api_that_frees_nothing_is_held_to_its_bound(project):
+    assert subjects(findings(project, C, ("i < 3", "i < 4"), code=1), "error", "api-grew") == ["api_window"]
+
+
 @pytest.mark.parametrize(
     ("release", "edit"),
     [
-        (C, ("i < 3", "i < 4")),
         (C, ("return driver->open();", "return driver->open() ? driver->open() : NULL;")),
         (C, ("return strdup(name);", "return malloc(12) ? strdup(name) : NULL;")),
         (CXX, ("return new ui::Cell[count];", "api_widget();\n  return new ui::Cell[count];")),

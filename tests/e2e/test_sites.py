@@ -131,10 +131,15 @@ def test_cxx_new(project):
         name="a.cpp",
         compiler=["arm-none-eabi-g++", *M4[1:]],
     )
-    assert sizes(snapshot, "f") == [("box<short int>", 6, 0), ("many", 0, 6), ("quiet", 18, 0), ("ui::one", 5, 0)]
-    allocated = {use["type"]["name"] for site in snapshot["allocations"] for use in site.get("uses", [])}
-    assert {"owned", "listed"} <= allocated and "placed" not in allocated
-    assert not any("unread_use" in t for t in snapshot["types"])
+    assert sizes(snapshot, "f") == [
+        ("box<short int>", 6, 0),
+        ("listed", 0, 11),
+        ("many", 0, 6),
+        ("owned", 10, 0),
+        ("quiet", 18, 0),
+        ("ui::one", 5, 0),
+    ]
+    assert "unread" not in snapshot and not any("unread_use" in t for t in snapshot["types"])
 
 
 def test_a_listed_allocator_with_the_wrong_argument_is_inconclusive(project):

@@ -7,9 +7,13 @@
 #include <cstdlib>
 #include <map>
 
+#include "checker/code/analysis.hpp"
+#include "checker/code/encoding.hpp"
+#include "checker/code/footprints.hpp"
 #include "checker/extract/build/command_line.hpp"
-#include "checker/extract/code/frames.hpp"
+#include "checker/extract/stack/frames.hpp"
 #include "checker/heap/analysis.hpp"
+#include "checker/prove/comparison.hpp"
 #include "checker/replay/replay.hpp"
 #include "checker/report/heap.hpp"
 #include "checker/support/process.hpp"
@@ -81,12 +85,41 @@ void fuzz_size(const std::string& text) {
   expect(size >= 0 && size <= Bytes{1} << 32 && read_size_text("size", std::to_string(size)) == size);
 }
 
+/// A release's code is compared with a copy in which every constant is one higher.
+void fuzz_code(const std::string& bytes) {
+  code::Program program;
+  try {
+    program = code::decode(bytes);
+  } catch (const code::DamagedCode&) {
+    return;
+  }
+  const std::string encoded = code::encode(program);
+  expect(code::encode(code::decode(encoded)) == encoded);
+  code::Analysis analysis(program, {}, {}, {});
+  code::find_footprints(analysis.evaluator, analysis.sites, {"*"}, {});
+  for (code::Symbol& symbol : program.symbols) {
+    for (code::Instruction& x : symbol.instructions)
+      x.value += x.op == code::Op::constant && x.bits > 8 ? 1 : 0;
+  }
+  const auto snapshot_of = [](const std::string& own) {
+    return Snapshot{.coverage = {.apis = {"*"}},
+                    .code = Code{.digest = digest_of(own), .library = code::encode({}), .program = [own] {
+                                   return own;
+                                 }}};
+  };
+  const Snapshot now = snapshot_of(code::encode(program));
+  const Contract contract;
+  const HeapModel heap;
+  prove::CodeComparer(now, contract, heap).compare(snapshot_of(encoded), &code::TypeSize::value);
+}
+
 const std::map<std::string_view, void (*)(const std::string&)> parsers = {
     {"trace", fuzz_trace},
     {"frames", fuzz_frames},
     {"mtrace", [](const std::string& text) { fuzz_trace("= Start\n" + text + "\n= End\n"); }},
     {"command", fuzz_command},
     {"size", fuzz_size},
+    {"code", fuzz_code},
     {"contract", [](const std::string& text) { generate_header(parse_contract(text, "contract", "/"), ""); }},
     {"call_graph",
      [](const std::string& text) { parse_call_graph(text, [](const std::string& file) { return file; }); }},

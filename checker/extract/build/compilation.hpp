@@ -15,7 +15,7 @@ struct Compilation {
   std::string compiler;
   bool cxx = false;
   /// -D, -U, -I, -include and their kind, as (flag, value) pairs. They differ from file to file, and
-  /// libclang takes them as they are.
+  /// clang takes them as they are.
   Words preprocessor;
   /// Every other flag. Few files differ in these, and only the compiler itself knows what they mean.
   Words machine;

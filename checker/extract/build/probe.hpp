@@ -1,4 +1,4 @@
-// Layouts from the firmware's own compiler. libclang is silently wrong on too many (packed forward
+// Layouts from the firmware's own compiler. clang is silently wrong on too many (packed forward
 // declarations, atomics, over-aligned bit-fields), and assertions neither reach bit-fields and local types
 // nor give the right number. So the compiler writes DWARF for the file's types, and that is what gets
 // reported.

@@ -123,7 +123,7 @@ long macro_number(const Macros& macros, const std::string& name) {
 }
 
 /// A target that clang does not know gets one with the same pointer size, never the host's.
-std::string libclang_target(const Macros& macros) {
+std::string clang_target(const Macros& macros) {
   const long pointer = macro_number(macros, "__SIZEOF_POINTER__");
   if (macros.contains("__AVR__")) return "avr";
   if (macros.contains("__riscv")) return pointer == 8 ? "riscv64-unknown-elf" : "riscv32-unknown-elf";
@@ -203,8 +203,8 @@ Toolchain query_toolchain(const Compilation& compilation) {
       compile_snippet(compilation, "enum e { a }; char c[sizeof(enum e) == 1 ? 1 : -1];\n", {"-fsyntax-only"})
           .failure.empty();
 
-  Words& flags = toolchain.libclang_flags;
-  flags = {"--target=" + libclang_target(macros),
+  Words& flags = toolchain.clang_flags;
+  flags = {"--target=" + clang_target(macros),
            "-x",
            compilation.language(),
            "-nostdinc",

@@ -1,5 +1,5 @@
 // What a compiler assumes without being told: its target, include folders, macros and enum size. None of it
-// is in a compile database, and libclang's own defaults differ in all four.
+// is in a compile database, and clang's own defaults differ in all four.
 #pragma once
 
 #include <map>
@@ -14,15 +14,15 @@ namespace memcontract {
 struct Toolchain {
   bool clang = false;
   Words include_folders;
-  Words libclang_flags;  ///< make libclang see a file as this compiler does
-  Words inputs;          ///< what gave these answers; a name that ends in a slash is a missing folder
-  Digest identity = 0;   ///< equal where compiler and machine flags are
+  Words clang_flags;    ///< make clang see a file as this compiler does
+  Words inputs;         ///< what gave these answers; a name that ends in a slash is a missing folder
+  Digest identity = 0;  ///< equal where compiler and machine flags are
   /// Answers to `__has_attribute` and `__has_builtin`, as far as some file has asked.
   std::map<std::string, std::string> features;
 
   template <class Archive>
   void serialize(Archive& archive) {
-    archive(clang, include_folders, libclang_flags, inputs, identity, features);
+    archive(clang, include_folders, clang_flags, inputs, identity, features);
   }
 };
 
@@ -42,7 +42,7 @@ std::string run_compiler(const Compilation& compilation, const Words& arguments)
 
 Toolchain query_toolchain(const Compilation& compilation);
 
-/// Feature tests are built into a preprocessor and cannot be copied as macros. So libclang is made to expand
+/// Feature tests are built into a preprocessor and cannot be copied as macros. So clang is made to expand
 /// `__has_attribute(x)` to `2 / QUESTION - 1`, where the question is a macro with this prefix. While that is
 /// undefined, a warning names it and the division is an error. Its answer is 1 for yes and 2 for no.
 constexpr std::string_view feature_prefix = "__memcontract_has_";

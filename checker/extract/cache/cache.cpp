@@ -22,12 +22,12 @@ void serialize(Archive& archive, CachedProbe& x) {
 
 template <class Archive>
 void serialize(Archive& archive, CachedUnit& x) {
-  archive(x.inputs, x.stored_scan, x.probes);
+  archive(x.inputs, x.stored_scan, x.code_digest, x.stored_code, x.probes);
 }
 
 template <class Archive>
 void serialize(Archive& archive, CachedToolchain& x) {
-  archive(x.inputs, x.toolchain);
+  archive(x.inputs, x.toolchain, x.library);
 }
 
 Cache::Cache(fs::path file, const std::string& root)
@@ -56,14 +56,34 @@ void Cache::load_scans() {
   std::erase_if(units, [](const auto& entry) { return !entry.second.scanned; });
 }
 
+bool Cache::load_code(CachedUnit& unit) const {
+  if (unit.code.empty()) unit.code = scans_.read(unit.stored_code).value_or("");
+  return !unit.code.empty();
+}
+
+std::optional<std::string> Cache::facts(Digest key) const {
+  return key == facts_key_ ? scans_.read(stored_facts_) : std::nullopt;
+}
+
+void Cache::keep_facts(Digest key, std::string bytes) {
+  facts_key_ = key;
+  facts_ = std::move(bytes);
+  stored_facts_ = {};
+  dirty = true;
+}
+
 void Cache::store_scans() {
-  std::int64_t in_use = 0;
-  for (const auto& [key, unit] : units) in_use += unit.stored_scan.size;
+  std::int64_t in_use = stored_facts_.size;
+  for (const auto& [key, unit] : units) in_use += unit.stored_scan.size + unit.stored_code.size;
   const bool mostly_waste = scans_.size() > 2 * in_use;
+  if (mostly_waste && facts_.empty()) facts_ = scans_.read(stored_facts_).value_or("");
   if (mostly_waste) scans_.clear();
   for (auto& [key, unit] : units) {
     if (mostly_waste || unit.stored_scan.size == 0) unit.stored_scan = scans_.append(to_binary(unit.scan));
+    if (mostly_waste || unit.stored_code.size == 0)
+      unit.stored_code = load_code(unit) ? scans_.append(unit.code) : BlobRef{};
   }
+  if (mostly_waste || stored_facts_.size == 0) stored_facts_ = scans_.append(facts_);
 }
 
 void Cache::load() {
@@ -79,7 +99,8 @@ void Cache::load() {
   std::memcpy(&seal, bytes.data() + size, sizeof seal);
   if (seal != Hasher().add(version_).add(std::string_view(bytes).substr(0, size)).digest()) return;
   std::istringstream stream(std::move(bytes));
-  cereal::BinaryInputArchive{stream}(inputs, toolchains, units, types, type_digests_);
+  cereal::BinaryInputArchive{stream}(inputs, toolchains, units, types, type_digests_, facts_key_,
+                                     stored_facts_);
 }
 
 void Cache::drop_outdated() {
@@ -130,7 +151,7 @@ void Cache::save() {
   }
   std::ostringstream stream;
   cereal::BinaryOutputArchive archive(stream);
-  archive(inputs, toolchains, units, kept, kept_digests);
+  archive(inputs, toolchains, units, kept, kept_digests, facts_key_, stored_facts_);
   archive(Hasher().add(version_).add(stream.view()).digest());
   try {
     write_file(file_, stream.view());

@@ -23,6 +23,9 @@ struct CachedUnit {
   std::vector<Index> inputs;
   Scan scan;
   BlobRef stored_scan;
+  std::string code;  ///< encoded; empty until it is loaded
+  Digest code_digest = 0;
+  BlobRef stored_code;
   bool scanned = false;
   std::map<Words, CachedProbe> probes;  ///< by the keys whose padding was off
   bool used = false;                    ///< in this run; the others are not saved
@@ -31,6 +34,7 @@ struct CachedUnit {
 struct CachedToolchain {
   std::vector<Index> inputs;
   Toolchain toolchain;
+  std::string library;  ///< the models of libraries, lowered for its target; empty until they are needed
   bool used = false;
 };
 
@@ -42,6 +46,12 @@ class Cache {
   /// Does nothing if nothing changed, or if the file cannot be written. The cache is of no use afterwards.
   void save();
   Index add_type(const DebugType& type);
+  [[nodiscard]] Digest type_digest(Index type) const { return type_digests_[type]; }
+  /// Whether the unit has its code now.
+  bool load_code(CachedUnit& unit) const;
+  /// What was last worked out from the code of all files together, if that was under this key.
+  [[nodiscard]] std::optional<std::string> facts(Digest key) const;
+  void keep_facts(Digest key, std::string bytes);
 
   InputFiles inputs;
   std::map<Digest, CachedToolchain> toolchains;
@@ -58,6 +68,9 @@ class Cache {
 
   std::filesystem::path file_;
   BlobStore scans_;
+  Digest facts_key_ = 0;
+  BlobRef stored_facts_;
+  std::string facts_;  ///< those of this run
   Digest version_;
   timespec start_ = file_clock();
   std::vector<Digest> type_digests_;

@@ -12,7 +12,8 @@
 #include <unordered_map>
 #include <vector>
 
-#include "checker/extract/code/unit_code.hpp"
+#include "checker/support/hash.hpp"
+#include "checker/support/index.hpp"
 
 namespace memcontract {
 

@@ -3,14 +3,12 @@
 // do: nothing can have changed its meaning yet, so the result is the one that parsing it again would give.
 #pragma once
 
-#include <clang-c/Index.h>
-
 #include <map>
 
 #include "checker/extract/scan/leading_headers.hpp"
 #include "checker/extract/source_paths.hpp"
 
-namespace memcontract {
+namespace memcontract::scan {
 
 class FileScanner {
  public:
@@ -35,12 +33,10 @@ class FileScanner {
   SourcePaths& paths_for(const ScanRequest& request);
 
   std::string scratch_;
-  CXIndex whole_index_ = clang_createIndex(0, 0);
-  CXIndex index_without_prefix_ = clang_createIndex(1, 0);
-  std::map<Words, SourcePaths> paths_;
+  std::map<std::pair<std::string, Words>, SourcePaths> paths_;
   LeadingHeaders leading_;
   std::unordered_map<Digest, Prefix> prefixes_;
   int precompiled_ = 0;
 };
 
-}  // namespace memcontract
+}  // namespace memcontract::scan

@@ -1,22 +1,15 @@
 #include "checker/extract/scan/fingerprints.hpp"
 
+#include <clang/AST/ASTContext.h>
+#include <clang/AST/Attr.h>
+#include <clang/AST/DeclTemplate.h>
+
 #include <algorithm>
 
-namespace memcontract {
+namespace memcontract::scan {
 namespace {
 
 constexpr std::string_view asserted_prefix = "memcontract_asserted_";
-
-/// Whether `struct` or `union` is followed by a brace before anything that ends a declaration's type.
-bool defines_record(std::string_view text) {
-  for (const std::string_view keyword : {"struct", "union"}) {
-    for (auto at = text.find(keyword); at != std::string_view::npos; at = text.find(keyword, at + 1)) {
-      const auto next = text.find_first_of("{;*=,", at);
-      if (next != std::string_view::npos && text[next] == '{') return true;
-    }
-  }
-  return false;
-}
 
 /// GCC obeys a `#pragma pack` between a record's braces. Clang does not, and says nothing.
 bool holds_pack_pragma(std::string_view text) {
@@ -27,94 +20,99 @@ bool holds_pack_pragma(std::string_view text) {
   return false;
 }
 
+/// The type with arrays and `_Atomic` taken off.
+clang::QualType element_of(clang::QualType type) {
+  const clang::QualType element(type->getBaseElementTypeUnsafe(), 0);
+  const auto* atomic = element->getAs<clang::AtomicType>();
+  return atomic != nullptr ? element_of(atomic->getValueType()) : element.getCanonicalType();
+}
+
 }  // namespace
 
 void Fingerprints::add_ignored_attribute(SourcePlace place, std::string warning) {
   ignored_.emplace(std::pair(place.path, place.line), std::move(warning));
 }
 
-void Fingerprints::add_declaration(CXCursor declaration) {
-  if (is_record(declaration) && clang_isCursorDefinition(declaration) != 0) of_record(declaration);
-  if (declaration.kind == CXCursor_TypedefDecl) add_typedef(declaration);
-}
-
-void Fingerprints::add_typedef(CXCursor declaration) {
-  const CXType type = canonical_type(declaration);
-  if (type.kind == CXType_Record) {
-    const CXCursor record = clang_getTypeDeclaration(type);
-    scan_.fingerprints.push_back(Hasher().add(spelling(declaration)).add(spelling(record)).digest());
-  } else if (type.kind == CXType_Char_S || type.kind == CXType_Char_U) {
-    const std::string name = spelling(declaration);
-    if (name.starts_with(asserted_prefix)) scan_.asserted.push_back(name.substr(asserted_prefix.size()));
+void Fingerprints::add_scope(const clang::DeclContext& scope) {
+  for (const clang::Decl* declaration : scope.noload_decls()) {
+    if (declaration->isFromASTFile() || declaration->isImplicit()) continue;
+    // Every C++ file is compiled, so only its assertions are of interest.
+    const bool is_cxx = declaration->getLangOpts().CPlusPlus;
+    if (is_cxx && files_.path(declaration->getLocation()).system) continue;
+    if (const auto* generic = llvm::dyn_cast<clang::TemplateDecl>(declaration))
+      declaration = generic->getTemplatedDecl();
+    if (const auto* alias = llvm::dyn_cast_or_null<clang::TypedefNameDecl>(declaration)) add_typedef(*alias);
+    const auto* record = llvm::dyn_cast_or_null<clang::RecordDecl>(declaration);
+    if (!is_cxx && record != nullptr && record->isThisDeclarationADefinition()) of_record(*record);
+    if (const auto* inner = llvm::dyn_cast_or_null<clang::DeclContext>(declaration)) add_scope(*inner);
   }
 }
 
-void Fingerprints::add_unread_function(CXCursor function) {
-  const CXSourceRange range = clang_getCursorExtent(function);
-  const SourcePlace start = files_.place(function);
-  const SourcePlace end = files_.place(clang_getRangeEnd(range));
-  const std::string_view text =
-      files_.written_at(clang_getCursorLocation(function)).substr(0, end.offset - start.offset);
-  if (defines_record(text.substr(std::min(text.find('{'), text.size())))) {
-    scan_.fingerprints.push_back(Hasher().add(start.path->name).add(start.line).digest());
+void Fingerprints::add_typedef(const clang::TypedefNameDecl& declaration) {
+  const std::string_view name = declaration.getName();
+  if (const clang::RecordDecl* record = declaration.getUnderlyingType()->getAsRecordDecl()) {
+    scan_.fingerprints.push_back(Hasher().add(name).add(qualified_name(*record)).digest());
+  } else if (name.starts_with(asserted_prefix)) {
+    scan_.asserted.emplace_back(name.substr(asserted_prefix.size()));
   }
 }
 
 /// Those from the declaration's start to its semicolon.
-void Fingerprints::hash_ignored_attributes(CXCursor declaration, Hasher& hasher) {
-  const CXSourceRange range = clang_getCursorExtent(declaration);
-  const SourcePlace start = files_.place(clang_getRangeStart(range));
+void Fingerprints::hash_ignored_attributes(const clang::Decl& declaration, Hasher& hasher) {
+  const SourcePlace start = files_.place(declaration.getBeginLoc());
   const auto first = ignored_.lower_bound({start.path, start.line});
   if (first == ignored_.end() || first->first.first != start.path) return;
-  const std::string_view rest = files_.written_at(clang_getRangeEnd(range));
-  const auto last = files_.place(clang_getRangeEnd(range)).line +
+  const std::string_view rest = files_.written_at(declaration.getEndLoc());
+  const auto last = files_.place(declaration.getEndLoc()).line +
                     static_cast<unsigned>(std::ranges::count(rest.substr(0, rest.find(';')), '\n'));
   const auto end = ignored_.upper_bound({start.path, std::max(last, start.line)});
   for (auto at = first; at != end; ++at) hasher.add(at->second);
 }
 
-Digest Fingerprints::of_record(CXCursor definition) {
-  const auto [known, added] = records_.try_emplace(definition);
-  if (!added) return known->second;
-  const SourcePlace place = files_.place(definition);
-  const CXType type = clang_getCursorType(definition);
-  // After an error libclang gives the size 1, or none, with no other sign.
-  if (clang_isInvalidDeclaration(definition) != 0 && !place.path->system) scan_.doubtful = true;
-
-  Hasher hasher;
-  hasher.add(spelling(definition)).add(place.path->name).add(place.line);
-  hasher.add(clang_Type_getSizeOf(type)).add(clang_Type_getAlignOf(type));
-  for_children(definition, [&](CXCursor member) {
-    if (is_record(member) && clang_isCursorDefinition(member) != 0) hasher.add(of_record(member));
-    if (clang_isAttribute(member.kind) != 0) hasher.add(static_cast<int>(member.kind));
-    if (member.kind == CXCursor_TypedefDecl) add_typedef(member);
-    if (member.kind != CXCursor_FieldDecl) return;
-    const CXType held = clang_getCursorType(member);
-    const CXType element = element_of(held);
-    hasher.add(spelling(member))
-        .add(clang_Cursor_getOffsetOfField(member))
-        .add(clang_getFieldDeclBitWidth(member));
-    hasher.add(clang_Type_getSizeOf(held))
-        .add(clang_Type_getAlignOf(held))
-        .add(clang_Type_getSizeOf(element));
-    hasher.add(static_cast<int>(element.kind));
-    for (CXType named = held; !ignored_.empty() && named.kind != CXType_Invalid;) {
-      const CXCursor declaration = clang_getTypeDeclaration(named);
-      if (declaration.kind == CXCursor_TypedefDecl || declaration.kind == CXCursor_EnumDecl)
-        hash_ignored_attributes(declaration, hasher);
-      named = declaration.kind == CXCursor_TypedefDecl ? clang_getTypedefDeclUnderlyingType(declaration)
-                                                       : clang_getArrayElementType(named);
+void Fingerprints::hash_field(const clang::FieldDecl& field, Hasher& hasher) {
+  const clang::ASTContext& context = field.getASTContext();
+  const clang::QualType element = element_of(field.getType());
+  hasher.add(field.getName()).add(context.getFieldOffset(&field));
+  hasher.add(field.isBitField() ? field.getBitWidthValue(context) + 1 : 0);
+  hasher.add(context.getTypeSize(field.getType())).add(context.getTypeAlign(field.getType()));
+  hasher.add(context.getTypeSize(element)).add(static_cast<int>(element->getTypeClass()));
+  if (const auto* scalar = element->getAs<clang::BuiltinType>())
+    hasher.add(static_cast<int>(scalar->getKind()));
+  for (clang::QualType named = field.getType(); !ignored_.empty();) {
+    if (const auto* alias = named->getAs<clang::TypedefType>()) {
+      hash_ignored_attributes(*alias->getDecl(), hasher);
+      named = alias->desugar();
+    } else if (const clang::ArrayType* array = named->getAsArrayTypeUnsafe()) {
+      named = array->getElementType();
+    } else {
+      if (const auto* choices = named->getAs<clang::EnumType>())
+        hash_ignored_attributes(*choices->getDecl(), hasher);
+      break;
     }
-    if (element.kind == CXType_Record) hasher.add(of_record(clang_getTypeDeclaration(element)));
-  });
-  if (!ignored_.empty()) hash_ignored_attributes(definition, hasher);
-  if (!place.path->system) {
-    const unsigned end = files_.place(clang_getRangeEnd(clang_getCursorExtent(definition))).offset;
-    const std::string_view text = files_.written_at(clang_getCursorLocation(definition));
-    if (end > place.offset && holds_pack_pragma(text.substr(0, end - place.offset))) scan_.doubtful = true;
   }
-  scan_.fingerprints.push_back(hasher.digest());
-  return records_[definition] = hasher.digest();
+  if (const clang::RecordDecl* held = element->getAsRecordDecl()) hasher.add(of_record(*held));
 }
 
-}  // namespace memcontract
+Digest Fingerprints::of_record(const clang::RecordDecl& definition) {
+  if (const auto known = records_.find(&definition); known != records_.end()) return known->second;
+  const SourcePlace place = files_.place(definition.getLocation());
+  Hasher hasher;
+  hasher.add(qualified_name(definition)).add(place.path->name).add(place.line);
+  if (definition.isInvalidDecl() || !definition.isCompleteDefinition()) {
+    scan_.doubtful = scan_.doubtful || !place.path->system;
+  } else {
+    const clang::ASTContext& context = definition.getASTContext();
+    const clang::QualType type = context.getRecordType(&definition);
+    hasher.add(context.getTypeSize(type)).add(context.getTypeAlign(type));
+    for (const clang::Attr* attribute : definition.attrs())
+      hasher.add(static_cast<int>(attribute->getKind()));
+    for (const clang::FieldDecl* field : definition.fields()) hash_field(*field, hasher);
+  }
+  if (!ignored_.empty()) hash_ignored_attributes(definition, hasher);
+  if (!place.path->system && holds_pack_pragma(files_.text(definition.getSourceRange())))
+    scan_.doubtful = true;
+  scan_.fingerprints.push_back(hasher.digest());
+  return records_[&definition] = hasher.digest();
+}
+
+}  // namespace memcontract::scan

@@ -1,35 +1,34 @@
+// Notes the types that a file sees, and the budgets that it asserts. Under one toolchain, equal fingerprints
+// must mean equal layouts, so a fingerprint also covers what clang passed over and the compiler may not.
 #pragma once
 
 #include <map>
-#include <set>
 
 #include "checker/extract/scan.hpp"
-#include "checker/extract/scan/syntax.hpp"
+#include "checker/extract/scan/source_files.hpp"
 
-namespace memcontract {
+namespace memcontract::scan {
 
-/// Notes the types that a file sees, and the budgets that it asserts.
 class Fingerprints {
  public:
   Fingerprints(SourceFiles& files, Scan& scan) : files_(files), scan_(scan) {}
 
-  /// clang passed over an attribute here that the compiler may honour, so its own layout proves nothing.
+  /// Clang passed over an attribute here that the compiler may honour, so its own layout proves nothing.
   void add_ignored_attribute(SourcePlace place, std::string warning);
-  /// Takes any declaration, and notes it if it is a record or a typedef.
-  void add_declaration(CXCursor declaration);
-  /// A function whose body is not read may still declare types.
-  void add_unread_function(CXCursor function);
+  /// Notes the records and typedefs in a scope and all below it, but for those of a precompiled header.
+  void add_scope(const clang::DeclContext& scope);
 
-  Digest of_record(CXCursor definition);
+  Digest of_record(const clang::RecordDecl& definition);
 
  private:
-  void add_typedef(CXCursor declaration);
-  void hash_ignored_attributes(CXCursor declaration, Hasher& hasher);
+  void add_typedef(const clang::TypedefNameDecl& declaration);
+  void hash_field(const clang::FieldDecl& field, Hasher& hasher);
+  void hash_ignored_attributes(const clang::Decl& declaration, Hasher& hasher);
 
   SourceFiles& files_;
   Scan& scan_;
-  CursorMap<Digest> records_;
+  llvm::DenseMap<const clang::RecordDecl*, Digest> records_;
   std::multimap<std::pair<const SourcePath*, unsigned>, std::string> ignored_;
 };
 
-}  // namespace memcontract
+}  // namespace memcontract::scan

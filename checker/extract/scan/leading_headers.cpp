@@ -5,7 +5,7 @@
 
 #include "checker/support/files.hpp"
 
-namespace memcontract {
+namespace memcontract::scan {
 namespace {
 
 constexpr std::size_t longest_chain = 16;
@@ -21,7 +21,7 @@ class OpeningText {
       if (!text_.starts_with("/*") && !text_.starts_with("//")) break;
       const bool block = text_[1] == '*';
       const auto end = text_.find(block ? "*/" : "\n", 2);
-      // A comment that a backslash continues is left for libclang.
+      // A comment that a backslash continues is left for clang.
       const bool continued = text_.substr(0, end).find_last_not_of('\r') == text_.substr(0, end).rfind('\\');
       drop(end == std::string_view::npos || continued ? text_.size() : end + (block ? 2 : 1));
     }
@@ -100,4 +100,4 @@ std::vector<LeadingHeader> LeadingHeaders::of(const ScanRequest& request) {
   return chain;
 }
 
-}  // namespace memcontract
+}  // namespace memcontract::scan

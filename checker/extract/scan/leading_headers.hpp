@@ -4,7 +4,7 @@
 
 #include "checker/extract/scan.hpp"
 
-namespace memcontract {
+namespace memcontract::scan {
 
 /// A header that a file enters before anything else has happened but the opening of include guards.
 struct LeadingHeader {
@@ -27,4 +27,4 @@ class LeadingHeaders {
   std::unordered_map<std::string, Opening> openings_;
 };
 
-}  // namespace memcontract
+}  // namespace memcontract::scan

@@ -4,18 +4,17 @@
 
 #include "checker/extract/binary.hpp"
 #include "checker/extract/scan/file_scanner.hpp"
-#include "contract/error.hpp"
 
 namespace memcontract {
 namespace {
 
 void serve(const char* scratch) {
-  FileScanner scanner(scratch);
+  scan::FileScanner scanner(scratch);
   while (const auto message = receive_message(STDIN_FILENO)) {
     ScanReply reply;
     try {
       reply = scanner.scan(from_binary<ScanRequest>(*message));
-    } catch (const InputError& error) {
+    } catch (const std::runtime_error& error) {
       reply.failure = error.what();
     }
     if (!send_message(STDIN_FILENO, to_binary(reply))) break;

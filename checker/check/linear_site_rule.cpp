@@ -1,0 +1,152 @@
+// allocation-grew and new-allocation for a release that was frozen without its code, and so has only the
+// linear form of each size. Sites are matched by function and type, never by line.
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "checker/check/requests.hpp"
+#include "checker/check/rules.hpp"
+#include "checker/diff/fields.hpp"
+
+namespace memcontract {
+namespace {
+
+using SiteList = std::vector<const Allocation*>;
+
+struct SiteGroup {
+  SiteList was;
+  SiteList now;
+};
+
+auto size_order(const Allocation* site) {
+  return std::tuple(!site->known, site->per_item, site->fixed);
+}
+
+/// Removes each site of today that some site of the release is the same as, but for the growth of its types.
+void drop_unchanged(const Release& release, SiteGroup& group) {
+  const auto shape = [](const Allocation& s) {
+    return std::tuple(s.known, s.per_item, s.fixed, s.round_to, s.strides);
+  };
+  std::multimap<decltype(shape({})), const Allocation*> before;
+  for (const Allocation* site : group.was) before.emplace(shape(*site), site);
+  std::erase_if(group.now, [&](const Allocation* site) {
+    return !before.extract(shape(without_type_growth(release, *site).request)).empty();
+  });
+  group.was.clear();
+  for (const auto& [key, site] : before) group.was.push_back(site);
+  std::ranges::stable_sort(group.was, std::greater{}, size_order);
+  std::ranges::stable_sort(group.now, std::greater{}, size_order);
+}
+
+class SiteRule {
+ public:
+  SiteRule(const Release& release, Ledger& ledger) : release_(release), ledger_(ledger) {}
+
+  void run() {
+    std::map<std::pair<std::string_view, std::string>, SiteGroup> by_function;
+    for (const Allocation& site : release_.then.snapshot().allocations) {
+      const Build& judge = release_.now.allocator(site.allocator) != nullptr ? release_.now : release_.then;
+      if (!judge.is_internal(site))
+        by_function[{site.function, type_name_now(release_, site)}].was.push_back(&site);
+    }
+    for (const Allocation& site : release_.now.snapshot().allocations) {
+      if (is_judged(site)) by_function[{site.function, site.type}].now.push_back(&site);
+    }
+
+    // What is left over in a function may have moved to another one, or the function has a new name.
+    std::map<std::string, SiteGroup> moved;
+    for (auto& [key, group] : by_function) {
+      drop_unchanged(release_, group);
+      const auto pairs = static_cast<std::ptrdiff_t>(std::min(group.was.size(), group.now.size()));
+      for (std::ptrdiff_t i = 0; i < pairs; ++i) compare(*group.was[i], *group.now[i]);
+      if (group.was.size() == group.now.size()) continue;
+      SiteGroup& rest = moved[key.second];
+      rest.was.insert(rest.was.end(), group.was.begin() + pairs, group.was.end());
+      rest.now.insert(rest.now.end(), group.now.begin() + pairs, group.now.end());
+    }
+    for (auto& [type, group] : moved) {
+      drop_unchanged(release_, group);
+      for (const Allocation* site : group.now) find_origin(*site, group.was);
+    }
+  }
+
+ private:
+  [[nodiscard]] bool is_judged(const Allocation& site) const {
+    if (release_.now.is_internal(site) || !release_.then.would_list(site)) return false;
+    return !site.in_library && !is_of_internal_type(release_.now, site);
+  }
+
+  [[nodiscard]] Finding finding(const char* rule, const Allocation& site) const {
+    return {.rule = rule,
+            .subject = site.function,
+            .release = release_.name,
+            .file = site.file,
+            .line = site.line};
+  }
+
+  void compare(const Allocation& was, const Allocation& now) {
+    if (!asks_for_more(release_, was, now) || !grown_types_behind(release_, was, now).empty()) return;
+    const HeapModel& heap = release_.now.heap_of(now);
+    const Price before = price_of(was, heap);
+    const Price after = price_of(now, heap);
+    const std::int64_t length = costlier_length(before, after).value_or(1);
+    Finding grew = finding("allocation-grew", now);
+    grew.was = size_with_one_item(was);
+    grew.now = size_with_one_item(now);
+    grew.cost_was = before.cost(length);
+    grew.cost_now = after.cost(length);
+    grew.message = fmt::format("{}() asks for {}{}, and asked for {} in release {}", now.function,
+                               request_text(now), for_type(now), request_text(was), release_.name);
+    if (!now.via.empty())
+      grew.details.push_back(
+          {.message = fmt::format("the size reaches {}() through {}()", now.allocator, now.via)});
+    if (!now.known) grew.details.push_back({.message = now.reason});
+    ledger_.report(std::move(grew), {{now.function}, size_with_one_item(now)});
+  }
+
+  void find_origin(const Allocation& site, SiteList& gone) {
+    const auto origin = std::ranges::find_if(gone.rbegin(), gone.rend(), [&](const Allocation* was) {
+      return (was->known || !site.known) &&
+             (!asks_for_more(release_, *was, site) || !grown_types_behind(release_, *was, site).empty());
+    });
+    if (origin != gone.rend()) {
+      gone.erase(std::next(origin).base());
+      return;
+    }
+    // A function that was renamed, or a site that moved, while its size grew: nothing else of its kind is
+    // gone.
+    if (gone.size() == 1 && gone.front()->file == site.file && gone.front()->known && !site.type.empty()) {
+      compare(*gone.front(), site);
+      return gone.clear();
+    }
+    report_new_allocation(release_, site, ledger_);
+  }
+
+  const Release& release_;
+  Ledger& ledger_;
+};
+
+}  // namespace
+
+void report_new_allocation(const Release& release, const Allocation& site, Ledger& ledger) {
+  const auto is_reworked = [&](const Type* type) { return release.is_reworked(nullptr, type); };
+  if (std::ranges::any_of(release.now.types_called(site.type), is_reworked)) return;
+  Finding added{.rule = "new-allocation",
+                .subject = site.function,
+                .release = release.name,
+                .file = site.file,
+                .line = site.line};
+  if (site.known) {
+    added.now = site.fixed + site.per_item;
+    added.cost_now = price_of(site, release.now.heap_of(site)).cost(1);
+  }
+  added.message = fmt::format("{}() asks for {}{}, which it did not in release {}", site.function,
+                              request_text(site), for_type(site), release.name);
+  ledger.report(std::move(added), {{site.function}});
+}
+
+void check_linear_sites(const Release& release, Ledger& ledger) {
+  SiteRule(release, ledger).run();
+}
+
+}  // namespace memcontract

@@ -1,0 +1,77 @@
+// The values of a function as terms over its parameters, without running it.
+//
+// Branches that join become choices, small functions are looked into, and constants are read from variables
+// that never change. Whatever else a value depends on becomes a variable that is named after its origin, so
+// that the same code gives the same term in another build. Overflow is taken not to happen.
+#pragma once
+
+#include "checker/code/call_graph.hpp"
+#include "checker/code/terms.hpp"
+
+namespace memcontract::code {
+
+/// A value that some store, or a variable's initial value, can have put where a term loads from.
+struct Feed {
+  CodeRef origin;
+  Term value = nullptr;  ///< over the parameters of the function that stores it
+};
+
+class Evaluator {
+ public:
+  explicit Evaluator(const CallGraph& calls);
+
+  Term value(CodeRef ref);
+  TermList arguments(CodeRef call);
+  /// What must hold for a block to run. Conditions that are too intricate are left out.
+  TermList guards(Index function, Index block);
+  Term edge_condition(Index function, Index from, Index to);
+
+  /// Puts arguments in the place of parameters. With the call, a local struct that only it sees is looked
+  /// into.
+  Rewriter binder(TermList arguments, std::optional<CodeRef> call = std::nullopt);
+  /// The term with the size of each type filled in.
+  Term with_sizes(Term term) { return sizes_(term); }
+  /// The bytes that a call of a root allocator asks for, with what its alignment can add.
+  Term request(const RootAllocator& root, const TermList& arguments);
+  /// What may have been stored where a load reads. Nothing if there are too many stores to say.
+  std::vector<Feed> feeds(Term load);
+
+  /// The term as text, with the names that it has in `function`.
+  [[nodiscard]] std::string text(Term term, Index function) const;
+  /// The stack slot that a variable of Source::slot stands for.
+  static CodeRef slot_of(Term variable);
+
+  const CallGraph& graph;
+  const Program& program;
+  Terms terms;
+
+ private:
+  Term evaluate(CodeRef ref);
+  Term evaluate_arithmetic(CodeRef ref);
+  Term evaluate_phi(CodeRef ref);
+  Term evaluate_call(CodeRef ref);
+  Term computed(CodeRef ref);
+  Term result_of(Index function);
+  Term condition_between(Index function, Index dominator, Index block);
+  const std::vector<std::vector<Index>>& predecessors(Index function);
+
+  Term load(Term address, Index place, int bits, std::optional<CodeRef> call);
+  Term string_length(Term address);
+  Term initial_value(Index variable, std::uint64_t offset, int bits);
+  Term table_entry(Index variable, Term offset, int bits);
+  Term local_value(CodeRef slot, std::uint64_t offset, int bits, CodeRef call);
+  std::vector<Feed> feeds_of_slot(CodeRef slot);
+  [[nodiscard]] std::string variable_text(Term variable, Index function) const;
+
+  std::vector<TermList> values_;  ///< by symbol and instruction
+  std::unordered_map<Index, Term> results_;
+  std::unordered_map<Index, std::vector<std::vector<Index>>> predecessors_;
+  std::map<std::tuple<Index, Index, Index>, Term> conditions_;
+  Rewriter sizes_;
+  int depth_ = 0;
+};
+
+/// The `value` of a Source::result that stands for the length of a string.
+constexpr std::uint64_t string_length_result = no_index - 1;
+
+}  // namespace memcontract::code

@@ -1,0 +1,266 @@
+// A firmware's code in single-assignment form: one file as clang lowered it, or all of them linked.
+//
+// It is LLVM IR reduced to integers. Pointers and floating-point values are integers too, and aggregates are
+// split into their scalars. Baselines store it, so it depends on no version of LLVM, on no contract and on no
+// machine; the numbers of the enums here are part of that format, and may only be added to.
+#pragma once
+
+#include <cstdint>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "checker/model/snapshot.hpp"
+#include "checker/support/hash.hpp"
+#include "checker/support/index.hpp"
+
+namespace memcontract::code {
+
+enum class Op : std::uint8_t {
+  // These have no operands.
+  parameter,      ///< number `value`
+  constant,       ///< `value`
+  layout_offset,  ///< `value`, the distance of a field or of the next record from a pointer
+  address,        ///< of symbol `value`
+  type_size,      ///< entry `value` of Program::sizes
+  undefined,      ///< an uninitialised variable
+  opaque,         ///< what assembly, or an operation that is not kept, gives
+  raised,         ///< whether the call before it threw an exception
+  variadic_area,  ///< the address of the arguments beyond the parameters
+  stack_slot,     ///< the address of `value` bytes in the frame; 0 bytes if that is decided at run time
+
+  load,    ///< address; `value` is the place
+  store,   ///< address, value; `value` is the place
+  call,    ///< callee, arguments; `value` is the signature of an indirect call
+  result,  ///< call; the scalar number `value` of what it returns
+  phi,     ///< pairs of a block and the value that comes from it
+  select,  ///< condition, value if true, value if false
+
+  add,
+  subtract,
+  multiply,
+  divide,
+  signed_divide,
+  remainder,
+  signed_remainder,
+  shift_left,
+  shift_right,
+  signed_shift_right,
+  bit_and,
+  bit_or,
+  bit_xor,
+  equal,
+  less,
+  signed_less,
+  multiply_overflows,
+  signed_multiply_overflows,
+  zero_extend,
+  sign_extend,
+  truncate,
+  leading_zeros,
+  native,  ///< `value` is a Native
+
+  // These end a block.
+  jump,    ///< block
+  branch,  ///< value, default block, then pairs of a constant and its block
+  leave,   ///< the scalars that are returned
+  unreachable,
+};
+
+/// Operations that can be carried out, but that no solver is asked about.
+enum class Native : std::uint8_t {
+  float_add,
+  float_subtract,
+  float_multiply,
+  float_divide,
+  float_less,
+  float_equal,
+  float_resize,
+  from_signed,
+  from_unsigned,
+  to_signed,
+  to_unsigned,
+  trailing_zeros,
+  count_ones,
+  byte_swap,
+};
+
+constexpr bool is_arithmetic(Op op) {
+  return op >= Op::add && op <= Op::leading_zeros;
+}
+constexpr bool is_cast(Op op) {
+  return op >= Op::zero_extend && op <= Op::truncate;
+}
+constexpr bool ends_block(Op op) {
+  return op >= Op::jump;
+}
+
+struct Instruction {
+  Op op = Op::constant;
+  std::uint8_t bits = 0;  ///< of its value, from 1 to 64; 0 if it has none
+  bool is_pointer = false;
+  bool is_volatile = false;
+  Index line = 0;
+  Index first_operand = 0;
+  Index operand_count = 0;
+  std::uint64_t value = 0;
+};
+
+/// Blocks are in reverse post-order, so only a loop jumps to an earlier one.
+struct Block {
+  Index first = 0;  ///< its first instruction
+  Index dominator = 0;
+  Index loop = no_index;  ///< the innermost one around it
+};
+
+/// A natural loop. Outer loops come before the ones inside them.
+struct Loop {
+  Index header = 0;
+  Index outer = no_index;
+  /// An instruction that gives the most times that block `test` can decide to stay, if that is known.
+  Index limit = no_index;
+  Index test = 0;
+  Index line = 0;
+  bool endless = false;  ///< nothing leaves it but a failure, as in a task's main loop
+};
+
+struct Parameter {
+  std::string name;
+  std::string pointee;  ///< the record that it points to; followed by `*` if it points to a pointer to one
+  Index item_size = 0;  ///< if that record is a std::vector
+};
+
+/// A part of a variable's initial value that depends on an address or on a type's size.
+struct ComputedValue {
+  Index offset = 0;
+  Index instruction = 0;
+  Index place = 0;
+};
+
+enum class SymbolKind : std::uint8_t { function, variable };
+
+enum class Linkage : std::uint8_t {
+  declared,  ///< there is no source for it
+  model,     ///< it stands in for a library's function
+  weak,      ///< any other definition replaces it; inline functions are weak
+  external,
+  local,
+};
+
+/// A function or a variable.
+struct Symbol {
+  SymbolKind kind = SymbolKind::function;
+  Linkage linkage = Linkage::declared;
+  std::string link_name;
+  std::string name;  ///< as the source has it, qualified in C++
+  std::string file;
+  Index line = 0;
+  bool in_library = false;  ///< it comes from a system header or a model
+
+  /// Those before the first block are the parameters, and values that need no execution: constants, addresses
+  /// and arithmetic on them. A variable has only such values.
+  std::vector<Instruction> instructions;
+  std::vector<Index> operand_list;
+
+  std::vector<Block> blocks;
+  std::vector<Loop> loops;
+  std::vector<Parameter> parameters;
+  std::string returned_record;  ///< the record that its result points to
+  std::uint32_t signature = 0;  ///< equal for functions of one C type
+  bool offered = false;         ///< a header of the project declares it
+  bool is_inline = false;
+  bool is_constructor = false;
+  bool runs_at_start = false;     ///< before main()
+  bool pushes_arguments = false;  ///< it is variadic, or takes an aggregate by value
+  /// Why clang refused it. Its instructions then only call the functions that its text names.
+  std::string refusal;
+  Index refusal_line = 0;
+
+  Index size = 0;
+  bool is_constant = false;
+  bool is_literal = false;
+  std::string bytes;                    ///< of the initial value, without the zeros at its end
+  std::vector<ComputedValue> computed;  ///< by offset
+  Index place = 0;                      ///< of a variable that is no record
+  /// Of what is not kept: a refused function's text, or an initial value that is too large.
+  Digest omitted = 0;
+
+  [[nodiscard]] bool is_function() const { return kind == SymbolKind::function; }
+  [[nodiscard]] bool is_defined() const { return linkage != Linkage::declared; }
+  /// Whether it is a function whose code can be followed.
+  [[nodiscard]] bool is_read() const { return !blocks.empty() && refusal.empty(); }
+  [[nodiscard]] std::span<const Index> operands(const Instruction& instruction) const {
+    return std::span(operand_list).subspan(instruction.first_operand, instruction.operand_count);
+  }
+  [[nodiscard]] std::span<const Index> operands(Index instruction) const {
+    return operands(instructions[instruction]);
+  }
+  [[nodiscard]] std::span<const Index> arguments(Index call) const { return operands(call).subspan(1); }
+  [[nodiscard]] Index first_executed() const {
+    return blocks.empty() ? static_cast<Index>(instructions.size()) : blocks.front().first;
+  }
+  /// The instruction that ends a block.
+  [[nodiscard]] Index last_of(Index block) const {
+    return (block + 1 < blocks.size() ? blocks[block + 1].first : static_cast<Index>(instructions.size())) -
+           1;
+  }
+  [[nodiscard]] Index block_of(Index instruction) const;
+  [[nodiscard]] std::vector<Index> successors(Index block) const;
+  [[nodiscard]] bool dominates(Index dominator, Index block) const;
+  [[nodiscard]] bool loop_contains(Index loop, Index block) const;
+  /// The symbol that a call names, or no_index if it goes through a pointer.
+  [[nodiscard]] Index direct_callee(Index call) const;
+};
+
+/// Whether operand number `position` of an instruction is a block, and not a value.
+bool is_block_operand(Op op, std::size_t position);
+
+/// A named part of memory: `record.field`, a variable, or a slot of the virtual tables.
+struct Place {
+  std::string name;
+  Index offset = 0;  ///< in its record
+
+  auto operator<=>(const Place&) const = default;
+};
+
+/// What put a type's size into the code: plain code, or a SIZEOF macro that gave its promise or its true
+/// size.
+enum class SizedBy : std::uint8_t {
+  code,
+  promise,
+  exact,
+  cookie,   ///< it is no size of the type, but the count that `new[]` keeps before an array of it
+  element,  ///< it is the size of one element of the member, an array at the type's end
+};
+
+/// One `sizeof` or `offsetof` of a record. In a single file's code the figures are clang's; the linker puts
+/// those of the firmware's compiler in their place.
+struct TypeSize {
+  TypeRef type;
+  std::string member;  ///< set for an offset and for an element
+  Bytes value = 0;
+  SizedBy sized_by = SizedBy::code;
+  bool certified = false;
+  bool in_library = false;
+  Index line = 0;
+  Digest fingerprint = 0;
+
+  auto operator<=>(const TypeSize&) const = default;
+};
+
+struct Program {
+  int pointer_bits = 32;
+  std::vector<Symbol> symbols;
+  std::vector<Place> places = {{}};  ///< the first is memory that has no name
+  std::vector<TypeSize> sizes;
+};
+
+/// An instruction of a program.
+struct CodeRef {
+  Index symbol = 0;
+  Index instruction = 0;
+
+  auto operator<=>(const CodeRef&) const = default;
+};
+
+}  // namespace memcontract::code

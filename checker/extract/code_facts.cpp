@@ -1,0 +1,199 @@
+#include "checker/extract/code_facts.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "checker/code/analysis.hpp"
+#include "checker/code/encoding.hpp"
+#include "checker/code/footprints.hpp"
+#include "checker/extract/binary.hpp"
+#include "checker/extract/stack/stacks.hpp"
+#include "checker/support/parallel.hpp"
+#include "checker/support/sorting.hpp"
+#include "contract/error.hpp"
+
+namespace memcontract {
+namespace {
+
+struct CodeFacts {
+  Digest digest = 0;  ///< of the linked program
+  std::vector<std::string> allocators;
+  std::vector<Allocation> allocations;
+  std::vector<Api> apis;
+  std::vector<Footprint> footprints;
+  std::vector<Stack> stacks;
+  std::vector<std::string> unmatched;
+  std::vector<Problem> unread;
+  std::vector<Problem> problems;
+
+  template <class Archive>
+  void serialize(Archive& archive) {
+    archive(digest, allocators, allocations, apis, footprints, stacks, unmatched, unread, problems);
+  }
+};
+
+void add_heap(Hasher& hasher, const HeapModel& heap) {
+  hasher.add(heap.header).add(heap.unit).add(heap.minimum).add(heap.power_of_two);
+}
+
+Digest key_of(const MeasureRequest& request, const SourceBuild& build, const CertifiedTypes& types) {
+  Hasher hasher = Hasher().add(types.digest()).add(request.apis);
+  add_heap(hasher, request.heap);
+  for (const Allocator& x : request.allocators) {
+    hasher.add(x.name)
+        .add(x.size)
+        .add(x.count)
+        .add(x.string)
+        .add(x.frees)
+        .add(x.internal)
+        .add(x.heap.has_value());
+    add_heap(hasher, x.heap.value_or(HeapModel{}));
+  }
+  for (const CallTargets& entry : request.calls) hasher.add(entry.caller).add(entry.callees);
+  for (const auto* list : {&request.stack, &request.library_stack}) {
+    hasher.add(list->size());
+    for (const ApiPromise& entry : *list) hasher.add(entry.key).add(entry.budget.value_or(-1));
+  }
+  for (const SourceFile& file : build.files) {
+    if (file.failure) continue;
+    hasher.add(file.key).add(file.unit->code_digest);
+    if (!request.stack.empty())
+      hasher.add(to_binary(file.unit->scan.frames)).add(file.compilation->link_time);
+  }
+  return hasher.digest();
+}
+
+/// Puts the compiler's figures in the place of clang's.
+void certify(code::TypeSize& size, const Type* type) {
+  size.fingerprint = 0;
+  if (type == nullptr) return;
+  const auto field = std::ranges::find(type->fields, size.member, &Field::name);
+  const bool is_of_member = field != type->fields.end() && !size.member.empty();
+  if (size.sized_by == code::SizedBy::element) {
+    if (is_of_member && field->element_size != 0) size.value = field->element_size;
+  } else if (size.sized_by == code::SizedBy::code || size.sized_by == code::SizedBy::exact) {
+    size.value = size.member.empty() ? type->size : is_of_member ? field->offset_bits / 8 : size.value;
+  }
+  size.type = type->ref();
+  size.certified = true;
+  size.line = 0;
+}
+
+std::vector<SourceFunction> functions_of(const code::Program& unit) {
+  std::vector<SourceFunction> functions;
+  for (const code::Symbol& symbol : unit.symbols) {
+    if (!symbol.is_function() || symbol.line == 0) continue;
+    functions.push_back({.name = symbol.name,
+                         .file = symbol.file,
+                         .line = symbol.line,
+                         .is_local = symbol.linkage == code::Linkage::local || symbol.is_inline,
+                         .pushes_arguments = symbol.pushes_arguments});
+  }
+  return functions;
+}
+
+/// Links the files. With `frames`, also gathers what the stacks are worked out from.
+code::Program link_files(SourceBuild& build, const CertifiedTypes& types, std::vector<UnitFrames>* frames) {
+  // Files are decoded on all cores, and few at a time, since most of what they hold is their headers' again.
+  constexpr std::size_t batch_size = 64;
+  build.load_code();
+  std::vector<const SourceFile*> files;
+  for (const SourceFile& file : build.files) {
+    if (!file.failure && (files.empty() || files.back()->unit != file.unit)) files.push_back(&file);
+  }
+  code::Linker linker;
+  for (std::size_t first = 0; first < files.size(); first += batch_size) {
+    std::vector<code::Program> units(std::min(batch_size, files.size() - first));
+    parallel_for(units.size(),
+                 [&](std::size_t i, std::size_t) { units[i] = code::decode(files[first + i]->unit->code); });
+    for (std::size_t i = 0; i < units.size(); ++i) {
+      const SourceFile& file = *files[first + i];
+      for (code::TypeSize& size : units[i].sizes) certify(size, types.find(file, size));
+      if (frames != nullptr && file.unit->scan.frames)
+        frames->push_back({&*file.unit->scan.frames, functions_of(units[i]), file.compilation->link_time});
+      linker.add(std::move(units[i]));
+    }
+  }
+  return linker.finish();
+}
+
+std::vector<std::string> missing_call_names(const code::CallGraph& graph,
+                                            const std::vector<CallTargets>& calls) {
+  std::vector<std::string> missing;
+  const auto is_missing = [&](const std::string& name) {
+    return graph.functions_named(name, code::CallGraph::Scope::all).empty();
+  };
+  for (const CallTargets& entry : calls) {
+    if (is_missing(entry.caller)) missing.push_back(entry.caller);
+    std::ranges::copy_if(entry.callees, std::back_inserter(missing), is_missing);
+  }
+  return missing;
+}
+
+CodeFacts work_out(const MeasureRequest& request, code::Program program, const std::string& library) {
+  code::Analysis analysis(std::move(program), code::decode(library), request.allocators, request.calls);
+  CodeFacts facts{.allocators = analysis.roots.names(),
+                  .unmatched = missing_call_names(analysis.graph, request.calls),
+                  .problems = analysis.sites.problems};
+  for (const code::Site& site : analysis.sites.all)
+    std::ranges::copy(site.listed, std::back_inserter(facts.allocations));
+  sort_distinct(facts.allocations);
+  code::Footprints footprints =
+      code::find_footprints(analysis.evaluator, analysis.sites, request.apis, request.heap);
+  facts.apis = std::move(footprints.apis);
+  facts.footprints = std::move(footprints.all);
+  for (const code::Symbol& symbol : analysis.program.symbols) {
+    if (symbol.refusal.empty()) continue;
+    facts.unread.push_back({symbol.file, static_cast<int>(symbol.refusal_line),
+                            fmt::format("{}(): {}", symbol.name, symbol.refusal)});
+  }
+  sort_distinct(facts.unread);
+  return facts;
+}
+
+/// For a build whose facts came from the cache, in case its code is needed after all.
+std::string link_again(MeasureRequest request, Digest digest) {
+  request.progress = nullptr;
+  request.elf.clear();
+  request.links_code = true;
+  const Snapshot again = measure(request);
+  if (again.code->digest != digest)
+    throw InputError("the sources changed while they were being checked; run the check again");
+  return again.code->program();
+}
+
+}  // namespace
+
+void add_code_facts(const MeasureRequest& request, SourceBuild& build, const CertifiedTypes& types,
+                    Cache& cache, Snapshot& snapshot) {
+  const std::string library = build.library();
+  const std::optional<std::string> cached = cache.facts(key_of(request, build, types));
+  CodeFacts facts = cached ? from_binary<CodeFacts>(*cached) : CodeFacts();
+  Code code{.origin = "this build", .library = library, .program = [request, digest = facts.digest] {
+              return link_again(request, digest);
+            }};
+  if (!cached || request.links_code) {
+    std::vector<UnitFrames> frames;
+    code::Program program = link_files(build, types, request.stack.empty() ? nullptr : &frames);
+    const auto encoded = std::make_shared<const std::string>(code::encode(program));
+    code.program = [encoded] { return *encoded; };
+    if (!cached) facts = work_out(request, std::move(program), library);
+    facts.digest = digest_of(*encoded);
+    if (!cached && !request.stack.empty()) facts.stacks = find_stacks(frames, request, snapshot.abi);
+    if (!cached) cache.keep_facts(key_of(request, build, types), to_binary(facts));
+  }
+  code.digest = facts.digest;
+  snapshot.code = std::move(code);
+  snapshot.coverage.allocators = std::move(facts.allocators);
+  snapshot.coverage.apis = request.apis;
+  snapshot.allocations = std::move(facts.allocations);
+  snapshot.apis = std::move(facts.apis);
+  snapshot.footprints = std::move(facts.footprints);
+  snapshot.stacks = std::move(facts.stacks);
+  snapshot.unmatched = std::move(facts.unmatched);
+  snapshot.unread = std::move(facts.unread);
+  std::ranges::move(facts.problems, std::back_inserter(snapshot.problems));
+}
+
+}  // namespace memcontract

@@ -1,0 +1,15 @@
+// What a snapshot says of a build's code: its sites, its APIs and its stacks.
+//
+// They follow from all files together, so they are cached as one, under a key of all that they depend on. A
+// check of an unchanged build then reads no code at all.
+#pragma once
+
+#include "checker/extract/certified_types.hpp"
+
+namespace memcontract {
+
+/// Adds them to the snapshot, which has its ABI, and gives it the build's code.
+void add_code_facts(const MeasureRequest& request, SourceBuild& build, const CertifiedTypes& types,
+                    Cache& cache, Snapshot& snapshot);
+
+}  // namespace memcontract

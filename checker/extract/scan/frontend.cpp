@@ -1,0 +1,173 @@
+#include "checker/extract/scan/frontend.hpp"
+
+#include <clang/Frontend/CompilerInstance.h>
+#include <clang/Frontend/FrontendActions.h>
+#include <clang/Frontend/MultiplexConsumer.h>
+#include <clang/Frontend/Utils.h>
+#include <clang/Lex/HeaderSearch.h>
+#include <clang/Lex/Preprocessor.h>
+#include <clang/Lex/PreprocessorOptions.h>
+
+#include "checker/extract/scan/unit_reader.hpp"
+#include "checker/support/sorting.hpp"
+
+namespace memcontract::scan {
+namespace {
+
+/// Notes the files that are read. It also keeps libstdc++ from declaring that its strings are instantiated in
+/// the library, so that their code is generated here like that of any other template.
+class PreprocessorWatch : public clang::PPCallbacks {
+ public:
+  PreprocessorWatch(clang::Preprocessor& preprocessor, Words& inputs)
+      : preprocessor_(preprocessor), inputs_(inputs) {}
+
+  void LexedFileChanged(clang::FileID file, LexedFileChangeReason reason,
+                        clang::SrcMgr::CharacteristicKind /*kind*/, clang::FileID /*previous*/,
+                        clang::SourceLocation /*location*/) override {
+    const auto entry = preprocessor_.getSourceManager().getFileEntryRefForID(file);
+    if (entry && reason == LexedFileChangeReason::EnterFile) inputs_.push_back(entry->getName().str());
+  }
+
+  void MacroDefined(const clang::Token& name, const clang::MacroDirective* /*directive*/) override {
+    if (name.getIdentifierInfo()->getName() != "_GLIBCXX_EXTERN_TEMPLATE") return;
+    clang::Token zero;
+    zero.startToken();
+    zero.setKind(clang::tok::numeric_constant);
+    preprocessor_.CreateString("0", zero);
+    clang::MacroInfo* macro = preprocessor_.AllocateMacroInfo(name.getLocation());
+    macro->setDefinitionEndLoc(name.getLocation());
+    macro->setTokens({zero}, preprocessor_.getPreprocessorAllocator());
+    preprocessor_.appendDefMacroDirective(name.getIdentifierInfo(), macro);
+  }
+
+ private:
+  clang::Preprocessor& preprocessor_;
+  Words& inputs_;
+};
+
+void configure(clang::CompilerInvocation& invocation, const ScanRequest& request) {
+  clang::CodeGenOptions& code = invocation.getCodeGenOpts();
+  code.OptimizationLevel = 1;  // at 0, the bodies of C99 inline functions are left out
+  code.DisableLifetimeMarkers = true;
+  code.RelaxedAliasing = true;
+  code.NullPointerIsValid = true;
+  code.StrictReturn = false;
+  code.CXXCtorDtorAliases = false;
+  code.DiscardValueNames = false;
+  code.DebugColumnInfo = true;
+  code.setDebugInfo(llvm::codegenoptions::LocTrackingOnly);
+  code.setFiniteLoops(clang::CodeGenOptions::FiniteLoopsKind::Never);
+  clang::LangOptions& language = invocation.getLangOpts();
+  language.Sanitize.set(clang::SanitizerKind::KCFI, true);  // it marks indirect calls with their C type
+  language.setDefaultFPContractMode(clang::LangOptions::FPM_Off);
+  // Two checkouts, on two days, must give the same code.
+  language.MacroPrefixMap[request.root + '/'] = "";
+  invocation.getPreprocessorOpts().SourceDateEpoch = 0;
+  invocation.getFrontendOpts().DisableFree = false;
+  code.DisableFree = false;
+  invocation.getDiagnosticOpts().ShowCarets = false;
+}
+
+/// One run of clang.
+class Run {
+ public:
+  Run(const ScanRequest& request, SourcePaths& paths, const Words& more_flags)
+      : request_(request), paths_(paths) {
+    std::vector<const char*> words = {"clang", "-fsyntax-only"};
+    for (const Words* list : {&request.flags, &more_flags}) {
+      for (const std::string& flag : *list) words.push_back(flag.c_str());
+    }
+    words.push_back(request.file.c_str());
+    clang::CreateInvocationOptions options;
+    options.Diags = clang::CompilerInstance::createDiagnostics(new clang::DiagnosticOptions,
+                                                               new clang::IgnoringDiagConsumer);
+    options.RecoverOnError = true;
+    std::shared_ptr<clang::CompilerInvocation> invocation = clang::createInvocation(words, options);
+    if (!invocation) return;
+    configure(*invocation, request);
+    compiler.setInvocation(std::move(invocation));
+    compiler.createDiagnostics(&complaints_, /*ShouldOwnClient=*/false);
+  }
+
+  std::unique_ptr<clang::ASTConsumer> make_reader() {
+    clang::Preprocessor& preprocessor = compiler.getPreprocessor();
+    preprocessor.addPPCallbacks(std::make_unique<PreprocessorWatch>(preprocessor, reply_.inputs));
+    return std::make_unique<UnitReader>(compiler, request_, paths_, complaints_, reply_);
+  }
+
+  ScanReply execute(clang::FrontendAction& action) {
+    if (compiler.hasDiagnostics()) compiler.ExecuteAction(action);
+    if (reply_.inputs.empty()) return {.failure = "clang could not parse the file"};
+    sort_distinct(reply_.questions);
+    sort_distinct(reply_.scan.fingerprints);
+    sort_distinct(reply_.scan.asserted);
+    return std::move(reply_);
+  }
+
+ private:
+  const ScanRequest& request_;
+  SourcePaths& paths_;
+  Complaints complaints_;
+  ScanReply reply_;
+
+ public:
+  clang::CompilerInstance compiler;
+};
+
+class ReadAction : public clang::ASTFrontendAction {
+ public:
+  explicit ReadAction(Run& run) : run_(run) {}
+
+  std::unique_ptr<clang::ASTConsumer> CreateASTConsumer(clang::CompilerInstance& /*compiler*/,
+                                                        llvm::StringRef /*file*/) override {
+    return run_.make_reader();
+  }
+
+ private:
+  Run& run_;
+};
+
+class PrecompileAction : public clang::GeneratePCHAction {
+ public:
+  PrecompileAction(Run& run, const std::string& header) : run_(run), header_(header) {}
+
+  std::unique_ptr<clang::ASTConsumer> CreateASTConsumer(clang::CompilerInstance& compiler,
+                                                        llvm::StringRef file) override {
+    std::vector<std::unique_ptr<clang::ASTConsumer>> consumers;
+    consumers.push_back(run_.make_reader());
+    consumers.push_back(GeneratePCHAction::CreateASTConsumer(compiler, file));
+    return consumers.back() ? std::make_unique<clang::MultiplexConsumer>(std::move(consumers)) : nullptr;
+  }
+
+  void EndSourceFileAction() override {
+    const auto entry = run_.compiler.getFileManager().getOptionalFileRef(header_);
+    is_guarded =
+        entry && run_.compiler.getPreprocessor().getHeaderSearchInfo().isFileMultipleIncludeGuarded(*entry);
+  }
+
+  bool is_guarded = false;
+
+ private:
+  Run& run_;
+  const std::string& header_;
+};
+
+}  // namespace
+
+ScanReply read_source(const ScanRequest& request, const std::string& precompiled, SourcePaths& paths) {
+  Run run(request, paths, precompiled.empty() ? Words{} : Words{"-include-pch", precompiled});
+  ReadAction action(run);
+  return run.execute(action);
+}
+
+std::optional<ScanReply> precompile_header(const ScanRequest& request, const std::string& header,
+                                           const std::string& output, SourcePaths& paths) {
+  Run run(request, paths, {"-x", "c-header"});
+  run.compiler.getFrontendOpts().OutputFile = output;
+  PrecompileAction action(run, header);
+  ScanReply reply = run.execute(action);
+  const bool is_usable = action.is_guarded && reply.failure.empty() && fs::exists(output);
+  return is_usable ? std::optional(std::move(reply)) : std::nullopt;
+}
+
+}  // namespace memcontract::scan

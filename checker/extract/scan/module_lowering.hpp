@@ -1,0 +1,33 @@
+// A whole LLVM module as the Program of one file, with what only the source knows: names, files and types.
+#pragma once
+
+#include <clang/CodeGen/ModuleBuilder.h>
+
+#include "checker/code/program.hpp"
+#include "checker/extract/scan/body_rewriter.hpp"
+
+namespace memcontract::scan {
+
+/// A function that clang could not compile, and that is in no module.
+struct RefusedFunction {
+  clang::FunctionDecl* function = nullptr;
+  clang::SourceRange range;
+  unsigned line = 0;
+  std::string reason;
+  std::vector<std::string> called;  ///< every name in its text that a bracket follows
+};
+
+struct GeneratedCode {
+  clang::ASTContext& context;
+  clang::CodeGenerator& generator;
+  SourceFiles& files;
+  SizeFormulas& formulas;
+  const BodyRewriter& rewriter;
+  const std::vector<const clang::VarDecl*>& variables;  ///< those outside functions
+  const std::vector<RefusedFunction>& refused;
+};
+
+/// Adds the module's symbols and places to `program`, whose sizes are the ones that the formulas refer to.
+void lower_module(const GeneratedCode& generated, code::Program& program);
+
+}  // namespace memcontract::scan

@@ -1,0 +1,84 @@
+// Appends instructions to one symbol, and translates LLVM's constants, which functions and variables share.
+//
+// Values that need no execution must come first in a symbol, but turn up at any time. So they are numbered
+// apart until finish() puts both lists together.
+#pragma once
+
+#include <llvm/IR/Constants.h>
+#include <llvm/IR/DataLayout.h>
+#include <llvm/IR/Operator.h>
+
+#include "checker/code/program.hpp"
+#include "checker/extract/scan/size_formulas.hpp"
+
+namespace memcontract::scan {
+
+/// The scalars of one LLVM value: one, or all those of an aggregate.
+using Scalars = llvm::SmallVector<Index, 1>;
+
+/// A scalar inside a type.
+struct ScalarPart {
+  std::uint64_t offset = 0;
+  int bits = 0;
+  bool is_pointer = false;
+};
+
+/// What all symbols of one file share.
+struct UnitTables {
+  const llvm::DataLayout& layout;
+  const SizeFormulas& formulas;
+  /// The index of a global, or of a library function of that name, among the file's symbols.
+  std::function<Index(const llvm::GlobalValue&)> symbol_of;
+  std::function<Index(const char*)> library_function;
+};
+
+class SymbolWriter {
+ public:
+  SymbolWriter(const UnitTables& unit, code::Symbol& symbol)
+      : unit(unit), pointer_bits(static_cast<int>(unit.layout.getPointerSizeInBits())), symbol_(symbol) {}
+
+  /// Arithmetic on values that need no execution needs none itself.
+  Index emit(code::Instruction instruction, llvm::ArrayRef<Index> operands = {});
+  Index emit(code::Op op, int bits, llvm::ArrayRef<Index> operands = {}, std::uint64_t value = 0);
+  Index constant(int bits, std::uint64_t value);
+  Index address(Index symbol);
+  Index formula(Index step);
+  Index resize(Index value, int bits, bool is_signed = false);
+  Index offset_by(Index address, std::uint64_t bytes);
+  Index negate(Index condition);
+
+  Scalars scalars(const llvm::Value* value);
+  Index scalar(const llvm::Value* value);
+  void define(const llvm::Value* value, Scalars scalars) { values_[value] = std::move(scalars); }
+  [[nodiscard]] llvm::SmallVector<ScalarPart, 1> parts_of(llvm::Type* type) const;
+  /// Arithmetic, casts and address arithmetic, of an instruction or of a constant expression.
+  std::optional<Index> compute(const llvm::Operator& operation);
+  Scalars unknown(llvm::Type* type, code::Op op = code::Op::opaque);
+
+  [[nodiscard]] int bits_of(Index value) const;
+  [[nodiscard]] Index executed_count() const { return executed_.size(); }
+  /// Replaces an operand, for a phi whose values come later.
+  void set_operand(Index instruction, Index position, Index value);
+
+  /// Afterwards final_index() gives the place in the symbol of any number that was handed out.
+  void finish();
+  [[nodiscard]] Index final_index(Index value) const;
+
+  const UnitTables& unit;
+  const int pointer_bits;
+  Index line = 0;  ///< of the instructions that are emitted next
+
+ private:
+  Scalars translate_constant(const llvm::Constant& value);
+  Index element_address(const llvm::GEPOperator& step);
+  void add_parts(llvm::Type* type, std::uint64_t offset, llvm::SmallVector<ScalarPart, 1>& parts) const;
+
+  code::Symbol& symbol_;
+  std::vector<code::Instruction> leading_;
+  std::vector<code::Instruction> executed_;
+  llvm::DenseMap<const llvm::Value*, Scalars> values_;
+  std::map<std::tuple<code::Op, int, std::uint64_t>, Index> leaves_;
+  llvm::DenseMap<Index, Index> formulas_;
+};
+
+}  // namespace memcontract::scan

@@ -1,0 +1,198 @@
+#include "checker/extract/scan/unit_reader.hpp"
+
+#include <clang/AST/ASTContext.h>
+#include <clang/AST/Attr.h>
+#include <clang/AST/DeclTemplate.h>
+#include <clang/Lex/Lexer.h>
+#include <llvm/IR/LLVMContext.h>
+
+#include <algorithm>
+#include <set>
+
+#include "checker/code/encoding.hpp"
+
+namespace memcontract::scan {
+namespace {
+
+/// Whether a declaration's type and initial value are whole, so that code can be generated for it.
+bool is_sound(const clang::Decl& declaration) {
+  const auto* variable = llvm::dyn_cast<clang::VarDecl>(&declaration);
+  const bool has_broken_value =
+      variable != nullptr && variable->hasInit() && variable->getInit()->containsErrors();
+  return !declaration.isInvalidDecl() && !has_broken_value;
+}
+
+/// The functions and macros that a text calls. A `new` counts as a call of its operator.
+std::vector<std::string> called_names(const std::string& text, clang::ASTContext& context) {
+  clang::Lexer lexer({}, context.getLangOpts(), text.data(), text.data(), text.data() + text.size());
+  std::set<std::string> names;
+  std::string last;
+  bool in_body = false;
+  for (clang::Token token; !lexer.LexFromRawLexer(token);) {
+    in_body = in_body || token.is(clang::tok::l_brace);
+    if (in_body && token.is(clang::tok::l_paren) && !last.empty()) names.insert(last);
+    last = token.is(clang::tok::raw_identifier) ? token.getRawIdentifier().str() : "";
+    if (last == "new" && context.getLangOpts().CPlusPlus) names.insert(last);
+    if (!last.empty() && context.Idents.get(last).isKeyword(context.getLangOpts())) last.clear();
+  }
+  return {names.begin(), names.end()};
+}
+
+}  // namespace
+
+UnitReader::UnitReader(clang::CompilerInstance& compiler, const ScanRequest& request, SourcePaths& paths,
+                       Complaints& complaints, ScanReply& reply)
+    : compiler_(compiler),
+      request_(request),
+      complaints_(complaints),
+      reply_(reply),
+      files_(compiler.getSourceManager(), request.folder, paths),
+      fingerprints_(files_, reply.scan) {}
+
+void UnitReader::collect(clang::Decl& declaration) {
+  if (auto* function = llvm::dyn_cast<clang::FunctionDecl>(&declaration)) {
+    if (function->doesThisDeclarationHaveABody() && !function->isDependentContext())
+      functions_.insert(function);
+  } else if (const auto* variable = llvm::dyn_cast<clang::VarDecl>(&declaration)) {
+    variables_.push_back(variable);
+  } else if (llvm::isa<clang::NamespaceDecl, clang::LinkageSpecDecl>(declaration)) {
+    for (clang::Decl* inner : llvm::cast<clang::DeclContext>(declaration).decls()) collect(*inner);
+    return;
+  }
+  calls_.emplace_back([&declaration](clang::ASTConsumer& generator) {
+    if (is_sound(declaration)) generator.HandleTopLevelDecl(clang::DeclGroupRef(&declaration));
+  });
+}
+
+bool UnitReader::HandleTopLevelDecl(clang::DeclGroupRef declarations) {
+  for (clang::Decl* declaration : declarations) collect(*declaration);
+  return true;
+}
+
+void UnitReader::HandleInlineFunctionDefinition(clang::FunctionDecl* function) {
+  collect(*function);
+}
+
+void UnitReader::HandleTagDeclDefinition(clang::TagDecl* tag) {
+  if (request_.cxx && !tag->isInvalidDecl())
+    calls_.emplace_back([tag](clang::ASTConsumer& generator) { generator.HandleTagDeclDefinition(tag); });
+}
+
+void UnitReader::HandleCXXStaticMemberVarInstantiation(clang::VarDecl* variable) {
+  variables_.push_back(variable);
+  calls_.emplace_back([variable](clang::ASTConsumer& generator) {
+    if (is_sound(*variable)) generator.HandleCXXStaticMemberVarInstantiation(variable);
+  });
+}
+
+void UnitReader::CompleteTentativeDefinition(clang::VarDecl* variable) {
+  calls_.emplace_back(
+      [variable](clang::ASTConsumer& generator) { generator.CompleteTentativeDefinition(variable); });
+}
+
+void UnitReader::HandleVTable(clang::CXXRecordDecl* record) {
+  calls_.emplace_back([record](clang::ASTConsumer& generator) { generator.HandleVTable(record); });
+}
+
+void UnitReader::refuse(clang::FunctionDecl& function, clang::SourceLocation location,
+                        const std::string& reason) {
+  if (std::ranges::count(refused_, &function, &RefusedFunction::function) > 0) return;
+  const clang::SourceRange range = function.getSourceRange();
+  const SourcePlace place = files_.place(location);
+  refused_.push_back({.function = &function,
+                      .range = range,
+                      .line = place.line,
+                      .reason = reason,
+                      .called = called_names(std::string(files_.text(range)), function.getASTContext())});
+  if (place.path->system) return;
+  reply_.scan.doubtful = true;
+  // Where it takes a size, itself or through a macro, it may allocate any type that the file sees.
+  const auto may_take_size = [&](const std::string& name) {
+    return name == "new" || function.getASTContext().Idents.get(name).hadMacroDefinition();
+  };
+  const bool takes_size = files_.text(range).find("sizeof") != std::string_view::npos ||
+                          std::ranges::any_of(refused_.back().called, may_take_size);
+  if (takes_size && !reply_.scan.unread)
+    reply_.scan.unread = Problem{place.path->name, static_cast<int>(place.line), reason};
+}
+
+void UnitReader::refuse_around(const Complaint& error) {
+  bool is_in_function = false;
+  for (clang::FunctionDecl* function : functions_) {
+    if (!files_.contains(function->getSourceRange(), error.location)) continue;
+    is_in_function = true;
+    refuse(*function, error.location, error.text);
+  }
+  const SourcePlace place = files_.place(error.location);
+  const bool hides_more = error.kind == Complaint::Kind::fatal || (!is_in_function && !place.path->system);
+  if (hides_more && !reply_.scan.unread)
+    reply_.scan.unread = Problem{place.path->name, static_cast<int>(place.line), error.text};
+}
+
+void UnitReader::read_complaints() {
+  using Kind = Complaint::Kind;
+  for (const Complaint& complaint : std::exchange(complaints_.all, {})) {
+    const SourcePlace place = files_.place(complaint.location);
+    if (complaint.kind == Kind::question) {
+      reply_.questions.push_back(complaint.text);
+    } else if (complaint.kind == Kind::ignored_attribute) {
+      fingerprints_.add_ignored_attribute(place, complaint.text);
+    } else {
+      reply_.scan.doubtful = reply_.scan.doubtful || complaint.kind == Kind::fatal || !place.path->system;
+      if (complaint.kind == Kind::assembly) assembly_errors_.push_back(complaint.location);
+      if (complaint.kind >= Kind::error) refuse_around(complaint);
+    }
+  }
+}
+
+/// Clang generates a static or inline function only if this file uses it. But apps call a class's inline
+/// methods, and the contract may name any function of a source file.
+bool UnitReader::is_always_read(const clang::FunctionDecl& function) {
+  if (function.isImplicit() || function.isTemplateInstantiation() || function.isConsteval()) return false;
+  return request_.cxx ? !files_.path(function.getLocation()).system : files_.is_main(function.getLocation());
+}
+
+void UnitReader::read_code(clang::ASTContext& context) {
+  code::Program program;
+  SizeFormulas formulas(context, files_, fingerprints_, program.sizes);
+  BodyRewriter rewriter(context, files_, formulas, assembly_errors_);
+  for (std::size_t next = 0; next < functions_.size(); ++next) {
+    clang::FunctionDecl& function = *functions_[next];
+    if (is_always_read(function)) function.addAttr(clang::UsedAttr::CreateImplicit(context));
+    if (function.isUsed() || context.DeclMustBeEmitted(&function)) rewriter.rewrite(function);
+  }
+  for (clang::FunctionDecl* function : rewriter.broken)
+    refuse(*function, function->getLocation(), "it uses a declaration that clang could not read");
+  for (const RefusedFunction& refused : refused_) {
+    refused.function->setBody(nullptr);
+    refused.function->setWillHaveBody(false);
+  }
+
+  clang::DiagnosticsEngine engine(compiler_.getDiagnostics().getDiagnosticIDs(),
+                                  &compiler_.getDiagnosticOpts(), &complaints_, /*ShouldOwnClient=*/false);
+  engine.setSourceManager(&compiler_.getSourceManager());
+  engine.setIgnoreAllWarnings(true);
+  complaints_.forgiving = &engine;
+  llvm::LLVMContext llvm_context;
+  const std::unique_ptr<clang::CodeGenerator> generator(clang::CreateLLVMCodeGen(
+      engine, "unit", &compiler_.getVirtualFileSystem(), compiler_.getHeaderSearchOpts(),
+      compiler_.getPreprocessorOpts(), compiler_.getCodeGenOpts(), llvm_context));
+  generator->Initialize(context);
+  // Generating code can load more of a precompiled header, and so add to the calls.
+  for (std::size_t next = 0; next < calls_.size(); ++next) std::exchange(calls_[next], nullptr)(*generator);
+  generator->HandleTranslationUnit(context);
+  complaints_.forgiving = nullptr;
+  read_complaints();
+  lower_module({context, *generator, files_, formulas, rewriter, variables_, refused_}, program);
+  code::validate(program);
+  reply_.code = code::encode(program);
+}
+
+void UnitReader::HandleTranslationUnit(clang::ASTContext& context) {
+  read_complaints();
+  fingerprints_.add_scope(*context.getTranslationUnitDecl());
+  // With a question open, the file will be read again.
+  if (request_.reads_code && reply_.questions.empty()) read_code(context);
+}
+
+}  // namespace memcontract::scan

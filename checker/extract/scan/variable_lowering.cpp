@@ -1,0 +1,115 @@
+#include "checker/extract/scan/variable_lowering.hpp"
+
+#include <clang/AST/ASTContext.h>
+#include <llvm/IR/GlobalVariable.h>
+
+namespace memcontract::scan {
+namespace {
+
+/// Anything larger is an image, a font or a script, and would only swell the baseline.
+constexpr std::size_t most_kept_bytes = 16 << 10;
+/// A virtual table begins with the offset to the whole object and with its type.
+constexpr std::int64_t slots_before_functions = 2;
+
+class VariableLowering {
+ public:
+  VariableLowering(const llvm::GlobalVariable& variable, const UnitTables& unit, SizeFormulas& formulas,
+                   PlaceNames& places, code::Symbol& symbol)
+      : variable_(variable), formulas_(formulas), places_(places), symbol_(symbol), writer_(unit, symbol) {}
+
+  void run(const clang::VarDecl* declaration) {
+    add_constant(*variable_.getInitializer(), 0, 0);
+    if (declaration != nullptr && declaration->getAnyInitializer() != nullptr)
+      add_formulas(*declaration->getAnyInitializer(), declaration->getASTContext(), 0);
+    writer_.finish();
+    for (const auto& [offset, part] : computed_)
+      symbol_.computed.push_back(
+          {.offset = offset, .instruction = writer_.final_index(part.first), .place = part.second});
+    symbol_.bytes.erase(symbol_.bytes.find_last_not_of('\0') + 1);
+    if (symbol_.bytes.size() > most_kept_bytes) symbol_.omitted = digest_of(std::exchange(symbol_.bytes, {}));
+  }
+
+ private:
+  void write(std::uint64_t offset, std::string_view bytes) {
+    if (symbol_.bytes.size() < offset + bytes.size()) symbol_.bytes.resize(offset + bytes.size());
+    symbol_.bytes.replace(offset, bytes.size(), bytes);
+  }
+
+  void write(std::uint64_t offset, const llvm::APInt& number) {
+    write(offset, {reinterpret_cast<const char*>(number.getRawData()), (number.getBitWidth() + 7) / 8});
+  }
+
+  /// `position` is the value's index in the array or struct around it.
+  void add_constant(const llvm::Constant& value, std::uint64_t offset, unsigned position) {
+    const llvm::DataLayout& layout = writer_.unit.layout;
+    if (value.isNullValue() || llvm::isa<llvm::UndefValue>(value)) return;
+    if (const auto* integer = llvm::dyn_cast<llvm::ConstantInt>(&value))
+      return write(offset, integer->getValue());
+    if (const auto* real = llvm::dyn_cast<llvm::ConstantFP>(&value))
+      return write(offset, real->getValue().bitcastToAPInt());
+    if (const auto* data = llvm::dyn_cast<llvm::ConstantDataSequential>(&value))
+      return write(offset, data->getRawDataValues());
+    if (!llvm::isa<llvm::ConstantAggregate>(value)) {
+      const bool is_virtual_table = variable_.getName().starts_with("_ZTV");
+      computed_[offset] = {writer_.scalar(&value),
+                           is_virtual_table ? places_.virtual_slot(position - slots_before_functions)
+                                            : places_.in_variable(variable_, offset)};
+      return;
+    }
+    auto* record = llvm::dyn_cast<llvm::StructType>(value.getType());
+    for (unsigned i = 0; i < value.getNumOperands(); ++i) {
+      const llvm::Constant& element = *value.getAggregateElement(i);
+      const std::uint64_t distance = record != nullptr ? layout.getStructLayout(record)->getElementOffset(i)
+                                                       : i * layout.getTypeAllocSize(element.getType());
+      add_constant(element, offset + distance, i);
+    }
+  }
+
+  void add_formulas(const clang::Expr& initializer, const clang::ASTContext& context, std::uint64_t offset) {
+    if (const auto formula = formulas_.of_expression(initializer)) {
+      const auto bits = static_cast<int>(context.getTypeSize(initializer.getType()));
+      computed_[offset] = {writer_.resize(writer_.formula(*formula), bits),
+                           places_.in_variable(variable_, offset)};
+      return;
+    }
+    const auto* list = llvm::dyn_cast<clang::InitListExpr>(initializer.IgnoreImplicit());
+    if (list == nullptr) return;
+    if (const clang::ArrayType* array = context.getAsArrayType(list->getType())) {
+      const std::uint64_t step = context.getTypeSizeInChars(array->getElementType()).getQuantity();
+      for (unsigned i = 0; i < list->getNumInits(); ++i)
+        add_formulas(*list->getInit(i), context, offset + i * step);
+      return;
+    }
+    const clang::RecordDecl* record = list->getType()->getAsRecordDecl();
+    const auto* with_bases = llvm::dyn_cast_or_null<clang::CXXRecordDecl>(record);
+    if (record == nullptr || record->isUnion() || list->isTransparent()) {
+      if (list->getNumInits() == 1) add_formulas(*list->getInit(0), context, offset);
+      return;
+    }
+    unsigned next = with_bases != nullptr ? with_bases->getNumBases() : 0;
+    for (const clang::FieldDecl* field : record->fields()) {
+      if (field->isUnnamedBitField() || next >= list->getNumInits()) continue;
+      const clang::Expr& value = *list->getInit(next++);
+      if (!field->isBitField()) add_formulas(value, context, offset + context.getFieldOffset(field) / 8);
+    }
+  }
+
+  const llvm::GlobalVariable& variable_;
+  SizeFormulas& formulas_;
+  PlaceNames& places_;
+  code::Symbol& symbol_;
+  SymbolWriter writer_;
+  std::map<Index, std::pair<Index, Index>> computed_;  ///< by offset, each value and its place
+};
+
+}  // namespace
+
+void lower_variable(const llvm::GlobalVariable& variable, const clang::VarDecl* declaration,
+                    const UnitTables& unit, SizeFormulas& formulas, PlaceNames& places,
+                    code::Symbol& symbol) {
+  symbol.size = unit.layout.getTypeAllocSize(variable.getValueType());
+  symbol.is_constant = variable.isConstant();
+  VariableLowering(variable, unit, formulas, places, symbol).run(declaration);
+}
+
+}  // namespace memcontract::scan

@@ -1,0 +1,35 @@
+#include "checker/prove/builds.hpp"
+
+#include <algorithm>
+
+namespace memcontract::prove {
+
+int Builds::line(Side side, code::CodeRef ref) const {
+  const code::Symbol& own = symbol(side, ref.symbol);
+  return static_cast<int>(ref.instruction < own.instructions.size() ? own.instructions[ref.instruction].line
+                                                                    : own.line);
+}
+
+Index Builds::parameter_identity(Side side, Index function, Index parameter) const {
+  const Index twin = matching.counterpart(side, function);
+  if (twin == no_index) return parameter;
+  const std::vector<code::Parameter>& own = symbol(side, function).parameters;
+  const std::vector<code::Parameter>& others = symbol(other(side), twin).parameters;
+  const bool is_reordered =
+      std::ranges::is_permutation(own, others, {}, &code::Parameter::name, &code::Parameter::name);
+  if (parameter >= own.size() ||
+      (own.size() == others.size() && (!is_reordered || own[parameter].name.empty())))
+    return parameter;
+  const auto named = std::ranges::find(others, own[parameter].name, &code::Parameter::name);
+  if (named == others.end()) return no_index;
+  return side == Side::now ? parameter : static_cast<Index>(named - others.begin());
+}
+
+Bytes size_value(const Builds& builds, Side side, Index entry, TypeSizes sizes) {
+  const Bytes actual = builds.program(side).sizes[entry].value;
+  if (side == Side::then || sizes == TypeSizes::actual) return actual;
+  return sizes == TypeSizes::released ? builds.released_sizes[entry]
+                                      : std::min(actual, builds.released_sizes[entry]);
+}
+
+}  // namespace memcontract::prove

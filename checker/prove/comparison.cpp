@@ -1,0 +1,320 @@
+#include "checker/prove/comparison.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <future>
+
+#include "checker/code/encoding.hpp"
+#include "checker/code/footprints.hpp"
+#include "checker/prove/apis.hpp"
+#include "checker/prove/evidence.hpp"
+#include "checker/prove/heap_calls.hpp"
+#include "checker/prove/site_pairs.hpp"
+#include "checker/prove/stored_sizes.hpp"
+#include "checker/support/sorting.hpp"
+#include "contract/error.hpp"
+
+namespace memcontract::prove {
+namespace {
+
+using ApiKind = ApiOutcome::Kind;
+using SizeKind = SizeVerdict::Kind;
+
+class Comparison {
+ public:
+  Comparison(const Builds& builds, Both<std::vector<Index>> apis)
+      : builds_(builds),
+        graph_(builds.graph(Side::now)),
+        apis_(std::move(apis)),
+        common_(builds),
+        sizes_(common_) {}
+
+  CodeChanges run() {
+    outcomes_ = compare_apis(builds_, apis_);
+    find_reach();
+    for (const ApiOutcome& outcome : outcomes_) add_api(outcome);
+    for (const Index function : apis_.then) {
+      const Index twin = builds_.matching.counterpart(Side::then, function);
+      if (twin == no_index || !builds_.symbol(Side::now, twin).is_defined())
+        changes_.gone.insert(builds_.symbol(Side::then, function).name);
+    }
+    if (builds_.matching.has_changes()) {
+      add_sites();
+      add_calls();
+    }
+    drop_doubts_about_errors();
+    return std::move(changes_);
+  }
+
+ private:
+  /// Marks what an outcome's entry reaches, as far as it is not marked yet.
+  void mark(std::vector<const ApiOutcome*>& marks, const ApiOutcome& outcome) const {
+    for (std::vector<Index> pending = functions_of(builds_, outcome.entry, Side::now); !pending.empty();) {
+      const Index function = pending.back();
+      pending.pop_back();
+      if (marks[function] != nullptr) continue;
+      marks[function] = &outcome;
+      for (const code::Call& call : graph_.calls(function)) {
+        pending.insert(pending.end(), call.targets.begin(), call.targets.end());
+        pending.insert(pending.end(), call.callbacks.begin(), call.callbacks.end());
+      }
+    }
+  }
+
+  void find_reach() {
+    const std::size_t count = builds_.program(Side::now).symbols.size();
+    for (auto* marks : {&under_any_, &under_open_, &under_grown_, &under_shown_}) marks->resize(count);
+    std::set<Index> settled;
+    for (const ApiOutcome& outcome : outcomes_) {
+      mark(under_any_, outcome);
+      if (outcome.kind == ApiKind::open) mark(under_open_, outcome);
+      if (outcome.kind == ApiKind::grew) mark(under_grown_, outcome);
+      // Apps may call what start-up code calls, with other arguments.
+      if (outcome.entry.is_start_up) continue;
+      if (outcome.kind == ApiKind::shown) mark(under_shown_, outcome);
+      if (outcome.kind <= ApiKind::shown) settled.insert(outcome.entry.function.now);
+    }
+    std::vector<Index> other_ways_in;
+    const std::set<Index> offered(apis_.now.begin(), apis_.now.end());
+    for (Index function = 0; function < count; ++function) {
+      const auto is_guessed = [&](code::CodeRef caller) {
+        return graph_.call(caller).resolution == code::Resolution::by_type;
+      };
+      const std::vector<code::CodeRef>& callers = graph_.callers(function);
+      const code::Symbol& symbol = builds_.symbol(Side::now, function);
+      // An inline function that nothing calls is in the build only because its header is.
+      const bool is_way_in = offered.contains(function) || (callers.empty() && !symbol.is_inline) ||
+                             std::ranges::any_of(callers, is_guessed);
+      if (is_way_in && !settled.contains(function)) other_ways_in.push_back(function);
+    }
+    for (const Index function : graph_.reach(std::move(other_ways_in))) under_shown_[function] = nullptr;
+    for (Index function = 0; function < count; ++function) {
+      const code::Symbol& symbol = builds_.symbol(Side::now, function);
+      if (under_shown_[function] != nullptr) changes_.cleared.emplace(symbol.file, symbol.name);
+    }
+  }
+
+  /// A function that is known to have grown needs no warning that it may have.
+  void drop_doubts_about_errors() {
+    std::set<std::string> grown;
+    for (const ApiGrowth& growth : changes_.apis)
+      grown.insert(growth.types.empty() ? growth.responsible.function : "");
+    for (const SiteGrowth& growth : changes_.sites) grown.insert(growth.now.front().function);
+    std::erase_if(changes_.unproved,
+                  [&](const UnprovedChange& change) { return grown.contains(change.place.function); });
+  }
+
+  /// One for each function, so that one edit is one warning.
+  void add_unproved(const CodePlace& place, std::string change, std::string reason) {
+    if (doubted_.emplace(place.file, place.function).second)
+      changes_.unproved.push_back({place, std::move(change), std::move(reason)});
+  }
+
+  void add_api(const ApiOutcome& outcome) {
+    if (outcome.growth) changes_.apis.push_back(*outcome.growth);
+    if (outcome.suspicion && !outcome.growth)
+      add_unproved(outcome.suspicion->place, outcome.suspicion->change, outcome.suspicion->reason);
+    if (outcome.entry.is_start_up) return;
+    const Both<std::string> name = {builds_.symbol(Side::then, outcome.entry.function.then).name,
+                                    builds_.symbol(Side::now, outcome.entry.function.now).name};
+    if (name.then != name.now) changes_.renamed[name.then] = name.now;
+  }
+
+  [[nodiscard]] const code::Site& site(Side side, Index index) const {
+    return builds_.code[side]->sites.all[index];
+  }
+
+  /// The innermost site whose own change accounts for a caller's, which passes what it always did.
+  Index origin_of(Index now, const std::map<Index, SitePair>& pairs) {
+    const SitePair& pair = pairs.at(now);
+    const auto inner = pairs.find(site(Side::now, now).inner);
+    if (inner == pairs.end() || inner->second.then == no_index ||
+        inner->second.verdict.kind == SizeKind::no_more)
+      return now;
+    const auto arguments = [&](Side side, Index index) {
+      const code::CodeRef call = site(side, index).call;
+      return common_.import(side, call.symbol, builds_.code[side]->evaluator.arguments(call));
+    };
+    const bool is_unchanged = !builds_.matching.is_changed(Side::now, site(Side::now, now).call.symbol) ||
+                              arguments(Side::then, pair.then) == arguments(Side::now, now);
+    return is_unchanged ? origin_of(inner->first, pairs) : now;
+  }
+
+  std::vector<Allocation> forms_of(Side side, Index index) const {
+    const code::Site& own = site(side, index);
+    std::vector<Allocation> forms = describe_size(builds_.code[side]->evaluator, own.size, own.call.symbol);
+    for (Allocation& form : forms) place_form(form, builds_.graph(side), own);
+    return forms;
+  }
+
+  [[nodiscard]] std::string size_text(Side side, Index index) const {
+    code::Evaluator& evaluator = builds_.code[side]->evaluator;
+    return evaluator.text(evaluator.with_sizes(site(side, index).size), site(side, index).call.symbol);
+  }
+
+  void add_growth(Index then, Index now, const SizeVerdict& verdict) {
+    if (!reported_.insert(site(Side::now, now).call).second) return;
+    changes_.sites.push_back({.was = forms_of(Side::then, then),
+                              .now = forms_of(Side::now, now),
+                              .text_was = size_text(Side::then, then),
+                              .text_now = size_text(Side::now, now),
+                              .witness = verdict.witness,
+                              .bytes_was = verdict.bytes.then,
+                              .bytes_now = verdict.bytes.now});
+  }
+
+  void add_doubted_size(Index now, const SitePair& pair, const std::string& reason) {
+    const code::CodeRef call = site(Side::now, now).call;
+    if (under_grown_[call.symbol] != nullptr || reported_.contains(call)) return;
+    constexpr std::size_t longest_readable = 60;
+    const Both<std::string> text = {size_text(Side::then, pair.then), size_text(Side::now, now)};
+    const bool says_much =
+        text.then != text.now && std::max(text.then.size(), text.now.size()) <= longest_readable;
+    add_unproved(place_of(builds_, call),
+                 says_much ? fmt::format("asks for {} bytes, and asked for {}", text.now, text.then)
+                           : "works out the size of a request in another way",
+                 reason);
+  }
+
+  void add_stored_size(Index now, const SitePair& pair, StoredSizes& stored) {
+    const StoredSizes::Result result = stored.compare(site(Side::then, pair.then), site(Side::now, now));
+    if (result.verdict.kind == SizeKind::larger) add_growth(pair.then, now, result.verdict);
+    if (result.verdict.kind == SizeKind::unknown && under_grown_[site(Side::now, now).call.symbol] == nullptr)
+      add_unproved(place_of(builds_, result.changed), result.change, result.verdict.reason);
+  }
+
+  void add_sites() {
+    const std::map<Index, SitePair> pairs = pair_sites(builds_, apis_, common_, sizes_);
+    StoredSizes stored(builds_, common_, sizes_);
+    for (const auto& [now, pair] : pairs) {
+      if (pair.is_passed_on) continue;
+      const bool is_held = pair.then != no_index && pair.verdict.kind == SizeKind::no_more;
+      if (is_held && site(Side::now, now).inner == no_index) held_requests_.insert(site(Side::now, now).call);
+      if (pair.is_same) add_stored_size(now, pair, stored);
+      if (under_shown_[site(Side::now, now).call.symbol] != nullptr) continue;
+      if (pair.then == no_index) {
+        std::ranges::copy(site(Side::now, now).listed, std::back_inserter(changes_.new_sites));
+      } else if (pair.verdict.kind != SizeKind::no_more) {
+        const Index origin = origin_of(now, pairs);
+        const bool is_shown_at_origin = pairs.at(origin).verdict.kind == SizeKind::larger;
+        if (pair.verdict.kind == SizeKind::unknown) {
+          add_doubted_size(origin, pairs.at(origin), pair.verdict.reason);
+        } else {
+          const Index shown = is_shown_at_origin ? origin : now;
+          add_growth(pairs.at(shown).then, shown, pairs.at(shown).verdict);
+        }
+      }
+    }
+    sort_distinct(changes_.new_sites);
+    for (const auto& [now, pair] : pairs) {
+      const Index function = site(Side::now, now).call.symbol;
+      const bool may_have_other_callers = builds_.symbol(Side::now, function).offered && apis_.now.empty();
+      if (pair.is_passed_on && pair.then != no_index && pair.verdict.kind == SizeKind::larger &&
+          may_have_other_callers)
+        add_doubted_size(now, pair, "no caller in the build asks for more, but an app may call it too");
+    }
+  }
+
+  void add_unread(Index function) {
+    const code::Symbol& symbol = builds_.symbol(Side::now, function);
+    const UnprovedChange change{.place = {symbol.name, symbol.file, static_cast<int>(symbol.refusal_line)},
+                                .change = "changed",
+                                .reason = "clang cannot read it: " + symbol.refusal};
+    const auto may_allocate = [&](const code::Call& call) {
+      const code::Symbol& callee = builds_.symbol(Side::now, call.targets.front());
+      const code::RootAllocator* root = graph_.roots.named(callee.name, std::nullopt);
+      return graph_.effects(call.targets.front()).allocates || (root != nullptr && root->allocates());
+    };
+    if (std::ranges::any_of(graph_.calls(function), may_allocate)) {
+      changes_.unread.push_back(change);
+    } else if (!graph_.calls(function).empty()) {
+      add_unproved(change.place, change.change, change.reason);
+    }
+  }
+
+  void add_calls() {
+    HeapCalls calls(builds_, common_, sizes_, held_requests_);
+    for (Index function = 0; function < under_any_.size(); ++function) {
+      const code::Symbol& symbol = builds_.symbol(Side::now, function);
+      if (!builds_.matching.is_changed(Side::now, function) || !symbol.is_function() || !symbol.is_defined())
+        continue;
+      if (!symbol.is_read()) add_unread(function);
+      if (!symbol.is_read() || under_any_[function] == nullptr || under_grown_[function] != nullptr) continue;
+      // What is new counts as part of its callers, and a library changes with the types that it is used for.
+      if (builds_.matching.counterpart(Side::now, function) == no_index || symbol.in_library) continue;
+      const ApiOutcome* open = under_open_[function];
+      if (open == nullptr && !graph_.effects(function).calls_unknown) continue;
+      for (const CallChange& change : calls.changes_in(function)) {
+        CodePlace place = place_of(builds_, change.place);
+        if (!change.unknown.empty()) {
+          add_unproved(
+              place, change.change,
+              fmt::format("the build has no source of {}(), so what it takes is not known", change.unknown));
+        } else if (open != nullptr && !reported_.contains(change.place)) {
+          add_unproved(
+              place, change.change,
+              fmt::format("{} could not be compared on every input: {}", entry_text(builds_, open->entry),
+                          open->gap.empty() ? "some inputs give no clear answer" : open->gap));
+        }
+      }
+    }
+  }
+
+  const Builds& builds_;
+  const code::CallGraph& graph_;
+  Both<std::vector<Index>> apis_;
+  CommonTerms common_;
+  SizeComparison sizes_;
+  std::vector<ApiOutcome> outcomes_;
+  // By function, an API of each kind that reaches it, or null. One that is under a shown API is under no
+  // other way in.
+  std::vector<const ApiOutcome*> under_any_;
+  std::vector<const ApiOutcome*> under_open_;
+  std::vector<const ApiOutcome*> under_grown_;
+  std::vector<const ApiOutcome*> under_shown_;
+  std::set<code::CodeRef> reported_;
+  std::set<code::CodeRef> held_requests_;
+  std::set<std::pair<std::string, std::string>> doubted_;
+  CodeChanges changes_;
+};
+
+std::vector<Index> api_functions(const code::CallGraph& graph, const Snapshot& snapshot) {
+  std::vector<Index> functions;
+  for (const auto& [name, definitions] : code::find_apis(graph, snapshot.coverage.apis))
+    functions.insert(functions.end(), definitions.begin(), definitions.end());
+  return functions;
+}
+
+}  // namespace
+
+CodeComparer::CodeComparer(const Snapshot& now, const Contract& contract, const HeapModel& heap)
+    : now_(now), contract_(contract), heap_(heap) {}
+
+CodeComparer::~CodeComparer() = default;
+
+std::unique_ptr<code::Analysis> CodeComparer::analyse(const Code& code) const {
+  try {
+    return std::make_unique<code::Analysis>(code::decode(code.program()), library_, contract_.allocators,
+                                            contract_.calls);
+  } catch (const code::DamagedCode& error) {
+    throw InputError(fmt::format("{}: the code is damaged: {}; restore it from version control", code.origin,
+                                 error.what()));
+  }
+}
+
+CodeChanges CodeComparer::compare(const Snapshot& then, const ReleasedSize& released_size) {
+  if (then.code->digest == now_.code->digest) return {};
+  if (!analysis_) library_ = code::decode(now_.code->library);
+  auto reading = std::async(std::launch::async, [&] { return analyse(*then.code); });
+  if (!analysis_) analysis_ = analyse(*now_.code);
+  const std::unique_ptr<code::Analysis> released = reading.get();
+  const Matching matching(released->program, analysis_->program);
+  if (released->program.pointer_bits != analysis_->program.pointer_bits) return {};
+  Builds builds{.code = {released.get(), analysis_.get()}, .matching = matching, .heap = heap_};
+  std::ranges::transform(analysis_->program.sizes, std::back_inserter(builds.released_sizes), released_size);
+  return Comparison(builds, {api_functions(released->graph, then), api_functions(analysis_->graph, now_)})
+      .run();
+}
+
+}  // namespace memcontract::prove

@@ -1,0 +1,44 @@
+// Compares this build's code with a release's, in layers that each stand without the next.
+//
+// APIs are run, which can prove or disprove growth. Sites are compared as formulas, which works on any size
+// of program. Where an API could not be run through, the calls of the functions that changed are compared,
+// which can only raise a doubt. Code that did not change is held without any of this.
+#pragma once
+
+#include <functional>
+#include <memory>
+
+#include "checker/code/program.hpp"
+#include "checker/prove/changes.hpp"
+#include "contract/contract.hpp"
+
+namespace memcontract::code {
+struct Analysis;
+}
+
+namespace memcontract::prove {
+
+/// This build's code, read once for all releases. Both sides are read by today's contract and today's models.
+class CodeComparer {
+ public:
+  CodeComparer(const Snapshot& now, const Contract& contract, const HeapModel& heap);
+  CodeComparer(const CodeComparer&) = delete;
+  CodeComparer& operator=(const CodeComparer&) = delete;
+  ~CodeComparer();
+
+  /// What one of this build's sizes was in the release; its own value if there is nothing to compare it with.
+  using ReleasedSize = std::function<Bytes(const code::TypeSize&)>;
+  /// Both snapshots must have code. Throws InputError if the release's is damaged.
+  CodeChanges compare(const Snapshot& then, const ReleasedSize& released_size);
+
+ private:
+  std::unique_ptr<code::Analysis> analyse(const Code& code) const;
+
+  const Snapshot& now_;
+  const Contract& contract_;
+  const HeapModel& heap_;
+  code::Program library_;
+  std::unique_ptr<code::Analysis> analysis_;
+};
+
+}  // namespace memcontract::prove
