@@ -25,7 +25,8 @@ def test_the_demo_tells_its_story(watch):
     release, absorbed, no_struct, grown, shipped, granted, _ = watch.steps
     assert CHECKSUM in release
     assert "period_ms" in absorbed and "-grew]" not in absorbed
-    assert re.findall(r"\[(\S+)\]$", no_struct, re.M) == ["workload-grew"] * 4
+    assert re.findall(r"\[(\S+)\]$", no_struct, re.M) == ["workload-grew"] * 4 + ["unproved-change"]
+    assert "bindings_install() has a new call of duk_eval_raw()" in no_struct
     assert "new field 'arridx'" in grown and re.search(r"duk_hstring: \+4 bytes x \d+ live at the peak", grown)
     assert "watch: out of memory" in shipped and "result" not in shipped
     assert "pass: the contract holds" in granted and CHECKSUM in granted
