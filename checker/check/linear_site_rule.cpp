@@ -3,9 +3,12 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <optional>
+#include <set>
 
 #include "checker/check/requests.hpp"
 #include "checker/check/rules.hpp"
+#include "checker/code/encoding.hpp"
 #include "checker/diff/fields.hpp"
 
 namespace memcontract {
@@ -36,6 +39,38 @@ void drop_unchanged(const Release& release, SiteGroup& group) {
   for (const auto& [key, site] : before) group.was.push_back(site);
   std::ranges::stable_sort(group.was, std::greater{}, size_order);
   std::ranges::stable_sort(group.now, std::greater{}, size_order);
+}
+
+/// Whether a store writes back a multiple of what its own place held, as `list.capacity *= 2` does.
+bool scales_in_place(const code::Symbol& function, const code::Instruction& store) {
+  const code::Instruction& value = function.instructions[function.operands(store)[1]];
+  const auto is_old_value = [&](Index operand) {
+    const code::Instruction& source = function.instructions[operand];
+    return source.op == code::Op::load && source.value == store.value;
+  };
+  return (value.op == code::Op::multiply || value.op == code::Op::shift_left) &&
+         std::ranges::any_of(function.operands(value), is_old_value);
+}
+
+/// Whether a call on this line takes a length that the function has just scaled in place. A baseline without
+/// code holds such a length as a plain input, without its factor.
+bool takes_scaled_length(const code::Symbol& function, int line) {
+  std::set<Index> scaled;
+  std::set<std::uint64_t> scaled_places;
+  for (Index i = function.first_executed(); i < function.instructions.size(); ++i) {
+    const code::Instruction& instruction = function.instructions[i];
+    const bool uses_scaled =
+        std::ranges::any_of(function.operands(i), [&](Index x) { return scaled.contains(x); });
+    const bool loads_scaled = instruction.op == code::Op::load && scaled_places.contains(instruction.value);
+    if (instruction.op == code::Op::store && scales_in_place(function, instruction)) {
+      scaled.insert(function.operands(i)[1]);
+      scaled_places.insert(instruction.value);
+    }
+    if (loads_scaled || (code::is_arithmetic(instruction.op) && uses_scaled)) scaled.insert(i);
+    if (instruction.op == code::Op::call && uses_scaled && static_cast<int>(instruction.line) == line)
+      return true;
+  }
+  return false;
 }
 
 class SiteRule {
@@ -84,8 +119,30 @@ class SiteRule {
             .line = site.line};
   }
 
+  bool has_scaled_length(const Allocation& site) {
+    const std::optional<Code>& stored = release_.now.snapshot().code;
+    if (!stored) return false;
+    if (!program_) program_ = code::decode(stored->program());
+    return std::ranges::any_of(program_->symbols, [&](const code::Symbol& symbol) {
+      return symbol.name == site.function && symbol.file == site.file &&
+             takes_scaled_length(symbol, site.line);
+    });
+  }
+
+  void report_doubt(const Allocation& site) {
+    Finding doubt = finding("unproved-change", site);
+    doubt.message = fmt::format("{}() asks for {}{}; that may cost more than in release {}", site.function,
+                                request_text(site), for_type(site), release_.name);
+    doubt.details = {
+        {.message = "the release was frozen without its code, and so without the factor of this length"}};
+    doubt.help = {fmt::format(
+        "freeze the release again from its tag: `memcontract baseline {} --git TAG --force`", release_.name)};
+    ledger_.report(std::move(doubt), {{site.function}});
+  }
+
   void compare(const Allocation& was, const Allocation& now) {
     if (!asks_for_more(release_, was, now) || !grown_types_behind(release_, was, now).empty()) return;
+    if (was.per_item != 0 && now.fixed <= was.fixed && has_scaled_length(now)) return report_doubt(now);
     const HeapModel& heap = release_.now.heap_of(now);
     const Price before = price_of(was, heap);
     const Price after = price_of(now, heap);
@@ -124,6 +181,7 @@ class SiteRule {
 
   const Release& release_;
   Ledger& ledger_;
+  std::optional<code::Program> program_;
 };
 
 }  // namespace

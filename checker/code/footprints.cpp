@@ -346,6 +346,7 @@ class FootprintFinder {
     }
     --depth_;
     std::vector<std::vector<Index>> edges;
+    edges.reserve(steps.size());
     for (Step& step : steps) edges.push_back(std::move(step.next));
     for (const Index block : costliest_blocks(function, edges, own)) {
       footprint.bytes = saturated(footprint.bytes + own[block]);

@@ -13,6 +13,7 @@ std::string value_text(const NamedValue& value) {
 
 std::string call_text(const WitnessCall& call) {
   std::vector<std::string> arguments;
+  arguments.reserve(call.arguments.size());
   for (const NamedValue& argument : call.arguments)
     arguments.push_back(argument.text == argument.name ? argument.name
                                                        : argument.name + '=' + value_text(argument));

@@ -265,6 +265,7 @@ std::vector<Trial> Scenarios::single_calls(const Entry& entry) const {
   for (std::size_t i = 0; !entry.is_start_up && i < symbol(entry).parameters.size(); ++i)
     choices = std::max(choices, std::min(most_makers, makers_of(symbol(entry).parameters[i].pointee).size()));
   std::vector<Trial> trials;
+  trials.reserve(choices);
   for (std::size_t choice = 0; choice < choices; ++choice)
     trials.push_back(
         Builder(*this, entry, choice).add(entry).trial(choice == 0 ? runs_of_one_call : runs_of_a_sequence));

@@ -5,9 +5,10 @@ import shutil
 import pytest
 from project import M4, ROOT
 
-C, CXX = "release-v1-apis", "release-v1-cxx"
+C, CXX, MISREAD = "release-v1-apis", "release-v1-cxx", "release-v1-misread"
 BUILDS = {
     C: ("main.c", M4),
+    MISREAD: ("main.c", M4),
     CXX: ("main.cpp", ["arm-none-eabi-g++", *M4[1:], "-std=gnu++17", "-fno-exceptions", "-fno-rtti"]),
 }
 
@@ -28,7 +29,7 @@ def subjects(found, severity, rule):
     return [f["subject"] for f in found if (f["severity"], f["rule"]) == (severity, rule)]
 
 
-@pytest.mark.parametrize("release", BUILDS)
+@pytest.mark.parametrize("release", [C, CXX])
 def test_an_unchanged_build_passes_with_no_warning(project, release):
     assert [f for f in findings(project, release, code=0) if f["severity"] != "note"] == []
 
@@ -78,3 +79,12 @@ def test_one_more_request_of_an_api_is_unproved_until_the_release_is_frozen_agai
     unproved = [f for f in findings(project, release, edit, code=0) if f["rule"] == "unproved-change"]
     assert [f["severity"] for f in unproved] == ["warning"]
     assert "memcontract baseline" in str(unproved[0]["help"])
+
+
+def test_what_the_format_held_wrongly_fails_no_unchanged_build(project):
+    assert "api_push" in subjects(findings(project, MISREAD, code=0), "warning", "unproved-change")
+
+
+def test_a_factor_that_the_format_held_still_fails(project):
+    found = findings(project, MISREAD, ("count * 4", "count * 8"), code=1)
+    assert subjects(found, "error", "allocation-grew") == ["api_buffer"]
