@@ -36,6 +36,8 @@ every build to each release that is still supported.")
 set(CPACK_STRIP_FILES ON)
 set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)
 set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
+# dpkg-shlibdeps does not always list LLVM, which the scanner loads itself.
+set(CPACK_DEBIAN_PACKAGE_DEPENDS libllvm19)
 set(CPACK_DEBIAN_PACKAGE_RECOMMENDS git)
 set(CPACK_DEBIAN_PACKAGE_SUGGESTS "bash-completion, bear, cmake")
 include(CPack)
