@@ -85,4 +85,9 @@ std::vector<std::string> budget_help(const TypePair& pair, const Terms& terms, c
   return {};
 }
 
+std::string freeze_again_advice(const std::string& release) {
+  return fmt::format("freeze the release again from its tag: `memcontract baseline {} --git TAG --force`",
+                     release);
+}
+
 }  // namespace memcontract

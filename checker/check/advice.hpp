@@ -25,4 +25,7 @@ std::vector<std::string> budget_help(const TypePair& pair, const Terms& terms, c
 /// Keeps a list short enough to read, and says how much was left out.
 void shorten(std::vector<Remark>& remarks);
 
+/// How a release that was frozen without its code gets it.
+std::string freeze_again_advice(const std::string& release);
+
 }  // namespace memcontract

@@ -44,11 +44,6 @@ class RequestRule {
     }
   }
 
-  [[nodiscard]] std::string advice() const {
-    return fmt::format("freeze the release again from its tag: `memcontract baseline {} --git TAG --force`",
-                       release_.name);
-  }
-
  private:
   /// Where an API frees nothing and runs the same functions, its bound is what a call really takes.
   [[nodiscard]] bool is_surely_larger(const Api& was, const Api& now) const {
@@ -110,7 +105,7 @@ class RequestRule {
                     .details = {{.message = fmt::format(
                                      "release {} was frozen without its code, so inputs cannot be compared",
                                      release_.name)}},
-                    .help = {advice()}},
+                    .help = {freeze_again_advice(release_.name)}},
                    {{place.message}});
   }
 
@@ -133,7 +128,7 @@ void check_api_requests(const Release& release, Ledger& ledger) {
     ledger.note(
         {.message = fmt::format(
              "release {} was frozen without its code, so its APIs are compared by their requests alone; {}",
-             release.name, rule.advice())});
+             release.name, freeze_again_advice(release.name))});
   }
 }
 

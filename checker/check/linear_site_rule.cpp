@@ -6,6 +6,7 @@
 #include <optional>
 #include <set>
 
+#include "checker/check/advice.hpp"
 #include "checker/check/requests.hpp"
 #include "checker/check/rules.hpp"
 #include "checker/code/encoding.hpp"
@@ -135,8 +136,7 @@ class SiteRule {
                                 request_text(site), for_type(site), release_.name);
     doubt.details = {
         {.message = "the release was frozen without its code, and so without the factor of this length"}};
-    doubt.help = {fmt::format(
-        "freeze the release again from its tag: `memcontract baseline {} --git TAG --force`", release_.name)};
+    doubt.help = {freeze_again_advice(release_.name)};
     ledger_.report(std::move(doubt), {{site.function}});
   }
 
