@@ -1,6 +1,6 @@
-# Each part may use the contract and the parts above it.
-memcontract_library(support support memcontract_contract PkgConfig::xxhash Threads::Threads ZLIB::ZLIB)
-memcontract_library(model model memcontract_support nlohmann_json::nlohmann_json)
+# Each part may use the parts above it. The contract uses `support`, and every later part may use the contract.
+memcontract_library(support support PkgConfig::xxhash Threads::Threads ZLIB::ZLIB)
+memcontract_library(model model memcontract_contract nlohmann_json::nlohmann_json)
 memcontract_library(code code memcontract_model)
 memcontract_library(prove prove memcontract_code PkgConfig::z3)
 add_subdirectory(extract)

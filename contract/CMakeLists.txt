@@ -1,4 +1,4 @@
-memcontract_library(contract .)
+memcontract_library(contract . memcontract_support)
 target_link_libraries(memcontract_contract PRIVATE yaml-cpp)
 install(FILES memcontract.schema.json DESTINATION ${CMAKE_INSTALL_DATADIR}/memcontract)
 

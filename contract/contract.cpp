@@ -2,11 +2,11 @@
 
 #include <fmt/format.h>
 
-#include "contract/error.hpp"
+#include "checker/support/error.hpp"
 #include "contract/sections.hpp"
 #include "contract/values.hpp"
 
-namespace memcontract {
+namespace memcontract::contract {
 namespace {
 
 // Before any other key: those of a newer version would read as misspellings.
@@ -100,4 +100,4 @@ std::vector<const Target*> select_targets(const Contract& contract, std::string_
   return selected;
 }
 
-}  // namespace memcontract
+}  // namespace memcontract::contract

@@ -12,7 +12,7 @@
 #include "contract/heap_model.hpp"
 #include "contract/rules.hpp"
 
-namespace memcontract {
+namespace memcontract::contract {
 
 struct Position {
   int line = 0;  ///< from 1
@@ -186,4 +186,4 @@ std::vector<const Target*> select_targets(const Contract& contract, std::string_
 /// The generated C header for one target, or for all if `target` is empty and they agree.
 std::string generate_header(const Contract& contract, std::string_view target);
 
-}  // namespace memcontract
+}  // namespace memcontract::contract

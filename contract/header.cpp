@@ -5,11 +5,11 @@
 
 #include <cctype>
 
+#include "checker/support/error.hpp"
 #include "contract/contract.hpp"
-#include "contract/error.hpp"
 #include "contract/names.hpp"
 
-namespace memcontract {
+namespace memcontract::contract {
 namespace {
 
 constexpr std::string_view header_preamble =
@@ -83,4 +83,4 @@ std::string generate_header(const Contract& contract, std::string_view target) {
   return header + grants_text(contract.reserve);
 }
 
-}  // namespace memcontract
+}  // namespace memcontract::contract

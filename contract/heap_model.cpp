@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <bit>
 
-namespace memcontract {
+namespace memcontract::contract {
 namespace {
 
 // For 32-bit targets. Baselines record these numbers, so a correction is a new name.
@@ -44,4 +44,4 @@ std::vector<std::string> heap_model_names() {
   return names;
 }
 
-}  // namespace memcontract
+}  // namespace memcontract::contract

@@ -6,9 +6,9 @@
 #include <string_view>
 #include <vector>
 
-namespace memcontract {
+#include "checker/support/units.hpp"
 
-using Bytes = std::int64_t;
+namespace memcontract::contract {
 
 /// What an allocator takes from its heap for one request. The default is exact bytes.
 struct HeapModel {
@@ -26,4 +26,4 @@ struct HeapModel {
 std::optional<HeapModel> find_heap_model(std::string_view name);
 std::vector<std::string> heap_model_names();
 
-}  // namespace memcontract
+}  // namespace memcontract::contract

@@ -4,7 +4,7 @@
 #include <span>
 #include <string_view>
 
-namespace memcontract {
+namespace memcontract::contract {
 
 /// A C file whose functions stand in for a library's.
 struct LibraryModel {
@@ -18,4 +18,4 @@ std::span<const LibraryModel> library_models();
 /// Names and patterns of functions that never touch the heap, apart by blanks. A comment starts with `#`.
 std::string_view allocation_free_functions();
 
-}  // namespace memcontract
+}  // namespace memcontract::contract

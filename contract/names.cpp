@@ -4,7 +4,7 @@
 #include <cctype>
 #include <numeric>
 
-namespace memcontract {
+namespace memcontract::contract {
 namespace {
 
 std::vector<std::string_view> path_parts(std::string_view path) {
@@ -95,4 +95,4 @@ std::optional<std::string> closest_name(std::string_view word, const std::vector
   return best;
 }
 
-}  // namespace memcontract
+}  // namespace memcontract::contract

@@ -5,7 +5,7 @@
 #include <string_view>
 #include <vector>
 
-namespace memcontract {
+namespace memcontract::contract {
 
 /// Whether a type or function name matches a pattern in which `*` stands for any run of characters.
 bool name_matches(std::string_view pattern, std::string_view name);
@@ -19,4 +19,4 @@ bool is_identifier(std::string_view name);
 /// The candidate that `word` is most likely a misspelling of.
 std::optional<std::string> closest_name(std::string_view word, const std::vector<std::string>& candidates);
 
-}  // namespace memcontract
+}  // namespace memcontract::contract

@@ -1,7 +1,7 @@
 #include "contract/sections.hpp"
 #include "contract/values.hpp"
 
-namespace memcontract {
+namespace memcontract::contract {
 namespace {
 
 int read_argument(const yaml::Value& node) {
@@ -52,4 +52,4 @@ std::vector<Allocator> read_allocators(const yaml::Value& node) {
   return allocators;
 }
 
-}  // namespace memcontract
+}  // namespace memcontract::contract

@@ -5,7 +5,7 @@
 #include "contract/sections.hpp"
 #include "contract/values.hpp"
 
-namespace memcontract {
+namespace memcontract::contract {
 
 std::vector<ApiPromise> read_functions(const yaml::Value& node, std::string_view what) {
   std::vector<ApiPromise> apis;
@@ -41,4 +41,4 @@ std::vector<CallTargets> read_calls(const yaml::Value& node) {
   return calls;
 }
 
-}  // namespace memcontract
+}  // namespace memcontract::contract

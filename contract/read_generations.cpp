@@ -5,7 +5,7 @@
 #include "contract/names.hpp"
 #include "contract/sections.hpp"
 
-namespace memcontract {
+namespace memcontract::contract {
 
 std::vector<std::string> read_generations(const yaml::Value& node) {
   constexpr std::size_t most_generations = 64;
@@ -34,4 +34,4 @@ void resolve_generations(const Source& source, const std::vector<std::string>& g
   }
 }
 
-}  // namespace memcontract
+}  // namespace memcontract::contract

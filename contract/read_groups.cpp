@@ -1,7 +1,7 @@
 #include "contract/sections.hpp"
 #include "contract/values.hpp"
 
-namespace memcontract {
+namespace memcontract::contract {
 namespace {
 
 std::map<std::string, std::int64_t> read_counts(const yaml::Value& node) {
@@ -25,4 +25,4 @@ std::vector<Rework> read_groups(const yaml::Value& node) {
   return groups;
 }
 
-}  // namespace memcontract
+}  // namespace memcontract::contract

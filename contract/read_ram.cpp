@@ -2,7 +2,7 @@
 #include "contract/sections.hpp"
 #include "contract/values.hpp"
 
-namespace memcontract {
+namespace memcontract::contract {
 
 void read_ram(const yaml::Value& owner, Target& target) {
   if (const auto* node = owner.find("stack")) target.stack = read_functions(*node, "stack");
@@ -23,4 +23,4 @@ std::vector<ApiPromise> read_library_stack(const yaml::Value& node) {
   return functions;
 }
 
-}  // namespace memcontract
+}  // namespace memcontract::contract

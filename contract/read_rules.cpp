@@ -6,7 +6,7 @@
 #include "contract/sections.hpp"
 #include "contract/values.hpp"
 
-namespace memcontract {
+namespace memcontract::contract {
 namespace {
 
 const Rule& read_rule(const yaml::Value& node) {
@@ -64,4 +64,4 @@ std::vector<Waiver> read_waivers(const yaml::Value& node, const std::vector<Targ
   return waivers;
 }
 
-}  // namespace memcontract
+}  // namespace memcontract::contract

@@ -4,7 +4,7 @@
 #include "contract/sections.hpp"
 #include "contract/values.hpp"
 
-namespace memcontract {
+namespace memcontract::contract {
 namespace {
 
 // A target's name is also that of its baseline files.
@@ -57,4 +57,4 @@ std::vector<Target> read_targets(const yaml::Value& node, const std::filesystem:
   return targets;
 }
 
-}  // namespace memcontract
+}  // namespace memcontract::contract

@@ -7,7 +7,7 @@
 #include "contract/sections.hpp"
 #include "contract/values.hpp"
 
-namespace memcontract {
+namespace memcontract::contract {
 namespace {
 
 void read_budget(const yaml::Value& node, TypePromise& type) {
@@ -76,4 +76,4 @@ void check_types(const Source& source, const Target& target) {
   }
 }
 
-}  // namespace memcontract
+}  // namespace memcontract::contract

@@ -5,7 +5,7 @@
 #include "contract/sections.hpp"
 #include "contract/values.hpp"
 
-namespace memcontract {
+namespace memcontract::contract {
 namespace {
 
 Margin read_margin(const yaml::Value& node) {
@@ -62,4 +62,4 @@ Reserve read_reserve(const yaml::Value& node) {
   return reserve;
 }
 
-}  // namespace memcontract
+}  // namespace memcontract::contract

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <array>
 
-namespace memcontract {
+namespace memcontract::contract {
 namespace {
 
 constexpr auto known_rules = std::to_array<Rule>({
@@ -59,4 +59,4 @@ std::string_view severity_name(Severity severity) {
   return names.at(static_cast<std::size_t>(severity));
 }
 
-}  // namespace memcontract
+}  // namespace memcontract::contract

@@ -3,7 +3,7 @@
 #include <span>
 #include <string_view>
 
-namespace memcontract {
+namespace memcontract::contract {
 
 enum class Severity { off, note, warning, error };
 
@@ -20,4 +20,4 @@ std::span<const Rule> all_rules();
 const Rule* find_rule(std::string_view id);
 std::string_view severity_name(Severity severity);
 
-}  // namespace memcontract
+}  // namespace memcontract::contract

@@ -5,7 +5,7 @@
 #include "contract/contract.hpp"
 #include "contract/yaml.hpp"
 
-namespace memcontract {
+namespace memcontract::contract {
 
 /// Adds a `types` map to `types`. An entry whose key is there already changes only what it names.
 void read_types(const yaml::Value& node, std::vector<TypePromise>& types);
@@ -40,4 +40,4 @@ bool read_tier(const yaml::Value& node);
 /// A path, made absolute from `root`.
 std::filesystem::path read_path(const yaml::Value& node, const std::filesystem::path& root);
 
-}  // namespace memcontract
+}  // namespace memcontract::contract

@@ -9,10 +9,10 @@
 #include <cstring>
 #include <fstream>
 
-#include "contract/error.hpp"
+#include "checker/support/error.hpp"
 #include "contract/names.hpp"
 
-namespace memcontract {
+namespace memcontract::contract {
 namespace {
 
 constexpr std::size_t most_file_bytes = 1 << 20;
@@ -143,4 +143,4 @@ std::string excerpt(const Contract& contract, Position position) {
   return point_at(contract.lines, position);
 }
 
-}  // namespace memcontract
+}  // namespace memcontract::contract

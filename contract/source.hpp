@@ -9,7 +9,7 @@
 
 #include "contract/contract.hpp"
 
-namespace memcontract {
+namespace memcontract::contract {
 
 struct Source {
   std::string file;
@@ -35,4 +35,4 @@ std::string suggestion(std::string_view word, const std::vector<std::string>& ca
 
 std::string lower_case(std::string_view text);
 
-}  // namespace memcontract
+}  // namespace memcontract::contract

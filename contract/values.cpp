@@ -6,7 +6,7 @@
 #include <charconv>
 #include <map>
 
-namespace memcontract {
+namespace memcontract::contract {
 namespace {
 
 constexpr Bytes most_bytes = Bytes{1} << 32;
@@ -122,4 +122,4 @@ const yaml::Value& required(const yaml::Value& map, const yaml::Value& owner, st
   return *value;
 }
 
-}  // namespace memcontract
+}  // namespace memcontract::contract

@@ -7,7 +7,7 @@
 
 #include "contract/yaml.hpp"
 
-namespace memcontract {
+namespace memcontract::contract {
 
 /// Bytes, in decimal or `0x` hex, with an optional unit: `24`, `0x40`, `8 KiB`. At most 4 GiB.
 Bytes read_size(const yaml::Value& node);
@@ -35,4 +35,4 @@ void check_keys(const yaml::Value& node, std::string_view what, const std::vecto
 const yaml::Value& required(const yaml::Value& map, const yaml::Value& owner, std::string_view key,
                             std::string_view example);
 
-}  // namespace memcontract
+}  // namespace memcontract::contract

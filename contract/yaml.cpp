@@ -8,7 +8,7 @@
 #include <map>
 #include <sstream>
 
-namespace memcontract::yaml {
+namespace memcontract::contract::yaml {
 namespace {
 
 constexpr std::size_t most_depth = 32;
@@ -217,4 +217,4 @@ ValuePointer parse(const Source& source) {
   return builder.root();
 }
 
-}  // namespace memcontract::yaml
+}  // namespace memcontract::contract::yaml

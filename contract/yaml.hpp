@@ -10,7 +10,7 @@
 
 #include "contract/source.hpp"
 
-namespace memcontract::yaml {
+namespace memcontract::contract::yaml {
 
 struct Value;
 using ValuePointer = std::shared_ptr<const Value>;
@@ -52,4 +52,4 @@ constexpr std::size_t most_weight = 4 << 20;
 /// The source's one document. The nodes refer to `source`.
 ValuePointer parse(const Source& source);
 
-}  // namespace memcontract::yaml
+}  // namespace memcontract::contract::yaml

@@ -2,20 +2,20 @@
 
 #include "checker/check/check.hpp"
 
-namespace memcontract {
+namespace memcontract::check {
 
 /// One function's footprint. It points into the input.
 struct ApiExplanation {
-  const Snapshot* snapshot = nullptr;
-  const Api* api = nullptr;
+  const model::Snapshot* snapshot = nullptr;
+  const model::Api* api = nullptr;
   std::string target;
   std::string heap;
   std::optional<Bytes> budget;
-  std::vector<std::pair<std::string, const Api*>> releases;  ///< oldest first
+  std::vector<std::pair<std::string, const model::Api*>> releases;  ///< oldest first
 };
 
 /// Those of the input's APIs that a name or pattern means.
-std::vector<ApiExplanation> explain_apis(const Contract& contract, const TargetInput& input,
+std::vector<ApiExplanation> explain_apis(const contract::Contract& contract, const TargetInput& input,
                                          const std::string& name);
 
-}  // namespace memcontract
+}  // namespace memcontract::check

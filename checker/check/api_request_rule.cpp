@@ -12,11 +12,11 @@
 #include "checker/diff/fields.hpp"
 #include "checker/support/sorting.hpp"
 
-namespace memcontract {
+namespace memcontract::check {
 namespace {
 
 std::string change_text(const RequestChange& change) {
-  const Allocation& request = *change.now.request;
+  const model::Allocation& request = *change.now.request;
   std::string text = fmt::format("asks for {}{}", request_text(request), for_type(request));
   if (change.now.count > 1) text += fmt::format(", {} times", change.now.count);
   if (change.newly_repeats) return text + ", now any number of times";
@@ -27,7 +27,7 @@ class RequestRule {
  public:
   RequestRule(const Release& release, Ledger& ledger) : release_(release), ledger_(ledger) {}
 
-  void compare(const Api& was, const Api& now) {
+  void compare(const model::Api& was, const model::Api& now) {
     const std::vector<RequestChange> changes = request_changes(release_, was, now);
     if (!changes.empty() && is_surely_larger(was, now)) return report_growth(was, now, changes);
     for (const RequestChange& change : changes) {
@@ -46,11 +46,11 @@ class RequestRule {
 
  private:
   /// Where an API frees nothing and runs the same functions, its bound is what a call really takes.
-  [[nodiscard]] bool is_surely_larger(const Api& was, const Api& now) const {
+  [[nodiscard]] bool is_surely_larger(const model::Api& was, const model::Api& now) const {
     // Figures that two heap models priced cannot be compared.
     const bool is_priced_alike =
         std::ranges::all_of(release_.now.snapshot().coverage.allocators, [&](const std::string& name) {
-          const Allocation request{.allocator = name};
+          const model::Allocation request{.allocator = name};
           return release_.then.heap_of(request) == release_.now.heap_of(request);
         });
     return was.bounded && now.bounded && now.bytes > was.bytes && !now.frees && is_priced_alike &&
@@ -58,13 +58,14 @@ class RequestRule {
                allocating_functions(release_.now.snapshot(), now);
   }
 
-  [[nodiscard]] std::vector<TypePair> types_behind(const RequestChange& change) const {
+  [[nodiscard]] std::vector<diff::TypePair> types_behind(const RequestChange& change) const {
     const bool was_smaller = change.was != nullptr && !change.newly_repeats;
     return was_smaller ? grown_types_behind(release_, *change.was, *change.now.request)
-                       : std::vector<TypePair>();
+                       : std::vector<diff::TypePair>();
   }
 
-  void report_growth(const Api& was, const Api& now, const std::vector<RequestChange>& changes) {
+  void report_growth(const model::Api& was, const model::Api& now,
+                     const std::vector<RequestChange>& changes) {
     Finding finding{
         .rule = "api-grew",
         .subject = now.name,
@@ -76,24 +77,24 @@ class RequestRule {
         .file = now.file,
         .line = now.line,
         .message = fmt::format("one call of {}() can take {} of heap, and took at most {} in release {}",
-                               now.name, bytes_text(now.bytes), was.bytes, release_.name)};
-    std::vector<TypePair> types;
+                               now.name, support::bytes_text(now.bytes), was.bytes, release_.name)};
+    std::vector<diff::TypePair> types;
     bool is_through_types = true;
     for (const RequestChange& change : changes) {
       const Remark& place = change.now.places.front();
       finding.details.push_back(
           {place.file, place.line, fmt::format("{}() {}", place.message, change_text(change))});
-      const std::vector<TypePair> own = types_behind(change);
+      const std::vector<diff::TypePair> own = types_behind(change);
       is_through_types = is_through_types && !own.empty();
       types.insert(types.end(), own.begin(), own.end());
     }
     shorten(finding.details);
-    sort_distinct(types);
-    report_api_growth(release_, std::move(finding), is_through_types ? types : std::vector<TypePair>(),
+    support::sort_distinct(types);
+    report_api_growth(release_, std::move(finding), is_through_types ? types : std::vector<diff::TypePair>(),
                       ledger_);
   }
 
-  void report_doubt(const Api& api, const Remark& place, const std::string& change) {
+  void report_doubt(const model::Api& api, const Remark& place, const std::string& change) {
     if (!doubted_.emplace(place.file, place.line).second) return;
     ledger_.report({.rule = "unproved-change",
                     .subject = place.message,
@@ -119,8 +120,8 @@ class RequestRule {
 void check_api_requests(const Release& release, Ledger& ledger) {
   RequestRule rule(release, ledger);
   bool has_apis = false;
-  for (const Api& now : release.now.snapshot().apis) {
-    const Api* was = find_api(release.then.snapshot(), now.name);
+  for (const model::Api& now : release.now.snapshot().apis) {
+    const model::Api* was = find_api(release.then.snapshot(), now.name);
     has_apis = has_apis || was != nullptr;
     if (was != nullptr) rule.compare(*was, now);
   }
@@ -132,4 +133,4 @@ void check_api_requests(const Release& release, Ledger& ledger) {
   }
 }
 
-}  // namespace memcontract
+}  // namespace memcontract::check

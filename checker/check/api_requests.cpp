@@ -6,7 +6,7 @@
 
 #include "checker/check/requests.hpp"
 
-namespace memcontract {
+namespace memcontract::check {
 namespace {
 
 /// A baseline without code knows neither where pointers lead nor what libraries do.
@@ -14,20 +14,20 @@ enum class Depth { all, direct_calls };
 
 /// Visits each part under an API once, with how often it can run outside and inside unknown repetition.
 template <class Visit>
-void for_parts(const Snapshot& snapshot, const Api& api, Depth depth, const Visit& visit) {
+void for_parts(const model::Snapshot& snapshot, const model::Api& api, Depth depth, const Visit& visit) {
   std::map<int, std::array<std::int64_t, 2>, std::greater<>> runs;  // callers come after their callees
   if (api.footprint >= 0) runs[api.footprint] = {1, 0};
   for (const auto& [index, counts] : runs) {
-    const Footprint& footprint = snapshot.footprints[index];
-    for (const FootprintPart& part : footprint.parts) {
-      const std::int64_t once = saturated(counts[0], part.times);
-      const std::int64_t often = saturated(counts[1], part.times);
+    const model::Footprint& footprint = snapshot.footprints[index];
+    for (const model::FootprintPart& part : footprint.parts) {
+      const std::int64_t once = model::saturated(counts[0], part.times);
+      const std::int64_t often = model::saturated(counts[1], part.times);
       const std::array<std::int64_t, 2> own = {part.repeats ? 0 : once,
-                                               part.repeats ? saturated(once + often) : often};
+                                               part.repeats ? model::saturated(once + often) : often};
       if (part.callee >= 0 &&
           (depth == Depth::all || (!part.indirect && !snapshot.footprints[part.callee].in_library))) {
         auto& inner = runs[part.callee];
-        inner = {saturated(inner[0] + own[0]), saturated(inner[1] + own[1])};
+        inner = {model::saturated(inner[0] + own[0]), model::saturated(inner[1] + own[1])};
       }
       visit(footprint, part, own);
     }
@@ -36,19 +36,20 @@ void for_parts(const Snapshot& snapshot, const Api& api, Depth depth, const Visi
 
 using RequestKey = std::tuple<std::string, bool, Bytes, Bytes, Bytes, bool>;
 
-std::map<RequestKey, ApiRequest> requests_of(const Snapshot& snapshot, const Api& api,
-                                             const std::function<std::string(const Allocation&)>& type_name) {
+std::map<RequestKey, ApiRequest> requests_of(
+    const model::Snapshot& snapshot, const model::Api& api,
+    const std::function<std::string(const model::Allocation&)>& type_name) {
   std::map<RequestKey, ApiRequest> requests;
   for_parts(snapshot, api, Depth::direct_calls,
-            [&](const Footprint& footprint, const FootprintPart& part, const auto& counts) {
+            [&](const model::Footprint& footprint, const model::FootprintPart& part, const auto& counts) {
               for (const bool repeats : {false, true}) {
                 if (!part.request || counts[repeats] == 0) continue;
-                const Allocation& request = *part.request;
+                const model::Allocation& request = *part.request;
                 ApiRequest& entry = requests[{type_name(request), request.known, request.per_item,
                                               request.fixed, request.round_to, repeats}];
                 entry.request = &request;
                 entry.repeats = repeats;
-                entry.count = saturated(entry.count + counts[repeats]);
+                entry.count = model::saturated(entry.count + counts[repeats]);
                 entry.places.push_back({footprint.file, part.line, footprint.function});
               }
             });
@@ -57,10 +58,11 @@ std::map<RequestKey, ApiRequest> requests_of(const Snapshot& snapshot, const Api
 
 }  // namespace
 
-std::vector<RequestChange> request_changes(const Release& release, const Api& was, const Api& now) {
+std::vector<RequestChange> request_changes(const Release& release, const model::Api& was,
+                                           const model::Api& now) {
   auto before = requests_of(release.then.snapshot(), was,
-                            [&](const Allocation& r) { return type_name_now(release, r); });
-  auto after = requests_of(release.now.snapshot(), now, &Allocation::type);
+                            [&](const model::Allocation& r) { return type_name_now(release, r); });
+  auto after = requests_of(release.now.snapshot(), now, &model::Allocation::type);
   const auto take = [](ApiRequest& old, ApiRequest& current) {
     const std::int64_t common = std::min(old.count, current.count);
     old.count -= common;
@@ -69,7 +71,7 @@ std::vector<RequestChange> request_changes(const Release& release, const Api& wa
   };
   std::vector<RequestChange> changes;
   for (auto& [key, current] : after) {
-    const Allocation plain = without_type_growth(release, *current.request).request;
+    const model::Allocation plain = without_type_growth(release, *current.request).request;
     const auto same = before.find(
         {std::get<0>(key), plain.known, plain.per_item, plain.fixed, plain.round_to, current.repeats});
     if (same == before.end()) continue;
@@ -112,11 +114,11 @@ std::vector<RequestChange> request_changes(const Release& release, const Api& wa
   return changes;
 }
 
-std::vector<Remark> indirect_calls(const Snapshot& snapshot, const Api& api) {
+std::vector<Remark> indirect_calls(const model::Snapshot& snapshot, const model::Api& api) {
   std::vector<Remark> places;
-  const FootprintPart* last = nullptr;
+  const model::FootprintPart* last = nullptr;
   for_parts(snapshot, api, Depth::direct_calls,
-            [&](const Footprint& footprint, const FootprintPart& part, const auto&) {
+            [&](const model::Footprint& footprint, const model::FootprintPart& part, const auto&) {
               // A call has one part for each of its targets, of which one counts.
               const bool is_other_target = last != nullptr && last->indirect && last->line == part.line &&
                                            part.callee >= 0 && last->callee != part.callee;
@@ -127,18 +129,19 @@ std::vector<Remark> indirect_calls(const Snapshot& snapshot, const Api& api) {
   return places;
 }
 
-std::set<std::string> allocating_functions(const Snapshot& snapshot, const Api& api) {
+std::set<std::string> allocating_functions(const model::Snapshot& snapshot, const model::Api& api) {
   std::set<std::string> names;
-  for_parts(snapshot, api, Depth::all, [&](const Footprint& footprint, const FootprintPart&, const auto&) {
-    names.insert(footprint.function);
-  });
+  for_parts(snapshot, api, Depth::all,
+            [&](const model::Footprint& footprint, const model::FootprintPart&, const auto&) {
+              names.insert(footprint.function);
+            });
   return names;
 }
 
-std::vector<Remark> unbounded_places(const Snapshot& snapshot, const Api& api) {
+std::vector<Remark> unbounded_places(const model::Snapshot& snapshot, const model::Api& api) {
   std::vector<Remark> places;
   for_parts(snapshot, api, Depth::all,
-            [&](const Footprint& footprint, const FootprintPart& part, const auto&) {
+            [&](const model::Footprint& footprint, const model::FootprintPart& part, const auto&) {
               if (part.unbounded.empty()) return;
               places.push_back(
                   {footprint.file, part.line,
@@ -151,4 +154,4 @@ std::vector<Remark> unbounded_places(const Snapshot& snapshot, const Api& api) {
   return places;
 }
 
-}  // namespace memcontract
+}  // namespace memcontract::check

@@ -4,10 +4,10 @@
 
 #include "checker/check/release.hpp"
 
-namespace memcontract {
+namespace memcontract::check {
 
 struct ApiRequest {
-  const Allocation* request = nullptr;
+  const model::Allocation* request = nullptr;
   std::int64_t count = 0;      ///< over all ways through the API
   bool repeats = false;        ///< in a loop of unknown count, or in recursion
   std::vector<Remark> places;  ///< where it is made; the message is the function
@@ -16,19 +16,20 @@ struct ApiRequest {
 /// A request of today that the release cannot account for. `was` is a smaller one that it took the place of.
 struct RequestChange {
   ApiRequest now;
-  const Allocation* was = nullptr;
+  const model::Allocation* was = nullptr;
   bool newly_repeats = false;
 };
 
-std::vector<RequestChange> request_changes(const Release& release, const Api& was, const Api& now);
+std::vector<RequestChange> request_changes(const Release& release, const model::Api& was,
+                                           const model::Api& now);
 
 /// The calls through pointers that can allocate. The message of each is its function.
-std::vector<Remark> indirect_calls(const Snapshot& snapshot, const Api& api);
+std::vector<Remark> indirect_calls(const model::Snapshot& snapshot, const model::Api& api);
 
 /// The functions on the way to an API's requests.
-std::set<std::string> allocating_functions(const Snapshot& snapshot, const Api& api);
+std::set<std::string> allocating_functions(const model::Snapshot& snapshot, const model::Api& api);
 
 /// The places that make an API unbounded, each with its reason.
-std::vector<Remark> unbounded_places(const Snapshot& snapshot, const Api& api);
+std::vector<Remark> unbounded_places(const model::Snapshot& snapshot, const model::Api& api);
 
-}  // namespace memcontract
+}  // namespace memcontract::check

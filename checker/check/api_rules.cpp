@@ -8,15 +8,16 @@
 #include "checker/diff/fields.hpp"
 #include "contract/names.hpp"
 
-namespace memcontract {
+namespace memcontract::check {
 namespace {
 
 bool any_matches(const std::vector<std::string>& patterns, const std::string& name) {
-  return std::ranges::any_of(patterns,
-                             [&](const std::string& pattern) { return name_matches(pattern, name); });
+  return std::ranges::any_of(
+      patterns, [&](const std::string& pattern) { return contract::name_matches(pattern, name); });
 }
 
-void check_api_budget(const Snapshot& snapshot, const Api& api, const Limit& limit, Ledger& ledger) {
+void check_api_budget(const model::Snapshot& snapshot, const model::Api& api, const Limit& limit,
+                      Ledger& ledger) {
   if (api.bounded && !api.unknown.empty()) {
     ledger.note({api.file, api.line,
                  fmt::format("the budget of {}() leaves out, or only estimates, what has no source: {}()",
@@ -34,7 +35,7 @@ void check_api_budget(const Snapshot& snapshot, const Api& api, const Limit& lim
                    .file = api.file,
                    .line = api.line,
                    .message = fmt::format("one call of {}() can take {} of heap, above its budget of {}",
-                                          api.name, bytes_text(api.bytes), limit.budget),
+                                          api.name, support::bytes_text(api.bytes), limit.budget),
                    .details = {ledger.at(limit.position, "the budget is set here")},
                    .help = {fmt::format("`memcontract explain {}` shows who allocates what", api.name)}},
                   {{api.name}, api.bytes});
@@ -43,24 +44,24 @@ void check_api_budget(const Snapshot& snapshot, const Api& api, const Limit& lim
 
 }  // namespace
 
-const Api* find_api(const Snapshot& snapshot, const std::string& name) {
-  const auto found = std::ranges::lower_bound(snapshot.apis, name, {}, &Api::name);
+const model::Api* find_api(const model::Snapshot& snapshot, const std::string& name) {
+  const auto found = std::ranges::lower_bound(snapshot.apis, name, {}, &model::Api::name);
   return found != snapshot.apis.end() && found->name == name ? &*found : nullptr;
 }
 
-void report_api_growth(const Release& release, Finding finding, const std::vector<TypePair>& types,
+void report_api_growth(const Release& release, Finding finding, const std::vector<diff::TypePair>& types,
                        Ledger& ledger) {
-  const Api* was = find_api(release.then.snapshot(), finding.subject);
-  const Api* now = find_api(release.now.snapshot(), finding.subject);
+  const model::Api* was = find_api(release.then.snapshot(), finding.subject);
+  const model::Api* now = find_api(release.now.snapshot(), finding.subject);
   if (now != nullptr)
     finding.help = {fmt::format("`memcontract explain {}` shows who allocates what", now->name)};
   // One decision about a type covers what it adds here.
-  std::vector<const Waiver*> inherited;
+  std::vector<const contract::Waiver*> inherited;
   std::optional<Decision> decision;
-  for (const TypePair& pair : types) {
-    const std::vector<const Waiver*>& waivers = release.allowance(pair, ledger).waivers;
+  for (const diff::TypePair& pair : types) {
+    const std::vector<const contract::Waiver*>& waivers = release.allowance(pair, ledger).waivers;
     inherited.insert(inherited.end(), waivers.begin(), waivers.end());
-    const TypePair root = release.types.cause_of(pair);
+    const diff::TypePair root = release.types.cause_of(pair);
     if (waivers.empty() || types.size() == 1) finding.cause = growth_cause(release, root, ledger);
     if (waivers.empty()) decision = {"type-grew", release.growth_claim(root)};
   }
@@ -72,7 +73,8 @@ void report_api_growth(const Release& release, Finding finding, const std::vecto
   ledger.report(std::move(finding), claim, inherited, decision);
 }
 
-void report_missing_name(const std::string& name, const char* key, Position position, Ledger& ledger) {
+void report_missing_name(const std::string& name, const char* key, contract::Position position,
+                         Ledger& ledger) {
   const Remark place = ledger.at(position, "");
   ledger.report(
       {.rule = "type-missing",
@@ -84,10 +86,10 @@ void report_missing_name(const std::string& name, const char* key, Position posi
 }
 
 void check_apis_kept(const Release& release, Ledger& ledger) {
-  const Snapshot& then = release.then.snapshot();
-  const Snapshot& now = release.now.snapshot();
+  const model::Snapshot& then = release.then.snapshot();
+  const model::Snapshot& now = release.now.snapshot();
   std::size_t unmeasured = 0;
-  for (const Api& api : now.apis) {
+  for (const model::Api& api : now.apis) {
     const bool is_renamed =
         release.code && std::ranges::any_of(release.code->renamed,
                                             [&](const auto& names) { return names.second == api.name; });
@@ -99,7 +101,7 @@ void check_apis_kept(const Release& release, Ledger& ledger) {
         {.message = fmt::format("not covered, because release {} did not measure them: {} of the APIs",
                                 release.name, unmeasured)});
   }
-  for (const Api& api : then.apis) {
+  for (const model::Api& api : then.apis) {
     if (!now.coverage.sources || any_matches(now.coverage.apis, api.name)) continue;
     // A function that left the code costs nothing, and one that has a new name is held under that.
     if (release.code && (release.code->gone.contains(api.name) || release.code->renamed.contains(api.name)))
@@ -118,8 +120,8 @@ void check_apis_kept(const Release& release, Ledger& ledger) {
 }
 
 void check_api_promises(const Build& build, const std::vector<Limit>& limits, Ledger& ledger) {
-  const Contract& contract = ledger.contract();
-  const Snapshot& snapshot = build.snapshot();
+  const contract::Contract& contract = ledger.contract();
+  const model::Snapshot& snapshot = build.snapshot();
   if (!snapshot.coverage.sources) {
     if (!contract.apis.empty()) {
       ledger.problem(ledger.at(contract.apis.front().position,
@@ -132,13 +134,13 @@ void check_api_promises(const Build& build, const std::vector<Limit>& limits, Le
   }
   // A file that could not be read may be the one that defines a name.
   if (!snapshot.problems.empty()) return;
-  for (const ApiPromise& promise : contract.apis) {
-    const auto matches = [&](const Api& api) { return name_matches(promise.key, api.name); };
+  for (const contract::ApiPromise& promise : contract.apis) {
+    const auto matches = [&](const model::Api& api) { return contract::name_matches(promise.key, api.name); };
     if (find_api(snapshot, promise.key) == nullptr && std::ranges::none_of(snapshot.apis, matches)) {
       report_missing_name(promise.key, "apis", promise.position, ledger);
     }
   }
-  for (const CallTargets& entry : contract.calls) {
+  for (const contract::CallTargets& entry : contract.calls) {
     for (const std::string& name : snapshot.unmatched) {
       if (name == entry.caller || std::ranges::count(entry.callees, name) > 0)
         report_missing_name(name, "calls", entry.position, ledger);
@@ -146,4 +148,4 @@ void check_api_promises(const Build& build, const std::vector<Limit>& limits, Le
   }
 }
 
-}  // namespace memcontract
+}  // namespace memcontract::check

@@ -3,7 +3,7 @@
 #include <cctype>
 #include <cstring>
 
-namespace memcontract {
+namespace memcontract::check {
 namespace {
 
 /// The version's numbers, and what follows a hyphen that comes between a digit and a letter.
@@ -20,7 +20,8 @@ std::pair<std::string, std::string> split_version(std::string_view name) {
 
 }  // namespace
 
-Baseline freeze(const Contract& contract, const Target& target, Snapshot snapshot) {
+Baseline freeze(const contract::Contract& contract, const contract::Target& target,
+                model::Snapshot snapshot) {
   return {.target = target.name,
           .heap = target.heap,
           .allocators = contract.allocators,
@@ -38,4 +39,4 @@ bool release_before(std::string_view a, std::string_view b) {
   return a < b;
 }
 
-}  // namespace memcontract
+}  // namespace memcontract::check

@@ -10,22 +10,22 @@
 #include "checker/model/snapshot.hpp"
 #include "contract/contract.hpp"
 
-namespace memcontract {
+namespace memcontract::check {
 
 struct Baseline {
   std::string release;  ///< the name of its folder; not stored
   std::string file;     ///< where it was read from; not stored
   std::string target;
-  HeapModel heap;
-  std::vector<Allocator> allocators;
-  std::vector<TypePromise> promises;
+  contract::HeapModel heap;
+  std::vector<contract::Allocator> allocators;
+  std::vector<contract::TypePromise> promises;
   std::vector<Limit> limits;
-  Snapshot snapshot;  ///< with what it covered
+  model::Snapshot snapshot;  ///< with what it covered
 };
 
-Baseline freeze(const Contract& contract, const Target& target, Snapshot snapshot);
+Baseline freeze(const contract::Contract& contract, const contract::Target& target, model::Snapshot snapshot);
 
 /// Whether `a` is the older: 1.9 before 1.10, and 2.0-rc1 before 2.0.
 bool release_before(std::string_view a, std::string_view b);
 
-}  // namespace memcontract
+}  // namespace memcontract::check

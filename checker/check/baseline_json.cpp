@@ -7,16 +7,16 @@
 
 #include "checker/check/code_file.hpp"
 #include "checker/model/snapshot_json.hpp"
+#include "checker/support/error.hpp"
 #include "checker/support/files.hpp"
-#include "contract/error.hpp"
 
-namespace memcontract {
+namespace memcontract::check {
 namespace {
 
 constexpr const char* baseline_format = "memcontract-baseline";
 constexpr int baseline_version = 2;
 
-Json heap_to_json(const HeapModel& heap) {
+model::Json heap_to_json(const contract::HeapModel& heap) {
   return {{"name", heap.name},
           {"header", heap.header},
           {"unit", heap.unit},
@@ -24,26 +24,26 @@ Json heap_to_json(const HeapModel& heap) {
           {"power_of_two", heap.power_of_two}};
 }
 
-Json allocator_to_json(const Allocator& allocator) {
-  Json json = {{"name", allocator.name},
-               {"size", allocator.size},
-               {"count", allocator.count},
-               {"internal", allocator.internal}};
+model::Json allocator_to_json(const contract::Allocator& allocator) {
+  model::Json json = {{"name", allocator.name},
+                      {"size", allocator.size},
+                      {"count", allocator.count},
+                      {"internal", allocator.internal}};
   if (allocator.string != 0) json["string"] = allocator.string;
   if (allocator.frees != 0) json["frees"] = allocator.frees;
   if (allocator.heap) json["heap"] = heap_to_json(*allocator.heap);
   return json;
 }
 
-Json promise_to_json(const TypePromise& promise) {
+model::Json promise_to_json(const contract::TypePromise& promise) {
   return {{"key", promise.key},
           {"type", promise.type},
           {"file", promise.file},
-          {"budget", promise.budget ? Json(*promise.budget) : Json()},
+          {"budget", promise.budget ? model::Json(*promise.budget) : model::Json()},
           {"generations", promise.generations},
-          {"pad", promise.pad == Pad::in_struct       ? "struct"
-                  : promise.pad == Pad::at_allocation ? "allocation"
-                                                      : "none"},
+          {"pad", promise.pad == contract::Pad::in_struct       ? "struct"
+                  : promise.pad == contract::Pad::at_allocation ? "allocation"
+                                                                : "none"},
           {"frozen", promise.frozen},
           {"internal", promise.internal}};
 }
@@ -53,18 +53,18 @@ class TermsReader {
  public:
   explicit TermsReader(const std::string& file) : file_(file) {}
 
-  [[nodiscard]] Bytes bytes(const Json& object, const char* key, Bytes least = 0) const {
-    const auto number = whole_number(object.at(key), Bytes{1} << 48);
+  [[nodiscard]] Bytes bytes(const model::Json& object, const char* key, Bytes least = 0) const {
+    const auto number = model::whole_number(object.at(key), Bytes{1} << 48);
     if (!number || *number < least) damaged(fmt::format("'{}' is {:.80}", key, object.at(key).dump()));
     return *number;
   }
 
-  [[nodiscard]] const Json& list(const Json& object, const char* key) const {
+  [[nodiscard]] const model::Json& list(const model::Json& object, const char* key) const {
     if (!object.at(key).is_array()) damaged(fmt::format("'{}' is no list", key));
     return object.at(key);
   }
 
-  [[nodiscard]] HeapModel heap(const Json& json) const {
+  [[nodiscard]] contract::HeapModel heap(const model::Json& json) const {
     return {.name = json.at("name"),
             .header = bytes(json, "header"),
             .unit = bytes(json, "unit", 1),
@@ -72,7 +72,7 @@ class TermsReader {
             .power_of_two = json.at("power_of_two")};
   }
 
-  [[nodiscard]] Allocator allocator(const Json& json) const {
+  [[nodiscard]] contract::Allocator allocator(const model::Json& json) const {
     return {.name = json.at("name"),
             .size = static_cast<int>(bytes(json, "size")),
             .count = static_cast<int>(bytes(json, "count")),
@@ -82,16 +82,16 @@ class TermsReader {
             .frees = json.contains("frees") ? static_cast<int>(bytes(json, "frees")) : 0};
   }
 
-  [[nodiscard]] TypePromise promise(const Json& json) const {
-    decltype(TypePromise::generations) generations;
+  [[nodiscard]] contract::TypePromise promise(const model::Json& json) const {
+    decltype(contract::TypePromise::generations) generations;
     if (!json.at("generations").is_object()) damaged("'generations' is no object");
     for (const auto& entry : json.at("generations").items())
       generations[entry.key()] = bytes(json.at("generations"), entry.key().c_str());
     return {.key = json.at("key"),
             .budget = json.at("budget").is_null() ? std::nullopt : std::optional(bytes(json, "budget")),
-            .pad = json.at("pad") == "struct"       ? Pad::in_struct
-                   : json.at("pad") == "allocation" ? Pad::at_allocation
-                                                    : Pad::none,
+            .pad = json.at("pad") == "struct"       ? contract::Pad::in_struct
+                   : json.at("pad") == "allocation" ? contract::Pad::at_allocation
+                                                    : contract::Pad::none,
             .frozen = json.at("frozen"),
             .internal = json.at("internal"),
             .type = json.at("type"),
@@ -99,8 +99,8 @@ class TermsReader {
             .generations = std::move(generations)};
   }
 
-  [[nodiscard]] Digest digest(const std::string& text) const {
-    Digest number = 0;
+  [[nodiscard]] support::Digest digest(const std::string& text) const {
+    support::Digest number = 0;
     const char* const end = text.data() + text.size();
     if (text.empty() || std::from_chars(text.data(), end, number, 16).ptr != end)
       damaged("'code' is no digest");
@@ -116,11 +116,11 @@ class TermsReader {
   const std::string& file_;
 };
 
-bool is_baseline(const Json& json) {
+bool is_baseline(const model::Json& json) {
   return json.is_object() && json.contains("format") && json.at("format") == baseline_format;
 }
 
-Baseline baseline_from_json(const Json& json, const std::string& file, const CodeReader& read_code) {
+Baseline baseline_from_json(const model::Json& json, const std::string& file, const CodeReader& read_code) {
   if (!is_baseline(json))
     throw InputError(file + ": it is no baseline; `memcontract baseline RELEASE` writes one");
   const TermsReader read(file);
@@ -130,18 +130,20 @@ Baseline baseline_from_json(const Json& json, const std::string& file, const Cod
       throw InputError(fmt::format("{}: baseline format {} needs a newer memcontract", file, version));
     }
     Baseline baseline = {.file = file, .target = json.at("target"), .heap = read.heap(json.at("heap"))};
-    for (const Json& entry : read.list(json, "allocators"))
+    for (const model::Json& entry : read.list(json, "allocators"))
       baseline.allocators.push_back(read.allocator(entry));
-    for (const Json& entry : read.list(json, "promises")) baseline.promises.push_back(read.promise(entry));
-    for (const Json& entry : read.list(json, "limits"))
+    for (const model::Json& entry : read.list(json, "promises"))
+      baseline.promises.push_back(read.promise(entry));
+    for (const model::Json& entry : read.list(json, "limits"))
       baseline.limits.push_back({entry.at("kind"), entry.at("subject"), read.bytes(entry, "budget")});
     const bool has_code = version > 1 && !json.at("code").is_null();
-    baseline.snapshot = snapshot_from_json(json.at("snapshot"), file,
-                                           has_code ? FootprintsKept::with_code : FootprintsKept::inside);
+    baseline.snapshot = model::snapshot_from_json(
+        json.at("snapshot"), file,
+        has_code ? model::FootprintsKept::with_code : model::FootprintsKept::inside);
     if (has_code)
       attach_code(baseline.snapshot, read.digest(json.at("code")), read_code(), code_file_of(file));
     return baseline;
-  } catch (const Json::exception& error) {
+  } catch (const model::Json::exception& error) {
     const std::string_view text = error.what();
     read.damaged(text.substr(text.find("] ") + 2));
   }
@@ -152,45 +154,46 @@ CodeReader code_beside(const fs::path& baseline_file) {
     if (!fs::exists(file))
       throw InputError(file.string() +
                        ": the release's code is missing; it is committed together with its baseline");
-    return read_file(file, 256);
+    return support::read_file(file, 256);
   };
 }
 
 }  // namespace
 
 std::string baseline_text(const Baseline& baseline) {
-  Json allocators = Json::array();
-  for (const Allocator& allocator : baseline.allocators) allocators.push_back(allocator_to_json(allocator));
-  Json promises = Json::array();
-  for (const TypePromise& promise : baseline.promises) promises.push_back(promise_to_json(promise));
-  Json json = {{"format", baseline_format},
-               {"version", baseline_version},
-               {"target", baseline.target},
-               {"heap", heap_to_json(baseline.heap)}};
+  model::Json allocators = model::Json::array();
+  for (const contract::Allocator& allocator : baseline.allocators)
+    allocators.push_back(allocator_to_json(allocator));
+  model::Json promises = model::Json::array();
+  for (const contract::TypePromise& promise : baseline.promises) promises.push_back(promise_to_json(promise));
+  model::Json json = {{"format", baseline_format},
+                      {"version", baseline_version},
+                      {"target", baseline.target},
+                      {"heap", heap_to_json(baseline.heap)}};
   json["allocators"] = std::move(allocators);
   json["promises"] = std::move(promises);
-  json["limits"] = Json::array();
+  json["limits"] = model::Json::array();
   for (const Limit& limit : baseline.limits)
     json["limits"].push_back({{"kind", limit.kind}, {"subject", limit.subject}, {"budget", limit.budget}});
   const auto& code = baseline.snapshot.code;
-  json["code"] = code ? Json(fmt::format("{:016x}", code->digest)) : Json();
-  json["snapshot"] = snapshot_to_json(baseline.snapshot);
+  json["code"] = code ? model::Json(fmt::format("{:016x}", code->digest)) : model::Json();
+  json["snapshot"] = model::snapshot_to_json(baseline.snapshot);
   if (code) json["snapshot"].erase("footprints");
-  return json_text(json, JsonLayout::dense);
+  return model::json_text(json, model::JsonLayout::dense);
 }
 
 Baseline read_baseline(const std::filesystem::path& file) {
-  return baseline_from_json(read_json(file), file.string(), code_beside(file));
+  return baseline_from_json(model::read_json(file), file.string(), code_beside(file));
 }
 
 Baseline parse_baseline(const std::string& text, const std::string& name, const CodeReader& read_code) {
-  return baseline_from_json(parse_json(text, name), name, read_code);
+  return baseline_from_json(model::parse_json(text, name), name, read_code);
 }
 
-Snapshot read_snapshot_or_baseline(const std::filesystem::path& file) {
-  const Json json = read_json(file);
+model::Snapshot read_snapshot_or_baseline(const std::filesystem::path& file) {
+  const model::Json json = model::read_json(file);
   if (is_baseline(json)) return baseline_from_json(json, file.string(), code_beside(file)).snapshot;
-  return snapshot_from_json(json, file.string());
+  return model::snapshot_from_json(json, file.string());
 }
 
-}  // namespace memcontract
+}  // namespace memcontract::check

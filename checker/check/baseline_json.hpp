@@ -5,7 +5,7 @@
 
 #include "checker/check/baseline.hpp"
 
-namespace memcontract {
+namespace memcontract::check {
 
 /// Gives the bytes of the file with a baseline's code, or throws InputError.
 using CodeReader = std::function<std::string()>;
@@ -17,6 +17,6 @@ Baseline read_baseline(const std::filesystem::path& file);
 Baseline parse_baseline(const std::string& text, const std::string& name, const CodeReader& read_code);
 
 /// Reads a snapshot file, or the snapshot inside a baseline.
-Snapshot read_snapshot_or_baseline(const std::filesystem::path& file);
+model::Snapshot read_snapshot_or_baseline(const std::filesystem::path& file);
 
-}  // namespace memcontract
+}  // namespace memcontract::check

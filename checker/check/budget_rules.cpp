@@ -6,21 +6,21 @@
 #include "checker/check/rules.hpp"
 #include "contract/names.hpp"
 
-namespace memcontract {
+namespace memcontract::check {
 namespace {
 
 /// The type in the newest release in which it was within the budget, or null.
-const Type* last_within(const Releases& releases, const Type& type, Bytes budget) {
+const model::Type* last_within(const Releases& releases, const model::Type& type, Bytes budget) {
   for (auto release = releases.rbegin(); release != releases.rend(); ++release) {
-    for (const TypePair& pair : release->types.pairs_of_now(type)) {
+    for (const diff::TypePair& pair : release->types.pairs_of_now(type)) {
       if (pair.was->size <= budget) return pair.was;
     }
   }
   return nullptr;
 }
 
-void report_over_budget(const Build& build, const Releases& releases, const Type& type, const Terms& terms,
-                        Ledger& ledger) {
+void report_over_budget(const Build& build, const Releases& releases, const model::Type& type,
+                        const Terms& terms, Ledger& ledger) {
   const Bytes budget = *terms.budget();
   Finding finding = {.rule = "over-budget",
                      .subject = build.subject(type),
@@ -29,10 +29,11 @@ void report_over_budget(const Build& build, const Releases& releases, const Type
                      .file = type.file,
                      .line = type.line};
   finding.message = fmt::format("'{}' takes {}, {} over its budget of {}", finding.subject,
-                                bytes_text(type.size), type.size - budget, budget);
-  const Type* was = last_within(releases, type, budget);
-  const auto past = std::ranges::find_if(
-      type.fields, [&](const Field& field) { return field.offset_bits + field.size_bits > budget * 8; });
+                                support::bytes_text(type.size), type.size - budget, budget);
+  const model::Type* was = last_within(releases, type, budget);
+  const auto past = std::ranges::find_if(type.fields, [&](const model::Field& field) {
+    return field.offset_bits + field.size_bits > budget * 8;
+  });
   if (was != nullptr) {
     finding.details = growth_details({was, &type});
   } else if (past != type.fields.end()) {
@@ -44,13 +45,14 @@ void report_over_budget(const Build& build, const Releases& releases, const Type
   ledger.report(std::move(finding), {build.waiver_subjects(type), type.size});
 }
 
-std::string missing_type_help(const Build& build, const Releases& releases, const TypePromise& promise) {
+std::string missing_type_help(const Build& build, const Releases& releases,
+                              const contract::TypePromise& promise) {
   if (const auto namesakes = build.types_called(promise.type); !namesakes.empty()) {
     return fmt::format("'{}' is declared in {}, which `file: {}` does not match", promise.type,
                        namesakes.front()->file, promise.file);
   }
   for (auto release = releases.rbegin(); release != releases.rend(); ++release) {
-    for (const Type* old : release->then.types_called(promise.type)) {
+    for (const model::Type* old : release->then.types_called(promise.type)) {
       const auto pairs = release->types.pairs_of_was(*old);
       if (pairs.empty() || !promise_names(promise, *old)) continue;
       return fmt::format(
@@ -59,22 +61,23 @@ std::string missing_type_help(const Build& build, const Releases& releases, cons
     }
   }
   std::vector<std::string> names;
-  for (const Type& type : build.snapshot().types) {
+  for (const model::Type& type : build.snapshot().types) {
     names.push_back(type.name);
     names.insert(names.end(), type.aliases.begin(), type.aliases.end());
   }
-  if (const auto close = closest_name(promise.type, names)) return fmt::format("did you mean '{}'?", *close);
+  if (const auto close = contract::closest_name(promise.type, names))
+    return fmt::format("did you mean '{}'?", *close);
   return "if the type was renamed, rename the entry and add `was:`; if it is gone, remove the entry";
 }
 
-bool names_any_type(const Build& build, const TypePromise& promise) {
-  const auto named = [&](const Type& type) { return promise_names(promise, type); };
+bool names_any_type(const Build& build, const contract::TypePromise& promise) {
+  const auto named = [&](const model::Type& type) { return promise_names(promise, type); };
   if (promise.is_pattern()) return std::ranges::any_of(build.snapshot().types, named);
   return std::ranges::any_of(build.types_called(promise.type),
-                             [&](const Type* type) { return named(*type); });
+                             [&](const model::Type* type) { return named(*type); });
 }
 
-Finding entry_finding(const char* rule, const TypePromise& promise, const Remark& remark) {
+Finding entry_finding(const char* rule, const contract::TypePromise& promise, const Remark& remark) {
   return {.rule = rule,
           .subject = promise.key,
           .file = remark.file,
@@ -82,9 +85,9 @@ Finding entry_finding(const char* rule, const TypePromise& promise, const Remark
           .message = remark.message};
 }
 
-void check_entry(const Build& build, const Releases& releases, const TypePromise& promise,
+void check_entry(const Build& build, const Releases& releases, const contract::TypePromise& promise,
                  const std::set<std::string_view>& asserted, Ledger& ledger) {
-  const Snapshot& snapshot = build.snapshot();
+  const model::Snapshot& snapshot = build.snapshot();
   if (!names_any_type(build, promise)) {
     // Such a pattern protects nothing, and a build without its debugging types is normal.
     if (promise.is_pattern() && promise.internal && !promise.budget && !promise.frozen) return;
@@ -99,11 +102,11 @@ void check_entry(const Build& build, const Releases& releases, const TypePromise
   } else if (promise.budget && !promise.is_pattern() && snapshot.coverage.sources &&
              snapshot.problems.empty() && !asserted.contains(promise.key)) {
     const auto types = build.types_called(promise.type);
-    const Type& type =
-        **std::ranges::find_if(types, [&](const Type* t) { return promise_names(promise, *t); });
+    const model::Type& type =
+        **std::ranges::find_if(types, [&](const model::Type* t) { return promise_names(promise, *t); });
     // The SIZEOF macros assert too.
-    const auto by_macro = [&](const Allocation* site) {
-      return std::ranges::any_of(site->uses, [&](const TypeUse& use) {
+    const auto by_macro = [&](const model::Allocation* site) {
+      return std::ranges::any_of(site->uses, [&](const model::TypeUse& use) {
         return (use.promised || use.exact) && use.type == type.ref();
       });
     };
@@ -123,15 +126,16 @@ void check_entry(const Build& build, const Releases& releases, const TypePromise
 }  // namespace
 
 void check_budgets(const Build& build, const Releases& releases, Ledger& ledger) {
-  const Snapshot& snapshot = build.snapshot();
-  for (const Type& type : snapshot.types) {
+  const model::Snapshot& snapshot = build.snapshot();
+  for (const model::Type& type : snapshot.types) {
     const Terms terms = build.terms(type);
     if (type.certified && terms.budget() && type.size > *terms.budget()) {
       report_over_budget(build, releases, type, terms, ledger);
     }
   }
   const std::set<std::string_view> asserted(snapshot.asserted.begin(), snapshot.asserted.end());
-  for (const TypePromise& promise : build.promises()) check_entry(build, releases, promise, asserted, ledger);
+  for (const contract::TypePromise& promise : build.promises())
+    check_entry(build, releases, promise, asserted, ledger);
 }
 
-}  // namespace memcontract
+}  // namespace memcontract::check

@@ -6,19 +6,19 @@
 
 #include "checker/check/rules.hpp"
 
-namespace memcontract {
+namespace memcontract::check {
 namespace {
 
-std::string abi_text(const Abi& abi) {
+std::string abi_text(const model::Abi& abi) {
   return fmt::format("{} with {}-byte pointers, {}-endian", abi.architecture, abi.pointer_size,
                      abi.big_endian ? "big" : "little");
 }
 
 void check_releases_present(const TargetInput& input, bool baseline_optional, Ledger& ledger) {
-  const Target& target = *input.target;
+  const contract::Target& target = *input.target;
   for (const OtherRelease& release : input.other_releases) {
     const auto stray = std::ranges::find_if(release.targets, [&](const std::string& name) {
-      return std::ranges::count(ledger.contract().targets, name, &Target::name) == 0;
+      return std::ranges::count(ledger.contract().targets, name, &contract::Target::name) == 0;
     });
     const std::string text =
         fmt::format("release {} has no baseline for target '{}'", release.name, target.name);
@@ -42,7 +42,7 @@ void check_releases_present(const TargetInput& input, bool baseline_optional, Le
 }
 
 void tell_elf_limits(const Build& build, const TargetSummary& summary, Ledger& ledger) {
-  const Snapshot& snapshot = build.snapshot();
+  const model::Snapshot& snapshot = build.snapshot();
   if (summary.covered_types > 0) {
     ledger.note({.message = "an ELF file shows no allocation sites: only types that the contract names or a "
                             "release covered are checked, and by their exact size"});
@@ -51,21 +51,21 @@ void tell_elf_limits(const Build& build, const TargetSummary& summary, Ledger& l
                         "no type is covered, because an ELF file shows no allocation sites; name types "
                         "under `types` (`\"*\": {}` names them all), or give the target a `build`"});
   }
-  if (std::ranges::any_of(snapshot.types, [](const Type& type) { return type.padding.has_value(); })) {
+  if (std::ranges::any_of(snapshot.types, [](const model::Type& type) { return type.padding.has_value(); })) {
     ledger.note(
         {.message = "an ELF file does not show every field that padding moved; that needs a `build`"});
   }
 }
 
 TargetSummary survey(const Build& build, Ledger& ledger) {
-  const Snapshot& snapshot = build.snapshot();
-  for (const Problem& problem : snapshot.problems)
+  const model::Snapshot& snapshot = build.snapshot();
+  for (const model::Problem& problem : snapshot.problems)
     ledger.problem({problem.file, problem.line, problem.message});
-  for (const Problem& function : snapshot.unread)
+  for (const model::Problem& function : snapshot.unread)
     ledger.note({function.file, function.line, "not covered, because clang cannot read " + function.message});
   TargetSummary summary = {
       .heap = build.heap().name, .types = snapshot.types.size(), .sources = snapshot.coverage.sources};
-  for (const Type& type : snapshot.types) {
+  for (const model::Type& type : snapshot.types) {
     const bool covered = build.covers(type);
     summary.covered_types += covered ? 1 : 0;
     if (type.certified) continue;
@@ -80,8 +80,8 @@ TargetSummary survey(const Build& build, Ledger& ledger) {
     }
   }
   summary.apis = snapshot.apis.size();
-  summary.bounded_apis = std::ranges::count(snapshot.apis, true, &Api::bounded);
-  summary.known_sites = std::ranges::count(snapshot.allocations, true, &Allocation::known);
+  summary.bounded_apis = std::ranges::count(snapshot.apis, true, &model::Api::bounded);
+  summary.known_sites = std::ranges::count(snapshot.allocations, true, &model::Allocation::known);
   summary.unknown_sites = snapshot.allocations.size() - summary.known_sites;
   if (!summary.sources) {
     tell_elf_limits(build, summary, ledger);
@@ -92,7 +92,7 @@ TargetSummary survey(const Build& build, Ledger& ledger) {
   return summary;
 }
 
-std::vector<RamUse> ram_in_use(const Snapshot& snapshot, const std::vector<Limit>& limits) {
+std::vector<RamUse> ram_in_use(const model::Snapshot& snapshot, const std::vector<Limit>& limits) {
   std::vector<RamUse> uses;
   const auto add = [&](const char* kind, const std::string& subject, Bytes bytes, bool bounded) {
     const Limit* limit = find_limit(limits, kind, subject);
@@ -100,12 +100,12 @@ std::vector<RamUse> ram_in_use(const Snapshot& snapshot, const std::vector<Limit
         {kind, subject, bytes, bounded, limit != nullptr ? std::optional(limit->budget) : std::nullopt});
   };
   if (snapshot.static_ram) add("static-ram", static_ram_subject, snapshot.static_ram->bytes, true);
-  for (const Stack& stack : snapshot.stacks) add("stack", stack.name, stack.bytes, stack.bounded);
+  for (const model::Stack& stack : snapshot.stacks) add("stack", stack.name, stack.bytes, stack.bounded);
   return uses;
 }
 
 TargetSummary check_target(const TargetInput& input, bool baseline_optional, Ledger& ledger) {
-  const Target& target = *input.target;
+  const contract::Target& target = *input.target;
   ledger.begin_target(target.name);
   const Build build(input.snapshot, target.types, target.heap, ledger.contract().allocators);
   TargetSummary summary = survey(build, ledger);
@@ -122,7 +122,7 @@ TargetSummary check_target(const TargetInput& input, bool baseline_optional, Led
       continue;
     }
     Release& release = releases.emplace_back(baseline, build);
-    for (const Rework& group : ledger.contract().groups) {
+    for (const contract::Rework& group : ledger.contract().groups) {
       if (is_before_rework(group, release.then, build)) release.reworks.push_back(&group);
     }
     compare_code(release, comparer);
@@ -158,9 +158,9 @@ TargetSummary check_target(const TargetInput& input, bool baseline_optional, Led
 }
 
 void check_waivers_used(const std::vector<TargetSummary>& checked, bool against_ref, Ledger& ledger) {
-  const Contract& contract = ledger.contract();
+  const contract::Contract& contract = ledger.contract();
   ledger.begin_target("");
-  const auto report = [&](const Waiver& waiver) {
+  const auto report = [&](const contract::Waiver& waiver) {
     const bool in_view = waiver.target.empty()
                              ? checked.size() == contract.targets.size()
                              : std::ranges::count(checked, waiver.target, &TargetSummary::name) != 0;
@@ -184,7 +184,7 @@ void check_waivers_used(const std::vector<TargetSummary>& checked, bool against_
   };
   // A waiver of this very rule is used only by the findings about the others.
   for (const bool own_rule : {false, true}) {
-    for (const Waiver& waiver : contract.waivers) {
+    for (const contract::Waiver& waiver : contract.waivers) {
       if ((waiver.rule == "waiver-unused") == own_rule) report(waiver);
     }
   }
@@ -192,7 +192,8 @@ void check_waivers_used(const std::vector<TargetSummary>& checked, bool against_
 
 }  // namespace
 
-std::string baseline_mismatch(const Baseline& baseline, const Target& target, const Snapshot& snapshot) {
+std::string baseline_mismatch(const Baseline& baseline, const contract::Target& target,
+                              const model::Snapshot& snapshot) {
   if (baseline.target != target.name) {
     return fmt::format("this baseline is of target '{}', not '{}'", baseline.target, target.name);
   }
@@ -207,8 +208,8 @@ std::string baseline_mismatch(const Baseline& baseline, const Target& target, co
   return {};
 }
 
-CheckResult check(const Contract& contract, const std::vector<TargetInput>& inputs, bool baseline_optional,
-                  const std::function<void(Ledger&)>& report_loosenings) {
+CheckResult check(const contract::Contract& contract, const std::vector<TargetInput>& inputs,
+                  bool baseline_optional, const std::function<void(Ledger&)>& report_loosenings) {
   Ledger ledger(contract);
   if (report_loosenings) report_loosenings(ledger);
   std::vector<TargetSummary> targets;
@@ -223,4 +224,4 @@ CheckResult check(const Contract& contract, const std::vector<TargetInput>& inpu
   return result;
 }
 
-}  // namespace memcontract
+}  // namespace memcontract::check

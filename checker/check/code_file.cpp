@@ -7,10 +7,10 @@
 #include <protozero/pbf_writer.hpp>
 
 #include "checker/model/snapshot_json.hpp"
+#include "checker/support/error.hpp"
 #include "checker/support/gzip.hpp"
-#include "contract/error.hpp"
 
-namespace memcontract {
+namespace memcontract::check {
 namespace {
 
 constexpr protozero::pbf_tag_type program_field = 1;
@@ -22,7 +22,7 @@ constexpr std::size_t most_code_mebibytes = 256;
 }
 
 std::string unpack_field(const std::string& packed, protozero::pbf_tag_type field, const std::string& name) {
-  const auto bytes = gunzipped(packed, most_code_mebibytes << 20);
+  const auto bytes = support::gunzipped(packed, most_code_mebibytes << 20);
   if (!bytes) refuse_code(name, fmt::format("is damaged, or larger than {} MiB", most_code_mebibytes));
   try {
     protozero::pbf_reader reader(*bytes);
@@ -39,28 +39,30 @@ std::filesystem::path code_file_of(const std::filesystem::path& baseline_file) {
   return std::filesystem::path(baseline_file).replace_extension(".code.gz");
 }
 
-std::string pack_code(const Snapshot& snapshot) {
+std::string pack_code(const model::Snapshot& snapshot) {
   std::string bytes;
   protozero::pbf_writer writer(bytes);
   writer.add_bytes(program_field, snapshot.code->program());
-  writer.add_bytes(
-      footprints_field,
-      footprints_to_json(snapshot.footprints).dump(-1, ' ', false, Json::error_handler_t::replace));
-  return gzipped(bytes);
+  writer.add_bytes(footprints_field, model::footprints_to_json(snapshot.footprints)
+                                         .dump(-1, ' ', false, model::Json::error_handler_t::replace));
+  return support::gzipped(bytes);
 }
 
-void attach_code(Snapshot& snapshot, Digest digest, std::string packed, const std::string& name) {
+void attach_code(model::Snapshot& snapshot, support::Digest digest, std::string packed,
+                 const std::string& name) {
   if (!packed.starts_with("\x1f\x8b")) refuse_code(name, "is no gzip file");
   const auto bytes = std::make_shared<const std::string>(std::move(packed));
   const auto program = [=] {
     std::string encoded = unpack_field(*bytes, program_field, name);
-    if (digest_of(encoded) != digest) refuse_code(name, "is not the one that its baseline was frozen with");
+    if (support::digest_of(encoded) != digest)
+      refuse_code(name, "is not the one that its baseline was frozen with");
     return encoded;
   };
   const auto footprints = [=, apis = snapshot.apis] {
-    return footprints_from_json(parse_json(unpack_field(*bytes, footprints_field, name), name), apis, name);
+    return model::footprints_from_json(model::parse_json(unpack_field(*bytes, footprints_field, name), name),
+                                       apis, name);
   };
   snapshot.code = {.digest = digest, .origin = name, .program = program, .footprints = footprints};
 }
 
-}  // namespace memcontract
+}  // namespace memcontract::check

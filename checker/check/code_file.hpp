@@ -10,15 +10,16 @@
 
 #include "checker/model/snapshot.hpp"
 
-namespace memcontract {
+namespace memcontract::check {
 
 /// `watch.json` has `watch.code.gz` beside it.
 std::filesystem::path code_file_of(const std::filesystem::path& baseline_file);
 
 /// The snapshot must have code.
-std::string pack_code(const Snapshot& snapshot);
+std::string pack_code(const model::Snapshot& snapshot);
 
 /// Gives a snapshot the code in a file's bytes. Its functions throw InputError if the bytes are damaged.
-void attach_code(Snapshot& snapshot, Digest digest, std::string packed, const std::string& name);
+void attach_code(model::Snapshot& snapshot, support::Digest digest, std::string packed,
+                 const std::string& name);
 
-}  // namespace memcontract
+}  // namespace memcontract::check

@@ -8,13 +8,13 @@
 #include "checker/check/rules.hpp"
 #include "checker/diff/fields.hpp"
 
-namespace memcontract {
+namespace memcontract::check {
 namespace {
 
 /// What a SIZEOF macro gave in the release, for the generation to which it now gives `size`.
-Bytes released_promise(const Release& release, const TypePair& pair, Bytes size) {
-  const TypePromise* was = release.then.terms(*pair.was).budgeted;
-  const TypePromise* now = release.now.terms(*pair.now).budgeted;
+Bytes released_promise(const Release& release, const diff::TypePair& pair, Bytes size) {
+  const contract::TypePromise* was = release.then.terms(*pair.was).budgeted;
+  const contract::TypePromise* now = release.now.terms(*pair.now).budgeted;
   if (was == nullptr || now == nullptr) return size;
   if (was->generations.empty() || now->generations.empty()) return now->budget == size ? *was->budget : size;
   Bytes least = size;
@@ -27,15 +27,15 @@ Bytes released_promise(const Release& release, const TypePair& pair, Bytes size)
 
 /// The growth of a type that the type rules judge is theirs to report, however many sites feel it.
 Bytes released_size(const Release& release, const code::TypeSize& size) {
-  const Type* type = size.certified ? release.now.snapshot().find(size.type) : nullptr;
-  const auto pairs = type == nullptr ? std::span<const TypePair>() : release.types.pairs_of_now(*type);
+  const model::Type* type = size.certified ? release.now.snapshot().find(size.type) : nullptr;
+  const auto pairs = type == nullptr ? std::span<const diff::TypePair>() : release.types.pairs_of_now(*type);
   if (pairs.empty() || release.now.sites(*type).empty() || size.sized_by == code::SizedBy::cookie)
     return size.value;
-  const TypePair& pair =
-      *std::ranges::min_element(pairs, {}, [](const TypePair& each) { return each.was->size; });
+  const diff::TypePair& pair =
+      *std::ranges::min_element(pairs, {}, [](const diff::TypePair& each) { return each.was->size; });
   if (size.sized_by == code::SizedBy::promise) return released_promise(release, pair, size.value);
   if (size.member.empty()) return pair.was->size;
-  for (const FieldPair& field : match_fields(*pair.was, *pair.now)) {
+  for (const diff::FieldPair& field : diff::match_fields(*pair.was, *pair.now)) {
     if (field.was == nullptr || field.now == nullptr || field.now->name != size.member) continue;
     if (size.sized_by != code::SizedBy::element) return field.was->offset_bits / 8;
     if (field.was->element_size != 0) return field.was->element_size;
@@ -49,9 +49,9 @@ bool is_in_both_builds(const Release& release, const std::string& file) {
 
 std::string witness_message(const Release& release, const prove::ApiGrowth& growth) {
   const std::string calls =
-      growth.witness.calls.empty() ? "running the global constructors" : calls_text(growth.witness);
-  return fmt::format("{} takes {}{}, and took {} in release {}", calls, bytes_text(growth.now),
-                     inputs_text(growth.witness), growth.was, release.name);
+      growth.witness.calls.empty() ? "running the global constructors" : model::calls_text(growth.witness);
+  return fmt::format("{} takes {}{}, and took {} in release {}", calls, support::bytes_text(growth.now),
+                     model::inputs_text(growth.witness), growth.was, release.name);
 }
 
 Remark responsible_remark(const prove::ApiGrowth& growth) {
@@ -82,8 +82,8 @@ void report_witnessed_growth(const Release& release, const prove::ApiGrowth& gro
                   .details = {responsible_remark(growth)},
                   .witness = growth.witness,
                   .cause = std::move(cause)};
-  std::vector<TypePair> types;
-  for (const TypeRef& ref : growth.types)
+  std::vector<diff::TypePair> types;
+  for (const model::TypeRef& ref : growth.types)
     std::ranges::copy(release.types.pairs_of_now(*release.now.snapshot().find(ref)),
                       std::back_inserter(types));
   report_api_growth(release, std::move(finding), types, ledger);
@@ -94,18 +94,18 @@ void report_witnessed_growth(const Release& release, const prove::ApiGrowth& gro
 bool grew_with_a_tail(const Release& release, const prove::SiteGrowth& growth) {
   if (growth.was.size() != 1 || growth.now.size() != 1 || !growth.now.front().known) return false;
   const Ungrown ungrown = without_type_growth(release, growth.now.front());
-  const bool counts_no_type =
-      std::ranges::all_of(growth.now.front().uses, [](const TypeUse& use) { return use.per_item == 0; });
+  const bool counts_no_type = std::ranges::all_of(
+      growth.now.front().uses, [](const model::TypeUse& use) { return use.per_item == 0; });
   return counts_no_type && !ungrown.incalculable && ungrown.request.per_item < growth.now.front().per_item &&
          !asks_for_more(release, growth.was.front(), ungrown.request);
 }
 
 void report_site_growth(const Release& release, const prove::SiteGrowth& growth, Ledger& ledger) {
-  const Allocation& site = *std::ranges::max_element(growth.now, {}, size_with_one_item);
+  const model::Allocation& site = *std::ranges::max_element(growth.now, {}, size_with_one_item);
   if (!is_in_both_builds(release, site.file) || is_of_internal_type(release.now, site)) return;
   if (grew_with_a_tail(release, growth)) return;
-  const HeapModel& heap = release.now.heap_of(site);
-  const std::string inputs = inputs_text(growth.witness);
+  const contract::HeapModel& heap = release.now.heap_of(site);
+  const std::string inputs = model::inputs_text(growth.witness);
   Finding finding{.rule = "allocation-grew",
                   .subject = site.function,
                   .release = release.name,
@@ -116,8 +116,8 @@ void report_site_growth(const Release& release, const prove::SiteGrowth& growth,
                   .file = site.file,
                   .line = site.line,
                   .message = fmt::format("{}() asks for {}{}{}, and asked for {} in release {}",
-                                         site.function, bytes_text(growth.bytes_now), for_type(site), inputs,
-                                         growth.bytes_was, release.name),
+                                         site.function, support::bytes_text(growth.bytes_now), for_type(site),
+                                         inputs, growth.bytes_was, release.name),
                   .witness = growth.witness};
   if (!inputs.empty() && growth.text_now != growth.text_was)
     finding.details.push_back(
@@ -126,7 +126,7 @@ void report_site_growth(const Release& release, const prove::SiteGrowth& growth,
     finding.details.push_back(
         {.message = fmt::format("the size reaches {}() through {}()", site.allocator, site.via)});
   // A ceiling that was granted for a constant size must not cover one that has no end.
-  const auto is_constant = [](const Allocation& form) { return form.known && form.per_item == 0; };
+  const auto is_constant = [](const model::Allocation& form) { return form.known && form.per_item == 0; };
   const bool lost_bound =
       std::ranges::all_of(growth.was, is_constant) && !std::ranges::all_of(growth.now, is_constant);
   ledger.report(std::move(finding), {{lost_bound ? site.function + ":unbounded" : site.function},
@@ -162,7 +162,7 @@ void report_unread(const Release& release, const prove::UnprovedChange& change, 
 }  // namespace
 
 void compare_code(Release& release, prove::CodeComparer& comparer) {
-  const Snapshot& then = release.then.snapshot();
+  const model::Snapshot& then = release.then.snapshot();
   if (!then.code || !release.now.snapshot().code) return;
   release.code =
       comparer.compare(then, [&](const code::TypeSize& size) { return released_size(release, size); });
@@ -178,7 +178,7 @@ void check_code(const Release& release, Ledger& ledger) {
       report_witnessed_growth(release, *growth, growth->types.empty() ? cause : nullptr, ledger);
   }
   for (const prove::SiteGrowth& growth : changes.sites) report_site_growth(release, growth, ledger);
-  for (const Allocation& site : changes.new_sites) {
+  for (const model::Allocation& site : changes.new_sites) {
     if (is_in_both_builds(release, site.file) && !is_of_internal_type(release.now, site))
       report_new_allocation(release, site, ledger);
   }
@@ -188,4 +188,4 @@ void check_code(const Release& release, Ledger& ledger) {
   for (const prove::UnprovedChange& change : changes.unread) report_unread(release, change, ledger);
 }
 
-}  // namespace memcontract
+}  // namespace memcontract::check

@@ -6,16 +6,17 @@
 #include "checker/check/price.hpp"
 #include "checker/check/rules.hpp"
 
-namespace memcontract {
+namespace memcontract::check {
 namespace {
 
 /// Whether a type's absence from a build's snapshot means that the build has no such type.
-bool would_have_measured(const Build& build, const Type& type) {
+bool would_have_measured(const Build& build, const model::Type& type) {
   return build.snapshot().coverage.sources && !build.excludes(type.file) && !type.file.starts_with('/') &&
          !build.excludes(type.seen_in);
 }
 
-void report_new_heap_type(const Release& release, const Type& type, const Allocation& site, Ledger& ledger) {
+void report_new_heap_type(const Release& release, const model::Type& type, const model::Allocation& site,
+                          Ledger& ledger) {
   Finding finding = {.rule = "new-heap-type",
                      .subject = release.now.subject(type),
                      .release = release.name,
@@ -24,12 +25,12 @@ void report_new_heap_type(const Release& release, const Type& type, const Alloca
                      .line = site.line};
   if (site.known) finding.cost_now = Price::of(site, release.now.heap_of(site)).cost(1);
   finding.message = fmt::format("{}() allocates '{}' ({}), which release {} did not allocate", site.function,
-                                finding.subject, bytes_text(type.size), release.name);
+                                finding.subject, support::bytes_text(type.size), release.name);
   ledger.report(std::move(finding), {release.now.waiver_subjects(type)});
 }
 
 /// In an ELF file, a type that is gone looks like one that grew and is no longer used by name.
-void doubt_absent_type(const Release& release, const Type& type, Ledger& ledger) {
+void doubt_absent_type(const Release& release, const model::Type& type, Ledger& ledger) {
   const Terms terms = release.now.terms(type);
   // An exact entry is reported as missing, and the unnamed type of a member goes with its holder.
   if (terms.internal || (terms.entry != nullptr && !terms.entry->is_pattern()) ||
@@ -70,7 +71,7 @@ void note_types(const std::set<std::string>& names, const std::string& what, Led
 void check_coverage(const Release& release, Ledger& ledger) {
   std::set<std::string> unmeasured_then;
   std::set<std::string> unsearched_then;
-  for (const Type& type : release.now.snapshot().types) {
+  for (const model::Type& type : release.now.snapshot().types) {
     if (!release.now.covers(type) || release.is_reworked(nullptr, &type)) continue;
     const auto pairs = release.types.pairs_of_now(type);
     if (pairs.empty() && !would_have_measured(release.then, type)) {
@@ -78,13 +79,13 @@ void check_coverage(const Release& release, Ledger& ledger) {
       continue;
     }
     const auto sites = release.now.paid_sites(type);
-    const auto allocated_then = [&](const TypePair& pair) {
+    const auto allocated_then = [&](const diff::TypePair& pair) {
       return !release.paid_sites_then(*pair.was).empty();
     };
     if (sites.empty() || std::ranges::any_of(pairs, allocated_then)) continue;
     const auto site =
-        std::ranges::find_if(sites, [&](const Allocation* s) { return release.then.would_list(*s); });
-    const auto unread = [](const TypePair& pair) { return !pair.was->unread_use.empty(); };
+        std::ranges::find_if(sites, [&](const model::Allocation* s) { return release.then.would_list(*s); });
+    const auto unread = [](const diff::TypePair& pair) { return !pair.was->unread_use.empty(); };
     if (site != sites.end() && std::ranges::none_of(pairs, unread)) {
       report_new_heap_type(release, type, **site, ledger);
     } else {
@@ -92,7 +93,7 @@ void check_coverage(const Release& release, Ledger& ledger) {
     }
   }
   std::set<std::string> unmeasured_now;
-  for (const Type& type : release.then.snapshot().types) {
+  for (const model::Type& type : release.then.snapshot().types) {
     if (!release.types.pairs_of_was(type).empty() || !release.then.covers(type) ||
         would_have_measured(release.now, type)) {
       continue;
@@ -107,11 +108,11 @@ void check_coverage(const Release& release, Ledger& ledger) {
   note_types(unsearched_then, "release " + release.name + " did not look for their allocations", ledger);
   note_types(unmeasured_now, "this build does not measure them, though release " + release.name + " did",
              ledger);
-  if (release.then.heap() == HeapModel{} && release.now.heap() != HeapModel{}) {
+  if (release.then.heap() == contract::HeapModel{} && release.now.heap() != contract::HeapModel{}) {
     ledger.note({.message = fmt::format(
                      "release {} has no heap model, so growth since then is not absorbed by rounding",
                      release.name)});
   }
 }
 
-}  // namespace memcontract
+}  // namespace memcontract::check

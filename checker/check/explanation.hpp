@@ -7,19 +7,19 @@
 #include "checker/check/check.hpp"
 #include "checker/check/room.hpp"
 
-namespace memcontract {
+namespace memcontract::check {
 
 /// All that is known of one layout of a type. It points into the snapshot.
 struct Explanation {
   struct Site {
-    const Allocation* allocation = nullptr;
+    const model::Allocation* allocation = nullptr;
     std::string heap;
     bool internal = false;
     std::optional<Bytes> cost;  ///< where the size is constant
   };
   struct Holder {
-    const Type* type = nullptr;
-    const Field* field = nullptr;
+    const model::Type* type = nullptr;
+    const model::Field* field = nullptr;
   };
   struct Shipped {
     std::string release;
@@ -28,7 +28,7 @@ struct Explanation {
   };
 
   std::string target;
-  const Type* type = nullptr;
+  const model::Type* type = nullptr;
   bool covered = false;
   bool frozen = false;
   std::optional<Bytes> budget;
@@ -44,12 +44,12 @@ struct Explanation {
 /// One target's static RAM, or the stack of an entry point.
 struct RamExplanation {
   std::string target;
-  std::optional<StaticRam> static_ram;
-  std::vector<Stack> stacks;
+  std::optional<model::StaticRam> static_ram;
+  std::vector<model::Stack> stacks;
 };
 
 /// Explains every type that `name` means as a tag, a typedef or a key of the contract.
-std::vector<Explanation> explain_type(const std::vector<Allocator>& allocators, const TargetInput& input,
-                                      const std::string& name);
+std::vector<Explanation> explain_type(const std::vector<contract::Allocator>& allocators,
+                                      const TargetInput& input, const std::string& name);
 
-}  // namespace memcontract
+}  // namespace memcontract::check

@@ -6,22 +6,23 @@
 #include "checker/check/rules.hpp"
 #include "checker/diff/fields.hpp"
 
-namespace memcontract {
+namespace memcontract::check {
 namespace {
 
-std::optional<Bytes> promise_to(const TypePromise& promise, const std::string& generation) {
+std::optional<Bytes> promise_to(const contract::TypePromise& promise, const std::string& generation) {
   if (promise.generations.empty()) return promise.budget;
   const auto found = promise.generations.find(generation);
   return found == promise.generations.end() ? std::nullopt : std::optional(found->second);
 }
 
-bool is_raised(const TypePromise& was, const TypePromise& now, const std::string& generation) {
+bool is_raised(const contract::TypePromise& was, const contract::TypePromise& now,
+               const std::string& generation) {
   const auto size = promise_to(now, generation);
   return !size || size > promise_to(was, generation);
 }
 
-void report_raised(const Release& release, const TypePair& pair, const TypePromise& was,
-                   const TypePromise& now, const std::string& generation, Ledger& ledger) {
+void report_raised(const Release& release, const diff::TypePair& pair, const contract::TypePromise& was,
+                   const contract::TypePromise& now, const std::string& generation, Ledger& ledger) {
   const Remark place = ledger.at(now.position, "");
   Finding finding{.rule = "budget-raised",
                   .subject = release.now.subject(*pair.now),
@@ -33,19 +34,20 @@ void report_raised(const Release& release, const TypePair& pair, const TypePromi
   finding.message =
       finding.now
           ? fmt::format("the size of '{}' for {} rose from {} to {} since release {}", finding.subject,
-                        generation, *finding.was, bytes_text(*finding.now), release.name)
+                        generation, *finding.was, support::bytes_text(*finding.now), release.name)
           : fmt::format("'{}' has lost the {} that release {} promised to {}", finding.subject,
-                        bytes_text(*finding.was), release.name, generation);
+                        support::bytes_text(*finding.was), release.name, generation);
   finding.help = {"keep the promise, and give the larger size to a new generation"};
   const Release::Allowance& allowance = release.allowance(pair, ledger);
   const bool covered = finding.now && *finding.now <= allowance.size;
   const Claim claim{release.now.waiver_subjects(*pair.now), finding.now.value_or(pair.now->size)};
-  ledger.report(std::move(finding), claim, covered ? allowance.waivers : std::vector<const Waiver*>{});
+  ledger.report(std::move(finding), claim,
+                covered ? allowance.waivers : std::vector<const contract::Waiver*>{});
 }
 
 }  // namespace
 
-std::string raised_generation(const TypePromise& was, const TypePromise& now) {
+std::string raised_generation(const contract::TypePromise& was, const contract::TypePromise& now) {
   for (const auto& [generation, size] : was.generations) {
     if (is_raised(was, now, generation)) return generation;
   }
@@ -53,9 +55,9 @@ std::string raised_generation(const TypePromise& was, const TypePromise& now) {
 }
 
 void check_generations(const Release& release, Ledger& ledger) {
-  for (const TypePair& pair : release.types.pairs()) {
-    const TypePromise* was = release.then.terms(*pair.was).budgeted;
-    const TypePromise* now = was == nullptr ? nullptr : release.now.terms(*pair.now).budgeted;
+  for (const diff::TypePair& pair : release.types.pairs()) {
+    const contract::TypePromise* was = release.then.terms(*pair.was).budgeted;
+    const contract::TypePromise* now = was == nullptr ? nullptr : release.now.terms(*pair.now).budgeted;
     if (now == nullptr) continue;
     for (const auto& [generation, size] : was->generations) {
       // check_promises() speaks for the smallest promise, which is the budget.
@@ -67,12 +69,12 @@ void check_generations(const Release& release, Ledger& ledger) {
 }
 
 void check_raw_allocations(const Build& build, Ledger& ledger) {
-  for (const Type& type : build.snapshot().types) {
-    const TypePromise* entry = build.terms(type).budgeted;
-    if (entry == nullptr || entry->pad != Pad::at_allocation) continue;
+  for (const model::Type& type : build.snapshot().types) {
+    const contract::TypePromise* entry = build.terms(type).budgeted;
+    if (entry == nullptr || entry->pad != contract::Pad::at_allocation) continue;
     std::set<std::pair<std::string_view, int>> reported;
-    for (const Allocation* site : build.paid_sites(type)) {
-      const auto is_raw = [&](const TypeUse& use) {
+    for (const model::Allocation* site : build.paid_sites(type)) {
+      const auto is_raw = [&](const model::TypeUse& use) {
         const bool counts = use.fixed != 0 || use.per_item != 0 || site->type == type.name;
         return use.type == type.ref() && use.member.empty() && counts && !use.promised && !use.exact;
       };
@@ -100,4 +102,4 @@ void check_raw_allocations(const Build& build, Ledger& ledger) {
   }
 }
 
-}  // namespace memcontract
+}  // namespace memcontract::check

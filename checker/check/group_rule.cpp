@@ -6,14 +6,14 @@
 #include "checker/check/rules.hpp"
 #include "checker/diff/fields.hpp"
 
-namespace memcontract {
+namespace memcontract::check {
 namespace {
 
 using Counts = std::map<std::string, std::int64_t>;
 
 bool is_allocated(const Build& build, const std::string& name) {
   return std::ranges::any_of(build.types_called(name),
-                             [&](const Type* type) { return !build.sites(*type).empty(); });
+                             [&](const model::Type* type) { return !build.sites(*type).empty(); });
 }
 
 /// A type that is still declared but no longer allocated has gone, as far as the heap goes.
@@ -37,19 +37,19 @@ GroupSum sum_of(const Build& build, const Counts& counts, bool largest) {
   GroupSum sum;
   for (const auto& [name, count] : counts) {
     const auto types = build.types_called(name);
-    const Type& type =
-        *std::ranges::max(types, {}, [&](const Type* t) { return largest ? t->size : -t->size; });
+    const model::Type& type =
+        *std::ranges::max(types, {}, [&](const model::Type* t) { return largest ? t->size : -t->size; });
     const auto& sites = build.sites(type);
     const Bytes cost = (sites.empty() ? build.heap() : build.heap_of(*sites.front())).cost(type.size);
-    sum.size += saturated(type.size, count);
-    sum.cost += saturated(cost, count);
-    sum.terms.push_back(fmt::format("{} x '{}' of {}{}", count, name, bytes_text(type.size),
+    sum.size += model::saturated(type.size, count);
+    sum.cost += model::saturated(cost, count);
+    sum.terms.push_back(fmt::format("{} x '{}' of {}{}", count, name, support::bytes_text(type.size),
                                     cost == type.size ? "" : fmt::format(" ({} of heap)", cost)));
   }
   return sum;
 }
 
-void report_missing_members(const Rework& group, const Counts& counts, const Build& build,
+void report_missing_members(const contract::Rework& group, const Counts& counts, const Build& build,
                             std::string_view where, Ledger& ledger) {
   for (const auto& [name, count] : counts) {
     if (!build.types_called(name).empty()) continue;
@@ -68,7 +68,7 @@ void report_missing_members(const Rework& group, const Counts& counts, const Bui
 
 }  // namespace
 
-bool is_before_rework(const Rework& group, const Build& then, const Build& now) {
+bool is_before_rework(const contract::Rework& group, const Build& then, const Build& now) {
   if (!has_all(then, group.was) || !has_all(now, group.now)) return false;
   bool arrived = false;
   for (const auto& [name, count] : group.was) {
@@ -83,7 +83,7 @@ bool is_before_rework(const Rework& group, const Build& then, const Build& now) 
 }
 
 void check_groups(const Build& build, const Releases& releases, Ledger& ledger) {
-  for (const Rework& group : ledger.contract().groups) {
+  for (const contract::Rework& group : ledger.contract().groups) {
     if (build.snapshot().problems.empty())
       report_missing_members(group, group.now, build, "the build", ledger);
     const auto knows = [&](const Release& release) {
@@ -110,7 +110,7 @@ void check_groups(const Build& build, const Releases& releases, Ledger& ledger) 
                          .file = place.file,
                          .line = place.line,
                          .message = fmt::format("group '{}' costs {}, and cost {} in release {}", group.name,
-                                                bytes_text(now.cost), was.cost, release.name),
+                                                support::bytes_text(now.cost), was.cost, release.name),
                          .details = {{.message = fmt::format("it was {}", fmt::join(was.terms, ", "))},
                                      {.message = fmt::format("it is {}", fmt::join(now.terms, ", "))}}};
       if (now.cost > was.cost) {
@@ -122,4 +122,4 @@ void check_groups(const Build& build, const Releases& releases, Ledger& ledger) 
   }
 }
 
-}  // namespace memcontract
+}  // namespace memcontract::check

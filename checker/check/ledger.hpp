@@ -10,7 +10,7 @@
 
 #include "checker/check/result.hpp"
 
-namespace memcontract {
+namespace memcontract::check {
 
 /// What a waiver must say to cover a finding.
 struct Claim {
@@ -26,21 +26,21 @@ struct Decision {
 
 class Ledger {
  public:
-  explicit Ledger(const Contract& contract);
+  explicit Ledger(const contract::Contract& contract);
 
-  [[nodiscard]] const Contract& contract() const { return contract_; }
+  [[nodiscard]] const contract::Contract& contract() const { return contract_; }
   /// Later entries belong to this target.
   void begin_target(const std::string& name) { target_ = name; }
 
   /// The waiver that covers the claim, or null. Asking does not count as using it.
-  [[nodiscard]] const Waiver* waiver_for(std::string_view rule, const Claim& claim,
-                                         const std::string& release) const;
-  [[nodiscard]] bool is_used(const Waiver& waiver) const { return used_.contains(&waiver); }
+  [[nodiscard]] const contract::Waiver* waiver_for(std::string_view rule, const Claim& claim,
+                                                   const std::string& release) const;
+  [[nodiscard]] bool is_used(const contract::Waiver& waiver) const { return used_.contains(&waiver); }
   /// Counts the waivers about something that was skipped as used.
   void excuse_waivers_of(const std::string& subject);
 
   /// Records a broken rule. `inherited` are waivers of other findings that together cover this one.
-  void report(Finding finding, const Claim& claim, const std::vector<const Waiver*>& inherited = {},
+  void report(Finding finding, const Claim& claim, const std::vector<const contract::Waiver*>& inherited = {},
               const std::optional<Decision>& decision = {});
   /// Records a change that breaks no rule.
   void allow(Finding finding);
@@ -49,20 +49,20 @@ class Ledger {
   [[nodiscard]] bool has_problems() const { return !result_.problems.empty(); }
 
   /// A place in the contract.
-  [[nodiscard]] Remark at(Position position, std::string message) const;
+  [[nodiscard]] Remark at(contract::Position position, std::string message) const;
 
   CheckResult finish();
 
  private:
-  [[nodiscard]] std::vector<const Waiver*> waivers_about(std::string_view rule, const Claim& claim,
-                                                         const std::string& release) const;
+  [[nodiscard]] std::vector<const contract::Waiver*> waivers_about(std::string_view rule, const Claim& claim,
+                                                                   const std::string& release) const;
   void merge_proposals();
 
-  const Contract& contract_;
-  std::multimap<std::string_view, const Waiver*> waivers_;
-  std::set<const Waiver*> used_;
+  const contract::Contract& contract_;
+  std::multimap<std::string_view, const contract::Waiver*> waivers_;
+  std::set<const contract::Waiver*> used_;
   std::string target_;
   CheckResult result_;
 };
 
-}  // namespace memcontract
+}  // namespace memcontract::check

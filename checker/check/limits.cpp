@@ -7,18 +7,21 @@
 #include "checker/check/rules.hpp"
 #include "checker/diff/fields.hpp"
 
-namespace memcontract {
+namespace memcontract::check {
 
-std::vector<Limit> limits_of(const Contract& contract, const Target& target, const Snapshot& snapshot) {
+std::vector<Limit> limits_of(const contract::Contract& contract, const contract::Target& target,
+                             const model::Snapshot& snapshot) {
   std::vector<Limit> limits;
   const auto add = [&](const char* kind, const std::string& subject, const auto* promise) {
     if (promise != nullptr && promise->budget)
       limits.push_back({kind, subject, *promise->budget, promise->position});
   };
-  for (const Api& api : snapshot.apis) add("api", api.name, promise_for(contract.apis, api.name));
-  for (const Stack& stack : snapshot.stacks) add("stack", stack.name, promise_for(target.stack, stack.name));
+  for (const model::Api& api : snapshot.apis)
+    add("api", api.name, contract::promise_for(contract.apis, api.name));
+  for (const model::Stack& stack : snapshot.stacks)
+    add("stack", stack.name, contract::promise_for(target.stack, stack.name));
   if (target.static_ram) add("static-ram", static_ram_subject, &*target.static_ram);
-  for (const Workload& workload : contract.workloads) {
+  for (const contract::Workload& workload : contract.workloads) {
     if (workload.is_of(target.name)) add("workload", workload.name, &workload);
   }
   return limits;
@@ -39,11 +42,11 @@ void check_limits_kept(const Release& release, const std::vector<Limit>& limits,
     if (now != nullptr && now->budget <= promised.budget) continue;
     // check_api_growth() speaks for an API that is no longer measured.
     if (promised.kind == "api" &&
-        !std::ranges::binary_search(release.now.snapshot().apis, promised.subject, {}, &Api::name))
+        !std::ranges::binary_search(release.now.snapshot().apis, promised.subject, {}, &model::Api::name))
       continue;
     // A file that could not be read may be the one that defines the entry point.
     if (now == nullptr && promised.kind == "stack" && !release.now.snapshot().problems.empty()) continue;
-    const Remark place = ledger.at(now != nullptr ? now->position : Position{}, "");
+    const Remark place = ledger.at(now != nullptr ? now->position : contract::Position{}, "");
     Finding finding{.rule = "budget-raised",
                     .subject = promised.subject,
                     .release = release.name,
@@ -52,19 +55,20 @@ void check_limits_kept(const Release& release, const std::vector<Limit>& limits,
                     .line = place.line};
     if (now != nullptr) finding.now = now->budget;
     finding.message =
-        now != nullptr ? fmt::format("the budget of '{}' rose from {} to {} since release {}",
-                                     promised.subject, promised.budget, bytes_text(now->budget), release.name)
-                       : fmt::format("'{}' has lost the budget of {} that release {} promised",
-                                     promised.subject, bytes_text(promised.budget), release.name);
+        now != nullptr
+            ? fmt::format("the budget of '{}' rose from {} to {} since release {}", promised.subject,
+                          promised.budget, support::bytes_text(now->budget), release.name)
+            : fmt::format("'{}' has lost the budget of {} that release {} promised", promised.subject,
+                          support::bytes_text(promised.budget), release.name);
     // Waiving the growth also covers a budget that rises to the same ceiling.
     const Claim claim{{promised.subject}, now != nullptr ? now->budget : promised.budget};
     const std::string growth_rule = promised.kind + "-grew";
-    const Waiver* growth = now != nullptr && find_rule(growth_rule) != nullptr
-                               ? ledger.waiver_for(growth_rule, claim, release.name)
-                               : nullptr;
+    const contract::Waiver* growth = now != nullptr && contract::find_rule(growth_rule) != nullptr
+                                         ? ledger.waiver_for(growth_rule, claim, release.name)
+                                         : nullptr;
     ledger.report(std::move(finding), claim,
-                  growth != nullptr ? std::vector{growth} : std::vector<const Waiver*>{});
+                  growth != nullptr ? std::vector{growth} : std::vector<const contract::Waiver*>{});
   }
 }
 
-}  // namespace memcontract
+}  // namespace memcontract::check

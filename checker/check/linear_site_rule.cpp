@@ -12,28 +12,28 @@
 #include "checker/code/encoding.hpp"
 #include "checker/diff/fields.hpp"
 
-namespace memcontract {
+namespace memcontract::check {
 namespace {
 
-using SiteList = std::vector<const Allocation*>;
+using SiteList = std::vector<const model::Allocation*>;
 
 struct SiteGroup {
   SiteList was;
   SiteList now;
 };
 
-auto size_order(const Allocation* site) {
+auto size_order(const model::Allocation* site) {
   return std::tuple(!site->known, site->per_item, site->fixed);
 }
 
 /// Removes each site of today that some site of the release is the same as, but for the growth of its types.
 void drop_unchanged(const Release& release, SiteGroup& group) {
-  const auto shape = [](const Allocation& s) {
+  const auto shape = [](const model::Allocation& s) {
     return std::tuple(s.known, s.per_item, s.fixed, s.round_to, s.strides);
   };
-  std::multimap<decltype(shape({})), const Allocation*> before;
-  for (const Allocation* site : group.was) before.emplace(shape(*site), site);
-  std::erase_if(group.now, [&](const Allocation* site) {
+  std::multimap<decltype(shape({})), const model::Allocation*> before;
+  for (const model::Allocation* site : group.was) before.emplace(shape(*site), site);
+  std::erase_if(group.now, [&](const model::Allocation* site) {
     return !before.extract(shape(without_type_growth(release, *site).request)).empty();
   });
   group.was.clear();
@@ -45,7 +45,7 @@ void drop_unchanged(const Release& release, SiteGroup& group) {
 /// Whether a store writes back a multiple of what its own place held, as `list.capacity *= 2` does.
 bool scales_in_place(const code::Symbol& function, const code::Instruction& store) {
   const code::Instruction& value = function.instructions[function.operands(store)[1]];
-  const auto is_old_value = [&](Index operand) {
+  const auto is_old_value = [&](support::Index operand) {
     const code::Instruction& source = function.instructions[operand];
     return source.op == code::Op::load && source.value == store.value;
   };
@@ -56,12 +56,12 @@ bool scales_in_place(const code::Symbol& function, const code::Instruction& stor
 /// Whether a call on this line takes a length that the function has just scaled in place. A baseline without
 /// code holds such a length as a plain input, without its factor.
 bool takes_scaled_length(const code::Symbol& function, int line) {
-  std::set<Index> scaled;
+  std::set<support::Index> scaled;
   std::set<std::uint64_t> scaled_places;
-  for (Index i = function.first_executed(); i < function.instructions.size(); ++i) {
+  for (support::Index i = function.first_executed(); i < function.instructions.size(); ++i) {
     const code::Instruction& instruction = function.instructions[i];
     const bool uses_scaled =
-        std::ranges::any_of(function.operands(i), [&](Index x) { return scaled.contains(x); });
+        std::ranges::any_of(function.operands(i), [&](support::Index x) { return scaled.contains(x); });
     const bool loads_scaled = instruction.op == code::Op::load && scaled_places.contains(instruction.value);
     if (instruction.op == code::Op::store && scales_in_place(function, instruction)) {
       scaled.insert(function.operands(i)[1]);
@@ -80,12 +80,12 @@ class SiteRule {
 
   void run() {
     std::map<std::pair<std::string_view, std::string>, SiteGroup> by_function;
-    for (const Allocation& site : release_.then.snapshot().allocations) {
+    for (const model::Allocation& site : release_.then.snapshot().allocations) {
       const Build& judge = release_.now.allocator(site.allocator) != nullptr ? release_.now : release_.then;
       if (!judge.is_internal(site))
         by_function[{site.function, type_name_now(release_, site)}].was.push_back(&site);
     }
-    for (const Allocation& site : release_.now.snapshot().allocations) {
+    for (const model::Allocation& site : release_.now.snapshot().allocations) {
       if (is_judged(site)) by_function[{site.function, site.type}].now.push_back(&site);
     }
 
@@ -102,17 +102,17 @@ class SiteRule {
     }
     for (auto& [type, group] : moved) {
       drop_unchanged(release_, group);
-      for (const Allocation* site : group.now) find_origin(*site, group.was);
+      for (const model::Allocation* site : group.now) find_origin(*site, group.was);
     }
   }
 
  private:
-  [[nodiscard]] bool is_judged(const Allocation& site) const {
+  [[nodiscard]] bool is_judged(const model::Allocation& site) const {
     if (release_.now.is_internal(site) || !release_.then.would_list(site)) return false;
     return !site.in_library && !is_of_internal_type(release_.now, site);
   }
 
-  [[nodiscard]] Finding finding(const char* rule, const Allocation& site) const {
+  [[nodiscard]] Finding finding(const char* rule, const model::Allocation& site) const {
     return {.rule = rule,
             .subject = site.function,
             .release = release_.name,
@@ -120,8 +120,8 @@ class SiteRule {
             .line = site.line};
   }
 
-  bool has_scaled_length(const Allocation& site) {
-    const std::optional<Code>& stored = release_.now.snapshot().code;
+  bool has_scaled_length(const model::Allocation& site) {
+    const std::optional<model::Code>& stored = release_.now.snapshot().code;
     if (!stored) return false;
     if (!program_) program_ = code::decode(stored->program());
     return std::ranges::any_of(program_->symbols, [&](const code::Symbol& symbol) {
@@ -130,7 +130,7 @@ class SiteRule {
     });
   }
 
-  void report_doubt(const Allocation& site) {
+  void report_doubt(const model::Allocation& site) {
     Finding doubt = finding("unproved-change", site);
     doubt.message = fmt::format("{}() asks for {}{}; that may cost more than in release {}", site.function,
                                 request_text(site), for_type(site), release_.name);
@@ -140,10 +140,10 @@ class SiteRule {
     ledger_.report(std::move(doubt), {{site.function}});
   }
 
-  void compare(const Allocation& was, const Allocation& now) {
+  void compare(const model::Allocation& was, const model::Allocation& now) {
     if (!asks_for_more(release_, was, now) || !grown_types_behind(release_, was, now).empty()) return;
     if (was.per_item != 0 && now.fixed <= was.fixed && has_scaled_length(now)) return report_doubt(now);
-    const HeapModel& heap = release_.now.heap_of(now);
+    const contract::HeapModel& heap = release_.now.heap_of(now);
     const Price before = price_of(was, heap);
     const Price after = price_of(now, heap);
     const std::int64_t length = costlier_length(before, after).value_or(1);
@@ -161,8 +161,8 @@ class SiteRule {
     ledger_.report(std::move(grew), {{now.function}, size_with_one_item(now)});
   }
 
-  void find_origin(const Allocation& site, SiteList& gone) {
-    const auto origin = std::ranges::find_if(gone.rbegin(), gone.rend(), [&](const Allocation* was) {
+  void find_origin(const model::Allocation& site, SiteList& gone) {
+    const auto origin = std::ranges::find_if(gone.rbegin(), gone.rend(), [&](const model::Allocation* was) {
       return (was->known || !site.known) &&
              (!asks_for_more(release_, *was, site) || !grown_types_behind(release_, *was, site).empty());
     });
@@ -186,8 +186,8 @@ class SiteRule {
 
 }  // namespace
 
-void report_new_allocation(const Release& release, const Allocation& site, Ledger& ledger) {
-  const auto is_reworked = [&](const Type* type) { return release.is_reworked(nullptr, type); };
+void report_new_allocation(const Release& release, const model::Allocation& site, Ledger& ledger) {
+  const auto is_reworked = [&](const model::Type* type) { return release.is_reworked(nullptr, type); };
   if (std::ranges::any_of(release.now.types_called(site.type), is_reworked)) return;
   Finding added{.rule = "new-allocation",
                 .subject = site.function,
@@ -207,4 +207,4 @@ void check_linear_sites(const Release& release, Ledger& ledger) {
   SiteRule(release, ledger).run();
 }
 
-}  // namespace memcontract
+}  // namespace memcontract::check

@@ -9,7 +9,7 @@
 #include "checker/diff/fields.hpp"
 #include "contract/names.hpp"
 
-namespace memcontract {
+namespace memcontract::check {
 namespace {
 
 constexpr const char* loosened_rule = "contract-loosened";
@@ -20,12 +20,12 @@ auto* entry_of(List& list, const std::string& name, Key key) {
   return found == list.end() ? nullptr : &*found;
 }
 
-bool prices_alike(HeapModel a, const HeapModel& b) {
+bool prices_alike(contract::HeapModel a, const contract::HeapModel& b) {
   a.name = b.name;
   return a == b;
 }
 
-std::string model_text(const HeapModel& heap) {
+std::string model_text(const contract::HeapModel& heap) {
   if (heap.name != "custom") return heap.name;
   return fmt::format("{{header: {}, unit: {}, minimum: {}{}}}", heap.header, heap.unit, heap.minimum,
                      heap.power_of_two ? ", power_of_two: true" : "");
@@ -37,12 +37,12 @@ bool covers_paths(const std::string& outer, const std::string& inner) {
     std::string path = inner;
     for (std::size_t at = 0; (at = path.find("**", at)) != std::string::npos; at += folders.size())
       path.replace(at, 2, folders);
-    return path_matches(outer, path);
+    return contract::path_matches(outer, path);
   };
   return outer == inner || (matches_with("") && matches_with("*") && matches_with("*/*/*/*/*/*/*/*"));
 }
 
-bool allows_as_much(const Waiver& a, const Waiver& b) {
+bool allows_as_much(const contract::Waiver& a, const contract::Waiver& b) {
   const auto in_a = [&](const std::string& release) { return std::ranges::count(a.releases, release) != 0; };
   return a.rule == b.rule && a.subject == b.subject && a.up_to >= b.up_to &&
          (a.target.empty() || a.target == b.target) &&
@@ -50,11 +50,13 @@ bool allows_as_much(const Waiver& a, const Waiver& b) {
 }
 
 /// The entry for this very type, made from the pattern that governs it if need be.
-TypePromise& own_entry(Target& target, const Type& type, const TypePromise* governing) {
-  for (TypePromise& promise : target.types) {
+contract::TypePromise& own_entry(contract::Target& target, const model::Type& type,
+                                 const contract::TypePromise* governing) {
+  for (contract::TypePromise& promise : target.types) {
     if (!promise.is_pattern() && promise_names(promise, type)) return promise;
   }
-  TypePromise& promise = target.types.emplace_back(governing != nullptr ? *governing : TypePromise{});
+  contract::TypePromise& promise =
+      target.types.emplace_back(governing != nullptr ? *governing : contract::TypePromise{});
   promise.key = promise.type = type.name;
   promise.file = type.file;
   return promise;
@@ -62,7 +64,7 @@ TypePromise& own_entry(Target& target, const Type& type, const TypePromise* gove
 
 }  // namespace
 
-Loosenings::Loosenings(const Contract& then, const Contract& now, std::string ref)
+Loosenings::Loosenings(const contract::Contract& then, const contract::Contract& now, std::string ref)
     : then_(then), now_(now), ref_(std::move(ref)), enforced_(now), waivers_(now) {
   compare_rules();
   compare_excludes();
@@ -70,17 +72,17 @@ Loosenings::Loosenings(const Contract& then, const Contract& now, std::string re
   compare_groups();
   compare_workloads();
   compare_reserve();
-  for (const Target& was : then.targets) {
-    if (const Target* target = entry_of(now.targets, was.name, &Target::name)) {
-      compare_target(was, *target, *entry_of(enforced_.targets, was.name, &Target::name));
+  for (const contract::Target& was : then.targets) {
+    if (const contract::Target* target = entry_of(now.targets, was.name, &contract::Target::name)) {
+      compare_target(was, *target, *entry_of(enforced_.targets, was.name, &contract::Target::name));
     } else {
       add("", was.name, {}, fmt::format("target '{}' is gone, and {} has it", was.name, ref_));
     }
   }
 }
 
-bool Loosenings::add(const std::string& target, const std::string& subject, Position position,
-                     std::string message, const Waiver* inherited) {
+bool Loosenings::add(const std::string& target, const std::string& subject, contract::Position position,
+                     std::string message, const contract::Waiver* inherited) {
   if (told_.emplace(target, message).second) {
     found_.push_back({{.rule = loosened_rule,
                        .subject = subject,
@@ -94,32 +96,33 @@ bool Loosenings::add(const std::string& target, const std::string& subject, Posi
   return inherited == nullptr && waivers_.waiver_for(loosened_rule, {{subject}}, "") == nullptr;
 }
 
-const Waiver* Loosenings::growth_waiver(const std::string& target, const std::string& kind,
-                                        const Claim& claim) {
+const contract::Waiver* Loosenings::growth_waiver(const std::string& target, const std::string& kind,
+                                                  const Claim& claim) {
   waivers_.begin_target(target);
   for (const std::string& rule : {kind + "-grew", std::string("budget-raised")}) {
-    if (const Waiver* waiver = find_rule(rule) != nullptr ? waivers_.waiver_for(rule, claim, "") : nullptr)
+    if (const contract::Waiver* waiver =
+            contract::find_rule(rule) != nullptr ? waivers_.waiver_for(rule, claim, "") : nullptr)
       return waiver;
   }
   return nullptr;
 }
 
-Position Loosenings::line_with(std::string_view word) const {
+contract::Position Loosenings::line_with(std::string_view word) const {
   const auto line = std::ranges::find_if(
       now_.lines, [&](const std::string& text) { return text.find(word) < text.find('#'); });
   return {line == now_.lines.end() ? 0 : static_cast<int>(line - now_.lines.begin()) + 1};
 }
 
 void Loosenings::compare_rules() {
-  for (const Rule& rule : all_rules()) {
+  for (const contract::Rule& rule : contract::all_rules()) {
     const std::string id(rule.id);
-    const auto severity = [&](const Contract& contract) {
+    const auto severity = [&](const contract::Contract& contract) {
       return contract.rules.contains(id) ? contract.rules.at(id) : rule.severity;
     };
     if (severity(now_) >= severity(then_)) continue;
     const std::string message =
-        fmt::format("rule {} is `{}`, and is `{}` at {}", id, severity_name(severity(now_)),
-                    severity_name(severity(then_)), ref_);
+        fmt::format("rule {} is `{}`, and is `{}` at {}", id, contract::severity_name(severity(now_)),
+                    contract::severity_name(severity(then_)), ref_);
     if (add("", id, line_with(id), message)) enforced_.rules[id] = severity(then_);
   }
 }
@@ -140,19 +143,19 @@ void Loosenings::compare_excludes() {
 }
 
 void Loosenings::compare_allocators() {
-  for (const Allocator& was : then_.allocators) {
-    if (entry_of(now_.allocators, was.name, &Allocator::name) == nullptr && !was.internal &&
+  for (const contract::Allocator& was : then_.allocators) {
+    if (entry_of(now_.allocators, was.name, &contract::Allocator::name) == nullptr && !was.internal &&
         add("", was.name, {},
             fmt::format("allocator {}() is no longer listed, as it is at {}", was.name, ref_))) {
       enforced_.allocators.push_back(was);
     }
   }
-  for (const Allocator& now : now_.allocators) {
-    const Allocator* listed = entry_of(then_.allocators, now.name, &Allocator::name);
-    const Allocator was =
-        listed != nullptr
-            ? *listed
-            : Allocator{.name = now.name, .size = now.size, .count = now.count, .string = now.string};
+  for (const contract::Allocator& now : now_.allocators) {
+    const contract::Allocator* listed = entry_of(then_.allocators, now.name, &contract::Allocator::name);
+    const contract::Allocator was =
+        listed != nullptr ? *listed
+                          : contract::Allocator{
+                                .name = now.name, .size = now.size, .count = now.count, .string = now.string};
     if (was.internal) continue;
     const bool same_heap = was.heap && now.heap ? prices_alike(*was.heap, *now.heap) : !was.heap && !now.heap;
     const char* const change = now.internal ? "is `tier: internal`, unlike"
@@ -163,12 +166,13 @@ void Loosenings::compare_allocators() {
                                                         : nullptr;
     if (change != nullptr &&
         add("", now.name, now.position, fmt::format("allocator {}() {} at {}", now.name, change, ref_))) {
-      *entry_of(enforced_.allocators, now.name, &Allocator::name) = was;
+      *entry_of(enforced_.allocators, now.name, &contract::Allocator::name) = was;
     }
   }
 }
 
-void Loosenings::compare_target(const Target& then, const Target& now, Target& enforced) {
+void Loosenings::compare_target(const contract::Target& then, const contract::Target& now,
+                                contract::Target& enforced) {
   if (!prices_alike(then.heap, now.heap) &&
       add(now.name, "heap", now.position,
           fmt::format("the heap model is {}, and is {} at {}", model_text(now.heap), model_text(then.heap),
@@ -179,7 +183,7 @@ void Loosenings::compare_target(const Target& then, const Target& now, Target& e
       add(now.name, static_ram_subject, now.position,
           fmt::format("`static_ram` is gone, and {} has it", ref_)) &&
       !now.elf.empty()) {
-    enforced.static_ram = RamPromise{then.static_ram->budget};
+    enforced.static_ram = contract::RamPromise{then.static_ram->budget};
   }
   // These are not undone: the ref's paths could name a compile database, whose commands would be run.
   if (!then.build.empty() && then.build != now.build) {
@@ -193,31 +197,32 @@ void Loosenings::compare_target(const Target& then, const Target& now, Target& e
         fmt::format("target '{}' lacks an `elf` file that it has at {}", now.name, ref_));
 }
 
-void Loosenings::compare_promises(const std::string& target, const Snapshot& build) {
-  const Target& was = *entry_of(then_.targets, target, &Target::name);
-  const Target& now = *entry_of(now_.targets, target, &Target::name);
+void Loosenings::compare_promises(const std::string& target, const model::Snapshot& build) {
+  const contract::Target& was = *entry_of(then_.targets, target, &contract::Target::name);
+  const contract::Target& now = *entry_of(now_.targets, target, &contract::Target::name);
   const Build by_then(build, was.types, was.heap, then_.allocators);
   const Build by_now(build, now.types, now.heap, then_.allocators);
-  Target& enforced = *entry_of(enforced_.targets, target, &Target::name);
-  for (const Type& type : build.types) compare_type(type, by_then, by_now, enforced);
+  contract::Target& enforced = *entry_of(enforced_.targets, target, &contract::Target::name);
+  for (const model::Type& type : build.types) compare_type(type, by_then, by_now, enforced);
   compare_apis(target, build);
   compare_stacks(was, now, enforced, build);
   compare_limits(was, now, enforced, build);
 }
 
-void Loosenings::compare_type(const Type& type, const Build& then, const Build& now, Target& enforced) {
-  Type as_called = {.name = type.name, .file = type.file, .aliases = type.aliases};
+void Loosenings::compare_type(const model::Type& type, const Build& then, const Build& now,
+                              contract::Target& enforced) {
+  model::Type as_called = {.name = type.name, .file = type.file, .aliases = type.aliases};
   const std::vector<std::string> former = now.former_names(type);
   as_called.aliases.insert(as_called.aliases.end(), former.begin(), former.end());
   const Terms was = then.terms(as_called);
   const Terms is = now.terms(type);
   const std::string subject = now.subject(type);
-  const Position position = is.entry != nullptr ? is.entry->position : Position{};
+  const contract::Position position = is.entry != nullptr ? is.entry->position : contract::Position{};
   const auto loosened = [&](const std::string& about, const std::string& what,
-                            const Waiver* inherited = nullptr) {
+                            const contract::Waiver* inherited = nullptr) {
     return add(enforced.name, about, position, fmt::format("'{}' {} at {}", about, what, ref_), inherited);
   };
-  const auto entry = [&]() -> TypePromise& { return own_entry(enforced, type, is.entry); };
+  const auto entry = [&]() -> contract::TypePromise& { return own_entry(enforced, type, is.entry); };
 
   if (is.internal && !was.internal && loosened(is.entry->key, "is `tier: internal`, and is not"))
     entry().internal = false;
@@ -234,11 +239,11 @@ void Loosenings::compare_type(const Type& type, const Build& then, const Build& 
   }
   if (!was.budget()) return;
   const bool raised = !is.budget() || is.budget() > was.budget();
-  const Waiver* inherited =
+  const contract::Waiver* inherited =
       growth_waiver(enforced.name, "type", {now.waiver_subjects(type), is.budget().value_or(type.size)});
   if (!is.budget() && inherited != nullptr && inherited->rule != "budget-raised") inherited = nullptr;
   if (raised) {
-    const std::string has = is.budget() ? "a budget of " + bytes_text(*is.budget()) : "no budget";
+    const std::string has = is.budget() ? "a budget of " + support::bytes_text(*is.budget()) : "no budget";
     // A padded type is as large as today's budget, and would only seem to have a stale header.
     if (loosened(subject, fmt::format("has {}, and has one of {}", has, *was.budget()), inherited) &&
         is.padded == nullptr)
@@ -253,9 +258,11 @@ void Loosenings::compare_type(const Type& type, const Build& then, const Build& 
   }
 }
 
-void Loosenings::compare_apis(const std::string& target, const Snapshot& build) {
-  for (const Api& api : build.apis) {
-    const auto names_it = [&](const ApiPromise& promise) { return name_matches(promise.key, api.name); };
+void Loosenings::compare_apis(const std::string& target, const model::Snapshot& build) {
+  for (const model::Api& api : build.apis) {
+    const auto names_it = [&](const contract::ApiPromise& promise) {
+      return contract::name_matches(promise.key, api.name);
+    };
     const auto was = std::ranges::find_if(then_.apis, names_it);
     if (was == then_.apis.end() || std::ranges::any_of(now_.apis, names_it)) continue;
     waivers_.begin_target(target);
@@ -266,46 +273,50 @@ void Loosenings::compare_apis(const std::string& target, const Snapshot& build) 
       enforced_.apis.push_back({was->key, was->budget});
     }
   }
-  for (const CallTargets& was : then_.calls) {
+  for (const contract::CallTargets& was : then_.calls) {
     // With no entry at all, the calls have no bound, which hides nothing.
-    const CallTargets* now = entry_of(now_.calls, was.caller, &CallTargets::caller);
+    const contract::CallTargets* now = entry_of(now_.calls, was.caller, &contract::CallTargets::caller);
     if (now == nullptr) continue;
     for (const std::string& callee : was.callees) {
-      const auto names_it = [&](const std::string& pattern) { return name_matches(pattern, callee); };
+      const auto names_it = [&](const std::string& pattern) {
+        return contract::name_matches(pattern, callee);
+      };
       if (std::ranges::any_of(now->callees, names_it) || std::ranges::count(build.unmatched, callee) != 0)
         continue;
       if (add(target, was.caller, now->position,
               fmt::format("the `calls` of '{}' no longer reach '{}', as they do at {}", was.caller, callee,
                           ref_))) {
-        entry_of(enforced_.calls, was.caller, &CallTargets::caller)->callees.push_back(callee);
+        entry_of(enforced_.calls, was.caller, &contract::CallTargets::caller)->callees.push_back(callee);
       }
     }
   }
 }
 
-void Loosenings::compare_limits(const Target& then, const Target& target, Target& enforced,
-                                const Snapshot& build) {
+void Loosenings::compare_limits(const contract::Target& then, const contract::Target& target,
+                                contract::Target& enforced, const model::Snapshot& build) {
   std::map<std::pair<std::string, std::string>, Limit> limits;
   for (const Limit& limit : limits_of(now_, target, build)) limits[{limit.kind, limit.subject}] = limit;
   for (const Limit& was : limits_of(then_, then, build)) {
     const auto found = limits.find({was.kind, was.subject});
     const Limit* now = found == limits.end() ? nullptr : &found->second;
     if (now != nullptr && now->budget <= was.budget) continue;
-    const Waiver* inherited = growth_waiver(target.name, now != nullptr ? was.kind : "",
-                                            {{was.subject}, (now != nullptr ? *now : was).budget});
+    const contract::Waiver* inherited = growth_waiver(target.name, now != nullptr ? was.kind : "",
+                                                      {{was.subject}, (now != nullptr ? *now : was).budget});
     const std::string message = fmt::format(
         "'{}' has {}, and has one of {} at {}", was.subject,
-        now != nullptr ? "a budget of " + bytes_text(now->budget) : "no budget", was.budget, ref_);
-    const Position position = now != nullptr ? now->position : Position{};
+        now != nullptr ? "a budget of " + support::bytes_text(now->budget) : "no budget", was.budget, ref_);
+    const contract::Position position = now != nullptr ? now->position : contract::Position{};
     if (!add(target.name, was.subject, position, message, inherited)) continue;
     if (was.kind == "static-ram") {
       if (enforced.static_ram) enforced.static_ram->budget = was.budget;
     } else if (was.kind == "workload") {
-      if (Workload* workload = entry_of(enforced_.workloads, was.subject, &Workload::name))
+      if (contract::Workload* workload =
+              entry_of(enforced_.workloads, was.subject, &contract::Workload::name))
         workload->budget = was.budget;
     } else {
-      std::vector<ApiPromise>& promises = was.kind == "api" ? enforced_.apis : enforced.stack;
-      std::erase_if(promises, [&](const ApiPromise& promise) { return promise.key == was.subject; });
+      std::vector<contract::ApiPromise>& promises = was.kind == "api" ? enforced_.apis : enforced.stack;
+      std::erase_if(promises,
+                    [&](const contract::ApiPromise& promise) { return promise.key == was.subject; });
       promises.push_back({was.subject, was.budget, position});
     }
   }
@@ -320,7 +331,7 @@ bool Loosenings::lose_baseline(const std::string& release, const std::string& ta
   return stands;
 }
 
-void Loosenings::approve(const std::string& subject, Position position, std::string message,
+void Loosenings::approve(const std::string& subject, contract::Position position, std::string message,
                          std::string reason) {
   decisions_.push_back(
       {.rule = loosened_rule, .subject = subject, .reason = std::move(reason), .position = position});
@@ -336,7 +347,7 @@ void Loosenings::retire(const std::string& release) {
 void Loosenings::report(Ledger& ledger) const {
   for (const auto& [finding, inherited] : found_) {
     // The ledger knows a waiver by its address in the contract that is enforced.
-    std::vector<const Waiver*> covering = inherited;
+    std::vector<const contract::Waiver*> covering = inherited;
     for (std::size_t i = 0; i < now_.waivers.size(); ++i)
       std::ranges::replace(covering, &now_.waivers[i], &ledger.contract().waivers[i]);
     ledger.begin_target(finding.target);
@@ -344,13 +355,13 @@ void Loosenings::report(Ledger& ledger) const {
   }
 }
 
-std::vector<Waiver> Loosenings::new_waivers() const {
-  std::vector<Waiver> added(decisions_.begin(), decisions_.end());
-  std::ranges::copy_if(now_.waivers, std::back_inserter(added), [&](const Waiver& waiver) {
+std::vector<contract::Waiver> Loosenings::new_waivers() const {
+  std::vector<contract::Waiver> added(decisions_.begin(), decisions_.end());
+  std::ranges::copy_if(now_.waivers, std::back_inserter(added), [&](const contract::Waiver& waiver) {
     return std::ranges::none_of(then_.waivers,
-                                [&](const Waiver& was) { return allows_as_much(was, waiver); });
+                                [&](const contract::Waiver& was) { return allows_as_much(was, waiver); });
   });
   return added;
 }
 
-}  // namespace memcontract
+}  // namespace memcontract::check

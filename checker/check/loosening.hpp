@@ -11,16 +11,16 @@
 #include "checker/check/build.hpp"
 #include "checker/check/ledger.hpp"
 
-namespace memcontract {
+namespace memcontract::check {
 
 class Loosenings {
  public:
   /// Compares all that needs no build. It points into both contracts.
-  Loosenings(const Contract& then, const Contract& now, std::string ref);
+  Loosenings(const contract::Contract& then, const contract::Contract& now, std::string ref);
 
   /// Compares the promises that are made to a target's types and functions. `build` is today's, measured by
   /// the ref's contract: what has left the code may leave the contract too.
-  void compare_promises(const std::string& target, const Snapshot& build);
+  void compare_promises(const std::string& target, const model::Snapshot& build);
 
   /// Records that a baseline of the ref is `fate` today: "removed" or "edited". False if that is waived.
   bool lose_baseline(const std::string& release, const std::string& target, const std::string& file,
@@ -28,48 +28,52 @@ class Loosenings {
   /// Records that a release of the ref is retired today. The reason counts as its waiver.
   void retire(const std::string& release);
 
-  [[nodiscard]] const Contract& enforced() const { return enforced_; }
+  [[nodiscard]] const contract::Contract& enforced() const { return enforced_; }
   void report(Ledger& ledger) const;
   /// Today's waivers that allow more than the ref's did.
-  [[nodiscard]] std::vector<Waiver> new_waivers() const;
+  [[nodiscard]] std::vector<contract::Waiver> new_waivers() const;
 
  private:
   struct Found {
     Finding finding;
-    std::vector<const Waiver*> inherited;
+    std::vector<const contract::Waiver*> inherited;
   };
 
   /// False if it is waived, by its own waiver or by `inherited`.
-  bool add(const std::string& target, const std::string& subject, Position position, std::string message,
-           const Waiver* inherited = nullptr);
+  bool add(const std::string& target, const std::string& subject, contract::Position position,
+           std::string message, const contract::Waiver* inherited = nullptr);
   /// A waiver that lets a subject grow to `size`, and so lets its budget rise that far.
-  const Waiver* growth_waiver(const std::string& target, const std::string& kind, const Claim& claim);
+  const contract::Waiver* growth_waiver(const std::string& target, const std::string& kind,
+                                        const Claim& claim);
 
   /// Records a decision that needs no waiver of its own, and lists it for approval as if it had one.
-  void approve(const std::string& subject, Position position, std::string message, std::string reason);
+  void approve(const std::string& subject, contract::Position position, std::string message,
+               std::string reason);
   /// The first line of today's contract that holds a word. Lists of plain text keep no positions.
-  [[nodiscard]] Position line_with(std::string_view word) const;
+  [[nodiscard]] contract::Position line_with(std::string_view word) const;
 
   void compare_groups();
   void compare_workloads();
   void compare_reserve();
-  void compare_stacks(const Target& then, const Target& now, Target& enforced, const Snapshot& build);
+  void compare_stacks(const contract::Target& then, const contract::Target& now, contract::Target& enforced,
+                      const model::Snapshot& build);
   void compare_rules();
   void compare_excludes();
   void compare_allocators();
-  void compare_target(const Target& then, const Target& now, Target& enforced);
-  void compare_type(const Type& type, const Build& then, const Build& now, Target& enforced);
-  void compare_apis(const std::string& target, const Snapshot& build);
-  void compare_limits(const Target& then, const Target& target, Target& enforced, const Snapshot& build);
+  void compare_target(const contract::Target& then, const contract::Target& now, contract::Target& enforced);
+  void compare_type(const model::Type& type, const Build& then, const Build& now, contract::Target& enforced);
+  void compare_apis(const std::string& target, const model::Snapshot& build);
+  void compare_limits(const contract::Target& then, const contract::Target& target,
+                      contract::Target& enforced, const model::Snapshot& build);
 
-  const Contract& then_;
-  const Contract& now_;
+  const contract::Contract& then_;
+  const contract::Contract& now_;
   std::string ref_;
-  Contract enforced_;
+  contract::Contract enforced_;
   Ledger waivers_;  ///< only asked, never written to
   std::vector<Found> found_;
   std::set<std::pair<std::string, std::string>> told_;  ///< targets and messages
-  std::deque<Waiver> decisions_;
+  std::deque<contract::Waiver> decisions_;
 };
 
-}  // namespace memcontract
+}  // namespace memcontract::check

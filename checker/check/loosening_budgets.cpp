@@ -7,10 +7,10 @@
 #include "checker/diff/fields.hpp"
 #include "contract/names.hpp"
 
-namespace memcontract {
+namespace memcontract::check {
 namespace {
 
-bool is_wider(const Margin& now, const Margin& was) {
+bool is_wider(const contract::Margin& now, const contract::Margin& was) {
   return now.bytes > was.bytes || now.percent > was.percent;
 }
 
@@ -18,8 +18,8 @@ bool is_wider(const Margin& now, const Margin& was) {
 
 // A group lets its types grow, by as much as its counts say.
 void Loosenings::compare_groups() {
-  for (const Rework& now : now_.groups) {
-    const auto was = std::ranges::find(then_.groups, now.name, &Rework::name);
+  for (const contract::Rework& now : now_.groups) {
+    const auto was = std::ranges::find(then_.groups, now.name, &contract::Rework::name);
     const bool known = was != then_.groups.end();
     if (known && was->was == now.was && was->now == now.now) continue;
     if (!add("", now.name, now.position,
@@ -27,29 +27,30 @@ void Loosenings::compare_groups() {
                          known ? "changed" : "is new", ref_))) {
       continue;
     }
-    std::erase_if(enforced_.groups, [&](const Rework& group) { return group.name == now.name; });
+    std::erase_if(enforced_.groups, [&](const contract::Rework& group) { return group.name == now.name; });
     if (known) enforced_.groups.push_back(*was);
   }
 }
 
-void Loosenings::compare_stacks(const Target& then, const Target& now, Target& enforced,
-                                const Snapshot& build) {
-  for (const Stack& stack : build.stacks) {
-    const ApiPromise* was = promise_for(then.stack, stack.name);
-    if (was != nullptr && promise_for(now.stack, stack.name) == nullptr &&
+void Loosenings::compare_stacks(const contract::Target& then, const contract::Target& now,
+                                contract::Target& enforced, const model::Snapshot& build) {
+  for (const model::Stack& stack : build.stacks) {
+    const contract::ApiPromise* was = contract::promise_for(then.stack, stack.name);
+    if (was != nullptr && contract::promise_for(now.stack, stack.name) == nullptr &&
         add(now.name, was->key, {},
             fmt::format("'{}' is no longer under `stack`, as it is at {}", was->key, ref_))) {
       enforced.stack.push_back({stack.name, was->budget});
     }
   }
-  const auto compare_library = [&](const ApiPromise& entry) {
-    const ApiPromise* was = promise_for(then_.library_stack, entry.key);
-    const ApiPromise* is = promise_for(now_.library_stack, entry.key);
+  const auto compare_library = [&](const contract::ApiPromise& entry) {
+    const contract::ApiPromise* was = contract::promise_for(then_.library_stack, entry.key);
+    const contract::ApiPromise* is = contract::promise_for(now_.library_stack, entry.key);
     if (was == nullptr || (is != nullptr && is->budget >= was->budget)) return;
-    if (add("", entry.key, is != nullptr ? is->position : Position{},
+    if (add("", entry.key, is != nullptr ? is->position : contract::Position{},
             fmt::format("`library_stack` gives '{}' less than the {} that it does at {}", entry.key,
-                        bytes_text(*was->budget), ref_))) {
-      std::erase_if(enforced_.library_stack, [&](const ApiPromise& other) { return other.key == entry.key; });
+                        support::bytes_text(*was->budget), ref_))) {
+      std::erase_if(enforced_.library_stack,
+                    [&](const contract::ApiPromise& other) { return other.key == entry.key; });
       enforced_.library_stack.push_back({entry.key, was->budget});
     }
   };
@@ -59,8 +60,8 @@ void Loosenings::compare_stacks(const Target& then, const Target& now, Target& e
 
 // Only numbers are taken from the ref. An app that it names is never run.
 void Loosenings::compare_workloads() {
-  for (const Workload& was : then_.workloads) {
-    const auto now = std::ranges::find(now_.workloads, was.name, &Workload::name);
+  for (const contract::Workload& was : then_.workloads) {
+    const auto now = std::ranges::find(now_.workloads, was.name, &contract::Workload::name);
     if (now == now_.workloads.end()) {
       add("", was.name, {}, fmt::format("workload '{}' is gone, and {} has it", was.name, ref_));
       continue;
@@ -69,7 +70,7 @@ void Loosenings::compare_workloads() {
       return add("", was.name, now->position,
                  fmt::format("workload '{}' {} than at {}", was.name, what, ref_));
     };
-    Workload& enforced = enforced_.workloads[now - now_.workloads.begin()];
+    contract::Workload& enforced = enforced_.workloads[now - now_.workloads.begin()];
     if (now->run != was.run || now->trace != was.trace) loosened("has another `run` or `trace`");
     if (!now->target.empty() && now->target != was.target) loosened("is of other targets");
     if (now->heap != was.heap) loosened("has another `heap`");
@@ -84,16 +85,16 @@ void Loosenings::compare_workloads() {
 }
 
 void Loosenings::compare_reserve() {
-  const Reserve& was = then_.reserve;
-  const Reserve& now = now_.reserve;
-  if (now.total > was.total &&
-      add("", "reserve", now.position,
-          fmt::format("the reserve is {}, and is {} at {}", bytes_text(now.total), was.total, ref_))) {
+  const contract::Reserve& was = then_.reserve;
+  const contract::Reserve& now = now_.reserve;
+  if (now.total > was.total && add("", "reserve", now.position,
+                                   fmt::format("the reserve is {}, and is {} at {}",
+                                               support::bytes_text(now.total), was.total, ref_))) {
     enforced_.reserve.total = was.total;
   }
   const auto change = [&](const std::string& release) {
     return fmt::format("the grant to release {} is {}, and is {} at {}", release,
-                       bytes_text(now.grant(release)), was.grant(release), ref_);
+                       support::bytes_text(now.grant(release)), was.grant(release), ref_);
   };
   for (const auto& [release, grant] : was.grants) {
     if (now.grant(release) < grant.bytes && !now_.retired.contains(release))
@@ -106,4 +107,4 @@ void Loosenings::compare_reserve() {
   }
 }
 
-}  // namespace memcontract
+}  // namespace memcontract::check

@@ -7,7 +7,7 @@
 
 #include "checker/diff/fields.hpp"
 
-namespace memcontract {
+namespace memcontract::check {
 namespace {
 
 constexpr Bytes largest_request = Bytes{1} << 48;
@@ -27,7 +27,7 @@ void add_steps(const Price& price, std::int64_t longest, std::vector<std::int64_
 }  // namespace
 
 Bytes Price::cost(std::int64_t n) const {
-  return heap.cost(round_up(std::max<Bytes>(fixed + n * per_item, 0), round_to));
+  return heap.cost(support::round_up(std::max<Bytes>(fixed + n * per_item, 0), round_to));
 }
 
 std::optional<std::int64_t> costlier_length(const Price& was, const Price& now) {
@@ -58,4 +58,4 @@ std::optional<std::int64_t> costlier_length(const Price& was, const Price& now) 
   return {};
 }
 
-}  // namespace memcontract
+}  // namespace memcontract::check

@@ -8,18 +8,18 @@
 #include "checker/diff/fields.hpp"
 #include "contract/names.hpp"
 
-namespace memcontract {
+namespace memcontract::check {
 namespace {
 
 /// What takes more RAM in `now`, most first. With an empty `was`, that is what takes most.
-std::vector<Remark> ram_details(const StaticRam& was, const StaticRam& now) {
+std::vector<Remark> ram_details(const model::StaticRam& was, const model::StaticRam& now) {
   constexpr std::size_t most = 8;
   using Sizes = std::pair<Bytes, Bytes>;
   std::map<std::string, Sizes> sizes;
   for (const auto& [ram, side] : {std::pair(&was, &Sizes::first), std::pair(&now, &Sizes::second)}) {
-    for (const RamSection& section : ram->sections) {
+    for (const model::RamSection& section : ram->sections) {
       Bytes rest = section.size;
-      for (const RamSymbol& symbol : section.symbols) {
+      for (const model::RamSymbol& symbol : section.symbols) {
         // A function's static variables get a number that changes with the code around them.
         const std::string name = symbol.name.substr(0, symbol.name.find('.', 1));
         sizes[fmt::format("'{}'{}", name, symbol.file.empty() ? "" : " of " + symbol.file)].*side +=
@@ -35,7 +35,7 @@ std::vector<Remark> ram_details(const StaticRam& was, const StaticRam& now) {
   std::ranges::stable_sort(grown, {}, [](const auto& s) { return s.second.first - s.second.second; });
   std::vector<Remark> details;
   for (const auto& [what, size] : std::span(grown).first(std::min(most, grown.size()))) {
-    details.push_back({.message = fmt::format("{} takes {}{}", what, bytes_text(size.second),
+    details.push_back({.message = fmt::format("{} takes {}{}", what, support::bytes_text(size.second),
                                               size.first > 0 ? fmt::format(", and took {}", size.first)
                                               : was.sections.empty() ? ""
                                                                      : ", and is new")});
@@ -44,27 +44,28 @@ std::vector<Remark> ram_details(const StaticRam& was, const StaticRam& now) {
   return details;
 }
 
-const Stack* find_stack(const Snapshot& snapshot, const std::string& name) {
-  const auto found = std::ranges::find(snapshot.stacks, name, &Stack::name);
+const model::Stack* find_stack(const model::Snapshot& snapshot, const std::string& name) {
+  const auto found = std::ranges::find(snapshot.stacks, name, &model::Stack::name);
   return found == snapshot.stacks.end() ? nullptr : &*found;
 }
 
-Finding stack_finding(const char* rule, const Stack& stack, Bytes was) {
+Finding stack_finding(const char* rule, const model::Stack& stack, Bytes was) {
   Finding finding = {.rule = rule, .subject = stack.name, .was = was, .now = stack.bytes};
   finding.file = stack.path.front().file;
   finding.line = stack.path.front().line;
-  for (const StackFrame& frame : stack.path) {
-    finding.details.push_back({frame.file, frame.line,
-                               fmt::format("{}() takes {}{}", frame.function, bytes_text(frame.bytes),
-                                           frame.file.empty() ? ", as `library_stack` says" : "")});
+  for (const model::StackFrame& frame : stack.path) {
+    finding.details.push_back(
+        {frame.file, frame.line,
+         fmt::format("{}() takes {}{}", frame.function, support::bytes_text(frame.bytes),
+                     frame.file.empty() ? ", as `library_stack` says" : "")});
   }
   return finding;
 }
 
-std::vector<Remark> unbounded_causes(const Stack& stack) {
+std::vector<Remark> unbounded_causes(const model::Stack& stack) {
   constexpr std::size_t most = 5;
   std::vector<Remark> causes;
-  for (const Problem& cause : std::span(stack.unbounded).first(std::min(most, stack.unbounded.size())))
+  for (const model::Problem& cause : std::span(stack.unbounded).first(std::min(most, stack.unbounded.size())))
     causes.push_back({cause.file, cause.line, cause.message});
   if (!stack.unknown.empty()) {
     causes.push_back({.message = fmt::format(
@@ -74,11 +75,11 @@ std::vector<Remark> unbounded_causes(const Stack& stack) {
   return causes;
 }
 
-void check_stack_budget(const Stack& stack, const Limit& limit, Ledger& ledger) {
+void check_stack_budget(const model::Stack& stack, const Limit& limit, Ledger& ledger) {
   if (stack.bytes > limit.budget) {
     Finding finding = stack_finding("over-budget", stack, limit.budget);
     finding.message = fmt::format("{}() can take {}{} of stack, {} over its budget of {}", stack.name,
-                                  stack.bounded ? "" : "at least ", bytes_text(stack.bytes),
+                                  stack.bounded ? "" : "at least ", support::bytes_text(stack.bytes),
                                   stack.bytes - limit.budget, limit.budget);
     finding.details.push_back(ledger.at(limit.position, "the budget is set here"));
     ledger.report(std::move(finding), {{stack.name}, stack.bytes});
@@ -90,31 +91,33 @@ void check_stack_budget(const Stack& stack, const Limit& limit, Ledger& ledger) 
   }
 }
 
-void check_ram_budget(const StaticRam& ram, const Limit& limit, const Releases& releases, Ledger& ledger) {
+void check_ram_budget(const model::StaticRam& ram, const Limit& limit, const Releases& releases,
+                      Ledger& ledger) {
   if (ram.bytes <= limit.budget) return;
   const auto within = std::ranges::find_if(releases.rbegin(), releases.rend(), [&](const Release& release) {
     const auto& then = release.then.snapshot().static_ram;
     return then && then->bytes <= limit.budget;
   });
   const Remark place = ledger.at(limit.position, "");
-  ledger.report({.rule = "over-budget",
-                 .subject = limit.subject,
-                 .was = limit.budget,
-                 .now = ram.bytes,
-                 .file = place.file,
-                 .line = place.line,
-                 .message = fmt::format("static RAM takes {}, {} over its budget of {}",
-                                        bytes_text(ram.bytes), ram.bytes - limit.budget, limit.budget),
-                 .details = ram_details(
-                     within == releases.rend() ? StaticRam{} : *within->then.snapshot().static_ram, ram)},
-                {{limit.subject}, ram.bytes});
+  ledger.report(
+      {.rule = "over-budget",
+       .subject = limit.subject,
+       .was = limit.budget,
+       .now = ram.bytes,
+       .file = place.file,
+       .line = place.line,
+       .message = fmt::format("static RAM takes {}, {} over its budget of {}", support::bytes_text(ram.bytes),
+                              ram.bytes - limit.budget, limit.budget),
+       .details = ram_details(
+           within == releases.rend() ? model::StaticRam{} : *within->then.snapshot().static_ram, ram)},
+      {{limit.subject}, ram.bytes});
 }
 
 }  // namespace
 
-void check_ram_growth(const Release& release, const Target& target, Ledger& ledger) {
-  const Snapshot& then = release.then.snapshot();
-  const Snapshot& now = release.now.snapshot();
+void check_ram_growth(const Release& release, const contract::Target& target, Ledger& ledger) {
+  const model::Snapshot& then = release.then.snapshot();
+  const model::Snapshot& now = release.now.snapshot();
   if (now.static_ram && target.static_ram && !then.static_ram) {
     ledger.note({.message = fmt::format("not covered, because release {} did not measure it: static RAM",
                                         release.name)});
@@ -129,12 +132,12 @@ void check_ram_growth(const Release& release, const Target& target, Ledger& ledg
          .file = place.file,
          .line = place.line,
          .message = fmt::format("static RAM grew from {} to {} since release {}", then.static_ram->bytes,
-                                bytes_text(now.static_ram->bytes), release.name),
+                                support::bytes_text(now.static_ram->bytes), release.name),
          .details = ram_details(*then.static_ram, *now.static_ram)},
         {{static_ram_subject}, now.static_ram->bytes});
   }
-  for (const Stack& stack : now.stacks) {
-    const Stack* was = find_stack(then, stack.name);
+  for (const model::Stack& stack : now.stacks) {
+    const model::Stack* was = find_stack(then, stack.name);
     if (was == nullptr) {
       ledger.note(
           {.message = fmt::format("not covered, because release {} did not measure it: the stack of {}()",
@@ -145,17 +148,17 @@ void check_ram_growth(const Release& release, const Target& target, Ledger& ledg
     if (stack.bytes <= was->bytes && !lost_bound) continue;
     Finding finding = stack_finding("stack-grew", stack, was->bytes);
     finding.release = release.name;
-    finding.message =
-        fmt::format("{}() can take {} of stack, and took {} in release {}", stack.name,
-                    lost_bound ? "an unbounded amount" : bytes_text(stack.bytes), was->bytes, release.name);
+    finding.message = fmt::format("{}() can take {} of stack, and took {} in release {}", stack.name,
+                                  lost_bound ? "an unbounded amount" : support::bytes_text(stack.bytes),
+                                  was->bytes, release.name);
     if (lost_bound) finding.details = unbounded_causes(stack);
     ledger.report(std::move(finding), {{stack.name}, stack.bytes});
   }
 }
 
-void check_ram_promises(const Build& build, const Target& target, const Releases& releases,
+void check_ram_promises(const Build& build, const contract::Target& target, const Releases& releases,
                         const std::vector<Limit>& limits, Ledger& ledger) {
-  const Snapshot& snapshot = build.snapshot();
+  const model::Snapshot& snapshot = build.snapshot();
   if (target.static_ram && !snapshot.static_ram) {
     ledger.problem(ledger.at(
         target.static_ram->position,
@@ -166,14 +169,16 @@ void check_ram_promises(const Build& build, const Target& target, const Releases
       check_ram_budget(*snapshot.static_ram, limit, releases, ledger);
     if (limit.kind == "stack") check_stack_budget(*find_stack(snapshot, limit.subject), limit, ledger);
   }
-  for (const ApiPromise& entry : target.stack) {
+  for (const contract::ApiPromise& entry : target.stack) {
     if (!snapshot.coverage.sources)
       return ledger.problem(
           ledger.at(entry.position, "stack is measured from sources, and this target has no `build`"));
-    const auto named = [&](const Stack& stack) { return name_matches(entry.key, stack.name); };
+    const auto named = [&](const model::Stack& stack) {
+      return contract::name_matches(entry.key, stack.name);
+    };
     if (snapshot.problems.empty() && std::ranges::none_of(snapshot.stacks, named))
       report_missing_name(entry.key, "stack", entry.position, ledger);
   }
 }
 
-}  // namespace memcontract
+}  // namespace memcontract::check

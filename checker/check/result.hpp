@@ -10,7 +10,7 @@
 #include "checker/model/witness.hpp"
 #include "contract/contract.hpp"
 
-namespace memcontract {
+namespace memcontract::check {
 
 struct Remark {
   std::string file;  ///< may be empty
@@ -28,7 +28,7 @@ struct Cause {
 
 struct Finding {
   std::string rule;
-  Severity severity = Severity::error;
+  contract::Severity severity = contract::Severity::error;
   std::string subject;
   std::string target;
   std::string release;  ///< empty if the rule needs none
@@ -39,12 +39,12 @@ struct Finding {
   std::string file;
   int line = 0;
   std::string message;
-  std::vector<Remark> details;         ///< the fields and sites behind it
-  std::vector<std::string> help;       ///< ways out other than a waiver
-  std::optional<Witness> witness;      ///< the input that shows it
-  std::shared_ptr<const Cause> cause;  ///< set if it only follows from a change elsewhere
-  std::optional<Waiver> waiver;        ///< the one that covers it; the severity is then `note`
-  std::optional<Waiver> proposal;      ///< one that would
+  std::vector<Remark> details;               ///< the fields and sites behind it
+  std::vector<std::string> help;             ///< ways out other than a waiver
+  std::optional<model::Witness> witness;     ///< the input that shows it
+  std::shared_ptr<const Cause> cause;        ///< set if it only follows from a change elsewhere
+  std::optional<contract::Waiver> waiver;    ///< the one that covers it; the severity is then `note`
+  std::optional<contract::Waiver> proposal;  ///< one that would
 };
 
 struct TargetRemark {
@@ -80,11 +80,11 @@ struct AppSummary {
   struct Shipped {
     std::string release;
     Bytes grant = 0;
-    HeapSummary heap;
+    model::HeapSummary heap;
   };
   std::string name;
   std::optional<Bytes> budget;
-  HeapSummary heap;
+  model::HeapSummary heap;
   std::vector<Shipped> releases;  ///< oldest first
 };
 
@@ -114,8 +114,8 @@ struct CheckResult {
   std::vector<TargetRemark> problems;  ///< why nothing can pass
   std::vector<TargetRemark> notes;     ///< what was not covered
   std::vector<TargetSummary> targets;
-  std::string against;              ///< the git ref whose contract was enforced too, if any
-  std::vector<Waiver> new_waivers;  ///< those that allow more than that ref's did
+  std::string against;                        ///< the git ref whose contract was enforced too, if any
+  std::vector<contract::Waiver> new_waivers;  ///< those that allow more than that ref's did
 };
 
-}  // namespace memcontract
+}  // namespace memcontract::check

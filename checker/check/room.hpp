@@ -8,16 +8,16 @@
 
 #include "checker/model/snapshot.hpp"
 
-namespace memcontract {
+namespace memcontract::check {
 
 /// Bits that no field uses. The macros' padding is no hole.
 struct Hole {
-  const Field* after = nullptr;
+  const model::Field* after = nullptr;
   std::int64_t offset_bits = 0;
   std::int64_t size_bits = 0;
 };
 
-std::vector<Hole> holes_in(const Type& type);
+std::vector<Hole> holes_in(const model::Type& type);
 
 /// `size` leaves out the macros' padding.
 struct FieldOrder {
@@ -25,7 +25,7 @@ struct FieldOrder {
   Bytes size = 0;
 };
 
-std::optional<FieldOrder> smaller_order(const Type& type);
+std::optional<FieldOrder> smaller_order(const model::Type& type);
 
 struct FieldMove {
   Hole hole;
@@ -33,6 +33,6 @@ struct FieldMove {
 };
 
 /// A hole that `field` fits in, if moving it there makes the type smaller.
-std::optional<FieldMove> move_into_hole(const Type& type, const Field& field);
+std::optional<FieldMove> move_into_hole(const model::Type& type, const model::Field& field);
 
-}  // namespace memcontract
+}  // namespace memcontract::check

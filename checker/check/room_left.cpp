@@ -3,14 +3,15 @@
 #include "checker/check/rules.hpp"
 #include "checker/diff/fields.hpp"
 
-namespace memcontract {
+namespace memcontract::check {
 namespace {
 
-Room::Step room_step(const std::string& release, const Build& build, const Type& type, const Type* before) {
+Room::Step room_step(const std::string& release, const Build& build, const model::Type& type,
+                     const model::Type* before) {
   Room::Step step = {release, type.padding ? type.padding->used : type.size};
   if (const auto budget = build.terms(type).budget()) step.left = *budget - step.used;
   if (before == nullptr) return step;
-  for (const FieldPair& field : match_fields(*before, type)) {
+  for (const diff::FieldPair& field : diff::match_fields(*before, type)) {
     if (field.grew()) step.fields.push_back(field.now->name);
   }
   return step;
@@ -18,10 +19,10 @@ Room::Step room_step(const std::string& release, const Build& build, const Type&
 
 }  // namespace
 
-Room room_of(const Build& build, const Releases& releases, const Type& type) {
+Room room_of(const Build& build, const Releases& releases, const model::Type& type) {
   const Terms terms = build.terms(type);
   Room room = {build.subject(type), terms.budget().value_or(0), terms.padded != nullptr};
-  const Type* before = nullptr;
+  const model::Type* before = nullptr;
   for (const Release& release : releases) {
     const auto pairs = release.types.pairs_of_now(type);
     if (pairs.empty()) continue;
@@ -34,11 +35,11 @@ Room room_of(const Build& build, const Releases& releases, const Type& type) {
 
 std::vector<Room> room_left(const Build& build, const Releases& releases) {
   std::vector<Room> rooms;
-  for (const Type& type : build.snapshot().types) {
+  for (const model::Type& type : build.snapshot().types) {
     if (build.terms(type).budget()) rooms.push_back(room_of(build, releases, type));
   }
   std::ranges::stable_sort(rooms, {}, [](const Room& room) { return room.steps.back().left; });
   return rooms;
 }
 
-}  // namespace memcontract
+}  // namespace memcontract::check

@@ -7,7 +7,7 @@
 #include "checker/check/release.hpp"
 #include "checker/prove/comparison.hpp"
 
-namespace memcontract {
+namespace memcontract::check {
 
 using Releases = std::deque<Release>;  ///< oldest first
 
@@ -21,7 +21,7 @@ void check_padding(const Build& build, Ledger& ledger);
 void check_growth(const Release& release, Ledger& ledger);
 
 /// The words for a grown type that is the cause of other findings.
-std::shared_ptr<const Cause> growth_cause(const Release& release, const TypePair& root, Ledger& ledger);
+std::shared_ptr<const Cause> growth_cause(const Release& release, const diff::TypePair& root, Ledger& ledger);
 
 /// Fills in Release::code, which the rules for types, sites and APIs read.
 void compare_code(Release& release, prove::CodeComparer& comparer);
@@ -36,37 +36,38 @@ void check_linear_sites(const Release& release, Ledger& ledger);
 void check_api_requests(const Release& release, Ledger& ledger);
 
 /// Reports an api-grew finding. `types` are those whose growth accounts for all of it, if any do.
-void report_api_growth(const Release& release, Finding finding, const std::vector<TypePair>& types,
+void report_api_growth(const Release& release, Finding finding, const std::vector<diff::TypePair>& types,
                        Ledger& ledger);
 
-void report_new_allocation(const Release& release, const Allocation& site, Ledger& ledger);
+void report_new_allocation(const Release& release, const model::Allocation& site, Ledger& ledger);
 
 /// budget-raised for an API that left the contract, and a note on those that a release did not measure.
 void check_apis_kept(const Release& release, Ledger& ledger);
 
 /// Null if the snapshot has no API of that name.
-const Api* find_api(const Snapshot& snapshot, const std::string& name);
+const model::Api* find_api(const model::Snapshot& snapshot, const std::string& name);
 
 /// over-budget and type-missing, for `apis` and `calls`.
 void check_api_promises(const Build& build, const std::vector<Limit>& limits, Ledger& ledger);
 
 /// type-missing, for a function that the contract's `key` names.
-void report_missing_name(const std::string& name, const char* key, Position position, Ledger& ledger);
+void report_missing_name(const std::string& name, const char* key, contract::Position position,
+                         Ledger& ledger);
 
 /// static-ram-grew and stack-grew.
-void check_ram_growth(const Release& release, const Target& target, Ledger& ledger);
+void check_ram_growth(const Release& release, const contract::Target& target, Ledger& ledger);
 
 /// over-budget and type-missing, for `static_ram` and `stack`.
-void check_ram_promises(const Build& build, const Target& target, const Releases& releases,
+void check_ram_promises(const Build& build, const contract::Target& target, const Releases& releases,
                         const std::vector<Limit>& limits, Ledger& ledger);
 
 /// Whether a group's `was` describes one build, and its `now` the other.
-bool is_before_rework(const Rework& group, const Build& then, const Build& now);
+bool is_before_rework(const contract::Rework& group, const Build& then, const Build& now);
 
 /// group-grew, and type-missing for `groups`.
 void check_groups(const Build& build, const Releases& releases, Ledger& ledger);
 
-Room room_of(const Build& build, const Releases& releases, const Type& type);
+Room room_of(const Build& build, const Releases& releases, const model::Type& type);
 /// The room of each type with a budget, least first.
 std::vector<Room> room_left(const Build& build, const Releases& releases);
 
@@ -83,7 +84,7 @@ void check_limits_kept(const Release& release, const std::vector<Limit>& limits,
 void check_promises(const Release& release, Ledger& ledger);
 
 /// A generation whose promise is higher in `now`, or gone; empty if there is none.
-std::string raised_generation(const TypePromise& was, const TypePromise& now);
+std::string raised_generation(const contract::TypePromise& was, const contract::TypePromise& now);
 
 /// raw-allocation.
 void check_raw_allocations(const Build& build, Ledger& ledger);
@@ -97,4 +98,4 @@ void check_frozen(const Release& release, Ledger& ledger);
 /// new-heap-type, and notes on what only one of the two builds measured.
 void check_coverage(const Release& release, Ledger& ledger);
 
-}  // namespace memcontract
+}  // namespace memcontract::check

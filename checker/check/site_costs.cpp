@@ -8,33 +8,34 @@
 #include "checker/check/price.hpp"
 #include "checker/diff/declarations.hpp"
 
-namespace memcontract {
+namespace memcontract::check {
 namespace {
 
-using Sites = std::vector<const Allocation*>;
+using Sites = std::vector<const model::Allocation*>;
 
-bool is_use_of(const TypeUse& use, const Type& type) {
+bool is_use_of(const model::TypeUse& use, const model::Type& type) {
   return use.type.size == type.size && use.type.name == type.name && use.type.file == type.file;
 }
 
-bool is_plain_multiple(const TypeUse& use) {
+bool is_plain_multiple(const model::TypeUse& use) {
   return use.fixed != 0 || use.per_item != 0 || use.promised;
 }
 
 /// How far a use's number is in the other build from what it is at the site, at the worst.
-std::optional<Bytes> shift_of(const Release& release, const TypePair& subject, const Allocation& site,
-                              const TypeUse& use, bool site_is_old) {
-  std::vector<TypePair> pairs = {subject};
+std::optional<Bytes> shift_of(const Release& release, const diff::TypePair& subject,
+                              const model::Allocation& site, const model::TypeUse& use, bool site_is_old) {
+  std::vector<diff::TypePair> pairs = {subject};
   if (!is_use_of(use, site_is_old ? *subject.was : *subject.now)) {
     pairs.clear();
-    for (const Type* type : types_used((site_is_old ? release.then : release.now).snapshot(), site, use)) {
+    for (const model::Type* type :
+         diff::types_used((site_is_old ? release.then : release.now).snapshot(), site, use)) {
       const auto found = site_is_old ? release.types.pairs_of_was(*type) : release.types.pairs_of_now(*type);
       pairs.insert(pairs.end(), found.begin(), found.end());
     }
   }
   std::optional<Bytes> growth;
-  for (const TypePair& pair : pairs) {
-    if (same_layout(*pair.was, *pair.now)) {
+  for (const diff::TypePair& pair : pairs) {
+    if (diff::same_layout(*pair.was, *pair.now)) {
       growth = std::max<Bytes>(growth.value_or(0), 0);
       continue;
     }
@@ -47,15 +48,15 @@ std::optional<Bytes> shift_of(const Release& release, const TypePair& subject, c
 }
 
 /// The price that a site would have in the build that lacks it.
-std::optional<Price> price_elsewhere(const Release& release, const TypePair& subject, const Allocation& site,
-                                     bool site_is_old) {
+std::optional<Price> price_elsewhere(const Release& release, const diff::TypePair& subject,
+                                     const model::Allocation& site, bool site_is_old) {
   const Build& here = site_is_old ? release.then : release.now;
   const Build& there = site_is_old ? release.now : release.then;
   const bool unheard_of =
       here.allocator(site.allocator) != nullptr && there.allocator(site.allocator) == nullptr;
   Price price = Price::of(
       site, unheard_of && here.allocator(site.allocator)->heap ? here.heap_of(site) : there.heap_of(site));
-  for (const TypeUse& use : site.uses) {
+  for (const model::TypeUse& use : site.uses) {
     if (use.promised) continue;
     const auto shift = shift_of(release, subject, site, use, site_is_old);
     // With several lengths, one formula cannot say how a step changes.
@@ -66,7 +67,8 @@ std::optional<Price> price_elsewhere(const Release& release, const TypePair& sub
   return price;
 }
 
-void keep_worst(std::optional<SiteCost>& worst, const Allocation& site, const Price& was, const Price& now) {
+void keep_worst(std::optional<SiteCost>& worst, const model::Allocation& site, const Price& was,
+                const Price& now) {
   const bool varies = was.per_item != 0 || now.per_item != 0;
   const std::int64_t length = costlier_length(was, now).value_or(1);
   const SiteCost cost = {&site,
@@ -82,9 +84,9 @@ void keep_worst(std::optional<SiteCost>& worst, const Allocation& site, const Pr
 
 std::map<std::string_view, std::pair<Sites, Sites>> sites_by_function(const Sites& was, const Sites& now) {
   std::map<std::string_view, std::pair<Sites, Sites>> functions;
-  for (const Allocation* site : was) functions[site->function].first.push_back(site);
-  for (const Allocation* site : now) functions[site->function].second.push_back(site);
-  const auto size = [](const Allocation* site) { return std::pair(site->per_item, site->fixed); };
+  for (const model::Allocation* site : was) functions[site->function].first.push_back(site);
+  for (const model::Allocation* site : now) functions[site->function].second.push_back(site);
+  const auto size = [](const model::Allocation* site) { return std::pair(site->per_item, site->fixed); };
   for (auto& [name, sites] : functions) {
     std::ranges::stable_sort(sites.first, {}, size);
     std::ranges::stable_sort(sites.second, {}, size);
@@ -92,35 +94,35 @@ std::map<std::string_view, std::pair<Sites, Sites>> sites_by_function(const Site
   return functions;
 }
 
-bool is_reduced(const Allocation& site, const Type& type) {
-  return site.known && std::ranges::all_of(site.uses, [&](const TypeUse& use) {
+bool is_reduced(const model::Allocation& site, const model::Type& type) {
+  return site.known && std::ranges::all_of(site.uses, [&](const model::TypeUse& use) {
            return !is_use_of(use, type) || is_plain_multiple(use);
          });
 }
 
 /// Whether the site's own formula holds all that the type adds to it. A constant does, however it was
 /// reached.
-bool is_settled(const Allocation& site, const Type& type) {
+bool is_settled(const model::Allocation& site, const model::Type& type) {
   return is_reduced(site, type) || (site.known && site.per_item == 0);
 }
 
 }  // namespace
 
-std::optional<Bytes> extent(const Type& type, const std::string& member) {
+std::optional<Bytes> extent(const model::Type& type, const std::string& member) {
   if (member.empty()) return type.size;
-  const auto field = std::ranges::find(type.fields, member, &Field::name);
+  const auto field = std::ranges::find(type.fields, member, &model::Field::name);
   return field == type.fields.end() ? std::nullopt : std::optional(field->offset_bits / 8);
 }
 
-SiteCosts price_growth(const Release& release, const TypePair& pair) {
+SiteCosts price_growth(const Release& release, const diff::TypePair& pair) {
   SiteCosts costs;
-  const auto cannot_price = [&](const Allocation& site, bool old) {
+  const auto cannot_price = [&](const model::Allocation& site, bool old) {
     costs.unpriced = {
         site.file, site.line,
         fmt::format("it is compared exactly, because {}() uses it in a size that could not be reduced{}",
                     site.function, old ? " (in release " + release.name + ")" : "")};
   };
-  const auto price_alone = [&](const Allocation& site, bool old) {
+  const auto price_alone = [&](const model::Allocation& site, bool old) {
     const auto other = is_reduced(site, old ? *pair.was : *pair.now)
                            ? price_elsewhere(release, pair, site, old)
                            : std::nullopt;
@@ -147,12 +149,12 @@ SiteCosts price_growth(const Release& release, const TypePair& pair) {
   return costs;
 }
 
-std::optional<SiteCost> price_heap_change(const Release& release, const TypePair& pair) {
+std::optional<SiteCost> price_heap_change(const Release& release, const diff::TypePair& pair) {
   std::optional<SiteCost> worst;
-  for (const Allocation* site : release.paid_sites_then(*pair.was)) {
-    const HeapModel& heap = release.then.heap_of(*site);
+  for (const model::Allocation* site : release.paid_sites_then(*pair.was)) {
+    const contract::HeapModel& heap = release.then.heap_of(*site);
     // The default model stands for a heap that nobody had described yet, not for one that was free.
-    if (heap == HeapModel{} || heap == release.now.heap_of(*site) || !site->known) continue;
+    if (heap == contract::HeapModel{} || heap == release.now.heap_of(*site) || !site->known) continue;
     const auto price = price_elsewhere(release, pair, *site, true);
     if (price) keep_worst(worst, *site, Price::of(*site, heap), *price);
   }
@@ -160,25 +162,25 @@ std::optional<SiteCost> price_heap_change(const Release& release, const TypePair
                                                                                         : std::nullopt;
 }
 
-bool used_offset_grew(const Release& release, const TypePair& pair) {
-  return std::ranges::any_of(release.now.sites(*pair.now), [&](const Allocation* site) {
-    return std::ranges::any_of(site->uses, [&](const TypeUse& use) {
+bool used_offset_grew(const Release& release, const diff::TypePair& pair) {
+  return std::ranges::any_of(release.now.sites(*pair.now), [&](const model::Allocation* site) {
+    return std::ranges::any_of(site->uses, [&](const model::TypeUse& use) {
       if (use.member.empty() || !is_use_of(use, *pair.now)) return false;
       // The offset of a member's member is not recorded, so any change of layout may have moved it.
       const auto was = extent(*pair.was, use.member);
       const auto now = extent(*pair.now, use.member);
-      return now ? was && *now > *was : !same_layout(*pair.was, *pair.now);
+      return now ? was && *now > *was : !diff::same_layout(*pair.was, *pair.now);
     });
   });
 }
 
-Bytes rounding_room(const Build& build, const Type& type) {
+Bytes rounding_room(const Build& build, const model::Type& type) {
   const Sites sites = build.paid_sites(type);
   const auto absorbed = [&](Bytes growth) {
-    return std::ranges::all_of(sites, [&](const Allocation* site) {
+    return std::ranges::all_of(sites, [&](const model::Allocation* site) {
       const Price price = Price::of(*site, build.heap_of(*site));
       Price grown = price;
-      for (const TypeUse& use : site->uses) {
+      for (const model::TypeUse& use : site->uses) {
         if (!is_use_of(use, type) || use.promised) continue;
         grown.fixed += use.fixed * growth;
         grown.per_item += use.per_item * growth;
@@ -186,9 +188,9 @@ Bytes rounding_room(const Build& build, const Type& type) {
       return is_reduced(*site, type) && !costlier_length(price, grown);
     });
   };
-  const auto promised = [&](const Allocation* site) {
-    return std::ranges::all_of(site->uses,
-                               [&](const TypeUse& use) { return !is_use_of(use, type) || use.promised; });
+  const auto promised = [&](const model::Allocation* site) {
+    return std::ranges::all_of(
+        site->uses, [&](const model::TypeUse& use) { return !is_use_of(use, type) || use.promised; });
   };
   // Padding at allocation is room of another kind, and has no end that rounding would set.
   if (std::ranges::all_of(sites, promised)) return 0;
@@ -198,4 +200,4 @@ Bytes rounding_room(const Build& build, const Type& type) {
          (std::ranges::partition_point(steps, [&](int n) { return absorbed(n * step); }) - steps.begin());
 }
 
-}  // namespace memcontract
+}  // namespace memcontract::check

@@ -8,10 +8,10 @@
 
 #include "checker/check/release.hpp"
 
-namespace memcontract {
+namespace memcontract::check {
 
 struct SiteCost {
-  const Allocation* site = nullptr;
+  const model::Allocation* site = nullptr;
   std::optional<std::int64_t> length;  ///< set where the size depends on one
   Bytes was = 0;
   Bytes now = 0;
@@ -25,18 +25,18 @@ struct SiteCosts {
 };
 
 /// The size of a type or, with a member, that member's offset.
-std::optional<Bytes> extent(const Type& type, const std::string& member);
+std::optional<Bytes> extent(const model::Type& type, const std::string& member);
 
 /// Prices the sites of a type that grew.
-SiteCosts price_growth(const Release& release, const TypePair& pair);
+SiteCosts price_growth(const Release& release, const diff::TypePair& pair);
 
 /// The site at which a change of heap model alone raises the cost of a type most, if it does.
-std::optional<SiteCost> price_heap_change(const Release& release, const TypePair& pair);
+std::optional<SiteCost> price_heap_change(const Release& release, const diff::TypePair& pair);
 
 /// Whether a member whose offset some site uses has moved up.
-bool used_offset_grew(const Release& release, const TypePair& pair);
+bool used_offset_grew(const Release& release, const diff::TypePair& pair);
 
 /// How many bytes a type can grow by before any of its sites costs more.
-Bytes rounding_room(const Build& build, const Type& type);
+Bytes rounding_room(const Build& build, const model::Type& type);
 
-}  // namespace memcontract
+}  // namespace memcontract::check

@@ -7,38 +7,39 @@
 #include "checker/check/rules.hpp"
 #include "checker/heap/difference.hpp"
 
-namespace memcontract {
+namespace memcontract::check {
 namespace {
 
-const WorkloadRun* find_run(const Snapshot& snapshot, const std::string& name) {
-  const auto found = std::ranges::find(snapshot.workloads, name, &WorkloadRun::name);
+const model::WorkloadRun* find_run(const model::Snapshot& snapshot, const std::string& name) {
+  const auto found = std::ranges::find(snapshot.workloads, name, &model::WorkloadRun::name);
   return found == snapshot.workloads.end() ? nullptr : &*found;
 }
 
-Finding workload_finding(const char* rule, const Workload& workload, const Ledger& ledger) {
+Finding workload_finding(const char* rule, const contract::Workload& workload, const Ledger& ledger) {
   const Remark place = ledger.at(workload.position, "");
   return {.rule = rule, .subject = workload.name, .file = place.file, .line = place.line};
 }
 
-std::vector<Remark> peak_details(const HeapSummary& was, const HeapSummary& now) {
+std::vector<Remark> peak_details(const model::HeapSummary& was, const model::HeapSummary& now) {
   if (was.model != now.model)
     return {{.message = "the heap model changed, so the live peak is compared as requested"}};
-  const std::vector<PeakPart> parts = explain_peak(was, now);
+  const std::vector<heap::PeakPart> parts = heap::explain_peak(was, now);
   const std::size_t most = parts.size() > 7 ? 6 : 7;
   std::vector<Remark> details;
   Bytes rest = now.live_peak - was.live_peak;
-  for (const PeakPart& part : std::span(parts).first(std::min(most, parts.size()))) {
-    details.push_back({.message = part_text(part)});
+  for (const heap::PeakPart& part : std::span(parts).first(std::min(most, parts.size()))) {
+    details.push_back({.message = heap::part_text(part)});
     rest -= part.bytes;
   }
   if (parts.size() > most)
-    details.push_back(
-        {.message = fmt::format("{} smaller changes = {}", parts.size() - most, grouped_number(rest, true))});
+    details.push_back({.message = fmt::format("{} smaller changes = {}", parts.size() - most,
+                                              heap::grouped_number(rest, true))});
   return details;
 }
 
 /// A release has one grant, so the lines to paste are those for its neediest app.
-std::string grant_help(const Reserve& reserve, const std::string& release, Bytes own, Bytes for_all) {
+std::string grant_help(const contract::Reserve& reserve, const std::string& release, Bytes own,
+                       Bytes for_all) {
   const Bytes grant = std::max(own, for_all);
   return fmt::format(
       "a grant of {} bytes would do{}: `reserve: {{total: {}, grants: {{{:?}: {}}}}}`, with "
@@ -48,15 +49,15 @@ std::string grant_help(const Reserve& reserve, const std::string& release, Bytes
 }
 
 /// The live peaks of two runs, in terms that can be compared.
-std::pair<Bytes, Bytes> live_peaks(const WorkloadRun& was, const WorkloadRun& now) {
+std::pair<Bytes, Bytes> live_peaks(const model::WorkloadRun& was, const model::WorkloadRun& now) {
   if (was.heap.model != now.heap.model) return {was.requested_peak, now.requested_peak};
   return {was.heap.live_peak, now.heap.live_peak};
 }
 
-Bytes largest_growth(const Snapshot& then, const Snapshot& today) {
+Bytes largest_growth(const model::Snapshot& then, const model::Snapshot& today) {
   Bytes largest = 0;
-  for (const WorkloadRun& now : today.workloads) {
-    const WorkloadRun* was = find_run(then, now.name);
+  for (const model::WorkloadRun& now : today.workloads) {
+    const model::WorkloadRun* was = find_run(then, now.name);
     if (was == nullptr || !was->heap.complete || !now.heap.complete) continue;
     const auto [live_was, live_now] = live_peaks(*was, now);
     largest = std::max({largest, live_now - live_was, now.heap.high_water - was->heap.high_water});
@@ -64,11 +65,11 @@ Bytes largest_growth(const Snapshot& then, const Snapshot& today) {
   return largest;
 }
 
-void compare_workload(const Workload& workload, const WorkloadRun& then, const WorkloadRun& today,
-                      const Release& release, Ledger& ledger) {
-  const HeapSummary& was = then.heap;
-  const HeapSummary& now = today.heap;
-  const auto grew = [](const TypePair& pair) { return pair.now->size > pair.was->size; };
+void compare_workload(const contract::Workload& workload, const model::WorkloadRun& then,
+                      const model::WorkloadRun& today, const Release& release, Ledger& ledger) {
+  const model::HeapSummary& was = then.heap;
+  const model::HeapSummary& now = today.heap;
+  const auto grew = [](const diff::TypePair& pair) { return pair.now->size > pair.was->size; };
   if (!today.build_id.empty() && today.build_id == then.build_id &&
       std::ranges::any_of(release.types.pairs(), grew)) {
     Remark stale = ledger.at(
@@ -94,18 +95,18 @@ void compare_workload(const Workload& workload, const WorkloadRun& then, const W
   finding.now = live_over ? live_now : now.high_water;
   finding.message = fmt::format(
       "'{}' needs more heap than on release {}: live peak {} -> {} bytes ({}), high water {} -> {} ({})",
-      workload.name, release.name, grouped_number(live_was), grouped_number(live_now),
-      grouped_number(live_growth, true), grouped_number(was.high_water), grouped_number(now.high_water),
-      grouped_number(high_growth, true));
+      workload.name, release.name, heap::grouped_number(live_was), heap::grouped_number(live_now),
+      heap::grouped_number(live_growth, true), heap::grouped_number(was.high_water),
+      heap::grouped_number(now.high_water), heap::grouped_number(high_growth, true));
   finding.details = peak_details(was, now);
-  const Reserve& reserve = ledger.contract().reserve;
+  const contract::Reserve& reserve = ledger.contract().reserve;
   const Bytes grant = reserve.grant(release.name);
   if (starved) {
     finding.details.push_back({.message = fmt::format("{} of its requests failed, and {} did then",
                                                       now.failed_requests, was.failed_requests)});
     finding.help = {"run it on a larger heap, to learn what it needs"};
   } else if ((!live_over || live_growth <= grant) && (!high_over || high_growth <= grant)) {
-    finding.message += fmt::format(", which that release's grant of {} covers", grouped_number(grant));
+    finding.message += fmt::format(", which that release's grant of {} covers", heap::grouped_number(grant));
     return ledger.allow(std::move(finding));
   } else {
     if (grant > 0)
@@ -118,8 +119,8 @@ void compare_workload(const Workload& workload, const WorkloadRun& then, const W
   ledger.report(std::move(finding), {{workload.name}, ceiling});
 }
 
-AppSummary check_workload(const Workload& workload, const WorkloadRun& run, const Releases& releases,
-                          Ledger& ledger) {
+AppSummary check_workload(const contract::Workload& workload, const model::WorkloadRun& run,
+                          const Releases& releases, Ledger& ledger) {
   AppSummary summary = {workload.name, workload.budget, run.heap};
   if (!run.heap.complete) {
     ledger.problem(
@@ -133,12 +134,12 @@ AppSummary check_workload(const Workload& workload, const WorkloadRun& run, cons
     finding.was = workload.budget;
     finding.now = need;
     finding.message = fmt::format("'{}' takes {} bytes of heap, {} over its budget of {}", workload.name,
-                                  grouped_number(need), grouped_number(need - *workload.budget),
-                                  grouped_number(*workload.budget));
+                                  heap::grouped_number(need), heap::grouped_number(need - *workload.budget),
+                                  heap::grouped_number(*workload.budget));
     ledger.report(std::move(finding), {{workload.name}, need});
   }
   for (const Release& release : releases) {
-    const WorkloadRun* was = find_run(release.then.snapshot(), workload.name);
+    const model::WorkloadRun* was = find_run(release.then.snapshot(), workload.name);
     if (was == nullptr || !was->heap.complete) {
       ledger.note({.message = fmt::format("not covered, because release {} did not measure it: workload '{}'",
                                           release.name, workload.name)});
@@ -151,8 +152,8 @@ AppSummary check_workload(const Workload& workload, const WorkloadRun& run, cons
 }
 
 void check_workloads_kept(const Release& release, const std::string& target, Ledger& ledger) {
-  for (const WorkloadRun& run : release.then.snapshot().workloads) {
-    const auto is_it = [&](const Workload& workload) {
+  for (const model::WorkloadRun& run : release.then.snapshot().workloads) {
+    const auto is_it = [&](const contract::Workload& workload) {
       return workload.name == run.name && workload.is_of(target);
     };
     // check_limits_kept() speaks for one that had a budget.
@@ -171,12 +172,12 @@ void check_workloads_kept(const Release& release, const std::string& target, Led
   }
 }
 
-void tell_prediction(const Prediction& app, const std::string& release, Bytes largest_shortfall,
+void tell_prediction(const replay::Prediction& app, const std::string& release, Bytes largest_shortfall,
                      Ledger& ledger) {
   if (!app.problems.empty())
     return ledger.note(
         {app.trace, 0, "no estimate, because the trace cannot be replayed: " + app.problems.front()});
-  const Reserve& reserve = ledger.contract().reserve;
+  const contract::Reserve& reserve = ledger.contract().reserve;
   if (app.shortfall <= reserve.grant(release)) return;
   Finding finding = {.rule = "predicted-growth",
                      .subject = std::filesystem::path(app.trace).stem(),
@@ -186,10 +187,11 @@ void tell_prediction(const Prediction& app, const std::string& release, Bytes la
                      .file = app.trace};
   finding.message =
       fmt::format("by an estimate, '{}' would need {} bytes of heap, and needed {} on release {}{}",
-                  finding.subject, grouped_number(app.need_now), grouped_number(app.need_was), release,
-                  app.now.size == 0 ? "" : "; it has " + grouped_number(app.now.size));
-  for (const PredictedCause& cause : std::span(app.causes).first(std::min<std::size_t>(3, app.causes.size())))
-    finding.details.push_back({.message = cause_text(cause)});
+                  finding.subject, heap::grouped_number(app.need_now), heap::grouped_number(app.need_was),
+                  release, app.now.size == 0 ? "" : "; it has " + heap::grouped_number(app.now.size));
+  for (const replay::PredictedCause& cause :
+       std::span(app.causes).first(std::min<std::size_t>(3, app.causes.size())))
+    finding.details.push_back({.message = replay::cause_text(cause)});
   finding.details.push_back(
       {.message = fmt::format("{:.0f}% of its peak has no known type or site", app.unattributed * 100)});
   finding.help = {grant_help(reserve, release, app.shortfall, largest_shortfall)};
@@ -202,9 +204,9 @@ void tell_prediction(const Prediction& app, const std::string& release, Bytes la
 std::vector<AppSummary> check_workloads(const TargetInput& input, const Releases& releases, Ledger& ledger) {
   std::vector<AppSummary> apps;
   std::size_t skipped = 0;
-  for (const Workload& workload : ledger.contract().workloads) {
+  for (const contract::Workload& workload : ledger.contract().workloads) {
     if (!workload.is_of(input.target->name)) continue;
-    if (const WorkloadRun* run = find_run(input.snapshot, workload.name)) {
+    if (const model::WorkloadRun* run = find_run(input.snapshot, workload.name)) {
       apps.push_back(check_workload(workload, *run, releases, ledger));
     } else {
       ledger.excuse_waivers_of(workload.name);
@@ -216,9 +218,9 @@ std::vector<AppSummary> check_workloads(const TargetInput& input, const Releases
         {.message = fmt::format("not covered, because they were skipped: {} of the workloads", skipped)});
   for (const Release& release : releases) check_workloads_kept(release, input.target->name, ledger);
   for (const auto& [release, predictions] : input.predictions) {
-    for (const Prediction& app : predictions)
+    for (const replay::Prediction& app : predictions)
       tell_prediction(app, release, predictions.front().shortfall, ledger);
-    const auto worst = std::ranges::max_element(predictions, {}, &Prediction::unattributed);
+    const auto worst = std::ranges::max_element(predictions, {}, &replay::Prediction::unattributed);
     ledger.note({.message = fmt::format("estimated from {} of release {}'s field traces; up to {:.0f}% of a "
                                         "peak has no known type or site",
                                         predictions.size(), release, worst->unattributed * 100)});
@@ -227,7 +229,7 @@ std::vector<AppSummary> check_workloads(const TargetInput& input, const Releases
 }
 
 void check_reserve(Ledger& ledger) {
-  const Contract& contract = ledger.contract();
+  const contract::Contract& contract = ledger.contract();
   for (const auto& [release, grant] : contract.reserve.grants) {
     if (grant.bytes <= contract.reserve.total || contract.retired.contains(release)) continue;
     const Remark place = ledger.at(grant.position, "");
@@ -244,4 +246,4 @@ void check_reserve(Ledger& ledger) {
   }
 }
 
-}  // namespace memcontract
+}  // namespace memcontract::check

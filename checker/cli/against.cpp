@@ -8,31 +8,31 @@
 #include "checker/check/code_file.hpp"
 #include "checker/cli/baselines_folder.hpp"
 #include "checker/cli/builds.hpp"
+#include "checker/support/error.hpp"
 #include "checker/support/files.hpp"
-#include "contract/error.hpp"
 
-namespace memcontract {
+namespace memcontract::cli {
 
-Against::Against(Contract today, const Options& options)
+Against::Against(contract::Contract today, const Options& options)
     : ref_(options.against), today_(std::move(today)), commit_(today_.root, ref_) {
   fs::path file = today_.root / today_.file.filename();
   auto text = commit_.read(file);
   if (!text) text = commit_.read(file = commit_.former_path(file));
   if (!text) return;
-  then_ = parse_contract(std::move(*text), commit_.name_of(file), file.parent_path());
+  then_ = contract::parse_contract(std::move(*text), commit_.name_of(file), file.parent_path());
   loosenings_.emplace(*then_, today_, ref_);
   if (then_->lines != today_.lines) compare_promises(options);
 }
 
 void Against::compare_promises(const Options& options) {
-  Contract builds = today_;
+  contract::Contract builds = today_;
   const auto targets = use_named_build(builds, options);
   // What to look for is the ref's. Where to look, and so every program that runs, is today's.
-  Contract search = *then_;
+  contract::Contract search = *then_;
   search.root = today_.root;
   search.workloads.clear();
-  for (const Target* target : targets) {
-    const auto was = std::ranges::find(search.targets, target->name, &Target::name);
+  for (const contract::Target* target : targets) {
+    const auto was = std::ranges::find(search.targets, target->name, &contract::Target::name);
     if (was == search.targets.end()) continue;
     was->build = target->build;
     was->elf = target->elf;
@@ -41,31 +41,31 @@ void Against::compare_promises(const Options& options) {
   }
 }
 
-void Against::restore_baselines(TargetInput& input, const std::vector<std::string>& releases) {
-  const Target& target = *input.target;
+void Against::restore_baselines(check::TargetInput& input, const std::vector<std::string>& releases) {
+  const contract::Target& target = *input.target;
   for (const std::string& release : releases) {
     const fs::path file = then_->baselines / release / (target.name + ".json");
     const auto text = commit_.read(file);
     if (!text) continue;
-    const auto today = std::ranges::find(input.baselines, release, &Baseline::release);
+    const auto today = std::ranges::find(input.baselines, release, &check::Baseline::release);
     const bool present = today != input.baselines.end();
-    const auto code = commit_.read(code_file_of(file));
+    const auto code = commit_.read(check::code_file_of(file));
     const bool has_same_code =
-        !present || !today->snapshot.code || code == read_file(code_file_of(today->file));
-    if (present && has_same_code && read_file(today->file) == *text) continue;
-    Baseline was = parse_baseline(*text, commit_.name_of(file), [&] {
+        !present || !today->snapshot.code || code == support::read_file(check::code_file_of(today->file));
+    if (present && has_same_code && support::read_file(today->file) == *text) continue;
+    check::Baseline was = check::parse_baseline(*text, commit_.name_of(file), [&] {
       if (!code)
-        throw InputError(commit_.name_of(code_file_of(file)) +
+        throw InputError(commit_.name_of(check::code_file_of(file)) +
                          ": the release's code was not committed with its baseline");
       return *code;
     });
     was.release = release;
-    if (present && baseline_text(was) == baseline_text(*today)) {
+    if (present && check::baseline_text(was) == check::baseline_text(*today)) {
       today->snapshot.code = was.snapshot.code;
       continue;
     }
 
-    const std::string path = project_path(file, fs::current_path());
+    const std::string path = support::project_path(file, fs::current_path());
     std::vector<std::string> help = {fmt::format("`git checkout {} -- {}` restores it", ref_, path)};
     if (!present) help.emplace_back("to end support for a release, list it under `retired` with the reason");
     if (!commit_.is_merged())
@@ -74,16 +74,17 @@ void Against::restore_baselines(TargetInput& input, const std::vector<std::strin
       continue;
     if (present) input.baselines.erase(today);
     input.baselines.insert(
-        std::ranges::upper_bound(input.baselines, release, release_before, &Baseline::release),
+        std::ranges::upper_bound(input.baselines, release, check::release_before, &check::Baseline::release),
         std::move(was));
-    std::erase_if(input.other_releases, [&](const OtherRelease& other) { return other.name == release; });
+    std::erase_if(input.other_releases,
+                  [&](const check::OtherRelease& other) { return other.name == release; });
   }
 }
 
-CheckResult Against::check(const Contract& contract, std::vector<TargetInput>& inputs,
-                           bool baseline_optional) {
+check::CheckResult Against::check(const contract::Contract& contract, std::vector<check::TargetInput>& inputs,
+                                  bool baseline_optional) {
   if (!then_) {
-    CheckResult result = memcontract::check(contract, inputs, baseline_optional);
+    check::CheckResult result = check::check(contract, inputs, baseline_optional);
     result.against = ref_;
     result.new_waivers = today_.waivers;
     result.notes.push_back({"",
@@ -98,8 +99,8 @@ CheckResult Against::check(const Contract& contract, std::vector<TargetInput>& i
     if (today_.retired.contains(release)) loosenings_->retire(release);
     return today_.retired.contains(release);
   });
-  for (TargetInput& input : inputs) restore_baselines(input, releases);
-  CheckResult result = memcontract::check(contract, inputs, baseline_optional, [&](Ledger& ledger) {
+  for (check::TargetInput& input : inputs) restore_baselines(input, releases);
+  check::CheckResult result = check::check(contract, inputs, baseline_optional, [&](check::Ledger& ledger) {
     if (!in_view) {
       ledger.problem(ledger.at(
           {},
@@ -113,4 +114,4 @@ CheckResult Against::check(const Contract& contract, std::vector<TargetInput>& i
   return result;
 }
 
-}  // namespace memcontract
+}  // namespace memcontract::cli

@@ -7,31 +7,34 @@
 #include "checker/cli/commands.hpp"
 #include "checker/cli/repository.hpp"
 
-namespace memcontract {
+namespace memcontract::cli {
 
 /// `check --against REF`. The ref's contract and baselines are only ever read as data.
 class Against {
  public:
   /// Throws InputError if the ref, or its contract, cannot be read.
-  Against(Contract today, const Options& options);
+  Against(contract::Contract today, const Options& options);
   Against(const Against&) = delete;
   Against& operator=(const Against&) = delete;
 
   /// Today's contract, with what it has loosened undone.
-  [[nodiscard]] const Contract& enforced() const { return loosenings_ ? loosenings_->enforced() : today_; }
+  [[nodiscard]] const contract::Contract& enforced() const {
+    return loosenings_ ? loosenings_->enforced() : today_;
+  }
 
   /// Puts the ref's baselines in place of those that were removed or edited, and checks.
-  CheckResult check(const Contract& contract, std::vector<TargetInput>& inputs, bool baseline_optional);
+  check::CheckResult check(const contract::Contract& contract, std::vector<check::TargetInput>& inputs,
+                           bool baseline_optional);
 
  private:
   void compare_promises(const Options& options);
-  void restore_baselines(TargetInput& input, const std::vector<std::string>& releases);
+  void restore_baselines(check::TargetInput& input, const std::vector<std::string>& releases);
 
   std::string ref_;
-  Contract today_;
+  contract::Contract today_;
   Commit commit_;
-  std::optional<Contract> then_;
-  std::optional<Loosenings> loosenings_;
+  std::optional<contract::Contract> then_;
+  std::optional<check::Loosenings> loosenings_;
 };
 
-}  // namespace memcontract
+}  // namespace memcontract::cli

@@ -5,13 +5,13 @@
 
 #include "checker/check/baseline_json.hpp"
 #include "checker/cli/builds.hpp"
+#include "checker/support/error.hpp"
 #include "checker/support/files.hpp"
-#include "contract/error.hpp"
 
-namespace memcontract {
+namespace memcontract::cli {
 namespace {
 
-std::vector<std::string> supported_releases(const Contract& contract) {
+std::vector<std::string> supported_releases(const contract::Contract& contract) {
   std::vector<std::string> releases;
   if (!fs::exists(fs::symlink_status(contract.baselines))) return releases;
   if (!fs::is_directory(contract.baselines)) {
@@ -23,7 +23,7 @@ std::vector<std::string> supported_releases(const Contract& contract) {
     if (!entry.exists()) throw InputError(entry.path().string() + ": the link to this release leads nowhere");
     if (entry.is_directory()) releases.push_back(name);
   }
-  std::ranges::sort(releases, release_before);
+  std::ranges::sort(releases, check::release_before);
   return releases;
 }
 
@@ -39,13 +39,14 @@ std::vector<std::string> targets_in(const fs::path& release_folder) {
 
 }  // namespace
 
-fs::path baseline_file(const Contract& contract, const std::string& release, const Target& target) {
-  return project_path(contract.baselines / release / (target.name + ".json"), fs::current_path());
+fs::path baseline_file(const contract::Contract& contract, const std::string& release,
+                       const contract::Target& target) {
+  return support::project_path(contract.baselines / release / (target.name + ".json"), fs::current_path());
 }
 
-TargetInput gather_target(const Contract& contract, const Target& target) {
-  TargetInput input = {.target = &target};
-  std::vector<std::future<Baseline>> baselines;  // read while the build is measured
+check::TargetInput gather_target(const contract::Contract& contract, const contract::Target& target) {
+  check::TargetInput input = {.target = &target};
+  std::vector<std::future<check::Baseline>> baselines;  // read while the build is measured
   for (const std::string& release : supported_releases(contract)) {
     std::vector<std::string> targets = targets_in(contract.baselines / release);
     if (std::ranges::count(targets, target.name) == 0) {
@@ -54,7 +55,7 @@ TargetInput gather_target(const Contract& contract, const Target& target) {
     }
     baselines.push_back(
         std::async(std::launch::async, [release, file = baseline_file(contract, release, target)] {
-          Baseline baseline = read_baseline(file);
+          check::Baseline baseline = check::read_baseline(file);
           baseline.release = release;
           return baseline;
         }));
@@ -64,4 +65,4 @@ TargetInput gather_target(const Contract& contract, const Target& target) {
   return input;
 }
 
-}  // namespace memcontract
+}  // namespace memcontract::cli

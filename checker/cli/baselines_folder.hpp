@@ -5,13 +5,13 @@
 
 #include "checker/check/check.hpp"
 
-namespace memcontract {
+namespace memcontract::cli {
 
 /// Where a baseline is kept: relative to the current folder if it is below it.
-std::filesystem::path baseline_file(const Contract& contract, const std::string& release,
-                                    const Target& target);
+std::filesystem::path baseline_file(const contract::Contract& contract, const std::string& release,
+                                    const contract::Target& target);
 
 /// A target's baselines and its build, measured. Throws InputError for a baseline that cannot be read.
-TargetInput gather_target(const Contract& contract, const Target& target);
+check::TargetInput gather_target(const contract::Contract& contract, const contract::Target& target);
 
-}  // namespace memcontract
+}  // namespace memcontract::cli

@@ -6,18 +6,18 @@
 
 #include "checker/cli/console.hpp"
 #include "checker/extract/measure.hpp"
+#include "checker/support/error.hpp"
 #include "checker/support/files.hpp"
-#include "contract/error.hpp"
 
-namespace memcontract {
+namespace memcontract::cli {
 namespace {
 
-Snapshot measure_with_progress(MeasureRequest request, const std::string& label) {
+model::Snapshot measure_with_progress(extract::MeasureRequest request, const std::string& label) {
   ProgressLine progress(label);
   request.progress = [&](std::string_view stage, std::size_t done, std::size_t total) {
     progress.show(stage, done, total);
   };
-  return measure(request);
+  return extract::measure(request);
 }
 
 fs::path real_path(const fs::path& path) {
@@ -32,7 +32,7 @@ fs::path named_build(const Options& options) {
   return options.build.empty() ? fs::path() : real_path(options.build);
 }
 
-bool is_named(const Target& target, const Options& options) {
+bool is_named(const contract::Target& target, const Options& options) {
   if (!options.build.empty())
     return !target.build.empty() && database_of(target.build) == database_of(options.build);
   return std::ranges::count(target.elf, real_path(options.elf.front()), real_path) != 0;
@@ -40,11 +40,11 @@ bool is_named(const Target& target, const Options& options) {
 
 }  // namespace
 
-Snapshot measure_target(const Contract& contract, const Target& target) {
-  return measure_with_progress(request_for(contract, target), target.name + ": ");
+model::Snapshot measure_target(const contract::Contract& contract, const contract::Target& target) {
+  return measure_with_progress(extract::request_for(contract, target), target.name + ": ");
 }
 
-Snapshot measure_named(const fs::path& root, const Options& options, std::vector<std::string> apis) {
+model::Snapshot measure_named(const fs::path& root, const Options& options, std::vector<std::string> apis) {
   return measure_with_progress({.root = real_path(root),
                                 .build = named_build(options),
                                 .elf = {options.elf.begin(), options.elf.end()},
@@ -53,23 +53,24 @@ Snapshot measure_named(const fs::path& root, const Options& options, std::vector
                                "");
 }
 
-std::optional<Contract> optional_contract(const Options& options) {
+std::optional<contract::Contract> optional_contract(const Options& options) {
   if (options.contract.empty() && options.target.empty() && !fs::exists(default_contract)) return {};
-  return load_contract(options.contract_file());
+  return contract::load_contract(options.contract_file());
 }
 
-Target one_target(const Contract& contract, const Options& options) {
-  auto targets = select_targets(contract, options.target);
+contract::Target one_target(const contract::Contract& contract, const Options& options) {
+  auto targets = contract::select_targets(contract, options.target);
   if (targets.size() > 1 && options.names_build()) {
-    std::erase_if(targets, [&](const Target* target) { return !is_named(*target, options); });
+    std::erase_if(targets, [&](const contract::Target* target) { return !is_named(*target, options); });
   }
   if (targets.size() != 1) {
     std::string names;
-    for (const Target& target : contract.targets) names += (names.empty() ? "" : ", ") + target.name;
+    for (const contract::Target& target : contract.targets)
+      names += (names.empty() ? "" : ", ") + target.name;
     throw InputError(fmt::format("{}: it has several targets ({}); pick one with --target",
                                  contract.file.string(), names));
   }
-  Target target = *targets.front();
+  contract::Target target = *targets.front();
   if (options.names_build()) {
     target.build = named_build(options);
     target.elf.assign(options.elf.begin(), options.elf.end());
@@ -77,9 +78,10 @@ Target one_target(const Contract& contract, const Options& options) {
   return target;
 }
 
-std::vector<const Target*> use_named_build(Contract& contract, const Options& options) {
-  if (!options.names_build()) return select_targets(contract, options.target);
-  Target& target = *std::ranges::find(contract.targets, one_target(contract, options).name, &Target::name);
+std::vector<const contract::Target*> use_named_build(contract::Contract& contract, const Options& options) {
+  if (!options.names_build()) return contract::select_targets(contract, options.target);
+  contract::Target& target =
+      *std::ranges::find(contract.targets, one_target(contract, options).name, &contract::Target::name);
   if (!target.build.empty() && !options.build.empty()) target.build = named_build(options);
   for (const fs::path file : options.elf) {
     for (fs::path& listed : target.elf) {
@@ -89,7 +91,7 @@ std::vector<const Target*> use_named_build(Contract& contract, const Options& op
   return {&target};
 }
 
-Snapshot measure_without_contract(const Options& options, std::vector<std::string> apis) {
+model::Snapshot measure_without_contract(const Options& options, std::vector<std::string> apis) {
   if (!options.names_build()) {
     throw InputError(fmt::format("there is no {} here; name a build with -p or --elf, or a contract with -c",
                                  default_contract));
@@ -97,4 +99,4 @@ Snapshot measure_without_contract(const Options& options, std::vector<std::strin
   return measure_named(fs::current_path(), options, std::move(apis));
 }
 
-}  // namespace memcontract
+}  // namespace memcontract::cli

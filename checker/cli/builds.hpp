@@ -7,26 +7,26 @@
 #include "checker/model/snapshot.hpp"
 #include "contract/contract.hpp"
 
-namespace memcontract {
+namespace memcontract::cli {
 
-Snapshot measure_target(const Contract& contract, const Target& target);
+model::Snapshot measure_target(const contract::Contract& contract, const contract::Target& target);
 
 /// Measures `-p` and `--elf` with no contract. Paths become relative to `root`.
-Snapshot measure_named(const std::filesystem::path& root, const Options& options,
-                       std::vector<std::string> apis = {});
+model::Snapshot measure_named(const std::filesystem::path& root, const Options& options,
+                              std::vector<std::string> apis = {});
 
 /// The contract that `-c` names, or the default one if it is there.
-std::optional<Contract> optional_contract(const Options& options);
+std::optional<contract::Contract> optional_contract(const Options& options);
 
 /// The one target that `--target`, `-p` and `--elf` mean, with the last two as its build. Throws InputError
 /// if that is unclear.
-Target one_target(const Contract& contract, const Options& options);
+contract::Target one_target(const contract::Contract& contract, const Options& options);
 
 /// The targets that the options pick. With `-p` or `--elf` that is one, whose `build` and `elf` they replace
 /// where it has those keys.
-std::vector<const Target*> use_named_build(Contract& contract, const Options& options);
+std::vector<const contract::Target*> use_named_build(contract::Contract& contract, const Options& options);
 
 /// Measures `-p` and `--elf` for a command that was run without a contract.
-Snapshot measure_without_contract(const Options& options, std::vector<std::string> apis = {});
+model::Snapshot measure_without_contract(const Options& options, std::vector<std::string> apis = {});
 
-}  // namespace memcontract
+}  // namespace memcontract::cli

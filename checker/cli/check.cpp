@@ -11,11 +11,11 @@
 #include "checker/report/text.hpp"
 #include "checker/support/files.hpp"
 
-namespace memcontract {
+namespace memcontract::cli {
 namespace {
 
 /// A result names the contract and its baselines from the current folder, and sources from the contract's.
-Locator repository_paths(const Contract& contract) {
+report::Locator repository_paths(const contract::Contract& contract) {
   fs::path top = work_tree_of(contract.root);
   if (top.empty()) top = fs::current_path();
   return [&contract, top, known = std::map<std::string, std::string>()](const std::string& file) mutable {
@@ -24,7 +24,7 @@ Locator repository_paths(const Contract& contract) {
     for (const fs::path& base :
          {file == contract.file ? fs::current_path() : contract.root, fs::current_path()}) {
       std::error_code missing;
-      const std::string path = project_path(fs::canonical(base / file, missing), top);
+      const std::string path = support::project_path(fs::canonical(base / file, missing), top);
       if (!missing) return entry->second = path.starts_with('/') ? "" : path;
     }
     return entry->second;
@@ -34,31 +34,31 @@ Locator repository_paths(const Contract& contract) {
 }  // namespace
 
 Exit run_check(const Options& options) {
-  Contract contract = load_contract(options.contract_file());
+  contract::Contract contract = contract::load_contract(options.contract_file());
   std::optional<Against> against;
   if (!options.against.empty()) contract = against.emplace(contract, options).enforced();
-  std::vector<TargetInput> inputs;
-  for (const Target* target : use_named_build(contract, options))
+  std::vector<check::TargetInput> inputs;
+  for (const contract::Target* target : use_named_build(contract, options))
     inputs.push_back(gather_target(contract, *target));
-  for (TargetInput& input : inputs) {
+  for (check::TargetInput& input : inputs) {
     if (!options.skip.empty()) break;
     measure_workloads(contract, input);
     predict_field_traces(contract, input);
   }
-  const CheckResult result = against ? against->check(contract, inputs, options.no_baseline)
-                                     : check(contract, inputs, options.no_baseline);
-  const Locator locate = repository_paths(contract);
+  const check::CheckResult result = against ? against->check(contract, inputs, options.no_baseline)
+                                            : check::check(contract, inputs, options.no_baseline);
+  const report::Locator locate = repository_paths(contract);
   emit_reports(options, "text",
-               {{"text", [&](bool) { return check_text(result); }},
-                {"json", [&](bool) { return check_json(result); }},
-                {"markdown", [&](bool) { return check_markdown(result); }},
-                {"html", [&](bool) { return check_html(result, contract, inputs); }},
-                {"sarif", [&](bool) { return check_sarif(result, locate, program_version); }},
-                {"junit", [&](bool) { return check_junit(result, locate); }},
-                {"github", [&](bool) { return check_github(result, locate); }},
-                {"gitlab", [&](bool) { return check_gitlab(result, locate); }}});
-  if (result.verdict == Verdict::pass) return Exit::ok;
-  return result.verdict == Verdict::fail ? Exit::violated : Exit::inconclusive;
+               {{"text", [&](bool) { return report::check_text(result); }},
+                {"json", [&](bool) { return report::check_json(result); }},
+                {"markdown", [&](bool) { return report::check_markdown(result); }},
+                {"html", [&](bool) { return report::check_html(result, contract, inputs); }},
+                {"sarif", [&](bool) { return report::check_sarif(result, locate, program_version); }},
+                {"junit", [&](bool) { return report::check_junit(result, locate); }},
+                {"github", [&](bool) { return report::check_github(result, locate); }},
+                {"gitlab", [&](bool) { return report::check_gitlab(result, locate); }}});
+  if (result.verdict == check::Verdict::pass) return Exit::ok;
+  return result.verdict == check::Verdict::fail ? Exit::violated : Exit::inconclusive;
 }
 
-}  // namespace memcontract
+}  // namespace memcontract::cli

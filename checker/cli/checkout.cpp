@@ -9,15 +9,15 @@
 #include "checker/cli/repository.hpp"
 #include "checker/model/json_file.hpp"
 #include "checker/report/words.hpp"
+#include "checker/support/error.hpp"
 #include "checker/support/files.hpp"
 #include "checker/support/scratch.hpp"
-#include "contract/error.hpp"
 
-namespace memcontract {
+namespace memcontract::cli {
 namespace {
 
 bool lies_in(const fs::path& path, const fs::path& folder) {
-  return path == folder || project_path(path, folder) != path;
+  return path == folder || support::project_path(path, folder) != path;
 }
 
 /// Adds today's entries that the release has none for.
@@ -30,7 +30,8 @@ void add_missing(std::vector<Entry>& then, const std::vector<Entry>& today, Key 
 
 }  // namespace
 
-Checkout::Checkout(const Contract& today, const std::vector<const Target*>& targets, const std::string& ref)
+Checkout::Checkout(const contract::Contract& today, const std::vector<const contract::Target*>& targets,
+                   const std::string& ref)
     : ref_(ref) {
   const Commit commit(today.root, ref);
   top_ = commit.top();
@@ -38,41 +39,43 @@ Checkout::Checkout(const Contract& today, const std::vector<const Target*>& targ
   folder_ = scratch_ / "checkout" / top_.filename();
   commit.check_out(folder_);
 
-  const fs::path root = today.root == top_ ? folder_ : folder_ / project_path(today.root, top_);
+  const fs::path root = today.root == top_ ? folder_ : folder_ / support::project_path(today.root, top_);
   const fs::path file = root / today.file.filename();
-  const std::string text = read_file(today.file);
-  contract_ = parse_contract(text, today.file, root);
+  const std::string text = support::read_file(today.file);
+  contract_ = contract::parse_contract(text, today.file, root);
   if (!fs::exists(file)) {
-    write_file(file, text);  // the build may look for it
+    support::write_file(file, text);  // the build may look for it
     return;
   }
-  Contract then = parse_contract(read_file(file), commit.name_of(today.root / today.file.filename()), root);
-  for (const Target* target : targets) {
-    const auto own = std::ranges::find(then.targets, target->name, &Target::name);
+  contract::Contract then = contract::parse_contract(
+      support::read_file(file), commit.name_of(today.root / today.file.filename()), root);
+  for (const contract::Target* target : targets) {
+    const auto own = std::ranges::find(then.targets, target->name, &contract::Target::name);
     if (own == then.targets.end()) {
-      tell(printable(fmt::format("memcontract: note: {} has no target '{}', so today's promises are frozen\n",
-                                 then.file.string(), target->name)));
+      tell(report::printable(
+          fmt::format("memcontract: note: {} has no target '{}', so today's promises are frozen\n",
+                      then.file.string(), target->name)));
       return;
     }
-    const Target& now = *select_targets(contract_, target->name).front();
+    const contract::Target& now = *contract::select_targets(contract_, target->name).front();
     if (now.configure.empty()) continue;
     own->configure = now.configure;
     own->build = now.build;
     own->elf = now.elf;
   }
-  for (ApiPromise& api : contract_.apis) api.budget.reset();
-  add_missing(then.allocators, contract_.allocators, &Allocator::name);
-  add_missing(then.calls, contract_.calls, &CallTargets::caller);
+  for (contract::ApiPromise& api : contract_.apis) api.budget.reset();
+  add_missing(then.allocators, contract_.allocators, &contract::Allocator::name);
+  add_missing(then.calls, contract_.calls, &contract::CallTargets::caller);
   // A name without a budget must not hide the budget that a pattern of the release gave it.
-  if (std::ranges::none_of(then.apis, [](const ApiPromise& api) {
+  if (std::ranges::none_of(then.apis, [](const contract::ApiPromise& api) {
         return api.budget && api.key.find('*') != std::string::npos;
       }))
-    add_missing(then.apis, contract_.apis, &ApiPromise::key);
+    add_missing(then.apis, contract_.apis, &contract::ApiPromise::key);
   contract_ = std::move(then);
 }
 
-void Checkout::configure(const Target& target) const {
-  const std::string place = place_text(contract_.file, target.position.line);
+void Checkout::configure(const contract::Target& target) const {
+  const std::string place = report::place_text(contract_.file, target.position.line);
   std::vector<fs::path> products = target.elf;
   if (!target.build.empty()) products.push_back(target.build);
   for (const fs::path& product : products) {
@@ -83,56 +86,57 @@ void Checkout::configure(const Target& target) const {
   }
   if (!target.configure.empty()) {
     const std::string words = fmt::format("{}", fmt::join(target.configure, " "));
-    tell(printable(fmt::format("{}: running `{}` in a checkout of {}\n", target.name, words, ref_)));
+    tell(report::printable(fmt::format("{}: running `{}` in a checkout of {}\n", target.name, words, ref_)));
     std::vector<std::string> environment = git_variables();
     environment.push_back("PWD=" + contract_.root.string());
-    const Outcome outcome =
-        run_command({target.configure, contract_.root, environment}, std::chrono::hours(24));
+    const support::Outcome outcome =
+        support::run_command({target.configure, contract_.root, environment}, std::chrono::hours(24));
     if (!outcome.failure.empty()) {
-      tell(printable(outcome.output + outcome.errors));
-      throw InputError(
-          printable(fmt::format("{}`{}` {} in the checkout of {}", place, words, outcome.failure, ref_)));
+      tell(report::printable(outcome.output + outcome.errors));
+      throw InputError(report::printable(
+          fmt::format("{}`{}` {} in the checkout of {}", place, words, outcome.failure, ref_)));
     }
   }
   for (const fs::path& product : products) {
     const fs::path file = fs::is_directory(product) ? product / "compile_commands.json" : product;
     if (fs::exists(file)) continue;
-    throw InputError(
-        fmt::format("{}the checkout of {} has no {}; {}", place, ref_, project_path(file, contract_.root),
-                    target.configure.empty()
-                        ? "give the target the command that makes it, such as `configure: [cmake, -B, "
-                          "build, -DCMAKE_EXPORT_COMPILE_COMMANDS=ON]`"
-                        : "`configure` must make it"));
+    throw InputError(fmt::format(
+        "{}the checkout of {} has no {}; {}", place, ref_, support::project_path(file, contract_.root),
+        target.configure.empty()
+            ? "give the target the command that makes it, such as `configure: [cmake, -B, "
+              "build, -DCMAKE_EXPORT_COMPILE_COMMANDS=ON]`"
+            : "`configure` must make it"));
   }
 }
 
-void Checkout::require_own_files(const Snapshot& snapshot) const {
+void Checkout::require_own_files(const model::Snapshot& snapshot) const {
   const auto require = [&](const std::string& file) {
-    if (!lies_in(file, top_) || lies_in(file, scratch_) || !fs::exists(folder_ / project_path(file, top_)))
+    if (!lies_in(file, top_) || lies_in(file, scratch_) ||
+        !fs::exists(folder_ / support::project_path(file, top_)))
       return;
     throw InputError(
         fmt::format("the build of {} reads {} from the work tree; its compile database must be made "
                     "in the checkout, by `configure`",
                     ref_, file));
   };
-  for (const Type& type : snapshot.types) require(type.file);
-  for (const Allocation& site : snapshot.allocations) require(site.file);
+  for (const model::Type& type : snapshot.types) require(type.file);
+  for (const model::Allocation& site : snapshot.allocations) require(site.file);
 }
 
-void Checkout::give_real_paths(Code& code) const {
+void Checkout::give_real_paths(model::Code& code) const {
   code::Program program = code::decode(code.program());
   const auto move = [&](std::string& file) {
-    if (lies_in(file, folder_)) file = top_ / project_path(file, folder_);
+    if (lies_in(file, folder_)) file = top_ / support::project_path(file, folder_);
   };
   for (code::Symbol& symbol : program.symbols) move(symbol.file);
   for (code::TypeSize& size : program.sizes) move(size.type.file);
   code.program = [encoded = code::encode(program)] { return encoded; };
-  code.digest = digest_of(code.program());
+  code.digest = support::digest_of(code.program());
 }
 
 std::string Checkout::with_real_paths(const std::string& json) const {
   const auto unquoted = [](const fs::path& folder) {
-    const std::string text = json_string(folder / "");
+    const std::string text = model::json_string(folder / "");
     return text.substr(1, text.size() - 2);
   };
   const std::string from = unquoted(folder_);
@@ -144,4 +148,4 @@ std::string Checkout::with_real_paths(const std::string& json) const {
   return moved.append(json, done);
 }
 
-}  // namespace memcontract
+}  // namespace memcontract::cli

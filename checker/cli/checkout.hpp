@@ -7,34 +7,35 @@
 #include "checker/model/snapshot.hpp"
 #include "contract/contract.hpp"
 
-namespace memcontract {
+namespace memcontract::cli {
 
 /// A git ref in a temporary folder that lasts until the program ends. Make it before any thread starts.
 class Checkout {
  public:
-  Checkout(const Contract& today, const std::vector<const Target*>& targets, const std::string& ref);
+  Checkout(const contract::Contract& today, const std::vector<const contract::Target*>& targets,
+           const std::string& ref);
 
   /// What the release promised: its own contract if that has the targets, and otherwise today's. Either way
   /// it is built, and searched for allocations, as today's says.
-  [[nodiscard]] const Contract& contract() const { return contract_; }
+  [[nodiscard]] const contract::Contract& contract() const { return contract_; }
 
   /// Runs the target's `configure`. Throws InputError if that fails or gives no build.
-  void configure(const Target& target) const;
+  void configure(const contract::Target& target) const;
 
   /// Throws InputError if a file of the work tree was measured in place of the checkout's.
-  void require_own_files(const Snapshot& snapshot) const;
+  void require_own_files(const model::Snapshot& snapshot) const;
 
   /// JSON with each path into the checkout as it is in the work tree.
   [[nodiscard]] std::string with_real_paths(const std::string& json) const;
   /// The same for the files that a build's code names.
-  void give_real_paths(Code& code) const;
+  void give_real_paths(model::Code& code) const;
 
  private:
   std::string ref_;
   std::filesystem::path top_;
   std::filesystem::path scratch_;
   std::filesystem::path folder_;
-  Contract contract_;
+  contract::Contract contract_;
 };
 
-}  // namespace memcontract
+}  // namespace memcontract::cli

@@ -5,7 +5,7 @@
 #include <utility>
 #include <vector>
 
-namespace memcontract {
+namespace memcontract::cli {
 
 enum class Exit { ok = 0, violated = 1, bad_input = 2, inconclusive = 3 };
 
@@ -62,4 +62,4 @@ Exit run_heap_sweep(const Options& options);
 Exit run_heap_replay(const Options& options);
 Exit run_heap_predict(const Options& options);
 
-}  // namespace memcontract
+}  // namespace memcontract::cli

@@ -8,16 +8,16 @@
 #include <cstring>
 
 #include "checker/report/words.hpp"
+#include "checker/support/error.hpp"
 #include "checker/support/files.hpp"
 #include "checker/support/scratch.hpp"
-#include "contract/error.hpp"
 
-namespace memcontract {
+namespace memcontract::cli {
 
 void emit(const Options& options, std::string_view result) {
   if (!options.output.empty() && options.output != "-") {
-    if (!fs::is_other(options.output)) defer_interrupts();  // or its draft would stay
-    write_file(options.output, result);
+    if (!fs::is_other(options.output)) support::defer_interrupts();  // or its draft would stay
+    support::write_file(options.output, result);
   } else if (std::fwrite(result.data(), 1, result.size(), stdout) != result.size() ||
              std::fflush(stdout) != 0) {
     throw InputError(fmt::format("cannot write to standard output: {}", std::strerror(errno)));
@@ -29,7 +29,7 @@ void tell(std::string_view text) {
 }
 
 ProgressLine::ProgressLine(std::string label)
-    : label_(printable(std::move(label))), on_terminal_(isatty(STDERR_FILENO) != 0) {}
+    : label_(report::printable(std::move(label))), on_terminal_(isatty(STDERR_FILENO) != 0) {}
 
 ProgressLine::~ProgressLine() {
   if (on_terminal_) tell("\r\x1b[K");
@@ -39,12 +39,12 @@ void ProgressLine::show(std::string_view stage, std::size_t done, std::size_t to
   if (on_terminal_) tell(fmt::format("\r\x1b[K{}[{}/{}] {}", label_, done, total, stage));
 }
 
-Exit tell_problems(const Snapshot& snapshot) {
-  for (const Problem& problem : snapshot.problems) {
-    tell(printable(
-        fmt::format("{}inconclusive: {}\n", place_text(problem.file, problem.line), problem.message)));
+Exit tell_problems(const model::Snapshot& snapshot) {
+  for (const model::Problem& problem : snapshot.problems) {
+    tell(report::printable(fmt::format("{}inconclusive: {}\n", report::place_text(problem.file, problem.line),
+                                       problem.message)));
   }
   return snapshot.problems.empty() ? Exit::ok : Exit::inconclusive;
 }
 
-}  // namespace memcontract
+}  // namespace memcontract::cli

@@ -5,7 +5,7 @@
 #include "checker/cli/commands.hpp"
 #include "checker/model/snapshot.hpp"
 
-namespace memcontract {
+namespace memcontract::cli {
 
 /// Writes a command's result to the `-o` file, or else to standard output. Throws InputError if that fails.
 void emit(const Options& options, std::string_view result);
@@ -29,6 +29,6 @@ class ProgressLine {
 };
 
 /// Tells of what a snapshot could not measure, and gives the exit code that follows from it.
-Exit tell_problems(const Snapshot& snapshot);
+Exit tell_problems(const model::Snapshot& snapshot);
 
-}  // namespace memcontract
+}  // namespace memcontract::cli

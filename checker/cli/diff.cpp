@@ -11,19 +11,19 @@
 #include "checker/report/text.hpp"
 #include "checker/support/parallel.hpp"
 
-namespace memcontract {
+namespace memcontract::cli {
 namespace {
 
-Snapshot read_side(const std::filesystem::path& file) {
-  if (!is_elf_file(file)) return read_snapshot_or_baseline(file);
-  return measure({.root = std::filesystem::current_path(), .elf = {file}});
+model::Snapshot read_side(const std::filesystem::path& file) {
+  if (!extract::is_elf_file(file)) return check::read_snapshot_or_baseline(file);
+  return extract::measure({.root = std::filesystem::current_path(), .elf = {file}});
 }
 
 }  // namespace
 
 Exit run_diff(const Options& options) {
-  std::array<Snapshot, 2> sides;
-  parallel_for(sides.size(), [&](std::size_t side, std::size_t) {
+  std::array<model::Snapshot, 2> sides;
+  support::parallel_for(sides.size(), [&](std::size_t side, std::size_t) {
     sides.at(side) = read_side(side == 0 ? options.old_file : options.new_file);
   });
   const auto& [was, now] = sides;
@@ -31,15 +31,15 @@ Exit run_diff(const Options& options) {
   if (was.coverage.sources != now.coverage.sources) {
     tell("memcontract: note: an ELF file lacks unused types, so only those in both builds are compared\n");
   }
-  const std::vector<TypeChange> changes = diff_types(was, now);
+  const std::vector<diff::TypeChange> changes = diff::diff_types(was, now);
   const std::string title = "From " + options.old_file + " to " + options.new_file + '.';
   emit_reports(options, "text",
-               {{"text", [&](bool colour) { return diff_text(changes, colour); }},
-                {"json", [&](bool) { return diff_json(changes); }},
-                {"markdown", [&](bool) { return diff_markdown(changes); }},
-                {"html", [&](bool) { return diff_html(sides[0], sides[1], changes, title); }}});
+               {{"text", [&](bool colour) { return report::diff_text(changes, colour); }},
+                {"json", [&](bool) { return report::diff_json(changes); }},
+                {"markdown", [&](bool) { return report::diff_markdown(changes); }},
+                {"html", [&](bool) { return report::diff_html(sides[0], sides[1], changes, title); }}});
   const Exit old_side = tell_problems(was);
   return std::max(old_side, tell_problems(now));
 }
 
-}  // namespace memcontract
+}  // namespace memcontract::cli

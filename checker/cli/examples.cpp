@@ -5,7 +5,7 @@
 
 #include "contract/rules.hpp"
 
-namespace memcontract {
+namespace memcontract::cli {
 
 std::string help_examples(const std::string& command) {
   constexpr auto examples = std::to_array<std::string_view>({
@@ -38,8 +38,8 @@ std::string help_examples(const std::string& command) {
   }
   if (command != "explain") return text;
   text += "\n\nRules:";
-  for (const Rule& rule : all_rules()) text.append("\n  ").append(rule.id);
+  for (const contract::Rule& rule : contract::all_rules()) text.append("\n  ").append(rule.id);
   return text;
 }
 
-}  // namespace memcontract
+}  // namespace memcontract::cli

@@ -2,9 +2,9 @@
 
 #include <string>
 
-namespace memcontract {
+namespace memcontract::cli {
 
 /// The end of a command's help. A subcommand's name includes its parent's: "heap report".
 std::string help_examples(const std::string& command);
 
-}  // namespace memcontract
+}  // namespace memcontract::cli

@@ -8,30 +8,30 @@
 #include "checker/cli/console.hpp"
 #include "checker/report/json.hpp"
 #include "checker/report/text.hpp"
-#include "contract/error.hpp"
+#include "checker/support/error.hpp"
 #include "contract/names.hpp"
 
-namespace memcontract {
+namespace memcontract::cli {
 namespace {
 
-std::string unknown_name_text(const std::string& name, const std::vector<TargetInput>& inputs) {
-  if (name == static_ram_subject)
+std::string unknown_name_text(const std::string& name, const std::vector<check::TargetInput>& inputs) {
+  if (name == check::static_ram_subject)
     return "static RAM is read from the linked program; give the target an `elf`, or use --elf";
   std::vector<std::string> names;
-  for (const Rule& rule : all_rules()) names.emplace_back(rule.id);
-  for (const TargetInput& input : inputs) {
-    for (const Api& api : input.snapshot.apis) names.push_back(api.name);
-    for (const Allocation& site : input.snapshot.allocations) names.push_back(site.function);
-    for (const Type& type : input.snapshot.types) {
+  for (const contract::Rule& rule : contract::all_rules()) names.emplace_back(rule.id);
+  for (const check::TargetInput& input : inputs) {
+    for (const model::Api& api : input.snapshot.apis) names.push_back(api.name);
+    for (const model::Allocation& site : input.snapshot.allocations) names.push_back(site.function);
+    for (const model::Type& type : input.snapshot.types) {
       names.push_back(type.name);
       names.insert(names.end(), type.aliases.begin(), type.aliases.end());
     }
   }
-  const auto close = closest_name(name, names);
+  const auto close = contract::closest_name(name, names);
   const bool from_elf =
       std::ranges::any_of(inputs, [](const auto& input) { return !input.snapshot.coverage.sources; });
   return fmt::format("there is no type, function or rule '{}'{}{}", name,
-                     from_elf ? fmt::format(" ({})", unused_types_hint) : "",
+                     from_elf ? fmt::format(" ({})", check::unused_types_hint) : "",
                      close ? "; did you mean '" + *close + "'?" : "");
 }
 
@@ -46,8 +46,8 @@ std::string without_keyword(const std::string& name) {
 
 Exit run_explain(const Options& options) {
   const bool json = options.format == "json";
-  if (const Rule* rule = find_rule(options.name)) {
-    emit(options, json ? rule_json(*rule) : rule_text(*rule));
+  if (const contract::Rule* rule = contract::find_rule(options.name)) {
+    emit(options, json ? report::rule_json(*rule) : report::rule_text(*rule));
     return Exit::ok;
   }
   // Any function can be explained, under `apis` or not.
@@ -56,49 +56,51 @@ Exit run_explain(const Options& options) {
   const auto written = optional_contract(options);
   auto contract = written;
   if (contract) contract->apis.push_back({function});
-  if (contract && options.name == static_ram_subject) {
-    for (Target& target : contract->targets) target.static_ram.emplace();
+  if (contract && options.name == check::static_ram_subject) {
+    for (contract::Target& target : contract->targets) target.static_ram.emplace();
   }
-  Target chosen;
-  std::vector<TargetInput> inputs;
+  contract::Target chosen;
+  std::vector<check::TargetInput> inputs;
   if (!contract) {
     inputs.push_back({&chosen, measure_without_contract(options, {function})});
   } else if (options.names_build()) {
     chosen = one_target(*contract, options);
     inputs.push_back(gather_target(*contract, chosen));
   } else {
-    for (const Target* target : select_targets(*contract, options.target))
+    for (const contract::Target* target : contract::select_targets(*contract, options.target))
       inputs.push_back(gather_target(*contract, *target));
   }
 
-  const std::vector<Allocator> allocators = contract ? contract->allocators : std::vector<Allocator>{};
-  std::vector<Explanation> explanations;
-  std::vector<ApiExplanation> apis;
-  std::vector<RamExplanation> ram;
+  const std::vector<contract::Allocator> allocators =
+      contract ? contract->allocators : std::vector<contract::Allocator>{};
+  std::vector<check::Explanation> explanations;
+  std::vector<check::ApiExplanation> apis;
+  std::vector<check::RamExplanation> ram;
   Exit result = Exit::ok;
-  for (const TargetInput& input : inputs) {
-    std::ranges::move(explain_type(allocators, input, without_keyword(options.name)),
+  for (const check::TargetInput& input : inputs) {
+    std::ranges::move(check::explain_type(allocators, input, without_keyword(options.name)),
                       std::back_inserter(explanations));
-    std::ranges::move(explain_apis(written.value_or(Contract{}), input, function), std::back_inserter(apis));
-    RamExplanation own = {input.target->name};
-    if (options.name == static_ram_subject) own.static_ram = input.snapshot.static_ram;
+    std::ranges::move(check::explain_apis(written.value_or(contract::Contract{}), input, function),
+                      std::back_inserter(apis));
+    check::RamExplanation own = {input.target->name};
+    if (options.name == check::static_ram_subject) own.static_ram = input.snapshot.static_ram;
     std::ranges::copy_if(input.snapshot.stacks, std::back_inserter(own.stacks),
-                         [&](const Stack& stack) { return stack.name == function; });
+                         [&](const model::Stack& stack) { return stack.name == function; });
     if (own.static_ram || !own.stacks.empty()) ram.push_back(std::move(own));
     result = std::max(result, tell_problems(input.snapshot));
   }
   if (explanations.empty() && apis.empty() && ram.empty() && result == Exit::ok)
     throw InputError(unknown_name_text(options.name, inputs));
-  std::string text = explanation_text(explanations);
-  for (const ApiExplanation& api : apis) text += (text.empty() ? "" : "\n") + api_text(api);
-  for (const RamExplanation& entry : ram) {
+  std::string text = report::explanation_text(explanations);
+  for (const check::ApiExplanation& api : apis) text += (text.empty() ? "" : "\n") + report::api_text(api);
+  for (const check::RamExplanation& entry : ram) {
     if (!text.empty()) text += '\n';
     if (inputs.size() > 1) text += "On " + entry.target + ":\n";
-    if (entry.static_ram) text += static_ram_text(*entry.static_ram);
-    for (const Stack& stack : entry.stacks) text += stack_text(stack);
+    if (entry.static_ram) text += report::static_ram_text(*entry.static_ram);
+    for (const model::Stack& stack : entry.stacks) text += report::stack_text(stack);
   }
-  emit(options, json ? explanation_json(explanations, apis, ram) : text);
+  emit(options, json ? report::explanation_json(explanations, apis, ram) : text);
   return result;
 }
 
-}  // namespace memcontract
+}  // namespace memcontract::cli

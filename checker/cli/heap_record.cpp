@@ -12,13 +12,13 @@
 #include "checker/cli/console.hpp"
 #include "checker/cli/traces.hpp"
 #include "checker/report/heap.hpp"
+#include "checker/support/error.hpp"
 #include "checker/support/files.hpp"
 #include "checker/support/serial.hpp"
 #include "checker/trace/frames.hpp"
 #include "checker/trace/run.hpp"
-#include "contract/error.hpp"
 
-namespace memcontract {
+namespace memcontract::cli {
 namespace {
 
 volatile std::sig_atomic_t recording_interrupted = 0;
@@ -30,12 +30,12 @@ class Recording {
       : log_(file == "-" ? stderr : stdout),
         reader_("the recorder", analysis_,
                 {.log = [this](std::string_view text) { log(text); },
-                 .frame = [this](std::string_view frame) { append_frame(frames_, frame); },
+                 .frame = [this](std::string_view frame) { trace::append_frame(frames_, frame); },
                  .apply_labels = false}) {
     if (file != "-") file_.emplace(file);
   }
 
-  TraceReader& reader() { return reader_; }
+  trace::TraceReader& reader() { return reader_; }
 
   /// False after Ctrl-C.
   bool keep_up() {
@@ -51,7 +51,7 @@ class Recording {
       // A line that wraps cannot be rewritten.
       winsize size{};
       ioctl(STDERR_FILENO, TIOCGWINSZ, &size);
-      const std::string figures = heap_progress_text(analysis_.progress(), reader_.info().lost);
+      const std::string figures = report::heap_progress_text(analysis_.progress(), reader_.info().lost);
       tell("\r" + figures.substr(0, size.ws_col > 0 ? size.ws_col - 1 : figures.size()) + "\x1b[K");
       shown_at_ = now;
       showing_ = true;
@@ -59,12 +59,12 @@ class Recording {
     return recording_interrupted == 0;
   }
 
-  HeapSummary finish(const std::string& name) {
-    const TraceInfo& trace = reader_.finish();
+  model::HeapSummary finish(const std::string& name) {
+    const trace::TraceInfo& trace = reader_.finish();
     keep_up();
     hide_figures();
     if (file_) file_->commit();
-    tell(fmt::format("{}: {}\n", name, heap_progress_text(analysis_.progress(), trace.lost)));
+    tell(fmt::format("{}: {}\n", name, report::heap_progress_text(analysis_.progress(), trace.lost)));
     return analysis_.report(trace).summary;
   }
 
@@ -80,9 +80,9 @@ class Recording {
   }
 
   std::FILE* log_;
-  HeapAnalysis analysis_;
-  TraceReader reader_;
-  std::optional<DraftFile> file_;
+  heap::HeapAnalysis analysis_;
+  trace::TraceReader reader_;
+  std::optional<support::DraftFile> file_;
   std::string frames_;
   bool on_terminal_ = isatty(STDERR_FILENO) != 0;
   bool showing_ = false;
@@ -91,15 +91,16 @@ class Recording {
 };
 
 void record_program(const Options& options, Recording& recording) {
-  const RunEnd end = run_traced({.command = {options.command},
-                                 .timeout = std::chrono::seconds(options.timeout),
-                                 .attended = true,
-                                 .preload = options.preload ? preload_library() : fs::path(),
-                                 .preload_output = options.output == "-" ? STDERR_FILENO : STDOUT_FILENO,
-                                 .keep_going = [&] { return recording.keep_up(); }},
-                                recording.reader());
-  if (end.how == RunEnd::How::not_started) throw InputError(options.command[0] + ": " + end.failure);
-  if (options.preload && recording.reader().info().runs == 0 && end.how == RunEnd::How::succeeded) {
+  const trace::RunEnd end =
+      trace::run_traced({.command = {options.command},
+                         .timeout = std::chrono::seconds(options.timeout),
+                         .attended = true,
+                         .preload = options.preload ? trace::preload_library() : fs::path(),
+                         .preload_output = options.output == "-" ? STDERR_FILENO : STDOUT_FILENO,
+                         .keep_going = [&] { return recording.keep_up(); }},
+                        recording.reader());
+  if (end.how == trace::RunEnd::How::not_started) throw InputError(options.command[0] + ": " + end.failure);
+  if (options.preload && recording.reader().info().runs == 0 && end.how == trace::RunEnd::How::succeeded) {
     recording.reader().fail("the library was not loaded, as happens in a static or set-user-id program");
   }
 }
@@ -107,7 +108,8 @@ void record_program(const Options& options, Recording& recording) {
 /// A serial port never ends, so there the trace's own end does.
 void record_stream(const Options& options, Recording& recording) {
   const bool serial = !options.serial.empty();
-  const Descriptor input(serial ? open_serial_port(options.serial, options.baud) : dup(STDIN_FILENO));
+  const support::Descriptor input(serial ? support::open_serial_port(options.serial, options.baud)
+                                         : dup(STDIN_FILENO));
   const auto deadline = std::chrono::steady_clock::now() + std::chrono::seconds(options.timeout);
   std::string buffer(std::size_t{64} * 1024, '\0');
   while (recording.keep_up() && !(serial && recording.reader().info().ended)) {
@@ -145,9 +147,9 @@ Exit run_heap_record(const Options& options) {
   } else {
     record_program(options, recording);
   }
-  const HeapSummary summary = recording.finish(options.output);
+  const model::HeapSummary summary = recording.finish(options.output);
   tell_incomplete(options.output, summary);
   return summary.complete ? Exit::ok : Exit::inconclusive;
 }
 
-}  // namespace memcontract
+}  // namespace memcontract::cli

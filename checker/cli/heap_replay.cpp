@@ -10,14 +10,14 @@
 #include "checker/report/html.hpp"
 #include "checker/report/replay.hpp"
 #include "checker/report/words.hpp"
-#include "contract/error.hpp"
+#include "checker/support/error.hpp"
 
-namespace memcontract {
+namespace memcontract::cli {
 namespace {
 
-ReplayOptions replay_options(const Options& options) {
-  ReplayOptions chosen = {.size = size_flag("--size", options.size),
-                          .step = size_flag("--step", options.step)};
+replay::ReplayOptions replay_options(const Options& options) {
+  replay::ReplayOptions chosen = {.size = size_flag("--size", options.size),
+                                  .step = size_flag("--step", options.step)};
   if (!options.heap.empty()) chosen.model = chosen_heap_model(options);
   return chosen;
 }
@@ -25,48 +25,50 @@ ReplayOptions replay_options(const Options& options) {
 }  // namespace
 
 Exit run_heap_replay(const Options& options) {
-  const ReplayOptions chosen = replay_options(options);
-  const Script script = read_script(options.old_file, {});
+  const replay::ReplayOptions chosen = replay_options(options);
+  const replay::Script script = replay::read_script(options.old_file, {});
   if (!script.problems.empty()) {
     tell_incomplete(script.name, {.problems = script.problems});
-    if (options.format == "json") emit(options, replay_json({}, script.problems));
+    if (options.format == "json") emit(options, report::replay_json({}, script.problems));
     return Exit::inconclusive;
   }
-  std::vector<HeapReplay> heaps;
-  for (const HeapScript& heap : script.heaps) {
-    const auto model = model_for(heap, chosen);
-    if (!model || find_arena_kind(model->name) == nullptr) {
+  std::vector<replay::HeapReplay> heaps;
+  for (const replay::HeapScript& heap : script.heaps) {
+    const auto model = replay::model_for(heap, chosen);
+    if (!model || replay::find_arena_kind(model->name) == nullptr) {
       throw InputError(
           fmt::format("{}: {}; --heap takes {}", script.name,
                       model ? "heap model " + model->name + " only prices blocks, and cannot place them"
                             : "it names no allocator that has a model",
-                      fmt::join(arena_kind_names(), ", ")));
+                      fmt::join(replay::arena_kind_names(), ", ")));
     }
-    heaps.push_back(replay(heap, chosen));
+    heaps.push_back(replay::replay(heap, chosen));
   }
   emit_reports(options, "text",
-               {{"text", [&](bool) { return replay_text(heaps); }},
-                {"json", [&](bool) { return replay_json(heaps, {}); }},
-                {"html", [&](bool) { return replay_html(heaps, script.name); }}});
+               {{"text", [&](bool) { return report::replay_text(heaps); }},
+                {"json", [&](bool) { return report::replay_json(heaps, {}); }},
+                {"html", [&](bool) { return report::replay_html(heaps, script.name); }}});
   return Exit::ok;
 }
 
 Exit run_heap_predict(const Options& options) {
-  const ReplayOptions chosen = replay_options(options);
-  const Snapshot was = read_snapshot_or_baseline(options.old_file);
-  const Snapshot now = read_snapshot_or_baseline(options.new_file);
+  const replay::ReplayOptions chosen = replay_options(options);
+  const model::Snapshot was = check::read_snapshot_or_baseline(options.old_file);
+  const model::Snapshot now = check::read_snapshot_or_baseline(options.new_file);
   if (was.abi != now.abi)
     throw InputError(fmt::format("{} is of another ABI than {}", options.new_file, options.old_file));
   std::vector<std::filesystem::path> programs(options.elf.begin(), options.elf.end());
   std::vector<std::filesystem::path> traces;
   for (const std::string& name : options.traces) find_traces(name, traces, programs);
   if (traces.empty()) throw InputError(options.traces.front() + ": there is no trace in this folder");
-  const std::vector<Prediction> apps = predict(traces, programs, Comparison(was, now), chosen);
-  if (const auto bad = std::ranges::find(apps, true, &Prediction::unreadable); bad != apps.end())
+  const std::vector<replay::Prediction> apps =
+      replay::predict(traces, programs, diff::Comparison(was, now), chosen);
+  if (const auto bad = std::ranges::find(apps, true, &replay::Prediction::unreadable); bad != apps.end())
     throw InputError(bad->problems.front());
-  emit(options, options.format == "json" ? prediction_json(apps) : prediction_text(apps));
-  const bool open = std::ranges::any_of(apps, [](const Prediction& app) { return !app.problems.empty(); });
+  emit(options, options.format == "json" ? report::prediction_json(apps) : report::prediction_text(apps));
+  const bool open =
+      std::ranges::any_of(apps, [](const replay::Prediction& app) { return !app.problems.empty(); });
   return std::max({open ? Exit::inconclusive : Exit::ok, tell_problems(was), tell_problems(now)});
 }
 
-}  // namespace memcontract
+}  // namespace memcontract::cli

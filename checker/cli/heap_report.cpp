@@ -6,9 +6,9 @@
 #include "checker/cli/traces.hpp"
 #include "checker/report/heap.hpp"
 #include "checker/report/html.hpp"
-#include "contract/error.hpp"
+#include "checker/support/error.hpp"
 
-namespace memcontract {
+namespace memcontract::cli {
 
 Exit run_heap_report(const Options& options) {
   const auto asked_for = [&](std::string_view format) {
@@ -23,16 +23,16 @@ Exit run_heap_report(const Options& options) {
   constexpr std::size_t points_across_a_page = 1024;
   const std::size_t points = asked_for("perfetto") ? points_to_zoom_into
                              : asked_for("html")   ? points_across_a_page
-                                                   : AnalysisOptions().timeline_points;
-  const HeapReport report = read_traces(options, {options.old_file}, points)[0];
+                                                   : heap::AnalysisOptions().timeline_points;
+  const heap::HeapReport report = read_traces(options, {options.old_file}, points)[0];
   emit_reports(options, "text",
-               {{"text", [&](bool) { return heap_text(report); }},
-                {"json", [&](bool) { return heap_json(report); }},
-                {"html", [&](bool) { return heap_html(report, options.old_file); }},
-                {"perfetto", [&](bool) { return heap_perfetto(report); }},
-                {"pprof", [&](bool) { return heap_pprof(report); }}});
+               {{"text", [&](bool) { return report::heap_text(report); }},
+                {"json", [&](bool) { return report::heap_json(report); }},
+                {"html", [&](bool) { return report::heap_html(report, options.old_file); }},
+                {"perfetto", [&](bool) { return report::heap_perfetto(report); }},
+                {"pprof", [&](bool) { return report::heap_pprof(report); }}});
   if (binary) tell_incomplete(options.old_file, report.summary);
   return report.summary.complete ? Exit::ok : Exit::inconclusive;
 }
 
-}  // namespace memcontract
+}  // namespace memcontract::cli

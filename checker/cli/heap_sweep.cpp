@@ -8,22 +8,22 @@
 #include "checker/cli/workloads.hpp"
 #include "checker/report/replay.hpp"
 #include "checker/report/words.hpp"
+#include "checker/support/error.hpp"
 #include "checker/support/parallel.hpp"
-#include "contract/error.hpp"
 #include "contract/names.hpp"
 
-namespace memcontract {
+namespace memcontract::cli {
 namespace {
 
-const Workload& swept_workload(const Contract& contract, const std::string& name) {
-  const auto found = std::ranges::find(contract.workloads, name, &Workload::name);
+const contract::Workload& swept_workload(const contract::Contract& contract, const std::string& name) {
+  const auto found = std::ranges::find(contract.workloads, name, &contract::Workload::name);
   if (found == contract.workloads.end()) {
     std::vector<std::string> names;
     names.reserve(contract.workloads.size());
-    for (const Workload& workload : contract.workloads) names.push_back(workload.name);
-    const auto close = closest_name(name, names);
-    throw InputError(fmt::format("{}: there is no workload '{}'{}", contract.file.string(), printable(name),
-                                 close ? "; did you mean '" + *close + "'?" : ""));
+    for (const contract::Workload& workload : contract.workloads) names.push_back(workload.name);
+    const auto close = contract::closest_name(name, names);
+    throw InputError(fmt::format("{}: there is no workload '{}'{}", contract.file.string(),
+                                 report::printable(name), close ? "; did you mean '" + *close + "'?" : ""));
   }
   if (std::ranges::none_of(
           found->run, [](const std::string& word) { return word.find("{heap}") != std::string::npos; })) {
@@ -39,14 +39,17 @@ const Workload& swept_workload(const Contract& contract, const std::string& name
 Exit run_heap_sweep(const Options& options) {
   constexpr Bytes usual_count = 64;
   constexpr Bytes most_sizes = 100'000;
-  const Contract contract = load_contract(options.contract_file());
-  const Workload& workload = swept_workload(contract, options.name);
+  const contract::Contract contract = contract::load_contract(options.contract_file());
+  const contract::Workload& workload = swept_workload(contract, options.name);
   const std::string target =
-      select_targets(contract, options.target.empty() ? workload.target : options.target).front()->name;
-  const auto run_at = [&](Bytes size, EventSink& sink) {
-    TraceReader reader(workload.name, sink, {.apply_labels = false});
-    const RunEnd end = run_workload(contract, workload, target, size, reader);
-    if (end.how == RunEnd::How::not_started) throw InputError(workload.run.front() + ": " + end.failure);
+      contract::select_targets(contract, options.target.empty() ? workload.target : options.target)
+          .front()
+          ->name;
+  const auto run_at = [&](Bytes size, trace::EventSink& sink) {
+    trace::TraceReader reader(workload.name, sink, {.apply_labels = false});
+    const trace::RunEnd end = run_workload(contract, workload, target, size, reader);
+    if (end.how == trace::RunEnd::How::not_started)
+      throw InputError(workload.run.front() + ": " + end.failure);
     reader.finish();
     return end;
   };
@@ -55,21 +58,22 @@ Exit run_heap_sweep(const Options& options) {
   Bytes to = size_flag("--to", options.to);
   if (from == 0 || to == 0) {
     const Bytes roomy = to != 0 ? to : roomy_heap(workload);
-    HeapAnalysis analysis;
-    if (const RunEnd end = run_at(roomy, analysis); end.how != RunEnd::How::succeeded) {
-      tell(printable(fmt::format("{}memcontract: inconclusive: with a heap of {} bytes, '{}' {}\n",
-                                 end.errors, roomy, workload.name, end.failure)));
+    heap::HeapAnalysis analysis;
+    if (const trace::RunEnd end = run_at(roomy, analysis); end.how != trace::RunEnd::How::succeeded) {
+      tell(report::printable(fmt::format("{}memcontract: inconclusive: with a heap of {} bytes, '{}' {}\n",
+                                         end.errors, roomy, workload.name, end.failure)));
       return Exit::inconclusive;
     }
     // A collector can make do with less than it takes of a roomy heap.
-    const HeapProgress& used = analysis.progress();
+    const heap::HeapProgress& used = analysis.progress();
     if (to == 0)
-      to = std::max(from, used.events == 0 ? roomy : up_to(used.high_water + used.high_water / 4 + 256, 8));
-    if (from == 0) from = std::min(to, up_to(std::max<Bytes>(used.live_peak * 3 / 4, 8), 8));
+      to = std::max(from,
+                    used.events == 0 ? roomy : replay::up_to(used.high_water + used.high_water / 4 + 256, 8));
+    if (from == 0) from = std::min(to, replay::up_to(std::max<Bytes>(used.live_peak * 3 / 4, 8), 8));
   }
   if (from > to) throw InputError("--from is above --to");
   Bytes step = size_flag("--step", options.step);
-  if (step == 0) step = up_to((to - from) / usual_count + 1, 8);
+  if (step == 0) step = replay::up_to((to - from) / usual_count + 1, 8);
   if ((to - from) / step >= most_sizes)
     throw InputError(fmt::format("a sweep is limited to {} sizes; raise --step", most_sizes));
 
@@ -78,18 +82,18 @@ Exit run_heap_sweep(const Options& options) {
     ProgressLine progress(workload.name + ": ");
     std::mutex lock;
     std::size_t done = 0;
-    parallel_for(passed.size(), [&](std::size_t index, std::size_t) {
-      HeapAnalysis unused;
+    support::parallel_for(passed.size(), [&](std::size_t index, std::size_t) {
+      heap::HeapAnalysis unused;
       passed[index] = static_cast<char>(run_at(from + static_cast<Bytes>(index) * step, unused).how ==
-                                        RunEnd::How::succeeded);
+                                        trace::RunEnd::How::succeeded);
       const std::lock_guard guard(lock);
       progress.show("Trying heap sizes", ++done, passed.size());
     });
   }
-  const PassingSizes sizes = PassingSizes::of(from, step, passed);
-  emit(options,
-       options.format == "json" ? sweep_json(workload.name, sizes) : sweep_text(workload.name, sizes));
+  const replay::PassingSizes sizes = replay::PassingSizes::of(from, step, passed);
+  emit(options, options.format == "json" ? report::sweep_json(workload.name, sizes)
+                                         : report::sweep_text(workload.name, sizes));
   return sizes.safe ? Exit::ok : Exit::inconclusive;
 }
 
-}  // namespace memcontract
+}  // namespace memcontract::cli

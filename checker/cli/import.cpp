@@ -10,21 +10,22 @@
 #include "checker/cli/console.hpp"
 #include "checker/model/json_file.hpp"
 #include "checker/report/words.hpp"
+#include "checker/support/error.hpp"
 #include "checker/support/files.hpp"
-#include "contract/error.hpp"
 #include "contract/names.hpp"
 
-namespace memcontract {
+namespace memcontract::cli {
 namespace {
 
 /// The sizes of one entry, by SDK level.
-std::map<int, Bytes> pebble_sizes(const Json& entry) {
+std::map<int, Bytes> pebble_sizes(const model::Json& entry) {
   std::map<int, Bytes> sizes;
   for (const auto& [key, value] : entry.items()) {
     if (!key.starts_with("size") || key.find("padding") != std::string::npos) continue;
     if (key.size() != 7 || key[4] != '_' || std::isdigit(static_cast<unsigned char>(key[5])) == 0 ||
         key[6] != 'x') {
-      throw InputError(fmt::format("'{}' is not a size for an SDK level, such as size_3x", printable(key)));
+      throw InputError(
+          fmt::format("'{}' is not a size for an SDK level, such as size_3x", report::printable(key)));
     }
     if (!value.is_number_unsigned() || value > Bytes{1} << 32)
       throw InputError(fmt::format("{} is {}, and must be a number of bytes", key, value.dump()));
@@ -33,7 +34,7 @@ std::map<int, Bytes> pebble_sizes(const Json& entry) {
   return sizes;
 }
 
-std::string pebble_contract(const Json& json, const std::string& file, const std::string& build) {
+std::string pebble_contract(const model::Json& json, const std::string& file, const std::string& build) {
   if (!json.is_object() || !json.contains("types") || !json["types"].is_array()) {
     throw InputError(file + ": it has no list of \"types\", so it is no applib_malloc.json");
   }
@@ -41,7 +42,7 @@ std::string pebble_contract(const Json& json, const std::string& file, const std
   std::set<std::string> names;
   std::string types;
   std::size_t number = 0;
-  for (const Json& entry : json["types"]) {
+  for (const model::Json& entry : json["types"]) {
     ++number;
     try {
       if (!entry.is_object()) throw InputError("it is not an object");
@@ -49,16 +50,16 @@ std::string pebble_contract(const Json& json, const std::string& file, const std
       if (sizes.empty() && !entry.contains("name")) continue;  // a comment
       const std::string name =
           entry.contains("name") && entry["name"].is_string() ? entry["name"].get<std::string>() : "";
-      if (!is_identifier(name)) throw InputError("it needs a \"name\" that is a C identifier");
+      if (!contract::is_identifier(name)) throw InputError("it needs a \"name\" that is a C identifier");
       if (!names.insert(name).second) throw InputError(name + " is listed twice");
       std::vector<std::string> promises;
       for (const auto& [level, size] : sizes) {
         generations.insert(fmt::format("sdk{}", level));
         promises.push_back(fmt::format("sdk{}: {}", level, size));
       }
-      types += promises.empty() ? fmt::format("  {}: {{}}\n", yaml_text(name))
-                                : fmt::format("  {}: {{budget: {{{}}}, pad: allocation}}\n", yaml_text(name),
-                                              fmt::join(promises, ", "));
+      types += promises.empty() ? fmt::format("  {}: {{}}\n", report::yaml_text(name))
+                                : fmt::format("  {}: {{budget: {{{}}}, pad: allocation}}\n",
+                                              report::yaml_text(name), fmt::join(promises, ", "));
     } catch (const InputError& error) {
       throw InputError(fmt::format("{}: entry {} of \"types\": {}", file, number, error.what()));
     }
@@ -78,7 +79,7 @@ allocators:
 generations: [{}]
 types:
 {})",
-      yaml_text(build), fmt::join(generations, ", "), types);
+      report::yaml_text(build), fmt::join(generations, ", "), types);
 }
 
 }  // namespace
@@ -86,13 +87,13 @@ types:
 Exit run_import(const Options& options) {
   if (options.name != "pebble")
     throw InputError(
-        fmt::format("there is no importer '{}'; the only one is pebble", printable(options.name)));
+        fmt::format("there is no importer '{}'; the only one is pebble", report::printable(options.name)));
   if (fs::is_regular_file(options.output) && !fs::is_empty(options.output) && !options.force) {
     throw InputError(options.output + ": it exists already; --force replaces it");
   }
-  emit(options, pebble_contract(read_json(options.old_file), options.old_file,
+  emit(options, pebble_contract(model::read_json(options.old_file), options.old_file,
                                 options.build.empty() ? "build" : options.build));
   return Exit::ok;
 }
 
-}  // namespace memcontract
+}  // namespace memcontract::cli

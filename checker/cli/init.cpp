@@ -10,36 +10,36 @@
 #include "checker/cli/init_budgets.hpp"
 #include "checker/cli/traces.hpp"
 #include "checker/report/words.hpp"
+#include "checker/support/error.hpp"
 #include "checker/support/files.hpp"
-#include "contract/error.hpp"
 
-namespace memcontract {
+namespace memcontract::cli {
 namespace {
 
 /// The allocated types, those with the most sites first.
-std::vector<const Type*> heap_types(const Snapshot& snapshot) {
-  const Target plain;
-  const std::vector<Allocator> no_allocators;
-  const Build build(snapshot, plain.types, plain.heap, no_allocators);
-  std::vector<const Type*> types;
-  for (const Type& type : snapshot.types) {
+std::vector<const model::Type*> heap_types(const model::Snapshot& snapshot) {
+  const contract::Target plain;
+  const std::vector<contract::Allocator> no_allocators;
+  const check::Build build(snapshot, plain.types, plain.heap, no_allocators);
+  std::vector<const model::Type*> types;
+  for (const model::Type& type : snapshot.types) {
     if (build.sites(type).empty()) continue;
     if (types.empty() || types.back()->name != type.name) types.push_back(&type);
     if (type.size > types.back()->size) types.back() = &type;
   }
   std::ranges::stable_sort(types, std::greater{},
-                           [&](const Type* type) { return build.sites(*type).size(); });
+                           [&](const model::Type* type) { return build.sites(*type).size(); });
   return types;
 }
 
-std::string example_budgets(const std::vector<const Type*>& types) {
+std::string example_budgets(const std::vector<const model::Type*>& types) {
   constexpr std::size_t most_examples = 8;
   std::string text =
       "# A budget also caps a type's sizeof. `{budget: 32, pad: struct}` pays for room to grow into.\n# "
       "types:\n";
   if (types.empty()) text += "#   my_type: 24\n";
   for (std::size_t i = 0; i < std::min(most_examples, types.size()); ++i) {
-    text += fmt::format("#   {}: {}\n", yaml_text(types[i]->name), types[i]->size);
+    text += fmt::format("#   {}: {}\n", report::yaml_text(types[i]->name), types[i]->size);
   }
   return text;
 }
@@ -63,7 +63,7 @@ targets:
 #   app_alloc: {{size: 1}}    # which argument is the size
 
 )",
-                     yaml_text(target), build, fmt::join(heap_model_names(), ", "),
+                     report::yaml_text(target), build, fmt::join(contract::heap_model_names(), ", "),
                      heap.empty() ? "# heap: newlib-nano" : "heap: " + heap);
 }
 
@@ -79,13 +79,13 @@ targets:
 types:
   "*": {{}}
 )",
-                     yaml_text(target), build);
+                     report::yaml_text(target), build);
 }
 
 /// The target's `build` and `elf` keys.
 std::string build_keys(const Options& options, const fs::path& root) {
   const auto path = [&](const std::string& name) {
-    return yaml_text(fs::proximate(fs::absolute(name), root));
+    return report::yaml_text(fs::proximate(fs::absolute(name), root));
   };
   std::string text = options.build.empty() ? "" : fmt::format("    build: {}\n", path(options.build));
   if (options.elf.size() == 1) return text + fmt::format("    elf: {}\n", path(options.elf.front()));
@@ -107,23 +107,23 @@ Exit run_init(const Options& options) {
   const std::string target = options.target.empty() ? "firmware" : options.target;
   const auto plain = [](unsigned char c) { return std::isalnum(c) != 0 || c == '_' || c == '-' || c == '.'; };
   if (!std::ranges::all_of(target, plain) || target.starts_with('.')) {
-    throw InputError(
-        fmt::format("'{}' cannot name a target: use letters, digits, '_', '-' and '.'", printable(target)));
+    throw InputError(fmt::format("'{}' cannot name a target: use letters, digits, '_', '-' and '.'",
+                                 report::printable(target)));
   }
-  const HeapModel heap = chosen_heap_model(options);
+  const contract::HeapModel heap = chosen_heap_model(options);
   const int headroom = options.headroom.empty() ? 0 : read_headroom(options.headroom);
   if (!options.headroom.empty() && options.build.empty())
     throw InputError(
         "--headroom needs a build (-p), since an ELF file does not show which types are allocated");
   const fs::path root = fs::is_other(file) ? fs::current_path() : fs::absolute(file).parent_path();
-  const Snapshot snapshot = measure_named(root, options, {"*"});
+  const model::Snapshot snapshot = measure_named(root, options, {"*"});
   if (options.build.empty()) {
     emit(to_file, first_elf_contract(target, build_keys(options, root)));
     tell(fmt::format("Wrote {}: it covers the build's {}. Next: memcontract baseline RELEASE\n",
-                     file.string(), count_text(snapshot.types.size(), "type")));
+                     file.string(), support::count_text(snapshot.types.size(), "type")));
     return tell_problems(snapshot);
   }
-  const std::vector<const Type*> types = heap_types(snapshot);
+  const std::vector<const model::Type*> types = heap_types(snapshot);
   const ProposedBudgets budgets = options.headroom.empty() || types.empty()
                                       ? ProposedBudgets{example_budgets(types)}
                                       : proposed_budgets(types, heap, headroom);
@@ -131,8 +131,8 @@ Exit run_init(const Options& options) {
                     proposed_apis(snapshot));
   tell(budgets.summary);
   tell(fmt::format("Wrote {}: the build allocates {} of its {}. Next: memcontract baseline RELEASE\n",
-                   file.string(), types.size(), count_text(snapshot.types.size(), "type")));
+                   file.string(), types.size(), support::count_text(snapshot.types.size(), "type")));
   return tell_problems(snapshot);
 }
 
-}  // namespace memcontract
+}  // namespace memcontract::cli

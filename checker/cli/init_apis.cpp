@@ -8,29 +8,29 @@
 
 #include "checker/report/words.hpp"
 
-namespace memcontract {
+namespace memcontract::cli {
 namespace {
 
 /// Up to this many are listed one by one, and no more lines than this are written.
 constexpr std::size_t most_api_lines = 40;
 
-std::string api_line(const std::string& key, const std::vector<const Api*>& apis) {
-  const Api& largest =
-      *std::ranges::max(apis, {}, [](const Api* api) { return std::pair(!api->bounded, api->bytes); });
+std::string api_line(const std::string& key, const std::vector<const model::Api*>& apis) {
+  const model::Api& largest =
+      *std::ranges::max(apis, {}, [](const model::Api* api) { return std::pair(!api->bounded, api->bytes); });
   const std::string figure = largest.bounded ? fmt::format("at most {} bytes", largest.bytes) : "unbounded";
-  return fmt::format("  {}: {{}}    # {}{}\n", yaml_text(key),
-                     apis.size() == 1 ? "" : count_text(apis.size(), "function") + ", ", figure);
+  return fmt::format("  {}: {{}}    # {}{}\n", report::yaml_text(key),
+                     apis.size() == 1 ? "" : support::count_text(apis.size(), "function") + ", ", figure);
 }
 
 }  // namespace
 
-std::string proposed_apis(const Snapshot& snapshot) {
+std::string proposed_apis(const model::Snapshot& snapshot) {
   // Public means that one of the project's headers declares it. Without any such, all are only suggested.
-  const auto is_own = [](const Api& api) { return !api.file.starts_with('/') && api.name != "main"; };
+  const auto is_own = [](const model::Api& api) { return !api.file.starts_with('/') && api.name != "main"; };
   const bool has_public =
-      std::ranges::any_of(snapshot.apis, [&](const Api& api) { return is_own(api) && api.offered; });
-  std::map<std::string, std::vector<const Api*>> entries;
-  for (const Api& api : snapshot.apis) {
+      std::ranges::any_of(snapshot.apis, [&](const model::Api& api) { return is_own(api) && api.offered; });
+  std::map<std::string, std::vector<const model::Api*>> entries;
+  for (const model::Api& api : snapshot.apis) {
     if (is_own(api) && api.offered == has_public) entries[api.name].push_back(&api);
   }
   if (entries.size() > most_api_lines) {
@@ -39,10 +39,10 @@ std::string proposed_apis(const Snapshot& snapshot) {
       entries[end == std::string::npos ? name : name.substr(0, end + 1) + '*'].push_back(apis.front());
     }
   }
-  std::vector<std::pair<std::string, std::vector<const Api*>>> lines(entries.begin(), entries.end());
+  std::vector<std::pair<std::string, std::vector<const model::Api*>>> lines(entries.begin(), entries.end());
   if (lines.size() > most_api_lines) {
     std::ranges::stable_sort(lines, std::greater{}, [](const auto& line) {
-      const auto allocates = [](const Api* api) { return api->bytes > 0; };
+      const auto allocates = [](const model::Api* api) { return api->bytes > 0; };
       return std::pair(std::ranges::any_of(line.second, allocates), line.second.size());
     });
     lines.resize(most_api_lines);
@@ -62,4 +62,4 @@ std::string proposed_apis(const Snapshot& snapshot) {
   return text;
 }
 
-}  // namespace memcontract
+}  // namespace memcontract::cli

@@ -4,9 +4,9 @@
 
 #include "checker/model/snapshot.hpp"
 
-namespace memcontract {
+namespace memcontract::cli {
 
 /// The `apis` of a first contract, from a snapshot that measured every function.
-std::string proposed_apis(const Snapshot& snapshot);
+std::string proposed_apis(const model::Snapshot& snapshot);
 
-}  // namespace memcontract
+}  // namespace memcontract::cli

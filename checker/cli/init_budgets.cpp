@@ -7,14 +7,14 @@
 
 #include "checker/diff/fields.hpp"
 #include "checker/report/words.hpp"
-#include "contract/error.hpp"
+#include "checker/support/error.hpp"
 
-namespace memcontract {
+namespace memcontract::cli {
 namespace {
 
 /// The largest size of the type's alignment that costs the same as one with just that headroom.
-Bytes budget_for(const Type& type, const HeapModel& heap, int headroom) {
-  const Bytes least = round_up((type.size * (100 + headroom) + 99) / 100, type.align);
+Bytes budget_for(const model::Type& type, const contract::HeapModel& heap, int headroom) {
+  const Bytes least = support::round_up((type.size * (100 + headroom) + 99) / 100, type.align);
   // What follows a header is part of the same block, so no size class belongs to the header alone.
   if (type.tail() != nullptr) return least;
   return std::max(least, (heap.cost(least) - heap.header) / type.align * type.align);
@@ -28,12 +28,13 @@ int read_headroom(const std::string& text) {
   std::string rest = read.ptr;
   std::erase(rest, ' ');
   if (read.ec != std::errc() || !(rest.empty() || rest == "%") || percent < 0 || percent > 1000)
-    throw InputError(
-        fmt::format("--headroom takes a whole percentage from 0% to 1000%, not '{}'", printable(text)));
+    throw InputError(fmt::format("--headroom takes a whole percentage from 0% to 1000%, not '{}'",
+                                 report::printable(text)));
   return percent;
 }
 
-ProposedBudgets proposed_budgets(const std::vector<const Type*>& types, const HeapModel& heap, int headroom) {
+ProposedBudgets proposed_budgets(const std::vector<const model::Type*>& types,
+                                 const contract::HeapModel& heap, int headroom) {
   std::string yaml = fmt::format(
       "# Budgets with at least {}% of headroom, raised to the top of the allocator's size class. A budget "
       "only caps\n"
@@ -43,17 +44,17 @@ ProposedBudgets proposed_budgets(const std::vector<const Type*>& types, const He
       headroom);
   Bytes plain = 0;
   Bytes padded = 0;
-  for (const Type* type : types) {
+  for (const model::Type* type : types) {
     const Bytes budget = budget_for(*type, heap, headroom);
     plain += heap.cost(type->size);
     padded += heap.cost(budget);
     yaml += fmt::format("  {}: {{budget: {}}}    # {} now; padding costs {} of heap each\n",
-                        yaml_text(type->name), budget, bytes_text(type->size),
-                        bytes_text(heap.cost(budget) - heap.cost(type->size)));
+                        report::yaml_text(type->name), budget, support::bytes_text(type->size),
+                        support::bytes_text(heap.cost(budget) - heap.cost(type->size)));
   }
   return {yaml, fmt::format("Padding to these budgets costs {} for one object of each type: {} of heap "
                             "instead of {} (heap model: {}).\n",
-                            bytes_text(padded - plain), padded, plain, heap.name)};
+                            support::bytes_text(padded - plain), padded, plain, heap.name)};
 }
 
-}  // namespace memcontract
+}  // namespace memcontract::cli

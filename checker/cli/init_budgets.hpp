@@ -3,7 +3,7 @@
 
 #include "checker/model/snapshot.hpp"
 
-namespace memcontract {
+namespace memcontract::cli {
 
 struct ProposedBudgets {
   std::string yaml;     ///< the contract's `types`, with what each one's padding costs
@@ -13,6 +13,7 @@ struct ProposedBudgets {
 /// The percentage in `25%` or `25`. Throws InputError.
 int read_headroom(const std::string& text);
 
-ProposedBudgets proposed_budgets(const std::vector<const Type*>& types, const HeapModel& heap, int headroom);
+ProposedBudgets proposed_budgets(const std::vector<const model::Type*>& types,
+                                 const contract::HeapModel& heap, int headroom);
 
-}  // namespace memcontract
+}  // namespace memcontract::cli

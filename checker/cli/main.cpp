@@ -4,11 +4,11 @@
 #include "checker/cli/commands.hpp"
 #include "checker/cli/console.hpp"
 #include "checker/cli/examples.hpp"
+#include "checker/support/error.hpp"
 #include "checker/support/scratch.hpp"
-#include "contract/error.hpp"
 #include "contract/names.hpp"
 
-namespace memcontract {
+namespace memcontract::cli {
 
 const char* const program_version = MEMCONTRACT_VERSION;
 
@@ -26,7 +26,7 @@ class Command {
   }
   /// For a command that starts compilers or apps: however it ends, none of them and no temporary file stays.
   Command& cleans_up() {
-    app_->parse_complete_callback([] { enter_scratch_folder(); });
+    app_->parse_complete_callback([] { support::enter_scratch_folder(); });
     return *this;
   }
   Command& option(const char* flags, std::string& value, const char* type, const char* help) {
@@ -226,7 +226,7 @@ void refuse_unknown_command(const CLI::App& app, const std::string& word) {
   std::vector<std::string> names;
   for (const CLI::App* command : app.get_subcommands({})) names.push_back(command->get_name());
   if (word.starts_with('-') || std::ranges::find(names, word) != names.end()) return;
-  const auto close = closest_name(word, names);
+  const auto close = contract::closest_name(word, names);
   throw InputError("there is no command '" + word + "'; " +
                    (close ? "did you mean '" + *close + "'?" : "--help lists them"));
 }
@@ -264,20 +264,23 @@ void tell_error(const char* kind, const char* text) {
   if (!message.ends_with('\n')) tell("\n");
 }
 
-}  // namespace
-}  // namespace memcontract
-
-int main(int argc, char** argv) {
-  using namespace memcontract;
+Exit run_and_report_errors(int argc, char** argv) {
   try {
-    return static_cast<int>(parse_and_run(argc, argv));
+    return parse_and_run(argc, argv);
   } catch (const InputError& error) {
     tell_error("memcontract: ", error.what());
   } catch (const std::filesystem::filesystem_error& error) {
     tell_error("memcontract: ", error.what());
   } catch (const std::exception& error) {
     tell_error("memcontract: internal error: ", error.what());
-    return static_cast<int>(Exit::inconclusive);
+    return Exit::inconclusive;
   }
-  return static_cast<int>(Exit::bad_input);
+  return Exit::bad_input;
+}
+
+}  // namespace
+}  // namespace memcontract::cli
+
+int main(int argc, char** argv) {
+  return static_cast<int>(memcontract::cli::run_and_report_errors(argc, argv));
 }

@@ -7,10 +7,10 @@
 #include <set>
 
 #include "checker/cli/console.hpp"
+#include "checker/support/error.hpp"
 #include "checker/support/files.hpp"
-#include "contract/error.hpp"
 
-namespace memcontract {
+namespace memcontract::cli {
 namespace {
 
 bool is_standard_output(const std::string& file) {
@@ -40,4 +40,4 @@ void emit_reports(const Options& options, const std::string& default_format, con
   for (const auto& [format, file] : reports) emit({.output = file}, renderers.at(format)(wants_colour(file)));
 }
 
-}  // namespace memcontract
+}  // namespace memcontract::cli

@@ -7,7 +7,7 @@
 
 #include "checker/cli/commands.hpp"
 
-namespace memcontract {
+namespace memcontract::cli {
 
 /// By format. `colour` is true only for a terminal, and not under NO_COLOR.
 using Renderers = std::map<std::string, std::function<std::string(bool colour)>>;
@@ -15,4 +15,4 @@ using Renderers = std::map<std::string, std::function<std::string(bool colour)>>
 /// Renders only what was asked for. Throws InputError if a file cannot be written.
 void emit_reports(const Options& options, const std::string& default_format, const Renderers& renderers);
 
-}  // namespace memcontract
+}  // namespace memcontract::cli

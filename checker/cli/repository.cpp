@@ -6,22 +6,23 @@
 
 #include "checker/cli/console.hpp"
 #include "checker/report/words.hpp"
+#include "checker/support/error.hpp"
 #include "checker/support/files.hpp"
-#include "contract/error.hpp"
 
-namespace memcontract {
+namespace memcontract::cli {
 namespace {
 
-Outcome try_git(const fs::path& folder, std::vector<std::string> arguments, std::string_view input = {}) {
+support::Outcome try_git(const fs::path& folder, std::vector<std::string> arguments,
+                         std::string_view input = {}) {
   arguments.insert(arguments.begin(), {"git", "-c", "core.hooksPath=/dev/null"});
-  return run_command({std::move(arguments), folder, git_variables()}, std::chrono::hours(1), input);
+  return support::run_command({std::move(arguments), folder, git_variables()}, std::chrono::hours(1), input);
 }
 
 std::string git(const fs::path& folder, const std::vector<std::string>& arguments,
                 std::string_view input = {}) {
-  Outcome outcome = try_git(folder, arguments, input);
+  support::Outcome outcome = try_git(folder, arguments, input);
   if (outcome.failure.empty()) return std::move(outcome.output);
-  throw InputError(printable(
+  throw InputError(report::printable(
       fmt::format("{}: git {} {}\n{}", folder.string(), arguments.front(), outcome.failure, outcome.errors)));
 }
 
@@ -69,14 +70,14 @@ void clone_at(const fs::path& source, const std::string& id, const fs::path& fol
     const std::string commit = record.substr(submodule.size(), tab - submodule.size());
     const std::string path = record.substr(tab + 1);
     if (!fs::exists(source / path / ".git")) {
-      tell(printable(
+      tell(report::printable(
           fmt::format("memcontract: note: submodule {} is not checked out here, so it stays empty\n", path)));
     } else if (try_git(source / path, {"cat-file", "-e", commit}).failure.empty()) {
       clone_at(source / path, commit, folder / path);
     } else {
-      throw InputError(
-          printable(fmt::format("submodule {0} lacks commit {1}; get it with `git -C {0} fetch origin {1}`",
-                                (source / path).string(), commit)));
+      throw InputError(report::printable(
+          fmt::format("submodule {0} lacks commit {1}; get it with `git -C {0} fetch origin {1}`",
+                      (source / path).string(), commit)));
     }
   }
 }
@@ -100,21 +101,22 @@ Commit::Commit(const fs::path& folder, std::string ref) : top_(work_tree_of(fold
   if (top_.empty())
     throw InputError(
         fmt::format("{}: it is in no git repository, so '{}' names nothing", folder.string(), ref_));
-  const Outcome found =
+  const support::Outcome found =
       try_git(top_, {"rev-parse", "--verify", "--quiet", "--end-of-options", ref_ + "^{commit}"});
   if (!found.failure.empty() || found.output.starts_with('^'))
-    throw InputError(printable(fmt::format("git knows no commit '{}'{}", ref_, fetch_advice(top_, ref_))));
+    throw InputError(
+        report::printable(fmt::format("git knows no commit '{}'{}", ref_, fetch_advice(top_, ref_))));
   id_ = found.output.substr(0, found.output.find('\n'));
 }
 
 std::string Commit::name_of(const fs::path& file) const {
-  return ref_ + ':' + project_path(file, top_);
+  return ref_ + ':' + support::project_path(file, top_);
 }
 
 Commit::Object Commit::object(const fs::path& path) const {
-  const std::string name = id_ + ':' + (path == top_ ? "" : project_path(path, top_));
+  const std::string name = id_ + ':' + (path == top_ ? "" : support::project_path(path, top_));
   if (name.find('\n') != std::string::npos)
-    throw InputError(printable(name_of(path)) + ": git cannot read a name with a line end");
+    throw InputError(report::printable(name_of(path)) + ": git cannot read a name with a line end");
   const std::string answer = git(top_, {"cat-file", "--batch", "--follow-symlinks"}, name + '\n');
   if (answer == name + " missing\n" || answer.starts_with("notdir ")) return {};
   Object object;
@@ -153,4 +155,4 @@ void Commit::check_out(const fs::path& folder) const {
   clone_at(top_, id_, folder);
 }
 
-}  // namespace memcontract
+}  // namespace memcontract::cli

@@ -8,7 +8,7 @@
 
 #include "checker/support/process.hpp"
 
-namespace memcontract {
+namespace memcontract::cli {
 
 /// The top of the work tree that holds a path; empty if there is none.
 std::filesystem::path work_tree_of(const std::filesystem::path& path);
@@ -50,4 +50,4 @@ class Commit {
   std::string id_;
 };
 
-}  // namespace memcontract
+}  // namespace memcontract::cli

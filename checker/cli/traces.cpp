@@ -7,16 +7,17 @@
 #include "checker/cli/console.hpp"
 #include "checker/extract/measure.hpp"
 #include "checker/report/words.hpp"
+#include "checker/support/error.hpp"
 #include "checker/trace/reader.hpp"
 #include "checker/trace/relay.hpp"
-#include "contract/error.hpp"
 #include "contract/values.hpp"
 
-namespace memcontract {
+namespace memcontract::cli {
 namespace {
 
-std::string mismatch_text(const ProgramSymbols& program, const TraceInfo& trace) {
-  if (trace.format == TraceInfo::Format::mtrace) return "the mtrace log names no file that is called so";
+std::string mismatch_text(const extract::ProgramSymbols& program, const trace::TraceInfo& trace) {
+  if (trace.format == trace::TraceInfo::Format::mtrace)
+    return "the mtrace log names no file that is called so";
   if (program.build_id().empty()) return "it has no build id; link it with -Wl,--build-id";
   if (trace.build_id.empty())
     return "the trace has no build id to match; set `build_id` in memcontract_config";
@@ -26,42 +27,42 @@ std::string mismatch_text(const ProgramSymbols& program, const TraceInfo& trace)
 
 }  // namespace
 
-HeapModel chosen_heap_model(const Options& options) {
-  const auto model = find_heap_model(options.heap.empty() ? "exact" : options.heap);
+contract::HeapModel chosen_heap_model(const Options& options) {
+  const auto model = contract::find_heap_model(options.heap.empty() ? "exact" : options.heap);
   if (model) return *model;
-  throw InputError(fmt::format("there is no heap model '{}'; there are {}", printable(options.heap),
-                               fmt::join(heap_model_names(), ", ")));
+  throw InputError(fmt::format("there is no heap model '{}'; there are {}", report::printable(options.heap),
+                               fmt::join(contract::heap_model_names(), ", ")));
 }
 
-std::vector<HeapReport> read_traces(const Options& options, const std::vector<std::string>& files,
-                                    std::size_t timeline_points) {
-  const HeapModel model = chosen_heap_model(options);
-  const Programs programs =
-      open_programs({options.elf.begin(), options.elf.end()}, std::filesystem::current_path());
-  Programs unused = programs;
-  std::vector<HeapReport> reports;
+std::vector<heap::HeapReport> read_traces(const Options& options, const std::vector<std::string>& files,
+                                          std::size_t timeline_points) {
+  const contract::HeapModel model = chosen_heap_model(options);
+  const heap::Programs programs =
+      heap::open_programs({options.elf.begin(), options.elf.end()}, std::filesystem::current_path());
+  heap::Programs unused = programs;
+  std::vector<heap::HeapReport> reports;
   for (const std::string& file : files) {
     const std::string name = file == "-" ? "standard input" : file;
-    HeapAnalysis analysis({model, timeline_points});
-    Relay relay(analysis);
-    TraceReader reader(name, relay);
-    read_trace_file(file, reader);
-    const TraceInfo& trace = reader.finish();
+    heap::HeapAnalysis analysis({model, timeline_points});
+    trace::Relay relay(analysis);
+    trace::TraceReader reader(name, relay);
+    trace::read_trace_file(file, reader);
+    const trace::TraceInfo& trace = reader.finish();
     relay.catch_up(trace);
-    if (trace.format == TraceInfo::Format::none) {
+    if (trace.format == trace::TraceInfo::Format::none) {
       throw InputError(name + ": it holds no frame of the recorder, and is no mtrace log");
     }
-    std::erase_if(unused, [&](const auto& program) { return made_trace(*program, trace); });
+    std::erase_if(unused, [&](const auto& program) { return heap::made_trace(*program, trace); });
     if (&file == &files.back() && !unused.empty()) {
       throw InputError(fmt::format("{}: {}", unused[0]->file().string(), mismatch_text(*unused[0], trace)));
     }
-    reports.push_back(analysis.report(trace, site_namer(trace, programs)));
+    reports.push_back(analysis.report(trace, heap::site_namer(trace, programs)));
   }
   return reports;
 }
 
 Bytes size_flag(const char* flag, const std::string& text) {
-  return text.empty() ? 0 : read_size_text(flag, text);
+  return text.empty() ? 0 : contract::read_size_text(flag, text);
 }
 
 void find_traces(const std::filesystem::path& path, std::vector<std::filesystem::path>& traces,
@@ -72,14 +73,14 @@ void find_traces(const std::filesystem::path& path, std::vector<std::filesystem:
     const std::string name = file.filename();
     if (name.starts_with('.') || name.starts_with("README") || !std::filesystem::is_regular_file(file))
       continue;
-    (is_elf_file(file) ? programs : traces).push_back(file);
+    (extract::is_elf_file(file) ? programs : traces).push_back(file);
   }
 }
 
-void tell_incomplete(const std::string& file, const HeapSummary& summary) {
+void tell_incomplete(const std::string& file, const model::HeapSummary& summary) {
   for (const std::string& problem : summary.problems) {
-    tell(printable(fmt::format("{}: inconclusive: the trace is not complete: {}\n", file, problem)));
+    tell(report::printable(fmt::format("{}: inconclusive: the trace is not complete: {}\n", file, problem)));
   }
 }
 
-}  // namespace memcontract
+}  // namespace memcontract::cli

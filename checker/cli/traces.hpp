@@ -8,15 +8,16 @@
 #include "checker/heap/analysis.hpp"
 #include "checker/heap/sites.hpp"
 
-namespace memcontract {
+namespace memcontract::cli {
 
 /// The model that `--heap` names; exact bytes without it. Throws InputError for an unknown one.
-HeapModel chosen_heap_model(const Options& options);
+contract::HeapModel chosen_heap_model(const Options& options);
 
 /// Reads traces, `-` being standard input, with `--heap` and `--elf`. Throws InputError if a file holds no
 /// trace at all, or if a program made none of them.
-std::vector<HeapReport> read_traces(const Options& options, const std::vector<std::string>& files,
-                                    std::size_t timeline_points = AnalysisOptions().timeline_points);
+std::vector<heap::HeapReport> read_traces(
+    const Options& options, const std::vector<std::string>& files,
+    std::size_t timeline_points = heap::AnalysisOptions().timeline_points);
 
 /// A flag's size, as a contract writes one; 0 if it was not given. Throws InputError.
 Bytes size_flag(const char* flag, const std::string& text);
@@ -26,6 +27,6 @@ void find_traces(const std::filesystem::path& path, std::vector<std::filesystem:
                  std::vector<std::filesystem::path>& programs);
 
 /// Tells on standard error why a trace is not complete.
-void tell_incomplete(const std::string& file, const HeapSummary& summary);
+void tell_incomplete(const std::string& file, const model::HeapSummary& summary);
 
-}  // namespace memcontract
+}  // namespace memcontract::cli

@@ -8,24 +8,24 @@
 #include "checker/check/release.hpp"
 #include "checker/cli/console.hpp"
 #include "checker/cli/traces.hpp"
+#include "checker/support/error.hpp"
 #include "checker/support/files.hpp"
 #include "checker/support/parallel.hpp"
-#include "contract/error.hpp"
 
-namespace memcontract {
+namespace memcontract::cli {
 namespace {
 
 /// A release that was priced by another model can only be compared by what was requested.
-struct BothPrices final : EventSink {
-  explicit BothPrices(const HeapModel& model) : priced({model}) {}
+struct BothPrices final : trace::EventSink {
+  explicit BothPrices(const contract::HeapModel& model) : priced({model}) {}
 
-  void take(const Event& event, const TraceInfo& trace) override {
+  void take(const trace::Event& event, const trace::TraceInfo& trace) override {
     priced.take(event, trace);
     requested.take(event, trace);
   }
 
-  HeapAnalysis priced;
-  HeapAnalysis requested;
+  heap::HeapAnalysis priced;
+  heap::HeapAnalysis requested;
 };
 
 void fill_in(std::string& word, std::string_view placeholder, const std::string& value) {
@@ -34,37 +34,40 @@ void fill_in(std::string& word, std::string_view placeholder, const std::string&
 }
 
 /// The target's ELF files may be objects or archives, or not be built yet. Call sites then stay addresses.
-Programs linked_programs(const Contract& contract, const Target& target) {
+heap::Programs linked_programs(const contract::Contract& contract, const contract::Target& target) {
   try {
-    return open_programs(target.elf, contract.root);
+    return heap::open_programs(target.elf, contract.root);
   } catch (const InputError&) {
     return {};
   }
 }
 
-WorkloadRun measure_workload(const Contract& contract, const Workload& workload, const Target& target) {
+model::WorkloadRun measure_workload(const contract::Contract& contract, const contract::Workload& workload,
+                                    const contract::Target& target) {
   BothPrices analysis(target.heap);
-  TraceReader reader(workload.name, analysis);
+  trace::TraceReader reader(workload.name, analysis);
   std::string last_words;
   std::string failure;
   if (!workload.run.empty()) {
-    RunEnd end = run_workload(contract, workload, target.name, roomy_heap(workload), reader);
-    if (end.how != RunEnd::How::succeeded) failure = fmt::format("{} {}", workload.run.front(), end.failure);
+    trace::RunEnd end = run_workload(contract, workload, target.name, roomy_heap(workload), reader);
+    if (end.how != trace::RunEnd::How::succeeded)
+      failure = fmt::format("{} {}", workload.run.front(), end.failure);
     end.errors.erase(end.errors.find_last_not_of("\r\n ") + 1);
     last_words = end.errors.substr(end.errors.rfind('\n') + 1);
   } else if (fs::exists(workload.trace)) {
-    read_trace_file(workload.trace, reader);
+    trace::read_trace_file(workload.trace, reader);
   } else {
-    failure = project_path(workload.trace, contract.root) + " is missing; record it first";
+    failure = support::project_path(workload.trace, contract.root) + " is missing; record it first";
   }
-  const TraceInfo& trace = reader.finish();
-  const Programs programs = linked_programs(contract, target);
-  WorkloadRun run = {workload.name, trace.build_id, analysis.requested.progress().live_peak,
-                     analysis.priced.report(trace, site_namer(trace, programs)).summary};
+  const trace::TraceInfo& trace = reader.finish();
+  const heap::Programs programs = linked_programs(contract, target);
+  model::WorkloadRun run = {workload.name, trace.build_id, analysis.requested.progress().live_peak,
+                            analysis.priced.report(trace, heap::site_namer(trace, programs)).summary};
   const auto has_id = [](const auto& program) { return !program->build_id().empty(); };
   if (failure.empty() && workload.run.empty() && !trace.build_id.empty() &&
-      std::ranges::any_of(programs, has_id) &&
-      std::ranges::none_of(programs, [&](const auto& program) { return made_trace(*program, trace); })) {
+      std::ranges::any_of(programs, has_id) && std::ranges::none_of(programs, [&](const auto& program) {
+        return heap::made_trace(*program, trace);
+      })) {
     failure = "its trace was made by another build than the target's `elf`; record it again";
   }
   if (!failure.empty()) {
@@ -76,57 +79,57 @@ WorkloadRun measure_workload(const Contract& contract, const Workload& workload,
 
 }  // namespace
 
-Bytes roomy_heap(const Workload& workload) {
+Bytes roomy_heap(const contract::Workload& workload) {
   return workload.heap.value_or(std::max(Bytes{1} << 20, 2 * workload.budget.value_or(0)));
 }
 
-RunEnd run_workload(const Contract& contract, const Workload& workload, const std::string& target, Bytes heap,
-                    TraceReader& reader) {
-  Command command = {workload.run, contract.root};
+trace::RunEnd run_workload(const contract::Contract& contract, const contract::Workload& workload,
+                           const std::string& target, Bytes heap, trace::TraceReader& reader) {
+  support::Command command = {workload.run, contract.root};
   for (std::string& word : command.arguments) {
     fill_in(word, "{heap}", std::to_string(heap));
     fill_in(word, "{target}", target);
   }
-  return run_traced({std::move(command), std::chrono::seconds(workload.timeout)}, reader);
+  return trace::run_traced({std::move(command), std::chrono::seconds(workload.timeout)}, reader);
 }
 
-void measure_workloads(const Contract& contract, TargetInput& input) {
-  const Target& target = *input.target;
-  std::vector<const Workload*> own;
-  for (const Workload& workload : contract.workloads) {
+void measure_workloads(const contract::Contract& contract, check::TargetInput& input) {
+  const contract::Target& target = *input.target;
+  std::vector<const contract::Workload*> own;
+  for (const contract::Workload& workload : contract.workloads) {
     if (workload.is_of(target.name)) own.push_back(&workload);
   }
-  std::vector<WorkloadRun>& runs = input.snapshot.workloads;
+  std::vector<model::WorkloadRun>& runs = input.snapshot.workloads;
   runs.resize(own.size());
   ProgressLine progress(target.name + ": ");
   std::mutex lock;
   std::size_t done = 0;
   if (!own.empty()) progress.show("Running apps", done, own.size());
-  parallel_for(own.size(), [&](std::size_t index, std::size_t) {
+  support::parallel_for(own.size(), [&](std::size_t index, std::size_t) {
     runs[index] = measure_workload(contract, *own[index], target);
     const std::lock_guard guard(lock);
     progress.show("Running apps", ++done, own.size());
   });
-  std::ranges::sort(runs, {}, &WorkloadRun::name);
+  std::ranges::sort(runs, {}, &model::WorkloadRun::name);
 }
 
-void predict_field_traces(const Contract& contract, TargetInput& input) {
-  const Target& target = *input.target;
+void predict_field_traces(const contract::Contract& contract, check::TargetInput& input) {
+  const contract::Target& target = *input.target;
   if (contract.field_traces.empty() || !input.snapshot.problems.empty()) return;
-  const fs::path top = project_path(contract.field_traces, fs::current_path());
+  const fs::path top = support::project_path(contract.field_traces, fs::current_path());
   if (!fs::is_directory(top))
     throw InputError(top.string() + ": `field_traces` names this folder, and there is none");
   const fs::path folder = fs::is_directory(top / target.name) ? top / target.name : top;
-  const Build build(input.snapshot, target.types, target.heap, contract.allocators);
-  for (const Baseline& baseline : input.baselines) {
+  const check::Build build(input.snapshot, target.types, target.heap, contract.allocators);
+  for (const check::Baseline& baseline : input.baselines) {
     std::vector<fs::path> traces;
     std::vector<fs::path> programs;
     if (fs::is_directory(folder / baseline.release)) find_traces(folder / baseline.release, traces, programs);
     if (&baseline == &input.baselines.back()) find_traces(folder, traces, programs);
-    if (traces.empty() || !baseline_mismatch(baseline, target, input.snapshot).empty()) continue;
+    if (traces.empty() || !check::baseline_mismatch(baseline, target, input.snapshot).empty()) continue;
     input.predictions[baseline.release] =
-        predict(traces, programs, Release(baseline, build).types, {.otherwise = target.heap});
+        replay::predict(traces, programs, check::Release(baseline, build).types, {.otherwise = target.heap});
   }
 }
 
-}  // namespace memcontract
+}  // namespace memcontract::cli

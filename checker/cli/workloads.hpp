@@ -4,19 +4,19 @@
 #include "checker/check/check.hpp"
 #include "checker/trace/run.hpp"
 
-namespace memcontract {
+namespace memcontract::cli {
 
 /// What `{heap}` stands for outside a sweep.
-Bytes roomy_heap(const Workload& workload);
+Bytes roomy_heap(const contract::Workload& workload);
 
 /// Runs `run` in the contract's folder, with `{heap}` and `{target}` filled in.
-RunEnd run_workload(const Contract& contract, const Workload& workload, const std::string& target, Bytes heap,
-                    TraceReader& reader);
+trace::RunEnd run_workload(const contract::Contract& contract, const contract::Workload& workload,
+                           const std::string& target, Bytes heap, trace::TraceReader& reader);
 
 /// Adds the target's workloads to its snapshot. They run on all cores.
-void measure_workloads(const Contract& contract, TargetInput& input);
+void measure_workloads(const contract::Contract& contract, check::TargetInput& input);
 
 /// Adds what `field_traces` would need on the target's build.
-void predict_field_traces(const Contract& contract, TargetInput& input);
+void predict_field_traces(const contract::Contract& contract, check::TargetInput& input);
 
-}  // namespace memcontract
+}  // namespace memcontract::cli

@@ -69,12 +69,12 @@ constexpr const char* aligned_new = "new, aligned";
 
 }  // namespace
 
-RootAllocators::RootAllocators(const std::vector<Allocator>& listed) {
+RootAllocators::RootAllocators(const std::vector<contract::Allocator>& listed) {
   for (const auto& [shape, names] : built_in_allocators()) {
     for (const char* name : names) (by_name_[name] = shape).name = name;
   }
   by_name_[aligned_new] = {.name = "new", .size = 1, .alignment = 2};
-  for (const Allocator& allocator : listed) {
+  for (const contract::Allocator& allocator : listed) {
     RootAllocator& root = by_name_[allocator.name];
     // A built-in one that is listed for its heap or its tier still frees and zeroes as it did.
     const bool keeps_shape =
@@ -90,7 +90,7 @@ RootAllocators::RootAllocators(const std::vector<Allocator>& listed) {
   by_name_[aligned_new].alignment = 2;
   // Contracts seldom list the free that goes with an allocator, and without it every block would seem to
   // leak.
-  for (const Allocator& allocator : listed) {
+  for (const contract::Allocator& allocator : listed) {
     static const std::regex verb("(m|c|z|re)?alloc");
     const std::string sibling = std::regex_replace(allocator.name, verb, "free");
     by_name_.try_emplace(sibling, RootAllocator{.name = sibling, .frees = any_argument});
@@ -138,7 +138,7 @@ const RootAllocator* RootAllocators::of_function(const Symbol& function, std::si
 bool is_allocation_free(const Symbol& function) {
   static const std::vector<std::string> patterns = [] {
     std::vector<std::string> words;
-    std::istringstream text{std::string(allocation_free_functions())};
+    std::istringstream text{std::string(contract::allocation_free_functions())};
     for (std::string word; text >> word;) {
       if (word.starts_with('#')) {
         std::getline(text, word);
@@ -149,7 +149,7 @@ bool is_allocation_free(const Symbol& function) {
     return words;
   }();
   return std::ranges::any_of(patterns, [&](const std::string& pattern) {
-    return pattern.front() == function.name.front() && name_matches(pattern, function.name);
+    return pattern.front() == function.name.front() && contract::name_matches(pattern, function.name);
   });
 }
 

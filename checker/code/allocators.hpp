@@ -24,8 +24,8 @@ struct RootAllocator {
   int output = 0;     ///< where the block's address is written, if it is not returned
   bool zeroes = false;
 
-  std::optional<HeapModel> heap;  ///< unset: the target's
-  bool internal = false;          ///< no app pays for it
+  std::optional<contract::HeapModel> heap;  ///< unset: the target's
+  bool internal = false;                    ///< no app pays for it
 
   [[nodiscard]] bool allocates() const { return size != 0 || string != 0; }
 };
@@ -41,7 +41,7 @@ constexpr int any_argument = -1;
 /// The contract's allocators and the built-in ones.
 class RootAllocators {
  public:
-  explicit RootAllocators(const std::vector<Allocator>& listed);
+  explicit RootAllocators(const std::vector<contract::Allocator>& listed);
 
   /// Of those that allocate, sorted.
   [[nodiscard]] std::vector<std::string> names() const;

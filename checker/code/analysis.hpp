@@ -7,8 +7,8 @@
 namespace memcontract::code {
 
 struct Analysis {
-  Analysis(Program own, const Program& library, const std::vector<Allocator>& allocators,
-           const std::vector<CallTargets>& calls)
+  Analysis(Program own, const Program& library, const std::vector<contract::Allocator>& allocators,
+           const std::vector<contract::CallTargets>& calls)
       : program(with_models(std::move(own), library)),
         roots(allocators),
         graph(program, roots, calls),

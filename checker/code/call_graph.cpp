@@ -14,27 +14,27 @@ namespace {
 constexpr std::size_t smallest_interpreter = 40;
 
 /// Tarjan's algorithm, without recursion. Callees come before their callers.
-std::vector<Component> strong_components(const std::vector<std::vector<Index>>& edges) {
+std::vector<Component> strong_components(const std::vector<std::vector<support::Index>>& edges) {
   std::vector<Component> components;
-  std::vector<Index> order(edges.size(), no_index);
-  std::vector<Index> lowest(edges.size());
+  std::vector<support::Index> order(edges.size(), support::no_index);
+  std::vector<support::Index> lowest(edges.size());
   std::vector<bool> is_open(edges.size());
-  std::vector<Index> open;
-  std::vector<std::pair<Index, std::size_t>> path;
-  Index visited = 0;
-  const auto enter = [&](Index node) {
+  std::vector<support::Index> open;
+  std::vector<std::pair<support::Index, std::size_t>> path;
+  support::Index visited = 0;
+  const auto enter = [&](support::Index node) {
     order[node] = lowest[node] = visited++;
     is_open[node] = true;
     open.push_back(node);
     path.emplace_back(node, 0);
   };
-  for (Index start = 0; start < edges.size(); ++start) {
-    if (order[start] == no_index) enter(start);
+  for (support::Index start = 0; start < edges.size(); ++start) {
+    if (order[start] == support::no_index) enter(start);
     while (!path.empty()) {
-      const Index node = path.back().first;
+      const support::Index node = path.back().first;
       if (path.back().second < edges[node].size()) {
-        const Index next = edges[node][path.back().second++];
-        if (order[next] == no_index) enter(next);
+        const support::Index next = edges[node][path.back().second++];
+        if (order[next] == support::no_index) enter(next);
         if (is_open[next]) lowest[node] = std::min(lowest[node], order[next]);
         continue;
       }
@@ -56,7 +56,7 @@ std::vector<Component> strong_components(const std::vector<std::vector<Index>>& 
 }  // namespace
 
 CallGraph::CallGraph(const Program& linked, const RootAllocators& allocators,
-                     const std::vector<CallTargets>& listed)
+                     const std::vector<contract::CallTargets>& listed)
     : program(linked),
       roots(allocators),
       memory(linked),
@@ -68,7 +68,7 @@ CallGraph::CallGraph(const Program& linked, const RootAllocators& allocators,
       serves_interpreter_(linked.symbols.size()),
       unknown_(linked.symbols.size()) {
   std::vector<CodeRef> indirect;
-  for (Index index = 0; index < program.symbols.size(); ++index) {
+  for (support::Index index = 0; index < program.symbols.size(); ++index) {
     const Symbol& symbol = program.symbols[index];
     if (!symbol.is_function()) continue;
     unknown_[index] =
@@ -77,25 +77,26 @@ CallGraph::CallGraph(const Program& linked, const RootAllocators& allocators,
     if (symbol.is_defined()) by_name_.push_back(index);
     if (memory.is_address_taken(index) && symbol.signature != 0)
       by_signature_[symbol.signature].push_back(index);
-    for (Index at = symbol.first_executed(); at < symbol.instructions.size(); ++at) {
+    for (support::Index at = symbol.first_executed(); at < symbol.instructions.size(); ++at) {
       if (symbol.instructions[at].op != Op::call) continue;
       Call& call = calls_[index].emplace_back(Call{.instruction = at});
-      if (symbol.direct_callee(at) == no_index) {
+      if (symbol.direct_callee(at) == support::no_index) {
         indirect.push_back({index, at});
       } else {
         add_direct_call(index, call);
       }
     }
   }
-  std::ranges::stable_sort(by_name_, {},
-                           [&](Index index) -> const std::string& { return program.symbols[index].name; });
+  std::ranges::stable_sort(
+      by_name_, {}, [&](support::Index index) -> const std::string& { return program.symbols[index].name; });
   for (const CodeRef ref : indirect) resolve_indirect_call(ref, const_cast<Call&>(call(ref)), listed);
   for (const CodeRef ref : indirect) {
-    for (const Index target : call(ref).targets) callers_[target].push_back(ref);
+    for (const support::Index target : call(ref).targets) callers_[target].push_back(ref);
   }
-  for (Index index = 0; index < program.symbols.size(); ++index) {
+  for (support::Index index = 0; index < program.symbols.size(); ++index) {
     for (const Call& each : calls_[index]) {
-      for (const Index callback : each.callbacks) callers_[callback].push_back({index, each.instruction});
+      for (const support::Index callback : each.callbacks)
+        callers_[callback].push_back({index, each.instruction});
     }
   }
   find_components();
@@ -106,9 +107,9 @@ const Call& CallGraph::call(CodeRef ref) const {
   return *std::ranges::lower_bound(calls_[ref.symbol], ref.instruction, {}, &Call::instruction);
 }
 
-void CallGraph::add_direct_call(Index function, Call& call) {
+void CallGraph::add_direct_call(support::Index function, Call& call) {
   const Symbol& caller = program.symbols[function];
-  const Index target = caller.direct_callee(call.instruction);
+  const support::Index target = caller.direct_callee(call.instruction);
   const Symbol& callee = program.symbols[target];
   const auto arguments = caller.arguments(call.instruction);
   call.root = caller.is_read() ? roots.of_function(callee, arguments.size()) : nullptr;
@@ -117,15 +118,15 @@ void CallGraph::add_direct_call(Index function, Call& call) {
   callers_[target].push_back({function, call.instruction});
   // A model says nothing more of a function than that the library calls it, now or later.
   const bool is_sourceless = !callee.is_read() || callee.linkage == Linkage::model;
-  for (const Index argument : is_sourceless ? arguments : std::span<const Index>()) {
+  for (const support::Index argument : is_sourceless ? arguments : std::span<const support::Index>()) {
     const Instruction& x = caller.instructions[argument];
     if (x.op == Op::address && !program.symbols[x.value].blocks.empty()) call.callbacks.push_back(x.value);
   }
 }
 
-std::vector<Index> CallGraph::functions_flowing_to(CodeRef value) const {
+std::vector<support::Index> CallGraph::functions_flowing_to(CodeRef value) const {
   constexpr std::size_t most_steps = 4096;
-  std::vector<Index> found;
+  std::vector<support::Index> found;
   std::set<CodeRef> seen;
   for (std::vector<CodeRef> pending = {value}; !pending.empty();) {
     const CodeRef ref = pending.back();
@@ -148,16 +149,17 @@ std::vector<Index> CallGraph::functions_flowing_to(CodeRef value) const {
       if (x.value < arguments.size()) pending.push_back({caller.symbol, arguments[x.value]});
     }
   }
-  sort_distinct(found);
+  support::sort_distinct(found);
   return found;
 }
 
 std::string CallGraph::pointer_name(CodeRef ref) const {
   const Symbol& symbol = program.symbols[ref.symbol];
-  Index pointer = symbol.operands(ref.instruction).front();
+  support::Index pointer = symbol.operands(ref.instruction).front();
   // A parameter with a default, as in `if (!alloc) alloc = fallback`, is still that parameter.
-  for (const Index option :
-       symbol.instructions[pointer].op == Op::select ? symbol.operands(pointer) : std::span<const Index>()) {
+  for (const support::Index option : symbol.instructions[pointer].op == Op::select
+                                         ? symbol.operands(pointer)
+                                         : std::span<const support::Index>()) {
     if (symbol.instructions[option].op == Op::parameter) pointer = option;
   }
   const Instruction& x = symbol.instructions[pointer];
@@ -166,13 +168,14 @@ std::string CallGraph::pointer_name(CodeRef ref) const {
 }
 
 std::string CallGraph::callee_name(CodeRef ref) const {
-  const Index direct = program.symbols[ref.symbol].direct_callee(ref.instruction);
-  if (direct != no_index) return program.symbols[direct].name;
+  const support::Index direct = program.symbols[ref.symbol].direct_callee(ref.instruction);
+  if (direct != support::no_index) return program.symbols[direct].name;
   const std::string name = pointer_name(ref);
   return name.empty() ? "a pointer" : name.substr(name.rfind('.') + 1);
 }
 
-void CallGraph::resolve_indirect_call(CodeRef ref, Call& call, const std::vector<CallTargets>& listed) {
+void CallGraph::resolve_indirect_call(CodeRef ref, Call& call,
+                                      const std::vector<contract::CallTargets>& listed) {
   const Symbol& caller = program.symbols[ref.symbol];
   const std::size_t arguments = caller.arguments(ref.instruction).size();
   call.resolution = Resolution::flow;
@@ -180,24 +183,24 @@ void CallGraph::resolve_indirect_call(CodeRef ref, Call& call, const std::vector
   if (call.root == nullptr) call.root = roots.named(callee_name(ref), arguments);
   if (call.root != nullptr) return;
   call.targets = functions_flowing_to({ref.symbol, caller.operands(ref.instruction).front()});
-  for (const Index target : call.targets) {
+  for (const support::Index target : call.targets) {
     if (call.root == nullptr) call.root = roots.of_function(program.symbols[target], arguments);
   }
   if (call.root != nullptr) return call.targets.clear();
 
-  const auto speaks_of_caller = [&](const CallTargets& entry) {
-    return name_matches(entry.caller, caller.name);
+  const auto speaks_of_caller = [&](const contract::CallTargets& entry) {
+    return contract::name_matches(entry.caller, caller.name);
   };
   if (std::ranges::any_of(listed, speaks_of_caller)) {
     call = {.instruction = call.instruction, .resolution = Resolution::listed};
-    for (const CallTargets& entry : listed) {
+    for (const contract::CallTargets& entry : listed) {
       for (const std::string& pattern : speaks_of_caller(entry) ? entry.callees : std::vector<std::string>())
         std::ranges::copy(functions_named(pattern, Scope::all), std::back_inserter(call.targets));
     }
-    return sort_distinct(call.targets);
+    return support::sort_distinct(call.targets);
   }
   if (pointer_name(ref).starts_with("virtual function ")) {
-    std::erase_if(call.targets, [&](Index target) {
+    std::erase_if(call.targets, [&](support::Index target) {
       const Symbol& method = program.symbols[target];
       return method.is_defined() ? method.parameters.size() != arguments : method.name.starts_with("__cxa_");
     });
@@ -210,9 +213,9 @@ void CallGraph::resolve_indirect_call(CodeRef ref, Call& call, const std::vector
 }
 
 void CallGraph::find_components() {
-  std::vector<std::vector<Index>> edges(program.symbols.size());
-  std::vector<std::vector<Index>> direct_edges(program.symbols.size());
-  for (Index index = 0; index < program.symbols.size(); ++index) {
+  std::vector<std::vector<support::Index>> edges(program.symbols.size());
+  std::vector<std::vector<support::Index>> direct_edges(program.symbols.size());
+  for (support::Index index = 0; index < program.symbols.size(); ++index) {
     for (const Call& each : calls_[index]) {
       edges[index].insert(edges[index].end(), each.targets.begin(), each.targets.end());
       if (each.resolution == Resolution::direct && !each.targets.empty())
@@ -220,26 +223,26 @@ void CallGraph::find_components() {
     }
   }
   components_ = strong_components(edges);
-  for (Index index = 0; index < components_.size(); ++index) {
-    for (const Index function : components_[index].functions) component_of_[function] = index;
+  for (support::Index index = 0; index < components_.size(); ++index) {
+    for (const support::Index function : components_[index].functions) component_of_[function] = index;
   }
   for (const Component& component : strong_components(direct_edges)) {
     if (component.functions.size() < smallest_interpreter) continue;
-    for (const Index function : component.functions) in_interpreter_[function] = true;
-    for (const Index function : reach(component.functions)) serves_interpreter_[function] = true;
+    for (const support::Index function : component.functions) in_interpreter_[function] = true;
+    for (const support::Index function : reach(component.functions)) serves_interpreter_[function] = true;
   }
 }
 
 void CallGraph::find_effects() {
-  const auto spread = [&](Index start, bool Effects::* effect) {
-    for (std::vector<Index> pending = {start}; !pending.empty();) {
-      const Index function = pending.back();
+  const auto spread = [&](support::Index start, bool Effects::* effect) {
+    for (std::vector<support::Index> pending = {start}; !pending.empty();) {
+      const support::Index function = pending.back();
       pending.pop_back();
       if (std::exchange(effects_[function].*effect, true)) continue;
       for (const CodeRef caller : callers_[function]) pending.push_back(caller.symbol);
     }
   };
-  for (Index index = 0; index < program.symbols.size(); ++index) {
+  for (support::Index index = 0; index < program.symbols.size(); ++index) {
     if (in_interpreter_[index]) spread(index, &Effects::reaches_interpreter);
     if (unknown_[index]) spread(index, &Effects::calls_unknown);
     for (const Call& each : calls_[index]) {
@@ -251,13 +254,14 @@ void CallGraph::find_effects() {
   }
 }
 
-std::vector<Index> CallGraph::reach(std::vector<Index> functions) const {
+std::vector<support::Index> CallGraph::reach(std::vector<support::Index> functions) const {
   std::vector<bool> seen(program.symbols.size());
-  std::erase_if(functions, [&](Index function) { return seen[function] || !(seen[function] = true); });
+  std::erase_if(functions,
+                [&](support::Index function) { return seen[function] || !(seen[function] = true); });
   for (std::size_t next = 0; next < functions.size(); ++next) {
     for (const Call& each : calls_[functions[next]]) {
       for (const auto* list : {&each.targets, &each.callbacks}) {
-        for (const Index target : *list) {
+        for (const support::Index target : *list) {
           if (!seen[target]) functions.push_back(target);
           seen[target] = true;
         }
@@ -267,17 +271,18 @@ std::vector<Index> CallGraph::reach(std::vector<Index> functions) const {
   return functions;
 }
 
-std::vector<Index> CallGraph::functions_named(std::string_view pattern, Scope scope) const {
+std::vector<support::Index> CallGraph::functions_named(std::string_view pattern, Scope scope) const {
   const std::string_view start = pattern.substr(0, pattern.find('*'));
   const bool is_exact = start.size() == pattern.size();
-  const auto name_of = [&](Index index) -> std::string_view { return program.symbols[index].name; };
-  std::vector<Index> found;
+  const auto name_of = [&](support::Index index) -> std::string_view { return program.symbols[index].name; };
+  std::vector<support::Index> found;
   for (auto at = std::ranges::lower_bound(by_name_, start, {}, name_of);
        at != by_name_.end() && name_of(*at).starts_with(start); ++at) {
     const Symbol& function = program.symbols[*at];
     const bool is_callable = function.linkage != Linkage::local && !function.is_inline && function.line != 0;
     const bool is_in_scope = is_exact || scope == Scope::all || is_callable;
-    if (is_in_scope && !function.in_library && name_matches(pattern, function.name)) found.push_back(*at);
+    if (is_in_scope && !function.in_library && contract::name_matches(pattern, function.name))
+      found.push_back(*at);
   }
   return found;
 }

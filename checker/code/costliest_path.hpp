@@ -10,7 +10,8 @@ bool has_irregular_loop(const Symbol& function);
 
 /// The blocks that count. `edges` holds the successors that each block can really have.
 /// A loop counts its own costliest path in full, wherever it is left.
-std::vector<Index> costliest_blocks(const Symbol& function, const std::vector<std::vector<Index>>& edges,
-                                    const std::vector<Bytes>& costs);
+std::vector<support::Index> costliest_blocks(const Symbol& function,
+                                             const std::vector<std::vector<support::Index>>& edges,
+                                             const std::vector<Bytes>& costs);
 
 }  // namespace memcontract::code

@@ -130,7 +130,7 @@ class MessageWriter {
       numbers.add_element(x.line - line);
       numbers.add_element(static_cast<std::int64_t>(x.value));
       numbers.add_element(x.operand_count);
-      for (const Index operand : symbol.operands(x)) numbers.add_element(index - operand);
+      for (const support::Index operand : symbol.operands(x)) numbers.add_element(index - operand);
       line = x.line;
       ++index;
     }
@@ -138,7 +138,8 @@ class MessageWriter {
   void blocks(Tag tag, const std::vector<Block>& blocks) {
     protozero::packed_field_sint64 numbers(writer_, tag);
     for (const Block& block : blocks) {
-      for (const Index number : {block.first, block.dominator, block.loop + 1}) numbers.add_element(number);
+      for (const support::Index number : {block.first, block.dominator, block.loop + 1})
+        numbers.add_element(number);
     }
   }
 
@@ -174,30 +175,31 @@ class MessageReader {
   void instructions(Tag tag, Symbol& symbol) {
     if (!is_at(tag, delimited)) return;
     Numbers numbers(take_bytes());
-    Index line = symbol.line;
+    support::Index line = symbol.line;
     while (!numbers.at_end()) {
       const std::uint64_t head = numbers.take();
-      line += static_cast<Index>(numbers.take());
+      line += static_cast<support::Index>(numbers.take());
       const Instruction instruction{
           .op = static_cast<Op>(head % (1 << bits_shift)),
           .bits = static_cast<std::uint8_t>(head % (1 << pointer_shift) >> bits_shift),
           .is_pointer = (head >> pointer_shift & 1) != 0,
           .is_volatile = (head >> volatile_shift & 1) != 0,
           .line = line,
-          .first_operand = static_cast<Index>(symbol.operand_list.size()),
+          .first_operand = static_cast<support::Index>(symbol.operand_list.size()),
           .value = numbers.take()};
-      const auto count = static_cast<Index>(numbers.take());
-      for (Index i = 0; i < count; ++i)
-        symbol.operand_list.push_back(static_cast<Index>(symbol.instructions.size() - numbers.take()));
+      const auto count = static_cast<support::Index>(numbers.take());
+      for (support::Index i = 0; i < count; ++i)
+        symbol.operand_list.push_back(
+            static_cast<support::Index>(symbol.instructions.size() - numbers.take()));
       symbol.instructions.emplace_back(instruction).operand_count = count;
     }
   }
   void blocks(Tag tag, std::vector<Block>& blocks) {
     if (!is_at(tag, delimited)) return;
     for (Numbers numbers(take_bytes()); !numbers.at_end();) {
-      blocks.push_back({.first = static_cast<Index>(numbers.take()),
-                        .dominator = static_cast<Index>(numbers.take()),
-                        .loop = static_cast<Index>(numbers.take() - 1)});
+      blocks.push_back({.first = static_cast<support::Index>(numbers.take()),
+                        .dominator = static_cast<support::Index>(numbers.take()),
+                        .loop = static_cast<support::Index>(numbers.take() - 1)});
     }
   }
 

@@ -12,7 +12,7 @@ constexpr int deepest_evaluation = 1500;
 constexpr int deepest_term = 300;
 constexpr std::size_t longest_followed_function = 600;
 constexpr std::size_t largest_followed_result = 200;
-constexpr Index widest_followed_region = 48;
+constexpr support::Index widest_followed_region = 48;
 
 /// Whether reading a variable twice can give two values.
 bool can_change(Term term) {
@@ -32,7 +32,7 @@ Evaluator::Evaluator(const CallGraph& calls)
       }) {}
 
 CodeRef Evaluator::slot_of(Term variable) {
-  return {static_cast<Index>(variable->value >> 32), static_cast<Index>(variable->value)};
+  return {static_cast<support::Index>(variable->value >> 32), static_cast<support::Index>(variable->value)};
 }
 
 Term Evaluator::value(CodeRef ref) {
@@ -52,7 +52,7 @@ Term Evaluator::value(CodeRef ref) {
 
 TermList Evaluator::arguments(CodeRef call) {
   TermList list;
-  for (const Index argument : program.symbols[call.symbol].arguments(call.instruction))
+  for (const support::Index argument : program.symbols[call.symbol].arguments(call.instruction))
     list.push_back(value({call.symbol, argument}));
   return list;
 }
@@ -115,16 +115,16 @@ Term Evaluator::evaluate_arithmetic(CodeRef ref) {
   return may_cancel && can_change(a) && can_change(b) && !can_change(result) ? nullptr : result;
 }
 
-const std::vector<std::vector<Index>>& Evaluator::predecessors(Index function) {
+const std::vector<std::vector<support::Index>>& Evaluator::predecessors(support::Index function) {
   const Symbol& symbol = program.symbols[function];
   const auto [entry, added] = predecessors_.try_emplace(function, symbol.blocks.size());
-  for (Index block = 0; added && block < symbol.blocks.size(); ++block) {
-    for (const Index next : symbol.successors(block)) entry->second[next].push_back(block);
+  for (support::Index block = 0; added && block < symbol.blocks.size(); ++block) {
+    for (const support::Index next : symbol.successors(block)) entry->second[next].push_back(block);
   }
   return entry->second;
 }
 
-Term Evaluator::edge_condition(Index function, Index from, Index to) {
+Term Evaluator::edge_condition(support::Index function, support::Index from, support::Index to) {
   const Symbol& symbol = program.symbols[function];
   const Instruction& last = symbol.instructions[symbol.last_of(from)];
   if (last.op != Op::branch) return terms.truth(true);
@@ -141,15 +141,15 @@ Term Evaluator::edge_condition(Index function, Index from, Index to) {
 
 /// When control goes from a dominator to the block, within one round of any loop. Null if that is too
 /// intricate.
-Term Evaluator::condition_between(Index function, Index dominator, Index block) {
+Term Evaluator::condition_between(support::Index function, support::Index dominator, support::Index block) {
   if (block == dominator) return terms.truth(true);
-  const std::vector<Index>& before = predecessors(function)[block];
+  const std::vector<support::Index>& before = predecessors(function)[block];
   const bool is_next = before.size() == 1 && before.front() == dominator;
   if (block < dominator || (!is_next && block - dominator > widest_followed_region)) return nullptr;
   if (const auto known = conditions_.find({function, dominator, block}); known != conditions_.end())
     return known->second;
   Term condition = terms.truth(false);
-  for (const Index from : before) {
+  for (const support::Index from : before) {
     if (from >= block) continue;
     const Term so_far = condition_between(function, dominator, from);
     if (so_far == nullptr) return conditions_[{function, dominator, block}] = nullptr;
@@ -158,7 +158,7 @@ Term Evaluator::condition_between(Index function, Index dominator, Index block) 
   return conditions_[{function, dominator, block}] = condition;
 }
 
-TermList Evaluator::guards(Index function, Index block) {
+TermList Evaluator::guards(support::Index function, support::Index block) {
   const Symbol& symbol = program.symbols[function];
   TermList found;
   for (; block != 0; block = symbol.blocks[block].dominator) {
@@ -170,9 +170,9 @@ TermList Evaluator::guards(Index function, Index block) {
 
 Term Evaluator::evaluate_phi(CodeRef ref) {
   const Symbol& symbol = program.symbols[ref.symbol];
-  const Index block = symbol.block_of(ref.instruction);
+  const support::Index block = symbol.block_of(ref.instruction);
   const auto operands = symbol.operands(ref.instruction);
-  std::map<Index, Index> incoming;
+  std::map<support::Index, support::Index> incoming;
   for (std::size_t position = 0; position < operands.size(); position += 2) {
     if (operands[position] >= block || operands[position + 1] >= ref.instruction)
       return nullptr;  // a loop carries it
@@ -197,14 +197,14 @@ Term Evaluator::evaluate_phi(CodeRef ref) {
 }
 
 /// What a function returns, over its parameters; null if it is not looked into.
-Term Evaluator::result_of(Index function) {
+Term Evaluator::result_of(support::Index function) {
   if (const auto known = results_.find(function); known != results_.end()) return known->second;
   const Symbol& symbol = program.symbols[function];
   if (!symbol.is_read() || graph.is_recursive(function) ||
       symbol.instructions.size() > longest_followed_function)
     return nullptr;
   Term result = nullptr;
-  for (Index block = 0; block < symbol.blocks.size(); ++block) {
+  for (support::Index block = 0; block < symbol.blocks.size(); ++block) {
     const Instruction& last = symbol.instructions[symbol.last_of(block)];
     if (last.op != Op::leave || last.operand_count == 0) continue;
     const Term returned = value({function, symbol.operands(last).front()});
@@ -221,10 +221,10 @@ Term Evaluator::evaluate_call(CodeRef ref) {
   const int bits = caller.instructions[ref.instruction].bits;
   const Call& call = graph.call(ref);
   // The address of a new block says nothing of its size.
-  if (call.root != nullptr) return terms.variable(Source::result, bits, no_index);
+  if (call.root != nullptr) return terms.variable(Source::result, bits, support::no_index);
   TermList given = arguments(ref);
-  const Index callee = caller.direct_callee(ref.instruction);
-  if (callee == no_index) {
+  const support::Index callee = caller.direct_callee(ref.instruction);
+  if (callee == support::no_index) {
     given.push_back(value({ref.symbol, caller.operands(ref.instruction).front()}));
   } else if (program.symbols[callee].link_name == "strlen" && given.size() == 1) {
     return string_length(given.front());
@@ -237,10 +237,10 @@ Term Evaluator::evaluate_call(CodeRef ref) {
 /// A variable that stands for the code behind a value, and for the exits of the loops in that code.
 Term Evaluator::computed(CodeRef ref) {
   const Symbol& symbol = program.symbols[ref.symbol];
-  std::vector<Index> slice = {ref.instruction};
-  std::unordered_map<Index, std::size_t> numbers = {{ref.instruction, 0}};
-  Hasher hasher;
-  const auto include = [&](Index instruction) {
+  std::vector<support::Index> slice = {ref.instruction};
+  std::unordered_map<support::Index, std::size_t> numbers = {{ref.instruction, 0}};
+  support::Hasher hasher;
+  const auto include = [&](support::Index instruction) {
     const auto [entry, added] = numbers.try_emplace(instruction, slice.size());
     if (added) slice.push_back(instruction);
     hasher.add(entry->second);
@@ -248,7 +248,7 @@ Term Evaluator::computed(CodeRef ref) {
   TermList inputs;
   // NOLINTNEXTLINE(modernize-loop-convert): the list grows
   for (std::size_t next = 0; next < slice.size(); ++next) {
-    const Index at = slice[next];
+    const support::Index at = slice[next];
     const Instruction& x = symbol.instructions[at];
     hasher.add(static_cast<int>(x.op)).add(x.bits);
     if (x.op == Op::parameter || x.op == Op::type_size) {
@@ -267,12 +267,14 @@ Term Evaluator::computed(CodeRef ref) {
     for (std::size_t position = 0; position < operands.size(); ++position) {
       if (!is_block_operand(x.op, position)) include(operands[position]);
     }
-    const Index block = symbol.block_of(at);
-    const Index loop = x.op == Op::phi ? symbol.blocks[block].loop : no_index;
-    if (loop == no_index || symbol.loops[loop].header != block) continue;
-    for (Index inner = block; inner < symbol.blocks.size(); ++inner) {
+    const support::Index block = symbol.block_of(at);
+    const support::Index loop = x.op == Op::phi ? symbol.blocks[block].loop : support::no_index;
+    if (loop == support::no_index || symbol.loops[loop].header != block) continue;
+    for (support::Index inner = block; inner < symbol.blocks.size(); ++inner) {
       if (symbol.blocks[inner].loop != loop) continue;
-      const auto is_outside = [&](Index successor) { return !symbol.loop_contains(loop, successor); };
+      const auto is_outside = [&](support::Index successor) {
+        return !symbol.loop_contains(loop, successor);
+      };
       if (std::ranges::any_of(symbol.successors(inner), is_outside)) include(symbol.last_of(inner));
     }
   }
@@ -314,11 +316,11 @@ Term Evaluator::request(const RootAllocator& root, const TermList& arguments) {
       size, terms.select(terms.less(natural, argument(root.alignment)), excess, terms.constant(bits, 0)));
 }
 
-std::string Evaluator::text(Term term, Index function) const {
+std::string Evaluator::text(Term term, support::Index function) const {
   return term_text(term, [&](Term variable) { return variable_text(variable, function); });
 }
 
-std::string Evaluator::variable_text(Term variable, Index function) const {
+std::string Evaluator::variable_text(Term variable, support::Index function) const {
   constexpr int deepest_shown = 4;
   const auto inner = [&](Term term) {
     return term->depth > deepest_shown ? std::string("...") : text(term, function);
@@ -350,7 +352,8 @@ std::string Evaluator::variable_text(Term variable, Index function) const {
     }
     case Source::result:
       if (variable->value == string_length_result) return "strlen(" + inner(variable->operands[0]) + ')';
-      return variable->value == no_index ? "a call's result" : program.symbols[variable->value].name + "()";
+      return variable->value == support::no_index ? "a call's result"
+                                                  : program.symbols[variable->value].name + "()";
     case Source::layout:
       return std::to_string(variable->value);
     case Source::slot:

@@ -23,8 +23,8 @@ class Evaluator {
   Term value(CodeRef ref);
   TermList arguments(CodeRef call);
   /// What must hold for a block to run. Conditions that are too intricate are left out.
-  TermList guards(Index function, Index block);
-  Term edge_condition(Index function, Index from, Index to);
+  TermList guards(support::Index function, support::Index block);
+  Term edge_condition(support::Index function, support::Index from, support::Index to);
 
   /// Puts arguments in the place of parameters. With the call, a local struct that only it sees is looked
   /// into.
@@ -37,7 +37,7 @@ class Evaluator {
   std::vector<Feed> feeds(Term load);
 
   /// The term as text, with the names that it has in `function`.
-  [[nodiscard]] std::string text(Term term, Index function) const;
+  [[nodiscard]] std::string text(Term term, support::Index function) const;
   /// The stack slot that a variable of Source::slot stands for.
   static CodeRef slot_of(Term variable);
 
@@ -51,27 +51,27 @@ class Evaluator {
   Term evaluate_phi(CodeRef ref);
   Term evaluate_call(CodeRef ref);
   Term computed(CodeRef ref);
-  Term result_of(Index function);
-  Term condition_between(Index function, Index dominator, Index block);
-  const std::vector<std::vector<Index>>& predecessors(Index function);
+  Term result_of(support::Index function);
+  Term condition_between(support::Index function, support::Index dominator, support::Index block);
+  const std::vector<std::vector<support::Index>>& predecessors(support::Index function);
 
-  Term load(Term address, Index place, int bits, std::optional<CodeRef> call);
+  Term load(Term address, support::Index place, int bits, std::optional<CodeRef> call);
   Term string_length(Term address);
-  Term initial_value(Index variable, std::uint64_t offset, int bits);
-  Term table_entry(Index variable, Term offset, int bits);
+  Term initial_value(support::Index variable, std::uint64_t offset, int bits);
+  Term table_entry(support::Index variable, Term offset, int bits);
   Term local_value(CodeRef slot, std::uint64_t offset, int bits, CodeRef call);
   std::vector<Feed> feeds_of_slot(CodeRef slot);
-  [[nodiscard]] std::string variable_text(Term variable, Index function) const;
+  [[nodiscard]] std::string variable_text(Term variable, support::Index function) const;
 
   std::vector<TermList> values_;  ///< by symbol and instruction
-  std::unordered_map<Index, Term> results_;
-  std::unordered_map<Index, std::vector<std::vector<Index>>> predecessors_;
-  std::map<std::tuple<Index, Index, Index>, Term> conditions_;
+  std::unordered_map<support::Index, Term> results_;
+  std::unordered_map<support::Index, std::vector<std::vector<support::Index>>> predecessors_;
+  std::map<std::tuple<support::Index, support::Index, support::Index>, Term> conditions_;
   Rewriter sizes_;
   int depth_ = 0;
 };
 
 /// The `value` of a Source::result that stands for the length of a string.
-constexpr std::uint64_t string_length_result = no_index - 1;
+constexpr std::uint64_t string_length_result = support::no_index - 1;
 
 }  // namespace memcontract::code

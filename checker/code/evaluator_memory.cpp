@@ -22,7 +22,7 @@ Term base_of(Term address) {
 
 }  // namespace
 
-Term Evaluator::initial_value(Index variable, std::uint64_t offset, int bits) {
+Term Evaluator::initial_value(support::Index variable, std::uint64_t offset, int bits) {
   const Symbol& symbol = program.symbols[variable];
   const std::uint64_t length = (bits + 7) / 8;
   if (symbol.omitted != 0 || offset >= symbol.size || offset + length > symbol.size) return nullptr;
@@ -38,7 +38,7 @@ Term Evaluator::initial_value(Index variable, std::uint64_t offset, int bits) {
 }
 
 /// An index past the table is taken for its last row.
-Term Evaluator::table_entry(Index variable, Term offset, int bits) {
+Term Evaluator::table_entry(support::Index variable, Term offset, int bits) {
   const bool is_sum = offset->kind == Node::Kind::sum;
   if (is_sum && offset->operands.size() != 1) return nullptr;
   const Term index = is_sum ? offset->operands[0] : offset;
@@ -62,12 +62,12 @@ Term Evaluator::table_entry(Index variable, Term offset, int bits) {
 Term Evaluator::local_value(CodeRef slot, std::uint64_t offset, int bits, CodeRef call) {
   if (slot.symbol != call.symbol) return nullptr;
   const Symbol& symbol = program.symbols[slot.symbol];
-  const auto is_inside = [&](Index address) {
+  const auto is_inside = [&](support::Index address) {
     return based_address(symbol, address).base == slot.instruction;
   };
   Term initial = nullptr;
   Term stored = nullptr;
-  for (Index at = slot.instruction; at < symbol.instructions.size(); ++at) {
+  for (support::Index at = slot.instruction; at < symbol.instructions.size(); ++at) {
     const Instruction& x = symbol.instructions[at];
     const auto operands = symbol.operands(x);
     if (x.op == Op::store && is_inside(operands[0])) {
@@ -91,7 +91,7 @@ Term Evaluator::local_value(CodeRef slot, std::uint64_t offset, int bits, CodeRe
   return stored->bits == bits ? stored : nullptr;
 }
 
-Term Evaluator::load(Term address, Index place, int bits, std::optional<CodeRef> call) {
+Term Evaluator::load(Term address, support::Index place, int bits, std::optional<CodeRef> call) {
   const Term base = base_of(address);
   const Term offset = base != nullptr ? with_sizes(terms.subtract(address, base)) : nullptr;
   Term found = nullptr;
@@ -125,19 +125,20 @@ Term Evaluator::string_length(Term address) {
 /// What the function stores in a local variable, and what its callees store through the variable's address.
 std::vector<Feed> Evaluator::feeds_of_slot(CodeRef slot) {
   std::vector<Feed> found;
-  const auto add_stores = [&](Index function, Index base) {
+  const auto add_stores = [&](support::Index function, support::Index base) {
     const Symbol& symbol = program.symbols[function];
     for (const Instruction& x : symbol.instructions) {
       if (x.op != Op::store || symbol.operands(x)[0] != base) continue;
       const CodeRef stored = {function, symbol.operands(x)[1]};
-      found.push_back({.origin = {function, static_cast<Index>(&x - symbol.instructions.data())},
+      found.push_back({.origin = {function, static_cast<support::Index>(&x - symbol.instructions.data())},
                        .value = value(stored)});
     }
   };
   add_stores(slot.symbol, slot.instruction);
   for (const Call& call : graph.calls(slot.symbol)) {
     const auto given = program.symbols[slot.symbol].arguments(call.instruction);
-    const auto position = static_cast<Index>(std::ranges::find(given, slot.instruction) - given.begin());
+    const auto position =
+        static_cast<support::Index>(std::ranges::find(given, slot.instruction) - given.begin());
     if (position < given.size() && call.targets.size() == 1) add_stores(call.targets[0], position);
   }
   return found;
@@ -162,7 +163,7 @@ std::vector<Feed> Evaluator::feeds(Term load) {
   if (base != nullptr && base->is(Source::address) && offset->is_constant()) {
     const Term initial = initial_value(base->value, offset->value, load->bits);
     if (initial != nullptr && initial->is_constant())
-      found.push_back({.origin = {static_cast<Index>(base->value), 0}, .value = initial});
+      found.push_back({.origin = {static_cast<support::Index>(base->value), 0}, .value = initial});
   }
   return found;
 }

@@ -17,19 +17,19 @@ constexpr std::size_t most_contexts = 512;
 constexpr std::size_t most_unknown_names = 4;
 constexpr std::uint64_t largest_count = std::uint64_t{1} << 50;
 
-using Parts = std::vector<FootprintPart>;
+using Parts = std::vector<model::FootprintPart>;
 
 /// Of parts that exclude each other, marks the largest as counted and gives its bytes.
-Bytes choose_largest(std::span<FootprintPart> parts) {
+Bytes choose_largest(std::span<model::FootprintPart> parts) {
   if (parts.empty()) return 0;
-  FootprintPart& largest = *std::ranges::max_element(parts, {}, &FootprintPart::bytes);
+  model::FootprintPart& largest = *std::ranges::max_element(parts, {}, &model::FootprintPart::bytes);
   largest.counted = true;
   return largest.bytes;
 }
 
 /// One function with the arguments that it is worked out for.
 struct Context {
-  Index function = 0;
+  support::Index function = 0;
   std::optional<Rewriter> bind;      ///< unset: its parameters are open
   std::set<std::uint64_t> deciding;  ///< the parameters that its footprint turned out to depend on
 
@@ -44,26 +44,26 @@ struct Context {
 
 class FootprintFinder {
  public:
-  FootprintFinder(Evaluator& evaluator, const Sites& sites, const HeapModel& heap)
+  FootprintFinder(Evaluator& evaluator, const Sites& sites, const contract::HeapModel& heap)
       : evaluator_(evaluator), graph_(evaluator.graph), program_(evaluator.program), heap_(heap) {
     for (const Site& site : sites.all) {
-      if (site.inner != no_index) through_wrappers_.emplace(site.call, &site);
+      if (site.inner != support::no_index) through_wrappers_.emplace(site.call, &site);
     }
     survey_components();
   }
 
-  Api api_of(const std::vector<Index>& definitions) {
-    Footprint any = start(definitions.front());
-    Api api{.name = any.function,
-            .file = any.file,
-            .line = any.line,
-            .offered = program_.symbols[definitions.front()].offered};
-    for (const Index function : definitions) {
+  model::Api api_of(const std::vector<support::Index>& definitions) {
+    model::Footprint any = start(definitions.front());
+    model::Api api{.name = any.function,
+                   .file = any.file,
+                   .line = any.line,
+                   .offered = program_.symbols[definitions.front()].offered};
+    for (const support::Index function : definitions) {
       add_callee(any.parts, open_footprint(function).footprint, any.line);
       api.frees = api.frees || graph_.effects(function).frees;
       std::ranges::copy(sourceless_[graph_.component_of(function)], std::back_inserter(api.unknown));
     }
-    sort_distinct(api.unknown);
+    support::sort_distinct(api.unknown);
     any.bytes = choose_largest(any.parts);
     api.footprint = any.parts.size() == 1 ? any.parts.front().callee : finish(std::move(any));
     if (api.footprint >= 0) {
@@ -73,7 +73,7 @@ class FootprintFinder {
     return api;
   }
 
-  std::vector<Footprint> footprints;
+  std::vector<model::Footprint> footprints;
 
  private:
   struct OpenOutcome {
@@ -86,7 +86,7 @@ class FootprintFinder {
     for (const Component& component : graph_.components()) {
       bool matters = false;
       std::vector<std::string> names;
-      for (const Index function : component.functions) {
+      for (const support::Index function : component.functions) {
         const Symbol& symbol = program_.symbols[function];
         const bool is_estimated = symbol.linkage == Linkage::model && graph_.effects(function).allocates;
         if (is_estimated || (graph_.is_unknown(function) && !symbol.is_defined()))
@@ -95,22 +95,22 @@ class FootprintFinder {
         for (const Call& call : graph_.calls(function)) {
           matters = matters || call.resolution == Resolution::unknown ||
                     (call.root != nullptr && call.root->allocates());
-          for (const Index target : call.targets) {
-            const Index below = graph_.component_of(target);
+          for (const support::Index target : call.targets) {
+            const support::Index below = graph_.component_of(target);
             if (below >= matters_.size()) continue;
             matters = matters || matters_[below];
             std::ranges::copy(sourceless_[below], std::back_inserter(names));
           }
         }
       }
-      sort_distinct(names);
+      support::sort_distinct(names);
       names.resize(std::min(names.size(), most_unknown_names));
       matters_.push_back(matters);
       sourceless_.push_back(std::move(names));
     }
   }
 
-  [[nodiscard]] Footprint start(Index function) const {
+  [[nodiscard]] model::Footprint start(support::Index function) const {
     const Symbol& symbol = program_.symbols[function];
     return {.function = symbol.name,
             .file = symbol.file,
@@ -118,9 +118,9 @@ class FootprintFinder {
             .in_library = symbol.in_library};
   }
 
-  int finish(Footprint footprint) {
+  int finish(model::Footprint footprint) {
     if (footprint.parts.empty()) return -1;
-    footprint.bounded = std::ranges::all_of(footprint.parts, [&](const FootprintPart& part) {
+    footprint.bounded = std::ranges::all_of(footprint.parts, [&](const model::FootprintPart& part) {
       return part.unbounded.empty() && (part.callee < 0 || footprints[part.callee].bounded);
     });
     footprints.push_back(std::move(footprint));
@@ -135,20 +135,20 @@ class FootprintFinder {
   void add_request(Parts& parts, Term size, Term slack, const RootAllocator& root, CodeRef call) {
     const Term number = evaluator_.with_sizes(size);
     if (root.internal || number->is(0)) return;
-    const HeapModel& heap = root.heap ? *root.heap : heap_;
+    const contract::HeapModel& heap = root.heap ? *root.heap : heap_;
     const auto most = largest_value(number);
-    for (Allocation& form : describe_size(evaluator_, size, call.symbol)) {
+    for (model::Allocation& form : describe_size(evaluator_, size, call.symbol)) {
       const bool varies = !form.known || form.per_item != 0;
       const Bytes least = (form.fixed + form.round_to - 1) / form.round_to * form.round_to;
-      FootprintPart part{
+      model::FootprintPart part{
           .line = line_of(call),
           .bytes = heap.cost(varies && most ? static_cast<Bytes>(std::min(*most, largest_count)) : least)};
       if (varies && !most) part.unbounded = "a size that is known only at run time";
       // A type that only feeds a length is the business of its site.
-      std::erase_if(form.uses, [&](const TypeUse& use) {
+      std::erase_if(form.uses, [&](const model::TypeUse& use) {
         return !form.known || (varies && use.fixed == 0 && use.per_item == 0 && use.type.name != form.type);
       });
-      part.request = Allocation{
+      part.request = model::Allocation{
           .allocator = root.name,
           .type = form.type,
           .fixed = form.fixed,
@@ -177,18 +177,18 @@ class FootprintFinder {
       return;
     }
     const std::size_t first = parts.size();
-    std::vector<Index> targets = call.targets;
+    std::vector<support::Index> targets = call.targets;
     const bool is_indirect = call.resolution != Resolution::direct && call.resolution != Resolution::listed;
     if (is_indirect) {
       const Term pointer = context(evaluator_.value({ref.symbol, caller.operands(ref.instruction).front()}));
       if (pointer->is(Source::address) && std::ranges::count(targets, pointer->value) > 0)
-        targets = {static_cast<Index>(pointer->value)};
+        targets = {static_cast<support::Index>(pointer->value)};
     }
     if (call.resolution == Resolution::unknown)
       parts.push_back({.line = line_of(ref),
                        .unbounded = "an indirect call through " + graph_.callee_name(ref),
                        .indirect = true});
-    for (const Index callee : targets) {
+    for (const support::Index callee : targets) {
       if (!matters_[graph_.component_of(callee)]) continue;
       if (graph_.is_recursive(callee)) {
         add_recursive_call(parts, ref, callee);
@@ -196,12 +196,12 @@ class FootprintFinder {
         add_callee(parts, called_footprint(context, ref, callee), line_of(ref));
       }
     }
-    for (FootprintPart& part : std::span(parts).subspan(first)) part.indirect = is_indirect;
+    for (model::FootprintPart& part : std::span(parts).subspan(first)) part.indirect = is_indirect;
   }
 
   /// The sizes that a call passes into recursion are known from its sites.
-  void add_recursive_call(Parts& parts, CodeRef ref, Index callee) {
-    Footprint both = start(ref.symbol);
+  void add_recursive_call(Parts& parts, CodeRef ref, support::Index callee) {
+    model::Footprint both = start(ref.symbol);
     both.function = graph_.callee_name(ref);
     for (auto [entry, end] = through_wrappers_.equal_range(ref); entry != end; ++entry) {
       if (!entry->second->listed.empty())
@@ -214,13 +214,13 @@ class FootprintFinder {
     const int recursion = recursive_footprint(graph_.component_of(callee));
     if (both.parts.empty() || recursion < 0) return add_callee(parts, recursion, line_of(ref));
     // Both the recursion and the largest size count.
-    both.bytes = saturated(choose_largest(both.parts) + footprints[recursion].bytes);
+    both.bytes = model::saturated(choose_largest(both.parts) + footprints[recursion].bytes);
     add_callee(both.parts, recursion, line_of(ref));
     both.parts.back().counted = true;
     add_callee(parts, finish(std::move(both)), line_of(ref));
   }
 
-  int called_footprint(Context& context, CodeRef call, Index callee) {
+  int called_footprint(Context& context, CodeRef call, support::Index callee) {
     const OpenOutcome& general = open_footprint(callee);
     const auto given = program_.symbols[call.symbol].arguments(call.instruction);
     Terms& terms = evaluator_.terms;
@@ -238,7 +238,7 @@ class FootprintFinder {
       arguments[number] = anonymise(context(evaluator_.value({call.symbol, given[number]})));
       is_informative = is_informative || !arguments[number]->is(Source::input);
     }
-    std::vector<Index> key;
+    std::vector<support::Index> key;
     for (const Term argument : arguments) key.push_back(argument->id);
     auto& contexts = contexts_[callee];
     if (const auto known = contexts.find(key); known != contexts.end()) return known->second;
@@ -252,9 +252,9 @@ class FootprintFinder {
     return contexts[key] = follow(inner);
   }
 
-  const OpenOutcome& open_footprint(Index function) {
+  const OpenOutcome& open_footprint(support::Index function) {
     if (const auto known = open_.find(function); known != open_.end()) return known->second;
-    const Index component = graph_.component_of(function);
+    const support::Index component = graph_.component_of(function);
     if (!matters_[component]) return open_[function] = {};
     if (graph_.is_recursive(function)) return open_[function] = {.footprint = recursive_footprint(component)};
     Context context{.function = function};
@@ -263,8 +263,8 @@ class FootprintFinder {
   }
 
   /// The most times that a block runs for each start of a loop around it; nothing if that is not known.
-  std::optional<std::int64_t> iterations(Context& context, const Loop& loop, Index block) {
-    if (loop.limit == no_index) return std::nullopt;
+  std::optional<std::int64_t> iterations(Context& context, const Loop& loop, support::Index block) {
+    if (loop.limit == support::no_index) return std::nullopt;
     const auto limit =
         largest_value(evaluator_.with_sizes(context(evaluator_.value({context.function, loop.limit}))));
     if (!limit) return std::nullopt;
@@ -274,31 +274,31 @@ class FootprintFinder {
   }
 
   /// Multiplies a block's parts by the loops around it.
-  void repeat(Parts& parts, Context& context, Index block) {
+  void repeat(Parts& parts, Context& context, support::Index block) {
     const Symbol& function = program_.symbols[context.function];
-    for (Index at = function.blocks[block].loop; at != no_index && !parts.empty();
+    for (support::Index at = function.blocks[block].loop; at != support::no_index && !parts.empty();
          at = function.loops[at].outer) {
       const auto count = iterations(context, function.loops[at], block);
       if (count == 0) parts.clear();
-      for (FootprintPart& part : parts) {
-        part.bytes = saturated(part.bytes, count.value_or(1));
-        part.times = saturated(part.times, count.value_or(1));
+      for (model::FootprintPart& part : parts) {
+        part.bytes = model::saturated(part.bytes, count.value_or(1));
+        part.times = model::saturated(part.times, count.value_or(1));
         if (!count) mark_repeating(part, function.loops[at].line);
       }
     }
   }
 
-  static void mark_repeating(FootprintPart& part, Index line) {
+  static void mark_repeating(model::FootprintPart& part, support::Index line) {
     if (part.indirect && part.callee < 0) return;
     part.repeats = true;
     part.unbounded = fmt::format("a loop of unknown count, from line {}", line);
   }
 
   /// The blocks that control can go on to, given what is known of the arguments.
-  std::vector<Index> live_successors(Context& context, Index block) {
-    std::vector<Index> next = program_.symbols[context.function].successors(block);
+  std::vector<support::Index> live_successors(Context& context, support::Index block) {
+    std::vector<support::Index> next = program_.symbols[context.function].successors(block);
     if (next.size() < 2) return next;
-    std::erase_if(next, [&](Index to) {
+    std::erase_if(next, [&](support::Index to) {
       return evaluator_.with_sizes(context(evaluator_.edge_condition(context.function, block, to)))->is(0);
     });
     return next;
@@ -307,7 +307,7 @@ class FootprintFinder {
   /// Takes the costliest path through a function.
   int follow(Context& context) {
     const Symbol& function = program_.symbols[context.function];
-    Footprint footprint = start(context.function);
+    model::Footprint footprint = start(context.function);
     if (depth_ >= deepest_call || !function.is_read()) {
       footprint.parts.push_back(
           {.line = footprint.line,
@@ -318,7 +318,7 @@ class FootprintFinder {
     ++depth_;
     struct Step {
       bool is_live = false;
-      std::vector<Index> next;
+      std::vector<support::Index> next;
       std::vector<std::pair<std::size_t, std::size_t>> calls;  ///< the range of each one's parts
     };
     std::vector<Step> steps(function.blocks.size());
@@ -326,7 +326,7 @@ class FootprintFinder {
     const bool is_irregular = has_irregular_loop(function);
     auto call = graph_.calls(context.function).begin();
     std::vector<Bytes> own(steps.size());
-    for (Index block = 0; block < steps.size(); ++block) {
+    for (support::Index block = 0; block < steps.size(); ++block) {
       Step& step = steps[block];
       step.is_live = step.is_live || is_irregular;
       for (; call != graph_.calls(context.function).end() && call->instruction <= function.last_of(block);
@@ -334,40 +334,42 @@ class FootprintFinder {
         Parts parts;
         if (step.is_live) add_call(parts, context, *call);
         repeat(parts, context, block);
-        for (FootprintPart& part : is_irregular ? std::span(parts) : std::span<FootprintPart>())
+        for (model::FootprintPart& part : is_irregular ? std::span(parts) : std::span<model::FootprintPart>())
           mark_repeating(part, part.line);
         if (parts.empty()) continue;
-        own[block] = saturated(own[block] + std::ranges::max(parts, {}, &FootprintPart::bytes).bytes);
+        own[block] =
+            model::saturated(own[block] + std::ranges::max(parts, {}, &model::FootprintPart::bytes).bytes);
         step.calls.emplace_back(footprint.parts.size(), parts.size());
         std::ranges::move(parts, std::back_inserter(footprint.parts));
       }
       if (step.is_live) step.next = live_successors(context, block);
-      for (const Index next : step.next) steps[next].is_live = true;
+      for (const support::Index next : step.next) steps[next].is_live = true;
     }
     --depth_;
-    std::vector<std::vector<Index>> edges;
+    std::vector<std::vector<support::Index>> edges;
     edges.reserve(steps.size());
     for (Step& step : steps) edges.push_back(std::move(step.next));
-    for (const Index block : costliest_blocks(function, edges, own)) {
-      footprint.bytes = saturated(footprint.bytes + own[block]);
+    for (const support::Index block : costliest_blocks(function, edges, own)) {
+      footprint.bytes = model::saturated(footprint.bytes + own[block]);
       for (const auto& [first, count] : steps[block].calls)
         choose_largest(std::span(footprint.parts).subspan(first, count));
     }
-    std::ranges::stable_sort(footprint.parts, {}, &FootprintPart::line);
+    std::ranges::stable_sort(footprint.parts, {}, &model::FootprintPart::line);
     return finish(std::move(footprint));
   }
 
-  int recursive_footprint(Index index) {
+  int recursive_footprint(support::Index index) {
     if (const auto known = recursive_.find(index); known != recursive_.end()) return known->second;
-    const std::vector<Index>& functions = graph_.components()[index].functions;
-    Footprint whole = start(functions.front());
-    for (const Index function : functions) {
-      Footprint member = start(function);
+    const std::vector<support::Index>& functions = graph_.components()[index].functions;
+    model::Footprint whole = start(functions.front());
+    for (const support::Index function : functions) {
+      model::Footprint member = start(function);
       Context context{.function = function};
       for (const Call& call : graph_.calls(function)) {
         const std::size_t first = member.parts.size();
         add_call(member.parts, context, call);
-        member.bytes = saturated(member.bytes + choose_largest(std::span(member.parts).subspan(first)));
+        member.bytes =
+            model::saturated(member.bytes + choose_largest(std::span(member.parts).subspan(first)));
       }
       if (!program_.symbols[function].is_read())
         member.parts.push_back({.line = member.line, .unbounded = "code that clang cannot read"});
@@ -375,10 +377,10 @@ class FootprintFinder {
         whole = std::move(member);
         break;
       }
-      whole.bytes = saturated(whole.bytes + member.bytes);
+      whole.bytes = model::saturated(whole.bytes + member.bytes);
       add_callee(whole.parts, finish(std::move(member)), whole.line);
     }
-    for (FootprintPart& part : whole.parts) {
+    for (model::FootprintPart& part : whole.parts) {
       part.repeats = true;
       part.counted = part.counted || functions.size() > 1;
     }
@@ -395,36 +397,36 @@ class FootprintFinder {
   Evaluator& evaluator_;
   const CallGraph& graph_;
   const Program& program_;
-  const HeapModel& heap_;
+  const contract::HeapModel& heap_;
   std::multimap<CodeRef, const Site*> through_wrappers_;
   std::vector<bool> matters_;                         ///< by component
   std::vector<std::vector<std::string>> sourceless_;  ///< by component
   int depth_ = 0;
-  std::map<Index, OpenOutcome> open_;
-  std::map<Index, std::map<std::vector<Index>, int>> contexts_;
-  std::map<Index, int> recursive_;
+  std::map<support::Index, OpenOutcome> open_;
+  std::map<support::Index, std::map<std::vector<support::Index>, int>> contexts_;
+  std::map<support::Index, int> recursive_;
 };
 
 /// Drops the footprints that were only worked out on the way, with open parameters.
 void keep_reached(Footprints& found) {
   std::vector<int> renumbered(found.all.size(), -1);
-  for (const Api& api : found.apis) {
+  for (const model::Api& api : found.apis) {
     if (api.footprint >= 0) renumbered[api.footprint] = 0;
   }
   for (std::size_t i = renumbered.size(); i-- > 0;) {
-    for (const FootprintPart& part : found.all[i].parts) {
+    for (const model::FootprintPart& part : found.all[i].parts) {
       if (renumbered[i] == 0 && part.callee >= 0) renumbered[part.callee] = 0;
     }
   }
-  std::vector<Footprint> kept;
+  std::vector<model::Footprint> kept;
   for (std::size_t i = 0; i < renumbered.size(); ++i) {
     if (renumbered[i] < 0) continue;
     renumbered[i] = static_cast<int>(kept.size());
-    for (FootprintPart& part : kept.emplace_back(std::move(found.all[i])).parts) {
+    for (model::FootprintPart& part : kept.emplace_back(std::move(found.all[i])).parts) {
       if (part.callee >= 0) part.callee = renumbered[part.callee];
     }
   }
-  for (Api& api : found.apis) {
+  for (model::Api& api : found.apis) {
     if (api.footprint >= 0) api.footprint = renumbered[api.footprint];
   }
   found.all = std::move(kept);
@@ -432,26 +434,26 @@ void keep_reached(Footprints& found) {
 
 }  // namespace
 
-std::map<std::string, std::vector<Index>> find_apis(const CallGraph& graph,
-                                                    const std::vector<std::string>& patterns) {
-  std::map<std::string, std::vector<Index>> apis;
+std::map<std::string, std::vector<support::Index>> find_apis(const CallGraph& graph,
+                                                             const std::vector<std::string>& patterns) {
+  std::map<std::string, std::vector<support::Index>> apis;
   for (const std::string& pattern : patterns) {
-    for (const Index function : graph.functions_named(pattern, CallGraph::Scope::callable))
+    for (const support::Index function : graph.functions_named(pattern, CallGraph::Scope::callable))
       apis[graph.program.symbols[function].name].push_back(function);
   }
   for (auto& [name, definitions] : apis) {
     // A function that other files can call is meant, rather than a static one of the same name.
-    const auto is_local = [&](Index function) {
+    const auto is_local = [&](support::Index function) {
       return graph.program.symbols[function].linkage == Linkage::local;
     };
     if (!std::ranges::all_of(definitions, is_local)) std::erase_if(definitions, is_local);
-    sort_distinct(definitions);
+    support::sort_distinct(definitions);
   }
   return apis;
 }
 
 Footprints find_footprints(Evaluator& evaluator, const Sites& sites, const std::vector<std::string>& patterns,
-                           const HeapModel& heap) {
+                           const contract::HeapModel& heap) {
   Footprints found;
   if (patterns.empty()) return found;
   FootprintFinder finder(evaluator, sites, heap);

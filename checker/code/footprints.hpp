@@ -12,15 +12,15 @@ namespace memcontract::code {
 
 /// The definitions that each name under `apis` means. Overloads, and the functions of several programs, share
 /// one.
-std::map<std::string, std::vector<Index>> find_apis(const CallGraph& graph,
-                                                    const std::vector<std::string>& patterns);
+std::map<std::string, std::vector<support::Index>> find_apis(const CallGraph& graph,
+                                                             const std::vector<std::string>& patterns);
 
 struct Footprints {
-  std::vector<Api> apis;  ///< by name
-  std::vector<Footprint> all;
+  std::vector<model::Api> apis;  ///< by name
+  std::vector<model::Footprint> all;
 };
 
 Footprints find_footprints(Evaluator& evaluator, const Sites& sites, const std::vector<std::string>& patterns,
-                           const HeapModel& heap);
+                           const contract::HeapModel& heap);
 
 }  // namespace memcontract::code

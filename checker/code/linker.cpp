@@ -5,16 +5,16 @@
 namespace memcontract::code {
 
 Linker::Linker(Program linked) : program_(std::move(linked)) {
-  for (Index i = 0; i < program_.symbols.size(); ++i) {
+  for (support::Index i = 0; i < program_.symbols.size(); ++i) {
     const Symbol& symbol = program_.symbols[i];
     if (symbol.linkage != Linkage::local) by_link_name_.try_emplace(symbol.link_name, i);
   }
-  for (Index i = 0; i < program_.places.size(); ++i) places_.try_emplace(program_.places[i], i);
-  for (Index i = 0; i < program_.sizes.size(); ++i) sizes_.try_emplace(program_.sizes[i], i);
+  for (support::Index i = 0; i < program_.places.size(); ++i) places_.try_emplace(program_.places[i], i);
+  for (support::Index i = 0; i < program_.sizes.size(); ++i) sizes_.try_emplace(program_.sizes[i], i);
 }
 
-std::pair<Index, bool> Linker::resolve(const Symbol& symbol) {
-  const auto fresh = static_cast<Index>(program_.symbols.size());
+std::pair<support::Index, bool> Linker::resolve(const Symbol& symbol) {
+  const auto fresh = static_cast<support::Index>(program_.symbols.size());
   if (symbol.linkage != Linkage::local) {
     const auto [entry, added] = by_link_name_.try_emplace(symbol.link_name, fresh);
     if (!added) {
@@ -27,13 +27,13 @@ std::pair<Index, bool> Linker::resolve(const Symbol& symbol) {
   return {fresh, true};
 }
 
-Index Linker::add_place(const Place& place) {
+support::Index Linker::add_place(const Place& place) {
   const auto [entry, added] = places_.try_emplace(place, program_.places.size());
   if (added) program_.places.push_back(place);
   return entry->second;
 }
 
-Index Linker::add_size(const TypeSize& size) {
+support::Index Linker::add_size(const TypeSize& size) {
   const auto [entry, added] = sizes_.try_emplace(size, program_.sizes.size());
   if (added) program_.sizes.push_back(size);
   return entry->second;
@@ -41,15 +41,15 @@ Index Linker::add_size(const TypeSize& size) {
 
 void Linker::add(Program unit) {
   if (program_.symbols.empty()) program_.pointer_bits = unit.pointer_bits;
-  std::vector<std::pair<Index, bool>> resolved;
+  std::vector<std::pair<support::Index, bool>> resolved;
   resolved.reserve(unit.symbols.size());
   for (const Symbol& symbol : unit.symbols) resolved.push_back(resolve(symbol));
-  std::vector<Index> places(unit.places.size());
+  std::vector<support::Index> places(unit.places.size());
   std::ranges::transform(unit.places, places.begin(), [&](const Place& place) { return add_place(place); });
-  std::vector<Index> sizes(unit.sizes.size());
+  std::vector<support::Index> sizes(unit.sizes.size());
   std::ranges::transform(unit.sizes, sizes.begin(), [&](const TypeSize& size) { return add_size(size); });
 
-  for (Index i = 0; i < unit.symbols.size(); ++i) {
+  for (support::Index i = 0; i < unit.symbols.size(); ++i) {
     const auto [index, is_chosen] = resolved[i];
     if (!is_chosen) continue;
     Symbol& symbol = program_.symbols[index] = std::move(unit.symbols[i]);
@@ -70,8 +70,8 @@ void Linker::add_models(const Program& library) {
     return program_.symbols[found->second].linkage;
   };
   Program needed{.pointer_bits = library.pointer_bits, .places = library.places, .sizes = library.sizes};
-  std::map<Index, Index> renumbered;
-  const auto need = [&](Index index) {
+  std::map<support::Index, support::Index> renumbered;
+  const auto need = [&](support::Index index) {
     const auto [entry, added] = renumbered.try_emplace(index, needed.symbols.size());
     if (!added) return entry->second;
     const Symbol& symbol = library.symbols[index];
@@ -83,14 +83,14 @@ void Linker::add_models(const Program& library) {
     if (known_linkage(symbol)) copy.name = program_.symbols[by_link_name_.at(symbol.link_name)].name;
     return entry->second;
   };
-  for (Index i = 0; i < library.symbols.size(); ++i) {
+  for (support::Index i = 0; i < library.symbols.size(); ++i) {
     if (library.symbols[i].is_defined() && known_linkage(library.symbols[i]) == Linkage::declared) need(i);
   }
   // NOLINTNEXTLINE(modernize-loop-convert): the list grows
   for (std::size_t next = 0; next < needed.symbols.size(); ++next) {
     std::vector<Instruction> instructions = std::move(needed.symbols[next].instructions);
     for (Instruction& x : instructions) {
-      if (x.op == Op::address) x.value = need(static_cast<Index>(x.value));
+      if (x.op == Op::address) x.value = need(static_cast<support::Index>(x.value));
     }
     needed.symbols[next].instructions = std::move(instructions);
   }

@@ -25,14 +25,14 @@ class Linker {
 
  private:
   /// The index that a unit's symbol has in the program, and whether this definition goes there.
-  std::pair<Index, bool> resolve(const Symbol& symbol);
-  Index add_place(const Place& place);
-  Index add_size(const TypeSize& size);
+  std::pair<support::Index, bool> resolve(const Symbol& symbol);
+  support::Index add_place(const Place& place);
+  support::Index add_size(const TypeSize& size);
 
   Program program_;
-  std::unordered_map<std::string, Index> by_link_name_;
-  std::map<Place, Index> places_ = {{{}, 0}};
-  std::map<TypeSize, Index> sizes_;
+  std::unordered_map<std::string, support::Index> by_link_name_;
+  std::map<Place, support::Index> places_ = {{{}, 0}};
+  std::map<TypeSize, support::Index> sizes_;
 };
 
 /// The program with the models that it needs.

@@ -4,7 +4,7 @@
 
 namespace memcontract::code {
 
-BasedAddress based_address(const Symbol& symbol, Index address) {
+BasedAddress based_address(const Symbol& symbol, support::Index address) {
   BasedAddress found{.base = address, .offset = 0};
   while (symbol.instructions[found.base].op == Op::add) {
     const Instruction& distance = symbol.instructions[symbol.operands(found.base)[1]];
@@ -18,16 +18,16 @@ BasedAddress based_address(const Symbol& symbol, Index address) {
 
 MemoryUses::MemoryUses(const Program& program)
     : program_(program), stored_(program.places.size()), escapes_(program.symbols.size()) {
-  std::unordered_map<std::string_view, Index> by_name;
+  std::unordered_map<std::string_view, support::Index> by_name;
   for (const Place& place : program.places)
     groups_.push_back(by_name.try_emplace(place.name, groups_.size()).first->second);
-  for (Index index = 0; index < program.symbols.size(); ++index) add_uses(index);
+  for (support::Index index = 0; index < program.symbols.size(); ++index) add_uses(index);
 }
 
-void MemoryUses::add_uses(Index index) {
+void MemoryUses::add_uses(support::Index index) {
   const Symbol& symbol = program_.symbols[index];
-  std::vector<Index> pointed_at(symbol.instructions.size(), no_index);
-  for (Index at = 0; at < symbol.instructions.size(); ++at) {
+  std::vector<support::Index> pointed_at(symbol.instructions.size(), support::no_index);
+  for (support::Index at = 0; at < symbol.instructions.size(); ++at) {
     const Instruction& x = symbol.instructions[at];
     const auto operands = symbol.operands(x);
     if (x.op == Op::address) pointed_at[at] = x.value;
@@ -38,23 +38,24 @@ void MemoryUses::add_uses(Index index) {
          ++position) {
       if (is_block_operand(x.op, position)) continue;
       // What a loop carries round comes later, and is computed from something that has escaped here.
-      if (const Index used = pointed_at[operands[position]]; used != no_index) escapes_[used] = true;
+      if (const support::Index used = pointed_at[operands[position]]; used != support::no_index)
+        escapes_[used] = true;
     }
   }
   for (const ComputedValue& part : symbol.computed) {
-    if (pointed_at[part.instruction] != no_index) escapes_[pointed_at[part.instruction]] = true;
+    if (pointed_at[part.instruction] != support::no_index) escapes_[pointed_at[part.instruction]] = true;
     if (part.place != 0) stored_[groups_[part.place]].push_back({index, part.instruction});
   }
 }
 
-bool MemoryUses::is_set_outside(Index variable) const {
+bool MemoryUses::is_set_outside(support::Index variable) const {
   const Symbol& symbol = program_.symbols[variable];
   const bool is_zero = symbol.bytes.empty() && symbol.computed.empty() && symbol.omitted == 0;
   return !symbol.is_defined() ||
          (symbol.linkage != Linkage::local && is_zero && !symbol.is_constant && !escapes_[variable]);
 }
 
-bool MemoryUses::is_fixed(Index variable) const {
+bool MemoryUses::is_fixed(support::Index variable) const {
   const Symbol& symbol = program_.symbols[variable];
   return !symbol.is_function() && !is_set_outside(variable) && (symbol.is_constant || !escapes_[variable]);
 }

@@ -12,32 +12,34 @@ namespace memcontract::code {
 
 /// An address as a base and a distance from it.
 struct BasedAddress {
-  Index base = 0;                       ///< an instruction that is no addition
+  support::Index base = 0;              ///< an instruction that is no addition
   std::optional<std::uint64_t> offset;  ///< unset if it is not constant
 };
 
-BasedAddress based_address(const Symbol& symbol, Index address);
+BasedAddress based_address(const Symbol& symbol, support::Index address);
 
 class MemoryUses {
  public:
   explicit MemoryUses(const Program& program);
 
   /// One number for all places of one name.
-  [[nodiscard]] Index group_of(Index place) const { return groups_[place]; }
+  [[nodiscard]] support::Index group_of(support::Index place) const { return groups_[place]; }
   /// The stores to a place, and the values that variables start with there.
-  [[nodiscard]] const std::vector<CodeRef>& stored_in(Index place) const { return stored_[groups_[place]]; }
+  [[nodiscard]] const std::vector<CodeRef>& stored_in(support::Index place) const {
+    return stored_[groups_[place]];
+  }
   /// Whether a variable always has its initial value.
-  [[nodiscard]] bool is_fixed(Index variable) const;
+  [[nodiscard]] bool is_fixed(support::Index variable) const;
   /// Whether only code outside the build can give a variable a value: it is visible, zero, and never written.
-  [[nodiscard]] bool is_set_outside(Index variable) const;
+  [[nodiscard]] bool is_set_outside(support::Index variable) const;
   /// Whether a function's address is used for anything but a call.
-  [[nodiscard]] bool is_address_taken(Index function) const { return escapes_[function]; }
+  [[nodiscard]] bool is_address_taken(support::Index function) const { return escapes_[function]; }
 
  private:
-  void add_uses(Index index);
+  void add_uses(support::Index index);
 
   const Program& program_;
-  std::vector<Index> groups_;
+  std::vector<support::Index> groups_;
   std::vector<std::vector<CodeRef>> stored_;
   std::vector<bool> escapes_;
 };

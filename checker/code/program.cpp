@@ -4,14 +4,14 @@
 
 namespace memcontract::code {
 
-Index Symbol::block_of(Index instruction) const {
+support::Index Symbol::block_of(support::Index instruction) const {
   const auto after = std::ranges::upper_bound(blocks, instruction, {}, &Block::first);
-  return after == blocks.begin() ? 0 : static_cast<Index>(after - blocks.begin() - 1);
+  return after == blocks.begin() ? 0 : static_cast<support::Index>(after - blocks.begin() - 1);
 }
 
-std::vector<Index> Symbol::successors(Index block) const {
+std::vector<support::Index> Symbol::successors(support::Index block) const {
   const Instruction& last = instructions[last_of(block)];
-  std::vector<Index> found;
+  std::vector<support::Index> found;
   for (std::size_t position = 0; position < last.operand_count; ++position) {
     if (is_block_operand(last.op, position)) found.push_back(operands(last)[position]);
   }
@@ -20,20 +20,20 @@ std::vector<Index> Symbol::successors(Index block) const {
   return found;
 }
 
-bool Symbol::dominates(Index dominator, Index block) const {
+bool Symbol::dominates(support::Index dominator, support::Index block) const {
   while (block > dominator) block = blocks[block].dominator;
   return block == dominator;
 }
 
-bool Symbol::loop_contains(Index loop, Index block) const {
-  Index around = blocks[block].loop;
-  while (around != no_index && around != loop) around = loops[around].outer;
+bool Symbol::loop_contains(support::Index loop, support::Index block) const {
+  support::Index around = blocks[block].loop;
+  while (around != support::no_index && around != loop) around = loops[around].outer;
   return around == loop;
 }
 
-Index Symbol::direct_callee(Index call) const {
+support::Index Symbol::direct_callee(support::Index call) const {
   const Instruction& callee = instructions[operands(call).front()];
-  return callee.op == Op::address ? static_cast<Index>(callee.value) : no_index;
+  return callee.op == Op::address ? static_cast<support::Index>(callee.value) : support::no_index;
 }
 
 bool is_block_operand(Op op, std::size_t position) {

@@ -100,41 +100,41 @@ struct Instruction {
   std::uint8_t bits = 0;  ///< of its value, from 1 to 64; 0 if it has none
   bool is_pointer = false;
   bool is_volatile = false;
-  Index line = 0;
-  Index first_operand = 0;
-  Index operand_count = 0;
+  support::Index line = 0;
+  support::Index first_operand = 0;
+  support::Index operand_count = 0;
   std::uint64_t value = 0;
 };
 
 /// Blocks are in reverse post-order, so only a loop jumps to an earlier one.
 struct Block {
-  Index first = 0;  ///< its first instruction
-  Index dominator = 0;
-  Index loop = no_index;  ///< the innermost one around it
+  support::Index first = 0;  ///< its first instruction
+  support::Index dominator = 0;
+  support::Index loop = support::no_index;  ///< the innermost one around it
 };
 
 /// A natural loop. Outer loops come before the ones inside them.
 struct Loop {
-  Index header = 0;
-  Index outer = no_index;
+  support::Index header = 0;
+  support::Index outer = support::no_index;
   /// An instruction that gives the most times that block `test` can decide to stay, if that is known.
-  Index limit = no_index;
-  Index test = 0;
-  Index line = 0;
+  support::Index limit = support::no_index;
+  support::Index test = 0;
+  support::Index line = 0;
   bool endless = false;  ///< nothing leaves it but a failure, as in a task's main loop
 };
 
 struct Parameter {
   std::string name;
   std::string pointee;  ///< the record that it points to; followed by `*` if it points to a pointer to one
-  Index item_size = 0;  ///< if that record is a std::vector
+  support::Index item_size = 0;  ///< if that record is a std::vector
 };
 
 /// A part of a variable's initial value that depends on an address or on a type's size.
 struct ComputedValue {
-  Index offset = 0;
-  Index instruction = 0;
-  Index place = 0;
+  support::Index offset = 0;
+  support::Index instruction = 0;
+  support::Index place = 0;
 };
 
 enum class SymbolKind : std::uint8_t { function, variable };
@@ -154,13 +154,13 @@ struct Symbol {
   std::string link_name;
   std::string name;  ///< as the source has it, qualified in C++
   std::string file;
-  Index line = 0;
+  support::Index line = 0;
   bool in_library = false;  ///< it comes from a system header or a model
 
   /// Those before the first block are the parameters, and values that need no execution: constants, addresses
   /// and arithmetic on them. A variable has only such values.
   std::vector<Instruction> instructions;
-  std::vector<Index> operand_list;
+  std::vector<support::Index> operand_list;
 
   std::vector<Block> blocks;
   std::vector<Loop> loops;
@@ -174,42 +174,45 @@ struct Symbol {
   bool pushes_arguments = false;  ///< it is variadic, or takes an aggregate by value
   /// Why clang refused it. Its instructions then only call the functions that its text names.
   std::string refusal;
-  Index refusal_line = 0;
+  support::Index refusal_line = 0;
 
-  Index size = 0;
+  support::Index size = 0;
   bool is_constant = false;
   bool is_literal = false;
   std::string bytes;                    ///< of the initial value, without the zeros at its end
   std::vector<ComputedValue> computed;  ///< by offset
-  Index place = 0;                      ///< of a variable that is no record
+  support::Index place = 0;             ///< of a variable that is no record
   /// Of what is not kept: a refused function's text, or an initial value that is too large.
-  Digest omitted = 0;
+  support::Digest omitted = 0;
 
   [[nodiscard]] bool is_function() const { return kind == SymbolKind::function; }
   [[nodiscard]] bool is_defined() const { return linkage != Linkage::declared; }
   /// Whether it is a function whose code can be followed.
   [[nodiscard]] bool is_read() const { return !blocks.empty() && refusal.empty(); }
-  [[nodiscard]] std::span<const Index> operands(const Instruction& instruction) const {
+  [[nodiscard]] std::span<const support::Index> operands(const Instruction& instruction) const {
     return std::span(operand_list).subspan(instruction.first_operand, instruction.operand_count);
   }
-  [[nodiscard]] std::span<const Index> operands(Index instruction) const {
+  [[nodiscard]] std::span<const support::Index> operands(support::Index instruction) const {
     return operands(instructions[instruction]);
   }
-  [[nodiscard]] std::span<const Index> arguments(Index call) const { return operands(call).subspan(1); }
-  [[nodiscard]] Index first_executed() const {
-    return blocks.empty() ? static_cast<Index>(instructions.size()) : blocks.front().first;
+  [[nodiscard]] std::span<const support::Index> arguments(support::Index call) const {
+    return operands(call).subspan(1);
+  }
+  [[nodiscard]] support::Index first_executed() const {
+    return blocks.empty() ? static_cast<support::Index>(instructions.size()) : blocks.front().first;
   }
   /// The instruction that ends a block.
-  [[nodiscard]] Index last_of(Index block) const {
-    return (block + 1 < blocks.size() ? blocks[block + 1].first : static_cast<Index>(instructions.size())) -
+  [[nodiscard]] support::Index last_of(support::Index block) const {
+    return (block + 1 < blocks.size() ? blocks[block + 1].first
+                                      : static_cast<support::Index>(instructions.size())) -
            1;
   }
-  [[nodiscard]] Index block_of(Index instruction) const;
-  [[nodiscard]] std::vector<Index> successors(Index block) const;
-  [[nodiscard]] bool dominates(Index dominator, Index block) const;
-  [[nodiscard]] bool loop_contains(Index loop, Index block) const;
+  [[nodiscard]] support::Index block_of(support::Index instruction) const;
+  [[nodiscard]] std::vector<support::Index> successors(support::Index block) const;
+  [[nodiscard]] bool dominates(support::Index dominator, support::Index block) const;
+  [[nodiscard]] bool loop_contains(support::Index loop, support::Index block) const;
   /// The symbol that a call names, or no_index if it goes through a pointer.
-  [[nodiscard]] Index direct_callee(Index call) const;
+  [[nodiscard]] support::Index direct_callee(support::Index call) const;
 };
 
 /// Whether operand number `position` of an instruction is a block, and not a value.
@@ -218,7 +221,7 @@ bool is_block_operand(Op op, std::size_t position);
 /// A named part of memory: `record.field`, a variable, or a slot of the virtual tables.
 struct Place {
   std::string name;
-  Index offset = 0;  ///< in its record
+  support::Index offset = 0;  ///< in its record
 
   auto operator<=>(const Place&) const = default;
 };
@@ -236,14 +239,14 @@ enum class SizedBy : std::uint8_t {
 /// One `sizeof` or `offsetof` of a record. In a single file's code the figures are clang's; the linker puts
 /// those of the firmware's compiler in their place.
 struct TypeSize {
-  TypeRef type;
+  model::TypeRef type;
   std::string member;  ///< set for an offset and for an element
   Bytes value = 0;
   SizedBy sized_by = SizedBy::code;
   bool certified = false;
   bool in_library = false;
-  Index line = 0;
-  Digest fingerprint = 0;
+  support::Index line = 0;
+  support::Digest fingerprint = 0;
 
   auto operator<=>(const TypeSize&) const = default;
 };
@@ -257,8 +260,8 @@ struct Program {
 
 /// An instruction of a program.
 struct CodeRef {
-  Index symbol = 0;
-  Index instruction = 0;
+  support::Index symbol = 0;
+  support::Index instruction = 0;
 
   auto operator<=>(const CodeRef&) const = default;
 };

@@ -12,12 +12,12 @@ namespace {
 constexpr int deepest_wrapper = 12;
 constexpr std::size_t most_sizes_per_wrapper = 32;
 
-bool is_same_form(const Allocation& a, const Allocation& b) {
-  const auto shape = [](const Allocation& form) {
+bool is_same_form(const model::Allocation& a, const model::Allocation& b) {
+  const auto shape = [](const model::Allocation& form) {
     return std::tie(form.known, form.fixed, form.per_item, form.round_to, form.strides);
   };
-  return shape(a) == shape(b) && std::ranges::all_of(a.uses, [&](const TypeUse& use) {
-           return std::ranges::count(b.uses, use.type, &TypeUse::type) > 0;
+  return shape(a) == shape(b) && std::ranges::all_of(a.uses, [&](const model::TypeUse& use) {
+           return std::ranges::count(b.uses, use.type, &model::TypeUse::type) > 0;
          });
 }
 
@@ -27,13 +27,13 @@ class SiteFinder {
       : evaluator_(evaluator), graph_(evaluator.graph), program_(evaluator.program) {}
 
   Sites run() {
-    for (Index function = 0; function < program_.symbols.size(); ++function) {
+    for (support::Index function = 0; function < program_.symbols.size(); ++function) {
       for (const Call& call : graph_.calls(function)) {
         if (call.root != nullptr && call.root->allocates())
           add_root_call({function, call.instruction}, *call.root);
       }
     }
-    for (Index next = 0; next < sites_.all.size(); ++next) {
+    for (support::Index next = 0; next < sites_.all.size(); ++next) {
       follow(next);
       list(sites_.all[next]);
     }
@@ -90,18 +90,19 @@ class SiteFinder {
 
   [[nodiscard]] int wrappers_below(const Site& site) const {
     int count = 0;
-    for (Index at = site.inner; at != no_index; at = sites_.all[at].inner)
+    for (support::Index at = site.inner; at != support::no_index; at = sites_.all[at].inner)
       count += program_.symbols[sites_.all[at].call.symbol].in_library ? 0 : 1;
     return count;
   }
 
   [[nodiscard]] bool comes_through(const Site& site, CodeRef call) const {
-    return site.call == call || (site.inner != no_index && comes_through(sites_.all[site.inner], call));
+    return site.call == call ||
+           (site.inner != support::no_index && comes_through(sites_.all[site.inner], call));
   }
 
-  void follow(Index index) {
+  void follow(support::Index index) {
     const Site inner = sites_.all[index];
-    const Index wrapper = inner.call.symbol;
+    const support::Index wrapper = inner.call.symbol;
     const Symbol& function = program_.symbols[wrapper];
     if (!function.in_library && !inner.size->has(Source::parameter)) return;
     const bool passes_number = depends_on_integer_parameter(inner.size);
@@ -136,9 +137,9 @@ class SiteFinder {
     sites_.all[index].is_passed_on = function.in_library || (passes_number && follows_all);
   }
 
-  [[nodiscard]] bool is_shown_further_in(const Allocation& form, const Site& site) const {
-    for (Index at = site.inner; at != no_index; at = sites_.all[at].inner) {
-      const auto is_same = [&](const Allocation& shown) { return is_same_form(form, shown); };
+  [[nodiscard]] bool is_shown_further_in(const model::Allocation& form, const Site& site) const {
+    for (support::Index at = site.inner; at != support::no_index; at = sites_.all[at].inner) {
+      const auto is_same = [&](const model::Allocation& shown) { return is_same_form(form, shown); };
       if (std::ranges::any_of(sites_.all[at].listed, is_same)) return true;
     }
     return false;
@@ -161,7 +162,7 @@ class SiteFinder {
     if (function.in_library) return;
     report_uncertified(site.size);
     const bool is_allocator = graph_.roots.of_function(function, function.parameters.size()) != nullptr;
-    for (Allocation& form : describe_size(evaluator_, site.size, site.call.symbol)) {
+    for (model::Allocation& form : describe_size(evaluator_, site.size, site.call.symbol)) {
       const bool is_bare = form.known && form.fixed == 0 && form.per_item == 1 && form.uses.empty();
       if ((is_bare && (site.is_passed_on || is_allocator)) || is_shown_further_in(form, site)) continue;
       place_form(form, graph_, site);
@@ -173,13 +174,13 @@ class SiteFinder {
   const CallGraph& graph_;
   const Program& program_;
   Sites sites_;
-  std::map<std::tuple<CodeRef, Index, std::string_view>, Index> known_;
-  std::map<Index, std::set<Index>> followed_;  ///< by function, the ids of its sizes
+  std::map<std::tuple<CodeRef, support::Index, std::string_view>, support::Index> known_;
+  std::map<support::Index, std::set<support::Index>> followed_;  ///< by function, the ids of its sizes
 };
 
 }  // namespace
 
-bool has_size_arguments(const Symbol& caller, Index call, const RootAllocator& root) {
+bool has_size_arguments(const Symbol& caller, support::Index call, const RootAllocator& root) {
   const auto arguments = caller.arguments(call);
   if (std::max({root.size, root.count, root.string, root.longest, root.alignment}) > std::ssize(arguments))
     return false;
@@ -190,14 +191,14 @@ bool has_size_arguments(const Symbol& caller, Index call, const RootAllocator& r
   });
 }
 
-void place_form(Allocation& form, const CallGraph& graph, const Site& site) {
+void place_form(model::Allocation& form, const CallGraph& graph, const Site& site) {
   const Symbol& function = graph.program.symbols[site.call.symbol];
   form.file = function.file;
   form.line = static_cast<int>(function.instructions[site.call.instruction].line);
   form.function = function.name;
   form.allocator = site.root->name;
   if (site.slack->is_constant()) form.overhead += static_cast<Bytes>(site.slack->value);
-  if (site.inner == no_index) return;
+  if (site.inner == support::no_index) return;
   form.via = graph.callee_name(site.call);
   form.in_library = site.is_from_library;
 }

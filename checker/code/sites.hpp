@@ -13,26 +13,26 @@ struct Site {
   Term size = nullptr;   ///< over the parameters of the function that it is in
   Term slack = nullptr;  ///< the part of the size that a large alignment can cost
   TermList guards;
-  Index inner = no_index;        ///< the site of a wrapper that it comes from
-  bool is_from_library = false;  ///< the root allocator is called in a system header or a model
+  support::Index inner = support::no_index;  ///< the site of a wrapper that it comes from
+  bool is_from_library = false;              ///< the root allocator is called in a system header or a model
   /// Every call of its function is a site of its own, so its size matters only as those callers make it.
   bool is_passed_on = false;
   /// What a snapshot shows of it. Empty if it says nothing that other sites do not.
-  std::vector<Allocation> listed;
+  std::vector<model::Allocation> listed;
 };
 
 struct Sites {
   std::vector<Site> all;  ///< a wrapper's before its callers'
-  std::vector<Problem> problems;
+  std::vector<model::Problem> problems;
 };
 
 Sites find_sites(Evaluator& evaluator);
 
 /// Fills in where one of a site's forms is, and what it goes through.
-void place_form(Allocation& form, const CallGraph& graph, const Site& site);
+void place_form(model::Allocation& form, const CallGraph& graph, const Site& site);
 
 /// Whether a call has the arguments that its root allocator needs for a size.
-bool has_size_arguments(const Symbol& caller, Index call, const RootAllocator& root);
+bool has_size_arguments(const Symbol& caller, support::Index call, const RootAllocator& root);
 
 /// The part of a request that a large alignment can cost.
 Term alignment_slack(Evaluator& evaluator, const RootAllocator& root, const TermList& arguments);

@@ -56,9 +56,9 @@ struct Share {
 
 class FormBuilder {
  public:
-  FormBuilder(Evaluator& evaluator, Index function) : evaluator_(evaluator), function_(function) {}
+  FormBuilder(Evaluator& evaluator, support::Index function) : evaluator_(evaluator), function_(function) {}
 
-  Allocation describe(Term size) {
+  model::Allocation describe(Term size) {
     add(without_rounding(size), 1);
     const bool is_bare =
         form_.fixed == 0 && strides_.size() == 1 && strides_.begin()->second.second == 1 &&
@@ -180,7 +180,7 @@ class FormBuilder {
     });
   }
 
-  void mention_stored(Term value, Index function, int hops) {
+  void mention_stored(Term value, support::Index function, int hops) {
     constexpr std::size_t most_callers = 64;
     const bool is_plain_copy = value->is(Source::load);
     mention(value, /*is_part=*/false, is_plain_copy ? hops : 0);
@@ -226,32 +226,32 @@ class FormBuilder {
                             .promised = size.sized_by == SizedBy::promise,
                             .exact = size.sized_by == SizedBy::exact});
     }
-    sort_distinct(form_.uses);
+    support::sort_distinct(form_.uses);
   }
 
   Evaluator& evaluator_;
-  Index function_;
-  Allocation form_;
-  std::map<Index, std::pair<Term, Bytes>> strides_;  ///< by the id of each variable part
-  std::map<std::uint64_t, Share> shares_;            ///< by entry of Program::sizes
+  support::Index function_;
+  model::Allocation form_;
+  std::map<support::Index, std::pair<Term, Bytes>> strides_;  ///< by the id of each variable part
+  std::map<std::uint64_t, Share> shares_;                     ///< by entry of Program::sizes
   std::set<Term> followed_;
   bool is_irreducible_ = false;
 };
 
 }  // namespace
 
-std::vector<Allocation> describe_size(Evaluator& evaluator, Term size, Index function) {
-  std::vector<Allocation> forms;
+std::vector<model::Allocation> describe_size(Evaluator& evaluator, Term size, support::Index function) {
+  std::vector<model::Allocation> forms;
   for (const Term option : alternatives(evaluator.terms, size))
     forms.push_back(FormBuilder(evaluator, function).describe(option));
   // Zero and negative values are initial values and error codes.
-  std::vector<Allocation> real = forms;
-  std::erase_if(real, [](const Allocation& form) {
+  std::vector<model::Allocation> real = forms;
+  std::erase_if(real, [](const model::Allocation& form) {
     return form.known && form.per_item == 0 && (form.fixed <= 0 || form.fixed >= impossible_request);
   });
   if (real.empty()) real = {forms.front()};
   if (real.front().fixed < 0) real.front().fixed = 0;
-  sort_distinct(real);
+  support::sort_distinct(real);
   return real;
 }
 

@@ -12,7 +12,7 @@ namespace memcontract::code {
 TermList alternatives(Terms& terms, Term size);
 
 /// One form for each size that the term can choose. Their places are left for the caller to fill.
-std::vector<Allocation> describe_size(Evaluator& evaluator, Term size, Index function);
+std::vector<model::Allocation> describe_size(Evaluator& evaluator, Term size, support::Index function);
 
 /// The most that a term can be, if that follows from its constants, its minimums and its masks.
 std::optional<std::uint64_t> largest_value(Term term);

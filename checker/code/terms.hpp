@@ -45,7 +45,7 @@ struct Node {
   TermList operands;
   std::vector<std::uint64_t> factors;  ///< of a sum, one for each operand
 
-  Index id = 0;  ///< in the order of making
+  support::Index id = 0;  ///< in the order of making
   int depth = 0;
   std::uint16_t sources = 0;  ///< one bit for each Source that occurs in it
 

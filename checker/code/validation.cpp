@@ -16,7 +16,7 @@ class Validator {
     require(symbol_.place < program_.places.size(), "place");
     check_blocks();
     check_loops();
-    for (Index index = 0; index < symbol_.instructions.size(); ++index) check_instruction(index);
+    for (support::Index index = 0; index < symbol_.instructions.size(); ++index) check_instruction(index);
     for (const ComputedValue& part : symbol_.computed)
       require(has_value(part.instruction) && part.place < program_.places.size(), "initial value");
   }
@@ -26,33 +26,33 @@ class Validator {
     if (!holds) throw DamagedCode("'" + symbol_.name + "' has an impossible " + what);
   }
 
-  [[nodiscard]] bool has_value(Index index) const {
+  [[nodiscard]] bool has_value(support::Index index) const {
     return index < symbol_.instructions.size() && symbol_.instructions[index].bits > 0;
   }
 
   void check_blocks() const {
-    for (Index index = 0; index < symbol_.blocks.size(); ++index) {
+    for (support::Index index = 0; index < symbol_.blocks.size(); ++index) {
       const Block& block = symbol_.blocks[index];
-      const Index last = symbol_.last_of(index);
+      const support::Index last = symbol_.last_of(index);
       require(block.first <= last && last < symbol_.instructions.size(), "block");
-      require(block.dominator < std::max<Index>(index, 1), "dominator");
-      require(block.loop == no_index || block.loop < symbol_.loops.size(), "loop");
-      for (Index at = block.first; at <= last; ++at)
+      require(block.dominator < std::max<support::Index>(index, 1), "dominator");
+      require(block.loop == support::no_index || block.loop < symbol_.loops.size(), "loop");
+      for (support::Index at = block.first; at <= last; ++at)
         require(ends_block(symbol_.instructions[at].op) == (at == last), "end of a block");
     }
   }
 
   void check_loops() const {
-    for (Index index = 0; index < symbol_.loops.size(); ++index) {
+    for (support::Index index = 0; index < symbol_.loops.size(); ++index) {
       const Loop& loop = symbol_.loops[index];
       require(loop.header < symbol_.blocks.size() && loop.test < symbol_.blocks.size(), "loop");
-      require(loop.outer == no_index || loop.outer < index, "loop");
-      require(loop.limit == no_index || has_value(loop.limit), "loop");
+      require(loop.outer == support::no_index || loop.outer < index, "loop");
+      require(loop.limit == support::no_index || has_value(loop.limit), "loop");
     }
   }
 
   [[nodiscard]] bool has_right_operands(const Instruction& x) const {
-    const Index count = x.operand_count;
+    const support::Index count = x.operand_count;
     if (x.op <= Op::stack_slot || x.op == Op::unreachable) return count == 0;
     if (x.op == Op::load || x.op == Op::result || x.op == Op::jump) return count == 1;
     if (is_cast(x.op) || x.op == Op::leading_zeros) return count == 1;
@@ -70,7 +70,7 @@ class Validator {
     return x.op != Op::native || x.value <= static_cast<std::uint64_t>(Native::byte_swap);
   }
 
-  void check_instruction(Index index) const {
+  void check_instruction(support::Index index) const {
     const Instruction& x = symbol_.instructions[index];
     const bool gives_nothing = x.op == Op::store || ends_block(x.op);
     require(x.bits <= 64 && (x.op == Op::call || gives_nothing == (x.bits == 0)), "width");
@@ -81,7 +81,7 @@ class Validator {
     const bool needs_no_execution = x.op <= Op::opaque || x.op == Op::select || is_arithmetic(x.op);
     require(needs_no_execution || index >= symbol_.first_executed(), "constant");
     for (std::size_t position = 0; position < x.operand_count; ++position) {
-      const Index operand = symbol_.operands(x)[position];
+      const support::Index operand = symbol_.operands(x)[position];
       if (is_block_operand(x.op, position)) {
         require(operand < symbol_.blocks.size(), "jump");
       } else {

@@ -3,12 +3,12 @@
 #include <algorithm>
 #include <set>
 
-namespace memcontract {
+namespace memcontract::diff {
 namespace {
 
 /// A field of the old type, and where it would be with some members grown. In bits.
 struct Replayed {
-  const Field* old_field;
+  const model::Field* old_field;
   std::int64_t size;
   Bytes align;
   std::int64_t offset = 0;
@@ -21,12 +21,12 @@ std::int64_t replay(std::vector<Replayed>& fields) {
   std::int64_t floor = 0;
   std::int64_t end = 0;
   for (Replayed& field : fields) {
-    const Field& old = *field.old_field;
+    const model::Field& old = *field.old_field;
     for (; !open.empty() && open.begin()->first <= old.offset_bits; open.erase(open.begin())) {
       floor = std::max(floor, open.begin()->second);
     }
     const bool packed = old.bit_field || old.offset_bits % (std::max<Bytes>(old.align, 1) * 8) != 0;
-    field.offset = round_up(std::max(floor, old.offset_bits), packed ? 1 : field.align * 8);
+    field.offset = support::round_up(std::max(floor, old.offset_bits), packed ? 1 : field.align * 8);
     open.emplace(old.offset_bits + old.size_bits, field.offset + field.size);
     end = std::max(end, field.offset + field.size);
   }
@@ -35,16 +35,17 @@ std::int64_t replay(std::vector<Replayed>& fields) {
 
 }  // namespace
 
-Comparison::Comparison(const Snapshot& was, const Snapshot& now, const FormerNames& former_names)
+Comparison::Comparison(const model::Snapshot& was, const model::Snapshot& now,
+                       const FormerNames& former_names)
     : was_(was), now_(now), pairs_(match_types(was, now, former_names)), by_was_(pairs_) {
   std::ranges::sort(by_was_);
 }
 
-std::span<const TypePair> Comparison::pairs_of_now(const Type& type) const {
+std::span<const TypePair> Comparison::pairs_of_now(const model::Type& type) const {
   return std::ranges::equal_range(pairs_, &type, {}, &TypePair::now);
 }
 
-std::span<const TypePair> Comparison::pairs_of_was(const Type& type) const {
+std::span<const TypePair> Comparison::pairs_of_was(const model::Type& type) const {
   return std::ranges::equal_range(by_was_, &type, {}, &TypePair::was);
 }
 
@@ -64,25 +65,26 @@ std::optional<TypePair> Comparison::grown_member(const FieldPair& field) const {
 std::optional<Bytes> Comparison::size_through(const TypePair& pair,
                                               const std::function<bool(const TypePair&)>& accepted) const {
   std::vector<Replayed> fields;
-  std::map<const Field*, const Field*> successors;
+  std::map<const model::Field*, const model::Field*> successors;
   Bytes align = pair.was->align;
   bool any = false;
   const Tail tail = tail_of(now_, *pair.now);
-  const Field* const tail_holder = tail.field == nullptr         ? nullptr
-                                   : pair.now->tail() != nullptr ? pair.now->tail()
-                                                                 : &pair.now->fields.back();
+  const model::Field* const tail_holder = tail.field == nullptr         ? nullptr
+                                          : pair.now->tail() != nullptr ? pair.now->tail()
+                                                                        : &pair.now->fields.back();
   for (const FieldPair& field : match_fields(*pair.was, *pair.now)) {
     const auto member = grown_member(field);
     const bool grows = member && accepted(*member);
     if (tail_holder != nullptr && field.now == tail_holder && !grows && (member || field.grew())) return {};
     if (field.was == nullptr) continue;
-    const Field& sized = grows ? *field.now : *field.was;
+    const model::Field& sized = grows ? *field.now : *field.was;
     fields.push_back({field.was, sized.size_bits, sized.align});
     successors[field.was] = field.now;
     if (grows) align = std::max(align, sized.align);
     any = any || grows;
   }
-  const Bytes size = std::max(pair.was->size, round_up(round_up(replay(fields), 8) / 8, align));
+  const Bytes size =
+      std::max(pair.was->size, support::round_up(support::round_up(replay(fields), 8) / 8, align));
   const bool tail_kept = std::ranges::none_of(fields, [&](const Replayed& field) {
     return tail_holder != nullptr && successors[field.old_field] == tail_holder &&
            tail_holder->offset_bits > field.offset;
@@ -105,4 +107,4 @@ TypePair Comparison::cause_of(const TypePair& pair) const {
   return pair;
 }
 
-}  // namespace memcontract
+}  // namespace memcontract::diff

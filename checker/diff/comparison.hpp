@@ -9,18 +9,18 @@
 #include "checker/diff/fields.hpp"
 #include "checker/diff/matching.hpp"
 
-namespace memcontract {
+namespace memcontract::diff {
 
 /// Two snapshots with their types matched. It points into both.
 class Comparison {
  public:
-  Comparison(const Snapshot& was, const Snapshot& now, const FormerNames& former_names = {});
+  Comparison(const model::Snapshot& was, const model::Snapshot& now, const FormerNames& former_names = {});
 
-  [[nodiscard]] const Snapshot& was() const { return was_; }
-  [[nodiscard]] const Snapshot& now() const { return now_; }
+  [[nodiscard]] const model::Snapshot& was() const { return was_; }
+  [[nodiscard]] const model::Snapshot& now() const { return now_; }
   [[nodiscard]] const std::vector<TypePair>& pairs() const { return pairs_; }
-  [[nodiscard]] std::span<const TypePair> pairs_of_now(const Type& type) const;
-  [[nodiscard]] std::span<const TypePair> pairs_of_was(const Type& type) const;
+  [[nodiscard]] std::span<const TypePair> pairs_of_now(const model::Type& type) const;
+  [[nodiscard]] std::span<const TypePair> pairs_of_was(const model::Type& type) const;
 
   /// Whether one kind of reader made both. If not, only sizes and offsets can be compared.
   [[nodiscard]] bool same_kind() const { return was_.coverage.sources == now_.coverage.sources; }
@@ -37,11 +37,11 @@ class Comparison {
   [[nodiscard]] TypePair cause_of(const TypePair& pair) const;
 
  private:
-  const Snapshot& was_;
-  const Snapshot& now_;
+  const model::Snapshot& was_;
+  const model::Snapshot& now_;
   std::vector<TypePair> pairs_;
   std::vector<TypePair> by_was_;
   mutable std::map<TypePair, TypePair> causes_;
 };
 
-}  // namespace memcontract
+}  // namespace memcontract::diff

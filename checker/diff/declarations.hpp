@@ -6,27 +6,28 @@
 
 #include "checker/diff/matching.hpp"
 
-namespace memcontract {
+namespace memcontract::diff {
 
 /// One type as a programmer counts them: files that set other macros or flags see it with other layouts.
 struct Declaration {
   struct Layout {
-    const Type* type;
+    const model::Type* type;
     std::vector<std::string_view> seen_in;  ///< files known to see it
   };
   std::vector<Layout> layouts;            ///< smallest first
   std::set<std::string_view> allocators;  ///< the functions that allocate it
   bool matched = false;
 
-  [[nodiscard]] const Type& type() const { return *layouts.front().type; }
+  [[nodiscard]] const model::Type& type() const { return *layouts.front().type; }
 };
 
-std::vector<Declaration> declarations_of(const Snapshot& snapshot);
+std::vector<Declaration> declarations_of(const model::Snapshot& snapshot);
 
 /// Adds a pair for each way in which a file may have gone from a layout of `was` to one of `now`.
 void pair_layouts(const Declaration& was, const Declaration& now, std::vector<TypePair>& pairs);
 
 /// The types that an allocation's use may mean: a reference cannot tell apart like types of two functions.
-std::vector<const Type*> types_used(const Snapshot& snapshot, const Allocation& site, const TypeUse& use);
+std::vector<const model::Type*> types_used(const model::Snapshot& snapshot, const model::Allocation& site,
+                                           const model::TypeUse& use);
 
-}  // namespace memcontract
+}  // namespace memcontract::diff

@@ -4,12 +4,12 @@
 #include <array>
 #include <cstdlib>
 
-namespace memcontract {
+namespace memcontract::diff {
 namespace {
 
 std::optional<TypeChange> change_of(const Comparison& comparison, const TypePair& pair) {
-  const Type& was = *pair.was;
-  const Type& now = *pair.now;
+  const model::Type& was = *pair.was;
+  const model::Type& now = *pair.now;
   const bool same_kind = comparison.same_kind();
   TypeChange change = {.was = &was, .now = &now, .fields = match_fields(was, now)};
   std::erase_if(change.fields, [&](const FieldPair& field) {
@@ -34,7 +34,7 @@ std::optional<TypeChange> change_of(const Comparison& comparison, const TypePair
 
 }  // namespace
 
-std::vector<TypeChange> diff_types(const Snapshot& was, const Snapshot& now,
+std::vector<TypeChange> diff_types(const model::Snapshot& was, const model::Snapshot& now,
                                    const FormerNames& former_names) {
   const Comparison comparison(was, now, former_names);
   std::vector<TypeChange> changes;
@@ -42,15 +42,15 @@ std::vector<TypeChange> diff_types(const Snapshot& was, const Snapshot& now,
     if (auto change = change_of(comparison, pair)) changes.push_back(std::move(*change));
   }
   if (comparison.same_kind()) {
-    for (const Type& type : now.types) {
+    for (const model::Type& type : now.types) {
       if (comparison.pairs_of_now(type).empty()) changes.push_back({.change = Change::added, .now = &type});
     }
-    for (const Type& type : was.types) {
+    for (const model::Type& type : was.types) {
       if (comparison.pairs_of_was(type).empty()) changes.push_back({.change = Change::removed, .was = &type});
     }
   }
   std::ranges::stable_sort(changes, {}, [](const TypeChange& change) {
-    const auto size = [](const Type* type) { return type != nullptr ? type->size : 0; };
+    const auto size = [](const model::Type* type) { return type != nullptr ? type->size : 0; };
     return std::pair(change.change, -std::abs(size(change.now) - size(change.was)));
   });
   return changes;
@@ -62,4 +62,4 @@ std::string_view change_name(Change change) {
   return names.at(static_cast<std::size_t>(change));
 }
 
-}  // namespace memcontract
+}  // namespace memcontract::diff

@@ -5,24 +5,24 @@
 
 #include "checker/diff/comparison.hpp"
 
-namespace memcontract {
+namespace memcontract::diff {
 
 enum class Change { grew, shrank, changed, renamed, added, removed };
 
 struct TypeChange {
   Change change = Change::changed;
-  const Type* was = nullptr;      ///< null if added
-  const Type* now = nullptr;      ///< null if removed
-  std::vector<FieldPair> fields;  ///< those that changed
-  const Type* cause = nullptr;    ///< the type it holds that accounts for all of its growth
+  const model::Type* was = nullptr;    ///< null if added
+  const model::Type* now = nullptr;    ///< null if removed
+  std::vector<FieldPair> fields;       ///< those that changed
+  const model::Type* cause = nullptr;  ///< the type it holds that accounts for all of its growth
 
-  [[nodiscard]] const Type& type() const { return now != nullptr ? *now : *was; }
+  [[nodiscard]] const model::Type& type() const { return now != nullptr ? *now : *was; }
 };
 
 /// What changed, in the order of `Change` and then largest first. It points into both snapshots.
-std::vector<TypeChange> diff_types(const Snapshot& was, const Snapshot& now,
+std::vector<TypeChange> diff_types(const model::Snapshot& was, const model::Snapshot& now,
                                    const FormerNames& former_names = {});
 
 std::string_view change_name(Change change);
 
-}  // namespace memcontract
+}  // namespace memcontract::diff

@@ -7,10 +7,10 @@
 #include <map>
 #include <set>
 
-namespace memcontract {
+namespace memcontract::diff {
 namespace {
 
-FieldChange change_between(const Field& was, const Field& now) {
+FieldChange change_between(const model::Field& was, const model::Field& now) {
   const bool both_arrays = was.element_size != 0 && now.element_size != 0;
   if (was.size_bits != now.size_bits || (both_arrays && was.element_size != now.element_size)) {
     return FieldChange::resized;
@@ -20,19 +20,19 @@ FieldChange change_between(const Field& was, const Field& now) {
   return was.type == now.type ? FieldChange::none : FieldChange::retyped;
 }
 
-std::string field_label(const Field& field) {
+std::string field_label(const model::Field& field) {
   return field.name.empty() ? "unnamed field" : fmt::format("field '{}'", field.name);
 }
 
-std::string describe_resize(const Field& was, const Field& now) {
+std::string describe_resize(const model::Field& was, const model::Field& now) {
   const std::string types = was.type == now.type ? now.type : was.type + " to " + now.type;
   if (was.size_bits == now.size_bits) {
     return fmt::format("each element of '{}' ({}) went from {} to {}", now.name, types, was.element_size,
-                       bytes_text(now.element_size));
+                       support::bytes_text(now.element_size));
   }
   return fmt::format("{} ({}) {} from {} to {}", field_label(now), types,
-                     now.size_bits > was.size_bits ? "grew" : "shrank", amount_text(was.size_bits),
-                     amount_text(now.size_bits));
+                     now.size_bits > was.size_bits ? "grew" : "shrank", support::amount_text(was.size_bits),
+                     support::amount_text(now.size_bits));
 }
 
 }  // namespace
@@ -42,15 +42,15 @@ bool FieldPair::grew() const {
   return now->size_bits > was->size_bits || (now->flexible && now->element_size > was->element_size);
 }
 
-std::vector<FieldPair> match_fields(const Type& was, const Type& now) {
+std::vector<FieldPair> match_fields(const model::Type& was, const model::Type& now) {
   std::vector<FieldPair> pairs;
   pairs.reserve(now.fields.size());
-  for (const Field& field : now.fields) pairs.push_back({nullptr, &field, FieldChange::added});
-  std::set<const Field*> left;
-  for (const Field& field : was.fields) left.insert(&field);
+  for (const model::Field& field : now.fields) pairs.push_back({nullptr, &field, FieldChange::added});
+  std::set<const model::Field*> left;
+  for (const model::Field& field : was.fields) left.insert(&field);
   const auto match_by = [&](auto key) {
-    std::multimap<decltype(key(Field{})), const Field*> olds;
-    for (const Field* field : left) olds.emplace(key(*field), field);
+    std::multimap<decltype(key(model::Field{})), const model::Field*> olds;
+    for (const model::Field* field : left) olds.emplace(key(*field), field);
     for (FieldPair& pair : pairs) {
       const auto found = olds.lower_bound(key(*pair.now));
       if (pair.was != nullptr || found == olds.end() || found->first != key(*pair.now)) continue;
@@ -59,14 +59,15 @@ std::vector<FieldPair> match_fields(const Type& was, const Type& now) {
       olds.erase(found);
     }
   };
-  match_by([](const Field& field) { return std::string_view(field.name); });
-  match_by([](const Field& field) { return std::pair(field.offset_bits, field.size_bits); });
-  for (const Field* field : left) pairs.push_back({field, nullptr, FieldChange::removed});
+  match_by([](const model::Field& field) { return std::string_view(field.name); });
+  match_by([](const model::Field& field) { return std::pair(field.offset_bits, field.size_bits); });
+  for (const model::Field* field : left) pairs.push_back({field, nullptr, FieldChange::removed});
   return pairs;
 }
 
-bool same_layout(const Type& a, const Type& b) {
-  return a.size == b.size && std::ranges::equal(a.fields, b.fields, [](const Field& x, const Field& y) {
+bool same_layout(const model::Type& a, const model::Type& b) {
+  return a.size == b.size &&
+         std::ranges::equal(a.fields, b.fields, [](const model::Field& x, const model::Field& y) {
            return x.offset_bits == y.offset_bits && x.size_bits == y.size_bits &&
                   x.element_size == y.element_size && x.name == y.name;
          });
@@ -82,17 +83,18 @@ std::string describe(const FieldPair& pair) {
   const auto& [was, now, change] = pair;
   switch (change) {
     case FieldChange::added:
-      return fmt::format(
-          "new {} ({}) takes {} at offset {}", field_label(*now), now->type,
-          now->flexible ? bytes_text(now->element_size) + " an element" : amount_text(now->size_bits),
-          offset_text(now->offset_bits));
+      return fmt::format("new {} ({}) takes {} at offset {}", field_label(*now), now->type,
+                         now->flexible ? support::bytes_text(now->element_size) + " an element"
+                                       : support::amount_text(now->size_bits),
+                         support::offset_text(now->offset_bits));
     case FieldChange::removed:
-      return fmt::format("{} ({}, {}) is gone", field_label(*was), was->type, amount_text(was->size_bits));
+      return fmt::format("{} ({}, {}) is gone", field_label(*was), was->type,
+                         support::amount_text(was->size_bits));
     case FieldChange::resized:
       return describe_resize(*was, *now);
     case FieldChange::moved:
-      return fmt::format("{} moved from offset {} to {}", field_label(*now), offset_text(was->offset_bits),
-                         offset_text(now->offset_bits));
+      return fmt::format("{} moved from offset {} to {}", field_label(*now),
+                         support::offset_text(was->offset_bits), support::offset_text(now->offset_bits));
     case FieldChange::renamed:
       return fmt::format("{} is now called '{}'", field_label(*was), now->name);
     case FieldChange::retyped:
@@ -103,23 +105,13 @@ std::string describe(const FieldPair& pair) {
   return field_label(*now) + " is unchanged";
 }
 
-std::string amount_text(std::int64_t bits) {
-  const bool whole = bits % 8 == 0;
-  const std::int64_t count = whole ? bits / 8 : bits;
-  return fmt::format("{} {}{}", count, whole ? "byte" : "bit", count == 1 ? "" : "s");
-}
-
-std::string offset_text(std::int64_t bits) {
-  return bits % 8 == 0 ? std::to_string(bits / 8) : fmt::format("{}:{}", bits / 8, bits % 8);
-}
-
-Tail tail_of(const Snapshot& snapshot, const Type& type) {
+Tail tail_of(const model::Snapshot& snapshot, const model::Type& type) {
   constexpr int deepest = 64;  // only a damaged file has a type that holds itself
   Bytes offset = 0;
-  const Type* holder = &type;
+  const model::Type* holder = &type;
   for (int depth = 0; holder != nullptr && !holder->fields.empty() && depth < deepest; ++depth) {
-    const Field& last = holder->fields.back();
-    const Field* tail = holder->tail();
+    const model::Field& last = holder->fields.back();
+    const model::Field* tail = holder->tail();
     if (tail != nullptr) return {tail, offset + tail->offset_bits / 8, tail->element_size};
     offset += last.offset_bits / 8;
     holder = last.record && last.element_size == 0 ? snapshot.find(*last.record) : nullptr;
@@ -127,4 +119,4 @@ Tail tail_of(const Snapshot& snapshot, const Type& type) {
   return {};
 }
 
-}  // namespace memcontract
+}  // namespace memcontract::diff

@@ -8,7 +8,7 @@
 
 #include "checker/diff/declarations.hpp"
 
-namespace memcontract {
+namespace memcontract::diff {
 namespace {
 
 using Declarations = std::vector<Declaration*>;
@@ -20,7 +20,7 @@ struct Candidates {
 
 std::string field_signature(const Declaration& declaration) {
   std::string text = declaration.type().kind;
-  for (const Field& field : declaration.type().fields) text.append("\n").append(field.name);
+  for (const model::Field& field : declaration.type().fields) text.append("\n").append(field.name);
   return text;
 }
 
@@ -30,9 +30,9 @@ std::string sized_signature(const Declaration& declaration) {
 
 std::size_t shared_fields(const Declaration& a, const Declaration& b) {
   std::unordered_set<std::string_view> names;
-  for (const Field& field : a.type().fields) names.insert(field.name);
-  return std::ranges::count_if(b.type().fields,
-                               [&](const Field& f) { return !f.name.empty() && names.contains(f.name); });
+  for (const model::Field& field : a.type().fields) names.insert(field.name);
+  return std::ranges::count_if(
+      b.type().fields, [&](const model::Field& f) { return !f.name.empty() && names.contains(f.name); });
 }
 
 bool share_allocator(const Declaration& a, const Declaration& b) {
@@ -55,7 +55,7 @@ std::size_t rename_evidence(const Declaration& was, const Declaration& now) {
 
 class Matcher {
  public:
-  Matcher(const Snapshot& was, const Snapshot& now)
+  Matcher(const model::Snapshot& was, const model::Snapshot& now)
       : was_(declarations_of(was)), now_(declarations_of(now)) {}
 
   void match_names() {
@@ -154,7 +154,7 @@ class Matcher {
 
   static std::vector<std::string> clues(const Declaration& declaration) {
     std::vector<std::string> found;
-    for (const Field& field : declaration.type().fields) {
+    for (const model::Field& field : declaration.type().fields) {
       found.push_back(field.name);
       found.push_back(declaration.type().file + '\n' + field.name);
     }
@@ -218,7 +218,8 @@ class Matcher {
 
 }  // namespace
 
-std::vector<TypePair> match_types(const Snapshot& was, const Snapshot& now, const FormerNames& former_names) {
+std::vector<TypePair> match_types(const model::Snapshot& was, const model::Snapshot& now,
+                                  const FormerNames& former_names) {
   Matcher matcher(was, now);
   matcher.match_names();
   matcher.match_other_names(former_names);
@@ -227,4 +228,4 @@ std::vector<TypePair> match_types(const Snapshot& was, const Snapshot& now, cons
   return matcher.finish();
 }
 
-}  // namespace memcontract
+}  // namespace memcontract::diff

@@ -9,19 +9,20 @@
 
 #include "checker/model/snapshot.hpp"
 
-namespace memcontract {
+namespace memcontract::diff {
 
 struct TypePair {
-  const Type* was = nullptr;
-  const Type* now = nullptr;
+  const model::Type* was = nullptr;
+  const model::Type* now = nullptr;
 
   auto operator<=>(const TypePair&) const = default;
 };
 
 /// The names that a type of the newer build is declared to have had.
-using FormerNames = std::function<std::vector<std::string>(const Type&)>;
+using FormerNames = std::function<std::vector<std::string>(const model::Type&)>;
 
 /// Sorted by `now`, then `was`.
-std::vector<TypePair> match_types(const Snapshot& was, const Snapshot& now, const FormerNames& former_names);
+std::vector<TypePair> match_types(const model::Snapshot& was, const model::Snapshot& now,
+                                  const FormerNames& former_names);
 
-}  // namespace memcontract
+}  // namespace memcontract::diff

@@ -13,7 +13,7 @@
 #include "checker/extract/scan.hpp"
 #include "checker/model/members.hpp"
 
-namespace memcontract {
+namespace cereal {
 
 template <class Archive>
 struct ArchiveMembers {
@@ -29,12 +29,17 @@ struct ArchiveMembers {
   }
 };
 
+/// Anything that has a members() listing. Lookup by argument finds it here, through the archive.
 template <class Archive, class T>
   requires requires(ArchiveMembers<Archive>& v, T& x) { members(v, x); }
 void serialize(Archive& archive, T& x) {
   ArchiveMembers<Archive> visitor{archive};
   members(visitor, x);
 }
+
+}  // namespace cereal
+
+namespace memcontract::extract {
 
 /// Lists of plain structs, each as one block.
 template <class Archive, class... T>
@@ -85,4 +90,4 @@ T from_binary(std::string bytes) {
   return value;
 }
 
-}  // namespace memcontract
+}  // namespace memcontract::extract

@@ -4,7 +4,7 @@
 
 #include <algorithm>
 
-namespace memcontract {
+namespace memcontract::extract {
 namespace {
 
 constexpr std::size_t not_merged = ~std::size_t{0};
@@ -48,7 +48,7 @@ std::ptrdiff_t distance_between(std::string_view a, std::string_view b) {
   return std::ssize(apart);
 }
 
-bool is_unnamed(const Type& type) {
+bool is_unnamed(const model::Type& type) {
   return type.name.find_first_of(".*(") != std::string::npos && !type.name.ends_with('>') &&
          type.name.find(")::") == std::string::npos;
 }
@@ -73,11 +73,11 @@ void CertifiedTypes::choose_witnesses() {
   witness_of_.clear();
   for (SourceFile& file : build_.files) {
     if (file.failure) continue;
-    const Digest toolchain = file.toolchain->identity;
+    const support::Digest toolchain = file.toolchain->identity;
     // Fingerprints leave out the instances of templates, so every C++ file is compiled.
     bool needed =
         witness_of_.try_emplace(toolchain, &file).second || file.compilation->cxx || file.unit->scan.doubtful;
-    for (const Digest type : file.unit->scan.fingerprints)
+    for (const support::Digest type : file.unit->scan.fingerprints)
       needed = witness_of_.try_emplace(type ^ toolchain, &file).second || needed;
     if (needed) witnesses_.push_back(&file);
   }
@@ -89,9 +89,9 @@ void CertifiedTypes::merge_probes() {
   for (SourceFile* file : witnesses_) {
     const CachedProbe& probe = layouts_of(*file);
     aliases.insert(probe.opaque_aliases.begin(), probe.opaque_aliases.end());
-    for (const Index cached : probe.types) {
+    for (const support::Index cached : probe.types) {
       if (merged_[cached] == not_merged) merged_[cached] = types_.add(cache_.types[cached]);
-      Type& type = types_.all()[merged_[cached]].type;
+      model::Type& type = types_.all()[merged_[cached]].type;
       if (merged_[cached] == first_seen_.size()) {
         first_seen_.push_back(file);
         if (file->name != type.file) type.seen_in = file->name;
@@ -105,13 +105,13 @@ void CertifiedTypes::merge_probes() {
 }
 
 /// How many padded types lie one inside the other, from this type down.
-int CertifiedTypes::padding_depth(const SourceFile& file, const Type& type) const {
+int CertifiedTypes::padding_depth(const SourceFile& file, const model::Type& type) const {
   int depth = 0;
-  for (const Field& field : type.fields) {
+  for (const model::Field& field : type.fields) {
     if (!field.record) continue;
-    const std::vector<Index>& seen = layouts_of(file).types;
-    const auto inner = std::ranges::find_if(seen, [&](Index index) {
-      const Type& other = cache_.types[index].type;
+    const std::vector<support::Index>& seen = layouts_of(file).types;
+    const auto inner = std::ranges::find_if(seen, [&](support::Index index) {
+      const model::Type& other = cache_.types[index].type;
       return other.name == field.record->name && other.ref() == *field.record && other.ref() != type.ref();
     });
     if (inner != seen.end()) depth = std::max(depth, padding_depth(file, cache_.types[*inner].type));
@@ -122,15 +122,15 @@ int CertifiedTypes::padding_depth(const SourceFile& file, const Type& type) cons
 /// Compiles each padded type again without its padding. A padded type inside it keeps its own, which rightly
 /// moves the fields after it, so types of one depth are done together.
 void CertifiedTypes::find_moved_fields() {
-  std::map<std::pair<SourceFile*, int>, std::vector<Type*>> batches;
+  std::map<std::pair<SourceFile*, int>, std::vector<model::Type*>> batches;
   for (std::size_t i = 0; i < first_seen_.size(); ++i) {
-    Type& type = types_.all()[i].type;
+    model::Type& type = types_.all()[i].type;
     if (type.padding) batches[{first_seen_[i], padding_depth(*first_seen_[i], type)}].push_back(&type);
   }
   std::vector<ProbeJob> jobs;
   for (const auto& [batch, types] : batches) {
     Words& keys = jobs.emplace_back(batch.first, Words{}).second;
-    for (const Type* type : types) keys.push_back(type->padding->key);
+    for (const model::Type* type : types) keys.push_back(type->padding->key);
   }
   build_.probe(jobs);
 
@@ -138,12 +138,12 @@ void CertifiedTypes::find_moved_fields() {
   for (const auto& [batch, types] : batches) {
     const auto& [file, keys] = *job++;
     if (file->failure) continue;
-    for (const Index index : file->unit->probes.at(keys).types) {
-      const Type& plain = cache_.types[index].type;
-      for (Type* type : types) {
+    for (const support::Index index : file->unit->probes.at(keys).types) {
+      const model::Type& plain = cache_.types[index].type;
+      for (model::Type* type : types) {
         if (type->name != plain.name || type->file != plain.file || type->line != plain.line) continue;
-        for (const Field& field : type->fields) {
-          const auto before = std::ranges::find(plain.fields, field.name, &Field::name);
+        for (const model::Field& field : type->fields) {
+          const auto before = std::ranges::find(plain.fields, field.name, &model::Field::name);
           if (field.flexible || before == plain.fields.end() || before->offset_bits == field.offset_bits)
             continue;
           type->padding->moved.push_back({field.name, before->offset_bits});
@@ -153,20 +153,20 @@ void CertifiedTypes::find_moved_fields() {
   }
 }
 
-const Type* CertifiedTypes::find(const SourceFile& file, const code::TypeSize& seen) const {
+const model::Type* CertifiedTypes::find(const SourceFile& file, const code::TypeSize& seen) const {
   const bool is_own_witness = file.compilation->cxx || file.unit->scan.doubtful;
   const SourceFile& witness =
       is_own_witness ? file : *witness_of_.at(seen.fingerprint ^ file.toolchain->identity);
   const auto [entry, added] = by_name_.try_emplace(&witness);
-  for (const Index index : added ? layouts_of(witness).types : std::vector<Index>()) {
-    const Type& type = types_.all()[merged_[index]].type;
+  for (const support::Index index : added ? layouts_of(witness).types : std::vector<support::Index>()) {
+    const model::Type& type = types_.all()[merged_[index]].type;
     entry->second.emplace(is_unnamed(type) ? "" : simple_name(type.name), &type);
   }
-  const Type* found = nullptr;
+  const model::Type* found = nullptr;
   std::tuple<bool, bool, std::ptrdiff_t, long> best{};
   for (auto [candidate, end] = entry->second.equal_range(simple_name(seen.type.name)); candidate != end;
        ++candidate) {
-    const Type& type = *candidate->second;
+    const model::Type& type = *candidate->second;
     // A #line directive can make the two disagree on the file.
     const bool same_file = type.file == seen.type.file;
     const bool same_size = !file.compilation->cxx || type.size == seen.type.size;
@@ -185,18 +185,18 @@ const Type* CertifiedTypes::find(const SourceFile& file, const code::TypeSize& s
   return found;
 }
 
-Digest CertifiedTypes::digest() const {
-  Hasher hasher;
+support::Digest CertifiedTypes::digest() const {
+  support::Hasher hasher;
   for (const SourceFile* file : witnesses_) {
     hasher.add(file->key);
-    for (const Index type : layouts_of(*file).types) hasher.add(cache_.type_digest(type));
+    for (const support::Index type : layouts_of(*file).types) hasher.add(cache_.type_digest(type));
   }
   return hasher.digest();
 }
 
-void CertifiedTypes::report_abi(Snapshot& snapshot) const {
+void CertifiedTypes::report_abi(model::Snapshot& snapshot) const {
   for (const SourceFile* file : witnesses_) {
-    const Abi& abi = layouts_of(*file).abi;
+    const model::Abi& abi = layouts_of(*file).abi;
     if (file == witnesses_.front()) snapshot.abi = abi;
     if (abi == snapshot.abi) continue;
     snapshot.problems.push_back(
@@ -209,4 +209,4 @@ void CertifiedTypes::report_abi(Snapshot& snapshot) const {
   }
 }
 
-}  // namespace memcontract
+}  // namespace memcontract::extract

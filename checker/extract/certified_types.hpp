@@ -5,7 +5,7 @@
 #include "checker/code/program.hpp"
 #include "checker/extract/source_build.hpp"
 
-namespace memcontract {
+namespace memcontract::extract {
 
 class CertifiedTypes {
  public:
@@ -13,28 +13,28 @@ class CertifiedTypes {
   CertifiedTypes(SourceBuild& build, const Cache& cache);
 
   /// The compiler's layout of a type that clang saw in a file, or null.
-  [[nodiscard]] const Type* find(const SourceFile& file, const code::TypeSize& seen) const;
+  [[nodiscard]] const model::Type* find(const SourceFile& file, const code::TypeSize& seen) const;
   /// Equal for builds in which find() gives the same answers.
-  [[nodiscard]] Digest digest() const;
+  [[nodiscard]] support::Digest digest() const;
   [[nodiscard]] std::vector<DebugType>& all() { return types_.all(); }
   /// Adds the ABI to the snapshot, or a problem if the files are not all for one.
-  void report_abi(Snapshot& snapshot) const;
+  void report_abi(model::Snapshot& snapshot) const;
 
  private:
   void choose_witnesses();
   void merge_probes();
   void find_moved_fields();
-  [[nodiscard]] int padding_depth(const SourceFile& file, const Type& type) const;
+  [[nodiscard]] int padding_depth(const SourceFile& file, const model::Type& type) const;
 
   SourceBuild& build_;
   const Cache& cache_;
   std::vector<SourceFile*> witnesses_;
-  std::unordered_map<Digest, const SourceFile*> witness_of_;
+  std::unordered_map<support::Digest, const SourceFile*> witness_of_;
   TypeSet types_;
   std::vector<std::size_t> merged_;      ///< for each of the cache's types, its index in `types_`
   std::vector<SourceFile*> first_seen_;  ///< for each of `types_`
   /// For each witness that has been asked about, its types by their names without scopes and arguments.
-  mutable std::unordered_map<const SourceFile*, std::multimap<std::string_view, const Type*>> by_name_;
+  mutable std::unordered_map<const SourceFile*, std::multimap<std::string_view, const model::Type*>> by_name_;
 };
 
-}  // namespace memcontract
+}  // namespace memcontract::extract

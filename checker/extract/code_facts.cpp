@@ -9,23 +9,23 @@
 #include "checker/code/footprints.hpp"
 #include "checker/extract/binary.hpp"
 #include "checker/extract/stack/stacks.hpp"
+#include "checker/support/error.hpp"
 #include "checker/support/parallel.hpp"
 #include "checker/support/sorting.hpp"
-#include "contract/error.hpp"
 
-namespace memcontract {
+namespace memcontract::extract {
 namespace {
 
 struct CodeFacts {
-  Digest digest = 0;  ///< of the linked program
+  support::Digest digest = 0;  ///< of the linked program
   std::vector<std::string> allocators;
-  std::vector<Allocation> allocations;
-  std::vector<Api> apis;
-  std::vector<Footprint> footprints;
-  std::vector<Stack> stacks;
+  std::vector<model::Allocation> allocations;
+  std::vector<model::Api> apis;
+  std::vector<model::Footprint> footprints;
+  std::vector<model::Stack> stacks;
   std::vector<std::string> unmatched;
-  std::vector<Problem> unread;
-  std::vector<Problem> problems;
+  std::vector<model::Problem> unread;
+  std::vector<model::Problem> problems;
 
   template <class Archive>
   void serialize(Archive& archive) {
@@ -33,14 +33,14 @@ struct CodeFacts {
   }
 };
 
-void add_heap(Hasher& hasher, const HeapModel& heap) {
+void add_heap(support::Hasher& hasher, const contract::HeapModel& heap) {
   hasher.add(heap.header).add(heap.unit).add(heap.minimum).add(heap.power_of_two);
 }
 
-Digest key_of(const MeasureRequest& request, const SourceBuild& build, const CertifiedTypes& types) {
-  Hasher hasher = Hasher().add(types.digest()).add(request.apis);
+support::Digest key_of(const MeasureRequest& request, const SourceBuild& build, const CertifiedTypes& types) {
+  support::Hasher hasher = support::Hasher().add(types.digest()).add(request.apis);
   add_heap(hasher, request.heap);
-  for (const Allocator& x : request.allocators) {
+  for (const contract::Allocator& x : request.allocators) {
     hasher.add(x.name)
         .add(x.size)
         .add(x.count)
@@ -48,12 +48,12 @@ Digest key_of(const MeasureRequest& request, const SourceBuild& build, const Cer
         .add(x.frees)
         .add(x.internal)
         .add(x.heap.has_value());
-    add_heap(hasher, x.heap.value_or(HeapModel{}));
+    add_heap(hasher, x.heap.value_or(contract::HeapModel{}));
   }
-  for (const CallTargets& entry : request.calls) hasher.add(entry.caller).add(entry.callees);
+  for (const contract::CallTargets& entry : request.calls) hasher.add(entry.caller).add(entry.callees);
   for (const auto* list : {&request.stack, &request.library_stack}) {
     hasher.add(list->size());
-    for (const ApiPromise& entry : *list) hasher.add(entry.key).add(entry.budget.value_or(-1));
+    for (const contract::ApiPromise& entry : *list) hasher.add(entry.key).add(entry.budget.value_or(-1));
   }
   for (const SourceFile& file : build.files) {
     if (file.failure) continue;
@@ -65,10 +65,10 @@ Digest key_of(const MeasureRequest& request, const SourceBuild& build, const Cer
 }
 
 /// Puts the compiler's figures in the place of clang's.
-void certify(code::TypeSize& size, const Type* type) {
+void certify(code::TypeSize& size, const model::Type* type) {
   size.fingerprint = 0;
   if (type == nullptr) return;
-  const auto field = std::ranges::find(type->fields, size.member, &Field::name);
+  const auto field = std::ranges::find(type->fields, size.member, &model::Field::name);
   const bool is_of_member = field != type->fields.end() && !size.member.empty();
   if (size.sized_by == code::SizedBy::element) {
     if (is_of_member && field->element_size != 0) size.value = field->element_size;
@@ -105,8 +105,9 @@ code::Program link_files(SourceBuild& build, const CertifiedTypes& types, std::v
   code::Linker linker;
   for (std::size_t first = 0; first < files.size(); first += batch_size) {
     std::vector<code::Program> units(std::min(batch_size, files.size() - first));
-    parallel_for(units.size(),
-                 [&](std::size_t i, std::size_t) { units[i] = code::decode(files[first + i]->unit->code); });
+    support::parallel_for(units.size(), [&](std::size_t i, std::size_t) {
+      units[i] = code::decode(files[first + i]->unit->code);
+    });
     for (std::size_t i = 0; i < units.size(); ++i) {
       const SourceFile& file = *files[first + i];
       for (code::TypeSize& size : units[i].sizes) certify(size, types.find(file, size));
@@ -119,12 +120,12 @@ code::Program link_files(SourceBuild& build, const CertifiedTypes& types, std::v
 }
 
 std::vector<std::string> missing_call_names(const code::CallGraph& graph,
-                                            const std::vector<CallTargets>& calls) {
+                                            const std::vector<contract::CallTargets>& calls) {
   std::vector<std::string> missing;
   const auto is_missing = [&](const std::string& name) {
     return graph.functions_named(name, code::CallGraph::Scope::all).empty();
   };
-  for (const CallTargets& entry : calls) {
+  for (const contract::CallTargets& entry : calls) {
     if (is_missing(entry.caller)) missing.push_back(entry.caller);
     std::ranges::copy_if(entry.callees, std::back_inserter(missing), is_missing);
   }
@@ -138,7 +139,7 @@ CodeFacts work_out(const MeasureRequest& request, code::Program program, const s
                   .problems = analysis.sites.problems};
   for (const code::Site& site : analysis.sites.all)
     std::ranges::copy(site.listed, std::back_inserter(facts.allocations));
-  sort_distinct(facts.allocations);
+  support::sort_distinct(facts.allocations);
   code::Footprints footprints =
       code::find_footprints(analysis.evaluator, analysis.sites, request.apis, request.heap);
   facts.apis = std::move(footprints.apis);
@@ -148,16 +149,16 @@ CodeFacts work_out(const MeasureRequest& request, code::Program program, const s
     facts.unread.push_back({symbol.file, static_cast<int>(symbol.refusal_line),
                             fmt::format("{}(): {}", symbol.name, symbol.refusal)});
   }
-  sort_distinct(facts.unread);
+  support::sort_distinct(facts.unread);
   return facts;
 }
 
 /// For a build whose facts came from the cache, in case its code is needed after all.
-std::string link_again(MeasureRequest request, Digest digest) {
+std::string link_again(MeasureRequest request, support::Digest digest) {
   request.progress = nullptr;
   request.elf.clear();
   request.links_code = true;
-  const Snapshot again = measure(request);
+  const model::Snapshot again = measure(request);
   if (again.code->digest != digest)
     throw InputError("the sources changed while they were being checked; run the check again");
   return again.code->program();
@@ -166,20 +167,20 @@ std::string link_again(MeasureRequest request, Digest digest) {
 }  // namespace
 
 void add_code_facts(const MeasureRequest& request, SourceBuild& build, const CertifiedTypes& types,
-                    Cache& cache, Snapshot& snapshot) {
+                    Cache& cache, model::Snapshot& snapshot) {
   const std::string library = build.library();
   const std::optional<std::string> cached = cache.facts(key_of(request, build, types));
   CodeFacts facts = cached ? from_binary<CodeFacts>(*cached) : CodeFacts();
-  Code code{.origin = "this build", .library = library, .program = [request, digest = facts.digest] {
-              return link_again(request, digest);
-            }};
+  model::Code code{.origin = "this build", .library = library, .program = [request, digest = facts.digest] {
+                     return link_again(request, digest);
+                   }};
   if (!cached || request.links_code) {
     std::vector<UnitFrames> frames;
     code::Program program = link_files(build, types, request.stack.empty() ? nullptr : &frames);
     const auto encoded = std::make_shared<const std::string>(code::encode(program));
     code.program = [encoded] { return *encoded; };
     if (!cached) facts = work_out(request, std::move(program), library);
-    facts.digest = digest_of(*encoded);
+    facts.digest = support::digest_of(*encoded);
     if (!cached && !request.stack.empty()) facts.stacks = find_stacks(frames, request, snapshot.abi);
     if (!cached) cache.keep_facts(key_of(request, build, types), to_binary(facts));
   }
@@ -196,4 +197,4 @@ void add_code_facts(const MeasureRequest& request, SourceBuild& build, const Cer
   std::ranges::move(facts.problems, std::back_inserter(snapshot.problems));
 }
 
-}  // namespace memcontract
+}  // namespace memcontract::extract

@@ -6,10 +6,10 @@
 
 #include "checker/extract/certified_types.hpp"
 
-namespace memcontract {
+namespace memcontract::extract {
 
 /// Adds them to the snapshot, which has its ABI, and gives it the build's code.
 void add_code_facts(const MeasureRequest& request, SourceBuild& build, const CertifiedTypes& types,
-                    Cache& cache, Snapshot& snapshot);
+                    Cache& cache, model::Snapshot& snapshot);
 
-}  // namespace memcontract
+}  // namespace memcontract::extract

@@ -9,10 +9,10 @@
 #include <utility>
 
 #include "checker/extract/dwarf/file.hpp"
+#include "checker/support/error.hpp"
 #include "checker/support/files.hpp"
-#include "contract/error.hpp"
 
-namespace memcontract {
+namespace memcontract::extract {
 namespace {
 
 // Folders in the source trees of C and C++ runtime libraries, and those that compilers search for headers.
@@ -61,12 +61,12 @@ std::string root_when_built(const std::vector<DebugFile>& files, const fs::path&
 }
 
 std::string elf_name(const MeasureRequest& request, const fs::path& file) {
-  return project_path(fs::absolute(file).lexically_normal(), request.root);
+  return support::project_path(fs::absolute(file).lexically_normal(), request.root);
 }
 
-bool same_numbers(const Type& source, const Type& built) {
+bool same_numbers(const model::Type& source, const model::Type& built) {
   return source.size == built.size &&
-         std::ranges::equal(source.fields, built.fields, [&](const Field& a, const Field& b) {
+         std::ranges::equal(source.fields, built.fields, [&](const model::Field& a, const model::Field& b) {
            return a.name == b.name && a.offset_bits == b.offset_bits &&
                   (!built.certified || (a.size_bits == b.size_bits && a.element_size == b.element_size));
          });
@@ -125,8 +125,9 @@ ElfBuild read_elf_build(const MeasureRequest& request) {
   return build;
 }
 
-std::vector<Problem> elf_disagreements(const MeasureRequest& request, std::future<ElfBuild> reading,
-                                       const Snapshot& sources, const std::set<std::string>& compiled) {
+std::vector<model::Problem> elf_disagreements(const MeasureRequest& request, std::future<ElfBuild> reading,
+                                              const model::Snapshot& sources,
+                                              const std::set<std::string>& compiled) {
   const std::string name = elf_name(request, request.elf.front());
   ElfBuild build;
   try {
@@ -140,22 +141,23 @@ std::vector<Problem> elf_disagreements(const MeasureRequest& request, std::futur
   bool related = false;
   bool any = false;
   for (const DebugType& entry : build.types) {
-    const Type& built = entry.type;
+    const model::Type& built = entry.type;
     if (entry.system || request.excludes(built.file)) continue;
     any = true;
     // A prebuilt library may have a type of its own by the same name.
     const bool ours = compiled.contains(built.seen_in.empty() ? built.file : built.seen_in);
-    std::vector<const Type*> meant;
-    for (const Type& type : std::ranges::equal_range(sources.types, built.name, {}, &Type::name)) {
+    std::vector<const model::Type*> meant;
+    for (const model::Type& type :
+         std::ranges::equal_range(sources.types, built.name, {}, &model::Type::name)) {
       if (ours || fs::path(type.file).filename() == fs::path(built.file).filename()) meant.push_back(&type);
     }
-    const auto in_place = [&](const Type* type) {
+    const auto in_place = [&](const model::Type* type) {
       return type->file == built.file && type->function == built.function;
     };
     if (std::ranges::any_of(meant, in_place)) std::erase_if(meant, std::not_fn(in_place));
     related = related || ours || !meant.empty();
     if (meant.empty() ||
-        std::ranges::any_of(meant, [&](const Type* type) { return same_numbers(*type, built); })) {
+        std::ranges::any_of(meant, [&](const model::Type* type) { return same_numbers(*type, built); })) {
       continue;
     }
     differences.push_back(meant.front()->size == built.size
@@ -174,4 +176,4 @@ std::vector<Problem> elf_disagreements(const MeasureRequest& request, std::futur
   return build.problems;
 }
 
-}  // namespace memcontract
+}  // namespace memcontract::extract

@@ -8,12 +8,12 @@
 #include "checker/extract/dwarf/types.hpp"
 #include "checker/extract/measure.hpp"
 
-namespace memcontract {
+namespace memcontract::extract {
 
 struct ElfBuild {
-  Abi abi;
+  model::Abi abi;
   std::vector<DebugType> types;
-  std::vector<Problem> problems;
+  std::vector<model::Problem> problems;
 };
 
 /// Reads `request.elf`. Throws InputError for a file that cannot be read, or if none describes a type.
@@ -21,7 +21,8 @@ ElfBuild read_elf_build(const MeasureRequest& request);
 
 /// Where the ELF files show that they were not built from the sources as they are now. `compiled` names the
 /// files of the compile database.
-std::vector<Problem> elf_disagreements(const MeasureRequest& request, std::future<ElfBuild> reading,
-                                       const Snapshot& sources, const std::set<std::string>& compiled);
+std::vector<model::Problem> elf_disagreements(const MeasureRequest& request, std::future<ElfBuild> reading,
+                                              const model::Snapshot& sources,
+                                              const std::set<std::string>& compiled);
 
-}  // namespace memcontract
+}  // namespace memcontract::extract

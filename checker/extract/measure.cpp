@@ -10,12 +10,12 @@
 #include "checker/support/sorting.hpp"
 #include "contract/names.hpp"
 
-namespace memcontract {
+namespace memcontract::extract {
 namespace {
 
 /// Moves the project's types into the snapshot, and those of system or excluded headers that are named by the
 /// contract, allocated, or held by one that is.
-void keep_types(std::vector<DebugType>& found, const MeasureRequest& request, Snapshot& snapshot) {
+void keep_types(std::vector<DebugType>& found, const MeasureRequest& request, model::Snapshot& snapshot) {
   std::multimap<std::string_view, std::size_t> foreign;
   std::vector<std::size_t> kept;
   for (std::size_t i = 0; i < found.size(); ++i) {
@@ -29,19 +29,19 @@ void keep_types(std::vector<DebugType>& found, const MeasureRequest& request, Sn
       foreign.emplace(type.name, i);
     }
   }
-  const auto keep = [&](const TypeRef& ref) {
+  const auto keep = [&](const model::TypeRef& ref) {
     for (auto [entry, end] = foreign.equal_range(ref.name); entry != end;) {
       const bool same = found[entry->second].type.ref() == ref;
       if (same) kept.push_back(entry->second);
       entry = same ? foreign.erase(entry) : std::next(entry);
     }
   };
-  for (const Allocation& site : snapshot.allocations) {
-    for (const TypeUse& use : site.uses) keep(use.type);
+  for (const model::Allocation& site : snapshot.allocations) {
+    for (const model::TypeUse& use : site.uses) keep(use.type);
   }
   // NOLINTNEXTLINE(modernize-loop-convert): the list grows
   for (std::size_t next = 0; next < kept.size(); ++next) {
-    for (const Field& field : found[kept[next]].type.fields) {
+    for (const model::Field& field : found[kept[next]].type.fields) {
       if (field.record) keep(*field.record);
     }
   }
@@ -54,34 +54,35 @@ void keep_types(std::vector<DebugType>& found, const MeasureRequest& request, Sn
 bool lies_among_sources(const Database& database, const fs::path& root) {
   const fs::path folder = database.file.parent_path();
   const auto inside = [&](const std::string& path) {
-    return project_path(fs::path(path).lexically_normal(), folder) != fs::path(path).lexically_normal();
+    return support::project_path(fs::path(path).lexically_normal(), folder) !=
+           fs::path(path).lexically_normal();
   };
   return inside(root / "") || std::ranges::all_of(database.compilations, inside, &Compilation::file);
 }
 
 /// A variable can grow while no type does, so only the times of the files show that an ELF file is stale.
-void measure_static_ram(const MeasureRequest& request, SourceBuild& build, Snapshot& snapshot) {
+void measure_static_ram(const MeasureRequest& request, SourceBuild& build, model::Snapshot& snapshot) {
   LinkedRam linked = read_static_ram(request.elf);
   snapshot.static_ram = std::move(linked.ram);
-  const fs::path& newest = *std::ranges::max_element(request.elf, {}, written_at);
-  const fs::file_time_type link_time = written_at(newest);
+  const fs::path& newest = *std::ranges::max_element(request.elf, {}, support::written_at);
+  const fs::file_time_type link_time = support::written_at(newest);
   for (const SourceFile& file : build.files) {
     if (file.failure) continue;
     const fs::file_time_type edit = build.last_edit(file);
     if (edit <= link_time) continue;
     // A file that was built since, and that the symbols do not name, belongs to another program.
-    if (written_at(file.compilation->object) >= edit && !file.compilation->link_time &&
+    if (support::written_at(file.compilation->object) >= edit && !file.compilation->link_time &&
         !linked.sources.empty() && !linked.sources.contains(fs::path(file.name).filename())) {
       continue;
     }
-    snapshot.problems.push_back({project_path(newest, request.root), 0,
+    snapshot.problems.push_back({support::project_path(newest, request.root), 0,
                                  "its static RAM may be out of date, since " + file.name +
                                      " or a header of it is newer; build first"});
     return;
   }
 }
 
-Snapshot measure_sources(const MeasureRequest& request) {
+model::Snapshot measure_sources(const MeasureRequest& request) {
   std::future<ElfBuild> built;  // read while the sources are
   if (!request.elf.empty()) built = std::async(std::launch::async, [&] { return read_elf_build(request); });
   SourcePaths paths(request.root, {});
@@ -94,8 +95,8 @@ Snapshot measure_sources(const MeasureRequest& request) {
   CertifiedTypes types(build, cache);
   if (!request.stack.empty()) build.find_frames();
 
-  Snapshot snapshot{.coverage = {true, request.exclude}, .problems = database.problems};
-  for (Problem& problem : snapshot.problems) problem.file = paths.find("", problem.file).name;
+  model::Snapshot snapshot{.coverage = {true, request.exclude}, .problems = database.problems};
+  for (model::Problem& problem : snapshot.problems) problem.file = paths.find("", problem.file).name;
   types.report_abi(snapshot);
   add_code_facts(request, build, types, cache, snapshot);
   for (const SourceFile& file : build.files) {
@@ -105,9 +106,10 @@ Snapshot measure_sources(const MeasureRequest& request) {
       std::ranges::copy(file.unit->scan.asserted, std::back_inserter(snapshot.asserted));
     }
   }
-  std::erase_if(snapshot.allocations, [&](const Allocation& site) { return request.excludes(site.file); });
-  sort_distinct(snapshot.asserted);
-  sort_distinct(snapshot.problems);
+  std::erase_if(snapshot.allocations,
+                [&](const model::Allocation& site) { return request.excludes(site.file); });
+  support::sort_distinct(snapshot.asserted);
+  support::sort_distinct(snapshot.problems);
   keep_types(types.all(), request, snapshot);
   // Sources that were not read in full would only seem to disagree.
   const bool comparable = !request.elf.empty() && snapshot.problems.empty();
@@ -118,15 +120,16 @@ Snapshot measure_sources(const MeasureRequest& request) {
     for (const SourceFile& file : build.files) compiled.insert(file.name);
     std::ranges::move(elf_disagreements(request, std::move(built), snapshot, compiled),
                       std::back_inserter(snapshot.problems));
-    sort_distinct(snapshot.problems);
+    support::sort_distinct(snapshot.problems);
   }
   return snapshot;
 }
 
-Snapshot measure_elf(const MeasureRequest& request) {
+model::Snapshot measure_elf(const MeasureRequest& request) {
   ElfBuild build = read_elf_build(request);
-  Snapshot snapshot{.abi = build.abi, .coverage = {false, request.exclude}, .problems = build.problems};
-  sort_distinct(snapshot.problems);
+  model::Snapshot snapshot{
+      .abi = build.abi, .coverage = {false, request.exclude}, .problems = build.problems};
+  support::sort_distinct(snapshot.problems);
   keep_types(build.types, request, snapshot);
   if (request.static_ram) snapshot.static_ram = read_static_ram(request.elf).ram;
   return snapshot;
@@ -135,11 +138,11 @@ Snapshot measure_elf(const MeasureRequest& request) {
 }  // namespace
 
 bool MeasureRequest::excludes(const std::string& file) const {
-  return std::ranges::any_of(exclude,
-                             [&](const std::string& pattern) { return path_matches(pattern, file); });
+  return std::ranges::any_of(
+      exclude, [&](const std::string& pattern) { return contract::path_matches(pattern, file); });
 }
 
-MeasureRequest request_for(const Contract& contract, const Target& target) {
+MeasureRequest request_for(const contract::Contract& contract, const contract::Target& target) {
   MeasureRequest request{contract.root, target.build, contract.exclude, contract.allocators};
   request.elf = target.elf;
   request.heap = target.heap;
@@ -147,18 +150,18 @@ MeasureRequest request_for(const Contract& contract, const Target& target) {
   request.static_ram = target.static_ram.has_value();
   request.stack = target.stack;
   request.library_stack = contract.library_stack;
-  for (const Rework& group : contract.groups) {
+  for (const contract::Rework& group : contract.groups) {
     for (const auto& [name, count] : group.now) request.wanted.push_back(name);
   }
-  for (const ApiPromise& api : contract.apis) request.apis.push_back(api.key);
-  for (const TypePromise& promise : target.types) {
+  for (const contract::ApiPromise& api : contract.apis) request.apis.push_back(api.key);
+  for (const contract::TypePromise& promise : target.types) {
     if (!promise.is_pattern()) request.wanted.push_back(promise.type);
   }
   return request;
 }
 
-Snapshot measure(const MeasureRequest& request) {
+model::Snapshot measure(const MeasureRequest& request) {
   return request.build.empty() ? measure_elf(request) : measure_sources(request);
 }
 
-}  // namespace memcontract
+}  // namespace memcontract::extract

@@ -10,7 +10,7 @@
 #include "checker/model/snapshot.hpp"
 #include "contract/contract.hpp"
 
-namespace memcontract {
+namespace memcontract::extract {
 
 /// Told of each finished step, by one thread at a time.
 using Progress = std::function<void(std::string_view stage, std::size_t done, std::size_t total)>;
@@ -19,29 +19,29 @@ struct MeasureRequest {
   std::filesystem::path root;   ///< paths below it become relative
   std::filesystem::path build;  ///< a compile database or its folder; empty: the ELF files alone
   std::vector<std::string> exclude;
-  std::vector<Allocator> allocators;       ///< beyond the built-in ones
-  std::vector<std::string> wanted;         ///< type names to keep even if a system header declares them
-  Progress progress;                       ///< may be empty
-  std::vector<std::filesystem::path> elf;  ///< beside `build`, they only have to agree with it
+  std::vector<contract::Allocator> allocators;  ///< beyond the built-in ones
+  std::vector<std::string> wanted;              ///< type names to keep even if a system header declares them
+  Progress progress;                            ///< may be empty
+  std::vector<std::filesystem::path> elf;       ///< beside `build`, they only have to agree with it
 
-  HeapModel heap;                 ///< prices the footprints
+  contract::HeapModel heap;       ///< prices the footprints
   std::vector<std::string> apis;  ///< names and patterns of the functions whose footprints are wanted
-  std::vector<CallTargets> calls;
+  std::vector<contract::CallTargets> calls;
   bool static_ram = false;
-  std::vector<ApiPromise> stack;
-  std::vector<ApiPromise> library_stack;
+  std::vector<contract::ApiPromise> stack;
+  std::vector<contract::ApiPromise> library_stack;
   bool links_code = false;  ///< at once, and not only when the snapshot's code is asked for
 
   [[nodiscard]] bool excludes(const std::string& file) const;
 };
 
 /// The request that measures one target of a contract.
-MeasureRequest request_for(const Contract& contract, const Target& target);
+MeasureRequest request_for(const contract::Contract& contract, const contract::Target& target);
 
 /// Throws InputError for an input that cannot be read at all; lesser faults become the snapshot's problems.
-Snapshot measure(const MeasureRequest& request);
+model::Snapshot measure(const MeasureRequest& request);
 
 /// Whether a file begins as a compiler's or linker's output does. A pipe is left unread.
 bool is_elf_file(const std::filesystem::path& file);
 
-}  // namespace memcontract
+}  // namespace memcontract::extract

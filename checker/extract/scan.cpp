@@ -8,9 +8,9 @@
 #include <array>
 
 #include "checker/extract/binary.hpp"
-#include "contract/error.hpp"
+#include "checker/support/error.hpp"
 
-namespace memcontract {
+namespace memcontract::extract {
 
 std::filesystem::path scanner_program() {
   return (std::filesystem::read_symlink("/proc/self/exe").parent_path() / MEMCONTRACT_SCANNER)
@@ -35,21 +35,21 @@ ScanReply Scanner::scan(const ScanRequest& request) {
   if (!helper_) {
     std::array<int, 2> ends{-1, -1};
     socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends.data());
-    socket_ = std::make_unique<Descriptor>(ends[0]);
-    const Descriptor theirs(ends[1]);
-    const Descriptor quiet(open("/dev/null", O_WRONLY | O_CLOEXEC));
+    socket_ = std::make_unique<support::Descriptor>(ends[0]);
+    const support::Descriptor theirs(ends[1]);
+    const support::Descriptor quiet(open("/dev/null", O_WRONLY | O_CLOEXEC));
     try {
       // The toolchain's answers already hold what these variables add to the include path.
-      const Command command{{scanner_program(), scratch_.emplace().path()},
-                            {},
-                            {"CPATH", "C_INCLUDE_PATH", "CPLUS_INCLUDE_PATH"}};
-      helper_ = std::make_unique<Child>(command, theirs.get(), quiet.get(), quiet.get());
+      const support::Command command{{scanner_program(), scratch_.emplace().path()},
+                                     {},
+                                     {"CPATH", "C_INCLUDE_PATH", "CPLUS_INCLUDE_PATH"}};
+      helper_ = std::make_unique<support::Child>(command, theirs.get(), quiet.get(), quiet.get());
     } catch (const std::system_error& error) {
       throw InputError(
           fmt::format("{}: {}; install memcontract again", scanner_program().string(), error.what()));
     }
   }
-  const std::chrono::seconds limit = file_time_limit();
+  const std::chrono::seconds limit = support::file_time_limit();
   const bool answered = !send_message(socket_->get(), to_binary(request)) || socket_->wait_readable(limit);
   if (const auto bytes = answered ? receive_message(socket_->get()) : std::nullopt)
     return from_binary<ScanReply>(*bytes);
@@ -59,4 +59,4 @@ ScanReply Scanner::scan(const ScanRequest& request) {
   return {.failure = "clang " + ending};
 }
 
-}  // namespace memcontract
+}  // namespace memcontract::extract

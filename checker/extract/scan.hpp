@@ -12,7 +12,7 @@
 #include "checker/support/hash.hpp"
 #include "checker/support/process.hpp"
 
-namespace memcontract {
+namespace memcontract::extract {
 
 struct ScanRequest {
   std::string folder;
@@ -27,11 +27,11 @@ struct ScanRequest {
 struct Scan {
   /// One for each type and typedef that the file sees. Under one toolchain, equal fingerprints mean equal
   /// layouts, so only the first file with each has to be compiled.
-  std::vector<Digest> fingerprints;
+  std::vector<support::Digest> fingerprints;
   std::optional<Frames> frames;  ///< added later, if the contract has a `stack`
   Words asserted;
-  bool doubtful = false;          ///< clang had errors: the compiler must judge this very file
-  std::optional<Problem> unread;  ///< the first error that may have hidden code
+  bool doubtful = false;                 ///< clang had errors: the compiler must judge this very file
+  std::optional<model::Problem> unread;  ///< the first error that may have hidden code
 };
 
 struct ScanReply {
@@ -51,13 +51,13 @@ class Scanner {
   ScanReply scan(const ScanRequest& request);
 
  private:
-  std::optional<TemporaryFolder> scratch_;
-  std::unique_ptr<Descriptor> socket_;
-  std::unique_ptr<Child> helper_;
+  std::optional<support::TemporaryFolder> scratch_;
+  std::unique_ptr<support::Descriptor> socket_;
+  std::unique_ptr<support::Child> helper_;
 };
 
 /// Messages between the two programs. Both return false or nothing once the other side has gone.
 bool send_message(int socket, const std::string& bytes);
 std::optional<std::string> receive_message(int socket);
 
-}  // namespace memcontract
+}  // namespace memcontract::extract

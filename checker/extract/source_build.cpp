@@ -10,14 +10,14 @@
 #include "checker/support/process.hpp"
 #include "contract/libraries.hpp"
 
-namespace memcontract {
+namespace memcontract::extract {
 namespace {
 
 /// A file this long takes so much time that its probe should not wait for its scan.
 constexpr std::uintmax_t long_file = 1 << 19;
 
-Digest compiler_environment() {
-  Hasher hasher;
+support::Digest compiler_environment() {
+  support::Hasher hasher;
   for (const char* name : {"CPATH", "C_INCLUDE_PATH", "CPLUS_INCLUDE_PATH", "GCC_EXEC_PREFIX",
                            "COMPILER_PATH", "SDKROOT", "CCC_OVERRIDE_OPTIONS", "PATH"}) {
     const char* value = std::getenv(name);
@@ -67,7 +67,7 @@ SourceBuild::SourceBuild(const MeasureRequest& request, const Database& database
 void SourceBuild::run_steps(std::string_view stage, const std::vector<SourceFile*>& steps,
                             const std::function<void(std::size_t, std::size_t)>& step) {
   std::size_t done = 0;
-  parallel_for(steps.size(), [&](std::size_t index, std::size_t thread) {
+  support::parallel_for(steps.size(), [&](std::size_t index, std::size_t thread) {
     SourceFile& file = *steps[index];
     std::optional<CompilerError> failure;
     try {
@@ -79,8 +79,9 @@ void SourceBuild::run_steps(std::string_view stage, const std::vector<SourceFile
     if (failure && !file.failure) {
       const std::string place =
           failure->file.empty() ? file.name : paths_.find(file.compilation->folder, failure->file).name;
-      file.failure = Problem{place, failure->line,
-                             failure->what() + (place == file.name ? "" : " (compiling " + file.name + ")")};
+      file.failure =
+          model::Problem{place, failure->line,
+                         failure->what() + (place == file.name ? "" : " (compiling " + file.name + ")")};
     }
     cache_.dirty = true;
     if (request_.progress) request_.progress(stage, ++done, steps.size());
@@ -88,14 +89,20 @@ void SourceBuild::run_steps(std::string_view stage, const std::vector<SourceFile
 }
 
 void SourceBuild::find_toolchains() {
-  const Digest environment = compiler_environment();
-  std::map<Digest, std::vector<SourceFile*>> users;
+  const support::Digest environment = compiler_environment();
+  std::map<support::Digest, std::vector<SourceFile*>> users;
   std::map<std::pair<std::string, std::string>, std::string> programs;
   for (SourceFile& file : files) {
     const Compilation& c = *file.compilation;
     const auto [program, added] = programs.try_emplace({c.compiler, c.folder});
-    if (added) program->second = find_program(c.compiler, c.folder);
-    users[Hasher().add(environment).add(program->second).add(c.machine).add(c.folder).add(c.cxx).digest()]
+    if (added) program->second = support::find_program(c.compiler, c.folder);
+    users[support::Hasher()
+              .add(environment)
+              .add(program->second)
+              .add(c.machine)
+              .add(c.folder)
+              .add(c.cxx)
+              .digest()]
         .push_back(&file);
   }
   std::vector<SourceFile*> unknown;
@@ -124,8 +131,12 @@ void SourceBuild::find_toolchains() {
       file->toolchain = &found->second.toolchain;
       file->library = &found->second.library;
       const Compilation& c = *file->compilation;
-      file->key =
-          Hasher().add(file->toolchain->identity).add(c.folder).add(c.file).add(c.preprocessor).digest();
+      file->key = support::Hasher()
+                      .add(file->toolchain->identity)
+                      .add(c.folder)
+                      .add(c.file)
+                      .add(c.preprocessor)
+                      .digest();
       file->unit = &cache_.units[file->key];
     }
   }
@@ -133,7 +144,7 @@ void SourceBuild::find_toolchains() {
 
 void SourceBuild::add_inputs(SourceFile& file, const Words& inputs) {
   const Compilation& compilation = *file.compilation;
-  std::vector<Index>& known = file.unit->inputs;
+  std::vector<support::Index>& known = file.unit->inputs;
   for (const std::string& input : inputs) {
     std::string path = input.starts_with('/') ? input : compilation.folder + '/' + input;
     // GCC reaches its own headers through `../../..`, which would have the cache watch the whole disk.
@@ -188,26 +199,26 @@ void SourceBuild::scan_file(SourceFile& file, Scanner& scanner) {
   if (!reply.failure.empty()) throw CompilerError(reply.failure);
   if (!reply.questions.empty()) {
     reply.scan.doubtful = true;
-    reply.scan.unread = Problem{file.name, 1, "a feature test could not be put to the compiler"};
+    reply.scan.unread = model::Problem{file.name, 1, "a feature test could not be put to the compiler"};
   }
   const std::lock_guard lock(mutex_);
   add_inputs(file, reply.inputs);
   file.unit->scan = std::move(reply.scan);
-  file.unit->code_digest = digest_of(reply.code);
+  file.unit->code_digest = support::digest_of(reply.code);
   file.unit->code = std::move(reply.code);
   file.unit->stored_scan = file.unit->stored_code = {};
   file.unit->scanned = true;
 }
 
 void SourceBuild::lower_library(const SourceFile& file, Scanner& scanner) {
-  const TemporaryFolder scratch;
+  const support::TemporaryFolder scratch;
   const fs::path root = fs::canonical(scratch.path());
   std::string all;
-  for (const auto& [name, text] : library_models()) {
-    write_file(root / "models" / name, text);
+  for (const auto& [name, text] : contract::library_models()) {
+    support::write_file(root / "models" / name, text);
     if (name.ends_with(".c")) all += "#include \"models/" + std::string(name) + "\"\n";
   }
-  write_file(root / "all.c", all);
+  support::write_file(root / "all.c", all);
   const std::string& target = file.toolchain->clang_flags.front();
   ScanReply reply = scanner.scan({.folder = root,
                                   .file = root / "all.c",
@@ -262,12 +273,12 @@ void SourceBuild::scan() {
   }
   // Where a few files changed, a probe that will be needed runs beside their scans.
   const std::size_t scans = steps.size();
-  if (early_probes.size() <= core_count())
+  if (early_probes.size() <= support::core_count())
     steps.insert(steps.end(), early_probes.begin(), early_probes.end());
   const std::size_t probes_end = steps.size();
   const auto first = std::ranges::find_if(files, &SourceFile::toolchain);
   if (first != files.end() && first->library->empty()) steps.push_back(&*first);
-  std::vector<Scanner> scanners(core_count());
+  std::vector<Scanner> scanners(support::core_count());
   run_steps("Reading", steps, [&](std::size_t index, std::size_t thread) {
     if (index < scans) {
       scan_file(*steps[index], scanners[thread]);
@@ -289,9 +300,9 @@ void SourceBuild::scan() {
 fs::file_time_type SourceBuild::last_edit(const SourceFile& file) {
   const std::lock_guard lock(mutex_);
   auto last = fs::file_time_type::min();
-  for (const Index input : file.unit->inputs) {
+  for (const support::Index input : file.unit->inputs) {
     const auto [edit, added] = edits_.try_emplace(input);
-    if (added) edit->second = written_at(cache_.inputs.path(input));
+    if (added) edit->second = support::written_at(cache_.inputs.path(input));
     last = std::max(last, edit->second);
   }
   return last;
@@ -304,9 +315,9 @@ void SourceBuild::read_frames(SourceFile& file) {
   std::optional<Frames>& frames = file.unit->scan.frames;
   const fs::path written = fs::path(compilation.object).replace_extension(".ci");
   if (compilation.writes_frames && !compilation.link_time &&
-      written_at(written) > std::max(last_edit(file), written_at(database_.file)) &&
+      support::written_at(written) > std::max(last_edit(file), support::written_at(database_.file)) &&
       fs::is_regular_file(written) && fs::file_size(written) <= most_call_graph_bytes) {
-    frames = parse_call_graph(read_file(written), name_file);
+    frames = parse_call_graph(support::read_file(written), name_file);
   }
   if (!frames) frames = parse_call_graph(probe_call_graph(compilation, *file.toolchain), name_file);
   if (!frames) throw CompilerError("what the compiler writes for -fcallgraph-info=su cannot be read");
@@ -335,4 +346,4 @@ void SourceBuild::probe(const std::vector<ProbeJob>& jobs) {
             [&](std::size_t index, std::size_t) { probe_file(*steps[index], *keys[index]); });
 }
 
-}  // namespace memcontract
+}  // namespace memcontract::extract

@@ -7,16 +7,16 @@
 #include "checker/extract/cache/cache.hpp"
 #include "checker/extract/measure.hpp"
 
-namespace memcontract {
+namespace memcontract::extract {
 
 struct SourceFile {
   const Compilation* compilation = nullptr;
   std::string name;
   Toolchain* toolchain = nullptr;
   std::string* library = nullptr;  ///< its toolchain's
-  Digest key = 0;
+  support::Digest key = 0;
   CachedUnit* unit = nullptr;
-  std::optional<Problem> failure;
+  std::optional<model::Problem> failure;
 };
 
 /// A file, and the keys whose padding is to be off.
@@ -58,9 +58,9 @@ class SourceBuild {
   const MeasureRequest& request_;
   const Database& database_;
   Cache& cache_;
-  std::unordered_map<Index, fs::file_time_type> edits_;
+  std::unordered_map<support::Index, fs::file_time_type> edits_;
   SourcePaths paths_;
   std::mutex mutex_;  ///< for the cache, the toolchains' features and `paths_`
 };
 
-}  // namespace memcontract
+}  // namespace memcontract::extract

@@ -5,7 +5,7 @@
 
 #include "checker/support/files.hpp"
 
-namespace memcontract {
+namespace memcontract::extract {
 namespace {
 
 std::string resolve_links(const fs::path& path) {
@@ -28,8 +28,8 @@ const SourcePath& SourcePaths::find(const std::string& folder, const std::string
   SourcePath& path = entry->second;
   if (!added) return path;
   // A link that leads out of the project keeps its name inside, which is the same in every checkout.
-  path.name = project_path(fs::path(entry->first).lexically_normal(), root_);
-  if (path.name.starts_with('/')) path.name = project_path(resolve_links(entry->first), root_);
+  path.name = support::project_path(fs::path(entry->first).lexically_normal(), root_);
+  if (path.name.starts_with('/')) path.name = support::project_path(resolve_links(entry->first), root_);
   constexpr std::array source_endings = {".c", ".C", ".cc", ".cpp", ".cxx", ".c++"};
   path.system =
       std::ranges::none_of(source_endings, [&](auto ending) { return path.name.ends_with(ending); }) &&
@@ -37,4 +37,4 @@ const SourcePath& SourcePaths::find(const std::string& folder, const std::string
   return path;
 }
 
-}  // namespace memcontract
+}  // namespace memcontract::extract

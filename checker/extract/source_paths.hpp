@@ -4,7 +4,7 @@
 #include <unordered_map>
 #include <vector>
 
-namespace memcontract {
+namespace memcontract::extract {
 
 struct SourcePath {
   std::string name;  ///< relative to the project if it is inside, otherwise absolute
@@ -29,4 +29,4 @@ class SourcePaths {
   std::unordered_map<std::string, SourcePath> known_;
 };
 
-}  // namespace memcontract
+}  // namespace memcontract::extract

@@ -14,9 +14,9 @@
 #include "checker/heap/shares.hpp"
 #include "checker/heap/sites.hpp"
 #include "checker/heap/timeline.hpp"
-#include "contract/error.hpp"
+#include "checker/support/error.hpp"
 
-namespace memcontract {
+namespace memcontract::heap {
 namespace {
 
 constexpr std::size_t most_failures = 100;
@@ -31,7 +31,7 @@ struct LiveBlock {
 };
 
 struct BlockOrigin {
-  Address site;
+  trace::Address site;
   std::uint16_t type;
   std::int64_t requests = 0;
   Bytes bytes = 0;
@@ -45,8 +45,8 @@ struct Refusal {
 };
 
 struct TrackedHeap {
-  absl::flat_hash_map<Address, LiveBlock> blocks;
-  HeapModel allocator;
+  absl::flat_hash_map<trace::Address, LiveBlock> blocks;
+  contract::HeapModel allocator;
   bool rounded = false;
   Extents extents;
   Bytes live = 0;
@@ -57,7 +57,7 @@ struct TrackedHeap {
 };
 
 /// Pricing divides, which is much of an event's time.
-Bytes price_of(const HeapModel& model, Bytes size) {
+Bytes price_of(const contract::HeapModel& model, Bytes size) {
   return model.unit == 1 && !model.power_of_two ? std::max(size + model.header, model.minimum)
                                                 : model.cost(size);
 }
@@ -67,7 +67,7 @@ Bytes price_of(const HeapModel& model, Bytes size) {
 struct HeapAnalysis::State {
   explicit State(const AnalysisOptions& given) : options(given), timeline(given.timeline_points) {}
 
-  std::size_t origin_of(Address site, std::uint16_t type) {
+  std::size_t origin_of(trace::Address site, std::uint16_t type) {
     std::size_t& recent = recent_origins[(site + type) % recent_origins.size()];
     if (recent < origins.size() && origins[recent].site == site && origins[recent].type == type)
       return recent;
@@ -84,7 +84,7 @@ struct HeapAnalysis::State {
   }
 
   /// Gives the block's type.
-  std::uint16_t release(TrackedHeap& heap, Address address) {
+  std::uint16_t release(TrackedHeap& heap, trace::Address address) {
     const auto found = heap.blocks.find(address);
     if (found == heap.blocks.end()) {
       ++unknown_frees;
@@ -96,7 +96,7 @@ struct HeapAnalysis::State {
     return type;
   }
 
-  void allocate(TrackedHeap& heap, const Event& event, std::uint16_t type) {
+  void allocate(TrackedHeap& heap, const trace::Event& event, std::uint16_t type) {
     const LiveBlock block{event.size, heap.rounded ? event.size : price_of(options.model, event.size),
                           now.events, origin_of(event.site, type)};
     if (const auto [entry, added] = heap.blocks.try_emplace(event.address, block); !added) {
@@ -128,7 +128,7 @@ struct HeapAnalysis::State {
     }
   }
 
-  void fail(TrackedHeap& heap, const Event& event) {
+  void fail(TrackedHeap& heap, const trace::Event& event) {
     ++now.failed_requests;
     ++heap.figures.failed_requests;
     largest_failed = std::max(largest_failed, event.size);
@@ -137,10 +137,12 @@ struct HeapAnalysis::State {
     }
   }
 
-  void describe(TrackedHeap& heap, const Event& event, const TraceInfo& trace) {
-    const TraceHeap& described = trace.heaps.at(event.heap);
+  void describe(TrackedHeap& heap, const trace::Event& event, const trace::TraceInfo& trace) {
+    const trace::TraceHeap& described = trace.heaps.at(event.heap);
     heap.rounded = described.rounded;
-    heap.allocator = heap.rounded ? HeapModel() : find_heap_model(described.model).value_or(HeapModel());
+    heap.allocator = heap.rounded
+                         ? contract::HeapModel()
+                         : contract::find_heap_model(described.model).value_or(contract::HeapModel());
     heap.taken = 0;  // after a late join, there are blocks already
     for (const auto& [address, block] : heap.blocks) heap.taken += heap.allocator.cost(block.size);
     heap.extents.set_heap(event.address, event.size);
@@ -165,28 +167,28 @@ struct HeapAnalysis::State {
 
   /// Merges the blocks that a function hands to its argument.
   template <class Blocks>
-  std::vector<BlockGroup> groups_of(Blocks&& for_each_block,
-                                    const std::vector<BlockGroup>& named_origins) const {
+  std::vector<model::BlockGroup> groups_of(Blocks&& for_each_block,
+                                           const std::vector<model::BlockGroup>& named_origins) const {
     absl::flat_hash_map<std::pair<std::size_t, Bytes>, std::pair<std::int64_t, Bytes>> sums;
     for_each_block([&](const LiveBlock& block) {
       auto& [blocks, bytes] = sums[std::pair(block.origin, block.size)];
       ++blocks;
       bytes += block.price;
     });
-    std::vector<BlockGroup> groups;
+    std::vector<model::BlockGroup> groups;
     for (const auto& [key, sum] : sums) {
-      BlockGroup& group = groups.emplace_back(named_origins[key.first]);
+      model::BlockGroup& group = groups.emplace_back(named_origins[key.first]);
       group.size = key.second;
       std::tie(group.blocks, group.bytes) = sum;
     }
     return merged_groups(std::move(groups));
   }
 
-  [[nodiscard]] std::vector<std::string> problems(TraceInfo trace) const {
+  [[nodiscard]] std::vector<std::string> problems(trace::TraceInfo trace) const {
     // A gap explains both. An mtrace log starts in a running program, which may free what it had before.
     if (trace.problems.empty()) {
       constexpr std::string_view cause = "the hooks miss events, as under LTO, or started late";
-      if (unknown_frees > 0 && trace.format != TraceInfo::Format::mtrace) {
+      if (unknown_frees > 0 && trace.format != trace::TraceInfo::Format::mtrace) {
         trace.add_problem(
             fmt::format("{} frees are of blocks that it never saw allocated: {}", unknown_frees, cause));
       }
@@ -203,9 +205,9 @@ struct HeapAnalysis::State {
   AnalysisOptions options;
   HeapProgress now;
   std::uint64_t ticks = 0;
-  std::array<TrackedHeap, most_heaps> heaps;
+  std::array<TrackedHeap, trace::most_heaps> heaps;
   std::vector<BlockOrigin> origins;
-  absl::flat_hash_map<std::pair<Address, std::uint16_t>, std::size_t> origin_numbers;
+  absl::flat_hash_map<std::pair<trace::Address, std::uint16_t>, std::size_t> origin_numbers;
   std::array<std::size_t, 1024> recent_origins{};  ///< saves most look-ups in the above
   Moment peak_at;
   std::vector<LiveBlock> freed_since_peak;
@@ -224,8 +226,8 @@ const HeapProgress& HeapAnalysis::progress() const {
   return state_->now;
 }
 
-void HeapAnalysis::take(const Event& event, const TraceInfo& trace) {
-  using Kind = Event::Kind;
+void HeapAnalysis::take(const trace::Event& event, const trace::TraceInfo& trace) {
+  using Kind = trace::Event::Kind;
   State& state = *state_;
   HeapProgress& now = state.now;
   TrackedHeap& heap = state.heaps[event.heap];
@@ -253,7 +255,7 @@ void HeapAnalysis::take(const Event& event, const TraceInfo& trace) {
   if (heap.timeline) heap.timeline->add(now.events, event.ticks, heap.live, heap.figures.high_water);
 }
 
-HeapReport HeapAnalysis::report(const TraceInfo& trace, const SiteNamer& namer) {
+HeapReport HeapAnalysis::report(const trace::TraceInfo& trace, const SiteNamer& namer) {
   State& state = *state_;
   const auto in_time = [&](Moment moment) { return Moment{moment.event, trace.nanoseconds(moment.time_ns)}; };
   HeapReport report{.summary = {.problems = state.problems(trace),
@@ -276,12 +278,12 @@ HeapReport HeapAnalysis::report(const TraceInfo& trace, const SiteNamer& namer) 
   report.summary.complete = report.summary.problems.empty();
 
   const SiteNamer name_site = namer ? namer : site_namer(trace, {});
-  std::vector<BlockGroup> origins;
+  std::vector<model::BlockGroup> origins;
   for (const BlockOrigin& origin : state.origins) {
-    BlockGroup& group = origins.emplace_back(BlockGroup{.type = trace.type_name(origin.type),
-                                                        .size = BlockGroup::mixed_sizes,
-                                                        .blocks = origin.requests,
-                                                        .bytes = origin.bytes});
+    model::BlockGroup& group = origins.emplace_back(model::BlockGroup{.type = trace.type_name(origin.type),
+                                                                      .size = model::BlockGroup::mixed_sizes,
+                                                                      .blocks = origin.requests,
+                                                                      .bytes = origin.bytes});
     if (origin.site != 0) name_site(origin.site, group);
     if (origin.requests > 0) report.allocated.push_back(group);
   }
@@ -301,10 +303,10 @@ HeapReport HeapAnalysis::report(const TraceInfo& trace, const SiteNamer& namer) 
       },
       origins);
 
-  for (std::size_t i = 0; i < most_heaps; ++i) {
+  for (std::size_t i = 0; i < trace::most_heaps; ++i) {
     const TrackedHeap& heap = state.heaps.at(i);
-    const TraceHeap& described = trace.heaps.at(i);
-    if (heap.figures.events == 0 && described == TraceHeap()) continue;
+    const trace::TraceHeap& described = trace.heaps.at(i);
+    if (heap.figures.events == 0 && described == trace::TraceHeap()) continue;
     HeapFigures& figures = report.heaps.emplace_back(heap.figures);
     figures.name = described.name.empty() ? fmt::format("heap {}", i) : described.name;
     figures.allocator = described.model;
@@ -314,7 +316,7 @@ HeapReport HeapAnalysis::report(const TraceInfo& trace, const SiteNamer& namer) 
     report.fragmentation += figures.fragmentation;
   }
   for (const Refusal& failure : state.failures) {
-    BlockGroup request = origins[failure.origin];
+    model::BlockGroup request = origins[failure.origin];
     request.size = request.bytes = failure.size;
     request.blocks = 1;
     report.failures.push_back({in_time(failure.at), std::move(request), failure.live});
@@ -324,4 +326,4 @@ HeapReport HeapAnalysis::report(const TraceInfo& trace, const SiteNamer& namer) 
   return report;
 }
 
-}  // namespace memcontract
+}  // namespace memcontract::heap

@@ -11,15 +11,15 @@
 #include "checker/heap/report.hpp"
 #include "checker/trace/events.hpp"
 
-namespace memcontract {
+namespace memcontract::heap {
 
 struct AnalysisOptions {
-  HeapModel model;  ///< prices live bytes, except in a heap whose sizes are rounded already
+  contract::HeapModel model;  ///< prices live bytes, except in a heap whose sizes are rounded already
   std::size_t timeline_points = 128;
 };
 
 /// Gives a group the function, file and line of a call site, or else its address; see heap/sites.hpp.
-using SiteNamer = std::function<void(Address site, BlockGroup& group)>;
+using SiteNamer = std::function<void(trace::Address site, model::BlockGroup& group)>;
 
 /// Figures so far.
 struct HeapProgress {
@@ -30,20 +30,20 @@ struct HeapProgress {
   std::int64_t failed_requests = 0;
 };
 
-class HeapAnalysis final : public EventSink {
+class HeapAnalysis final : public trace::EventSink {
  public:
   explicit HeapAnalysis(const AnalysisOptions& options = {});
   ~HeapAnalysis() override;
 
-  void take(const Event& event, const TraceInfo& trace) override;
+  void take(const trace::Event& event, const trace::TraceInfo& trace) override;
 
   [[nodiscard]] const HeapProgress& progress() const;
   /// Call it once, with what TraceReader::finish() gives. Without a namer, sites are addresses.
-  HeapReport report(const TraceInfo& trace, const SiteNamer& namer = {});
+  HeapReport report(const trace::TraceInfo& trace, const SiteNamer& namer = {});
 
  private:
   struct State;
   std::unique_ptr<State> state_;
 };
 
-}  // namespace memcontract
+}  // namespace memcontract::heap

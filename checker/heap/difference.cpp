@@ -8,7 +8,7 @@
 #include <map>
 #include <set>
 
-namespace memcontract {
+namespace memcontract::heap {
 namespace {
 
 /// Only the commonest sizes propose steps, which keeps the search linear.
@@ -39,7 +39,7 @@ struct Subject {
 std::vector<Bytes> commonest_sizes(const Piles& piles) {
   std::vector<Bytes> sizes;
   for (const auto& [size, pile] : piles) {
-    if (size != BlockGroup::mixed_sizes && pile.blocks > 0) sizes.push_back(size);
+    if (size != model::BlockGroup::mixed_sizes && pile.blocks > 0) sizes.push_back(size);
   }
   std::ranges::stable_sort(sizes, std::greater(), [&](Bytes size) { return piles.at(size).blocks; });
   sizes.resize(std::min(sizes.size(), proposing_sizes));
@@ -51,7 +51,8 @@ template <class Pair>
 void pair_up(Subject& subject, Bytes step, bool equal_counts, Pair pair) {
   for (auto& [size, was] : subject.was) {
     const auto now = subject.now.find(size + step);
-    if (now == subject.now.end() || size == BlockGroup::mixed_sizes || now->first == BlockGroup::mixed_sizes)
+    if (now == subject.now.end() || size == model::BlockGroup::mixed_sizes ||
+        now->first == model::BlockGroup::mixed_sizes)
       continue;
     const std::int64_t blocks = std::min(was.blocks, now->second.blocks);
     if (blocks > 0 && (!equal_counts || was.blocks == now->second.blocks)) pair(was, now->second, blocks);
@@ -108,7 +109,7 @@ void explain_subject(const std::string& name, Subject& subject, std::vector<Peak
     rest[size].bytes -= was.bytes;
   }
   std::erase_if(rest, [](const auto& entry) { return entry.second.bytes == 0; });
-  const bool listed = rest.size() <= most_listed_sizes && !rest.contains(BlockGroup::mixed_sizes);
+  const bool listed = rest.size() <= most_listed_sizes && !rest.contains(model::BlockGroup::mixed_sizes);
   PeakPart mixed{.subject = name};
   for (const auto& [size, pile] : rest) {
     if (listed) keep({name, PeakPart::Kind::counted, pile.blocks, 0, size, pile.bytes});
@@ -120,18 +121,18 @@ void explain_subject(const std::string& name, Subject& subject, std::vector<Peak
 
 }  // namespace
 
-std::vector<PeakPart> explain_peak(const HeapSummary& was, const HeapSummary& now) {
+std::vector<PeakPart> explain_peak(const model::HeapSummary& was, const model::HeapSummary& now) {
   // Addresses and lines move from build to build. Functions compare only if both sides have them.
-  const auto has_functions = [](const HeapSummary& summary) {
-    return summary.at_peak.empty() || std::ranges::any_of(summary.at_peak, [](const BlockGroup& group) {
-             return !group.function.empty();
-           });
+  const auto has_functions = [](const model::HeapSummary& summary) {
+    return summary.at_peak.empty() ||
+           std::ranges::any_of(summary.at_peak,
+                               [](const model::BlockGroup& group) { return !group.function.empty(); });
   };
   const bool by_function = has_functions(was) && has_functions(now);
   std::map<std::string, Subject> subjects;
   Bytes unexplained = now.live_peak - was.live_peak;
   for (const auto side : {&Subject::was, &Subject::now}) {
-    for (const BlockGroup& group : (side == &Subject::was ? was : now).at_peak) {
+    for (const model::BlockGroup& group : (side == &Subject::was ? was : now).at_peak) {
       const bool named = by_function && !group.function.empty();
       Subject& subject = subjects[!group.type.empty() ? group.type
                                   : named             ? group.function + "()"
@@ -177,4 +178,4 @@ std::string part_text(const PeakPart& part) {
                      product == part.bytes ? "" : " with the allocator's overhead");
 }
 
-}  // namespace memcontract
+}  // namespace memcontract::heap

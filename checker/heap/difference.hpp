@@ -6,7 +6,7 @@
 
 #include "checker/model/heap_summary.hpp"
 
-namespace memcontract {
+namespace memcontract::heap {
 
 struct PeakPart {
   enum class Kind {
@@ -26,7 +26,7 @@ struct PeakPart {
 
 /// The parts add up to `now.live_peak - was.live_peak` exactly, and the weightiest comes first. Both
 /// summaries should be priced by one model.
-std::vector<PeakPart> explain_peak(const HeapSummary& was, const HeapSummary& now);
+std::vector<PeakPart> explain_peak(const model::HeapSummary& was, const model::HeapSummary& now);
 
 /// "duk_hstring: +4 bytes x 487 live at the peak = +1,948"
 std::string part_text(const PeakPart& part);
@@ -34,4 +34,4 @@ std::string part_text(const PeakPart& part);
 /// "1,948", and with a sign "+1,948".
 std::string grouped_number(std::int64_t number, bool sign = false);
 
-}  // namespace memcontract
+}  // namespace memcontract::heap

@@ -3,22 +3,23 @@
 #include <algorithm>
 #include <limits>
 
-namespace memcontract {
+namespace memcontract::heap {
 namespace {
 
-constexpr Address widest_gap = Address{1} << 20;
+constexpr trace::Address widest_gap = trace::Address{1} << 20;
 
 }  // namespace
 
-void Extents::set_heap(Address base, Bytes size) {
+void Extents::set_heap(trace::Address base, Bytes size) {
   base_ = base;
-  reach_ = base == 0 ? 0 : size > 0 ? static_cast<Address>(size) : widest_gap;
+  reach_ = base == 0 ? 0 : size > 0 ? static_cast<trace::Address>(size) : widest_gap;
 }
 
-void Extents::extend(Address start, Bytes size) {
-  Address end = start + std::min<Address>(size, std::numeric_limits<Address>::max() - start);
+void Extents::extend(trace::Address start, Bytes size) {
+  trace::Address end =
+      start + std::min<trace::Address>(size, std::numeric_limits<trace::Address>::max() - start);
   if (start >= base_ && start - base_ < reach_) start = base_;
-  const auto near = [](Address low_end, Address high_start) {
+  const auto near = [](trace::Address low_end, trace::Address high_start) {
     return high_start <= low_end || high_start - low_end < widest_gap;
   };
   auto span = spans_.upper_bound(start);
@@ -27,7 +28,7 @@ void Extents::extend(Address start, Bytes size) {
   } else {
     span = spans_.emplace_hint(span, start, start);
   }
-  Address before = span->second - span->first;
+  trace::Address before = span->second - span->first;
   end = std::max(end, span->second);
   for (auto next = std::next(span); next != spans_.end() && near(end, next->first);
        next = spans_.erase(next)) {
@@ -35,10 +36,10 @@ void Extents::extend(Address start, Bytes size) {
     before += next->second - next->first;
   }
   span->second = end;
-  constexpr Address most = Address{1} << 52;
+  constexpr trace::Address most = trace::Address{1} << 52;
   total_ = static_cast<Bytes>(std::min(most, total_ + std::min(most, end - span->first - before)));
   recent_start_ = span->first;
   recent_end_ = end;
 }
 
-}  // namespace memcontract
+}  // namespace memcontract::heap

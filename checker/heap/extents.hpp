@@ -6,28 +6,29 @@
 
 #include "checker/trace/events.hpp"
 
-namespace memcontract {
+namespace memcontract::heap {
 
 class Extents {
  public:
   /// Blocks count from `base`, and any up to `size` bytes above it belong to its span however far apart.
-  void set_heap(Address base, Bytes size);
-  void add(Address start, Bytes size) {
-    if (start < recent_start_ || start >= recent_end_ || static_cast<Address>(size) > recent_end_ - start) {
+  void set_heap(trace::Address base, Bytes size);
+  void add(trace::Address start, Bytes size) {
+    if (start < recent_start_ || start >= recent_end_ ||
+        static_cast<trace::Address>(size) > recent_end_ - start) {
       extend(start, size);
     }
   }
   [[nodiscard]] Bytes total() const { return total_; }
 
  private:
-  void extend(Address start, Bytes size);
+  void extend(trace::Address start, Bytes size);
 
-  std::map<Address, Address> spans_;  ///< start and end
-  Address recent_start_ = 0;
-  Address recent_end_ = 0;
-  Address base_ = 0;
-  Address reach_ = 0;
+  std::map<trace::Address, trace::Address> spans_;  ///< start and end
+  trace::Address recent_start_ = 0;
+  trace::Address recent_end_ = 0;
+  trace::Address base_ = 0;
+  trace::Address reach_ = 0;
   Bytes total_ = 0;
 };
 
-}  // namespace memcontract
+}  // namespace memcontract::heap

@@ -6,7 +6,7 @@
 
 #include "checker/model/heap_summary.hpp"
 
-namespace memcontract {
+namespace memcontract::heap {
 
 struct HeapFigures {
   std::string name;
@@ -19,7 +19,7 @@ struct HeapFigures {
   /// is known.
   Bytes fragmentation = 0;
   std::int64_t failed_requests = 0;
-  std::vector<TimelinePoint> timeline;  ///< only where there are several heaps
+  std::vector<model::TimelinePoint> timeline;  ///< only where there are several heaps
 };
 
 /// Every stretch between marks of one name.
@@ -48,12 +48,12 @@ struct ScenarioMark {
 
 struct FailedRequest {
   Moment at;
-  BlockGroup request;  ///< its size, type and site
+  model::BlockGroup request;  ///< its size, type and site
   Bytes live = 0;
 };
 
 struct HeapReport {
-  HeapSummary summary;
+  model::HeapSummary summary;
   std::string build_id;
   bool timed = false;
   std::int64_t runs = 0;
@@ -63,12 +63,12 @@ struct HeapReport {
   Moment peak_at;
   Bytes fragmentation = 0;  ///< of all the heaps
   Bytes live_at_end = 0;
-  std::vector<BlockGroup> at_end;     ///< largest first
-  std::vector<BlockGroup> allocated;  ///< every request ever met, by type and site; sizes are mixed
+  std::vector<model::BlockGroup> at_end;     ///< largest first
+  std::vector<model::BlockGroup> allocated;  ///< every request ever met, by type and site; sizes are mixed
   std::vector<HeapFigures> heaps;
   std::vector<ScenarioFigures> scenarios;
   std::vector<ScenarioMark> marks;      ///< of the first 32,768 stretches
   std::vector<FailedRequest> failures;  ///< the first 100
 };
 
-}  // namespace memcontract
+}  // namespace memcontract::heap

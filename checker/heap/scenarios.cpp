@@ -2,7 +2,7 @@
 
 #include <utility>
 
-namespace memcontract {
+namespace memcontract::heap {
 namespace {
 
 constexpr std::size_t deepest_scenario = 256;
@@ -44,7 +44,7 @@ void Scenarios::end_all(const HeapProgress& now, Moment at) {
   while (!open_.empty()) end(now, at);
 }
 
-void Scenarios::fill(HeapReport& report, const TraceInfo& trace) const {
+void Scenarios::fill(HeapReport& report, const trace::TraceInfo& trace) const {
   for (const auto& [scenario, figures] : figures_) {
     report.scenarios.emplace_back(figures).name = trace.scenarios.at(scenario);
   }
@@ -55,4 +55,4 @@ void Scenarios::fill(HeapReport& report, const TraceInfo& trace) const {
   }
 }
 
-}  // namespace memcontract
+}  // namespace memcontract::heap

@@ -7,7 +7,7 @@
 
 #include "checker/heap/analysis.hpp"
 
-namespace memcontract {
+namespace memcontract::heap {
 
 /// Its moments have ticks for times, until fill().
 class Scenarios {
@@ -16,7 +16,7 @@ class Scenarios {
   void end(const HeapProgress& now, Moment at);
   void end_all(const HeapProgress& now, Moment at);
   void observe(Bytes live) { peak_ = std::max(peak_, live); }
-  void fill(HeapReport& report, const TraceInfo& trace) const;
+  void fill(HeapReport& report, const trace::TraceInfo& trace) const;
 
  private:
   struct Open {
@@ -39,4 +39,4 @@ class Scenarios {
   std::size_t marked_ = 0;
 };
 
-}  // namespace memcontract
+}  // namespace memcontract::heap

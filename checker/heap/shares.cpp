@@ -7,15 +7,15 @@
 #include <map>
 #include <tuple>
 
-namespace memcontract {
+namespace memcontract::heap {
 namespace {
 
 constexpr std::size_t most_sized_groups = 2048;
 
 template <class Name>
-std::vector<Share> shares_by(const std::vector<BlockGroup>& groups, Name name_of) {
+std::vector<Share> shares_by(const std::vector<model::BlockGroup>& groups, Name name_of) {
   std::map<std::string, Share> by_name;
-  for (const BlockGroup& group : groups) {
+  for (const model::BlockGroup& group : groups) {
     Share& share = by_name[std::invoke(name_of, group)];
     share.blocks += group.blocks;
     share.bytes += group.bytes;
@@ -27,13 +27,13 @@ std::vector<Share> shares_by(const std::vector<BlockGroup>& groups, Name name_of
   return shares;
 }
 
-void join_equal_groups(std::vector<BlockGroup>& groups) {
-  const auto key = [](const BlockGroup& g) {
+void join_equal_groups(std::vector<model::BlockGroup>& groups) {
+  const auto key = [](const model::BlockGroup& g) {
     return std::tie(g.type, g.function, g.file, g.line, g.address, g.size);
   };
   std::ranges::sort(groups);
-  std::vector<BlockGroup> joined;
-  for (BlockGroup& group : groups) {
+  std::vector<model::BlockGroup> joined;
+  for (model::BlockGroup& group : groups) {
     if (joined.empty() || key(joined.back()) != key(group)) {
       joined.push_back(std::move(group));
     } else {
@@ -41,38 +41,39 @@ void join_equal_groups(std::vector<BlockGroup>& groups) {
       joined.back().bytes = std::min(joined.back().bytes + group.bytes, Bytes{1} << 55);
     }
   }
-  std::ranges::stable_sort(joined, std::greater(), &BlockGroup::bytes);
+  std::ranges::stable_sort(joined, std::greater(), &model::BlockGroup::bytes);
   groups = std::move(joined);
 }
 
 }  // namespace
 
-std::vector<Share> shares_by_type(const std::vector<BlockGroup>& groups) {
-  return shares_by(groups, &BlockGroup::type);
+std::vector<Share> shares_by_type(const std::vector<model::BlockGroup>& groups) {
+  return shares_by(groups, &model::BlockGroup::type);
 }
 
-std::vector<Share> shares_by_site(const std::vector<BlockGroup>& groups) {
+std::vector<Share> shares_by_site(const std::vector<model::BlockGroup>& groups) {
   return shares_by(groups, site_text);
 }
 
-std::vector<Share> shares_by_size(const std::vector<BlockGroup>& groups) {
-  return shares_by(groups, [](const BlockGroup& group) {
-    return group.size == BlockGroup::mixed_sizes ? std::string() : std::to_string(group.size);
+std::vector<Share> shares_by_size(const std::vector<model::BlockGroup>& groups) {
+  return shares_by(groups, [](const model::BlockGroup& group) {
+    return group.size == model::BlockGroup::mixed_sizes ? std::string() : std::to_string(group.size);
   });
 }
 
-std::string site_text(const BlockGroup& group) {
+std::string site_text(const model::BlockGroup& group) {
   if (group.function.empty()) return group.address;
   return group.file.empty() ? group.function
                             : fmt::format("{} ({}:{})", group.function, group.file, group.line);
 }
 
-std::vector<BlockGroup> merged_groups(std::vector<BlockGroup> groups) {
+std::vector<model::BlockGroup> merged_groups(std::vector<model::BlockGroup> groups) {
   join_equal_groups(groups);
   if (groups.size() <= most_sized_groups) return groups;
-  for (std::size_t i = most_sized_groups; i < groups.size(); ++i) groups[i].size = BlockGroup::mixed_sizes;
+  for (std::size_t i = most_sized_groups; i < groups.size(); ++i)
+    groups[i].size = model::BlockGroup::mixed_sizes;
   join_equal_groups(groups);
   return groups;
 }
 
-}  // namespace memcontract
+}  // namespace memcontract::heap

@@ -4,11 +4,12 @@
 
 #include <algorithm>
 
-namespace memcontract {
+namespace memcontract::heap {
 namespace {
 
-bool is_module(const ProgramSymbols& program, const TraceModule& module, const TraceInfo& trace) {
-  if (trace.format == TraceInfo::Format::mtrace) return program.file().filename() == module.name;
+bool is_module(const extract::ProgramSymbols& program, const trace::TraceModule& module,
+               const trace::TraceInfo& trace) {
+  if (trace.format == trace::TraceInfo::Format::mtrace) return program.file().filename() == module.name;
   return !module.build_id.empty() && program.build_id() == module.build_id;
 }
 
@@ -17,20 +18,20 @@ bool is_module(const ProgramSymbols& program, const TraceModule& module, const T
 Programs open_programs(const std::vector<std::filesystem::path>& files, const std::filesystem::path& root) {
   Programs programs;
   for (const std::filesystem::path& file : files)
-    programs.push_back(std::make_shared<ProgramSymbols>(file, root));
+    programs.push_back(std::make_shared<extract::ProgramSymbols>(file, root));
   return programs;
 }
 
-bool made_trace(const ProgramSymbols& program, const TraceInfo& trace) {
+bool made_trace(const extract::ProgramSymbols& program, const trace::TraceInfo& trace) {
   return is_module(program, {.build_id = trace.build_id}, trace) ||
          std::ranges::any_of(trace.modules,
                              [&](const auto& entry) { return is_module(program, entry.second, trace); });
 }
 
-SiteNamer site_namer(const TraceInfo& trace, const Programs& programs) {
-  return [&trace, programs](Address site, BlockGroup& group) {
-    TraceModule module{.build_id = trace.build_id};
-    Address address = site - trace.load_bias;
+SiteNamer site_namer(const trace::TraceInfo& trace, const Programs& programs) {
+  return [&trace, programs](trace::Address site, model::BlockGroup& group) {
+    trace::TraceModule module{.build_id = trace.build_id};
+    trace::Address address = site - trace.load_bias;
     if (const auto below = std::make_reverse_iterator(trace.modules.upper_bound(site));
         below != trace.modules.rend() && site < below->second.end) {
       module = below->second;
@@ -39,7 +40,7 @@ SiteNamer site_namer(const TraceInfo& trace, const Programs& programs) {
     const auto program =
         std::ranges::find_if(programs, [&](const auto& one) { return is_module(*one, module, trace); });
     if (program != programs.end()) {
-      CodePlace place = (*program)->caller_at(address);
+      extract::CodePlace place = (*program)->caller_at(address);
       group.function = std::move(place.function);
       group.file = std::move(place.file);
       group.line = place.line;
@@ -54,4 +55,4 @@ SiteNamer site_namer(const TraceInfo& trace, const Programs& programs) {
   };
 }
 
-}  // namespace memcontract
+}  // namespace memcontract::heap

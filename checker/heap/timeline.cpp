@@ -2,7 +2,7 @@
 
 #include <utility>
 
-namespace memcontract {
+namespace memcontract::heap {
 
 void Timeline::close() {
   points_.push_back(std::exchange(open_, {}));
@@ -17,11 +17,11 @@ void Timeline::close() {
   stride_ *= 2;
 }
 
-std::vector<TimelinePoint> Timeline::points(const TraceInfo& trace) const {
-  std::vector<TimelinePoint> points = points_;
+std::vector<model::TimelinePoint> Timeline::points(const trace::TraceInfo& trace) const {
+  std::vector<model::TimelinePoint> points = points_;
   if (filled_ > 0) points.push_back(open_);
-  for (TimelinePoint& point : points) point.time_ns = trace.nanoseconds(point.time_ns);
+  for (model::TimelinePoint& point : points) point.time_ns = trace.nanoseconds(point.time_ns);
   return points;
 }
 
-}  // namespace memcontract
+}  // namespace memcontract::heap

@@ -7,7 +7,7 @@
 #include "checker/model/heap_summary.hpp"
 #include "checker/trace/events.hpp"
 
-namespace memcontract {
+namespace memcontract::heap {
 
 class Timeline {
  public:
@@ -17,16 +17,16 @@ class Timeline {
     open_ = {event, static_cast<std::int64_t>(ticks), std::max(open_.peak, live), live, high_water};
     if (++filled_ == stride_) close();
   }
-  [[nodiscard]] std::vector<TimelinePoint> points(const TraceInfo& trace) const;
+  [[nodiscard]] std::vector<model::TimelinePoint> points(const trace::TraceInfo& trace) const;
 
  private:
   void close();
 
   std::size_t most_points_;
-  std::vector<TimelinePoint> points_;  ///< with ticks for times
-  TimelinePoint open_;
+  std::vector<model::TimelinePoint> points_;  ///< with ticks for times
+  model::TimelinePoint open_;
   std::int64_t filled_ = 0;
   std::int64_t stride_ = 1;
 };
 
-}  // namespace memcontract
+}  // namespace memcontract::heap

@@ -7,7 +7,7 @@
 
 #include "contract/heap_model.hpp"
 
-namespace memcontract {
+namespace memcontract::model {
 
 /// Live blocks that share a type, a call site and a size. A call site has a function, file and line where
 /// `--elf` knew it, and otherwise only an address.
@@ -91,4 +91,4 @@ void members(V& v, HeapSummary& x) {
   v.always("timeline", x.timeline);
 }
 
-}  // namespace memcontract
+}  // namespace memcontract::model

@@ -5,11 +5,11 @@
 #include <algorithm>
 #include <nlohmann/json.hpp>
 
+#include "checker/support/error.hpp"
 #include "checker/support/files.hpp"
-#include "contract/error.hpp"
 #include "contract/values.hpp"
 
-namespace memcontract {
+namespace memcontract::model {
 namespace {
 
 constexpr std::size_t most_json_mebibytes = 256;
@@ -76,12 +76,12 @@ void append_json(std::string& text, const Json& json, std::size_t depth, JsonLay
 }  // namespace
 
 Json read_json(const std::filesystem::path& file) {
-  return parse_json(read_file(file, most_json_mebibytes), file.string());
+  return parse_json(support::read_file(file, most_json_mebibytes), file.string());
 }
 
 Json parse_json(std::string text, const std::string& name) {
-  require_size(name, text.size(), most_json_mebibytes);
-  text = decode_text(std::move(text));
+  support::require_size(name, text.size(), most_json_mebibytes);
+  text = contract::decode_text(std::move(text));
   require_modest_shape(text, name);
   try {
     return Json::parse(text);
@@ -94,7 +94,7 @@ Json parse_json(std::string text, const std::string& name) {
 std::optional<std::int64_t> whole_number(const Json& json, std::int64_t most) {
   if (json.is_string()) {
     try {
-      return whole_number(read_size_text("", json.get_ref<const std::string&>()), most);
+      return whole_number(contract::read_size_text("", json.get_ref<const std::string&>()), most);
     } catch (const InputError&) {
       return std::nullopt;
     }
@@ -114,4 +114,4 @@ std::string json_text(const Json& json, JsonLayout layout) {
   return text + '\n';
 }
 
-}  // namespace memcontract
+}  // namespace memcontract::model

@@ -6,7 +6,7 @@
 #include <optional>
 #include <string>
 
-namespace memcontract {
+namespace memcontract::model {
 
 enum class JsonLayout {
   open,
@@ -28,4 +28,4 @@ std::string json_string(const std::string& text);
 /// Indented text, with each innermost object or list on one line so that diffs of it read well.
 std::string json_text(const Json& json, JsonLayout layout = JsonLayout::open);
 
-}  // namespace memcontract
+}  // namespace memcontract::model

@@ -6,7 +6,7 @@
 
 #include "checker/model/json_file.hpp"
 
-namespace memcontract {
+namespace memcontract::model {
 
 /// Makes JSON of anything that has a members() listing.
 class JsonWriter {
@@ -45,4 +45,4 @@ class JsonWriter {
   Json object_ = Json::object();
 };
 
-}  // namespace memcontract
+}  // namespace memcontract::model

@@ -6,7 +6,7 @@
 
 #include "checker/model/snapshot.hpp"
 
-namespace memcontract {
+namespace memcontract::model {
 
 template <class V>
 void members(V& v, TypeRef& x) {
@@ -218,4 +218,4 @@ void members(V& v, Snapshot& x) {
   v.sparse("unread", x.unread);
 }
 
-}  // namespace memcontract
+}  // namespace memcontract::model

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-namespace memcontract {
+namespace memcontract::model {
 
 Bytes saturated(Bytes bytes, std::int64_t times) {
   constexpr Bytes most = Bytes{1} << 50;
@@ -29,4 +29,4 @@ const Type* Snapshot::find(const TypeRef& ref) const {
   return nullptr;
 }
 
-}  // namespace memcontract
+}  // namespace memcontract::model

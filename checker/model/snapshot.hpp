@@ -13,7 +13,7 @@
 #include "checker/model/heap_summary.hpp"
 #include "checker/support/hash.hpp"
 
-namespace memcontract {
+namespace memcontract::model {
 
 /// Points at a Type of the same snapshot. The file and size tell apart types that share a name.
 struct TypeRef {
@@ -254,8 +254,8 @@ struct Coverage {
 
 /// A build's code, which is large and seldom needed, and so is only fetched when it is.
 struct Code {
-  Digest digest = 0;   ///< of the program
-  std::string origin;  ///< for messages
+  support::Digest digest = 0;  ///< of the program
+  std::string origin;          ///< for messages
   std::string
       library;  ///< of a build that was just measured: the models of libraries, as an encoded code::Program
   std::function<std::string()> program;                ///< an encoded code::Program
@@ -283,4 +283,4 @@ struct Snapshot {
   [[nodiscard]] const Type* find(const TypeRef& ref) const;
 };
 
-}  // namespace memcontract
+}  // namespace memcontract::model

@@ -8,9 +8,9 @@
 
 #include "checker/model/json_writer.hpp"
 #include "checker/model/members.hpp"
-#include "contract/error.hpp"
+#include "checker/support/error.hpp"
 
-namespace memcontract {
+namespace memcontract::model {
 namespace {
 
 constexpr std::string_view snapshot_format = "memcontract-snapshot";
@@ -174,4 +174,4 @@ Snapshot snapshot_from_json(const Json& json, const std::string& origin, Footpri
   return snapshot;
 }
 
-}  // namespace memcontract
+}  // namespace memcontract::model

@@ -5,7 +5,7 @@
 #include "checker/model/json_file.hpp"
 #include "checker/model/snapshot.hpp"
 
-namespace memcontract {
+namespace memcontract::model {
 
 enum class FootprintsKept { inside, with_code };
 
@@ -20,4 +20,4 @@ Json footprints_to_json(const std::vector<Footprint>& footprints);
 std::vector<Footprint> footprints_from_json(const Json& json, const std::vector<Api>& apis,
                                             const std::string& origin);
 
-}  // namespace memcontract
+}  // namespace memcontract::model

@@ -4,7 +4,7 @@
 
 #include <algorithm>
 
-namespace memcontract {
+namespace memcontract::model {
 namespace {
 
 std::string value_text(const NamedValue& value) {
@@ -51,4 +51,4 @@ std::string inputs_text(const Witness& witness) {
   return parts.empty() ? "" : fmt::format(" when {}", fmt::join(parts, " and "));
 }
 
-}  // namespace memcontract
+}  // namespace memcontract::model

@@ -6,7 +6,7 @@
 #include <string>
 #include <vector>
 
-namespace memcontract {
+namespace memcontract::model {
 
 struct NamedValue {
   std::string name;
@@ -35,4 +35,4 @@ std::string calls_text(const Witness& witness);
 /// " when strlen(s) is 3 and config->mode is 1". Empty if there are no inputs.
 std::string inputs_text(const Witness& witness);
 
-}  // namespace memcontract
+}  // namespace memcontract::model

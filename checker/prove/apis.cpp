@@ -22,12 +22,12 @@ constexpr std::int64_t steps_before_an_interpreter = 50'000;
 /// Which functions can reach one that changed.
 std::vector<bool> reaching_changes(const Builds& builds, Side side) {
   std::vector<bool> reaches(builds.program(side).symbols.size());
-  std::vector<Index> pending;
-  for (Index index = 0; index < reaches.size(); ++index) {
+  std::vector<support::Index> pending;
+  for (support::Index index = 0; index < reaches.size(); ++index) {
     if (builds.matching.is_changed(side, index)) pending.push_back(index);
   }
   while (!pending.empty()) {
-    const Index function = pending.back();
+    const support::Index function = pending.back();
     pending.pop_back();
     if (reaches[function]) continue;
     reaches[function] = true;
@@ -36,26 +36,26 @@ std::vector<bool> reaching_changes(const Builds& builds, Side side) {
   return reaches;
 }
 
-std::vector<Entry> find_entries(const Builds& builds, const Both<std::vector<Index>>& apis) {
+std::vector<Entry> find_entries(const Builds& builds, const Both<std::vector<support::Index>>& apis) {
   std::vector<Entry> entries;
-  const std::set<Index> released(apis.then.begin(), apis.then.end());
-  for (const Index function : apis.now) {
-    const Index twin = builds.matching.counterpart(Side::now, function);
+  const std::set<support::Index> released(apis.then.begin(), apis.then.end());
+  for (const support::Index function : apis.now) {
+    const support::Index twin = builds.matching.counterpart(Side::now, function);
     if (released.contains(twin) && !is_start_up(builds.symbol(Side::now, function)))
       entries.push_back({.function = {twin, function}});
   }
-  for (Index function = 0; function < builds.program(Side::now).symbols.size(); ++function) {
-    const Index twin = builds.matching.counterpart(Side::now, function);
+  for (support::Index function = 0; function < builds.program(Side::now).symbols.size(); ++function) {
+    const support::Index twin = builds.matching.counterpart(Side::now, function);
     const code::Symbol& symbol = builds.symbol(Side::now, function);
-    if (is_start_up(symbol) && symbol.is_defined() && twin != no_index &&
+    if (is_start_up(symbol) && symbol.is_defined() && twin != support::no_index &&
         builds.symbol(Side::then, twin).is_defined())
       entries.push_back({.function = {twin, function}, .is_start_up = true});
   }
-  entries.push_back({.function = {no_index, no_index}, .is_start_up = true});
+  entries.push_back({.function = {support::no_index, support::no_index}, .is_start_up = true});
   for (const Side side : both_sides) {
     const std::vector<bool> reaches = reaching_changes(builds, side);
     for (Entry& entry : entries) {
-      for (const Index function : functions_of(builds, entry, side))
+      for (const support::Index function : functions_of(builds, entry, side))
         entry.reaches_change = entry.reaches_change || reaches[function];
     }
   }
@@ -63,8 +63,9 @@ std::vector<Entry> find_entries(const Builds& builds, const Both<std::vector<Ind
 }
 
 bool has_effect(const Builds& builds, const Entry& entry, Side side, bool code::Effects::* effect) {
-  return std::ranges::any_of(functions_of(builds, entry, side),
-                             [&](Index function) { return builds.graph(side).effects(function).*effect; });
+  return std::ranges::any_of(functions_of(builds, entry, side), [&](support::Index function) {
+    return builds.graph(side).effects(function).*effect;
+  });
 }
 
 /// Tries one API in one scenario after another, until one shows growth or the steps are spent.
@@ -100,7 +101,7 @@ class ApiTrial {
   }
 
   /// The entries of Program::sizes that the run which showed growth used.
-  std::set<Index> type_sizes;
+  std::set<support::Index> type_sizes;
 
  private:
   Exploration try_out(const Trial& trial, double share) {
@@ -117,10 +118,11 @@ class ApiTrial {
     } else if (found.suspicion && !outcome_.suspicion) {
       const ApiGrowth excess = describe_excess(world_, *found.suspicion);
       const std::string when =
-          trial.scenario.from_any_state ? "in some state" : "in " + calls_text(excess.witness);
-      outcome_.suspicion = {.place = excess.responsible,
-                            .change = fmt::format("{}, {}{}", excess.what, when, inputs_text(excess.witness)),
-                            .reason = found.suspicion_reason};
+          trial.scenario.from_any_state ? "in some state" : "in " + model::calls_text(excess.witness);
+      outcome_.suspicion = {
+          .place = excess.responsible,
+          .change = fmt::format("{}, {}{}", excess.what, when, model::inputs_text(excess.witness)),
+          .reason = found.suspicion_reason};
     }
     return found;
   }
@@ -145,17 +147,17 @@ class ApiTrial {
 };
 
 ApiOutcome judge(const Builds& builds, const Scenarios& scenarios, const Entry& entry, std::int64_t steps,
-                 const std::set<Index>& allocated_sizes) {
+                 const std::set<support::Index>& allocated_sizes) {
   ApiTrial trial(builds, scenarios, entry, TypeSizes::actual, steps);
   ApiOutcome outcome = trial.run();
   if (!outcome.growth && !outcome.suspicion) return outcome;
-  std::vector<TypeRef> grown;
-  for (const Index index : outcome.growth ? trial.type_sizes : allocated_sizes) {
+  std::vector<model::TypeRef> grown;
+  for (const support::Index index : outcome.growth ? trial.type_sizes : allocated_sizes) {
     const code::TypeSize& size = builds.program(Side::now).sizes[index];
     if (allocated_sizes.contains(index) && size.value > builds.released_sizes[index])
       grown.push_back(size.type);
   }
-  sort_distinct(grown);
+  support::sort_distinct(grown);
   if (!grown.empty()) {
     const ApiOutcome without_types =
         ApiTrial(builds, scenarios, entry, TypeSizes::without_growth, steps).run();
@@ -164,24 +166,25 @@ ApiOutcome judge(const Builds& builds, const Scenarios& scenarios, const Entry& 
     outcome.suspicion = without_types.suspicion;
   }
   if (outcome.growth) {
-    outcome.growth->api = entry.function.now != no_index ? place_of(builds, {entry.function.now, no_index})
-                                                         : outcome.growth->responsible;
-    if (entry.function.now == no_index) outcome.growth->api.function = "constructors";
+    outcome.growth->api = entry.function.now != support::no_index
+                              ? place_of(builds, {entry.function.now, support::no_index})
+                              : outcome.growth->responsible;
+    if (entry.function.now == support::no_index) outcome.growth->api.function = "constructors";
   }
   return outcome;
 }
 
 /// The entries of Program::sizes that some request of this build is made of.
-std::set<Index> sizes_in_requests(const Builds& builds) {
-  std::set<TypeRef> types;
+std::set<support::Index> sizes_in_requests(const Builds& builds) {
+  std::set<model::TypeRef> types;
   for (const code::Site& site : builds.code.now->sites.all) {
-    for (const Allocation& form : site.listed) {
-      for (const TypeUse& use : form.uses) types.insert(use.type);
+    for (const model::Allocation& form : site.listed) {
+      for (const model::TypeUse& use : form.uses) types.insert(use.type);
     }
   }
-  std::set<Index> found;
+  std::set<support::Index> found;
   const std::vector<code::TypeSize>& sizes = builds.program(Side::now).sizes;
-  for (Index index = 0; index < sizes.size(); ++index) {
+  for (support::Index index = 0; index < sizes.size(); ++index) {
     if (types.contains(sizes[index].type)) found.insert(index);
   }
   return found;
@@ -189,17 +192,17 @@ std::set<Index> sizes_in_requests(const Builds& builds) {
 
 }  // namespace
 
-std::vector<Index> functions_of(const Builds& builds, const Entry& entry, Side side) {
-  return entry.function[side] == no_index ? builds.graph(side).constructors()
-                                          : std::vector{entry.function[side]};
+std::vector<support::Index> functions_of(const Builds& builds, const Entry& entry, Side side) {
+  return entry.function[side] == support::no_index ? builds.graph(side).constructors()
+                                                   : std::vector{entry.function[side]};
 }
 
 std::string entry_text(const Builds& builds, const Entry& entry) {
-  return entry.function.now == no_index ? "the global constructors"
-                                        : builds.symbol(Side::now, entry.function.now).name + "()";
+  return entry.function.now == support::no_index ? "the global constructors"
+                                                 : builds.symbol(Side::now, entry.function.now).name + "()";
 }
 
-std::vector<ApiOutcome> compare_apis(const Builds& builds, const Both<std::vector<Index>>& apis) {
+std::vector<ApiOutcome> compare_apis(const Builds& builds, const Both<std::vector<support::Index>>& apis) {
   const std::vector<Entry> entries = find_entries(builds, apis);
   std::vector<ApiOutcome> outcomes;
   outcomes.reserve(entries.size());
@@ -217,8 +220,8 @@ std::vector<ApiOutcome> compare_apis(const Builds& builds, const Both<std::vecto
   }
   const std::int64_t steps = std::clamp(steps_for_all / std::max<std::int64_t>(std::ssize(tried), 1),
                                         least_steps_for_one, most_steps_for_one);
-  const std::set<Index> allocated_sizes = sizes_in_requests(builds);
-  parallel_for(tried.size(), [&](std::size_t job, std::size_t) {
+  const std::set<support::Index> allocated_sizes = sizes_in_requests(builds);
+  support::parallel_for(tried.size(), [&](std::size_t job, std::size_t) {
     const Entry& entry = entries[tried[job]];
     const bool is_hopeless =
         !entry.is_start_up && has_effect(builds, entry, Side::now, &code::Effects::reaches_interpreter);

@@ -23,10 +23,10 @@ struct ApiOutcome {
 };
 
 /// `apis` are the functions that each build offers.
-std::vector<ApiOutcome> compare_apis(const Builds& builds, const Both<std::vector<Index>>& apis);
+std::vector<ApiOutcome> compare_apis(const Builds& builds, const Both<std::vector<support::Index>>& apis);
 
 /// The functions of this build that an entry starts with.
-std::vector<Index> functions_of(const Builds& builds, const Entry& entry, Side side);
+std::vector<support::Index> functions_of(const Builds& builds, const Entry& entry, Side side);
 
 /// Such as "main()" or "the global constructors".
 std::string entry_text(const Builds& builds, const Entry& entry);

@@ -10,9 +10,10 @@ int Builds::line(Side side, code::CodeRef ref) const {
                                                                     : own.line);
 }
 
-Index Builds::parameter_identity(Side side, Index function, Index parameter) const {
-  const Index twin = matching.counterpart(side, function);
-  if (twin == no_index) return parameter;
+support::Index Builds::parameter_identity(Side side, support::Index function,
+                                          support::Index parameter) const {
+  const support::Index twin = matching.counterpart(side, function);
+  if (twin == support::no_index) return parameter;
   const std::vector<code::Parameter>& own = symbol(side, function).parameters;
   const std::vector<code::Parameter>& others = symbol(other(side), twin).parameters;
   const bool is_reordered =
@@ -21,11 +22,11 @@ Index Builds::parameter_identity(Side side, Index function, Index parameter) con
       (own.size() == others.size() && (!is_reordered || own[parameter].name.empty())))
     return parameter;
   const auto named = std::ranges::find(others, own[parameter].name, &code::Parameter::name);
-  if (named == others.end()) return no_index;
-  return side == Side::now ? parameter : static_cast<Index>(named - others.begin());
+  if (named == others.end()) return support::no_index;
+  return side == Side::now ? parameter : static_cast<support::Index>(named - others.begin());
 }
 
-Bytes size_value(const Builds& builds, Side side, Index entry, TypeSizes sizes) {
+Bytes size_value(const Builds& builds, Side side, support::Index entry, TypeSizes sizes) {
   const Bytes actual = builds.program(side).sizes[entry].value;
   if (side == Side::then || sizes == TypeSizes::actual) return actual;
   return sizes == TypeSizes::released ? builds.released_sizes[entry]

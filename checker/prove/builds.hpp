@@ -10,23 +10,24 @@ struct Builds {
   Both<code::Analysis*> code;
   const Matching& matching;
   /// Today's prices both, so that a change of heap model is no growth of the code.
-  const HeapModel& heap;
+  const contract::HeapModel& heap;
   /// For each entry of this build's Program::sizes, its value in the release.
   std::vector<Bytes> released_sizes;
 
   [[nodiscard]] const code::Program& program(Side side) const { return code[side]->program; }
   [[nodiscard]] const code::CallGraph& graph(Side side) const { return code[side]->graph; }
-  [[nodiscard]] const code::Symbol& symbol(Side side, Index index) const {
+  [[nodiscard]] const code::Symbol& symbol(Side side, support::Index index) const {
     return program(side).symbols[index];
   }
-  [[nodiscard]] const HeapModel& heap_of(const code::RootAllocator& root) const {
+  [[nodiscard]] const contract::HeapModel& heap_of(const code::RootAllocator& root) const {
     return root.heap ? *root.heap : heap;
   }
   [[nodiscard]] int line(Side side, code::CodeRef ref) const;
 
   /// Which of today's parameters one of a function's is: the one in its position, unless their number
   /// changed, and then the one with its name. no_index if there is none on the other side.
-  [[nodiscard]] Index parameter_identity(Side side, Index function, Index parameter) const;
+  [[nodiscard]] support::Index parameter_identity(Side side, support::Index function,
+                                                  support::Index parameter) const;
 };
 
 /// Which sizes this build's types are given.
@@ -36,6 +37,6 @@ enum class TypeSizes {
   released,
 };
 
-Bytes size_value(const Builds& builds, Side side, Index entry, TypeSizes sizes);
+Bytes size_value(const Builds& builds, Side side, support::Index entry, TypeSizes sizes);
 
 }  // namespace memcontract::prove

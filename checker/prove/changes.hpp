@@ -22,23 +22,23 @@ struct CodePlace {
 /// An API, or the start-up code, whose peak of live bytes is higher on some input.
 struct ApiGrowth {
   CodePlace api;
-  Witness witness;
+  model::Witness witness;
   Bytes was = 0;
   Bytes now = 0;
   CodePlace responsible;
   std::string what;  ///< happens there, such as "takes 6 bytes here, where the release took 3"
   /// The types whose growth accounts for all of it; empty if it grew without them too.
-  std::vector<TypeRef> types;
+  std::vector<model::TypeRef> types;
 };
 
 /// A request that is larger on some input, even if no type had grown.
 struct SiteGrowth {
-  std::vector<Allocation> was;  ///< one for each size that it can choose
-  std::vector<Allocation> now;
+  std::vector<model::Allocation> was;  ///< one for each size that it can choose
+  std::vector<model::Allocation> now;
   std::string text_was;
   std::string text_now;
-  Witness witness;      ///< without calls
-  Bytes bytes_was = 0;  ///< on the witness
+  model::Witness witness;  ///< without calls
+  Bytes bytes_was = 0;     ///< on the witness
   Bytes bytes_now = 0;
 };
 
@@ -54,7 +54,7 @@ struct UnprovedChange {
 struct CodeChanges {
   std::vector<ApiGrowth> apis;
   std::vector<SiteGrowth> sites;
-  std::vector<Allocation> new_sites;
+  std::vector<model::Allocation> new_sites;
   std::vector<UnprovedChange> unproved;
   /// Changed functions that clang cannot read and that may allocate.
   std::vector<UnprovedChange> unread;

@@ -6,12 +6,13 @@ namespace memcontract::prove {
 
 using code::Source;
 
-Term CommonTerms::import(Side side, Index function, Term term, TypeSizes sizes) {
+Term CommonTerms::import(Side side, support::Index function, Term term, TypeSizes sizes) {
   const auto rule = [this, side, function, sizes](Term part, code::Rewriter& import) -> Term {
     // What a promise may be is the contract's business, and a new generation may be promised more.
     if (part->is(Source::type_size) && sizes == TypeSizes::released &&
         builds_.program(side).sizes[part->value].sized_by == code::SizedBy::promise)
-      return input_for(digest_of(builds_.program(side).sizes[part->value].type.name), {side, function, part});
+      return input_for(support::digest_of(builds_.program(side).sizes[part->value].type.name),
+                       {side, function, part});
     if (part->is(Source::layout)) return terms.constant(part->bits, part->value);
     if (part->kind == code::Node::Kind::sum && part->has(Source::layout)) return without_layout(part, import);
     if (part->is(Source::type_size))
@@ -21,20 +22,20 @@ Term CommonTerms::import(Side side, Index function, Term term, TypeSizes sizes) 
   return rewriters_.try_emplace({side, function, sizes}, terms, rule).first->second(term);
 }
 
-TermList CommonTerms::import(Side side, Index function, const TermList& list, TypeSizes sizes) {
+TermList CommonTerms::import(Side side, support::Index function, const TermList& list, TypeSizes sizes) {
   TermList imported;
   for (const Term term : list) imported.push_back(import(side, function, term, sizes));
   return imported;
 }
 
-Term CommonTerms::import_variable(Side side, Index function, Term variable, code::Rewriter& import) {
+Term CommonTerms::import_variable(Side side, support::Index function, Term variable, code::Rewriter& import) {
   const code::Program& program = builds_.program(side);
   TermList operands = import(variable->operands);
-  Hasher identity = Hasher().add(static_cast<int>(variable->source));
+  support::Hasher identity = support::Hasher().add(static_cast<int>(variable->source));
   if (variable->is(Source::parameter)) {
-    const Index own = builds_.parameter_identity(side, function, variable->value);
-    identity.add(own).add(own == no_index ? builds_.symbol(side, function).parameters[variable->value].name
-                                          : "");
+    const support::Index own = builds_.parameter_identity(side, function, variable->value);
+    identity.add(own).add(
+        own == support::no_index ? builds_.symbol(side, function).parameters[variable->value].name : "");
   } else if (variable->is(Source::load)) {
     identity.add(builds_.matching.place_identity(side, variable->value));
     // Where a field lies in its record is the layout's business.
@@ -55,7 +56,7 @@ Term CommonTerms::import_variable(Side side, Index function, Term variable, code
   return input_for(identity.digest(), {side, function, variable});
 }
 
-Term CommonTerms::input_for(Digest identity, Origin origin) {
+Term CommonTerms::input_for(support::Digest identity, Origin origin) {
   const auto [entry, added] = known_.try_emplace(identity, origins_.size());
   if (added)
     origins_.emplace_back(origin).input = terms.variable(Source::input, origin.variable->bits, entry->second);
@@ -93,7 +94,7 @@ TermList CommonTerms::bearing_on(const TermList& sizes, TermList guards) {
   return kept;
 }
 
-std::string CommonTerms::label(Term input, Side side, Index function) const {
+std::string CommonTerms::label(Term input, Side side, support::Index function) const {
   const auto own = variables_.find({input->value, side, function});
   const Origin origin =
       own != variables_.end() ? Origin{side, function, own->second} : origins_[input->value];
@@ -111,7 +112,7 @@ bool CommonTerms::is_opaque(Term input) const {
   if (variable->is(Source::load)) return variable->operands.front()->has(Source::slot);
   if (!variable->is(Source::result)) return !variable->is(Source::parameter);
   const code::Program& program = builds_.program(origin.side);
-  return variable->value == no_index ||
+  return variable->value == support::no_index ||
          (variable->value < program.symbols.size() && program.symbols[variable->value].is_defined());
 }
 

@@ -15,13 +15,14 @@ class CommonTerms {
   explicit CommonTerms(const Builds& builds) : builds_(builds) {}
 
   /// A term of one of a build's functions.
-  Term import(Side side, Index function, Term term, TypeSizes sizes = TypeSizes::released);
-  TermList import(Side side, Index function, const TermList& list, TypeSizes sizes = TypeSizes::released);
+  Term import(Side side, support::Index function, Term term, TypeSizes sizes = TypeSizes::released);
+  TermList import(Side side, support::Index function, const TermList& list,
+                  TypeSizes sizes = TypeSizes::released);
   /// Of guards, those that bear on the sizes, directly or through one another.
   static TermList bearing_on(const TermList& sizes, TermList guards);
 
   /// As the function that it was imported from calls it.
-  [[nodiscard]] std::string label(Term input, Side side, Index function) const;
+  [[nodiscard]] std::string label(Term input, Side side, support::Index function) const;
   /// Whether it is a number that the function is given.
   [[nodiscard]] bool is_parameter(Term input) const;
   /// Whether the firmware's own code decides which values an input can have, in a way that its term does not
@@ -33,20 +34,21 @@ class CommonTerms {
  private:
   struct Origin {
     Side side = Side::then;
-    Index function = 0;
+    support::Index function = 0;
     Term variable = nullptr;
     Term input = nullptr;
   };
 
-  Term input_for(Digest identity, Origin origin);
+  Term input_for(support::Digest identity, Origin origin);
   Term without_layout(Term sum, code::Rewriter& import);
-  Term import_variable(Side side, Index function, Term variable, code::Rewriter& import);
+  Term import_variable(Side side, support::Index function, Term variable, code::Rewriter& import);
 
   const Builds& builds_;
-  std::map<std::tuple<Side, Index, TypeSizes>, code::Rewriter> rewriters_;
-  std::unordered_map<Digest, Index> known_;
+  std::map<std::tuple<Side, support::Index, TypeSizes>, code::Rewriter> rewriters_;
+  std::unordered_map<support::Digest, support::Index> known_;
   std::vector<Origin> origins_;
-  std::map<std::tuple<Index, Side, Index>, Term> variables_;  ///< by input, side and function
+  std::map<std::tuple<support::Index, Side, support::Index>, Term>
+      variables_;  ///< by input, side and function
 };
 
 }  // namespace memcontract::prove

@@ -12,8 +12,8 @@
 #include "checker/prove/heap_calls.hpp"
 #include "checker/prove/site_pairs.hpp"
 #include "checker/prove/stored_sizes.hpp"
+#include "checker/support/error.hpp"
 #include "checker/support/sorting.hpp"
-#include "contract/error.hpp"
 
 namespace memcontract::prove {
 namespace {
@@ -23,7 +23,7 @@ using SizeKind = SizeVerdict::Kind;
 
 class Comparison {
  public:
-  Comparison(const Builds& builds, Both<std::vector<Index>> apis)
+  Comparison(const Builds& builds, Both<std::vector<support::Index>> apis)
       : builds_(builds),
         graph_(builds.graph(Side::now)),
         apis_(std::move(apis)),
@@ -34,9 +34,9 @@ class Comparison {
     outcomes_ = compare_apis(builds_, apis_);
     find_reach();
     for (const ApiOutcome& outcome : outcomes_) add_api(outcome);
-    for (const Index function : apis_.then) {
-      const Index twin = builds_.matching.counterpart(Side::then, function);
-      if (twin == no_index || !builds_.symbol(Side::now, twin).is_defined())
+    for (const support::Index function : apis_.then) {
+      const support::Index twin = builds_.matching.counterpart(Side::then, function);
+      if (twin == support::no_index || !builds_.symbol(Side::now, twin).is_defined())
         changes_.gone.insert(builds_.symbol(Side::then, function).name);
     }
     if (builds_.matching.has_changes()) {
@@ -50,8 +50,9 @@ class Comparison {
  private:
   /// Marks what an outcome's entry reaches, as far as it is not marked yet.
   void mark(std::vector<const ApiOutcome*>& marks, const ApiOutcome& outcome) const {
-    for (std::vector<Index> pending = functions_of(builds_, outcome.entry, Side::now); !pending.empty();) {
-      const Index function = pending.back();
+    for (std::vector<support::Index> pending = functions_of(builds_, outcome.entry, Side::now);
+         !pending.empty();) {
+      const support::Index function = pending.back();
       pending.pop_back();
       if (marks[function] != nullptr) continue;
       marks[function] = &outcome;
@@ -65,7 +66,7 @@ class Comparison {
   void find_reach() {
     const std::size_t count = builds_.program(Side::now).symbols.size();
     for (auto* marks : {&under_any_, &under_open_, &under_grown_, &under_shown_}) marks->resize(count);
-    std::set<Index> settled;
+    std::set<support::Index> settled;
     for (const ApiOutcome& outcome : outcomes_) {
       mark(under_any_, outcome);
       if (outcome.kind == ApiKind::open) mark(under_open_, outcome);
@@ -75,9 +76,9 @@ class Comparison {
       if (outcome.kind == ApiKind::shown) mark(under_shown_, outcome);
       if (outcome.kind <= ApiKind::shown) settled.insert(outcome.entry.function.now);
     }
-    std::vector<Index> other_ways_in;
-    const std::set<Index> offered(apis_.now.begin(), apis_.now.end());
-    for (Index function = 0; function < count; ++function) {
+    std::vector<support::Index> other_ways_in;
+    const std::set<support::Index> offered(apis_.now.begin(), apis_.now.end());
+    for (support::Index function = 0; function < count; ++function) {
       const auto is_guessed = [&](code::CodeRef caller) {
         return graph_.call(caller).resolution == code::Resolution::by_type;
       };
@@ -88,8 +89,9 @@ class Comparison {
                              std::ranges::any_of(callers, is_guessed);
       if (is_way_in && !settled.contains(function)) other_ways_in.push_back(function);
     }
-    for (const Index function : graph_.reach(std::move(other_ways_in))) under_shown_[function] = nullptr;
-    for (Index function = 0; function < count; ++function) {
+    for (const support::Index function : graph_.reach(std::move(other_ways_in)))
+      under_shown_[function] = nullptr;
+    for (support::Index function = 0; function < count; ++function) {
       const code::Symbol& symbol = builds_.symbol(Side::now, function);
       if (under_shown_[function] != nullptr) changes_.cleared.emplace(symbol.file, symbol.name);
     }
@@ -121,18 +123,18 @@ class Comparison {
     if (name.then != name.now) changes_.renamed[name.then] = name.now;
   }
 
-  [[nodiscard]] const code::Site& site(Side side, Index index) const {
+  [[nodiscard]] const code::Site& site(Side side, support::Index index) const {
     return builds_.code[side]->sites.all[index];
   }
 
   /// The innermost site whose own change accounts for a caller's, which passes what it always did.
-  Index origin_of(Index now, const std::map<Index, SitePair>& pairs) {
+  support::Index origin_of(support::Index now, const std::map<support::Index, SitePair>& pairs) {
     const SitePair& pair = pairs.at(now);
     const auto inner = pairs.find(site(Side::now, now).inner);
-    if (inner == pairs.end() || inner->second.then == no_index ||
+    if (inner == pairs.end() || inner->second.then == support::no_index ||
         inner->second.verdict.kind == SizeKind::no_more)
       return now;
-    const auto arguments = [&](Side side, Index index) {
+    const auto arguments = [&](Side side, support::Index index) {
       const code::CodeRef call = site(side, index).call;
       return common_.import(side, call.symbol, builds_.code[side]->evaluator.arguments(call));
     };
@@ -141,19 +143,20 @@ class Comparison {
     return is_unchanged ? origin_of(inner->first, pairs) : now;
   }
 
-  std::vector<Allocation> forms_of(Side side, Index index) const {
+  std::vector<model::Allocation> forms_of(Side side, support::Index index) const {
     const code::Site& own = site(side, index);
-    std::vector<Allocation> forms = describe_size(builds_.code[side]->evaluator, own.size, own.call.symbol);
-    for (Allocation& form : forms) place_form(form, builds_.graph(side), own);
+    std::vector<model::Allocation> forms =
+        describe_size(builds_.code[side]->evaluator, own.size, own.call.symbol);
+    for (model::Allocation& form : forms) place_form(form, builds_.graph(side), own);
     return forms;
   }
 
-  [[nodiscard]] std::string size_text(Side side, Index index) const {
+  [[nodiscard]] std::string size_text(Side side, support::Index index) const {
     code::Evaluator& evaluator = builds_.code[side]->evaluator;
     return evaluator.text(evaluator.with_sizes(site(side, index).size), site(side, index).call.symbol);
   }
 
-  void add_growth(Index then, Index now, const SizeVerdict& verdict) {
+  void add_growth(support::Index then, support::Index now, const SizeVerdict& verdict) {
     if (!reported_.insert(site(Side::now, now).call).second) return;
     changes_.sites.push_back({.was = forms_of(Side::then, then),
                               .now = forms_of(Side::now, now),
@@ -164,7 +167,7 @@ class Comparison {
                               .bytes_now = verdict.bytes.now});
   }
 
-  void add_doubted_size(Index now, const SitePair& pair, const std::string& reason) {
+  void add_doubted_size(support::Index now, const SitePair& pair, const std::string& reason) {
     const code::CodeRef call = site(Side::now, now).call;
     if (under_grown_[call.symbol] != nullptr || reported_.contains(call)) return;
     constexpr std::size_t longest_readable = 60;
@@ -177,7 +180,7 @@ class Comparison {
                  reason);
   }
 
-  void add_stored_size(Index now, const SitePair& pair, StoredSizes& stored) {
+  void add_stored_size(support::Index now, const SitePair& pair, StoredSizes& stored) {
     const StoredSizes::Result result = stored.compare(site(Side::then, pair.then), site(Side::now, now));
     if (result.verdict.kind == SizeKind::larger) add_growth(pair.then, now, result.verdict);
     if (result.verdict.kind == SizeKind::unknown && under_grown_[site(Side::now, now).call.symbol] == nullptr)
@@ -185,38 +188,39 @@ class Comparison {
   }
 
   void add_sites() {
-    const std::map<Index, SitePair> pairs = pair_sites(builds_, apis_, common_, sizes_);
+    const std::map<support::Index, SitePair> pairs = pair_sites(builds_, apis_, common_, sizes_);
     StoredSizes stored(builds_, common_, sizes_);
     for (const auto& [now, pair] : pairs) {
       if (pair.is_passed_on) continue;
-      const bool is_held = pair.then != no_index && pair.verdict.kind == SizeKind::no_more;
-      if (is_held && site(Side::now, now).inner == no_index) held_requests_.insert(site(Side::now, now).call);
+      const bool is_held = pair.then != support::no_index && pair.verdict.kind == SizeKind::no_more;
+      if (is_held && site(Side::now, now).inner == support::no_index)
+        held_requests_.insert(site(Side::now, now).call);
       if (pair.is_same) add_stored_size(now, pair, stored);
       if (under_shown_[site(Side::now, now).call.symbol] != nullptr) continue;
-      if (pair.then == no_index) {
+      if (pair.then == support::no_index) {
         std::ranges::copy(site(Side::now, now).listed, std::back_inserter(changes_.new_sites));
       } else if (pair.verdict.kind != SizeKind::no_more) {
-        const Index origin = origin_of(now, pairs);
+        const support::Index origin = origin_of(now, pairs);
         const bool is_shown_at_origin = pairs.at(origin).verdict.kind == SizeKind::larger;
         if (pair.verdict.kind == SizeKind::unknown) {
           add_doubted_size(origin, pairs.at(origin), pair.verdict.reason);
         } else {
-          const Index shown = is_shown_at_origin ? origin : now;
+          const support::Index shown = is_shown_at_origin ? origin : now;
           add_growth(pairs.at(shown).then, shown, pairs.at(shown).verdict);
         }
       }
     }
-    sort_distinct(changes_.new_sites);
+    support::sort_distinct(changes_.new_sites);
     for (const auto& [now, pair] : pairs) {
-      const Index function = site(Side::now, now).call.symbol;
+      const support::Index function = site(Side::now, now).call.symbol;
       const bool may_have_other_callers = builds_.symbol(Side::now, function).offered && apis_.now.empty();
-      if (pair.is_passed_on && pair.then != no_index && pair.verdict.kind == SizeKind::larger &&
+      if (pair.is_passed_on && pair.then != support::no_index && pair.verdict.kind == SizeKind::larger &&
           may_have_other_callers)
         add_doubted_size(now, pair, "no caller in the build asks for more, but an app may call it too");
     }
   }
 
-  void add_unread(Index function) {
+  void add_unread(support::Index function) {
     const code::Symbol& symbol = builds_.symbol(Side::now, function);
     const UnprovedChange change{.place = {symbol.name, symbol.file, static_cast<int>(symbol.refusal_line)},
                                 .change = "changed",
@@ -235,14 +239,15 @@ class Comparison {
 
   void add_calls() {
     HeapCalls calls(builds_, common_, sizes_, held_requests_);
-    for (Index function = 0; function < under_any_.size(); ++function) {
+    for (support::Index function = 0; function < under_any_.size(); ++function) {
       const code::Symbol& symbol = builds_.symbol(Side::now, function);
       if (!builds_.matching.is_changed(Side::now, function) || !symbol.is_function() || !symbol.is_defined())
         continue;
       if (!symbol.is_read()) add_unread(function);
       if (!symbol.is_read() || under_any_[function] == nullptr || under_grown_[function] != nullptr) continue;
       // What is new counts as part of its callers, and a library changes with the types that it is used for.
-      if (builds_.matching.counterpart(Side::now, function) == no_index || symbol.in_library) continue;
+      if (builds_.matching.counterpart(Side::now, function) == support::no_index || symbol.in_library)
+        continue;
       const ApiOutcome* open = under_open_[function];
       if (open == nullptr && !graph_.effects(function).calls_unknown) continue;
       for (const CallChange& change : calls.changes_in(function)) {
@@ -263,7 +268,7 @@ class Comparison {
 
   const Builds& builds_;
   const code::CallGraph& graph_;
-  Both<std::vector<Index>> apis_;
+  Both<std::vector<support::Index>> apis_;
   CommonTerms common_;
   SizeComparison sizes_;
   std::vector<ApiOutcome> outcomes_;
@@ -279,8 +284,8 @@ class Comparison {
   CodeChanges changes_;
 };
 
-std::vector<Index> api_functions(const code::CallGraph& graph, const Snapshot& snapshot) {
-  std::vector<Index> functions;
+std::vector<support::Index> api_functions(const code::CallGraph& graph, const model::Snapshot& snapshot) {
+  std::vector<support::Index> functions;
   for (const auto& [name, definitions] : code::find_apis(graph, snapshot.coverage.apis))
     functions.insert(functions.end(), definitions.begin(), definitions.end());
   return functions;
@@ -288,12 +293,13 @@ std::vector<Index> api_functions(const code::CallGraph& graph, const Snapshot& s
 
 }  // namespace
 
-CodeComparer::CodeComparer(const Snapshot& now, const Contract& contract, const HeapModel& heap)
+CodeComparer::CodeComparer(const model::Snapshot& now, const contract::Contract& contract,
+                           const contract::HeapModel& heap)
     : now_(now), contract_(contract), heap_(heap) {}
 
 CodeComparer::~CodeComparer() = default;
 
-std::unique_ptr<code::Analysis> CodeComparer::analyse(const Code& code) const {
+std::unique_ptr<code::Analysis> CodeComparer::analyse(const model::Code& code) const {
   try {
     return std::make_unique<code::Analysis>(code::decode(code.program()), library_, contract_.allocators,
                                             contract_.calls);
@@ -303,7 +309,7 @@ std::unique_ptr<code::Analysis> CodeComparer::analyse(const Code& code) const {
   }
 }
 
-CodeChanges CodeComparer::compare(const Snapshot& then, const ReleasedSize& released_size) {
+CodeChanges CodeComparer::compare(const model::Snapshot& then, const ReleasedSize& released_size) {
   if (then.code->digest == now_.code->digest) return {};
   if (!analysis_) library_ = code::decode(now_.code->library);
   auto reading = std::async(std::launch::async, [&] { return analyse(*then.code); });

@@ -21,7 +21,8 @@ namespace memcontract::prove {
 /// This build's code, read once for all releases. Both sides are read by today's contract and today's models.
 class CodeComparer {
  public:
-  CodeComparer(const Snapshot& now, const Contract& contract, const HeapModel& heap);
+  CodeComparer(const model::Snapshot& now, const contract::Contract& contract,
+               const contract::HeapModel& heap);
   CodeComparer(const CodeComparer&) = delete;
   CodeComparer& operator=(const CodeComparer&) = delete;
   ~CodeComparer();
@@ -29,14 +30,14 @@ class CodeComparer {
   /// What one of this build's sizes was in the release; its own value if there is nothing to compare it with.
   using ReleasedSize = std::function<Bytes(const code::TypeSize&)>;
   /// Both snapshots must have code. Throws InputError if the release's is damaged.
-  CodeChanges compare(const Snapshot& then, const ReleasedSize& released_size);
+  CodeChanges compare(const model::Snapshot& then, const ReleasedSize& released_size);
 
  private:
-  std::unique_ptr<code::Analysis> analyse(const Code& code) const;
+  std::unique_ptr<code::Analysis> analyse(const model::Code& code) const;
 
-  const Snapshot& now_;
-  const Contract& contract_;
-  const HeapModel& heap_;
+  const model::Snapshot& now_;
+  const contract::Contract& contract_;
+  const contract::HeapModel& heap_;
   code::Program library_;
   std::unique_ptr<code::Analysis> analysis_;
 };

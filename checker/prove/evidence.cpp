@@ -8,7 +8,8 @@
 namespace memcontract::prove {
 namespace {
 
-NamedValue named_value(const World& world, const Assignment& values, Index index, std::string name) {
+model::NamedValue named_value(const World& world, const Assignment& values, support::Index index,
+                              std::string name) {
   const Input& input = world.inputs[index];
   const std::uint64_t number = world.solver.valuation(values)(input.term);
   if (input.is_pointer) return {.name = name, .text = number == 0 ? "NULL" : name};
@@ -17,28 +18,28 @@ NamedValue named_value(const World& world, const Assignment& values, Index index
           .value = bits >= 32 ? code::as_signed(number, bits) : static_cast<std::int64_t>(number)};
 }
 
-Witness witness_of(const World& world, const Excess& excess) {
-  Witness witness;
-  std::set<Index> arguments;
+model::Witness witness_of(const World& world, const Excess& excess) {
+  model::Witness witness;
+  std::set<support::Index> arguments;
   for (std::size_t i = 0; i < excess.scenario.steps.size(); ++i) {
     const Step& step = excess.scenario.steps[i];
-    if (step.function.now == no_index) continue;
+    if (step.function.now == support::no_index) continue;
     const code::Symbol& function = world.builds.symbol(Side::now, step.function.now);
-    WitnessCall& call = witness.calls.emplace_back(WitnessCall{.function = function.name});
-    const std::vector<Index>& given = excess.runs.now.steps[i].arguments;
-    for (Index parameter = 0; parameter < given.size(); ++parameter) {
+    model::WitnessCall& call = witness.calls.emplace_back(model::WitnessCall{.function = function.name});
+    const std::vector<support::Index>& given = excess.runs.now.steps[i].arguments;
+    for (support::Index parameter = 0; parameter < given.size(); ++parameter) {
       const std::string& own = function.parameters[parameter].name;
       const std::string name = own.empty() ? fmt::format("argument {}", parameter + 1) : own;
       arguments.insert(given[parameter]);
       if (own == "return" || own == "this") continue;
-      call.arguments.push_back(given[parameter] == no_index
-                                   ? NamedValue{.name = name, .text = name}
+      call.arguments.push_back(given[parameter] == support::no_index
+                                   ? model::NamedValue{.name = name, .text = name}
                                    : named_value(world, excess.values, given[parameter], name));
     }
   }
   for (const Term term : excess.deciding) {
     const Input& input = world.inputs[term->value];
-    const NamedValue value = named_value(world, excess.values, term->value, input.label);
+    const model::NamedValue value = named_value(world, excess.values, term->value, input.label);
     const bool goes_without_saying = value.text == value.name || (input.usual == 'a' && value.value == 'a');
     if (!arguments.contains(term->value) && !goes_without_saying &&
         std::ranges::count(witness.inputs, value) == 0)
@@ -63,7 +64,8 @@ std::vector<const Request*> unmatched(const Run& run, const Run& other) {
 code::CodeRef responsible_call(const Builds& builds, Side side, const std::vector<code::CodeRef>& calls) {
   const auto rank = [&](code::CodeRef call) {
     const bool is_own = !builds.symbol(side, call.symbol).in_library;
-    const bool is_kept = side == Side::now || builds.matching.counterpart(side, call.symbol) != no_index;
+    const bool is_kept =
+        side == Side::now || builds.matching.counterpart(side, call.symbol) != support::no_index;
     return std::pair(is_own && is_kept, is_own && builds.matching.is_changed(side, call.symbol));
   };
   return *std::ranges::max_element(calls.rbegin(), calls.rend(), {}, rank);
@@ -71,21 +73,21 @@ code::CodeRef responsible_call(const Builds& builds, Side side, const std::vecto
 
 /// A function that changed, and through which the release freed more blocks than this build does; or
 /// no_index.
-Index function_that_freed(const Builds& builds, const Both<Run>& runs) {
-  std::map<Index, int> surplus;  // by today's function
+support::Index function_that_freed(const Builds& builds, const Both<Run>& runs) {
+  std::map<support::Index, int> surplus;  // by today's function
   for (const Side side : both_sides) {
     std::vector<std::vector<code::CodeRef>> frees = runs[side].outside_frees;
     for (const Request& request : runs[side].requests) frees.push_back(request.freed_by);
     for (const std::vector<code::CodeRef>& calls : frees) {
       if (calls.empty()) continue;
-      const Index function = responsible_call(builds, side, calls).symbol;
+      const support::Index function = responsible_call(builds, side, calls).symbol;
       if (builds.matching.is_changed(side, function))
         surplus[side == Side::now ? function : builds.matching.counterpart(side, function)] +=
             side == Side::then ? 1 : -1;
     }
   }
   const auto most = std::ranges::max_element(surplus, {}, [](const auto& entry) { return entry.second; });
-  return most != surplus.end() && most->second > 0 ? most->first : no_index;
+  return most != surplus.end() && most->second > 0 ? most->first : support::no_index;
 }
 
 std::string bytes_in_words(Bytes bytes) {
@@ -115,15 +117,17 @@ ApiGrowth describe_excess(const World& world, const Excess& excess) {
     return std::transform_reduce(run.requests.begin(), run.requests.end(), Bytes{0}, std::plus{},
                                  std::mem_fn(&Request::bytes));
   };
-  if (const Index function = function_that_freed(world.builds, runs);
-      function != no_index && total(runs.now) <= total(runs.then)) {
-    growth.responsible = place_of(world.builds, {function, no_index});
+  if (const support::Index function = function_that_freed(world.builds, runs);
+      function != support::no_index && total(runs.now) <= total(runs.then)) {
+    growth.responsible = place_of(world.builds, {function, support::no_index});
     growth.what = "no longer frees a block that it freed in the release";
     return growth;
   }
   if (added.empty() || added.front()->calls.empty()) {
-    const Index subject = std::ranges::find_if(excess.scenario.steps, &Step::is_subject)->function.now;
-    if (subject != no_index) growth.responsible = place_of(world.builds, {subject, no_index});
+    const support::Index subject =
+        std::ranges::find_if(excess.scenario.steps, &Step::is_subject)->function.now;
+    if (subject != support::no_index)
+      growth.responsible = place_of(world.builds, {subject, support::no_index});
     growth.what = "makes the same requests, but frees a block later or not at all";
     return growth;
   }

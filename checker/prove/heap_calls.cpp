@@ -46,22 +46,24 @@ void add_conjuncts(Term guard, TermList& guards) {
 }  // namespace
 
 /// Whether a parameter is a flag or a count that decides which requests a function makes.
-bool HeapCalls::decides_heap_use(Side side, Index function, std::size_t parameter, int depth) {
+bool HeapCalls::decides_heap_use(Side side, support::Index function, std::size_t parameter, int depth) {
   if (const auto [entry, added] = deciding_.try_emplace({side, function, parameter}, false); !added)
     return entry->second;
   code::Evaluator& evaluator = builds_.code[side]->evaluator;
   const code::Symbol& symbol = builds_.symbol(side, function);
   const auto decides = [&](const code::Call& call) {
-    const bool allocates =
-        call.root != nullptr ? call.root->allocates() : std::ranges::any_of(call.targets, [&](Index target) {
-          return evaluator.graph.effects(target).allocates;
-        });
+    const bool allocates = call.root != nullptr
+                               ? call.root->allocates()
+                               : std::ranges::any_of(call.targets, [&](support::Index target) {
+                                   return evaluator.graph.effects(target).allocates;
+                                 });
     if (!allocates) return false;
-    const Index block = symbol.block_of(call.instruction);
+    const support::Index block = symbol.block_of(call.instruction);
     TermList deciding = evaluator.guards(function, block);
     deciding.push_back(evaluator.value({function, symbol.operands(call.instruction).front()}));
-    for (Index loop = symbol.blocks[block].loop; loop != no_index; loop = symbol.loops[loop].outer) {
-      if (symbol.loops[loop].limit != no_index)
+    for (support::Index loop = symbol.blocks[block].loop; loop != support::no_index;
+         loop = symbol.loops[loop].outer) {
+      if (symbol.loops[loop].limit != support::no_index)
         deciding.push_back(evaluator.value({function, symbol.loops[loop].limit}));
     }
     if (mentions_parameter(deciding, parameter)) return true;
@@ -79,7 +81,7 @@ bool HeapCalls::decides_heap_use(Side side, Index function, std::size_t paramete
   return deciding_[{side, function, parameter}] = found;
 }
 
-void HeapCalls::collect(Side side, Index function, Caller& caller, std::vector<HeapCall>& calls) {
+void HeapCalls::collect(Side side, support::Index function, Caller& caller, std::vector<HeapCall>& calls) {
   code::Evaluator& evaluator = builds_.code[side]->evaluator;
   const code::CallGraph& graph = evaluator.graph;
   const code::Symbol& symbol = builds_.symbol(side, function);
@@ -87,17 +89,18 @@ void HeapCalls::collect(Side side, Index function, Caller& caller, std::vector<H
   const auto in_common = [&](Term term) { return common_.import(side, caller.function, bound(term)); };
   for (const code::Call& call : graph.calls(function)) {
     const code::CodeRef ref{function, call.instruction};
-    const Index direct =
-        call.resolution == code::Resolution::direct && call.root == nullptr ? call.targets[0] : no_index;
+    const support::Index direct = call.resolution == code::Resolution::direct && call.root == nullptr
+                                      ? call.targets[0]
+                                      : support::no_index;
     HeapCall own{
         .place = ref, .name = graph.callee_name(ref), .loops = caller.loops, .guards = caller.guards};
-    own.is_unknown = direct != no_index
+    own.is_unknown = direct != support::no_index
                          ? graph.is_unknown(direct) && !builds_.symbol(side, direct).is_defined()
                          : call.resolution == code::Resolution::unknown;
     if (call.root != nullptr && !call.root->internal)
       own.effects = {.allocates = call.root->allocates(), .frees = call.root->frees != 0};
     for (const auto* list : {&call.targets, &call.callbacks}) {
-      for (const Index target : *list) {
+      for (const support::Index target : *list) {
         const code::Effects& more = graph.effects(target);
         own.effects.allocates |= more.allocates;
         own.effects.frees |= more.frees;
@@ -107,19 +110,21 @@ void HeapCalls::collect(Side side, Index function, Caller& caller, std::vector<H
     if (!own.is_unknown && !own.effects.allocates && !own.effects.frees && !own.effects.calls_unknown)
       continue;
 
-    const Index block = symbol.block_of(call.instruction);
+    const support::Index block = symbol.block_of(call.instruction);
     own.block = caller.depth == 0 ? block : caller.block;
-    for (Index loop = symbol.blocks[block].loop; loop != no_index; loop = symbol.loops[loop].outer) {
-      const Index limit = symbol.loops[loop].limit;
-      own.loops.push_back(limit == no_index ? nullptr : in_common(evaluator.value({function, limit})));
+    for (support::Index loop = symbol.blocks[block].loop; loop != support::no_index;
+         loop = symbol.loops[loop].outer) {
+      const support::Index limit = symbol.loops[loop].limit;
+      own.loops.push_back(limit == support::no_index ? nullptr
+                                                     : in_common(evaluator.value({function, limit})));
     }
     for (const Term guard : is_in_interpreter_ ? TermList() : evaluator.guards(function, block))
       add_conjuncts(in_common(guard), own.guards);
     if (std::ranges::any_of(own.guards, [](Term guard) { return guard->is(0); })) continue;
 
-    const bool is_helper = direct != no_index && builds_.symbol(side, direct).is_read() &&
+    const bool is_helper = direct != support::no_index && builds_.symbol(side, direct).is_read() &&
                            !builds_.symbol(side, direct).in_library &&
-                           builds_.matching.counterpart(side, direct) == no_index;
+                           builds_.matching.counterpart(side, direct) == support::no_index;
     TermList arguments = evaluator.arguments(ref);
     if (is_helper && caller.depth < deepest_helper && calls.size() < most_calls) {
       std::ranges::transform(arguments, arguments.begin(), bound);
@@ -133,11 +138,11 @@ void HeapCalls::collect(Side side, Index function, Caller& caller, std::vector<H
       continue;
     }
     // Any root allocator is as good as another here: sizes are compared site by site.
-    const bool goes_by_name = direct == no_index || builds_.symbol(side, direct).in_library;
-    own.callee = call.root != nullptr ? Digest{own.effects.allocates}
-                 : goes_by_name       ? digest_of(own.name.substr(own.name.rfind(':') + 1))
+    const bool goes_by_name = direct == support::no_index || builds_.symbol(side, direct).in_library;
+    own.callee = call.root != nullptr ? support::Digest{own.effects.allocates}
+                 : goes_by_name       ? support::digest_of(own.name.substr(own.name.rfind(':') + 1))
                                       : builds_.matching.identity(side, direct) + 2;
-    for (std::size_t i = 0; direct != no_index && i < arguments.size(); ++i) {
+    for (std::size_t i = 0; direct != support::no_index && i < arguments.size(); ++i) {
       const Term argument = bound(arguments[i]);
       const bool is_function =
           argument->is(Source::address) && builds_.symbol(side, argument->value).is_function();
@@ -155,17 +160,18 @@ void HeapCalls::collect(Side side, Index function, Caller& caller, std::vector<H
   }
 }
 
-Bytes HeapCalls::most_on_a_path(Side side, Index function, const std::vector<HeapCall>& calls,
-                                Digest callee) const {
+Bytes HeapCalls::most_on_a_path(Side side, support::Index function, const std::vector<HeapCall>& calls,
+                                support::Digest callee) const {
   const code::Symbol& symbol = builds_.symbol(side, function);
   if (!symbol.is_read()) return 0;
   std::vector<Bytes> counts(symbol.blocks.size());
   for (const HeapCall& call : calls) counts[call.block] += call.callee == callee ? 1 : 0;
-  std::vector<std::vector<Index>> edges;
+  std::vector<std::vector<support::Index>> edges;
   edges.reserve(symbol.blocks.size());
-  for (Index block = 0; block < symbol.blocks.size(); ++block) edges.push_back(symbol.successors(block));
+  for (support::Index block = 0; block < symbol.blocks.size(); ++block)
+    edges.push_back(symbol.successors(block));
   Bytes most = 0;
-  for (const Index block : code::costliest_blocks(symbol, edges, counts)) most += counts[block];
+  for (const support::Index block : code::costliest_blocks(symbol, edges, counts)) most += counts[block];
   return most;
 }
 
@@ -180,9 +186,9 @@ std::string HeapCalls::difference(const HeapCall& was, const HeapCall& now) {
   return is_no_more_often ? "" : "under other conditions";
 }
 
-std::vector<CallChange> HeapCalls::changes_in(Index function) {
+std::vector<CallChange> HeapCalls::changes_in(support::Index function) {
   is_in_interpreter_ = builds_.graph(Side::now).serves_interpreter(function);
-  const Both<Index> functions = {builds_.matching.counterpart(Side::now, function), function};
+  const Both<support::Index> functions = {builds_.matching.counterpart(Side::now, function), function};
   Both<std::vector<HeapCall>> calls;
   for (const Side side : both_sides) {
     Caller outermost{.function = functions[side]};
@@ -237,7 +243,7 @@ std::vector<CallChange> HeapCalls::changes_in(Index function) {
   const auto dropped = std::ranges::find_if(
       calls.then, [&](const HeapCall& call) { return frees_only(call) && !is_on_another_branch(call); });
   if (frees_less && !allocates_less && dropped != calls.then.end())
-    changes.push_back({.place = {function, no_index},
+    changes.push_back({.place = {function, support::no_index},
                        .change = fmt::format("has lost a call of {}(), which frees", dropped->name)});
   return changes;
 }

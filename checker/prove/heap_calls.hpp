@@ -29,14 +29,14 @@ class HeapCalls {
       : builds_(builds), common_(common), sizes_(sizes), held_requests_(held_requests) {}
 
   /// The changes in one of this build's functions that has a counterpart.
-  std::vector<CallChange> changes_in(Index function);
+  std::vector<CallChange> changes_in(support::Index function);
 
  private:
   struct HeapCall {
     code::CodeRef place;
-    Index block = 0;  ///< of the outermost function
+    support::Index block = 0;  ///< of the outermost function
     std::string name;
-    Digest callee = 0;
+    support::Digest callee = 0;
     code::Effects effects;
     bool is_unknown = false;  ///< the callee itself has no source
     TermList arguments;       ///< those that decide what it takes, apart from sizes
@@ -45,18 +45,18 @@ class HeapCalls {
   };
   /// What a helper's calls inherit from the call of the helper.
   struct Caller {
-    Index function = 0;  ///< the outermost
+    support::Index function = 0;  ///< the outermost
     std::optional<code::Rewriter> bind;
     TermList loops;
     TermList guards;
     int depth = 0;
-    Index block = 0;
+    support::Index block = 0;
   };
 
-  void collect(Side side, Index function, Caller& caller, std::vector<HeapCall>& calls);
-  bool decides_heap_use(Side side, Index function, std::size_t parameter, int depth);
-  [[nodiscard]] Bytes most_on_a_path(Side side, Index function, const std::vector<HeapCall>& calls,
-                                     Digest callee) const;
+  void collect(Side side, support::Index function, Caller& caller, std::vector<HeapCall>& calls);
+  bool decides_heap_use(Side side, support::Index function, std::size_t parameter, int depth);
+  [[nodiscard]] Bytes most_on_a_path(Side side, support::Index function, const std::vector<HeapCall>& calls,
+                                     support::Digest callee) const;
   std::string difference(const HeapCall& was, const HeapCall& now);
 
   const Builds& builds_;
@@ -64,7 +64,7 @@ class HeapCalls {
   SizeComparison& sizes_;
   const std::set<code::CodeRef>& held_requests_;
   bool is_in_interpreter_ = false;
-  std::map<std::tuple<Side, Index, std::size_t>, bool> deciding_;
+  std::map<std::tuple<Side, support::Index, std::size_t>, bool> deciding_;
 };
 
 }  // namespace memcontract::prove

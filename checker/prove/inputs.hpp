@@ -22,10 +22,10 @@ struct Input {
   std::uint64_t usual = 1;  ///< its value unless another is needed
   int indirections = 0;     ///< how many pointers lead to it
   /// For one of several readings of a register or a function: the input that is the first of them.
-  Index first_reading = no_index;
+  support::Index first_reading = support::no_index;
   /// The other build has no such field, variable or parameter, or has another one there.
   bool is_one_sided = false;
-  Digest field = 0;  ///< the place that it was first read as
+  support::Digest field = 0;  ///< the place that it was first read as
   Term term = nullptr;
 };
 
@@ -35,7 +35,7 @@ class Inputs {
 
   /// The input with that identity. If it is new, `describe` fills it in, and it is `bits` wide from then on.
   template <class Describe>
-  Index find(Digest identity, int bits, const Describe& describe) {
+  support::Index find(support::Digest identity, int bits, const Describe& describe) {
     const auto [entry, added] = known_.try_emplace(identity, all_.size());
     if (added) {
       Input input = describe();
@@ -58,7 +58,7 @@ class Inputs {
  private:
   Terms& terms_;
   std::deque<Input> all_;
-  std::unordered_map<Digest, Index> known_;
+  std::unordered_map<support::Digest, support::Index> known_;
 };
 
 }  // namespace memcontract::prove

@@ -17,7 +17,8 @@ constexpr std::int64_t most_steps_in_a_run = 1'500'000;
 constexpr int rounds_of_an_endless_loop = 3;
 constexpr std::int64_t steps_to_make_a_term = 12;
 
-bool makes_calls(const code::Symbol& function, const code::CallGraph& graph, Index index, Index loop) {
+bool makes_calls(const code::Symbol& function, const code::CallGraph& graph, support::Index index,
+                 support::Index loop) {
   return std::ranges::any_of(graph.calls(index), [&](const code::Call& call) {
     return function.loop_contains(loop, function.block_of(call.instruction));
   });
@@ -42,7 +43,7 @@ Run Machine::run(std::size_t step_count) {
   const Total nothing{.term = terms_.constant(total_bits(pointer_bits_), 0)};
   live_ = nothing;
   try {
-    if (!scenario_.from_any_state && scenario_.steps.front().function[side_] != no_index) {
+    if (!scenario_.from_any_state && scenario_.steps.front().function[side_] != support::no_index) {
       run_constructors();
       live_ = nothing;
       run_.reads_state = false;
@@ -57,7 +58,7 @@ Run Machine::run(std::size_t step_count) {
 }
 
 void Machine::run_constructors() {
-  for (const Index function : graph_.constructors()) run_later(function, {});
+  for (const support::Index function : graph_.constructors()) run_later(function, {});
 }
 
 void Machine::run_step(const Step& step) {
@@ -65,14 +66,14 @@ void Machine::run_step(const Step& step) {
   is_rising_ = true;
   readings_.clear();
   read_here_.clear();
-  const Index function = step.function[side_];
+  const support::Index function = step.function[side_];
   Value made = number(pointer_bits_, 0);
-  if (function == no_index) {
+  if (function == support::no_index) {
     run_constructors();
   } else {
     const code::Symbol& symbol = program_.symbols[function];
     Values arguments;
-    for (Index parameter = 0; parameter < symbol.parameters.size(); ++parameter)
+    for (support::Index parameter = 0; parameter < symbol.parameters.size(); ++parameter)
       arguments.push_back(argument(step, function, parameter));
     may_settle_ = is_start_up(symbol);
     try {
@@ -92,14 +93,14 @@ void Machine::run_step(const Step& step) {
   run_.steps.back().is_finished = true;
 }
 
-Value Machine::argument(const Step& step, Index function, Index parameter) {
+Value Machine::argument(const Step& step, support::Index function, support::Index parameter) {
   const code::Symbol& symbol = program_.symbols[function];
   const code::Parameter& declared = symbol.parameters[parameter];
   const Instruction& x = symbol.instructions[parameter];
-  const Index identity = world_.builds.parameter_identity(side_, function, parameter);
+  const support::Index identity = world_.builds.parameter_identity(side_, function, parameter);
   if (const auto handle = step.handles.find(identity);
       handle != step.handles.end() && handle->second < handles_.size()) {
-    run_.steps.back().arguments.push_back(no_index);
+    run_.steps.back().arguments.push_back(support::no_index);
     // An app does not go on with an object that it failed to get.
     require(apply(Op::less, 1, number(pointer_bits_, 0), resize(handles_[handle->second], pointer_bits_)));
     if (!declared.pointee.ends_with('*')) return resize(handles_[handle->second], x.bits);
@@ -111,7 +112,7 @@ Value Machine::argument(const Step& step, Index function, Index parameter) {
   const bool is_own_object = parameter == 0 && !declared.pointee.empty() &&
                              !declared.pointee.ends_with('*') && declared.pointee != "void" &&
                              !declared.pointee.starts_with("std::") && declared.name != "return";
-  Hasher name;
+  support::Hasher name;
   if (is_own_object) {
     name.add(world_.builds.symbol(Side::now, step.function.now).parameters.empty()
                  ? declared.pointee
@@ -120,14 +121,14 @@ Value Machine::argument(const Step& step, Index function, Index parameter) {
     name.add(step.function.now)
         .add(step.arguments)
         .add(identity)
-        .add(identity == no_index ? declared.name : "");
+        .add(identity == support::no_index ? declared.name : "");
   }
-  const Index index = world_.inputs.find(name.digest(), x.bits, [&] {
+  const support::Index index = world_.inputs.find(name.digest(), x.bits, [&] {
     return Input{.label = declared.name.empty() ? fmt::format("argument {}", parameter + 1) : declared.name,
                  .kind = scenario_.from_any_state ? InputKind::state : InputKind::argument,
                  .is_pointer = x.is_pointer,
                  .usual = x.bits == 1 ? 1 : 1 + step.arguments,
-                 .is_one_sided = identity == no_index};
+                 .is_one_sided = identity == support::no_index};
   });
   run_.steps.back().arguments.push_back(index);
   if (x.is_pointer && !outside_.contains(index)) lay_out_container(index, declared);
@@ -145,7 +146,7 @@ void Machine::cut(std::string reason) {
   throw CutShort();
 }
 
-Machine::Values Machine::call_function(Index function, const Values& arguments) {
+Machine::Values Machine::call_function(support::Index function, const Values& arguments) {
   const code::Symbol& symbol = program_.symbols[function];
   run_.met_interpreter = graph_.is_interpreter(function);
   if (run_.met_interpreter) cut(fmt::format("{}() is part of an interpreter", symbol.name));
@@ -164,22 +165,22 @@ Machine::Values Machine::call_function(Index function, const Values& arguments) 
   const std::uint64_t stack_start = stack_end_;
   calls_.push_back({function, 0});
   int endless_rounds = 0;
-  for (Index block = 0;;) {
-    const Index last = symbol.last_of(block);
+  for (support::Index block = 0;;) {
+    const support::Index last = symbol.last_of(block);
     spend(last - symbol.blocks[block].first + 1);
-    for (Index at = symbol.blocks[block].first; at < last; ++at) execute(frame, at);
+    for (support::Index at = symbol.blocks[block].first; at < last; ++at) execute(frame, at);
     calls_.back().instruction = last;
     if (symbol.instructions[last].op == Op::leave) {
       Values results;
-      for (const Index result : symbol.operands(last)) results.push_back(operand(frame, result));
+      for (const support::Index result : symbol.operands(last)) results.push_back(operand(frame, result));
       calls_.pop_back();
       objects_.erase(objects_.lower_bound(stack_start), objects_.lower_bound(stack_end_));
       stack_end_ = stack_start;
       return results;
     }
-    const Index next = next_block(frame, last);
-    if (const Index loop = symbol.blocks[next].loop;
-        next <= block && loop != no_index && symbol.loops[loop].endless) {
+    const support::Index next = next_block(frame, last);
+    if (const support::Index loop = symbol.blocks[next].loop;
+        next <= block && loop != support::no_index && symbol.loops[loop].endless) {
       if (!may_settle_ && !makes_calls(symbol, graph_, function, loop)) throw Crash();
       if (++endless_rounds >= rounds_of_an_endless_loop) throw Settled();
     }
@@ -188,13 +189,13 @@ Machine::Values Machine::call_function(Index function, const Values& arguments) 
   }
 }
 
-Index Machine::next_block(Frame& frame, Index at) {
+support::Index Machine::next_block(Frame& frame, support::Index at) {
   const Op op = frame.symbol.instructions[at].op;
   const auto operands = frame.symbol.operands(at);
   if (op == Op::unreachable) throw Crash();
   if (op == Op::jump) return operands[0];
   const Value chooser = operand(frame, operands[0]);
-  for (Index position = 2; position < operands.size(); position += 2) {
+  for (support::Index position = 2; position < operands.size(); position += 2) {
     if (decide(apply(Op::equal, 1, chooser, operand(frame, operands[position])), position))
       return operands[position + 1];
   }
@@ -202,10 +203,10 @@ Index Machine::next_block(Frame& frame, Index at) {
 }
 
 /// All phis of a block take their values at once.
-void Machine::enter_block(Frame& frame, Index from, Index to) {
-  const Index first = frame.symbol.blocks[to].first;
+void Machine::enter_block(Frame& frame, support::Index from, support::Index to) {
+  const support::Index first = frame.symbol.blocks[to].first;
   Values incoming;
-  for (Index at = first; frame.symbol.instructions[at].op == Op::phi; ++at) {
+  for (support::Index at = first; frame.symbol.instructions[at].op == Op::phi; ++at) {
     const auto operands = frame.symbol.operands(at);
     std::size_t position = 0;
     while (position + 2 < operands.size() && operands[position] != from) position += 2;
@@ -214,14 +215,14 @@ void Machine::enter_block(Frame& frame, Index from, Index to) {
   std::ranges::copy(incoming, frame.values.begin() + first);
 }
 
-const Value& Machine::operand(Frame& frame, Index instruction) {
+const Value& Machine::operand(Frame& frame, support::Index instruction) {
   Value& value = frame.values[instruction];
   if (value.bits != 0) return value;
   if (instruction >= frame.symbol.first_executed()) throw Crash();
   return value = compute(frame, frame.symbol.instructions[instruction]);
 }
 
-void Machine::execute(Frame& frame, Index at) {
+void Machine::execute(Frame& frame, support::Index at) {
   const Instruction& x = frame.symbol.instructions[at];
   const auto operands = frame.symbol.operands(x);
   calls_.back().instruction = at;
@@ -252,7 +253,7 @@ Value Machine::compute(Frame& frame, const Instruction& x) {
     case Op::raised:
       return number(x.bits, 0);
     case Op::opaque:
-      return reading(digest_of("assembly"), "what assembly gives", x);
+      return reading(support::digest_of("assembly"), "what assembly gives", x);
     case Op::variadic_area:
       return number(x.bits, variadic_area(frame));
     case Op::stack_slot: {
@@ -325,7 +326,7 @@ Value Machine::choose(const Value& condition, const Value& if_true, const Value&
   return chosen;
 }
 
-bool Machine::decide(const Value& condition, Index option) {
+bool Machine::decide(const Value& condition, support::Index option) {
   const bool holds = condition.number != 0;
   run_.is_loose = run_.is_loose || condition.is_loose;
   if (condition.term == nullptr) return holds;
@@ -346,13 +347,13 @@ void Machine::require(const Value& condition) {
   if (run_.decisions.size() > known) run_.decisions.back().is_assumed = true;
 }
 
-Value Machine::input(Index index, int bits) {
+Value Machine::input(support::Index index, int bits) {
   run_.inputs.insert(index);
   return resize(from_term(world_.inputs[index].term), bits);
 }
 
 /// The next value of something that can give another one each time.
-Value Machine::reading(Digest source, const std::string& label, const Instruction& x) {
+Value Machine::reading(support::Digest source, const std::string& label, const Instruction& x) {
   // A loop that waits for the hardware has to end, whichever way it tests.
   constexpr int most_inputs_in_one_place = 4;
   if (const int count = ++read_here_[calls_.empty() ? code::CodeRef{} : calls_.back()];
@@ -362,18 +363,19 @@ Value Machine::reading(Digest source, const std::string& label, const Instructio
         .number = answers[count % answers.size()] & code::all_ones(x.bits), .bits = x.bits, .is_loose = true};
   }
   const int ordinal = readings_[source]++;
-  Index first = no_index;
-  Index index = no_index;
+  support::Index first = support::no_index;
+  support::Index index = support::no_index;
   for (const int number : {0, ordinal}) {
-    index = world_.inputs.find(Hasher().add(source).add(run_.steps.size()).add(number).digest(), x.bits, [&] {
-      return Input{.label = number == 0 ? label : fmt::format("{}, read {} times", label, number + 1),
-                   .kind = InputKind::environment,
-                   .is_pointer = x.is_pointer,
-                   .usual = 0,
-                   .indirections = number,
-                   .first_reading = first};
-    });
-    if (first == no_index) first = index;
+    index = world_.inputs.find(
+        support::Hasher().add(source).add(run_.steps.size()).add(number).digest(), x.bits, [&] {
+          return Input{.label = number == 0 ? label : fmt::format("{}, read {} times", label, number + 1),
+                       .kind = InputKind::environment,
+                       .is_pointer = x.is_pointer,
+                       .usual = 0,
+                       .indirections = number,
+                       .first_reading = first};
+        });
+    if (first == support::no_index) first = index;
   }
   return input(index, x.bits);
 }

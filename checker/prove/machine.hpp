@@ -28,11 +28,11 @@ class Machine {
   struct CutShort {};
 
   struct Frame {
-    Index function = 0;
+    support::Index function = 0;
     const code::Symbol& symbol;
     Values values;
     Values extra_arguments;
-    std::map<Index, Values> results;  ///< of calls that return several scalars
+    std::map<support::Index, Values> results;  ///< of calls that return several scalars
   };
 
   struct Object {
@@ -44,13 +44,13 @@ class Machine {
     bool is_freed = false;
     /// From this offset on, it was written at a place or for a length that depends on inputs.
     std::int64_t loose_from = Contents::reach;
-    Total cost;                ///< of a block
-    Index request = no_index;  ///< of a block
+    Total cost;                                  ///< of a block
+    support::Index request = support::no_index;  ///< of a block
   };
 
   /// Memory whose contents are inputs.
   struct Origin {
-    Digest identity = 0;
+    support::Digest identity = 0;
     std::string label;
     InputKind kind = InputKind::memory;
     bool is_pointer = false;  ///< the label is that of a pointer to it, and not its own
@@ -68,13 +68,13 @@ class Machine {
   // Steps and instructions.
   void run_constructors();
   void run_step(const Step& step);
-  Value argument(const Step& step, Index function, Index parameter);
-  void lay_out_container(Index pointer, const code::Parameter& parameter);
-  Values call_function(Index function, const Values& arguments);
-  Index next_block(Frame& frame, Index at);
-  void enter_block(Frame& frame, Index from, Index to);
-  void execute(Frame& frame, Index at);
-  const Value& operand(Frame& frame, Index instruction);
+  Value argument(const Step& step, support::Index function, support::Index parameter);
+  void lay_out_container(support::Index pointer, const code::Parameter& parameter);
+  Values call_function(support::Index function, const Values& arguments);
+  support::Index next_block(Frame& frame, support::Index at);
+  void enter_block(Frame& frame, support::Index from, support::Index to);
+  void execute(Frame& frame, support::Index at);
+  const Value& operand(Frame& frame, support::Index instruction);
   Value compute(Frame& frame, const code::Instruction& x);
   void spend(std::int64_t steps);
   [[noreturn]] void cut(std::string reason);
@@ -90,17 +90,17 @@ class Machine {
     return value.bits == bits ? value : apply(code::Op::zero_extend, bits, value);
   }
   Value choose(const Value& condition, const Value& if_true, const Value& if_false);
-  bool decide(const Value& condition, Index option = 0);
+  bool decide(const Value& condition, support::Index option = 0);
   void require(const Value& condition);
-  Value input(Index index, int bits);
-  Value reading(Digest source, const std::string& label, const code::Instruction& x);
+  Value input(support::Index index, int bits);
+  Value reading(support::Digest source, const std::string& label, const code::Instruction& x);
 
   // Memory.
-  std::uint64_t address_of(Index symbol);
-  [[nodiscard]] Index function_at(const Value& address) const;
+  std::uint64_t address_of(support::Index symbol);
+  [[nodiscard]] support::Index function_at(const Value& address) const;
   std::uint64_t add_object(Object object);
   std::pair<std::uint64_t, Object*> object_at(std::uint64_t address);
-  Object& outside_object(Index pointer);
+  Object& outside_object(support::Index pointer);
   Cell input_cell(Origin origin);
   Value without_choices(Value address);
   [[nodiscard]] Term outside_pointer(Term address) const;
@@ -112,20 +112,20 @@ class Machine {
   Value read_cell(const Cell& cell, const code::Instruction& x);
   Value read_initial(const Cell& cell);
   Value read_input(const Cell& cell, const code::Instruction& x);
-  Value string_end(Index origin);
+  Value string_end(support::Index origin);
   void store(const Value& address, const Value& value);
   void write(const Value& address, const std::vector<Cell>& cells, const Value& length);
   Value string_length(const Value& address);
   std::uint64_t variadic_area(const Frame& frame);
 
   // Calls.
-  Values call(Frame& frame, Index at);
-  Values call_target(Index target, const Values& arguments, const code::Instruction& x);
+  Values call(Frame& frame, support::Index at);
+  Values call_target(support::Index target, const Values& arguments, const code::Instruction& x);
   Values call_pointer(const code::Call& call, const Value& pointer, const Values& arguments,
                       const code::Instruction& x);
   std::optional<Value> call_primitive(const std::string& name, const Values& arguments);
-  Value call_sourceless(Index function, const Values& arguments, const code::Instruction& x);
-  void run_later(Index function, Values arguments);
+  Value call_sourceless(support::Index function, const Values& arguments, const code::Instruction& x);
+  void run_later(support::Index function, Values arguments);
   Value call_root(const code::RootAllocator& root, const Values& arguments);
   Value allocate(const code::RootAllocator& root, const Value& size);
   Object* release(const code::RootAllocator& root, const Value& pointer);
@@ -150,11 +150,11 @@ class Machine {
   Total live_;
   bool is_rising_ = false;  ///< the step's last peak is the total as it is now
   std::unordered_set<Term> decided_;
-  std::map<Digest, int> readings_;          ///< by source
-  std::map<code::CodeRef, int> read_here_;  ///< by instruction
+  std::map<support::Digest, int> readings_;  ///< by source
+  std::map<code::CodeRef, int> read_here_;   ///< by instruction
 
-  std::map<std::uint64_t, Object> objects_;  ///< by address
-  std::map<Index, Object> outside_;          ///< by the input that points there
+  std::map<std::uint64_t, Object> objects_;   ///< by address
+  std::map<support::Index, Object> outside_;  ///< by the input that points there
   std::vector<Origin> origins_;
   std::uint64_t stack_end_ = 0;
   std::uint64_t heap_end_ = 0;

@@ -21,12 +21,13 @@ constexpr std::size_t most_kept_calls = 24;
 
 }  // namespace
 
-Machine::Values Machine::call(Frame& frame, Index at) {
+Machine::Values Machine::call(Frame& frame, support::Index at) {
   const Instruction& x = frame.symbol.instructions[at];
   Values arguments;
-  for (const Index argument : frame.symbol.arguments(at)) arguments.push_back(operand(frame, argument));
+  for (const support::Index argument : frame.symbol.arguments(at))
+    arguments.push_back(operand(frame, argument));
   const code::Call& known = graph_.call({frame.function, at});
-  if (const Index direct = frame.symbol.direct_callee(at); direct != no_index)
+  if (const support::Index direct = frame.symbol.direct_callee(at); direct != support::no_index)
     return known.root != nullptr ? Values{call_root(*known.root, arguments)}
                                  : call_target(direct, arguments, x);
   return call_pointer(known, without_choices(operand(frame, frame.symbol.operands(at).front())), arguments,
@@ -36,21 +37,21 @@ Machine::Values Machine::call(Frame& frame, Index at) {
 Machine::Values Machine::call_pointer(const code::Call& known, const Value& pointer, const Values& arguments,
                                       const Instruction& x) {
   run_.is_loose = run_.is_loose || pointer.is_loose;
-  Index target = function_at(pointer);
-  const bool allocates_itself = target != no_index && graph_.effects(target).allocates;
+  support::Index target = function_at(pointer);
+  const bool allocates_itself = target != support::no_index && graph_.effects(target).allocates;
   if (known.root != nullptr && !allocates_itself) return {call_root(*known.root, arguments)};
-  if (target == no_index && pointer.term == nullptr) throw Crash();
-  if (target == no_index) {
+  if (target == support::no_index && pointer.term == nullptr) throw Crash();
+  if (target == support::no_index) {
     const Term origin = code::variables_in({pointer.term}).front();
     const InputKind kind = world_.inputs[origin->value].kind;
     const bool is_from_app = kind == InputKind::argument || kind == InputKind::memory;
     // What an app's own callback takes is the app's business.
     if (known.targets.empty() || (is_from_app && known.resolution != code::Resolution::listed))
       return {x.bits == 0 ? Value{}
-                          : reading(Hasher().add("callback").add(origin->value).digest(),
+                          : reading(support::Hasher().add("callback").add(origin->value).digest(),
                                     "what a callback returns", x)};
     const Value choice = input(
-        world_.inputs.find(Hasher().add("target").add(origin->value).digest(), 32,
+        world_.inputs.find(support::Hasher().add("target").add(origin->value).digest(), 32,
                            [&] {
                              const bool is_sure = known.resolution != code::Resolution::by_type;
                              return Input{.label = "the target of " + world_.inputs[origin->value].label,
@@ -59,7 +60,7 @@ Machine::Values Machine::call_pointer(const code::Call& known, const Value& poin
         32);
     run_.is_loose = run_.is_loose || known.targets.size() > most_tried_targets;
     target = known.targets.front();
-    for (Index i = 1;
+    for (support::Index i = 1;
          i < std::min(known.targets.size(), most_tried_targets) && target == known.targets.front(); ++i) {
       const Value identity = number(32, world_.builds.matching.identity(side_, known.targets[i]));
       if (decide(apply(Op::equal, 1, choice, identity), i)) target = known.targets[i];
@@ -69,7 +70,7 @@ Machine::Values Machine::call_pointer(const code::Call& known, const Value& poin
   return root != nullptr ? Values{call_root(*root, arguments)} : call_target(target, arguments, x);
 }
 
-Machine::Values Machine::call_target(Index target, const Values& arguments, const Instruction& x) {
+Machine::Values Machine::call_target(support::Index target, const Values& arguments, const Instruction& x) {
   const code::Symbol& callee = program_.symbols[target];
   if (const auto result = call_primitive(callee.link_name, arguments)) return {*result};
   if (callee.is_read()) return call_function(target, arguments);
@@ -82,7 +83,7 @@ std::optional<Value> Machine::call_primitive(const std::string& name, const Valu
   if (name == "strlen" && arguments.size() == 1) return string_length(arguments[0]);
   if (name == "exit" && may_settle_) throw Settled();
   if (name == "memcontract_run" && arguments.size() == 2) {
-    if (const Index function = function_at(arguments[0]); function != no_index)
+    if (const support::Index function = function_at(arguments[0]); function != support::no_index)
       run_later(function, {arguments[1]});
     return Value{};
   }
@@ -110,16 +111,16 @@ std::optional<Value> Machine::call_primitive(const std::string& name, const Valu
 
 /// Runs a constructor, a task or a callback to its end or into its endless loop. Missing arguments are
 /// unknown.
-void Machine::run_later(Index function, Values arguments) {
+void Machine::run_later(support::Index function, Values arguments) {
   constexpr int deepest = 3;
   const code::Symbol& symbol = program_.symbols[function];
   if (!symbol.is_read() || later_depth_ >= deepest) return;
   // What cannot touch the heap is not worth the steps, unless it sets up the state that APIs start from.
   if (!symbol.runs_at_start && !graph_.effects(function).allocates && !graph_.effects(function).frees) return;
-  for (auto i = static_cast<Index>(arguments.size()); i < symbol.parameters.size(); ++i) {
+  for (auto i = static_cast<support::Index>(arguments.size()); i < symbol.parameters.size(); ++i) {
     const Instruction& x = symbol.instructions[i];
-    const Digest identity =
-        Hasher().add("later").add(world_.builds.matching.identity(side_, function)).add(i).digest();
+    const support::Digest identity =
+        support::Hasher().add("later").add(world_.builds.matching.identity(side_, function)).add(i).digest();
     arguments.push_back(input(world_.inputs.find(identity, x.bits,
                                                  [&] {
                                                    return Input{.label = symbol.parameters[i].name,
@@ -141,12 +142,12 @@ void Machine::run_later(Index function, Values arguments) {
   may_settle_ = might_settle;
 }
 
-Value Machine::call_sourceless(Index function, const Values& arguments, const Instruction& x) {
+Value Machine::call_sourceless(support::Index function, const Values& arguments, const Instruction& x) {
   const code::Symbol& callee = program_.symbols[function];
   const bool is_unknown = graph_.is_unknown(function);
   if (is_unknown) run_.unknown.insert(callee.name);
   const AddressSpace space = AddressSpace::of(pointer_bits_);
-  Hasher source = Hasher().add(callee.link_name);
+  support::Hasher source = support::Hasher().add(callee.link_name);
   for (const Value& given : arguments) {
     // `setting(A)` and `setting(B)` answer apart. Addresses on the stack and the heap differ between builds.
     if (given.term == nullptr && (given.number < space.stack || given.number >= space.end))
@@ -154,7 +155,8 @@ Value Machine::call_sourceless(Index function, const Values& arguments, const In
   }
   for (std::size_t i = 0; i < arguments.size(); ++i) {
     const Value& given = arguments[i];
-    if (const Index callback = function_at(given); callback != no_index && callee.link_name != "__cxa_atexit")
+    if (const support::Index callback = function_at(given);
+        callback != support::no_index && callee.link_name != "__cxa_atexit")
       run_later(callback, {});
     const auto [start, object] =
         given.term == nullptr ? object_at(given.number) : std::pair<std::uint64_t, Object*>();
@@ -165,10 +167,11 @@ Value Machine::call_sourceless(Index function, const Values& arguments, const In
     Cell rest = object->contents.at(offset);
     const bool is_empty = rest.kind == Cell::Kind::uninitialised;
     if (is_empty || (object->kind == Object::Kind::stack && object->size <= 8 && rest.value.number == 0)) {
-      const Digest identity = Hasher().add(callee.link_name).add(i).digest();
+      const support::Digest identity = support::Hasher().add(callee.link_name).add(i).digest();
       const std::int64_t length = is_empty ? std::min(rest.length, Contents::reach) : object->size;
       rest = input_cell(
-          {.identity = Hasher().add(identity).add(run_.steps.size()).add(readings_[identity]++).digest(),
+          {.identity =
+               support::Hasher().add(identity).add(run_.steps.size()).add(readings_[identity]++).digest(),
            .label = fmt::format("what {}() writes", callee.name),
            .kind = InputKind::environment});
       rest.length = length;
@@ -201,13 +204,13 @@ Value Machine::allocate(const RootAllocator& root, const Value& size) {
       .size = static_cast<std::int64_t>(addresses),
       .contents = Contents(root.zeroes ? Cell{.kind = Cell::Kind::fill, .value = number(8, 0)} : Cell{})};
   if (!root.internal) {
-    const HeapModel& heap = world_.builds.heap_of(root);
+    const contract::HeapModel& heap = world_.builds.heap_of(root);
     block.cost = {heap.cost(static_cast<Bytes>(std::min<std::uint64_t>(size.number, Contents::reach))),
                   heap_cost(terms_, heap, term_of(size))};
     block.request = run_.requests.size();
     run_.requests.push_back({.bytes = block.cost.bytes,
                              .calls = innermost_calls(),
-                             .step = static_cast<Index>(run_.steps.size())});
+                             .step = static_cast<support::Index>(run_.steps.size())});
     run_.sizes.push_back(term_of(size));
     run_.is_loose = run_.is_loose || size.is_loose;
     live_ = {live_.bytes + block.cost.bytes, terms_.add(live_.term, block.cost.term)};
@@ -228,20 +231,20 @@ Machine::Object* Machine::release(const RootAllocator& root, const Value& pointe
   block->is_freed = true;
   is_rising_ = false;
   if (outside != nullptr && !root.internal) {
-    const Index size =
-        world_.inputs.find(Hasher().add("block").add(outside->value).digest(), pointer_bits_, [&] {
+    const support::Index size =
+        world_.inputs.find(support::Hasher().add("block").add(outside->value).digest(), pointer_bits_, [&] {
           const Input& own = world_.inputs[outside->value];
           return Input{.label = "the size of " + own.label,
                        .kind = own.kind == InputKind::argument ? InputKind::memory : own.kind,
                        .usual = 16};
         });
     const Value bytes = input(size, pointer_bits_);
-    const HeapModel& heap = world_.builds.heap_of(root);
+    const contract::HeapModel& heap = world_.builds.heap_of(root);
     run_.sizes.push_back(bytes.term);
     block->cost = {heap.cost(static_cast<Bytes>(std::min<std::uint64_t>(bytes.number, Contents::reach))),
                    heap_cost(terms_, heap, bytes.term)};
   }
-  if (block->request != no_index) {
+  if (block->request != support::no_index) {
     run_.requests[block->request].is_freed = true;
     run_.requests[block->request].freed_by = innermost_calls();
   } else if (outside != nullptr) {

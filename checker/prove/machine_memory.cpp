@@ -30,16 +30,16 @@ std::uint64_t span_of(std::int64_t size, const AddressSpace& space) {
 
 }  // namespace
 
-std::uint64_t Machine::address_of(Index symbol) {
+std::uint64_t Machine::address_of(support::Index symbol) {
   const Matching& matching = world_.builds.matching;
   const auto [entry, added] = world_.address_by_identity.try_emplace(matching.identity(side_, symbol));
   if (!added) return entry->second;
-  Both<Index> both;
+  Both<support::Index> both;
   both[side_] = symbol;
   both[other(side_)] = matching.counterpart(side_, symbol);
   std::int64_t size = 0;
   for (const Side side : both_sides) {
-    if (both[side] != no_index)
+    if (both[side] != support::no_index)
       size = std::max<std::int64_t>(size, world_.builds.symbol(side, both[side]).size);
   }
   const AddressSpace space = AddressSpace::of(pointer_bits_);
@@ -50,11 +50,11 @@ std::uint64_t Machine::address_of(Index symbol) {
   return entry->second;
 }
 
-Index Machine::function_at(const Value& address) const {
+support::Index Machine::function_at(const Value& address) const {
   const auto found = world_.symbol_by_address.find(address.number);
-  if (address.term != nullptr || found == world_.symbol_by_address.end()) return no_index;
-  const Index symbol = found->second[side_];
-  return symbol != no_index && program_.symbols[symbol].is_function() ? symbol : no_index;
+  if (address.term != nullptr || found == world_.symbol_by_address.end()) return support::no_index;
+  const support::Index symbol = found->second[side_];
+  return symbol != support::no_index && program_.symbols[symbol].is_function() ? symbol : support::no_index;
 }
 
 std::uint64_t Machine::add_object(Object object) {
@@ -71,7 +71,7 @@ std::uint64_t Machine::add_object(Object object) {
 
 Cell Machine::input_cell(Origin origin) {
   origins_.push_back(std::move(origin));
-  return {.kind = Cell::Kind::input, .origin = static_cast<Index>(origins_.size() - 1)};
+  return {.kind = Cell::Kind::input, .origin = static_cast<support::Index>(origins_.size() - 1)};
 }
 
 /// The object in or next to which an address lies, with its own address; null if there is none.
@@ -88,8 +88,8 @@ std::pair<std::uint64_t, Machine::Object*> Machine::object_at(std::uint64_t addr
   const auto after = world_.symbol_by_address.upper_bound(address + space.gap / 2);
   if (after == world_.symbol_by_address.begin()) return {};
   const std::uint64_t start = std::prev(after)->first;
-  const Index index = std::prev(after)->second[side_];
-  if (index == no_index || program_.symbols[index].is_function()) return {};
+  const support::Index index = std::prev(after)->second[side_];
+  if (index == support::no_index || program_.symbols[index].is_function()) return {};
   const auto [entry, added] = objects_.try_emplace(start);
   if (!added) return {start, &entry->second};
   const code::Symbol& variable = program_.symbols[index];
@@ -97,10 +97,11 @@ std::pair<std::uint64_t, Machine::Object*> Machine::object_at(std::uint64_t addr
   const bool is_set_outside = graph_.memory.is_set_outside(index);
   Cell contents{.kind = Cell::Kind::initial, .origin = index};
   if (is_set_outside || (scenario_.from_any_state && !is_fixed)) {
-    contents = input_cell({.identity = Hasher().add("variable").add(start).digest(),
-                           .label = variable.name,
-                           .kind = is_set_outside ? InputKind::environment : InputKind::state,
-                           .is_one_sided = world_.builds.matching.counterpart(side_, index) == no_index});
+    contents =
+        input_cell({.identity = support::Hasher().add("variable").add(start).digest(),
+                    .label = variable.name,
+                    .kind = is_set_outside ? InputKind::environment : InputKind::state,
+                    .is_one_sided = world_.builds.matching.counterpart(side_, index) == support::no_index});
   }
   entry->second = {.kind = Object::Kind::variable,
                    .size = variable.size,
@@ -109,13 +110,13 @@ std::pair<std::uint64_t, Machine::Object*> Machine::object_at(std::uint64_t addr
   return {start, &entry->second};
 }
 
-Machine::Object& Machine::outside_object(Index pointer) {
+Machine::Object& Machine::outside_object(support::Index pointer) {
   const auto [entry, added] = outside_.try_emplace(pointer);
   if (!added) return entry->second;
-  Origin origin{.identity = Hasher().add("pointee").add(pointer).digest(),
+  Origin origin{.identity = support::Hasher().add("pointee").add(pointer).digest(),
                 .label = "an unknown address",
                 .kind = InputKind::guess};
-  if (pointer != no_index) {
+  if (pointer != support::no_index) {
     const Input& own = world_.inputs[pointer];
     origin = {.identity = origin.identity,
               .label = own.label,
@@ -128,15 +129,15 @@ Machine::Object& Machine::outside_object(Index pointer) {
 }
 
 /// A string or a vector that an app passes is a valid one, of any length. Both are three words in libstdc++.
-void Machine::lay_out_container(Index pointer, const code::Parameter& parameter) {
+void Machine::lay_out_container(support::Index pointer, const code::Parameter& parameter) {
   const bool is_string = parameter.pointee.starts_with("std::basic_string<char,");
   if ((!is_string && parameter.item_size == 0) || parameter.pointee.ends_with('*')) return;
   const auto part = [&](const char* role, Input described) {
-    return world_.inputs.find(Hasher().add(role).add(pointer).digest(), pointer_bits_,
+    return world_.inputs.find(support::Hasher().add(role).add(pointer).digest(), pointer_bits_,
                               [&] { return described; });
   };
   const Input own = world_.inputs[pointer];
-  const Index items = part("items", {.label = own.label, .kind = own.kind, .is_pointer = true});
+  const support::Index items = part("items", {.label = own.label, .kind = own.kind, .is_pointer = true});
   const Value first = input(items, pointer_bits_);
   require(apply(Op::less, 1, number(pointer_bits_, 0), first));
   std::array<Value, 3> words = {first};
@@ -159,7 +160,7 @@ void Machine::lay_out_container(Index pointer, const code::Parameter& parameter)
 
 /// Decides which of several addresses is meant.
 Value Machine::without_choices(Value address) {
-  for (Index option = 0; address.term != nullptr; ++option) {
+  for (support::Index option = 0; address.term != nullptr; ++option) {
     const Term term = address.term;
     const TermList parts = term->kind == Node::Kind::sum ? term->operands : TermList{term};
     const auto found = std::ranges::find_if(parts, [](Term part) { return part->is(Op::select); });
@@ -212,7 +213,7 @@ Machine::Location Machine::locate(const Value& pointer) {
       run_.is_loose = run_.is_loose || !is_exact || address.is_loose;
       throw Crash();
     }
-    if (at.object == nullptr) at.object = &outside_object(no_index);
+    if (at.object == nullptr) at.object = &outside_object(support::no_index);
     at.offset = distance(address.number, start);
   }
   if (at.object->is_freed || std::abs(at.offset) >= Contents::reach) throw Crash();
@@ -249,14 +250,15 @@ Value Machine::load(const Value& address, const Instruction& x) {
   const bool is_register =
       x.is_volatile && address.term == nullptr && object_at(address.number).second == nullptr;
   if (is_register)
-    return reading(Hasher().add("register").add(address.number).digest(),
+    return reading(support::Hasher().add("register").add(address.number).digest(),
                    fmt::format("the register at {:#x}", address.number), x);
   Location at = locate(address);
   if (at.fixed_part) enumerate_offset(at, address, x.bits);
   // An interrupt may have changed it.
   if (x.is_volatile && at.object->kind == Object::Kind::variable &&
       at.object->contents.at(at.offset).kind != Cell::Kind::value)
-    return reading(Hasher().add("volatile").add(address.number).digest(), program_.places[x.value].name, x);
+    return reading(support::Hasher().add("volatile").add(address.number).digest(),
+                   program_.places[x.value].name, x);
   return read(at, x);
 }
 
@@ -324,7 +326,7 @@ Value Machine::read_initial(const Cell& cell) {
 }
 
 /// The offset of the first zero in outside memory.
-Value Machine::string_end(Index index) {
+Value Machine::string_end(support::Index index) {
   const Origin& origin = origins_[index];
   const auto describe = [&] {
     return Input{.label = "strlen(" + origin.label + ')',
@@ -332,9 +334,9 @@ Value Machine::string_end(Index index) {
                  .usual = 3,
                  .is_one_sided = origin.is_one_sided};
   };
-  return input(
-      world_.inputs.find(Hasher().add(origin.identity).add("length").digest(), pointer_bits_, describe),
-      pointer_bits_);
+  return input(world_.inputs.find(support::Hasher().add(origin.identity).add("length").digest(),
+                                  pointer_bits_, describe),
+               pointer_bits_);
 }
 
 /// An input is known by where the release has its field, so that a layout can change around it.
@@ -342,20 +344,20 @@ Value Machine::read_input(const Cell& cell, const Instruction& x) {
   const Origin origin = origins_[cell.origin];
   const Matching& matching = world_.builds.matching;
   const code::Place& place = program_.places[x.value];
-  const Index twin = matching.place_counterpart(side_, x.value);
+  const support::Index twin = matching.place_counterpart(side_, x.value);
   const bool is_field = place.name.find('.') != std::string::npos;
   // The inside of a container is not the app's to choose. Most containers are empty when they are all zeros.
   if (place.name.starts_with("std::") && origin.kind == InputKind::memory)
     return {.bits = static_cast<int>(8 * cell.length), .is_loose = true};
   std::int64_t offset = cell.offset;
-  if (side_ == Side::now && twin != no_index)
+  if (side_ == Side::now && twin != support::no_index)
     offset += std::int64_t{world_.builds.program(Side::then).places[twin].offset} - place.offset;
-  const bool is_own_field = is_field && twin == no_index;
+  const bool is_own_field = is_field && twin == support::no_index;
   const bool is_text = x.value == 0 && cell.length == 1 && offset >= 0;
-  const Digest field = is_field ? matching.place_identity(side_, x.value) : 0;
+  const support::Digest field = is_field ? matching.place_identity(side_, x.value) : 0;
   const int bits = static_cast<int>(8 * cell.length);
-  const Index index = world_.inputs.find(
-      Hasher().add(origin.identity).add(offset).add(is_own_field ? field : 0).digest(), bits, [&] {
+  const support::Index index = world_.inputs.find(
+      support::Hasher().add(origin.identity).add(offset).add(is_own_field ? field : 0).digest(), bits, [&] {
         std::string label = origin.label;
         if (is_field) {
           label += (origin.is_pointer ? "->" : ".") + place.name.substr(place.name.rfind('.') + 1);

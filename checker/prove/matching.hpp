@@ -35,32 +35,36 @@ class Matching {
   Matching(const code::Program& then, const code::Program& now);
 
   /// The symbol on the other side, or no_index.
-  [[nodiscard]] Index counterpart(Side side, Index symbol) const { return symbols_[side][symbol]; }
+  [[nodiscard]] support::Index counterpart(Side side, support::Index symbol) const {
+    return symbols_[side][symbol];
+  }
   /// The place on the other side, or no_index if no code there touches it.
-  [[nodiscard]] Index place_counterpart(Side side, Index place) const { return places_[side][place]; }
+  [[nodiscard]] support::Index place_counterpart(Side side, support::Index place) const {
+    return places_[side][place];
+  }
   /// Whether its code or its initial value differs, it has no counterpart, or it refers to a variable that
   /// changed.
-  [[nodiscard]] bool is_changed(Side side, Index symbol) const { return changed_[side][symbol]; }
+  [[nodiscard]] bool is_changed(Side side, support::Index symbol) const { return changed_[side][symbol]; }
   [[nodiscard]] bool has_changes() const;
 
   /// A number that a symbol shares with its counterpart and with nothing else.
-  [[nodiscard]] std::uint64_t identity(Side side, Index symbol) const;
+  [[nodiscard]] std::uint64_t identity(Side side, support::Index symbol) const;
   /// The same for all places of one name.
-  [[nodiscard]] Digest place_identity(Side side, Index place) const;
+  [[nodiscard]] support::Digest place_identity(Side side, support::Index place) const;
 
  private:
-  void pair(Index then, Index now);
-  void match_by(const std::function<std::optional<Digest>(Side, Index)>& key_of);
+  void pair(support::Index then, support::Index now);
+  void match_by(const std::function<std::optional<support::Digest>(Side, support::Index)>& key_of);
   void match_by_position();
   void match_places();
-  [[nodiscard]] bool is_same(Index then, Index now) const;
+  [[nodiscard]] bool is_same(support::Index then, support::Index now) const;
   void find_changes();
 
   Both<const code::Program*> programs_;
-  Both<std::vector<Digest>> shapes_;
-  Both<std::vector<std::vector<Index>>> references_;  ///< the symbols that each one names, in order
-  Both<std::vector<Index>> symbols_;
-  Both<std::vector<Index>> places_;
+  Both<std::vector<support::Digest>> shapes_;
+  Both<std::vector<std::vector<support::Index>>> references_;  ///< the symbols that each one names, in order
+  Both<std::vector<support::Index>> symbols_;
+  Both<std::vector<support::Index>> places_;
   Both<std::vector<bool>> changed_;
 };
 

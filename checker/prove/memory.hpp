@@ -32,7 +32,7 @@ struct Cell {
   Kind kind = Kind::uninitialised;
   std::int64_t length = 0;
   Value value;
-  Index origin = 0;
+  support::Index origin = 0;
   std::int64_t offset = 0;
 };
 

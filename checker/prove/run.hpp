@@ -16,12 +16,13 @@ inline bool is_start_up(const code::Symbol& function) {
 
 /// One call of an API.
 struct Step {
-  Both<Index> function;     ///< no_index on both sides: the global constructors, which are then measured
+  Both<support::Index>
+      function;             ///< no_index on both sides: the global constructors, which are then measured
   bool is_subject = false;  ///< the API that is being judged; the other steps only bring about a state
   /// Steps with the same number get the same arguments.
-  Index arguments = 0;
+  support::Index arguments = 0;
   /// By today's parameter, the earlier step that made the object which is passed there.
-  std::map<Index, Index> handles;
+  std::map<support::Index, support::Index> handles;
 };
 
 struct Scenario {
@@ -35,8 +36,8 @@ struct Scenario {
 struct Decision {
   Term condition = nullptr;
   code::CodeRef place;
-  Index option = 0;         ///< which of an instruction's several tests it is
-  bool outcome = false;     ///< of the test as the code has it
+  support::Index option = 0;  ///< which of an instruction's several tests it is
+  bool outcome = false;       ///< of the test as the code has it
   bool is_assumed = false;  ///< the run would have crashed otherwise, so the other outcome is of no interest
   Side side = Side::then;
 };
@@ -53,7 +54,7 @@ void add_peak(Terms& terms, std::vector<Total>& peaks, const Total& peak);
 struct Request {
   Bytes bytes = 0;
   std::vector<code::CodeRef> calls;  ///< that led to it, the innermost last
-  Index step = 0;
+  support::Index step = 0;
   bool is_freed = false;
   std::vector<code::CodeRef> freed_by;
 };
@@ -63,7 +64,7 @@ struct StepRecord {
   std::vector<Total> peaks;  ///< each moment at which the total may have been highest
   Total after;
   bool is_finished = false;
-  std::vector<Index> arguments;  ///< the input of each parameter; no_index for a handle
+  std::vector<support::Index> arguments;  ///< the input of each parameter; no_index for a handle
 };
 
 struct Run {
@@ -72,8 +73,8 @@ struct Run {
   std::vector<Request> requests;
   std::vector<std::vector<code::CodeRef>> outside_frees;  ///< the calls that freed blocks from before the run
   TermList sizes;                                         ///< of the requests that depend on inputs
-  std::set<Index> inputs;                                 ///< all that it read
-  std::set<Index> type_sizes;                             ///< the entries of Program::sizes that it used
+  std::set<support::Index> inputs;                        ///< all that it read
+  std::set<support::Index> type_sizes;                    ///< the entries of Program::sizes that it used
   std::set<std::string> unknown;       ///< the functions without source or model that it called
   std::set<std::string> given_blocks;  ///< those of them that were handed a block, and may free it
   /// Why it stopped early through no fault of the firmware's; empty if it did not.
@@ -96,7 +97,7 @@ struct World {
   Solver solver{terms, budget, inputs.defaults()};
   /// A function or a variable lies at one address in both builds.
   std::map<std::uint64_t, std::uint64_t> address_by_identity;
-  std::map<std::uint64_t, Both<Index>> symbol_by_address;
+  std::map<std::uint64_t, Both<support::Index>> symbol_by_address;
   std::uint64_t symbols_end = 0;
 };
 

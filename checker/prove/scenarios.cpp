@@ -16,8 +16,8 @@ constexpr std::size_t most_later_calls = 4;
 constexpr int runs_of_one_call = 400;
 constexpr int runs_of_a_sequence = 24;
 /// Enough for a container to grow a few times, and then enough to pass any usual first capacity.
-constexpr Index few_repeats = 8;
-constexpr Index many_repeats = 70;
+constexpr support::Index few_repeats = 8;
+constexpr support::Index many_repeats = 70;
 
 bool is_initialiser(const code::Symbol& function) {
   std::string name = function.name.substr(function.name.rfind(':') + 1);
@@ -77,10 +77,11 @@ class Scenarios::Builder {
     }
   }
 
-  Builder& add(const Entry& entry, Index arguments = 0) {
+  Builder& add(const Entry& entry, support::Index arguments = 0) {
     Step step{.function = entry.function, .is_subject = &entry == &subject_, .arguments = arguments};
-    std::map<std::string, Index> counts;
-    for (Index i = 0; entry.function.now != no_index && i < all_.symbol(entry).parameters.size(); ++i) {
+    std::map<std::string, support::Index> counts;
+    for (support::Index i = 0;
+         entry.function.now != support::no_index && i < all_.symbol(entry).parameters.size(); ++i) {
       std::string record = all_.symbol(entry).parameters[i].pointee;
       // A function that ends an object may take its address, to clear the pointer.
       if (record.ends_with('*') && !all_.builds_.graph(Side::now).effects(entry.function.now).allocates)
@@ -114,7 +115,8 @@ class Scenarios::Builder {
   [[nodiscard]] Trial trial(int most_runs) const { return {scenario_, most_runs}; }
 
  private:
-  std::optional<Index> handle_for(const std::string& record, Index number, const Entry& user) {
+  std::optional<support::Index> handle_for(const std::string& record, support::Index number,
+                                           const Entry& user) {
     if (const auto known = handles_.find({record, number}); known != handles_.end()) return known->second;
     std::vector<const Entry*> makers = all_.makers_of(record);
     std::erase_if(
@@ -141,31 +143,31 @@ class Scenarios::Builder {
   const Entry& subject_;
   std::size_t choice_;
   Scenario scenario_;
-  std::map<std::pair<std::string, Index>, Index> handles_;
-  std::pair<std::string, Index> first_handle_;
+  std::map<std::pair<std::string, support::Index>, support::Index> handles_;
+  std::pair<std::string, support::Index> first_handle_;
   std::vector<const Entry*> making_;
 };
 
 Scenarios::Scenarios(const Builds& builds, const std::vector<Entry>& entries)
     : builds_(builds), entries_(entries) {
   const code::CallGraph& graph = builds.graph(Side::now);
-  std::unordered_map<Index, Accesses> own;
+  std::unordered_map<support::Index, Accesses> own;
   for (const Entry& entry : entries) {
     Accesses& all = accesses_.emplace_back();
-    if (entry.function.now == no_index) continue;
+    if (entry.function.now == support::no_index) continue;
     // No run gets through an interpreter, so it can bring about no state.
     if (graph.effects(entry.function.now).reaches_interpreter) continue;
-    const std::vector<Index> reached = graph.reach({entry.function.now});
+    const std::vector<support::Index> reached = graph.reach({entry.function.now});
     all.functions = reached.size();
-    for (const Index function : reached) {
+    for (const support::Index function : reached) {
       const auto [known, added] = own.try_emplace(function);
       if (added) known->second = own_accesses(function);
       all.reads.insert(all.reads.end(), known->second.reads.begin(), known->second.reads.end());
       all.writes.insert(all.writes.end(), known->second.writes.begin(), known->second.writes.end());
     }
-    sort_distinct(all.reads);
-    sort_distinct(all.writes);
-    for (const Digest written : all.writes) writers_[written].push_back(accesses_.size() - 1);
+    support::sort_distinct(all.reads);
+    support::sort_distinct(all.writes);
+    for (const support::Digest written : all.writes) writers_[written].push_back(accesses_.size() - 1);
     const std::string record = made_record(symbol(entry));
     if (!record.empty() && !record.starts_with("std::") && graph.effects(entry.function.now).allocates)
       makers_[record].push_back(&entry);
@@ -182,27 +184,28 @@ Scenarios::Scenarios(const Builds& builds, const std::vector<Entry>& entries)
   if (makers_["void"].size() > 1) makers_.erase("void");
 }
 
-Scenarios::Accesses Scenarios::own_accesses(Index function) const {
+Scenarios::Accesses Scenarios::own_accesses(support::Index function) const {
   const code::Program& program = builds_.program(Side::now);
   const code::MemoryUses& memory = builds_.graph(Side::now).memory;
   const code::Symbol& own = program.symbols[function];
   Accesses found;
   if (own.in_library) return found;
-  for (Index at = 0; at < own.instructions.size(); ++at) {
+  for (support::Index at = 0; at < own.instructions.size(); ++at) {
     const code::Instruction& x = own.instructions[at];
     if ((x.op == Op::load || x.op == Op::store) && x.value != 0)
       (x.op == Op::load ? found.reads : found.writes).push_back(memory.group_of(x.value));
     // A library may do anything with a variable or an object that it is handed.
-    const Index callee = x.op == Op::call ? own.direct_callee(at) : no_index;
-    for (const Index argument : callee != no_index ? own.arguments(at) : std::span<const Index>()) {
+    const support::Index callee = x.op == Op::call ? own.direct_callee(at) : support::no_index;
+    for (const support::Index argument :
+         callee != support::no_index ? own.arguments(at) : std::span<const support::Index>()) {
       const code::Instruction& base = own.instructions[code::based_address(own, argument).base];
-      Digest key = 0;
+      support::Digest key = 0;
       if (base.op == Op::address && !program.symbols[base.value].is_function() &&
           !memory.is_fixed(base.value)) {
-        key = Hasher().add(base.value).digest();
+        key = support::Hasher().add(base.value).digest();
       } else if (base.op == Op::parameter && program.symbols[callee].in_library &&
                  !own.parameters[base.value].pointee.empty()) {
-        key = digest_of(own.parameters[base.value].pointee);
+        key = support::digest_of(own.parameters[base.value].pointee);
       } else {
         continue;
       }
@@ -210,8 +213,8 @@ Scenarios::Accesses Scenarios::own_accesses(Index function) const {
       found.writes.push_back(key);
     }
   }
-  sort_distinct(found.reads);
-  sort_distinct(found.writes);
+  support::sort_distinct(found.reads);
+  support::sort_distinct(found.writes);
   return found;
 }
 
@@ -236,11 +239,12 @@ std::vector<const Entry*> Scenarios::makers_of(const std::string& record) const 
 
 /// Its own kin come first, then those that changed, initialisers, and those that write most of what it reads.
 std::vector<const Entry*> Scenarios::writers_for(const Entry& entry) const {
-  if (entry.function.now == no_index) return {};
-  std::map<Index, int> overlaps;
-  for (const Digest read : accesses(entry).reads) {
+  if (entry.function.now == support::no_index) return {};
+  std::map<support::Index, int> overlaps;
+  for (const support::Digest read : accesses(entry).reads) {
     const auto found = writers_.find(read);
-    for (const Index writer : found != writers_.end() ? found->second : std::vector<Index>())
+    for (const support::Index writer :
+         found != writers_.end() ? found->second : std::vector<support::Index>())
       ++overlaps[writer];
   }
   std::vector<const Entry*> found;
@@ -281,8 +285,9 @@ std::vector<Trial> Scenarios::sequences(const Entry& entry) const {
   std::vector<Trial> trials;
   if (entry.is_start_up) return trials;
   const Builder start(*this, entry);
-  const auto repeated = [&](Builder builder, const Entry& which, Index count, bool with_same_arguments) {
-    for (Index i = 0; i < count; ++i)
+  const auto repeated = [&](Builder builder, const Entry& which, support::Index count,
+                            bool with_same_arguments) {
+    for (support::Index i = 0; i < count; ++i)
       builder.forget_further_handles().add(which, with_same_arguments ? 0 : i);
     return builder;
   };

@@ -11,7 +11,7 @@ namespace memcontract::prove {
 
 /// An API that both builds have, or a part of the start-up code.
 struct Entry {
-  Both<Index> function;  ///< as in Step
+  Both<support::Index> function;  ///< as in Step
   bool is_start_up = false;
   bool reaches_change = false;
 };
@@ -40,12 +40,12 @@ class Scenarios {
 
   /// Fields, variables and kinds of objects, each as a number. Sorted.
   struct Accesses {
-    std::vector<Digest> reads;
-    std::vector<Digest> writes;
+    std::vector<support::Digest> reads;
+    std::vector<support::Digest> writes;
     std::size_t functions = 0;
   };
 
-  [[nodiscard]] Accesses own_accesses(Index function) const;
+  [[nodiscard]] Accesses own_accesses(support::Index function) const;
   [[nodiscard]] const code::Symbol& symbol(const Entry& entry) const {
     return builds_.symbol(Side::now, entry.function.now);
   }
@@ -58,8 +58,8 @@ class Scenarios {
 
   const Builds& builds_;
   const std::vector<Entry>& entries_;
-  std::vector<Accesses> accesses_;                          ///< by entry
-  std::unordered_map<Digest, std::vector<Index>> writers_;  ///< entries
+  std::vector<Accesses> accesses_;                                            ///< by entry
+  std::unordered_map<support::Digest, std::vector<support::Index>> writers_;  ///< entries
   std::map<std::string, std::vector<const Entry*>> makers_;
 };
 

@@ -65,7 +65,7 @@ class Search {
     for (const std::uint64_t number : {5, 40, 1000}) {
       if (is_over() || world_.budget.is_spent()) return;
       Assignment values;
-      for (const Index index : read_) {
+      for (const support::Index index : read_) {
         const Input& input = world_.inputs[index];
         if (!input.is_pointer && input.kind <= InputKind::memory && input.term->bits > 8)
           values[index] = number;
@@ -312,7 +312,7 @@ class Search {
         return fmt::format("it rests on {}, which cannot be followed", input.label);
       const bool is_shared = runs.then.inputs.contains(term->value) && runs.now.inputs.contains(term->value);
       const Side side = runs.now.inputs.contains(term->value) ? Side::now : Side::then;
-      if (input.first_reading != no_index && !is_shared) {
+      if (input.first_reading != support::no_index && !is_shared) {
         // The builds read it a different number of times, so which reading is which is not known.
         conditions.push_back(terms_.equal(term, world_.inputs[input.first_reading].term));
       } else if (input.is_one_sided || (input.kind == InputKind::environment && !is_shared)) {
@@ -369,8 +369,8 @@ class Search {
   const Scenario& scenario_;
   Exploration result_;
   std::array<std::deque<Detour>, 3> detours_;
-  std::set<std::pair<std::tuple<Side, code::CodeRef, Index>, bool>> seen_;
-  std::set<Index> read_;
+  std::set<std::pair<std::tuple<Side, code::CodeRef, support::Index>, bool>> seen_;
+  std::set<support::Index> read_;
   bool met_loose_run_ = false;
   int interpreter_entries_ = 0;
 };

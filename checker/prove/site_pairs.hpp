@@ -10,15 +10,16 @@ namespace memcontract::prove {
 
 /// What became of one of this build's sites.
 struct SitePair {
-  Index then = no_index;  ///< no_index: it is new
-  bool is_same = false;   ///< its size is the release's, term for term
+  support::Index then = support::no_index;  ///< no_index: it is new
+  bool is_same = false;                     ///< its size is the release's, term for term
   /// For a wrapper's site: only its callers decide whether it matters.
   bool is_passed_on = false;
   SizeVerdict verdict;
 };
 
 /// By index of this build's sites. Those in libraries and those of internal allocators are left out.
-std::map<Index, SitePair> pair_sites(const Builds& builds, const Both<std::vector<Index>>& apis,
-                                     CommonTerms& common, SizeComparison& sizes);
+std::map<support::Index, SitePair> pair_sites(const Builds& builds,
+                                              const Both<std::vector<support::Index>>& apis,
+                                              CommonTerms& common, SizeComparison& sizes);
 
 }  // namespace memcontract::prove

@@ -56,7 +56,7 @@ TermList SizeComparison::tests_of_state(Term size, Term other) const {
   return inputs;
 }
 
-SizeVerdict SizeComparison::compare(const Sized& was, const Sized& now, const HeapModel& heap) {
+SizeVerdict SizeComparison::compare(const Sized& was, const Sized& now, const contract::HeapModel& heap) {
   using Kind = SizeVerdict::Kind;
   const Term is_larger =
       exceeds(terms_, heap_cost(terms_, heap, now.size), heap_cost(terms_, heap, was.size));
@@ -118,7 +118,8 @@ bool SizeComparison::implies(const TermList& conditions, const TermList& others)
   return solve(counterexample, values) == Answer::impossible;
 }
 
-bool SizeComparison::is_covered(const std::vector<Sized>& others, const Sized& now, const HeapModel& heap) {
+bool SizeComparison::is_covered(const std::vector<Sized>& others, const Sized& now,
+                                const contract::HeapModel& heap) {
   TermList sizes = {now.size};
   for (const Sized& other : others) sizes.push_back(other.size);
   TermList conditions = without_overflow(terms_, sizes);

@@ -10,14 +10,14 @@ namespace memcontract::prove {
 struct Sized {
   Term size = nullptr;
   TermList guards;
-  Index function = no_index;  ///< that it was imported from
+  support::Index function = support::no_index;  ///< that it was imported from
 };
 
 struct SizeVerdict {
   enum class Kind { no_more, larger, unknown };
 
   Kind kind = Kind::unknown;
-  Witness witness;
+  model::Witness witness;
   Both<Bytes> bytes;   ///< on the witness
   std::string reason;  ///< why it is unknown
 };
@@ -27,9 +27,9 @@ class SizeComparison {
   explicit SizeComparison(CommonTerms& common);
 
   /// Compares them on the inputs on which both are made.
-  SizeVerdict compare(const Sized& was, const Sized& now, const HeapModel& heap);
+  SizeVerdict compare(const Sized& was, const Sized& now, const contract::HeapModel& heap);
   /// Whether, whenever `now` is made, one of the others is made too that costs no less.
-  bool is_covered(const std::vector<Sized>& others, const Sized& now, const HeapModel& heap);
+  bool is_covered(const std::vector<Sized>& others, const Sized& now, const contract::HeapModel& heap);
   /// Whether the one set of conditions can only hold where the other does.
   bool implies(const TermList& conditions, const TermList& others);
   /// The size with every input 1, to put requests in order.

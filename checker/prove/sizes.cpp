@@ -53,7 +53,7 @@ class InputLimits {
     return term->is(Op::remainder) || (term->is(Op::bit_and) && term->operands[1]->is_constant());
   }
 
-  std::map<Index, std::pair<Term, double>> limits_;
+  std::map<support::Index, std::pair<Term, double>> limits_;
 };
 
 /// Given that no size overflows.
@@ -70,7 +70,7 @@ bool is_never_negative(Term part) {
 
 }  // namespace
 
-Term heap_cost(Terms& terms, const HeapModel& heap, Term request) {
+Term heap_cost(Terms& terms, const contract::HeapModel& heap, Term request) {
   const int bits = total_bits(request->bits);
   const auto number = [&](Bytes bytes) { return terms.constant(bits, bytes); };
   const Term padded = terms.add(terms.resize(request, bits), number(heap.header + heap.unit - 1));

@@ -12,7 +12,7 @@ constexpr int total_bits(int pointer_bits) {
 }
 
 /// HeapModel::cost() of a request, as wide as a total.
-Term heap_cost(Terms& terms, const HeapModel& heap, Term request);
+Term heap_cost(Terms& terms, const contract::HeapModel& heap, Term request);
 
 /// Whether one total is larger than another, given that no size overflows.
 Term exceeds(Terms& terms, Term total, Term other);

@@ -241,7 +241,7 @@ bool Solver::guess(const TermList& goals, const TermList& conditions, Assignment
   for (const Term input : inputs) current.push_back(valuation(values)(input));
   numbers.insert(numbers.end(), current.begin(), current.end());
   for (const std::uint64_t value : current) numbers.push_back(value + 1);
-  sort_distinct(numbers);
+  support::sort_distinct(numbers);
   for (const std::uint64_t number : numbers) {
     for (std::size_t i = 0; i < inputs.size(); ++i) {
       values[inputs[i]->value] = number & code::all_ones(inputs[i]->bits);

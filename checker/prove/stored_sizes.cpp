@@ -46,13 +46,14 @@ std::vector<StoredSizes::Stored> StoredSizes::stored_in(Side side, Term load) {
 /// Whether the release stored as much: in the same function, or anywhere if the function is new to that.
 bool StoredSizes::is_no_larger(const Stored& now, const std::vector<Stored>& released) {
   if (!builds_.matching.is_changed(Side::now, now.origin.symbol) && !now.common->is_constant()) return true;
-  const Index twin = builds_.matching.counterpart(Side::now, now.origin.symbol);
+  const support::Index twin = builds_.matching.counterpart(Side::now, now.origin.symbol);
   const auto is_same_function = [&](const Stored& was) { return was.origin.symbol == twin; };
   // A function that stored nothing there is a new way to get there, and changes none of the old ones.
   if (std::ranges::none_of(released, is_same_function)) return true;
   return now.common->is(0) || std::ranges::any_of(released, [&](const Stored& was) {
            return is_same_function(was) &&
-                  sizes_.compare({was.common}, {now.common}, HeapModel{}).kind == SizeVerdict::Kind::no_more;
+                  sizes_.compare({was.common}, {now.common}, contract::HeapModel{}).kind ==
+                      SizeVerdict::Kind::no_more;
          });
 }
 
@@ -74,7 +75,7 @@ StoredSizes::Result StoredSizes::compare_load(const Both<Term>& load, const code
   const auto is_constant = [](const Stored& value) { return value.common->is_constant(); };
   if (!std::ranges::all_of(stored.then, is_constant) || !std::ranges::all_of(stored.now, is_constant))
     return result;
-  const Index twin = builds_.matching.counterpart(Side::now, larger->origin.symbol);
+  const support::Index twin = builds_.matching.counterpart(Side::now, larger->origin.symbol);
   std::uint64_t before = 0;
   for (const Stored& value : stored.then)
     before = std::max(before, value.origin.symbol == twin ? value.common->value : 0);
@@ -107,7 +108,7 @@ StoredSizes::Result StoredSizes::compare(const code::Site& was, const code::Site
                   {.reason = fmt::format(
                        "{}() makes the size of a request from its result, which is too intricate to compare",
                        builds_.symbol(Side::now, now.call.symbol).name)},
-              .changed = {static_cast<Index>(part->value), no_index},
+              .changed = {static_cast<support::Index>(part->value), support::no_index},
               .change = "changed"};
     }
     if (!part->is(Source::load)) continue;

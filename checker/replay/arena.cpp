@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <array>
 
-namespace memcontract {
+namespace memcontract::replay {
 namespace {
 
 constexpr Bytes any_heap = ArenaKind().most_bytes;
@@ -36,4 +36,4 @@ std::vector<std::string> arena_kind_names() {
   return names;
 }
 
-}  // namespace memcontract
+}  // namespace memcontract::replay

@@ -9,7 +9,7 @@
 
 #include "contract/heap_model.hpp"
 
-namespace memcontract {
+namespace memcontract::replay {
 
 /// With its header.
 struct Span {
@@ -42,7 +42,7 @@ class Arena {
 struct ArenaKind {
   std::string_view name;  ///< of its heap model
   /// The heap lies from `start`, which is below 8, and has `size` bytes, the allocator's own included.
-  std::unique_ptr<Arena> (*make)(const HeapModel& model, Bytes start, Bytes size);
+  std::unique_ptr<Arena> (*make)(const contract::HeapModel& model, Bytes start, Bytes size);
   Bytes most_bytes = Bytes{1} << 30;
   /// Set if a heap's size plays no part in where blocks go once it is this much above the high-water mark.
   std::optional<Bytes> slack;
@@ -59,12 +59,12 @@ struct ArenaKind {
 const ArenaKind* find_arena_kind(std::string_view name);
 std::vector<std::string> arena_kind_names();
 
-std::unique_ptr<Arena> make_first_fit(const HeapModel& model, Bytes start, Bytes size);
-std::unique_ptr<Arena> make_tlsf(const HeapModel& model, Bytes start, Bytes size);
-std::unique_ptr<Arena> make_zephyr(const HeapModel& model, Bytes start, Bytes size);
+std::unique_ptr<Arena> make_first_fit(const contract::HeapModel& model, Bytes start, Bytes size);
+std::unique_ptr<Arena> make_tlsf(const contract::HeapModel& model, Bytes start, Bytes size);
+std::unique_ptr<Arena> make_zephyr(const contract::HeapModel& model, Bytes start, Bytes size);
 
 constexpr Bytes up_to(Bytes value, Bytes unit) {
   return (value + unit - 1) & -unit;
 }
 
-}  // namespace memcontract
+}  // namespace memcontract::replay

@@ -4,7 +4,7 @@
 
 #include "checker/replay/holes.hpp"
 
-namespace memcontract {
+namespace memcontract::replay {
 namespace {
 
 struct FirstFitRules {
@@ -21,7 +21,7 @@ struct FirstFitRules {
   bool sbrk = false;
 };
 
-FirstFitRules first_fit_rules(const HeapModel& model) {
+FirstFitRules first_fit_rules(const contract::HeapModel& model) {
   using enum FirstFitRules::Resize;
   if (model.name == "newlib-nano")
     return {.split = 12, .resize = stays_if_it_fits, .alignment = 4, .sbrk = true};
@@ -32,7 +32,7 @@ FirstFitRules first_fit_rules(const HeapModel& model) {
 
 class FirstFit final : public Arena {
  public:
-  FirstFit(const HeapModel& model, Bytes start, Bytes size)
+  FirstFit(const contract::HeapModel& model, Bytes start, Bytes size)
       : model_(model),
         rules_(first_fit_rules(model)),
         break_(up_to(start, rules_.alignment) + rules_.front),
@@ -85,7 +85,7 @@ class FirstFit final : public Arena {
     return std::max(up_to(request + model_.header, model_.unit), model_.minimum);
   }
 
-  HeapModel model_;
+  contract::HeapModel model_;
   FirstFitRules rules_;
   Bytes break_;
   Bytes end_;
@@ -94,8 +94,8 @@ class FirstFit final : public Arena {
 
 }  // namespace
 
-std::unique_ptr<Arena> make_first_fit(const HeapModel& model, Bytes start, Bytes size) {
+std::unique_ptr<Arena> make_first_fit(const contract::HeapModel& model, Bytes start, Bytes size) {
   return std::make_unique<FirstFit>(model, start, size);
 }
 
-}  // namespace memcontract
+}  // namespace memcontract::replay

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-namespace memcontract {
+namespace memcontract::replay {
 
 Span Holes::lowest(Bytes size) const {
   for (const Run& run : runs_) {
@@ -89,4 +89,4 @@ void Holes::take(Span part) {
   }
 }
 
-}  // namespace memcontract
+}  // namespace memcontract::replay

@@ -6,7 +6,7 @@
 
 #include "checker/replay/arena.hpp"
 
-namespace memcontract {
+namespace memcontract::replay {
 
 /// Each search gives an empty span if there is none.
 class Holes {
@@ -39,4 +39,4 @@ class Holes {
   std::vector<Run> runs_;
 };
 
-}  // namespace memcontract
+}  // namespace memcontract::replay

@@ -10,10 +10,10 @@
 #include <span>
 
 #include "checker/heap/difference.hpp"
+#include "checker/support/error.hpp"
 #include "checker/support/parallel.hpp"
-#include "contract/error.hpp"
 
-namespace memcontract {
+namespace memcontract::replay {
 namespace {
 
 /// Asks the resizer once for each origin and size.
@@ -43,7 +43,7 @@ bool is_request(const ScriptStep& step) {
   return step.kind == ScriptStep::Kind::allocate || step.kind == ScriptStep::Kind::resize;
 }
 
-void explain_prediction(const HeapScript& script, const HeapModel& model, ResizedRequests& resized,
+void explain_prediction(const HeapScript& script, const contract::HeapModel& model, ResizedRequests& resized,
                         Prediction& result) {
   std::vector<const ScriptStep*> live(script.slots);
   for (const ScriptStep& step : std::span(script.steps).first(result.now.peak_step + 1)) {
@@ -91,7 +91,7 @@ Prediction predict_heap(const HeapScript& script, ResizedRequests& resized, cons
     // The size may be one that fails above those that were tried.
     result.shortfall = std::max<Bytes>(8, result.need_now - result.now.size);
   }
-  explain_prediction(script, model_for(script, options).value_or(HeapModel{}), resized, result);
+  explain_prediction(script, model_for(script, options).value_or(contract::HeapModel{}), resized, result);
   return result;
 }
 
@@ -99,17 +99,17 @@ Prediction predict_heap(const HeapScript& script, ResizedRequests& resized, cons
 
 std::string cause_text(const PredictedCause& cause) {
   return fmt::format("{}: {} bytes in {} block{} at the peak{}", cause.subject,
-                     grouped_number(cause.bytes, true), grouped_number(cause.blocks),
+                     heap::grouped_number(cause.bytes, true), heap::grouped_number(cause.blocks),
                      cause.blocks == 1 ? "" : "s", cause.cause.empty() ? "" : ", from " + cause.cause);
 }
 
 std::vector<Prediction> predict(const std::vector<std::filesystem::path>& traces,
-                                const std::vector<std::filesystem::path>& programs, const Comparison& builds,
-                                const ReplayOptions& options) {
+                                const std::vector<std::filesystem::path>& programs,
+                                const diff::Comparison& builds, const ReplayOptions& options) {
   const Resizer resizer(builds);
   std::mutex lock;
   std::vector<std::vector<Prediction>> by_trace(traces.size());
-  parallel_for(traces.size(), [&](std::size_t index, std::size_t) {
+  support::parallel_for(traces.size(), [&](std::size_t index, std::size_t) {
     std::vector<Prediction>& own = by_trace[index];
     Script script;
     try {
@@ -133,4 +133,4 @@ std::vector<Prediction> predict(const std::vector<std::filesystem::path>& traces
   return all;
 }
 
-}  // namespace memcontract
+}  // namespace memcontract::replay

@@ -5,7 +5,7 @@
 #include "checker/replay/replay.hpp"
 #include "checker/replay/resizer.hpp"
 
-namespace memcontract {
+namespace memcontract::replay {
 
 struct PredictedCause {
   std::string subject;
@@ -35,7 +35,7 @@ struct Prediction {
 
 /// Reads and replays the traces on all cores. The apps that lack most come first. `programs` name call sites.
 std::vector<Prediction> predict(const std::vector<std::filesystem::path>& traces,
-                                const std::vector<std::filesystem::path>& programs, const Comparison& builds,
-                                const ReplayOptions& options);
+                                const std::vector<std::filesystem::path>& programs,
+                                const diff::Comparison& builds, const ReplayOptions& options);
 
-}  // namespace memcontract
+}  // namespace memcontract::replay

@@ -7,7 +7,7 @@
 
 #include "checker/support/parallel.hpp"
 
-namespace memcontract {
+namespace memcontract::replay {
 namespace {
 
 using StepKind = ScriptStep::Kind;
@@ -15,10 +15,11 @@ using StepKind = ScriptStep::Kind;
 /// One heap of one size, step by step.
 class Player {
  public:
-  Player(const HeapScript& script, const HeapModel& model, Bytes start, Bytes size)
+  Player(const HeapScript& script, const contract::HeapModel& model, Bytes start, Bytes size)
       : kind_(*find_arena_kind(model.name)),
         model_(model),
-        header_(script.heap.rounded ? find_heap_model(script.heap.model).value_or(model).header : 0),
+        header_(script.heap.rounded ? contract::find_heap_model(script.heap.model).value_or(model).header
+                                    : 0),
         start_(start),
         size_(std::min(size, kind_.most_bytes)),
         caches_cells_(model.name == "jmem"),
@@ -120,7 +121,7 @@ class Player {
   }
 
   const ArenaKind& kind_;
-  const HeapModel& model_;
+  const contract::HeapModel& model_;
   Bytes header_;  ///< that the trace's sizes include
   Bytes start_;
   Bytes size_;
@@ -134,7 +135,7 @@ class Player {
 
 class Replayer {
  public:
-  Replayer(const HeapScript& script, const HeapModel& model)
+  Replayer(const HeapScript& script, const contract::HeapModel& model)
       : script_(script), model_(model), start_(static_cast<Bytes>(script.heap.base % 8)) {}
 
   /// The app went on without a request that failed on the device. On the device's own size it is still made,
@@ -165,7 +166,7 @@ class Replayer {
   [[nodiscard]] PassingSizes try_sizes(const ArenaKind& kind, const HeapReplay& roomy, Bytes step) const {
     if (kind.slack && !kind.squeezes && step == 0 && roomy.high_water < kind.most_bytes) {
       std::vector<char> passed(*kind.slack / 8 + 1, 1);
-      parallel_for(passed.size() - 1, [&](std::size_t index, std::size_t) {
+      support::parallel_for(passed.size() - 1, [&](std::size_t index, std::size_t) {
         passed[index] = static_cast<char>(passes(roomy.high_water + 8 * static_cast<Bytes>(index)));
       });
       return PassingSizes::of(roomy.high_water, 8, passed);
@@ -180,7 +181,7 @@ class Replayer {
     std::vector<char> passed;
     for (Bytes done = 0; done <= (to - from) / step && done < most_sizes; done = std::ssize(passed)) {
       passed.resize((to - from) / step + 1);
-      parallel_for(passed.size() - done, [&](std::size_t index, std::size_t) {
+      support::parallel_for(passed.size() - done, [&](std::size_t index, std::size_t) {
         const Bytes size = from + (done + static_cast<Bytes>(index)) * step;
         passed[done + index] = static_cast<char>(kind.is_roomy(size, roomy.high_water) || passes(size));
       });
@@ -214,12 +215,13 @@ class Replayer {
   }
 
   const HeapScript& script_;
-  const HeapModel& model_;
+  const contract::HeapModel& model_;
   Bytes start_;
 };
 
-void find_peak(const HeapScript& script, const HeapModel& model, HeapReplay& result) {
-  const Bytes header = script.heap.rounded ? find_heap_model(script.heap.model).value_or(model).header : 0;
+void find_peak(const HeapScript& script, const contract::HeapModel& model, HeapReplay& result) {
+  const Bytes header =
+      script.heap.rounded ? contract::find_heap_model(script.heap.model).value_or(model).header : 0;
   std::vector<Bytes> costs(script.slots);
   Bytes live = 0;
   for (std::size_t i = 0; i < script.steps.size(); ++i) {
@@ -256,14 +258,14 @@ PassingSizes PassingSizes::of(Bytes from, Bytes step, const std::vector<char>& p
   return sizes;
 }
 
-std::optional<HeapModel> model_for(const HeapScript& script, const ReplayOptions& options) {
+std::optional<contract::HeapModel> model_for(const HeapScript& script, const ReplayOptions& options) {
   if (options.model) return options.model;
-  const auto named = find_heap_model(script.heap.model);
+  const auto named = contract::find_heap_model(script.heap.model);
   return named ? named : options.otherwise;
 }
 
 HeapReplay replay(const HeapScript& script, const ReplayOptions& options) {
-  const HeapModel model = model_for(script, options).value_or(HeapModel{});
+  const contract::HeapModel model = model_for(script, options).value_or(contract::HeapModel{});
   const bool as_recorded = model.name == script.heap.model;
   HeapReplay result = {script.heap.name, model.name, options.size != 0 ? options.size : script.heap.size};
   find_peak(script, model, result);
@@ -302,4 +304,4 @@ HeapReplay replay(const HeapScript& script, const ReplayOptions& options) {
   return result;
 }
 
-}  // namespace memcontract
+}  // namespace memcontract::replay

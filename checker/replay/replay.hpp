@@ -4,7 +4,7 @@
 #include "checker/replay/arena.hpp"
 #include "checker/replay/script.hpp"
 
-namespace memcontract {
+namespace memcontract::replay {
 
 /// A larger heap can fail where a smaller one passed, so these come from trying sizes, never from bisection.
 struct PassingSizes {
@@ -41,18 +41,18 @@ struct HeapReplay {
 };
 
 struct ReplayOptions {
-  std::optional<HeapModel> model;      ///< unset: the one that the trace names
-  std::optional<HeapModel> otherwise;  ///< where the trace names none
-  Bytes size = 0;                      ///< 0: what the trace says
-  Bytes step = 0;                      ///< between the sizes tried; 0 picks one
+  std::optional<contract::HeapModel> model;      ///< unset: the one that the trace names
+  std::optional<contract::HeapModel> otherwise;  ///< where the trace names none
+  Bytes size = 0;                                ///< 0: what the trace says
+  Bytes step = 0;                                ///< between the sizes tried; 0 picks one
   bool check_addresses = true;
 };
 
 /// The model for a heap: the chosen one, or the one that the trace names, if memcontract has it.
-std::optional<HeapModel> model_for(const HeapScript& script, const ReplayOptions& options);
+std::optional<contract::HeapModel> model_for(const HeapScript& script, const ReplayOptions& options);
 
 /// With a model that only prices blocks, or none, nothing is placed: the high-water mark and the one passing
 /// size are then the live peak.
 HeapReplay replay(const HeapScript& script, const ReplayOptions& options);
 
-}  // namespace memcontract
+}  // namespace memcontract::replay

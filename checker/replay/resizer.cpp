@@ -4,43 +4,43 @@
 
 #include <algorithm>
 
-namespace memcontract {
+namespace memcontract::replay {
 namespace {
 
 /// The length at which a site asks for `size`, if there is one.
-std::optional<std::int64_t> length_at(const Allocation& site, Bytes size) {
+std::optional<std::int64_t> length_at(const model::Allocation& site, Bytes size) {
   if (!site.known) return std::nullopt;
   const std::int64_t length = site.per_item == 0 ? 0 : std::max<Bytes>(0, size - site.fixed) / site.per_item;
-  if (round_up(site.fixed + length * site.per_item, site.round_to) != size) return std::nullopt;
+  if (support::round_up(site.fixed + length * site.per_item, site.round_to) != size) return std::nullopt;
   return length;
 }
 
-Bytes offset_or_size(const Type& type, const std::string& member) {
-  const auto field = std::ranges::find(type.fields, member, &Field::name);
+Bytes offset_or_size(const model::Type& type, const std::string& member) {
+  const auto field = std::ranges::find(type.fields, member, &model::Field::name);
   return member.empty() || field == type.fields.end() ? type.size : field->offset_bits / 8;
 }
 
 }  // namespace
 
-Resizer::Resizer(const Comparison& builds) : builds_(builds) {
-  for (const Allocation& site : builds.was().allocations) sites_was_.emplace(site.function, &site);
-  for (const Allocation& site : builds.now().allocations) sites_now_.emplace(site.function, &site);
-  for (const Type& type : builds.was().types) {
+Resizer::Resizer(const diff::Comparison& builds) : builds_(builds) {
+  for (const model::Allocation& site : builds.was().allocations) sites_was_.emplace(site.function, &site);
+  for (const model::Allocation& site : builds.now().allocations) sites_now_.emplace(site.function, &site);
+  for (const model::Type& type : builds.was().types) {
     types_was_.emplace(type.name, &type);
     for (const std::string& alias : type.aliases) types_was_.emplace(alias, &type);
   }
 }
 
-const TypePair* Resizer::pair_of(const Type* was) const {
-  const auto pairs = was == nullptr ? std::span<const TypePair>() : builds_.pairs_of_was(*was);
+const diff::TypePair* Resizer::pair_of(const model::Type* was) const {
+  const auto pairs = was == nullptr ? std::span<const diff::TypePair>() : builds_.pairs_of_was(*was);
   if (pairs.empty()) return nullptr;
-  return &*std::ranges::max_element(pairs, {}, [](const TypePair& pair) { return pair.now->size; });
+  return &*std::ranges::max_element(pairs, {}, [](const diff::TypePair& pair) { return pair.now->size; });
 }
 
 /// A function's sites of one type are matched in order, if there are as many as there were.
-const Allocation* Resizer::same_site_now(const Allocation& was) const {
+const model::Allocation* Resizer::same_site_now(const model::Allocation& was) const {
   const auto alike = [&](const SiteIndex& index) {
-    std::vector<const Allocation*> sites;
+    std::vector<const model::Allocation*> sites;
     for (auto [entry, end] = index.equal_range(was.function); entry != end; ++entry) {
       if (entry->second->type == was.type) sites.push_back(entry->second);
     }
@@ -49,34 +49,34 @@ const Allocation* Resizer::same_site_now(const Allocation& was) const {
   const auto before = alike(sites_was_);
   const auto after = alike(sites_now_);
   if (before.size() != after.size()) return nullptr;
-  const Allocation* now = after[std::ranges::find(before, &was) - before.begin()];
+  const model::Allocation* now = after[std::ranges::find(before, &was) - before.begin()];
   return now->known && (now->per_item == 0) == (was.per_item == 0) ? now : nullptr;
 }
 
-std::string Resizer::cause_of(const TypePair& pair) const {
-  const TypePair root = builds_.cause_of(pair);
+std::string Resizer::cause_of(const diff::TypePair& pair) const {
+  const diff::TypePair root = builds_.cause_of(pair);
   std::vector<std::string> fields;
-  for (const FieldPair& field : match_fields(*root.was, *root.now)) {
+  for (const diff::FieldPair& field : diff::match_fields(*root.was, *root.now)) {
     if (field.grew()) fields.push_back(root.now->name + "." + field.now->name);
   }
   return fmt::format("{}", fmt::join(fields, ", "));
 }
 
-std::optional<Resized> Resizer::by_site(const Allocation& site, Bytes size) const {
+std::optional<Resized> Resizer::by_site(const model::Allocation& site, Bytes size) const {
   const auto length = length_at(site, size);
   if (!length) return std::nullopt;
   Resized result = {.attributed = true, .subject = site.type.empty() ? site.function + "()" : site.type};
-  Allocation now = {.fixed = site.fixed, .per_item = site.per_item, .round_to = site.round_to};
-  for (const TypeUse& use : site.uses) {
-    const TypePair* pair = pair_of(builds_.was().find(use.type));
+  model::Allocation now = {.fixed = site.fixed, .per_item = site.per_item, .round_to = site.round_to};
+  for (const model::TypeUse& use : site.uses) {
+    const diff::TypePair* pair = pair_of(builds_.was().find(use.type));
     if (pair == nullptr || use.promised) continue;
     const Bytes growth = offset_or_size(*pair->now, use.member) - offset_or_size(*pair->was, use.member);
     now.fixed += use.fixed * growth;
     now.per_item += use.per_item * growth;
     if (result.cause.empty()) result.cause = cause_of(*pair);
   }
-  if (const Allocation* same = same_site_now(site)) now = *same;
-  result.size = round_up(now.fixed + saturated(now.per_item, *length), now.round_to);
+  if (const model::Allocation* same = same_site_now(site)) now = *same;
+  result.size = support::round_up(now.fixed + model::saturated(now.per_item, *length), now.round_to);
   if (result.cause.empty()) result.cause = fmt::format("the size that {}() asks for", site.function);
   return result;
 }
@@ -85,23 +85,23 @@ std::optional<Resized> Resizer::by_type(std::string_view label, Bytes size) cons
   const bool array = label.ends_with("[]");
   if (array) label.remove_suffix(2);
   for (auto [entry, end] = types_was_.equal_range(label); entry != end; ++entry) {
-    const TypePair* pair = pair_of(entry->second);
+    const diff::TypePair* pair = pair_of(entry->second);
     if (pair == nullptr || pair->was->size == 0) continue;
     const Bytes was = pair->was->size;
     const Bytes now = pair->now->size;
     Resized result = {size + now - was, true, pair->now->name, cause_of(*pair)};
     if (array) {
-      result.size = saturated(now, size / was) + size % was;
+      result.size = model::saturated(now, size / was) + size % was;
       return result;
     }
     if (size == was) return result;
     // A site of the type knows whether the rest is more of it, a tail, or padding at allocation.
-    for (const Allocation& site : builds_.was().allocations) {
+    for (const model::Allocation& site : builds_.was().allocations) {
       if (site.type != pair->was->name) continue;
       if (auto resized = by_site(site, size)) return resized;
     }
-    const Tail tail_was = tail_of(builds_.was(), *pair->was);
-    const Tail tail_now = tail_of(builds_.now(), *pair->now);
+    const diff::Tail tail_was = diff::tail_of(builds_.was(), *pair->was);
+    const diff::Tail tail_now = diff::tail_of(builds_.now(), *pair->now);
     if (size > was && tail_was.element_size > 0 && tail_now.field != nullptr)
       result.size += (size - was) / tail_was.element_size * (tail_now.element_size - tail_was.element_size);
     if (size > was) return result;
@@ -109,11 +109,11 @@ std::optional<Resized> Resizer::by_type(std::string_view label, Bytes size) cons
   return std::nullopt;
 }
 
-Resized Resizer::resize(const BlockGroup& origin, Bytes size) const {
+Resized Resizer::resize(const model::BlockGroup& origin, Bytes size) const {
   // The site on the very line comes first; optimised code can blur the line.
   for (const bool any_line : {false, true}) {
     for (auto [entry, end] = sites_was_.equal_range(origin.function); entry != end; ++entry) {
-      const Allocation& site = *entry->second;
+      const model::Allocation& site = *entry->second;
       const bool in_wrapper = site.type.empty() && !origin.type.empty();
       if (in_wrapper || (!any_line && site.line != origin.line)) continue;
       if (auto resized = by_site(site, size)) return *resized;
@@ -122,4 +122,4 @@ Resized Resizer::resize(const BlockGroup& origin, Bytes size) const {
   return by_type(origin.type, size).value_or(Resized{size});
 }
 
-}  // namespace memcontract
+}  // namespace memcontract::replay

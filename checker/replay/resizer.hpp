@@ -6,7 +6,7 @@
 #include "checker/diff/comparison.hpp"
 #include "checker/model/heap_summary.hpp"
 
-namespace memcontract {
+namespace memcontract::replay {
 
 struct Resized {
   Bytes size = 0;
@@ -17,24 +17,24 @@ struct Resized {
 
 class Resizer {
  public:
-  explicit Resizer(const Comparison& builds);
+  explicit Resizer(const diff::Comparison& builds);
 
   /// `origin` has a type, a call site, or neither.
-  [[nodiscard]] Resized resize(const BlockGroup& origin, Bytes size) const;
+  [[nodiscard]] Resized resize(const model::BlockGroup& origin, Bytes size) const;
 
  private:
-  using SiteIndex = std::multimap<std::string_view, const Allocation*>;
+  using SiteIndex = std::multimap<std::string_view, const model::Allocation*>;
 
-  [[nodiscard]] const TypePair* pair_of(const Type* was) const;
-  [[nodiscard]] const Allocation* same_site_now(const Allocation& was) const;
-  [[nodiscard]] std::string cause_of(const TypePair& pair) const;
-  [[nodiscard]] std::optional<Resized> by_site(const Allocation& site, Bytes size) const;
+  [[nodiscard]] const diff::TypePair* pair_of(const model::Type* was) const;
+  [[nodiscard]] const model::Allocation* same_site_now(const model::Allocation& was) const;
+  [[nodiscard]] std::string cause_of(const diff::TypePair& pair) const;
+  [[nodiscard]] std::optional<Resized> by_site(const model::Allocation& site, Bytes size) const;
   [[nodiscard]] std::optional<Resized> by_type(std::string_view label, Bytes size) const;
 
-  const Comparison& builds_;
+  const diff::Comparison& builds_;
   SiteIndex sites_was_;  ///< by function
   SiteIndex sites_now_;
-  std::multimap<std::string_view, const Type*> types_was_;  ///< by tag and typedef
+  std::multimap<std::string_view, const model::Type*> types_was_;  ///< by tag and typedef
 };
 
-}  // namespace memcontract
+}  // namespace memcontract::replay

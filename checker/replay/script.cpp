@@ -6,18 +6,18 @@
 #include <algorithm>
 #include <limits>
 
+#include "checker/support/error.hpp"
 #include "checker/trace/reader.hpp"
-#include "contract/error.hpp"
 
-namespace memcontract {
+namespace memcontract::replay {
 namespace {
 
-class ScriptWriter final : public EventSink {
+class ScriptWriter final : public trace::EventSink {
  public:
   explicit ScriptWriter(std::string name) : script_{std::move(name)} {}
 
-  void take(const Event& event, const TraceInfo& trace) override {
-    using Kind = Event::Kind;
+  void take(const trace::Event& event, const trace::TraceInfo& trace) override {
+    using Kind = trace::Event::Kind;
     Heap& heap = heaps_[event.heap];
     if (event.kind == Kind::start) {
       for (Heap& each : heaps_) restart(each);
@@ -33,11 +33,11 @@ class ScriptWriter final : public EventSink {
     }
   }
 
-  Script finish(const TraceInfo& trace, const Programs& programs) {
+  Script finish(const trace::TraceInfo& trace, const heap::Programs& programs) {
     script_.problems = trace.problems;
     if (contradicted_)
       script_.problems.emplace_back("it frees a block that is not live, or allocates one that is");
-    const SiteNamer name_site = site_namer(trace, programs);
+    const heap::SiteNamer name_site = heap::site_namer(trace, programs);
     script_.origins.resize(origins_.size());
     for (const auto& [key, index] : origins_) {
       if (key.first != 0) script_.origins[index].type = trace.type_name(key.first);
@@ -59,7 +59,7 @@ class ScriptWriter final : public EventSink {
   };
   struct Heap {
     HeapScript script;
-    absl::flat_hash_map<Address, Live> live;
+    absl::flat_hash_map<trace::Address, Live> live;
     std::vector<std::uint32_t> spare_slots;
   };
 
@@ -76,14 +76,14 @@ class ScriptWriter final : public EventSink {
     add(heap, {ScriptStep::Kind::restart});
   }
 
-  std::optional<Live> take_block(Heap& heap, Address address) {
+  std::optional<Live> take_block(Heap& heap, trace::Address address) {
     const auto node = heap.live.extract(address);
     if (node) return node.mapped();
     contradicted_ = true;
     return std::nullopt;
   }
 
-  void request(Heap& heap, const Event& event, const TraceInfo& trace) {
+  void request(Heap& heap, const trace::Event& event, const trace::TraceInfo& trace) {
     constexpr std::uint64_t usual_alignment = 8;
     constexpr std::uint64_t largest = std::numeric_limits<std::uint32_t>::max();
     const std::uint64_t room = std::clamp(event.alignment, usual_alignment, largest) - usual_alignment;
@@ -91,10 +91,10 @@ class ScriptWriter final : public EventSink {
     ScriptStep step = {.size = static_cast<std::uint32_t>(std::min(event.size + room, largest)),
                        .address = static_cast<std::uint32_t>(event.address)};
     Live block = {0, event.type};
-    if (event.kind == Event::Kind::failed) {
+    if (event.kind == trace::Event::Kind::failed) {
       step.kind = ScriptStep::Kind::refused;
       ++heap.script.refused;
-    } else if (event.kind == Event::Kind::resize) {
+    } else if (event.kind == trace::Event::Kind::resize) {
       step.kind = ScriptStep::Kind::resize;
       block = take_block(heap, event.old_address).value_or(block);
     } else if (heap.spare_slots.empty()) {
@@ -118,8 +118,8 @@ class ScriptWriter final : public EventSink {
   }
 
   Script script_;
-  std::array<Heap, most_heaps> heaps_;
-  absl::flat_hash_map<std::pair<std::uint16_t, Address>, std::uint32_t> origins_;
+  std::array<Heap, trace::most_heaps> heaps_;
+  absl::flat_hash_map<std::pair<std::uint16_t, trace::Address>, std::uint32_t> origins_;
   std::vector<ScriptStep::Pool> pools_;  ///< by origin
   std::size_t steps_ = 0;
   bool contradicted_ = false;
@@ -130,12 +130,12 @@ class ScriptWriter final : public EventSink {
 Script read_script(const std::filesystem::path& file, const std::vector<std::filesystem::path>& programs) {
   const std::string name = file == "-" ? "standard input" : file.string();
   ScriptWriter writer(name);
-  TraceReader reader(name, writer);
-  read_trace_file(file, reader);
-  const TraceInfo& trace = reader.finish();
-  if (trace.format == TraceInfo::Format::none)
+  trace::TraceReader reader(name, writer);
+  trace::read_trace_file(file, reader);
+  const trace::TraceInfo& trace = reader.finish();
+  if (trace.format == trace::TraceInfo::Format::none)
     throw InputError(name + ": it holds no frame of the recorder, and is no mtrace log");
-  return writer.finish(trace, open_programs(programs, std::filesystem::current_path()));
+  return writer.finish(trace, heap::open_programs(programs, std::filesystem::current_path()));
 }
 
-}  // namespace memcontract
+}  // namespace memcontract::replay

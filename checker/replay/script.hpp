@@ -8,7 +8,7 @@
 
 #include "checker/heap/sites.hpp"
 
-namespace memcontract {
+namespace memcontract::replay {
 
 struct ScriptStep {
   enum class Kind : std::uint8_t { allocate, free, resize, refused, flush_pools, restart };
@@ -25,7 +25,7 @@ struct ScriptStep {
 };
 
 struct HeapScript {
-  TraceHeap heap;
+  trace::TraceHeap heap;
   std::vector<ScriptStep> steps;
   std::uint32_t slots = 0;
   std::int64_t refused = 0;
@@ -34,9 +34,9 @@ struct HeapScript {
 
 struct Script {
   std::string name;
-  std::vector<std::string> problems;  ///< why it cannot be replayed
-  std::vector<HeapScript> heaps;      ///< those that have events
-  std::vector<BlockGroup> origins;    ///< types and call sites
+  std::vector<std::string> problems;       ///< why it cannot be replayed
+  std::vector<HeapScript> heaps;           ///< those that have events
+  std::vector<model::BlockGroup> origins;  ///< types and call sites
 };
 
 constexpr std::size_t most_script_steps = 50'000'000;
@@ -44,4 +44,4 @@ constexpr std::size_t most_script_steps = 50'000'000;
 /// `-` is standard input. Throws InputError if the file holds no trace, or too many events.
 Script read_script(const std::filesystem::path& file, const std::vector<std::filesystem::path>& programs);
 
-}  // namespace memcontract
+}  // namespace memcontract::replay

@@ -6,7 +6,7 @@
 
 #include "checker/replay/arena.hpp"
 
-namespace memcontract {
+namespace memcontract::replay {
 namespace {
 
 int floor_log2(Bytes value) {
@@ -56,7 +56,7 @@ class SegregatedFit : public Arena {
   };
 
   /// Without `newest_first`, a class takes new holes last, and starts after a hole that left.
-  SegregatedFit(HeapModel heap, Bytes split, bool newest_first)
+  SegregatedFit(contract::HeapModel heap, Bytes split, bool newest_first)
       : model(std::move(heap)), split_(split), newest_first_(newest_first) {}
 
   [[nodiscard]] virtual int class_of(Bytes size) const = 0;
@@ -73,7 +73,7 @@ class SegregatedFit : public Arena {
   }
 
   static constexpr int most_classes = 1024;
-  HeapModel model;
+  contract::HeapModel model;
   std::vector<Chunk> chunks = {{}};
   std::array<Handle, most_classes> heads{};
 
@@ -145,7 +145,7 @@ class SegregatedFit : public Arena {
 
 class Tlsf final : public SegregatedFit {
  public:
-  Tlsf(const HeapModel& heap, Bytes start, Bytes size) : SegregatedFit(heap, 16, true) {
+  Tlsf(const contract::HeapModel& heap, Bytes start, Bytes size) : SegregatedFit(heap, 16, true) {
     constexpr Bytes control_block = 3188;
     const Bytes pool = (size - control_block - heap.header) & -4;
     if (pool >= heap.minimum) open(up_to(start, 4) + control_block, pool);
@@ -172,7 +172,7 @@ class Tlsf final : public SegregatedFit {
 
 class Zephyr final : public SegregatedFit {
  public:
-  Zephyr(const HeapModel& heap, Bytes start, Bytes size) : SegregatedFit(heap, 8, false) {
+  Zephyr(const contract::HeapModel& heap, Bytes start, Bytes size) : SegregatedFit(heap, 8, false) {
     const Bytes first = up_to(start, 8);
     const Bytes end = (start + size - heap.header) & -8;
     const Bytes control_block = up_to(16 + Bytes{4} * class_of(end - first), 8);
@@ -200,12 +200,12 @@ class Zephyr final : public SegregatedFit {
 
 }  // namespace
 
-std::unique_ptr<Arena> make_tlsf(const HeapModel& model, Bytes start, Bytes size) {
+std::unique_ptr<Arena> make_tlsf(const contract::HeapModel& model, Bytes start, Bytes size) {
   return std::make_unique<Tlsf>(model, start, size);
 }
 
-std::unique_ptr<Arena> make_zephyr(const HeapModel& model, Bytes start, Bytes size) {
+std::unique_ptr<Arena> make_zephyr(const contract::HeapModel& model, Bytes start, Bytes size) {
   return std::make_unique<Zephyr>(model, start, size);
 }
 
-}  // namespace memcontract
+}  // namespace memcontract::replay

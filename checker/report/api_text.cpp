@@ -8,7 +8,7 @@
 #include "checker/report/text.hpp"
 #include "checker/report/words.hpp"
 
-namespace memcontract {
+namespace memcontract::report {
 namespace {
 
 constexpr std::size_t most_tree_lines = 80;
@@ -16,17 +16,17 @@ constexpr std::size_t most_reasons = 8;
 
 class TreeWriter {
  public:
-  TreeWriter(const Snapshot& snapshot, std::string& text) : snapshot_(snapshot), text_(text) {}
+  TreeWriter(const model::Snapshot& snapshot, std::string& text) : snapshot_(snapshot), text_(text) {}
 
   void write(int index, std::size_t depth, bool counted) {
-    const Footprint& footprint = snapshot_.footprints[index];
-    for (const FootprintPart& part : footprint.parts) {
+    const model::Footprint& footprint = snapshot_.footprints[index];
+    for (const model::FootprintPart& part : footprint.parts) {
       const bool again = part.callee >= 0 && !shown_.insert(part.callee).second;
       const bool counts = counted && part.counted;
       // The members of a recursion are listed under its first one, but are not called from there.
-      const Footprint* member = part.callee >= 0 && part.line == footprint.line && part.repeats
-                                    ? &snapshot_.footprints[part.callee]
-                                    : nullptr;
+      const model::Footprint* member = part.callee >= 0 && part.line == footprint.line && part.repeats
+                                           ? &snapshot_.footprints[part.callee]
+                                           : nullptr;
       const auto place =
           member != nullptr ? std::pair(member->file, member->line) : std::pair(footprint.file, part.line);
       if (++lines_ <= most_tree_lines) {
@@ -48,32 +48,32 @@ class TreeWriter {
   }
 
  private:
-  [[nodiscard]] std::string describe(const FootprintPart& part) const {
+  [[nodiscard]] std::string describe(const model::FootprintPart& part) const {
     const std::string times = part.repeats      ? "any number x "
                               : part.times != 1 ? fmt::format("{} x ", part.times)
                                                 : "";
     if (part.callee >= 0) return fmt::format("{}{}()", times, snapshot_.footprints[part.callee].function);
     if (!part.request) return part.unbounded;
-    const Allocation& request = *part.request;
-    return fmt::format("{}{}: {}{}", times, request.allocator, request_text(request),
+    const model::Allocation& request = *part.request;
+    return fmt::format("{}{}: {}{}", times, request.allocator, check::request_text(request),
                        request.type.empty() ? "" : " for " + request.type);
   }
 
-  const Snapshot& snapshot_;
+  const model::Snapshot& snapshot_;
   std::string& text_;
   std::set<int> shown_;
   std::size_t lines_ = 0;
   bool has_alternatives_ = false;
 };
 
-std::string bound_text(const Api& api) {
-  return api.bounded ? "at most " + bytes_text(api.bytes) : "an unbounded amount";
+std::string bound_text(const model::Api& api) {
+  return api.bounded ? "at most " + support::bytes_text(api.bytes) : "an unbounded amount";
 }
 
 }  // namespace
 
-std::string api_text(const ApiExplanation& explanation) {
-  const Api& api = *explanation.api;
+std::string api_text(const check::ApiExplanation& explanation) {
+  const model::Api& api = *explanation.api;
   std::string text = fmt::format(
       "{}{}() takes {} of heap in one call{} (heap model: {})\n", place_text(api.file, api.line), api.name,
       bound_text(api), explanation.target.empty() ? "" : " on " + explanation.target, explanation.heap);
@@ -81,10 +81,10 @@ std::string api_text(const ApiExplanation& explanation) {
   if (api.footprint >= 0) tree.write(api.footprint, 0, true);
   tree.finish();
   if (!api.bounded) {
-    const std::vector<Remark> places = unbounded_places(*explanation.snapshot, api);
+    const std::vector<check::Remark> places = check::unbounded_places(*explanation.snapshot, api);
     text += fmt::format(
         "With each unknown loop run once and each variable length 0, that is {}. It has no bound, because:\n",
-        bytes_text(api.bytes));
+        support::bytes_text(api.bytes));
     for (std::size_t i = 0; i < std::min(places.size(), most_reasons); ++i)
       text += fmt::format("  {}{}\n", place_text(places[i].file, places[i].line), places[i].message);
     if (places.size() > most_reasons) text += fmt::format("  and {} more\n", places.size() - most_reasons);
@@ -95,7 +95,7 @@ std::string api_text(const ApiExplanation& explanation) {
   if (explanation.budget) {
     const Bytes left = *explanation.budget - api.bytes;
     text +=
-        fmt::format("Budget: {}{}.\n", bytes_text(*explanation.budget),
+        fmt::format("Budget: {}{}.\n", support::bytes_text(*explanation.budget),
                     !api.bounded ? "" : fmt::format(", {} {}", std::abs(left), left < 0 ? "over" : "left"));
   }
   if (!explanation.releases.empty()) text += "Released as:\n";
@@ -104,4 +104,4 @@ std::string api_text(const ApiExplanation& explanation) {
   return printable(std::move(text));
 }
 
-}  // namespace memcontract
+}  // namespace memcontract::report

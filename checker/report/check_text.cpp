@@ -9,12 +9,12 @@
 #include "checker/report/text.hpp"
 #include "checker/report/words.hpp"
 
-namespace memcontract {
+namespace memcontract::report {
 namespace {
 
 class CheckWriter {
  public:
-  explicit CheckWriter(const CheckResult& result) : result_(result) {}
+  explicit CheckWriter(const check::CheckResult& result) : result_(result) {}
 
   std::string write() {
     const std::vector<Entry> entries = merge_releases(result_.findings);
@@ -24,13 +24,13 @@ class CheckWriter {
     for (const Message& message : approval_messages(result_))
       write_headline(message.headline, "note", "", "");
     if (!result_.problems.empty() || !result_.notes.empty() || !result_.new_waivers.empty()) text_ += '\n';
-    for (const TargetSummary& target : result_.targets) write_summary(target);
+    for (const check::TargetSummary& target : result_.targets) write_summary(target);
     write_verdict();
     return printable(std::move(text_));
   }
 
  private:
-  void write_headline(const Remark& remark, std::string_view kind, const std::string& target,
+  void write_headline(const check::Remark& remark, std::string_view kind, const std::string& target,
                       const std::string& rule) {
     const bool name_target = result_.targets.size() > 1 && !target.empty();
     text_ +=
@@ -39,11 +39,12 @@ class CheckWriter {
   }
 
   void write_group(const Group& group) {
-    const Finding& first = group.first();
+    const check::Finding& first = group.first();
     const bool headed = group.head != nullptr;
-    write_headline(headed ? Remark{first.file, first.line, first.message} : first.cause->remark,
-                   first.waiver ? "waived" : severity_name(first.severity), first.target, first.rule);
-    for (const Remark& detail : headed ? first.details : first.cause->details) {
+    write_headline(headed ? check::Remark{first.file, first.line, first.message} : first.cause->remark,
+                   first.waiver ? "waived" : contract::severity_name(first.severity), first.target,
+                   first.rule);
+    for (const check::Remark& detail : headed ? first.details : first.cause->details) {
       text_ += fmt::format("  {}{}\n", place_text(detail.file, detail.line), detail.message);
     }
     write_repeats(headed ? *group.head : *group.effects.front(), headed);
@@ -54,14 +55,14 @@ class CheckWriter {
     } else {
       for (const std::string& help : headed ? first.help : first.cause->help)
         text_ += "  help: " + help + '\n';
-      if (first.severity == Severity::error) write_proposals(group);
+      if (first.severity == contract::Severity::error) write_proposals(group);
     }
     text_ += '\n';
   }
 
   void write_repeats(const Entry& entry, bool with_sizes) {
     std::vector<std::string> releases;
-    for (const Finding* repeat : entry.repeats) {
+    for (const check::Finding* repeat : entry.repeats) {
       const bool differs = with_sizes && repeat->was && repeat->was != entry.finding->was;
       releases.push_back(repeat->release + (differs ? fmt::format(" (was {})", *repeat->was) : ""));
     }
@@ -77,10 +78,11 @@ class CheckWriter {
         std::ranges::count_if(effects, [](const Entry* entry) { return entry->finding->rule == "api-grew"; });
     const std::size_t types = effects.size() - apis;
     text_ += fmt::format("  because of it, {}{}{} cost{} more:\n",
-                         types == 0 ? "" : count_text(types, "type"), types == 0 || apis == 0 ? "" : " and ",
-                         apis == 0 ? "" : count_text(apis, "API"), effects.size() == 1 ? "s" : "");
+                         types == 0 ? "" : support::count_text(types, "type"),
+                         types == 0 || apis == 0 ? "" : " and ",
+                         apis == 0 ? "" : support::count_text(apis, "API"), effects.size() == 1 ? "s" : "");
     for (std::size_t i = 0; i < std::min(most, effects.size()); ++i) {
-      const Finding& f = *effects[i]->finding;
+      const check::Finding& f = *effects[i]->finding;
       const bool priced = f.cost_was && (f.cost_was != f.was || f.cost_now != f.now);
       const std::string subject = f.rule == "api-grew" ? f.subject + "()" : "'" + f.subject + "'";
       text_ += fmt::format("    {}{} {} -> {} bytes{}\n", place_text(f.file, f.line), subject,
@@ -105,39 +107,41 @@ class CheckWriter {
                                          result_.contract_file, lines);
   }
 
-  void write_summary(const TargetSummary& target) {
+  void write_summary(const check::TargetSummary& target) {
     const std::string against = target.releases.empty()
                                     ? "no release"
                                     : fmt::format("release{} {}", target.releases.size() == 1 ? "" : "s",
                                                   fmt::join(target.releases, ", "));
-    const std::string sites = target.sources ? fmt::format("{} exact, {} unknown; heap model {}",
-                                                           count_text(target.known_sites, "allocation site"),
-                                                           target.unknown_sites, target.heap)
-                                             : "read from ELF, without allocation sites";
+    const std::string sites = target.sources
+                                  ? fmt::format("{} exact, {} unknown; heap model {}",
+                                                support::count_text(target.known_sites, "allocation site"),
+                                                target.unknown_sites, target.heap)
+                                  : "read from ELF, without allocation sites";
     text_ += fmt::format("{}: {} of {} checked against {}; {}\n", target.name, target.covered_types,
-                         count_text(target.types, "type"), against, sites);
+                         support::count_text(target.types, "type"), against, sites);
     if (target.apis > 0)
-      text_ += fmt::format("  {}, {} of them bounded\n", count_text(target.apis, "API"), target.bounded_apis);
+      text_ += fmt::format("  {}, {} of them bounded\n", support::count_text(target.apis, "API"),
+                           target.bounded_apis);
     write_room(target);
   }
 
-  void write_room(const TargetSummary& target) {
+  void write_room(const check::TargetSummary& target) {
     constexpr std::size_t most = 8;
-    for (const RamUse& use : std::span(target.ram).first(std::min(most, target.ram.size()))) {
+    for (const check::RamUse& use : std::span(target.ram).first(std::min(most, target.ram.size()))) {
       text_ +=
           fmt::format("  {}: {}{}{}\n", use.kind == "stack" ? "stack of " + use.subject + "()" : "static RAM",
-                      use.bounded ? "" : "unbounded, at least ", count_text(use.bytes, "byte"),
+                      use.bounded ? "" : "unbounded, at least ", support::count_text(use.bytes, "byte"),
                       use.budget ? fmt::format(" of {}", *use.budget) : "");
     }
-    for (const AppSummary& app : target.apps) {
+    for (const check::AppSummary& app : target.apps) {
       if (!app.heap.complete) continue;
       text_ +=
           fmt::format("  workload '{}': live peak {} bytes, high water {}{}\n", app.name, app.heap.live_peak,
                       app.heap.high_water, app.budget ? fmt::format(" of {}", *app.budget) : "");
     }
-    for (const Room& room : std::span(target.room).first(std::min(most, target.room.size()))) {
-      text_ += fmt::format("  room in '{}', of {}: {}\n", room.subject, count_text(room.budget, "byte"),
-                           room_history(room));
+    for (const check::Room& room : std::span(target.room).first(std::min(most, target.room.size()))) {
+      text_ += fmt::format("  room in '{}', of {}: {}\n", room.subject,
+                           support::count_text(room.budget, "byte"), room_history(room));
     }
     const std::size_t rest =
         std::max(target.ram.size(), most) + std::max(target.room.size(), most) - 2 * most;
@@ -150,15 +154,15 @@ class CheckWriter {
                          tally.empty() ? "" : " (" + tally + ")");
   }
 
-  const CheckResult& result_;
+  const check::CheckResult& result_;
   std::set<std::string> proposed_;
   std::string text_;
 };
 
 }  // namespace
 
-std::string check_text(const CheckResult& result) {
+std::string check_text(const check::CheckResult& result) {
   return CheckWriter(result).write();
 }
 
-}  // namespace memcontract
+}  // namespace memcontract::report

@@ -7,10 +7,10 @@
 #include "checker/report/text.hpp"
 #include "checker/report/words.hpp"
 
-namespace memcontract {
+namespace memcontract::report {
 namespace {
 
-using Changes = std::vector<const TypeChange*>;
+using Changes = std::vector<const diff::TypeChange*>;
 
 /// `lead`, then the items, wrapped.
 std::string wrapped_list(const std::string& lead, const std::vector<std::string>& items) {
@@ -27,41 +27,42 @@ std::string wrapped_list(const std::string& lead, const std::vector<std::string>
   return text;
 }
 
-std::string change_headline(const TypeChange& change) {
-  const Type& was = *change.was;
-  const Type& now = *change.now;
+std::string change_headline(const diff::TypeChange& change) {
+  const model::Type& was = *change.was;
+  const model::Type& now = *change.now;
   std::string text = fmt::format("{}'{}' ", place_text(now.file, now.line), now.name);
-  if (change.change == Change::renamed) return text + fmt::format("was renamed from '{}'\n", was.name);
+  if (change.change == diff::Change::renamed) return text + fmt::format("was renamed from '{}'\n", was.name);
   if (was.name != now.name) text += fmt::format("(was '{}') ", was.name);
-  if (was.size == now.size) return text + fmt::format("changed, and still takes {}\n", bytes_text(now.size));
-  return text + fmt::format("{} from {} to {} ({:+})\n", change_name(change.change), was.size,
-                            bytes_text(now.size), now.size - was.size);
+  if (was.size == now.size)
+    return text + fmt::format("changed, and still takes {}\n", support::bytes_text(now.size));
+  return text + fmt::format("{} from {} to {} ({:+})\n", diff::change_name(change.change), was.size,
+                            support::bytes_text(now.size), now.size - was.size);
 }
 
-std::string change_text(const TypeChange& change, const Changes& effects, bool brief, bool with_table,
+std::string change_text(const diff::TypeChange& change, const Changes& effects, bool brief, bool with_table,
                         bool colour) {
   std::string text;
   // Fields that were only pushed along say nothing new.
-  const auto moved = [](const FieldPair& field) { return field.change == FieldChange::moved; };
+  const auto moved = [](const diff::FieldPair& field) { return field.change == diff::FieldChange::moved; };
   const bool only_moves = std::ranges::all_of(change.fields, moved);
-  std::vector<FieldPair> fields = change.fields;
+  std::vector<diff::FieldPair> fields = change.fields;
   if (!only_moves) std::erase_if(fields, moved);
   constexpr std::size_t brief_lines = 3;
   const std::size_t shown = brief && fields.size() > brief_lines + 1 ? brief_lines : fields.size();
   if (shown < fields.size()) {
-    const int direction = change.change == Change::shrank ? 1 : -1;
-    std::ranges::stable_sort(fields, {}, [&](const FieldPair& field) {
-      const auto bits = [](const Field* side) { return side == nullptr ? 0 : side->size_bits; };
+    const int direction = change.change == diff::Change::shrank ? 1 : -1;
+    std::ranges::stable_sort(fields, {}, [&](const diff::FieldPair& field) {
+      const auto bits = [](const model::Field* side) { return side == nullptr ? 0 : side->size_bits; };
       return direction * (bits(field.now) - bits(field.was));
     });
   }
-  for (std::size_t i = 0; i < shown; ++i) text += "  " + describe(fields[i]) + '\n';
+  for (std::size_t i = 0; i < shown; ++i) text += "  " + diff::describe(fields[i]) + '\n';
   if (shown < fields.size()) text += fmt::format("  and {} more fields\n", fields.size() - shown);
   if (change.fields.empty() && change.was->align != change.now->align) {
     text += fmt::format("  its alignment went from {} to {}\n", change.was->align, change.now->align);
   }
   std::vector<std::string> holders;
-  for (const TypeChange* effect : effects) {
+  for (const diff::TypeChange* effect : effects) {
     holders.push_back(fmt::format("{} ({} -> {})", effect->now->name, effect->was->size, effect->now->size));
   }
   if (!holders.empty()) text += wrapped_list("  and with it:", holders);
@@ -72,47 +73,47 @@ std::string change_text(const TypeChange& change, const Changes& effects, bool b
 
 }  // namespace
 
-std::string change_totals(const std::vector<TypeChange>& changes) {
-  std::map<Change, std::size_t> counts;
-  for (const TypeChange& change : changes) ++counts[change.change];
+std::string change_totals(const std::vector<diff::TypeChange>& changes) {
+  std::map<diff::Change, std::size_t> counts;
+  for (const diff::TypeChange& change : changes) ++counts[change.change];
   std::string text;
   for (const auto& [change, count] : counts)
-    text += fmt::format("{}{} {}", text.empty() ? "" : ", ", count, change_name(change));
+    text += fmt::format("{}{} {}", text.empty() ? "" : ", ", count, diff::change_name(change));
   return text;
 }
 
-std::string diff_text(const std::vector<TypeChange>& changes, bool colour) {
+std::string diff_text(const std::vector<diff::TypeChange>& changes, bool colour) {
   if (changes.empty()) return "No type changed.\n";
-  std::map<const Type*, Changes> effects;
-  for (const TypeChange& change : changes) {
+  std::map<const model::Type*, Changes> effects;
+  for (const diff::TypeChange& change : changes) {
     if (change.was != nullptr && change.cause == nullptr) effects[change.now];
   }
-  const auto is_effect = [&](const TypeChange& change) {
+  const auto is_effect = [&](const diff::TypeChange& change) {
     return change.cause != nullptr && effects.contains(change.cause);
   };
-  std::map<Change, std::vector<std::string>> names;
-  for (const TypeChange& change : changes) {
+  std::map<diff::Change, std::vector<std::string>> names;
+  for (const diff::TypeChange& change : changes) {
     if (is_effect(change)) effects[change.cause].push_back(&change);
-    const std::string former = change.change == Change::renamed ? ", was " + change.was->name : "";
+    const std::string former = change.change == diff::Change::renamed ? ", was " + change.was->name : "";
     names[change.change].push_back(fmt::format("{} ({}{})", change.type().name, change.type().size, former));
   }
   // In a long report, changes of size must not drown among the rest.
   constexpr std::size_t most_in_full = 12;
   const bool brief = effects.size() > most_in_full;
-  const Change first_listed = brief ? Change::changed : Change::added;
+  const diff::Change first_listed = brief ? diff::Change::changed : diff::Change::added;
   std::string text;
   std::size_t written = 0;
-  for (const TypeChange& change : changes) {
+  for (const diff::TypeChange& change : changes) {
     if (change.change >= first_listed || is_effect(change)) continue;
     text += change_text(change, effects.contains(change.now) ? effects.at(change.now) : Changes{}, brief,
                         ++written <= most_in_full, colour);
   }
   for (const auto& [change, list] : names) {
     if (change >= first_listed)
-      text += printable(wrapped_list(fmt::format("{}:", change_name(change)), list));
+      text += printable(wrapped_list(fmt::format("{}:", diff::change_name(change)), list));
   }
   return fmt::format("{}{}Types: {}{}\n", text, text.ends_with("\n\n") ? "" : "\n", change_totals(changes),
                      brief ? ". --format json lists every field" : "");
 }
 
-}  // namespace memcontract
+}  // namespace memcontract::report

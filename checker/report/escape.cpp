@@ -8,7 +8,7 @@
 #include "checker/report/words.hpp"
 #include "contract/source.hpp"
 
-namespace memcontract {
+namespace memcontract::report {
 namespace {
 
 /// Clean, on one line, and short enough that no row can crowd out the others.
@@ -36,7 +36,8 @@ std::string fence_for(std::string_view text, std::size_t shortest) {
 
 std::string clean_text(std::string_view text) {
   std::string clean = printable(std::string(text));
-  if (!is_utf8(clean)) std::ranges::replace_if(clean, [](unsigned char c) { return c > 0x7F; }, '?');
+  if (!contract::is_utf8(clean))
+    std::ranges::replace_if(clean, [](unsigned char c) { return c > 0x7F; }, '?');
   for (const std::string_view no_character : {"\uFFFE", "\uFFFF"}) {
     for (std::size_t at = 0; (at = clean.find(no_character, at)) != std::string::npos;)
       clean.replace(at, no_character.size(), "???");
@@ -85,4 +86,4 @@ std::string markdown_block(std::string_view text, std::string_view language) {
   return fmt::format("{0}{1}\n{2}{0}\n", fence_for(text, 3), language, clean_text(text));
 }
 
-}  // namespace memcontract
+}  // namespace memcontract::report

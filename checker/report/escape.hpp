@@ -4,7 +4,7 @@
 #include <string>
 #include <string_view>
 
-namespace memcontract {
+namespace memcontract::report {
 
 /// Valid UTF-8 with no control character but tab and line feed. Anything else becomes '?'.
 std::string clean_text(std::string_view text);
@@ -21,4 +21,4 @@ std::string markdown_code(std::string_view text, bool in_table);
 /// A fenced block that `text` cannot close.
 std::string markdown_block(std::string_view text, std::string_view language);
 
-}  // namespace memcontract
+}  // namespace memcontract::report

@@ -3,16 +3,16 @@
 #include <map>
 #include <tuple>
 
-namespace memcontract {
+namespace memcontract::report {
 
-std::vector<Entry> merge_releases(const std::vector<Finding>& findings) {
+std::vector<Entry> merge_releases(const std::vector<check::Finding>& findings) {
   std::vector<Entry> entries;
-  const auto key = [](const Finding& f) {
+  const auto key = [](const check::Finding& f) {
     return std::tuple(f.target, f.rule, f.subject, f.file, f.line, f.severity, f.now,
                       f.waiver ? f.waiver->position.line : 0, f.release.empty() ? f.message : "");
   };
   std::map<decltype(key({})), std::size_t> places;
-  for (const Finding& finding : findings) {
+  for (const check::Finding& finding : findings) {
     const auto [place, added] = places.emplace(key(finding), entries.size());
     if (added) {
       entries.push_back({&finding});
@@ -25,8 +25,8 @@ std::vector<Entry> merge_releases(const std::vector<Finding>& findings) {
 
 std::vector<Group> group_by_cause(const std::vector<Entry>& entries) {
   std::vector<Group> groups;
-  const auto key = [](const Finding& f) {
-    const Remark origin = f.cause ? f.cause->remark : Remark{f.file, f.line};
+  const auto key = [](const check::Finding& f) {
+    const check::Remark origin = f.cause ? f.cause->remark : check::Remark{f.file, f.line};
     // An API that grew through a type is one of that type's effects.
     const std::string rule = f.cause && f.rule == "api-grew" ? "type-grew" : f.rule;
     return std::tuple(f.target, rule, f.release, f.severity, f.cause ? f.cause->subject : f.subject,
@@ -47,4 +47,4 @@ std::vector<Group> group_by_cause(const std::vector<Entry>& entries) {
   return groups;
 }
 
-}  // namespace memcontract
+}  // namespace memcontract::report

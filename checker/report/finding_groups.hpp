@@ -5,12 +5,12 @@
 
 #include "checker/check/result.hpp"
 
-namespace memcontract {
+namespace memcontract::report {
 
 /// A finding, and the other releases against which it is found too.
 struct Entry {
-  const Finding* finding;
-  std::vector<const Finding*> repeats;
+  const check::Finding* finding;
+  std::vector<const check::Finding*> repeats;
 };
 
 /// What reads as one message: an entry alone, or a cause with its effects.
@@ -18,10 +18,12 @@ struct Group {
   const Entry* head = nullptr;  ///< null if the cause breaks no rule itself
   std::vector<const Entry*> effects;
 
-  [[nodiscard]] const Finding& first() const { return *(head != nullptr ? head : effects.front())->finding; }
+  [[nodiscard]] const check::Finding& first() const {
+    return *(head != nullptr ? head : effects.front())->finding;
+  }
 };
 
-std::vector<Entry> merge_releases(const std::vector<Finding>& findings);
+std::vector<Entry> merge_releases(const std::vector<check::Finding>& findings);
 std::vector<Group> group_by_cause(const std::vector<Entry>& entries);
 
-}  // namespace memcontract
+}  // namespace memcontract::report

@@ -6,7 +6,7 @@
 #include "checker/report/ci.hpp"
 #include "checker/report/escape.hpp"
 
-namespace memcontract {
+namespace memcontract::report {
 namespace {
 
 std::string command_text(std::string_view text, std::string_view special) {
@@ -20,7 +20,7 @@ std::string command_text(std::string_view text, std::string_view special) {
 
 class Annotations {
  public:
-  void add(std::string_view level, const Remark& place, const std::string& title, std::string text) {
+  void add(std::string_view level, const check::Remark& place, const std::string& title, std::string text) {
     while (text.ends_with('\n')) text.pop_back();
     lines_[level].push_back(fmt::format("::{} title={},file={},line={}::{}\n", level,
                                         command_text(title, "%\n:,"), command_text(place.file, "%\n:,"),
@@ -49,7 +49,7 @@ class Annotations {
 
 }  // namespace
 
-std::string check_github(const CheckResult& result, const Locator& locate) {
+std::string check_github(const check::CheckResult& result, const Locator& locate) {
   Annotations annotations;
   for (const Message& message : approval_messages(result))
     annotations.add("warning", anchor_of(message, result, locate), "memcontract: " + message.rule,
@@ -67,4 +67,4 @@ std::string check_github(const CheckResult& result, const Locator& locate) {
                                           tally.empty() ? "" : " (" + tally + ")");
 }
 
-}  // namespace memcontract
+}  // namespace memcontract::report

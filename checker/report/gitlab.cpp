@@ -5,13 +5,13 @@
 #include "checker/model/json_file.hpp"
 #include "checker/report/ci.hpp"
 
-namespace memcontract {
+namespace memcontract::report {
 
-std::string check_gitlab(const CheckResult& result, const Locator& locate) {
+std::string check_gitlab(const check::CheckResult& result, const Locator& locate) {
   constexpr std::array severities = {"critical", "major", "minor", "info", "info"};  // by Level
-  Json items = Json::array();
+  model::Json items = model::Json::array();
   const auto add = [&](const Message& message, const std::string& description) {
-    const Remark place = anchor_of(message, result, locate);
+    const check::Remark place = anchor_of(message, result, locate);
     items.push_back({{"description", description},
                      {"check_name", message.rule},
                      {"fingerprint", message.identity},
@@ -26,7 +26,7 @@ std::string check_gitlab(const CheckResult& result, const Locator& locate) {
     add(message, title_of(message, result, locate) + more);
   }
   for (const Message& message : approval_messages(result)) add(message, message.headline.message);
-  return json_text(items);
+  return model::json_text(items);
 }
 
-}  // namespace memcontract
+}  // namespace memcontract::report

@@ -4,23 +4,23 @@
 #include "checker/model/json_writer.hpp"
 #include "checker/report/heap.hpp"
 
-namespace memcontract {
+namespace memcontract::report {
 namespace {
 
 template <class T>
-Json listed(T value) {
-  return JsonWriter::value(value);
+model::Json listed(T value) {
+  return model::JsonWriter::value(value);
 }
 
-Json shares_json(const std::vector<BlockGroup>& groups) {
-  return {{"by_type", listed(shares_by_type(groups))},
-          {"by_site", listed(shares_by_site(groups))},
-          {"by_size", listed(shares_by_size(groups))},
+model::Json shares_json(const std::vector<model::BlockGroup>& groups) {
+  return {{"by_type", listed(heap::shares_by_type(groups))},
+          {"by_site", listed(heap::shares_by_site(groups))},
+          {"by_size", listed(heap::shares_by_size(groups))},
           {"groups", listed(groups)}};
 }
 
-Json heap_figures_json(const HeapSummary& summary) {
-  Json json = listed(summary);
+model::Json heap_figures_json(const model::HeapSummary& summary) {
+  model::Json json = listed(summary);
   json.erase("at_peak");
   json.erase("timeline");
   return json;
@@ -28,8 +28,8 @@ Json heap_figures_json(const HeapSummary& summary) {
 
 }  // namespace
 
-std::string heap_json(const HeapReport& report) {
-  Json json = heap_figures_json(report.summary);
+std::string heap_json(const heap::HeapReport& report) {
+  model::Json json = heap_figures_json(report.summary);
   json.update({{"largest_failed", report.summary.largest_failed},
                {"fragmentation", report.fragmentation},
                {"live_at_end", report.live_at_end},
@@ -39,14 +39,14 @@ std::string heap_json(const HeapReport& report) {
                {"dropped_events", report.dropped_events},
                {"damaged_frames", report.damaged_frames},
                {"skipped_records", report.skipped_records},
-               {"heaps", Json::array()},
-               {"scenarios", Json::array()},
-               {"failures", Json::array()},
+               {"heaps", model::Json::array()},
+               {"scenarios", model::Json::array()},
+               {"failures", model::Json::array()},
                {"at_peak", shares_json(report.summary.at_peak)},
                {"at_end", shares_json(report.at_end)},
                {"allocated", listed(report.allocated)},
                {"timeline", listed(report.summary.timeline)}});
-  for (const HeapFigures& heap : report.heaps) {
+  for (const heap::HeapFigures& heap : report.heaps) {
     json["heaps"].push_back({{"name", heap.name},
                              {"allocator", heap.allocator},
                              {"size", heap.size},
@@ -56,7 +56,7 @@ std::string heap_json(const HeapReport& report) {
                              {"fragmentation", heap.fragmentation},
                              {"failed_requests", heap.failed_requests}});
   }
-  for (const ScenarioFigures& scenario : report.scenarios) {
+  for (const heap::ScenarioFigures& scenario : report.scenarios) {
     json["scenarios"].push_back({{"name", scenario.name},
                                  {"runs", scenario.runs},
                                  {"events", scenario.events},
@@ -65,35 +65,35 @@ std::string heap_json(const HeapReport& report) {
                                  {"retained", scenario.retained},
                                  {"failed_requests", scenario.failed_requests}});
   }
-  for (const FailedRequest& failure : report.failures) {
+  for (const heap::FailedRequest& failure : report.failures) {
     json["failures"].push_back({{"event", failure.at.event},
                                 {"size", failure.request.size},
                                 {"type", failure.request.type},
-                                {"site", site_text(failure.request)},
+                                {"site", heap::site_text(failure.request)},
                                 {"live", failure.live}});
   }
-  return json_text(json);
+  return model::json_text(json);
 }
 
-std::string heap_diff_json(const HeapSummary& was, const HeapSummary& now,
-                           const std::vector<PeakPart>& parts) {
+std::string heap_diff_json(const model::HeapSummary& was, const model::HeapSummary& now,
+                           const std::vector<heap::PeakPart>& parts) {
   constexpr std::array<const char*, 3> kinds = {"resized", "counted", "mixed"};
-  Json json = {{"complete", was.complete && now.complete},
-               {"was", heap_figures_json(was)},
-               {"now", heap_figures_json(now)},
-               {"live_peak_change", now.live_peak - was.live_peak},
-               {"high_water_change", now.high_water - was.high_water},
-               {"parts", Json::array()}};
-  for (const PeakPart& part : parts) {
+  model::Json json = {{"complete", was.complete && now.complete},
+                      {"was", heap_figures_json(was)},
+                      {"now", heap_figures_json(now)},
+                      {"live_peak_change", now.live_peak - was.live_peak},
+                      {"high_water_change", now.high_water - was.high_water},
+                      {"parts", model::Json::array()}};
+  for (const heap::PeakPart& part : parts) {
     json["parts"].push_back({{"subject", part.subject},
                              {"kind", kinds.at(static_cast<std::size_t>(part.kind))},
                              {"blocks", part.blocks},
                              {"step", part.step},
                              {"size", part.size},
                              {"bytes", part.bytes},
-                             {"text", part_text(part)}});
+                             {"text", heap::part_text(part)}});
   }
-  return json_text(json);
+  return model::json_text(json);
 }
 
-}  // namespace memcontract
+}  // namespace memcontract::report

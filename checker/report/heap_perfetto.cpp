@@ -6,7 +6,7 @@
 #include "checker/heap/shares.hpp"
 #include "checker/report/heap.hpp"
 
-namespace memcontract {
+namespace memcontract::report {
 namespace {
 
 class PerfettoTrace {
@@ -27,7 +27,8 @@ class PerfettoTrace {
     return tracks_;
   }
 
-  void add_event(std::uint64_t track, Moment at, EventType type, const std::string& name, Bytes value = 0) {
+  void add_event(std::uint64_t track, heap::Moment at, EventType type, const std::string& name,
+                 Bytes value = 0) {
     constexpr int timestamp = 8, sequence_id = 10, track_event = 11;
     constexpr int event_type = 9, track_uuid = 11, event_name = 23, counter_value = 30;
     protozero::pbf_writer trace(bytes_);
@@ -42,12 +43,12 @@ class PerfettoTrace {
     if (type == slice_begin || type == instant) event.add_string(event_name, name);
   }
 
-  void add_counters(const std::string& prefix, const std::vector<TimelinePoint>& timeline) {
+  void add_counters(const std::string& prefix, const std::vector<model::TimelinePoint>& timeline) {
     const std::uint64_t live = add_track(prefix + "live bytes", true);
     const std::uint64_t high_water = add_track(prefix + "high water", true);
     Bytes shown = -1;
-    for (const TimelinePoint& point : timeline) {
-      const Moment at{point.event, point.time_ns};
+    for (const model::TimelinePoint& point : timeline) {
+      const heap::Moment at{point.event, point.time_ns};
       add_event(live, at, counter, {}, point.peak);
       if (&point == &timeline.back() && point.live != point.peak)
         add_event(live, at, counter, {}, point.live);
@@ -67,31 +68,31 @@ class PerfettoTrace {
 
 }  // namespace
 
-std::string heap_perfetto(const HeapReport& report) {
+std::string heap_perfetto(const heap::HeapReport& report) {
   PerfettoTrace trace(report.timed);
   trace.add_counters("", report.summary.timeline);
-  for (const HeapFigures& heap : report.heaps) {
+  for (const heap::HeapFigures& heap : report.heaps) {
     if (!heap.timeline.empty()) trace.add_counters(heap.name + ": ", heap.timeline);
   }
   if (!report.marks.empty()) {
     const std::uint64_t track = trace.add_track("scenarios", false);
-    for (const ScenarioMark& mark : report.marks) {
+    for (const heap::ScenarioMark& mark : report.marks) {
       trace.add_event(track, mark.at, mark.begins ? PerfettoTrace::slice_begin : PerfettoTrace::slice_end,
                       mark.name);
     }
   }
   const std::uint64_t notes = trace.add_track("notes", false);
-  const auto note = [&](Moment at, const std::string& text) {
+  const auto note = [&](heap::Moment at, const std::string& text) {
     trace.add_event(notes, at, PerfettoTrace::instant, text);
   };
   for (const std::string& problem : report.summary.problems) note({}, "not complete: " + problem);
   note(report.peak_at, fmt::format("live peak: {} bytes", report.summary.live_peak));
-  for (const FailedRequest& failure : report.failures) {
-    const std::string site = site_text(failure.request);
+  for (const heap::FailedRequest& failure : report.failures) {
+    const std::string site = heap::site_text(failure.request);
     note(failure.at,
          fmt::format("failed request: {} bytes{}", failure.request.size, site.empty() ? "" : " at " + site));
   }
   return trace.bytes();
 }
 
-}  // namespace memcontract
+}  // namespace memcontract::report

@@ -9,7 +9,7 @@
 #include "checker/report/heap.hpp"
 #include "checker/support/gzip.hpp"
 
-namespace memcontract {
+namespace memcontract::report {
 namespace {
 
 class PprofProfile {
@@ -23,7 +23,7 @@ class PprofProfile {
 
   void add_comment(const std::string& words) { profile_.add_int64(comment, text(words)); }
 
-  void add_sample(const BlockGroup& group, const std::array<std::int64_t, 4>& values) {
+  void add_sample(const model::BlockGroup& group, const std::array<std::int64_t, 4>& values) {
     constexpr int location_ids = 1, sample_values = 2;
     std::vector<std::int64_t> stack;
     if (!group.type.empty()) stack.push_back(location_of(group.type, "", 0));
@@ -77,7 +77,7 @@ class PprofProfile {
 
 }  // namespace
 
-std::string heap_pprof(const HeapReport& report) {
+std::string heap_pprof(const heap::HeapReport& report) {
   PprofProfile profile;
   profile.add_sample_type("alloc_objects", "count");
   profile.add_sample_type("alloc_space", "bytes");
@@ -85,11 +85,11 @@ std::string heap_pprof(const HeapReport& report) {
   profile.add_sample_type("inuse_space", "bytes");
   profile.add_comment("In use means live at the peak.");
   for (const std::string& problem : report.summary.problems) profile.add_comment("Not complete: " + problem);
-  for (const BlockGroup& group : report.allocated)
+  for (const model::BlockGroup& group : report.allocated)
     profile.add_sample(group, {group.blocks, group.bytes, 0, 0});
-  for (const BlockGroup& group : report.summary.at_peak)
+  for (const model::BlockGroup& group : report.summary.at_peak)
     profile.add_sample(group, {0, 0, group.blocks, group.bytes});
-  return gzipped(profile.bytes());
+  return support::gzipped(profile.bytes());
 }
 
-}  // namespace memcontract
+}  // namespace memcontract::report

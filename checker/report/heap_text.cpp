@@ -6,7 +6,7 @@
 #include "checker/report/heap.hpp"
 #include "checker/report/words.hpp"
 
-namespace memcontract {
+namespace memcontract::report {
 namespace {
 
 constexpr std::size_t most_share_rows = 12;
@@ -19,17 +19,18 @@ std::string one_line(std::string name) {
 }
 
 std::string amount(std::int64_t count, std::string_view noun) {
-  return fmt::format("{} {}{}", grouped_number(count), noun, count == 1 ? "" : "s");
+  return fmt::format("{} {}{}", heap::grouped_number(count), noun, count == 1 ? "" : "s");
 }
 
-std::string share_table(std::string_view title, const std::vector<Share>& shares, std::string_view unnamed) {
-  if (std::ranges::all_of(shares, [](const Share& share) { return share.name.empty(); })) return {};
-  const auto row = [](const Share& share, std::string_view name) {
-    return fmt::format("  {:>12} {:>9}  {}\n", grouped_number(share.bytes), grouped_number(share.blocks),
-                       name);
+std::string share_table(std::string_view title, const std::vector<heap::Share>& shares,
+                        std::string_view unnamed) {
+  if (std::ranges::all_of(shares, [](const heap::Share& share) { return share.name.empty(); })) return {};
+  const auto row = [](const heap::Share& share, std::string_view name) {
+    return fmt::format("  {:>12} {:>9}  {}\n", heap::grouped_number(share.bytes),
+                       heap::grouped_number(share.blocks), name);
   };
   std::string text = fmt::format("\n{}:\n  {:>12} {:>9}\n", title, "bytes", "blocks");
-  Share rest;
+  heap::Share rest;
   for (std::size_t i = 0; i < shares.size(); ++i) {
     if (i < most_share_rows) {
       text += row(shares[i], shares[i].name.empty() ? std::string(unnamed) : one_line(shares[i].name));
@@ -42,53 +43,55 @@ std::string share_table(std::string_view title, const std::vector<Share>& shares
                           : text + row(rest, fmt::format("({} more)", shares.size() - most_share_rows));
 }
 
-std::string group_tables(const std::string& title, const std::vector<BlockGroup>& groups) {
-  const std::string text = share_table(title + ", by type", shares_by_type(groups), "(no type)") +
-                           share_table(title + ", by call site", shares_by_site(groups), "(no site)");
-  return text.empty() ? share_table(title + ", by size", shares_by_size(groups), "(other sizes)") : text;
+std::string group_tables(const std::string& title, const std::vector<model::BlockGroup>& groups) {
+  const std::string text = share_table(title + ", by type", heap::shares_by_type(groups), "(no type)") +
+                           share_table(title + ", by call site", heap::shares_by_site(groups), "(no site)");
+  return text.empty() ? share_table(title + ", by size", heap::shares_by_size(groups), "(other sizes)")
+                      : text;
 }
 
-std::string failure_lines(const HeapReport& report) {
+std::string failure_lines(const heap::HeapReport& report) {
   std::string text = report.failures.empty() ? "" : "\nFirst failed requests:\n";
   for (std::size_t i = 0; i < std::min(report.failures.size(), most_failure_rows); ++i) {
     const auto& [at, request, live] = report.failures[i];
-    const std::string site = site_text(request);
+    const std::string site = heap::site_text(request);
     text +=
-        one_line(fmt::format("  event {}: {}{}{}, with {} live", grouped_number(at.event),
+        one_line(fmt::format("  event {}: {}{}{}, with {} live", heap::grouped_number(at.event),
                              amount(request.size, "byte"), request.type.empty() ? "" : " for " + request.type,
-                             site.empty() ? "" : " at " + site, grouped_number(live))) +
+                             site.empty() ? "" : " at " + site, heap::grouped_number(live))) +
         '\n';
   }
   return text;
 }
 
-std::string heap_table(const std::vector<HeapFigures>& heaps) {
+std::string heap_table(const std::vector<heap::HeapFigures>& heaps) {
   if (heaps.size() < 2) return {};
   static constexpr std::string_view row = "  {:>12} {:>12} {:>14} {:>12} {:>7}  {}\n";
   std::string text =
       "\nHeaps:\n" + fmt::format(row, "live peak", "high water", "fragmentation", "size", "failed", "heap");
-  for (const HeapFigures& heap : heaps) {
-    text += fmt::format(row, grouped_number(heap.live_peak), grouped_number(heap.high_water),
-                        grouped_number(heap.fragmentation), heap.size > 0 ? grouped_number(heap.size) : "?",
-                        grouped_number(heap.failed_requests), one_line(heap.name));
+  for (const heap::HeapFigures& heap : heaps) {
+    text += fmt::format(row, heap::grouped_number(heap.live_peak), heap::grouped_number(heap.high_water),
+                        heap::grouped_number(heap.fragmentation),
+                        heap.size > 0 ? heap::grouped_number(heap.size) : "?",
+                        heap::grouped_number(heap.failed_requests), one_line(heap.name));
   }
   return text;
 }
 
-std::string scenario_table(const std::vector<ScenarioFigures>& scenarios) {
+std::string scenario_table(const std::vector<heap::ScenarioFigures>& scenarios) {
   if (scenarios.empty()) return {};
   static constexpr std::string_view row = "  {:>12} {:>12} {:>12} {:>7} {:>7}  {}\n";
   std::string text =
       "\nScenarios:\n" + fmt::format(row, "live peak", "high water", "retained", "failed", "runs", "name");
-  for (const ScenarioFigures& one : scenarios) {
-    text += fmt::format(row, grouped_number(one.live_peak), grouped_number(one.high_water),
-                        grouped_number(one.retained, true), grouped_number(one.failed_requests),
-                        grouped_number(one.runs), one_line(one.name));
+  for (const heap::ScenarioFigures& one : scenarios) {
+    text += fmt::format(row, heap::grouped_number(one.live_peak), heap::grouped_number(one.high_water),
+                        heap::grouped_number(one.retained, true), heap::grouped_number(one.failed_requests),
+                        heap::grouped_number(one.runs), one_line(one.name));
   }
   return text;
 }
 
-std::string problem_lines(const HeapSummary& summary, std::string_view trace) {
+std::string problem_lines(const model::HeapSummary& summary, std::string_view trace) {
   std::string text;
   for (const std::string& problem : summary.problems) {
     text += fmt::format("inconclusive: {} is not complete: {}\n", trace, one_line(problem));
@@ -96,29 +99,30 @@ std::string problem_lines(const HeapSummary& summary, std::string_view trace) {
   return text;
 }
 
-std::string pricing_text(const HeapSummary& summary) {
+std::string pricing_text(const model::HeapSummary& summary) {
   return summary.model == "exact" ? "as requested" : "as " + summary.model + " prices them";
 }
 
 }  // namespace
 
-std::string heap_text(const HeapReport& report) {
-  const HeapSummary& summary = report.summary;
+std::string heap_text(const heap::HeapReport& report) {
+  const model::HeapSummary& summary = report.summary;
   std::string text = problem_lines(summary, "the trace");
   const auto figure = [&](std::string_view name, std::int64_t number, const std::string& more) {
-    text += fmt::format("{:<16}{:>12}{}\n", name, grouped_number(number), more);
+    text += fmt::format("{:<16}{:>12}{}\n", name, heap::grouped_number(number), more);
   };
   std::int64_t blocks_at_end = 0;
-  for (const BlockGroup& group : report.at_end) blocks_at_end += group.blocks;
+  for (const model::BlockGroup& group : report.at_end) blocks_at_end += group.blocks;
   const Bytes size = report.heaps.size() == 1 ? report.heaps[0].size : 0;
 
   figure("events", summary.events,
          (summary.complete ? ", complete"
-                           : ", and " + grouped_number(summary.lost_events) + " known to be lost") +
+                           : ", and " + heap::grouped_number(summary.lost_events) + " known to be lost") +
              (report.runs > 1 ? ", in " + amount(report.runs, "run") : ""));
   figure("live peak", summary.live_peak,
-         fmt::format(" bytes {}, at event {}", pricing_text(summary), grouped_number(report.peak_at.event)));
-  figure("high water", summary.high_water, size > 0 ? " bytes of " + grouped_number(size) : " bytes");
+         fmt::format(" bytes {}, at event {}", pricing_text(summary),
+                     heap::grouped_number(report.peak_at.event)));
+  figure("high water", summary.high_water, size > 0 ? " bytes of " + heap::grouped_number(size) : " bytes");
   figure("fragmentation", report.fragmentation,
          fmt::format(" bytes, {:.1f}% of high water",
                      100.0 * static_cast<double>(report.fragmentation) /
@@ -132,12 +136,12 @@ std::string heap_text(const HeapReport& report) {
                    group_tables("Left at the end", report.at_end));
 }
 
-std::string heap_diff_text(const HeapSummary& was, const HeapSummary& now,
-                           const std::vector<PeakPart>& parts) {
+std::string heap_diff_text(const model::HeapSummary& was, const model::HeapSummary& now,
+                           const std::vector<heap::PeakPart>& parts) {
   const auto change = [](std::string_view name, std::int64_t from, std::int64_t to, const std::string& unit) {
-    return from == to ? fmt::format("{}: {}{}, unchanged\n", name, grouped_number(to), unit)
-                      : fmt::format("{}: {} -> {}{} ({})\n", name, grouped_number(from), grouped_number(to),
-                                    unit, grouped_number(to - from, true));
+    return from == to ? fmt::format("{}: {}{}, unchanged\n", name, heap::grouped_number(to), unit)
+                      : fmt::format("{}: {} -> {}{} ({})\n", name, heap::grouped_number(from),
+                                    heap::grouped_number(to), unit, heap::grouped_number(to - from, true));
   };
   std::string text = problem_lines(was, "the old trace") + problem_lines(now, "the new trace");
   text += change("live peak", was.live_peak, now.live_peak, " bytes " + pricing_text(now));
@@ -145,26 +149,27 @@ std::string heap_diff_text(const HeapSummary& was, const HeapSummary& now,
   Bytes rest = 0;
   for (std::size_t i = 0; i < parts.size(); ++i) {
     if (i < most_parts) {
-      text += "  " + one_line(part_text(parts[i])) + '\n';
+      text += "  " + one_line(heap::part_text(parts[i])) + '\n';
     } else {
       rest += parts[i].bytes;
     }
   }
   if (parts.size() > most_parts) {
-    text += fmt::format("  {} = {}\n", count_text(parts.size() - most_parts, "smaller part"),
-                        grouped_number(rest, true));
+    text += fmt::format("  {} = {}\n", support::count_text(parts.size() - most_parts, "smaller part"),
+                        heap::grouped_number(rest, true));
   }
   return printable(text + change("high water", was.high_water, now.high_water, " bytes") +
                    change("failed requests", was.failed_requests, now.failed_requests, "") +
                    change("events", was.events, now.events, ""));
 }
 
-std::string heap_progress_text(const HeapProgress& progress, std::int64_t lost) {
+std::string heap_progress_text(const heap::HeapProgress& progress, std::int64_t lost) {
   return fmt::format(
       "{}, live {}, peak {}, high water {}{}{}", amount(progress.events, "event"),
-      grouped_number(progress.live), grouped_number(progress.live_peak), grouped_number(progress.high_water),
-      progress.failed_requests > 0 ? ", " + grouped_number(progress.failed_requests) + " failed" : "",
-      lost > 0 ? ", " + grouped_number(lost) + " lost" : "");
+      heap::grouped_number(progress.live), heap::grouped_number(progress.live_peak),
+      heap::grouped_number(progress.high_water),
+      progress.failed_requests > 0 ? ", " + heap::grouped_number(progress.failed_requests) + " failed" : "",
+      lost > 0 ? ", " + heap::grouped_number(lost) + " lost" : "");
 }
 
-}  // namespace memcontract
+}  // namespace memcontract::report

@@ -17,21 +17,21 @@
 #include "checker/report/words.hpp"
 #include "page_files.hpp"
 
-namespace memcontract {
+namespace memcontract::report {
 namespace {
 
-Json page_head(const char* kind, std::string headline, const std::vector<std::string>& summary) {
+model::Json page_head(const char* kind, std::string headline, const std::vector<std::string>& summary) {
   headline.front() = static_cast<char>(std::toupper(static_cast<unsigned char>(headline.front())));
-  return {{"kind", kind}, {"headline", headline}, {"summary", summary}, {"notes", Json::array()}};
+  return {{"kind", kind}, {"headline", headline}, {"summary", summary}, {"notes", model::Json::array()}};
 }
 
-std::string page_text(const Json& data, std::string plain) {
+std::string page_text(const model::Json& data, std::string plain) {
   constexpr std::size_t most_plain_bytes = 100'000;
   if (plain.size() > most_plain_bytes)
     plain = plain.substr(0, plain.rfind('\n', most_plain_bytes)) + "\n...\n";
   // With no '<' in it, nothing in the data can end its element or open a comment.
   std::string json;
-  for (const char c : data.dump(-1, ' ', false, Json::error_handler_t::replace)) {
+  for (const char c : data.dump(-1, ' ', false, model::Json::error_handler_t::replace)) {
     if (c == '<') {
       json += "\\u003c";
     } else {
@@ -45,19 +45,19 @@ std::string page_text(const Json& data, std::string plain) {
 }
 
 /// What could not be measured must be the first thing that a reader sees.
-void add_problems(Json& page, const Snapshot& snapshot) {
+void add_problems(model::Json& page, const model::Snapshot& snapshot) {
   if (snapshot.problems.empty()) return;
-  page["verdict"] = verdict_name(Verdict::inconclusive);
+  page["verdict"] = verdict_name(check::Verdict::inconclusive);
   page["summary"].push_back(fmt::format("Not everything could be measured: see the {}.",
-                                        count_text(snapshot.problems.size(), "note")));
-  for (const Problem& problem : snapshot.problems)
+                                        support::count_text(snapshot.problems.size(), "note")));
+  for (const model::Problem& problem : snapshot.problems)
     page["notes"].push_back(remark_data({problem.file, problem.line, problem.message}));
 }
 
-Json message_data(const Message& message) {
+model::Json message_data(const Message& message) {
   constexpr std::array type_rules = {"type-grew",     "over-budget",         "layout-changed",
                                      "budget-raised", "padding-moved-field", "new-heap-type"};
-  Json data = remark_data(message.headline);
+  model::Json data = remark_data(message.headline);
   data.update({{"level", level_name(message.level)},
                {"rule", message.rule},
                {"subject", message.subject},
@@ -68,44 +68,45 @@ Json message_data(const Message& message) {
                {"reason", message.waiver != nullptr ? message.waiver->reason : ""},
                {"help", message.help},
                {"proposals", message.proposals},
-               {"details", Json::array()},
-               {"effects", Json::array()}});
-  for (const Remark& detail : message.details) data["details"].push_back(remark_data(detail));
-  for (const Finding* effect : message.effects)
+               {"details", model::Json::array()},
+               {"effects", model::Json::array()}});
+  for (const check::Remark& detail : message.details) data["details"].push_back(remark_data(detail));
+  for (const check::Finding* effect : message.effects)
     data["effects"].push_back({{"subject", effect->subject}, {"text", effect_text(*effect)}});
   return data;
 }
 
-Json checked_target_data(const TargetSummary& summary, const Contract& contract, const TargetInput& input) {
-  const Build now(input.snapshot, input.target->types, input.target->heap, contract.allocators);
+model::Json checked_target_data(const check::TargetSummary& summary, const contract::Contract& contract,
+                                const check::TargetInput& input) {
+  const check::Build now(input.snapshot, input.target->types, input.target->heap, contract.allocators);
   std::vector<PastBuild> past;
-  for (const Baseline& baseline : input.baselines) {
+  for (const check::Baseline& baseline : input.baselines) {
     if (std::ranges::count(summary.releases, baseline.release) == 0) continue;
     past.push_back({baseline.release,
-                    Build(baseline.snapshot, baseline.promises, baseline.heap, baseline.allocators),
-                    diff_types(baseline.snapshot, input.snapshot,
-                               [&](const Type& type) { return now.former_names(type); })});
+                    check::Build(baseline.snapshot, baseline.promises, baseline.heap, baseline.allocators),
+                    diff::diff_types(baseline.snapshot, input.snapshot,
+                                     [&](const model::Type& type) { return now.former_names(type); })});
   }
-  return build_data(summary, now, past, limits_of(contract, *input.target, input.snapshot));
+  return build_data(summary, now, past, check::limits_of(contract, *input.target, input.snapshot));
 }
 
 }  // namespace
 
-std::string check_html(const CheckResult& result, const Contract& contract,
-                       const std::vector<TargetInput>& inputs) {
+std::string check_html(const check::CheckResult& result, const contract::Contract& contract,
+                       const std::vector<check::TargetInput>& inputs) {
   const std::vector<Message> messages = messages_by_cause(result);
   std::vector<std::string> summary;
   if (const std::string tally = tally_text(messages, result); !tally.empty()) summary.push_back(tally + '.');
-  for (const TargetSummary& target : result.targets)
+  for (const check::TargetSummary& target : result.targets)
     summary.push_back(fmt::format("{}: {}; heap model {}.", target.name, coverage_text(target), target.heap));
   if (!result.against.empty()) summary.push_back("Also held to the contract at " + result.against + '.');
-  Json page = page_head("check", std::string(verdict_meaning(result.verdict)), summary);
+  model::Json page = page_head("check", std::string(verdict_meaning(result.verdict)), summary);
   page["verdict"] = verdict_name(result.verdict);
   for (const auto& [target, remark] : result.notes) {
     page["notes"].push_back(
         remark_data({remark.file, remark.line, (inputs.size() > 1 ? target + ": " : "") + remark.message}));
   }
-  for (const Waiver& waiver : result.new_waivers) {
+  for (const contract::Waiver& waiver : result.new_waivers) {
     page["new_waivers"].push_back({{"scope", waiver_scope_text(waiver)},
                                    {"reason", waiver.reason},
                                    {"file", result.contract_file},
@@ -114,60 +115,63 @@ std::string check_html(const CheckResult& result, const Contract& contract,
   for (const Message& message : messages) page["messages"].push_back(message_data(message));
   for (std::size_t i = 0; i < inputs.size(); ++i)
     page["targets"].push_back(checked_target_data(result.targets[i], contract, inputs[i]));
-  for (const TargetSummary& target : result.targets) {
-    for (const AppSummary& app : target.apps) page["apps"].push_back(app_data(app, target.name));
+  for (const check::TargetSummary& target : result.targets) {
+    for (const check::AppSummary& app : target.apps) page["apps"].push_back(app_data(app, target.name));
   }
   return page_text(page, check_text(result));
 }
 
-std::string diff_html(const Snapshot& was, const Snapshot& now, const std::vector<TypeChange>& changes,
-                      const std::string& title) {
-  Json page =
+std::string diff_html(const model::Snapshot& was, const model::Snapshot& now,
+                      const std::vector<diff::TypeChange>& changes, const std::string& title) {
+  model::Json page =
       page_head("diff", changes.empty() ? "no type changed" : "types: " + change_totals(changes), {title});
   add_problems(page, was);
   add_problems(page, now);
-  const Target plain;
-  const std::vector<Allocator> none;
+  const contract::Target plain;
+  const std::vector<contract::Allocator> none;
   std::vector<PastBuild> past;
-  past.push_back({"", Build(was, plain.types, plain.heap, none), changes});
-  page["targets"].push_back(build_data({}, Build(now, plain.types, plain.heap, none), past, {}));
+  past.push_back({"", check::Build(was, plain.types, plain.heap, none), changes});
+  page["targets"].push_back(build_data({}, check::Build(now, plain.types, plain.heap, none), past, {}));
   return page_text(page, diff_text(changes));
 }
 
-std::string snapshot_html(const Snapshot& snapshot, const Contract& contract, const Target& target) {
-  Json page = page_head(
+std::string snapshot_html(const model::Snapshot& snapshot, const contract::Contract& contract,
+                          const contract::Target& target) {
+  model::Json page = page_head(
       "snapshot",
-      fmt::format("{} and {}", count_text(snapshot.types.size(), "type"),
-                  count_text(snapshot.allocations.size(), "allocation site")),
+      fmt::format("{} and {}", support::count_text(snapshot.types.size(), "type"),
+                  support::count_text(snapshot.allocations.size(), "allocation site")),
       {fmt::format("{}{}, {}-byte pointers; heap model {}.", target.name.empty() ? "" : target.name + ": ",
                    snapshot.abi.architecture, snapshot.abi.pointer_size, target.heap.name)});
   add_problems(page, snapshot);
-  const Build build(snapshot, target.types, target.heap, contract.allocators);
+  const check::Build build(snapshot, target.types, target.heap, contract.allocators);
   page["targets"].push_back(
-      build_data({.name = target.name}, build, {}, limits_of(contract, target, snapshot)));
+      build_data({.name = target.name}, build, {}, check::limits_of(contract, target, snapshot)));
   return page_text(page, snapshot_text(snapshot));
 }
 
-std::string heap_html(const HeapReport& report, const std::string& trace) {
-  const HeapSummary& run = report.summary;
-  const std::string figures = fmt::format("live peak {} bytes, high water {}", grouped_number(run.live_peak),
-                                          grouped_number(run.high_water));
-  Json page = page_head(
-      "heap", run.complete ? figures : "the trace is incomplete, so its figures prove nothing",
-      {fmt::format("{}: {}, {}, {} left at the end; heap model {}.", trace, count_text(run.events, "event"),
-                   count_text(run.failed_requests, "failed request"), bytes_text(report.live_at_end),
-                   run.model)});
-  if (!run.complete) page["verdict"] = verdict_name(Verdict::inconclusive);
-  page["targets"] = Json::array();
+std::string heap_html(const heap::HeapReport& report, const std::string& trace) {
+  const model::HeapSummary& run = report.summary;
+  const std::string figures =
+      fmt::format("live peak {} bytes, high water {}", heap::grouped_number(run.live_peak),
+                  heap::grouped_number(run.high_water));
+  model::Json page =
+      page_head("heap", run.complete ? figures : "the trace is incomplete, so its figures prove nothing",
+                {fmt::format("{}: {}, {}, {} left at the end; heap model {}.", trace,
+                             support::count_text(run.events, "event"),
+                             support::count_text(run.failed_requests, "failed request"),
+                             support::bytes_text(report.live_at_end), run.model)});
+  if (!run.complete) page["verdict"] = verdict_name(check::Verdict::inconclusive);
+  page["targets"] = model::Json::array();
   page["apps"].push_back(trace_data(report));
   return page_text(page, heap_text(report));
 }
 
-std::string replay_html(const std::vector<HeapReplay>& heaps, const std::string& trace) {
-  Json page = page_head("replay", "replay of " + trace, {std::string(replay_caveat)});
-  page["targets"] = Json::array();
-  for (const HeapReplay& heap : heaps) page["replays"].push_back(replay_data(heap));
+std::string replay_html(const std::vector<replay::HeapReplay>& heaps, const std::string& trace) {
+  model::Json page = page_head("replay", "replay of " + trace, {std::string(replay_caveat)});
+  page["targets"] = model::Json::array();
+  for (const replay::HeapReplay& heap : heaps) page["replays"].push_back(replay_data(heap));
   return page_text(page, replay_text(heaps));
 }
 
-}  // namespace memcontract
+}  // namespace memcontract::report

@@ -10,15 +10,16 @@
 #include "checker/heap/report.hpp"
 #include "checker/replay/replay.hpp"
 
-namespace memcontract {
+namespace memcontract::report {
 
-std::string check_html(const CheckResult& result, const Contract& contract,
-                       const std::vector<TargetInput>& inputs);
-std::string diff_html(const Snapshot& was, const Snapshot& now, const std::vector<TypeChange>& changes,
-                      const std::string& title);
+std::string check_html(const check::CheckResult& result, const contract::Contract& contract,
+                       const std::vector<check::TargetInput>& inputs);
+std::string diff_html(const model::Snapshot& was, const model::Snapshot& now,
+                      const std::vector<diff::TypeChange>& changes, const std::string& title);
 /// The target's promises and heap model show in the byte maps.
-std::string snapshot_html(const Snapshot& snapshot, const Contract& contract, const Target& target);
-std::string heap_html(const HeapReport& report, const std::string& trace);
-std::string replay_html(const std::vector<HeapReplay>& heaps, const std::string& trace);
+std::string snapshot_html(const model::Snapshot& snapshot, const contract::Contract& contract,
+                          const contract::Target& target);
+std::string heap_html(const heap::HeapReport& report, const std::string& trace);
+std::string replay_html(const std::vector<replay::HeapReplay>& heaps, const std::string& trace);
 
-}  // namespace memcontract
+}  // namespace memcontract::report

@@ -9,44 +9,44 @@
 #include "checker/report/text.hpp"
 #include "checker/report/words.hpp"
 
-namespace memcontract {
+namespace memcontract::report {
 namespace {
 
-Json or_null(const std::optional<Bytes>& value) {
-  return value ? Json(*value) : Json();
+model::Json or_null(const std::optional<Bytes>& value) {
+  return value ? model::Json(*value) : model::Json();
 }
 
-Json or_null(const std::string& text) {
-  return text.empty() ? Json() : Json(text);
+model::Json or_null(const std::string& text) {
+  return text.empty() ? model::Json() : model::Json(text);
 }
 
 template <class List, class Convert>
-Json list_of(const List& items, Convert convert) {
-  Json list = Json::array();
+model::Json list_of(const List& items, Convert convert) {
+  model::Json list = model::Json::array();
   for (const auto& item : items) list.push_back(convert(item));
   return list;
 }
 
-Json remark_json(const Remark& remark) {
+model::Json remark_json(const check::Remark& remark) {
   return {{"file", or_null(remark.file)}, {"line", remark.line}, {"message", remark.message}};
 }
 
-Json target_remark_json(const TargetRemark& entry) {
-  Json json = {{"target", entry.target}};
+model::Json target_remark_json(const check::TargetRemark& entry) {
+  model::Json json = {{"target", entry.target}};
   json.update(remark_json(entry.remark));
   return json;
 }
 
 /// A footprint that is reached twice has its parts only the first time.
-Json tree_json(const Snapshot& snapshot, int index, std::set<int>& shown) {
-  if (index < 0 || !shown.insert(index).second) return Json::array();
-  const Footprint& footprint = snapshot.footprints[index];
-  return list_of(footprint.parts, [&](const FootprintPart& part) {
-    Json json = {{"file", footprint.file},
-                 {"line", part.line},
-                 {"bytes", part.bytes},
-                 {"times", part.repeats ? Json() : Json(part.times)},
-                 {"counted", part.counted}};
+model::Json tree_json(const model::Snapshot& snapshot, int index, std::set<int>& shown) {
+  if (index < 0 || !shown.insert(index).second) return model::Json::array();
+  const model::Footprint& footprint = snapshot.footprints[index];
+  return list_of(footprint.parts, [&](const model::FootprintPart& part) {
+    model::Json json = {{"file", footprint.file},
+                        {"line", part.line},
+                        {"bytes", part.bytes},
+                        {"times", part.repeats ? model::Json() : model::Json(part.times)},
+                        {"counted", part.counted}};
     if (!part.unbounded.empty()) json["unbounded"] = part.unbounded;
     if (const auto& request = part.request) {
       json.update({{"allocator", request->allocator},
@@ -63,11 +63,11 @@ Json tree_json(const Snapshot& snapshot, int index, std::set<int>& shown) {
   });
 }
 
-Json api_json(const ApiExplanation& explanation) {
-  const Api& api = *explanation.api;
+model::Json api_json(const check::ApiExplanation& explanation) {
+  const model::Api& api = *explanation.api;
   std::set<int> shown;
   const auto release_json = [](const auto& release) {
-    return Json{
+    return model::Json{
         {"release", release.first}, {"bytes", release.second->bytes}, {"bounded", release.second->bounded}};
   };
   return {{"name", api.name},
@@ -78,41 +78,41 @@ Json api_json(const ApiExplanation& explanation) {
           {"bounded", api.bounded},
           {"unknown", api.unknown},
           {"budget", or_null(explanation.budget)},
-          {"unbounded", list_of(unbounded_places(*explanation.snapshot, api), remark_json)},
+          {"unbounded", list_of(check::unbounded_places(*explanation.snapshot, api), remark_json)},
           {"releases", list_of(explanation.releases, release_json)},
           {"parts", tree_json(*explanation.snapshot, api.footprint, shown)}};
 }
 
-Json waiver_json(const Waiver& waiver) {
+model::Json waiver_json(const contract::Waiver& waiver) {
   return {{"rule", waiver.rule},         {"subject", waiver.subject},        {"up_to", or_null(waiver.up_to)},
           {"releases", waiver.releases}, {"target", or_null(waiver.target)}, {"reason", waiver.reason},
           {"line", waiver.position.line}};
 }
 
-Json values_json(const std::vector<NamedValue>& values) {
-  Json json = Json::object();
-  for (const NamedValue& value : values)
-    json[value.name] = value.text.empty() ? Json(value.value) : Json(value.text);
+model::Json values_json(const std::vector<model::NamedValue>& values) {
+  model::Json json = model::Json::object();
+  for (const model::NamedValue& value : values)
+    json[value.name] = value.text.empty() ? model::Json(value.value) : model::Json(value.text);
   return json;
 }
 
-Json witness_json(const Witness& witness) {
-  const auto call_json = [](const WitnessCall& call) {
-    return Json{{"function", call.function}, {"arguments", values_json(call.arguments)}};
+model::Json witness_json(const model::Witness& witness) {
+  const auto call_json = [](const model::WitnessCall& call) {
+    return model::Json{{"function", call.function}, {"arguments", values_json(call.arguments)}};
   };
   return {{"calls", list_of(witness.calls, call_json)}, {"inputs", values_json(witness.inputs)}};
 }
 
-Json finding_json(const Finding& finding) {
-  Json json = {{"rule", finding.rule},
-               {"severity", severity_name(finding.severity)},
-               {"subject", finding.subject},
-               {"target", or_null(finding.target)},
-               {"release", or_null(finding.release)},
-               {"was", or_null(finding.was)},
-               {"now", or_null(finding.now)},
-               {"cost_was", or_null(finding.cost_was)},
-               {"cost_now", or_null(finding.cost_now)}};
+model::Json finding_json(const check::Finding& finding) {
+  model::Json json = {{"rule", finding.rule},
+                      {"severity", contract::severity_name(finding.severity)},
+                      {"subject", finding.subject},
+                      {"target", or_null(finding.target)},
+                      {"release", or_null(finding.release)},
+                      {"was", or_null(finding.was)},
+                      {"now", or_null(finding.now)},
+                      {"cost_was", or_null(finding.cost_was)},
+                      {"cost_now", or_null(finding.cost_now)}};
   json.update(remark_json({finding.file, finding.line, finding.message}));
   json["details"] = list_of(finding.details, remark_json);
   json["help"] = finding.help;
@@ -130,12 +130,12 @@ Json finding_json(const Finding& finding) {
   return json;
 }
 
-Json room_json(const Room& room) {
-  const auto step_json = [](const Room::Step& step) {
-    return Json{{"release", or_null(step.release)},
-                {"used", step.used},
-                {"left", or_null(step.left)},
-                {"spent_on", step.fields}};
+model::Json room_json(const check::Room& room) {
+  const auto step_json = [](const check::Room::Step& step) {
+    return model::Json{{"release", or_null(step.release)},
+                       {"used", step.used},
+                       {"left", or_null(step.left)},
+                       {"spent_on", step.fields}};
   };
   return {{"subject", room.subject},
           {"budget", room.budget},
@@ -144,7 +144,7 @@ Json room_json(const Room& room) {
           {"history", list_of(room.steps, step_json)}};
 }
 
-Json ram_use_json(const RamUse& use) {
+model::Json ram_use_json(const check::RamUse& use) {
   return {{"kind", use.kind},
           {"subject", use.subject},
           {"bytes", use.bytes},
@@ -152,12 +152,12 @@ Json ram_use_json(const RamUse& use) {
           {"budget", or_null(use.budget)}};
 }
 
-Json app_json(const AppSummary& app) {
-  const auto release_json = [](const AppSummary::Shipped& shipped) {
-    return Json{{"release", shipped.release},
-                {"grant", shipped.grant},
-                {"live_peak", shipped.heap.live_peak},
-                {"high_water", shipped.heap.high_water}};
+model::Json app_json(const check::AppSummary& app) {
+  const auto release_json = [](const check::AppSummary::Shipped& shipped) {
+    return model::Json{{"release", shipped.release},
+                       {"grant", shipped.grant},
+                       {"live_peak", shipped.heap.live_peak},
+                       {"high_water", shipped.heap.high_water}};
   };
   return {{"name", app.name},
           {"budget", or_null(app.budget)},
@@ -168,7 +168,7 @@ Json app_json(const AppSummary& app) {
           {"releases", list_of(app.releases, release_json)}};
 }
 
-Json summary_json(const TargetSummary& target) {
+model::Json summary_json(const check::TargetSummary& target) {
   return {{"name", target.name},
           {"heap", target.heap},
           {"releases", target.releases},
@@ -184,119 +184,120 @@ Json summary_json(const TargetSummary& target) {
           {"workloads", list_of(target.apps, app_json)}};
 }
 
-Json field_json(const Field& field) {
+model::Json field_json(const model::Field& field) {
   return {{"name", field.name},
           {"type", field.type},
           {"offset_bits", field.offset_bits},
           {"size_bits", field.size_bits}};
 }
 
-Json field_change_json(const FieldPair& field) {
+model::Json field_change_json(const diff::FieldPair& field) {
   return {{"name", (field.now != nullptr ? field.now : field.was)->name},
-          {"change", change_name(field.change)},
-          {"was", field.was != nullptr ? field_json(*field.was) : Json()},
-          {"now", field.now != nullptr ? field_json(*field.now) : Json()}};
+          {"change", diff::change_name(field.change)},
+          {"was", field.was != nullptr ? field_json(*field.was) : model::Json()},
+          {"now", field.now != nullptr ? field_json(*field.now) : model::Json()}};
 }
 
-Json change_json(const TypeChange& change) {
-  Json json = {{"name", change.type().name},
-               {"change", change_name(change.change)},
-               {"was", change.was != nullptr ? Json(change.was->size) : Json()},
-               {"now", change.now != nullptr ? Json(change.now->size) : Json()},
-               {"file", change.type().file},
-               {"line", change.type().line}};
+model::Json change_json(const diff::TypeChange& change) {
+  model::Json json = {{"name", change.type().name},
+                      {"change", diff::change_name(change.change)},
+                      {"was", change.was != nullptr ? model::Json(change.was->size) : model::Json()},
+                      {"now", change.now != nullptr ? model::Json(change.now->size) : model::Json()},
+                      {"file", change.type().file},
+                      {"line", change.type().line}};
   if (change.was != nullptr && change.was->name != change.type().name) json["was_name"] = change.was->name;
   if (change.cause != nullptr) json["cause"] = change.cause->name;
   json["fields"] = list_of(change.fields, field_change_json);
   return json;
 }
 
-Json hole_json(const Hole& hole) {
+model::Json hole_json(const check::Hole& hole) {
   return {{"after", hole.after->name}, {"offset_bits", hole.offset_bits}, {"size_bits", hole.size_bits}};
 }
 
-Json holder_json(const Explanation::Holder& holder) {
+model::Json holder_json(const check::Explanation::Holder& holder) {
   return {{"type", holder.type->name}, {"field", holder.field->name}};
 }
 
-Json site_json(const Explanation::Site& entry) {
-  const Allocation& site = *entry.allocation;
+model::Json site_json(const check::Explanation::Site& entry) {
+  const model::Allocation& site = *entry.allocation;
   return {{"function", site.function},   {"file", site.file},   {"line", site.line},
           {"allocator", site.allocator}, {"fixed", site.fixed}, {"per_item", site.per_item},
           {"known", site.known},         {"heap", entry.heap},  {"internal", entry.internal},
           {"cost", or_null(entry.cost)}};
 }
 
-Json shipped_json(const Explanation::Shipped& shipped) {
+model::Json shipped_json(const check::Explanation::Shipped& shipped) {
   return {
       {"release", shipped.release}, {"size", shipped.size}, {"padding_left", or_null(shipped.padding_left)}};
 }
 
-Json layout_json(const Explanation& explanation) {
-  const Type& type = *explanation.type;
+model::Json layout_json(const check::Explanation& explanation) {
+  const model::Type& type = *explanation.type;
   const auto& order = explanation.order;
-  return {{"name", type.name},
-          {"target", or_null(explanation.target)},
-          {"file", type.file},
-          {"line", type.line},
-          {"size", type.size},
-          {"align", type.align},
-          {"certified", type.certified},
-          {"covered", explanation.covered},
-          {"frozen", explanation.frozen},
-          {"budget", or_null(explanation.budget)},
-          {"padding_left", type.padding ? Json(type.padding->budget - type.padding->used) : Json()},
-          {"room", explanation.budget ? room_json(explanation.room) : Json()},
-          {"rounding_room", explanation.rounding_room},
-          {"fields", list_of(type.fields, field_json)},
-          {"holes", list_of(explanation.holes, hole_json)},
-          {"smaller_order", order ? Json{{"size", order->size}, {"fields", order->names}} : Json()},
-          {"embedded_in", list_of(explanation.holders, holder_json)},
-          {"allocations", list_of(explanation.sites, site_json)},
-          {"releases", list_of(explanation.releases, shipped_json)}};
+  return {
+      {"name", type.name},
+      {"target", or_null(explanation.target)},
+      {"file", type.file},
+      {"line", type.line},
+      {"size", type.size},
+      {"align", type.align},
+      {"certified", type.certified},
+      {"covered", explanation.covered},
+      {"frozen", explanation.frozen},
+      {"budget", or_null(explanation.budget)},
+      {"padding_left", type.padding ? model::Json(type.padding->budget - type.padding->used) : model::Json()},
+      {"room", explanation.budget ? room_json(explanation.room) : model::Json()},
+      {"rounding_room", explanation.rounding_room},
+      {"fields", list_of(type.fields, field_json)},
+      {"holes", list_of(explanation.holes, hole_json)},
+      {"smaller_order", order ? model::Json{{"size", order->size}, {"fields", order->names}} : model::Json()},
+      {"embedded_in", list_of(explanation.holders, holder_json)},
+      {"allocations", list_of(explanation.sites, site_json)},
+      {"releases", list_of(explanation.releases, shipped_json)}};
 }
 
 }  // namespace
 
-std::string check_json(const CheckResult& result) {
-  return json_text({{"verdict", verdict_name(result.verdict)},
-                    {"findings", list_of(result.findings, finding_json)},
-                    {"problems", list_of(result.problems, target_remark_json)},
-                    {"notes", list_of(result.notes, target_remark_json)},
-                    {"targets", list_of(result.targets, summary_json)},
-                    {"against", or_null(result.against)},
-                    {"new_waivers", list_of(result.new_waivers, waiver_json)}});
+std::string check_json(const check::CheckResult& result) {
+  return model::json_text({{"verdict", verdict_name(result.verdict)},
+                           {"findings", list_of(result.findings, finding_json)},
+                           {"problems", list_of(result.problems, target_remark_json)},
+                           {"notes", list_of(result.notes, target_remark_json)},
+                           {"targets", list_of(result.targets, summary_json)},
+                           {"against", or_null(result.against)},
+                           {"new_waivers", list_of(result.new_waivers, waiver_json)}});
 }
 
-std::string diff_json(const std::vector<TypeChange>& changes) {
-  return json_text({{"types", list_of(changes, change_json)}});
+std::string diff_json(const std::vector<diff::TypeChange>& changes) {
+  return model::json_text({{"types", list_of(changes, change_json)}});
 }
 
-std::string snapshot_json(const Snapshot& snapshot) {
-  return json_text(snapshot_to_json(snapshot));
+std::string snapshot_json(const model::Snapshot& snapshot) {
+  return model::json_text(model::snapshot_to_json(snapshot));
 }
 
-std::string explanation_json(const std::vector<Explanation>& explanations,
-                             const std::vector<ApiExplanation>& apis,
-                             const std::vector<RamExplanation>& ram) {
-  const auto ram_json = [](const RamExplanation& entry) {
-    const Json all = snapshot_to_json({.static_ram = entry.static_ram, .stacks = entry.stacks});
-    return Json{{"target", or_null(entry.target)},
-                {"static_ram", all.value("static_ram", Json())},
-                {"stacks", all.value("stacks", Json::array())}};
+std::string explanation_json(const std::vector<check::Explanation>& explanations,
+                             const std::vector<check::ApiExplanation>& apis,
+                             const std::vector<check::RamExplanation>& ram) {
+  const auto ram_json = [](const check::RamExplanation& entry) {
+    const model::Json all = model::snapshot_to_json({.static_ram = entry.static_ram, .stacks = entry.stacks});
+    return model::Json{{"target", or_null(entry.target)},
+                       {"static_ram", all.value("static_ram", model::Json())},
+                       {"stacks", all.value("stacks", model::Json::array())}};
   };
-  return json_text({{"types", list_of(explanations, layout_json)},
-                    {"apis", list_of(apis, api_json)},
-                    {"ram", list_of(ram, ram_json)}});
+  return model::json_text({{"types", list_of(explanations, layout_json)},
+                           {"apis", list_of(apis, api_json)},
+                           {"ram", list_of(ram, ram_json)}});
 }
 
-std::string rule_json(const Rule& rule) {
-  return json_text({{"rule", rule.id},
-                    {"severity", severity_name(rule.severity)},
-                    {"needs_ceiling", rule.sized},
-                    {"waivable", rule.waivable},
-                    {"summary", rule.summary},
-                    {"advice", rule_advice(rule)}});
+std::string rule_json(const contract::Rule& rule) {
+  return model::json_text({{"rule", rule.id},
+                           {"severity", contract::severity_name(rule.severity)},
+                           {"needs_ceiling", rule.sized},
+                           {"waivable", rule.waivable},
+                           {"summary", rule.summary},
+                           {"advice", rule_advice(rule)}});
 }
 
-}  // namespace memcontract
+}  // namespace memcontract::report

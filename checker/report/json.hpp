@@ -9,13 +9,14 @@
 #include "checker/check/result.hpp"
 #include "checker/diff/diff.hpp"
 
-namespace memcontract {
+namespace memcontract::report {
 
-std::string check_json(const CheckResult& result);
-std::string diff_json(const std::vector<TypeChange>& changes);
-std::string snapshot_json(const Snapshot& snapshot);
-std::string explanation_json(const std::vector<Explanation>& explanations,
-                             const std::vector<ApiExplanation>& apis, const std::vector<RamExplanation>& ram);
-std::string rule_json(const Rule& rule);
+std::string check_json(const check::CheckResult& result);
+std::string diff_json(const std::vector<diff::TypeChange>& changes);
+std::string snapshot_json(const model::Snapshot& snapshot);
+std::string explanation_json(const std::vector<check::Explanation>& explanations,
+                             const std::vector<check::ApiExplanation>& apis,
+                             const std::vector<check::RamExplanation>& ram);
+std::string rule_json(const contract::Rule& rule);
 
-}  // namespace memcontract
+}  // namespace memcontract::report

@@ -7,7 +7,7 @@
 #include "checker/report/ci.hpp"
 #include "checker/report/escape.hpp"
 
-namespace memcontract {
+namespace memcontract::report {
 namespace {
 
 struct Suite {
@@ -33,9 +33,9 @@ struct Suite {
   }
 };
 
-void add_case(Suite& suite, const std::string& target, const Message& message, const CheckResult& result,
-              const Locator& locate) {
-  const Remark place = anchor_of(message, result, locate);
+void add_case(Suite& suite, const std::string& target, const Message& message,
+              const check::CheckResult& result, const Locator& locate) {
+  const check::Remark place = anchor_of(message, result, locate);
   const std::string title = title_of(message, result, locate);
   const std::string text =
       xml_text(fmt::format("{}:{}: {}: {}\n{}", place.file, place.line, level_name(message.level), title,
@@ -53,18 +53,18 @@ void add_case(Suite& suite, const std::string& target, const Message& message, c
 
 }  // namespace
 
-std::string check_junit(const CheckResult& result, const Locator& locate) {
+std::string check_junit(const check::CheckResult& result, const Locator& locate) {
   std::map<std::string, Suite> suites;
   const std::vector<Message> messages = messages_by_subject(result);
   for (const Message& message : messages) {
     const std::string target = message.target.empty() ? "contract" : message.target;
     add_case(suites[target], target, message, result, locate);
   }
-  for (const TargetSummary& target : result.targets) {
+  for (const check::TargetSummary& target : result.targets) {
     Suite& suite = suites[target.name];
     // Where something could not be measured, a rule with no finding has not passed.
     if (suite.errors > 0) continue;
-    for (const Rule& rule : all_rules()) {
+    for (const contract::Rule& rule : contract::all_rules()) {
       if (!suite.rules.contains(rule.id) && (rule.id != "contract-loosened" || !result.against.empty()))
         suite.add(target.name, std::string(rule.id), "", "");
     }
@@ -82,4 +82,4 @@ std::string check_junit(const CheckResult& result, const Locator& locate) {
       all.counts(), all.cases);
 }
 
-}  // namespace memcontract
+}  // namespace memcontract::report

@@ -9,7 +9,7 @@
 #include "checker/report/side_by_side.hpp"
 #include "checker/report/text.hpp"
 
-namespace memcontract {
+namespace memcontract::report {
 namespace {
 
 // GitHub refuses a comment of more than 65,536 characters. The rest is for what a poster adds.
@@ -61,16 +61,16 @@ std::string place_code(const std::string& file, int line, bool in_table) {
   return markdown_code(line > 0 && !file.empty() ? fmt::format("{}:{}", file, line) : file, in_table);
 }
 
-std::string remark_item(const Remark& remark) {
+std::string remark_item(const check::Remark& remark) {
   return fmt::format("- {}{}{}\n", place_code(remark.file, remark.line, false),
                      remark.file.empty() ? "" : ": ", markdown_text(remark.message));
 }
 
-std::string named_target(const std::string& target, const CheckResult& result) {
+std::string named_target(const std::string& target, const check::CheckResult& result) {
   return result.targets.size() > 1 && !target.empty() ? target + ": " : "";
 }
 
-std::string finding_row(const Message& message, const CheckResult& result) {
+std::string finding_row(const Message& message, const check::CheckResult& result) {
   std::string what = markdown_text(named_target(message.target, result) + message.headline.message);
   if (!message.effects.empty()) what += fmt::format(", and {} more with it", message.effects.size());
   if (message.waiver != nullptr) what += "<br>Reason: " + markdown_text(message.waiver->reason);
@@ -81,7 +81,7 @@ std::string finding_row(const Message& message, const CheckResult& result) {
                      place_code(message.headline.file, message.headline.line, true));
 }
 
-std::string finding_details(const Message& message, const CheckResult& result) {
+std::string finding_details(const Message& message, const check::CheckResult& result) {
   const std::string body = message_body(message, result);
   if (body.empty()) return {};
   return fmt::format("{} {}\n{}\n", markdown_code(message.rule, false),
@@ -89,25 +89,25 @@ std::string finding_details(const Message& message, const CheckResult& result) {
                      markdown_block(body, "text"));
 }
 
-std::string change_row(const TypeChange& change) {
-  const auto size = [](const Type* type) { return type != nullptr ? std::to_string(type->size) : ""; };
+std::string change_row(const diff::TypeChange& change) {
+  const auto size = [](const model::Type* type) { return type != nullptr ? std::to_string(type->size) : ""; };
   const Bytes growth =
       (change.now != nullptr ? change.now->size : 0) - (change.was != nullptr ? change.was->size : 0);
   const bool renamed = change.was != nullptr && change.was->name != change.type().name;
-  const auto grown = std::ranges::find_if(change.fields, &FieldPair::grew);
+  const auto grown = std::ranges::find_if(change.fields, &diff::FieldPair::grew);
   const std::string why = change.cause != nullptr        ? "it holds '" + change.cause->name + "'"
                           : renamed                      ? "it was '" + change.was->name + "'"
-                          : grown != change.fields.end() ? describe(*grown)
+                          : grown != change.fields.end() ? diff::describe(*grown)
                           : change.fields.empty()        ? ""
-                                                         : describe(change.fields.back());
+                                                         : diff::describe(change.fields.back());
   return fmt::format("| {} | {} | {} | {} | {:+} | {} |\n", markdown_code(change.type().name, true),
-                     change_name(change.change), size(change.was), size(change.now), growth,
+                     diff::change_name(change.change), size(change.was), size(change.now), growth,
                      markdown_text(why));
 }
 
 }  // namespace
 
-std::string check_markdown(const CheckResult& result) {
+std::string check_markdown(const check::CheckResult& result) {
   constexpr std::array marks = {"\u2705", "\u274C", "\u2754"};  // by Verdict
   const std::vector<Message> messages = messages_by_cause(result);
   const std::string tally = tally_text(messages, result);
@@ -115,7 +115,7 @@ std::string check_markdown(const CheckResult& result) {
                                 marks.at(static_cast<std::size_t>(result.verdict)),
                                 verdict_meaning(result.verdict), tally.empty() ? "" : '\n' + tally + ".\n"));
   Rows approvals;
-  for (const Waiver& waiver : result.new_waivers) {
+  for (const contract::Waiver& waiver : result.new_waivers) {
     approvals.push_back(
         fmt::format("| {} | {} |\n", markdown_text(waiver_scope_text(waiver)), markdown_text(waiver.reason)));
   }
@@ -132,7 +132,7 @@ std::string check_markdown(const CheckResult& result) {
   page.fold("Causes and ways out", "", details, 2);
 
   Rows coverage;
-  for (const TargetSummary& target : result.targets)
+  for (const check::TargetSummary& target : result.targets)
     coverage.push_back(remark_item({.message = target.name + ": " + coverage_text(target)}));
   for (const auto& [target, remark] : result.notes)
     coverage.push_back(
@@ -141,10 +141,10 @@ std::string check_markdown(const CheckResult& result) {
   return page.take();
 }
 
-std::string diff_markdown(const std::vector<TypeChange>& changes) {
+std::string diff_markdown(const std::vector<diff::TypeChange>& changes) {
   Rows rows;
   Rows fields;
-  for (const TypeChange& change : changes) {
+  for (const diff::TypeChange& change : changes) {
     rows.push_back(change_row(change));
     if (change.fields.empty() || change.cause != nullptr) continue;
     fields.push_back(fmt::format("{} in {}\n{}\n", markdown_code(change.type().name, false),
@@ -158,4 +158,4 @@ std::string diff_markdown(const std::vector<TypeChange>& changes) {
   return page.take();
 }
 
-}  // namespace memcontract
+}  // namespace memcontract::report

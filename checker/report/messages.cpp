@@ -12,23 +12,24 @@
 #include "checker/report/words.hpp"
 #include "checker/support/hash.hpp"
 
-namespace memcontract {
+namespace memcontract::report {
 namespace {
 
-std::optional<Bytes> growth_of(const Finding& finding) {
+std::optional<Bytes> growth_of(const check::Finding& finding) {
   if (finding.cost_was && finding.cost_now) return *finding.cost_now - *finding.cost_was;
   if (finding.was && finding.now) return *finding.now - *finding.was;
   return finding.cost_now;
 }
 
 void add_entry(Message& message, const Entry& entry, bool own_growth) {
-  std::vector<const Finding*> findings = entry.repeats;
+  std::vector<const check::Finding*> findings = entry.repeats;
   findings.push_back(entry.finding);
-  for (const Finding* finding : findings) {
+  for (const check::Finding* finding : findings) {
     if (own_growth) message.growth = std::max(message.growth, growth_of(*finding));
     if (!finding->release.empty() && std::ranges::count(message.releases, finding->release) == 0) {
-      message.releases.insert(std::ranges::upper_bound(message.releases, finding->release, release_before),
-                              finding->release);
+      message.releases.insert(
+          std::ranges::upper_bound(message.releases, finding->release, check::release_before),
+          finding->release);
     }
   }
   if (message.level != Level::error || !entry.finding->proposal) return;
@@ -36,11 +37,11 @@ void add_entry(Message& message, const Entry& entry, bool own_growth) {
   if (std::ranges::count(message.proposals, proposal) == 0) message.proposals.push_back(std::move(proposal));
 }
 
-Message message_of(const Finding& finding) {
-  const Level level = finding.waiver                          ? Level::waived
-                      : finding.severity == Severity::error   ? Level::error
-                      : finding.severity == Severity::warning ? Level::warning
-                                                              : Level::note;
+Message message_of(const check::Finding& finding) {
+  const Level level = finding.waiver                                    ? Level::waived
+                      : finding.severity == contract::Severity::error   ? Level::error
+                      : finding.severity == contract::Severity::warning ? Level::warning
+                                                                        : Level::note;
   return {.level = level,
           .rule = finding.rule,
           .subject = finding.subject,
@@ -66,14 +67,14 @@ void give_identities(std::vector<Message>& messages) {
   std::ranges::stable_sort(by_place, {}, [](const Message* message) {
     return std::tie(message->headline.file, message->headline.line);
   });
-  std::map<Digest, int> seen;
+  std::map<support::Digest, int> seen;
   for (Message* message : by_place) {
-    Hasher hasher = Hasher().add(message->rule).add(message->target).add(message->subject);
+    support::Hasher hasher = support::Hasher().add(message->rule).add(message->target).add(message->subject);
     message->identity = fmt::format("{:016x}", hasher.add(seen[hasher.digest()]++).digest());
   }
 }
 
-std::vector<Message> with_problems(std::vector<Message> messages, const CheckResult& result) {
+std::vector<Message> with_problems(std::vector<Message> messages, const check::CheckResult& result) {
   for (const auto& [target, remark] : result.problems) {
     messages.push_back({.level = Level::inconclusive,
                         .rule = std::string(inconclusive_rule),
@@ -99,7 +100,7 @@ std::string_view level_name(Level level) {
   return names.at(static_cast<std::size_t>(level));
 }
 
-std::vector<Message> messages_by_cause(const CheckResult& result) {
+std::vector<Message> messages_by_cause(const check::CheckResult& result) {
   std::vector<Message> messages;
   const std::vector<Entry> entries = merge_releases(result.findings);
   for (const Group& group : group_by_cause(entries)) {
@@ -107,7 +108,7 @@ std::vector<Message> messages_by_cause(const CheckResult& result) {
     if (group.head != nullptr) {
       add_entry(message, *group.head, true);
     } else {
-      const Cause& cause = *group.first().cause;
+      const check::Cause& cause = *group.first().cause;
       message.subject = cause.subject;
       message.headline = cause.remark;
       message.details = cause.details;
@@ -121,7 +122,7 @@ std::vector<Message> messages_by_cause(const CheckResult& result) {
   return with_problems(std::move(messages), result);
 }
 
-std::vector<Message> messages_by_subject(const CheckResult& result) {
+std::vector<Message> messages_by_subject(const check::CheckResult& result) {
   std::vector<Message> messages;
   for (const Entry& entry : merge_releases(result.findings)) {
     Message& message = messages.emplace_back(message_of(*entry.finding));
@@ -134,9 +135,9 @@ std::vector<Message> messages_by_subject(const CheckResult& result) {
   return with_problems(std::move(messages), result);
 }
 
-std::vector<Message> approval_messages(const CheckResult& result) {
+std::vector<Message> approval_messages(const check::CheckResult& result) {
   std::vector<Message> messages;
-  for (const Waiver& waiver : result.new_waivers) {
+  for (const contract::Waiver& waiver : result.new_waivers) {
     const int line = waiver.position.line;
     messages.push_back(
         {.level = Level::warning,
@@ -151,15 +152,15 @@ std::vector<Message> approval_messages(const CheckResult& result) {
   return messages;
 }
 
-std::string effect_text(const Finding& effect) {
+std::string effect_text(const check::Finding& effect) {
   const std::string subject = effect.rule == "api-grew" ? effect.subject + "()" : "'" + effect.subject + "'";
   return fmt::format("{} {} -> {} bytes", subject, effect.was.value_or(0), effect.now.value_or(0));
 }
 
-std::string message_body(const Message& message, const CheckResult& result) {
+std::string message_body(const Message& message, const check::CheckResult& result) {
   constexpr std::size_t most_effects = 20;
   std::string text;
-  for (const Remark& detail : message.details)
+  for (const check::Remark& detail : message.details)
     text += fmt::format("{}{}\n", place_text(detail.file, detail.line), detail.message);
   if (message.releases.size() > 1)
     text += fmt::format("this holds for {}\n", releases_text(message.releases));
@@ -176,49 +177,50 @@ std::string message_body(const Message& message, const CheckResult& result) {
   return text;
 }
 
-std::string waiver_scope_text(const Waiver& waiver) {
+std::string waiver_scope_text(const contract::Waiver& waiver) {
   std::string text = fmt::format("{} of '{}'", waiver.rule, waiver.subject);
   if (waiver.up_to) text += fmt::format(", up to {} bytes", *waiver.up_to);
   if (!waiver.releases.empty()) text += ", for " + releases_text(waiver.releases);
   return waiver.target.empty() ? text : text + ", on " + waiver.target;
 }
 
-std::string coverage_text(const TargetSummary& target) {
-  return fmt::format("{} of {}{} checked against {}", target.covered_types, count_text(target.types, "type"),
-                     target.apis == 0 ? "" : " and " + count_text(target.apis, "API"),
+std::string coverage_text(const check::TargetSummary& target) {
+  return fmt::format("{} of {}{} checked against {}", target.covered_types,
+                     support::count_text(target.types, "type"),
+                     target.apis == 0 ? "" : " and " + support::count_text(target.apis, "API"),
                      releases_text(target.releases));
 }
 
-std::string_view verdict_meaning(Verdict verdict) {
+std::string_view verdict_meaning(check::Verdict verdict) {
   constexpr std::array<std::string_view, 3> meanings = {
       "the contract holds", "the contract is violated",
       "nothing failed, but not everything could be checked"};
   return meanings.at(static_cast<std::size_t>(verdict));
 }
 
-std::string tally_text(const std::vector<Message>& messages, const CheckResult& result) {
+std::string tally_text(const std::vector<Message>& messages, const check::CheckResult& result) {
   std::vector<std::string> parts;
   const auto count = [&](Level level) { return std::ranges::count(messages, level, &Message::level); };
-  if (count(Level::error) > 0) parts.push_back(count_text(count(Level::error), "error"));
-  if (count(Level::warning) > 0) parts.push_back(count_text(count(Level::warning), "warning"));
-  if (!result.problems.empty()) parts.push_back(count_text(result.problems.size(), "open question"));
+  if (count(Level::error) > 0) parts.push_back(support::count_text(count(Level::error), "error"));
+  if (count(Level::warning) > 0) parts.push_back(support::count_text(count(Level::warning), "warning"));
+  if (!result.problems.empty()) parts.push_back(support::count_text(result.problems.size(), "open question"));
   if (count(Level::waived) > 0) parts.push_back(fmt::format("{} waived", count(Level::waived)));
   if (!result.new_waivers.empty())
-    parts.push_back(count_text(result.new_waivers.size(), "new waiver") + " to approve");
+    parts.push_back(support::count_text(result.new_waivers.size(), "new waiver") + " to approve");
   return fmt::format("{}", fmt::join(parts, ", "));
 }
 
-Remark anchor_of(const Message& message, const CheckResult& result, const Locator& locate) {
+check::Remark anchor_of(const Message& message, const check::CheckResult& result, const Locator& locate) {
   if (std::string file = locate(message.headline.file); !file.empty())
     return {std::move(file), std::max(message.changed_line, 1)};
   const std::string contract = locate(result.contract_file);
   return {contract.empty() ? std::filesystem::path(result.contract_file).filename().string() : contract, 1};
 }
 
-std::string title_of(const Message& message, const CheckResult& result, const Locator& locate) {
-  const Remark& headline = message.headline;
+std::string title_of(const Message& message, const check::CheckResult& result, const Locator& locate) {
+  const check::Remark& headline = message.headline;
   return (result.targets.size() > 1 && !message.target.empty() ? message.target + ": " : "") +
          (locate(headline.file).empty() ? place_text(headline.file, headline.line) : "") + headline.message;
 }
 
-}  // namespace memcontract
+}  // namespace memcontract::report

@@ -9,7 +9,7 @@
 
 #include "checker/check/result.hpp"
 
-namespace memcontract {
+namespace memcontract::report {
 
 /// Gravest first.
 enum class Level { error, inconclusive, warning, waived, note };
@@ -25,53 +25,53 @@ struct Message {
   std::string rule;
   std::string subject;
   std::string target;
-  Remark headline;
+  check::Remark headline;
   int changed_line = 0;  ///< of the field that did it, if one did; otherwise the headline's
   std::vector<std::string> releases;
   std::optional<Bytes>
       growth;  ///< in heap where that is known, and against the release that it is largest for
-  std::vector<Remark> details;
-  std::vector<const Finding*> effects;
+  std::vector<check::Remark> details;
+  std::vector<const check::Finding*> effects;
   std::vector<std::string> help;
-  const Waiver* waiver = nullptr;
+  const contract::Waiver* waiver = nullptr;
   std::vector<std::string> proposals;  ///< entries of `waivers`
   std::string identity;  ///< unique in its list, and the same when lines, sizes or releases change
 };
 
 /// One message for each cause, with what follows from it as its effects.
-std::vector<Message> messages_by_cause(const CheckResult& result);
+std::vector<Message> messages_by_cause(const check::CheckResult& result);
 
 /// One message for each rule and subject, for tools that track findings from run to run.
-std::vector<Message> messages_by_subject(const CheckResult& result);
+std::vector<Message> messages_by_subject(const check::CheckResult& result);
 
 /// A warning on the line of each new waiver.
-std::vector<Message> approval_messages(const CheckResult& result);
+std::vector<Message> approval_messages(const check::CheckResult& result);
 
 /// Everything below the headline, a line each.
-std::string message_body(const Message& message, const CheckResult& result);
+std::string message_body(const Message& message, const check::CheckResult& result);
 
 /// "'window' 12 -> 16 bytes".
-std::string effect_text(const Finding& effect);
+std::string effect_text(const check::Finding& effect);
 
 /// "type-grew of 'timer', up to 12 bytes, for release 1.0, on watch".
-std::string waiver_scope_text(const Waiver& waiver);
+std::string waiver_scope_text(const contract::Waiver& waiver);
 
 /// "3 of 40 types checked against releases 1.0, 1.1".
-std::string coverage_text(const TargetSummary& target);
+std::string coverage_text(const check::TargetSummary& target);
 
 /// "the contract holds".
-std::string_view verdict_meaning(Verdict verdict);
+std::string_view verdict_meaning(check::Verdict verdict);
 
 /// "1 error, 2 warnings", or nothing.
-std::string tally_text(const std::vector<Message>& messages, const CheckResult& result);
+std::string tally_text(const std::vector<Message>& messages, const check::CheckResult& result);
 
 /// Gives a result's file as a path from the top of the repository; empty if it is not in there.
 using Locator = std::function<std::string(const std::string& file)>;
 
 /// Where a CI system should show a message. One with no place in the repository goes to the contract.
-Remark anchor_of(const Message& message, const CheckResult& result, const Locator& locate);
+check::Remark anchor_of(const Message& message, const check::CheckResult& result, const Locator& locate);
 
 /// The headline with the target where there are several, and with its place where the anchor is elsewhere.
-std::string title_of(const Message& message, const CheckResult& result, const Locator& locate);
+std::string title_of(const Message& message, const check::CheckResult& result, const Locator& locate);
 
-}  // namespace memcontract
+}  // namespace memcontract::report

@@ -12,24 +12,24 @@
 #include "checker/model/json_file.hpp"
 #include "checker/replay/replay.hpp"
 
-namespace memcontract {
+namespace memcontract::report {
 
 /// An earlier build, and how today's differs from it.
 struct PastBuild {
   std::string release;  ///< empty in a diff
-  Build build;
-  std::vector<TypeChange> changes;
+  check::Build build;
+  std::vector<diff::TypeChange> changes;
 };
 
 /// A target's types, APIs, static RAM and stacks.
-Json build_data(const TargetSummary& target, const Build& now, const std::vector<PastBuild>& past,
-                const std::vector<Limit>& limits);
+model::Json build_data(const check::TargetSummary& target, const check::Build& now,
+                       const std::vector<PastBuild>& past, const std::vector<check::Limit>& limits);
 
 /// A workload beside its releases, a trace with all else that it tells, and a replayed heap.
-Json app_data(const AppSummary& app, const std::string& target);
-Json trace_data(const HeapReport& report);
-Json replay_data(const HeapReplay& heap);
+model::Json app_data(const check::AppSummary& app, const std::string& target);
+model::Json trace_data(const heap::HeapReport& report);
+model::Json replay_data(const replay::HeapReplay& heap);
 
-Json remark_data(const Remark& remark);
+model::Json remark_data(const check::Remark& remark);
 
-}  // namespace memcontract
+}  // namespace memcontract::report

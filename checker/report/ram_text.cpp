@@ -6,42 +6,44 @@
 #include "checker/report/text.hpp"
 #include "checker/report/words.hpp"
 
-namespace memcontract {
+namespace memcontract::report {
 
-std::string static_ram_text(const StaticRam& ram) {
+std::string static_ram_text(const model::StaticRam& ram) {
   constexpr std::size_t most = 12;
-  std::string text =
-      fmt::format("Static RAM: {} (data {}, bss {}", count_text(ram.bytes, "byte"), ram.data, ram.bss);
+  std::string text = fmt::format("Static RAM: {} (data {}, bss {}", support::count_text(ram.bytes, "byte"),
+                                 ram.data, ram.bss);
   if (const Bytes code = ram.bytes - ram.data - ram.bss; code > 0)
     text += fmt::format(", and {} that `size` counts as text", code);
   text += ")\n";
-  for (const RamSection& section : ram.sections) {
+  for (const model::RamSection& section : ram.sections) {
     text += fmt::format("{:>9}  {}\n", section.size, section.name);
     Bytes rest = section.size;
-    for (const RamSymbol& symbol : std::span(section.symbols).first(std::min(most, section.symbols.size()))) {
+    for (const model::RamSymbol& symbol :
+         std::span(section.symbols).first(std::min(most, section.symbols.size()))) {
       text += fmt::format("{:>13}  {}{}\n", symbol.size, symbol.name,
                           symbol.file.empty() ? "" : " (" + symbol.file + ")");
       rest -= symbol.size;
     }
     if (rest <= 0) continue;
-    text += fmt::format("{:>13}  ({})\n", rest,
-                        section.symbols.size() > most
-                            ? count_text(section.symbols.size() - most, "smaller symbol") + ", and gaps"
-                            : "no symbol");
+    text +=
+        fmt::format("{:>13}  ({})\n", rest,
+                    section.symbols.size() > most
+                        ? support::count_text(section.symbols.size() - most, "smaller symbol") + ", and gaps"
+                        : "no symbol");
   }
   return printable(text);
 }
 
-std::string stack_text(const Stack& stack) {
-  std::string text =
-      fmt::format("Stack of {}(): {} {}, on this path:\n", stack.name,
-                  stack.bounded ? "at most" : "unbounded; at least", count_text(stack.bytes, "byte"));
-  for (const StackFrame& frame : stack.path) {
+std::string stack_text(const model::Stack& stack) {
+  std::string text = fmt::format("Stack of {}(): {} {}, on this path:\n", stack.name,
+                                 stack.bounded ? "at most" : "unbounded; at least",
+                                 support::count_text(stack.bytes, "byte"));
+  for (const model::StackFrame& frame : stack.path) {
     text += fmt::format("{:>9}  {}() ({})\n", frame.bytes, frame.function,
                         frame.file.empty() ? "library_stack" : fmt::format("{}:{}", frame.file, frame.line));
   }
   if (!stack.bounded) text += "Unbounded because:\n";
-  for (const Problem& cause : stack.unbounded)
+  for (const model::Problem& cause : stack.unbounded)
     text += fmt::format("  {}{}\n", place_text(cause.file, cause.line), cause.message);
   if (!stack.unknown.empty())
     text += fmt::format("  the build has no source, and `library_stack` no size, for {}\n",
@@ -49,4 +51,4 @@ std::string stack_text(const Stack& stack) {
   return printable(text);
 }
 
-}  // namespace memcontract
+}  // namespace memcontract::report

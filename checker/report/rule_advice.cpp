@@ -4,9 +4,9 @@
 
 #include "checker/report/text.hpp"
 
-namespace memcontract {
+namespace memcontract::report {
 
-std::string_view rule_advice(const Rule& rule) {
+std::string_view rule_advice(const contract::Rule& rule) {
   using Advice = std::pair<std::string_view, std::string_view>;
   constexpr auto advice = std::to_array<Advice>({
       {"over-budget",
@@ -78,4 +78,4 @@ std::string_view rule_advice(const Rule& rule) {
   return found == advice.end() ? "" : found->second;
 }
 
-}  // namespace memcontract
+}  // namespace memcontract::report

@@ -10,14 +10,14 @@
 #include "checker/report/ci.hpp"
 #include "checker/report/text.hpp"
 
-namespace memcontract {
+namespace memcontract::report {
 namespace {
 
 constexpr std::size_t most_runs = 20;
 constexpr std::size_t most_results = 25'000;
 
-constexpr Rule inconclusive = {inconclusive_rule, Severity::error, false, false,
-                               "Something could not be measured, so the check cannot pass."};
+constexpr contract::Rule inconclusive = {inconclusive_rule, contract::Severity::error, false, false,
+                                         "Something could not be measured, so the check cannot pass."};
 
 std::string uri_of(const std::string& path) {
   std::string uri;
@@ -30,7 +30,7 @@ std::string uri_of(const std::string& path) {
 }
 
 /// A message's brackets would make a link, and its braces a placeholder.
-Json sarif_message(std::string_view text) {
+model::Json sarif_message(std::string_view text) {
   while (text.ends_with('\n')) text.remove_suffix(1);
   const bool has_link = text.find("](") != std::string_view::npos;
   std::string escaped;
@@ -42,37 +42,37 @@ Json sarif_message(std::string_view text) {
   return {{"text", escaped}};
 }
 
-Json sarif_location(const std::string& file, int line) {
+model::Json sarif_location(const std::string& file, int line) {
   line = std::max(line, 1);
   return {{"physicalLocation",
            {{"artifactLocation", {{"uri", uri_of(file)}, {"uriBaseId", "%SRCROOT%"}}},
             {"region", {{"startLine", line}, {"startColumn", 1}, {"endLine", line}, {"endColumn", 2}}}}}};
 }
 
-Json sarif_rule(const Rule& rule) {
-  const Json summary = sarif_message(rule.summary);
+model::Json sarif_rule(const contract::Rule& rule) {
+  const model::Json summary = sarif_message(rule.summary);
   return {{"id", rule.id},
           {"shortDescription", summary},
           {"fullDescription", summary},
           {"help", rule.id == inconclusive_rule ? summary : sarif_message(rule_text(rule))},
-          {"defaultConfiguration", {{"level", severity_name(rule.severity)}}}};
+          {"defaultConfiguration", {{"level", contract::severity_name(rule.severity)}}}};
 }
 
-Json sarif_result(Message message, const CheckResult& result, const Locator& locate) {
-  const Remark place = anchor_of(message, result, locate);
+model::Json sarif_result(Message message, const check::CheckResult& result, const Locator& locate) {
+  const check::Remark place = anchor_of(message, result, locate);
   message.proposals.clear();  // YAML would not survive being escaped
-  Json json = {
+  model::Json json = {
       {"ruleId", message.rule},
       {"level", message.level <= Level::inconclusive ? "error"
                 : message.level == Level::warning    ? "warning"
                                                      : "note"},
       {"message", sarif_message(title_of(message, result, locate) + ".\n" + message_body(message, result))},
-      {"locations", Json::array({sarif_location(place.file, place.line)})},
+      {"locations", model::Json::array({sarif_location(place.file, place.line)})},
       {"partialFingerprints", {{"memcontract/v1", message.identity}}}};
-  for (const Remark& detail : message.details) {
+  for (const check::Remark& detail : message.details) {
     const std::string file = locate(detail.file);
     if (file.empty()) continue;
-    Json related = sarif_location(file, detail.line);
+    model::Json related = sarif_location(file, detail.line);
     related["id"] = json["relatedLocations"].size() + 1;
     related["message"] = sarif_message(detail.message);
     json["relatedLocations"].push_back(std::move(related));
@@ -83,37 +83,37 @@ Json sarif_result(Message message, const CheckResult& result, const Locator& loc
   return json;
 }
 
-Json sarif_run(const std::string& category, const std::string& version) {
-  Json rules = Json::array();
-  for (const Rule& rule : all_rules()) rules.push_back(sarif_rule(rule));
+model::Json sarif_run(const std::string& category, const std::string& version) {
+  model::Json rules = model::Json::array();
+  for (const contract::Rule& rule : contract::all_rules()) rules.push_back(sarif_rule(rule));
   rules.push_back(sarif_rule(inconclusive));
   return {
       {"tool", {{"driver", {{"name", "memcontract"}, {"version", version}, {"rules", std::move(rules)}}}}},
       {"automationDetails", {{"id", category}}},
-      {"invocations", Json::array({{{"executionSuccessful", true}}})},
-      {"results", Json::array()}};
+      {"invocations", model::Json::array({{{"executionSuccessful", true}}})},
+      {"results", model::Json::array()}};
 }
 
 }  // namespace
 
-std::string check_sarif(const CheckResult& result, const Locator& locate, const std::string& version) {
-  Json runs = Json::array();
+std::string check_sarif(const check::CheckResult& result, const Locator& locate, const std::string& version) {
+  model::Json runs = model::Json::array();
   if (result.targets.size() > most_runs) {
     runs.push_back(sarif_run("memcontract/", version));
   } else {
-    for (const TargetSummary& target : result.targets)
+    for (const check::TargetSummary& target : result.targets)
       runs.push_back(sarif_run("memcontract/" + target.name + "/", version));
   }
   for (const Message& message : messages_by_subject(result)) {
-    const std::size_t index =
-        std::ranges::find(result.targets, message.target, &TargetSummary::name) - result.targets.begin();
-    Json& run = runs[index < runs.size() ? index : 0];
+    const std::size_t index = std::ranges::find(result.targets, message.target, &check::TargetSummary::name) -
+                              result.targets.begin();
+    model::Json& run = runs[index < runs.size() ? index : 0];
     if (message.level == Level::inconclusive) run["invocations"][0]["executionSuccessful"] = false;
     if (run["results"].size() < most_results) run["results"].push_back(sarif_result(message, result, locate));
   }
-  return json_text({{"$schema", "https://json.schemastore.org/sarif-2.1.0.json"},
-                    {"version", "2.1.0"},
-                    {"runs", std::move(runs)}});
+  return model::json_text({{"$schema", "https://json.schemastore.org/sarif-2.1.0.json"},
+                           {"version", "2.1.0"},
+                           {"runs", std::move(runs)}});
 }
 
-}  // namespace memcontract
+}  // namespace memcontract::report

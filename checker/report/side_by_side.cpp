@@ -7,13 +7,13 @@
 
 #include "checker/report/escape.hpp"
 
-namespace memcontract {
+namespace memcontract::report {
 namespace {
 
 constexpr std::size_t most_declaration_width = 36;
 constexpr std::size_t most_field_rows = 40;
 
-std::string field_cell(const Field* field) {
+std::string field_cell(const model::Field* field) {
   if (field == nullptr) return {};
   const std::string size = field->flexible    ? fmt::format("n*{}", field->element_size)
                            : field->bit_field ? fmt::format(":{}", field->size_bits)
@@ -24,19 +24,19 @@ std::string field_cell(const Field* field) {
   const std::string type =
       field->type.size() <= room ? field->type : fmt::format("{:.{}}...", clean_text(field->type), room - 3);
   return clean_text(
-      fmt::format("{:>6} {:>5}  {} {}", offset_text(field->offset_bits), size, type, field->name));
+      fmt::format("{:>6} {:>5}  {} {}", support::offset_text(field->offset_bits), size, type, field->name));
 }
 
 /// The sign and the ANSI colour of a row.
-std::pair<char, int> row_style(FieldChange change) {
+std::pair<char, int> row_style(diff::FieldChange change) {
   switch (change) {
-    case FieldChange::none:
+    case diff::FieldChange::none:
       return {'|', 0};
-    case FieldChange::added:
+    case diff::FieldChange::added:
       return {'+', 32};
-    case FieldChange::removed:
+    case diff::FieldChange::removed:
       return {'-', 31};
-    case FieldChange::moved:
+    case diff::FieldChange::moved:
       return {'>', 36};
     default:
       return {'~', 33};
@@ -44,14 +44,14 @@ std::pair<char, int> row_style(FieldChange change) {
 }
 
 /// A short type shows whole. Of a long one, only the fields that changed and their neighbours do.
-std::vector<bool> rows_to_show(const std::vector<FieldPair>& rows) {
+std::vector<bool> rows_to_show(const std::vector<diff::FieldPair>& rows) {
   constexpr std::size_t most_whole = 10;
-  const auto is_cause = [](const FieldPair& row) {
-    return row.change != FieldChange::none && row.change != FieldChange::moved;
+  const auto is_cause = [](const diff::FieldPair& row) {
+    return row.change != diff::FieldChange::none && row.change != diff::FieldChange::moved;
   };
   const bool only_moves = std::ranges::none_of(rows, is_cause);
   const auto changed = [&](std::size_t i) {
-    return i < rows.size() && (only_moves ? rows[i].change == FieldChange::moved : is_cause(rows[i]));
+    return i < rows.size() && (only_moves ? rows[i].change == diff::FieldChange::moved : is_cause(rows[i]));
   };
   std::vector<bool> shown(rows.size());
   for (std::size_t i = 0, count = 0; i < rows.size() && count < most_field_rows; ++i) {
@@ -63,22 +63,22 @@ std::vector<bool> rows_to_show(const std::vector<FieldPair>& rows) {
 
 }  // namespace
 
-std::vector<FieldPair> field_rows(const TypeChange& change) {
-  std::map<std::pair<const Field*, const Field*>, FieldChange> reported;
-  for (const FieldPair& field : change.fields) reported[{field.was, field.now}] = field.change;
-  std::vector<FieldPair> pairs = match_fields(*change.was, *change.now);
-  std::map<const Field*, FieldPair> removed;
-  for (FieldPair& pair : pairs) {
+std::vector<diff::FieldPair> field_rows(const diff::TypeChange& change) {
+  std::map<std::pair<const model::Field*, const model::Field*>, diff::FieldChange> reported;
+  for (const diff::FieldPair& field : change.fields) reported[{field.was, field.now}] = field.change;
+  std::vector<diff::FieldPair> pairs = diff::match_fields(*change.was, *change.now);
+  std::map<const model::Field*, diff::FieldPair> removed;
+  for (diff::FieldPair& pair : pairs) {
     const auto found = reported.find({pair.was, pair.now});
-    pair.change = found == reported.end() ? FieldChange::none : found->second;
+    pair.change = found == reported.end() ? diff::FieldChange::none : found->second;
     if (pair.now == nullptr) removed[pair.was] = pair;
   }
-  std::vector<FieldPair> rows;
-  const auto add_removed_from = [&](const Field* field) {
+  std::vector<diff::FieldPair> rows;
+  const auto add_removed_from = [&](const model::Field* field) {
     for (; removed.contains(field); ++field) rows.push_back(removed.at(field));
   };
   add_removed_from(change.was->fields.data());
-  for (const FieldPair& pair : pairs) {
+  for (const diff::FieldPair& pair : pairs) {
     if (pair.now == nullptr) break;
     rows.push_back(pair);
     if (pair.was != nullptr) add_removed_from(pair.was + 1);
@@ -86,8 +86,8 @@ std::vector<FieldPair> field_rows(const TypeChange& change) {
   return rows;
 }
 
-std::string side_by_side(const TypeChange& change, bool colour) {
-  const std::vector<FieldPair> rows = field_rows(change);
+std::string side_by_side(const diff::TypeChange& change, bool colour) {
+  const std::vector<diff::FieldPair> rows = field_rows(change);
   const std::vector<bool> shown = rows_to_show(rows);
   const auto head = [](const char* side) { return fmt::format("{:>6} {:>5}  {}", "offset", "size", side); };
   std::size_t width = head("old").size();
@@ -111,4 +111,4 @@ std::string side_by_side(const TypeChange& change, bool colour) {
   return text;
 }
 
-}  // namespace memcontract
+}  // namespace memcontract::report

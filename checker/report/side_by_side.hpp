@@ -4,13 +4,13 @@
 
 #include "checker/diff/diff.hpp"
 
-namespace memcontract {
+namespace memcontract::report {
 
 /// Every field in the new order, with a removed one after the field that it followed.
-std::vector<FieldPair> field_rows(const TypeChange& change);
+std::vector<diff::FieldPair> field_rows(const diff::TypeChange& change);
 
 /// The old fields beside the new, each line indented. A sign marks every change, so colour adds nothing that
 /// plain text lacks. The type must be in both builds.
-std::string side_by_side(const TypeChange& change, bool colour);
+std::string side_by_side(const diff::TypeChange& change, bool colour);
 
-}  // namespace memcontract
+}  // namespace memcontract::report

@@ -9,18 +9,18 @@
 #include "checker/check/result.hpp"
 #include "checker/diff/diff.hpp"
 
-namespace memcontract {
+namespace memcontract::report {
 
-std::string check_text(const CheckResult& result);
-std::string diff_text(const std::vector<TypeChange>& changes, bool colour = false);
+std::string check_text(const check::CheckResult& result);
+std::string diff_text(const std::vector<diff::TypeChange>& changes, bool colour = false);
 /// "2 grew, 1 added".
-std::string change_totals(const std::vector<TypeChange>& changes);
-std::string snapshot_text(const Snapshot& snapshot);
-std::string explanation_text(const std::vector<Explanation>& explanations);
-std::string api_text(const ApiExplanation& explanation);
-std::string static_ram_text(const StaticRam& ram);
-std::string stack_text(const Stack& stack);
-std::string rule_text(const Rule& rule);
-std::string_view rule_advice(const Rule& rule);
+std::string change_totals(const std::vector<diff::TypeChange>& changes);
+std::string snapshot_text(const model::Snapshot& snapshot);
+std::string explanation_text(const std::vector<check::Explanation>& explanations);
+std::string api_text(const check::ApiExplanation& explanation);
+std::string static_ram_text(const model::StaticRam& ram);
+std::string stack_text(const model::Stack& stack);
+std::string rule_text(const contract::Rule& rule);
+std::string_view rule_advice(const contract::Rule& rule);
 
-}  // namespace memcontract
+}  // namespace memcontract::report

@@ -6,85 +6,85 @@
 #include "checker/report/text.hpp"
 #include "checker/report/words.hpp"
 
-namespace memcontract {
+namespace memcontract::report {
 namespace {
 
-std::string asked_text(const Allocation& site) {
+std::string asked_text(const model::Allocation& site) {
   if (!site.known) return "an unknown size (" + site.reason + ")";
-  const std::string size = site.per_item == 0 ? bytes_text(site.fixed)
+  const std::string size = site.per_item == 0 ? support::bytes_text(site.fixed)
                            : site.fixed == 0  ? fmt::format("n * {} bytes", site.per_item)
                                               : fmt::format("{} + n * {} bytes", site.fixed, site.per_item);
   return site.round_to > 1 ? fmt::format("{}, rounded up to {}", size, site.round_to) : size;
 }
 
-std::string site_text(const Allocation& site) {
+std::string site_text(const model::Allocation& site) {
   return fmt::format("  {}{}() asks {}{} for {}", place_text(site.file, site.line), site.function,
                      site.allocator, site.via.empty() ? "" : " through " + site.via, asked_text(site));
 }
 
-std::string field_table(const Explanation& explanation) {
-  const Type& type = *explanation.type;
+std::string field_table(const check::Explanation& explanation) {
+  const model::Type& type = *explanation.type;
   std::size_t width = 0;
-  for (const Field& field : type.fields) width = std::max(width, field.name.size());
+  for (const model::Field& field : type.fields) width = std::max(width, field.name.size());
   const auto row = [](const std::string& offset, const std::string& size, const std::string& rest) {
     return fmt::format("  {:>7} {:>8}  {}\n", offset, size, rest);
   };
   const auto size_cell = [](std::int64_t bits) {
-    return bits % 8 == 0 ? std::to_string(bits / 8) : amount_text(bits);
+    return bits % 8 == 0 ? std::to_string(bits / 8) : support::amount_text(bits);
   };
   std::string text = row("offset", "size", "field");
   const auto padding_row = [&] {
-    const Padding& padding = *type.padding;
+    const model::Padding& padding = *type.padding;
     return row(std::to_string(padding.used), std::to_string(padding.budget - padding.used), "(padding)");
   };
   bool padding_due = type.padding && type.padding->budget > type.padding->used;
-  for (const Field& field : type.fields) {
+  for (const model::Field& field : type.fields) {
     if (padding_due && field.offset_bits >= type.padding->budget * 8) {
       text += padding_row();
       padding_due = false;
     }
-    text += row(offset_text(field.offset_bits),
+    text += row(support::offset_text(field.offset_bits),
                 field.flexible ? fmt::format("n * {}", field.element_size) : size_cell(field.size_bits),
                 fmt::format("{:{}}  {}", field.name, width, field.type));
-    for (const Hole& hole : explanation.holes) {
+    for (const check::Hole& hole : explanation.holes) {
       if (hole.after == &field)
-        text += row(offset_text(hole.offset_bits), size_cell(hole.size_bits), "(hole)");
+        text += row(support::offset_text(hole.offset_bits), size_cell(hole.size_bits), "(hole)");
     }
   }
   return padding_due ? text + padding_row() : text;
 }
 
-std::string room_text(const Explanation& explanation) {
-  const Type& type = *explanation.type;
+std::string room_text(const check::Explanation& explanation) {
+  const model::Type& type = *explanation.type;
   std::string text;
   if (!explanation.covered)
     text += "No release holds it to its size: it is internal, or neither named nor allocated.\n";
   if (explanation.frozen) text += "It is frozen: no offset or size may change.\n";
   if (type.padding) {
     text += fmt::format("Padding left: {} of its budget of {}.\n",
-                        bytes_text(type.padding->budget - type.padding->used), type.padding->budget);
+                        support::bytes_text(type.padding->budget - type.padding->used), type.padding->budget);
   } else if (const auto budget = explanation.budget) {
-    text += fmt::format("Budget: {}, {} {}.\n", bytes_text(*budget), std::abs(*budget - type.size),
+    text += fmt::format("Budget: {}, {} {}.\n", support::bytes_text(*budget), std::abs(*budget - type.size),
                         *budget < type.size ? "over" : "left");
   }
   if (explanation.budget && explanation.room.steps.size() > 1)
     text += fmt::format("Bytes of room: {}.\n", room_history(explanation.room));
   if (explanation.rounding_room > 0) {
     text += fmt::format("The allocator's rounding would absorb {} more.\n",
-                        bytes_text(explanation.rounding_room));
+                        support::bytes_text(explanation.rounding_room));
   }
   if (const auto& order = explanation.order) {
-    text += fmt::format("In this order the fields take {}: {}\n", bytes_text(order->size),
+    text += fmt::format("In this order the fields take {}: {}\n", support::bytes_text(order->size),
                         fmt::join(order->names, ", "));
   }
   return text;
 }
 
-std::string uses_text(const Explanation& explanation) {
+std::string uses_text(const check::Explanation& explanation) {
   std::string text;
   if (!explanation.releases.empty()) text += "Released as:\n";
   for (const auto& [release, size, padding_left] : explanation.releases) {
-    text += fmt::format("  {}: {}{}\n", release, bytes_text(size),
+    text += fmt::format("  {}: {}{}\n", release, support::bytes_text(size),
                         padding_left ? fmt::format(", {} of them padding", *padding_left) : "");
   }
   if (!explanation.holders.empty()) text += "Embedded in:\n";
@@ -94,7 +94,7 @@ std::string uses_text(const Explanation& explanation) {
   if (!explanation.sites.empty()) text += "Allocated at:\n";
   constexpr std::size_t most_sites = 12;
   const std::size_t shown = std::min(most_sites, explanation.sites.size());
-  for (const Explanation::Site& site : std::span(explanation.sites).first(shown)) {
+  for (const check::Explanation::Site& site : std::span(explanation.sites).first(shown)) {
     text += site_text(*site.allocation);
     if (site.cost) text += fmt::format(", which costs {} (heap model: {})", *site.cost, site.heap);
     text += site.internal ? " [internal]\n" : "\n";
@@ -107,13 +107,13 @@ std::string uses_text(const Explanation& explanation) {
 
 }  // namespace
 
-std::string explanation_text(const std::vector<Explanation>& explanations) {
+std::string explanation_text(const std::vector<check::Explanation>& explanations) {
   std::string text;
-  for (const Explanation& explanation : explanations) {
-    const Type& type = *explanation.type;
+  for (const check::Explanation& explanation : explanations) {
+    const model::Type& type = *explanation.type;
     if (!text.empty()) text += '\n';
     text += fmt::format("{}{} {}: {}, aligned to {}", place_text(type.file, type.line), type.kind, type.name,
-                        bytes_text(type.size), type.align);
+                        support::bytes_text(type.size), type.align);
     if (type.align_derived) text += " (derived)";
     if (!explanation.target.empty()) text += ", on " + explanation.target;
     if (explanations.size() > 1 && !type.seen_in.empty()) text += ", as " + type.seen_in + " sees it";
@@ -123,29 +123,30 @@ std::string explanation_text(const std::vector<Explanation>& explanations) {
   return printable(text);
 }
 
-std::string snapshot_text(const Snapshot& snapshot) {
+std::string snapshot_text(const model::Snapshot& snapshot) {
   std::string text = fmt::format("{:>8} {:>5}  type\n", "size", "align");
-  for (const Type& type : snapshot.types) {
+  for (const model::Type& type : snapshot.types) {
     text += fmt::format("{:>8} {:>5}  {} ({}:{}){}\n", type.size, type.align, type.name, type.file, type.line,
                         type.certified ? "" : " [not confirmed]");
   }
   if (!snapshot.allocations.empty()) text += "\nAllocations:\n";
-  for (const Allocation& site : snapshot.allocations) {
+  for (const model::Allocation& site : snapshot.allocations) {
     text += site_text(site) + (site.type.empty() ? "\n" : " of " + site.type + '\n');
   }
   if (snapshot.static_ram) text += '\n' + static_ram_text(*snapshot.static_ram);
-  for (const Stack& stack : snapshot.stacks) text += '\n' + stack_text(stack);
-  return printable(text + fmt::format("\n{} and {} on {}\n", count_text(snapshot.types.size(), "type"),
-                                      count_text(snapshot.allocations.size(), "allocation site"),
+  for (const model::Stack& stack : snapshot.stacks) text += '\n' + stack_text(stack);
+  return printable(text + fmt::format("\n{} and {} on {}\n",
+                                      support::count_text(snapshot.types.size(), "type"),
+                                      support::count_text(snapshot.allocations.size(), "allocation site"),
                                       snapshot.abi.architecture));
 }
 
-std::string rule_text(const Rule& rule) {
+std::string rule_text(const contract::Rule& rule) {
   const char* const waiver = !rule.waivable ? "It cannot be waived or lowered."
                              : rule.sized   ? "A waiver needs a `reason` and a ceiling, `up_to`."
                                             : "A waiver needs a `reason`.";
-  return fmt::format("{} ({} by default)\n{}\n\n{}\n\n{}\n", rule.id, severity_name(rule.severity),
+  return fmt::format("{} ({} by default)\n{}\n\n{}\n\n{}\n", rule.id, contract::severity_name(rule.severity),
                      rule.summary, rule_advice(rule), waiver);
 }
 
-}  // namespace memcontract
+}  // namespace memcontract::report

@@ -6,15 +6,11 @@
 #include <array>
 #include <cctype>
 
-namespace memcontract {
+namespace memcontract::report {
 
 std::string place_text(const std::string& file, int line) {
   if (file.empty()) return {};
   return line > 0 ? fmt::format("{}:{}: ", file, line) : file + ": ";
-}
-
-std::string count_text(std::size_t count, std::string_view noun) {
-  return fmt::format("{} {}{}", count, noun, count == 1 ? "" : "s");
 }
 
 std::string yaml_text(const std::string& text) {
@@ -28,7 +24,7 @@ std::string yaml_text(const std::string& text) {
   return word && !keyword && std::ranges::all_of(text, plain) ? text : fmt::format("{:?}", text);
 }
 
-std::string waiver_yaml(const Waiver& waiver) {
+std::string waiver_yaml(const contract::Waiver& waiver) {
   std::string text = fmt::format("- {{rule: {}, subject: {}", waiver.rule, yaml_text(waiver.subject));
   if (waiver.up_to) text += fmt::format(", up_to: {}", *waiver.up_to);
   for (const std::string& release : waiver.releases) {
@@ -45,9 +41,9 @@ std::string printable(std::string text) {
   return text;
 }
 
-std::string room_history(const Room& room) {
+std::string room_history(const check::Room& room) {
   std::vector<std::string> steps;
-  for (const Room::Step& step : room.steps) {
+  for (const check::Room::Step& step : room.steps) {
     if (!step.left) continue;
     steps.push_back(
         fmt::format("{} {}{}", *step.left, step.release.empty() ? "now" : "in " + step.release,
@@ -56,9 +52,9 @@ std::string room_history(const Room& room) {
   return fmt::format("{}", fmt::join(steps, ", "));
 }
 
-std::string_view verdict_name(Verdict verdict) {
+std::string_view verdict_name(check::Verdict verdict) {
   constexpr std::array<std::string_view, 3> names = {"pass", "fail", "inconclusive"};
   return names.at(static_cast<std::size_t>(verdict));
 }
 
-}  // namespace memcontract
+}  // namespace memcontract::report

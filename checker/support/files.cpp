@@ -9,9 +9,9 @@
 #include <fstream>
 #include <utility>
 
-#include "contract/error.hpp"
+#include "checker/support/error.hpp"
 
-namespace memcontract {
+namespace memcontract::support {
 
 void require_size(const std::string& name, std::uintmax_t bytes, std::uintmax_t most_mebibytes) {
   if (bytes > most_mebibytes << 20)
@@ -109,4 +109,4 @@ TemporaryFolder::~TemporaryFolder() {
   fs::remove_all(path_, ignored);
 }
 
-}  // namespace memcontract
+}  // namespace memcontract::support

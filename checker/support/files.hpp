@@ -11,6 +11,10 @@ namespace memcontract {
 
 namespace fs = std::filesystem;
 
+}  // namespace memcontract
+
+namespace memcontract::support {
+
 /// Throws InputError with the path and the cause, also if the file is larger than the limit.
 std::string read_file(const fs::path& file, std::uintmax_t most_mebibytes = 1024);
 
@@ -64,4 +68,4 @@ class TemporaryFolder {
   fs::path path_;
 };
 
-}  // namespace memcontract
+}  // namespace memcontract::support

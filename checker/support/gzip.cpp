@@ -7,7 +7,7 @@
 #include <cstring>
 #include <new>
 
-namespace memcontract {
+namespace memcontract::support {
 namespace {
 
 constexpr int with_gzip_header = 16;
@@ -51,4 +51,4 @@ std::optional<std::string> gunzipped(std::string_view packed, std::size_t most_b
   return is_whole ? std::optional(std::move(bytes)) : std::nullopt;
 }
 
-}  // namespace memcontract
+}  // namespace memcontract::support

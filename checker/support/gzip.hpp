@@ -5,11 +5,11 @@
 #include <string>
 #include <string_view>
 
-namespace memcontract {
+namespace memcontract::support {
 
 std::string gzipped(std::string_view bytes);
 
 /// Nothing if the bytes are damaged, or unpack to more than the limit.
 std::optional<std::string> gunzipped(std::string_view packed, std::size_t most_bytes);
 
-}  // namespace memcontract
+}  // namespace memcontract::support

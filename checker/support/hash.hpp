@@ -8,7 +8,7 @@
 #include <string_view>
 #include <vector>
 
-namespace memcontract {
+namespace memcontract::support {
 
 using Digest = std::uint64_t;
 
@@ -39,4 +39,4 @@ inline Digest digest_of(std::string_view bytes) {
   return Hasher().add(bytes).digest();
 }
 
-}  // namespace memcontract
+}  // namespace memcontract::support

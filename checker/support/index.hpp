@@ -3,9 +3,9 @@
 
 #include <cstdint>
 
-namespace memcontract {
+namespace memcontract::support {
 
 using Index = std::uint32_t;
 constexpr Index no_index = ~Index{0};
 
-}  // namespace memcontract
+}  // namespace memcontract::support

@@ -7,7 +7,7 @@
 #include <future>
 #include <vector>
 
-namespace memcontract {
+namespace memcontract::support {
 
 std::size_t core_count() {
   static const std::size_t count = [] {
@@ -35,4 +35,4 @@ void parallel_for(std::size_t count, const std::function<void(std::size_t, std::
   for (auto& other : others) other.get();
 }
 
-}  // namespace memcontract
+}  // namespace memcontract::support

@@ -3,7 +3,7 @@
 #include <cstddef>
 #include <functional>
 
-namespace memcontract {
+namespace memcontract::support {
 
 /// The cores that this process may use.
 std::size_t core_count();
@@ -12,4 +12,4 @@ std::size_t core_count();
 /// The first exception stops the work and is thrown again.
 void parallel_for(std::size_t count, const std::function<void(std::size_t index, std::size_t thread)>& job);
 
-}  // namespace memcontract
+}  // namespace memcontract::support

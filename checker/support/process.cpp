@@ -17,9 +17,9 @@
 #include <sstream>
 #include <system_error>
 
-#include "contract/error.hpp"
+#include "checker/support/error.hpp"
 
-namespace memcontract {
+namespace memcontract::support {
 namespace {
 
 std::vector<char*> environment_with(const std::vector<std::string>& changes) {
@@ -147,4 +147,4 @@ std::filesystem::path find_program(const std::string& name, const std::filesyste
   return {};
 }
 
-}  // namespace memcontract
+}  // namespace memcontract::support

@@ -9,7 +9,7 @@
 #include <string_view>
 #include <vector>
 
-namespace memcontract {
+namespace memcontract::support {
 
 /// Owns a file descriptor.
 class Descriptor {
@@ -68,4 +68,4 @@ Outcome run_command(const Command& command, std::chrono::seconds limit, std::str
 /// The file that a command's first word names, as seen from `folder`; empty if there is none.
 std::filesystem::path find_program(const std::string& name, const std::filesystem::path& folder);
 
-}  // namespace memcontract
+}  // namespace memcontract::support

@@ -11,7 +11,7 @@
 
 #include "checker/support/files.hpp"
 
-namespace memcontract {
+namespace memcontract::support {
 namespace {
 
 sigset_t interrupt_signals() {
@@ -84,4 +84,4 @@ void defer_interrupts() {
   pthread_sigmask(SIG_BLOCK, &signals, nullptr);
 }
 
-}  // namespace memcontract
+}  // namespace memcontract::support

@@ -1,6 +1,6 @@
 #pragma once
 
-namespace memcontract {
+namespace memcontract::support {
 
 /// A temporary folder that is gone when the program ends, be it by Ctrl-C or a crash. No signal handler could
 /// do that while compilers still write there, so the program forks: the call returns in the child, and the
@@ -11,4 +11,4 @@ void enter_scratch_folder();
 /// From here on the program finishes its work though it is interrupted. For the last few writes.
 void defer_interrupts();
 
-}  // namespace memcontract
+}  // namespace memcontract::support

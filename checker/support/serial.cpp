@@ -8,9 +8,9 @@
 #include <cerrno>
 #include <cstring>
 
-#include "contract/error.hpp"
+#include "checker/support/error.hpp"
 
-namespace memcontract {
+namespace memcontract::support {
 
 int open_serial_port(const std::string& device, int baud) {
   termios settings{};
@@ -31,4 +31,4 @@ int open_serial_port(const std::string& device, int baud) {
   throw InputError(fmt::format("{}: cannot read it: {}", device, cause));
 }
 
-}  // namespace memcontract
+}  // namespace memcontract::support

@@ -2,9 +2,9 @@
 
 #include <string>
 
-namespace memcontract {
+namespace memcontract::support {
 
 /// Opens a terminal device for reading raw bytes, 8N1, and gives its descriptor. Throws InputError.
 int open_serial_port(const std::string& device, int baud);
 
-}  // namespace memcontract
+}  // namespace memcontract::support

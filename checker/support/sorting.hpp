@@ -4,7 +4,7 @@
 #include <algorithm>
 #include <vector>
 
-namespace memcontract {
+namespace memcontract::support {
 
 template <class T>
 void sort_distinct(std::vector<T>& list) {
@@ -12,4 +12,4 @@ void sort_distinct(std::vector<T>& list) {
   list.erase(std::unique(list.begin(), list.end()), list.end());
 }
 
-}  // namespace memcontract
+}  // namespace memcontract::support

@@ -9,10 +9,10 @@
 #include <span>
 #include <utility>
 
-#include "contract/error.hpp"
+#include "checker/support/error.hpp"
 #include "runtime-stub/include/memcontract/wire.h"
 
-namespace memcontract {
+namespace memcontract::trace {
 namespace {
 
 constexpr std::size_t most_scenarios = 4096;
@@ -272,4 +272,4 @@ void FrameDecoder::finish() {
   if (run_) trace_.add_problem("it has no end: it was cut short, or memcontract_stop() was never called");
 }
 
-}  // namespace memcontract
+}  // namespace memcontract::trace

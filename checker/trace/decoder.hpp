@@ -9,7 +9,7 @@
 
 #include "checker/trace/events.hpp"
 
-namespace memcontract {
+namespace memcontract::trace {
 
 class FrameDecoder {
  public:
@@ -51,4 +51,4 @@ class FrameDecoder {
   std::unordered_map<std::string, std::uint32_t> scenario_numbers_;
 };
 
-}  // namespace memcontract
+}  // namespace memcontract::trace

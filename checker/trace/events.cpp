@@ -4,7 +4,7 @@
 
 #include <algorithm>
 
-namespace memcontract {
+namespace memcontract::trace {
 
 void TraceInfo::add_problem(const std::string& text) {
   constexpr std::size_t most_problems = 16;
@@ -25,4 +25,4 @@ std::int64_t TraceInfo::nanoseconds(std::uint64_t ticks) const {
   return static_cast<std::int64_t>(std::min(ticks * 1e9L / ticks_per_second, latest));
 }
 
-}  // namespace memcontract
+}  // namespace memcontract::trace

@@ -9,7 +9,7 @@
 
 #include "contract/heap_model.hpp"
 
-namespace memcontract {
+namespace memcontract::trace {
 
 using Address = std::uint64_t;
 
@@ -97,4 +97,4 @@ class EventSink {
   virtual void take(const Event& event, const TraceInfo& trace) = 0;
 };
 
-}  // namespace memcontract
+}  // namespace memcontract::trace

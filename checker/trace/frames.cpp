@@ -10,7 +10,7 @@
 
 #include "runtime-stub/include/memcontract/wire.h"
 
-namespace memcontract {
+namespace memcontract::trace {
 namespace {
 
 constexpr std::string_view text_prefix = MEMCONTRACT_TEXT_PREFIX;
@@ -154,4 +154,4 @@ std::string failure_frame(std::string_view why) {
   return frame.append(why.substr(0, MEMCONTRACT_WIRE_FRAME - MEMCONTRACT_WIRE_HEADER - MEMCONTRACT_WIRE_CRC));
 }
 
-}  // namespace memcontract
+}  // namespace memcontract::trace

@@ -5,7 +5,7 @@
 #include <string>
 #include <string_view>
 
-namespace memcontract {
+namespace memcontract::trace {
 
 class FrameSink {
  public:
@@ -45,4 +45,4 @@ void append_frame(std::string& stream, std::string_view frame);
 /// The frame that marks a stored trace as not to be trusted, for a cause that only the host saw.
 std::string failure_frame(std::string_view why);
 
-}  // namespace memcontract
+}  // namespace memcontract::trace

@@ -1,6 +1,6 @@
 #include "checker/trace/labels.hpp"
 
-namespace memcontract {
+namespace memcontract::trace {
 namespace {
 
 constexpr std::size_t label_window = 16384;
@@ -42,4 +42,4 @@ void LabelWindow::flush(const TraceInfo& trace) {
   untyped_.clear();
 }
 
-}  // namespace memcontract
+}  // namespace memcontract::trace

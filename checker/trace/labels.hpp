@@ -9,7 +9,7 @@
 
 #include "checker/trace/events.hpp"
 
-namespace memcontract {
+namespace memcontract::trace {
 
 class LabelWindow final : public EventSink {
  public:
@@ -28,4 +28,4 @@ class LabelWindow final : public EventSink {
   absl::flat_hash_map<Key, std::uint64_t> untyped_;  ///< live blocks, and the number of their allocation
 };
 
-}  // namespace memcontract
+}  // namespace memcontract::trace

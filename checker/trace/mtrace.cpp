@@ -6,9 +6,9 @@
 #include <charconv>
 #include <utility>
 
-#include "contract/error.hpp"
+#include "checker/support/error.hpp"
 
-namespace memcontract {
+namespace memcontract::trace {
 namespace {
 
 constexpr std::size_t longest_mtrace_line = std::size_t{64} * 1024;
@@ -135,4 +135,4 @@ void MtraceDecoder::finish() {
   }
 }
 
-}  // namespace memcontract
+}  // namespace memcontract::trace

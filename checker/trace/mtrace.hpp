@@ -8,7 +8,7 @@
 
 #include "checker/trace/events.hpp"
 
-namespace memcontract {
+namespace memcontract::trace {
 
 class MtraceDecoder {
  public:
@@ -32,4 +32,4 @@ class MtraceDecoder {
   std::unordered_map<std::string, Address> biases_;
 };
 
-}  // namespace memcontract
+}  // namespace memcontract::trace

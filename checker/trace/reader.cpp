@@ -8,14 +8,14 @@
 #include <cstring>
 #include <utility>
 
+#include "checker/support/error.hpp"
 #include "checker/support/process.hpp"
 #include "checker/trace/decoder.hpp"
 #include "checker/trace/frames.hpp"
 #include "checker/trace/labels.hpp"
 #include "checker/trace/mtrace.hpp"
-#include "contract/error.hpp"
 
-namespace memcontract {
+namespace memcontract::trace {
 
 struct TraceReader::Stages final : FrameSink, EventSink {
   Stages(std::string trace_name, EventSink& last, ReaderOptions reader_options)
@@ -127,7 +127,7 @@ const TraceInfo& TraceReader::info() const {
 }
 
 void read_trace_file(const std::filesystem::path& file, TraceReader& reader) {
-  const Descriptor input(file == "-" ? dup(STDIN_FILENO) : open(file.c_str(), O_RDONLY | O_CLOEXEC));
+  const support::Descriptor input(file == "-" ? dup(STDIN_FILENO) : open(file.c_str(), O_RDONLY | O_CLOEXEC));
   std::string buffer(std::size_t{64} * 1024, '\0');
   for (ssize_t count = -1; count != 0;) {
     if (input.get() >= 0) count = TEMP_FAILURE_RETRY(read(input.get(), buffer.data(), buffer.size()));
@@ -137,4 +137,4 @@ void read_trace_file(const std::filesystem::path& file, TraceReader& reader) {
   }
 }
 
-}  // namespace memcontract
+}  // namespace memcontract::trace

@@ -15,7 +15,7 @@
 
 #include "checker/trace/events.hpp"
 
-namespace memcontract {
+namespace memcontract::trace {
 
 struct ReaderOptions {
   /// Gets what is not a frame, a line at a time.
@@ -53,4 +53,4 @@ class TraceReader {
 /// Feeds a whole file, or standard input for `-`. Throws InputError if it cannot be read.
 void read_trace_file(const std::filesystem::path& file, TraceReader& reader);
 
-}  // namespace memcontract
+}  // namespace memcontract::trace

@@ -1,6 +1,6 @@
 #include "checker/trace/relay.hpp"
 
-namespace memcontract {
+namespace memcontract::trace {
 
 void Relay::take(const Event& event, const TraceInfo& trace) {
   // With smaller batches, Linux keeps both threads on one core.
@@ -26,4 +26,4 @@ void Relay::catch_up(const TraceInfo& trace) {
   filling_.clear();
 }
 
-}  // namespace memcontract
+}  // namespace memcontract::trace

@@ -6,7 +6,7 @@
 
 #include "checker/trace/events.hpp"
 
-namespace memcontract {
+namespace memcontract::trace {
 
 /// The sink may get an empty TraceInfo with an allocation, free, resize or failure, as the reader goes on
 /// changing the real one. Any other event waits until the sink has caught up.
@@ -25,4 +25,4 @@ class Relay final : public EventSink {
   std::future<void> working_;  ///< last, so that it ends before its batch goes
 };
 
-}  // namespace memcontract
+}  // namespace memcontract::trace

@@ -11,9 +11,9 @@
 #include <optional>
 #include <system_error>
 
-#include "contract/error.hpp"
+#include "checker/support/error.hpp"
 
-namespace memcontract {
+namespace memcontract::trace {
 namespace {
 
 constexpr std::size_t kept_errors = 4096;
@@ -28,11 +28,12 @@ struct Pipe {
     writing.emplace(ends[1]);
   }
 
-  std::optional<Descriptor> reading;
-  std::optional<Descriptor> writing;
+  std::optional<support::Descriptor> reading;
+  std::optional<support::Descriptor> writing;
 };
 
-Command with_preload(Command command, const std::filesystem::path& library, int descriptor) {
+support::Command with_preload(support::Command command, const std::filesystem::path& library,
+                              int descriptor) {
   const char* others = std::getenv("LD_PRELOAD");
   command.environment.push_back(
       fmt::format("LD_PRELOAD={}{}{}", library.string(), others ? ":" : "", others ? others : ""));
@@ -41,7 +42,8 @@ Command with_preload(Command command, const std::filesystem::path& library, int 
   return command;
 }
 
-RunEnd follow_program(const TracedRun& run, Child& child, int trace, int errors, TraceReader& reader) {
+RunEnd follow_program(const TracedRun& run, support::Child& child, int trace, int errors,
+                      TraceReader& reader) {
   using Clock = std::chrono::steady_clock;
   const auto started = Clock::now();
   RunEnd end;
@@ -81,7 +83,7 @@ RunEnd follow_program(const TracedRun& run, Child& child, int trace, int errors,
 }  // namespace
 
 RunEnd run_traced(const TracedRun& run, TraceReader& reader) {
-  const Descriptor nothing(open("/dev/null", O_RDONLY | O_CLOEXEC));
+  const support::Descriptor nothing(open("/dev/null", O_RDONLY | O_CLOEXEC));
   Pipe trace;
   Pipe errors;
   fcntl(trace.reading->get(), F_SETPIPE_SZ, pipe_size);
@@ -94,7 +96,7 @@ RunEnd run_traced(const TracedRun& run, TraceReader& reader) {
   }
 
   RunEnd end;
-  std::optional<Child> child;
+  std::optional<support::Child> child;
   try {
     child.emplace(preload ? with_preload(run.command, run.preload, trace.writing->get()) : run.command,
                   run.attended ? STDIN_FILENO : nothing.get(),
@@ -123,4 +125,4 @@ std::filesystem::path preload_library() {
   return library;
 }
 
-}  // namespace memcontract
+}  // namespace memcontract::trace

@@ -9,10 +9,10 @@
 #include "checker/support/process.hpp"
 #include "checker/trace/reader.hpp"
 
-namespace memcontract {
+namespace memcontract::trace {
 
 struct TracedRun {
-  Command command;
+  support::Command command;
   std::chrono::seconds timeout{0};  ///< 0 is none
   /// The program shares our standard input and error. Otherwise it has no input, and its errors are kept.
   bool attended = false;
@@ -40,4 +40,4 @@ RunEnd run_traced(const TracedRun& run, TraceReader& reader);
 /// Where it is installed beside this program. Throws InputError if it is not there.
 std::filesystem::path preload_library();
 
-}  // namespace memcontract
+}  // namespace memcontract::trace

@@ -16,10 +16,10 @@
 #include "checker/prove/comparison.hpp"
 #include "checker/replay/replay.hpp"
 #include "checker/report/heap.hpp"
+#include "checker/support/error.hpp"
 #include "checker/support/process.hpp"
 #include "checker/trace/frames.hpp"
 #include "checker/trace/reader.hpp"
-#include "contract/error.hpp"
 #include "contract/values.hpp"
 
 namespace memcontract {
@@ -29,30 +29,31 @@ void expect(bool holds) {
   if (!holds) std::abort();
 }
 
-HeapReport report_in_pieces(std::string_view bytes, std::size_t piece) {
-  HeapAnalysis analysis;
-  TraceReader reader("trace", analysis);
+heap::HeapReport report_in_pieces(std::string_view bytes, std::size_t piece) {
+  heap::HeapAnalysis analysis;
+  trace::TraceReader reader("trace", analysis);
   for (std::size_t at = 0; at < bytes.size(); at += piece) reader.feed(bytes.substr(at, piece));
   return analysis.report(reader.finish());
 }
 
 void replay_on_some_model(const std::string& bytes) {
-  const Descriptor file(memfd_create("trace", 0));
+  const support::Descriptor file(memfd_create("trace", 0));
   expect(write(file.get(), bytes.data(), bytes.size()) == std::ssize(bytes));
-  const Script script = read_script(fmt::format("/proc/self/fd/{}", file.get()), {});
+  const replay::Script script = replay::read_script(fmt::format("/proc/self/fd/{}", file.get()), {});
   if (!script.problems.empty()) return;
-  const std::vector<std::string> models = arena_kind_names();
-  for (const HeapScript& heap : script.heaps)
-    replay(heap, {.otherwise = find_heap_model(models[bytes.size() % models.size()])});
+  const std::vector<std::string> models = replay::arena_kind_names();
+  for (const replay::HeapScript& heap : script.heaps)
+    replay::replay(heap, {.otherwise = contract::find_heap_model(models[bytes.size() % models.size()])});
 }
 
 void fuzz_trace(const std::string& bytes) {
-  const HeapReport report = report_in_pieces(bytes, bytes.size());
+  const heap::HeapReport report = report_in_pieces(bytes, bytes.size());
   expect(report.summary == report_in_pieces(bytes, 7).summary);
   Bytes listed = 0;
-  for (const BlockGroup& group : report.summary.at_peak) listed += group.bytes;
+  for (const model::BlockGroup& group : report.summary.at_peak) listed += group.bytes;
   expect(listed == report.summary.live_peak);
-  for (const auto render : {heap_text, heap_json, heap_perfetto, heap_pprof}) render(report);
+  for (const auto render : {report::heap_text, report::heap_json, report::heap_perfetto, report::heap_pprof})
+    render(report);
   replay_on_some_model(bytes);
 }
 
@@ -61,28 +62,30 @@ void fuzz_frames(const std::string& bytes) {
   std::string stream;
   for (std::size_t at = 0; at < bytes.size();) {
     const std::size_t length = static_cast<unsigned char>(bytes[at]) % 250;
-    append_frame(stream, std::string_view(bytes).substr(at + 1, length));
+    trace::append_frame(stream, std::string_view(bytes).substr(at + 1, length));
     at += 1 + length;
   }
   fuzz_trace(stream);
 }
 
 void fuzz_command(const std::string& text) {
-  for (const Quoting quoting : {Quoting::make, Quoting::response, Quoting::windows, Quoting::shell}) {
-    const Words words = split_command(text, quoting);
+  for (const extract::Quoting quoting : {extract::Quoting::make, extract::Quoting::response,
+                                         extract::Quoting::windows, extract::Quoting::shell}) {
+    const extract::Words words = extract::split_command(text, quoting);
     std::string quoted;
     for (const std::string& word : words) {
       quoted += '\'';
       for (const char c : word) quoted += c == '\'' ? "'\\''" : std::string(1, c);
       quoted += "' ";
     }
-    expect(split_command(quoted, Quoting::shell) == words);
+    expect(extract::split_command(quoted, extract::Quoting::shell) == words);
   }
 }
 
 void fuzz_size(const std::string& text) {
-  const Bytes size = read_size_text("size", text);
-  expect(size >= 0 && size <= Bytes{1} << 32 && read_size_text("size", std::to_string(size)) == size);
+  const Bytes size = contract::read_size_text("size", text);
+  expect(size >= 0 && size <= Bytes{1} << 32 &&
+         contract::read_size_text("size", std::to_string(size)) == size);
 }
 
 /// A release's code is compared with a copy in which every constant is one higher.
@@ -102,14 +105,14 @@ void fuzz_code(const std::string& bytes) {
       x.value += x.op == code::Op::constant && x.bits > 8 ? 1 : 0;
   }
   const auto snapshot_of = [](const std::string& own) {
-    return Snapshot{.coverage = {.apis = {"*"}},
-                    .code = Code{.digest = digest_of(own), .library = code::encode({}), .program = [own] {
-                                   return own;
-                                 }}};
+    return model::Snapshot{.coverage = {.apis = {"*"}},
+                           .code = model::Code{.digest = support::digest_of(own),
+                                               .library = code::encode({}),
+                                               .program = [own] { return own; }}};
   };
-  const Snapshot now = snapshot_of(code::encode(program));
-  const Contract contract;
-  const HeapModel heap;
+  const model::Snapshot now = snapshot_of(code::encode(program));
+  const contract::Contract contract;
+  const contract::HeapModel heap;
   prove::CodeComparer(now, contract, heap).compare(snapshot_of(encoded), &code::TypeSize::value);
 }
 
@@ -120,9 +123,14 @@ const std::map<std::string_view, void (*)(const std::string&)> parsers = {
     {"command", fuzz_command},
     {"size", fuzz_size},
     {"code", fuzz_code},
-    {"contract", [](const std::string& text) { generate_header(parse_contract(text, "contract", "/"), ""); }},
+    {"contract",
+     [](const std::string& text) {
+       contract::generate_header(contract::parse_contract(text, "contract", "/"), "");
+     }},
     {"call_graph",
-     [](const std::string& text) { parse_call_graph(text, [](const std::string& file) { return file; }); }},
+     [](const std::string& text) {
+       extract::parse_call_graph(text, [](const std::string& file) { return file; });
+     }},
 };
 
 }  // namespace

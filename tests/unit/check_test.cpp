@@ -12,12 +12,12 @@ namespace memcontract::made_up {
 namespace {
 
 struct Firmware {
-  Contract contract = {.targets = {{.name = "watch", .heap = {.name = "custom", .unit = 16}}}};
+  contract::Contract contract = {.targets = {{.name = "watch", .heap = {.name = "custom", .unit = 16}}}};
 
-  CheckResult check_against(const Snapshot& was, const Snapshot& now) {
-    Baseline baseline = freeze(contract, contract.targets[0], was);
+  check::CheckResult check_against(const model::Snapshot& was, const model::Snapshot& now) {
+    check::Baseline baseline = check::freeze(contract, contract.targets[0], was);
     baseline.release = "1.0";
-    return check(contract, {{contract.targets.data(), now, {baseline}}}, false);
+    return check::check(contract, {{contract.targets.data(), now, {baseline}}}, false);
   }
 };
 
@@ -25,20 +25,23 @@ TEST_CASE("releases sort as versions do") {
   const std::vector<std::string> names = {"0.9", "1.0-rc2", "1.0-rc10", "1.0", "v1.2",
                                           "1.9", "1.9.1",   "1.10",     "10.0"};
   for (std::size_t i = 0; i < names.size(); ++i) {
-    for (std::size_t j = 0; j < names.size(); ++j) CHECK(release_before(names[i], names[j]) == (i < j));
+    for (std::size_t j = 0; j < names.size(); ++j)
+      CHECK(check::release_before(names[i], names[j]) == (i < j));
   }
 }
 
 TEST_CASE("a costlier length is found whenever trying every length finds one") {
   std::mt19937 random(1);
   const auto upto = [&](int most) { return static_cast<Bytes>(random() % (most + 1)); };
-  const auto any_heap = [&] { return HeapModel{"custom", upto(8), 1 + upto(15), upto(40), upto(3) == 0}; };
+  const auto any_heap = [&] {
+    return contract::HeapModel{"custom", upto(8), 1 + upto(15), upto(40), upto(3) == 0};
+  };
   int absorbed = 0;
   for (int round = 0; round < 1500; ++round) {
-    const Price was = {any_heap(), upto(40), upto(4) * 4, Bytes{1} << upto(3)};
-    const Price now = {upto(3) == 0 ? any_heap() : was.heap, was.fixed + upto(6),
-                       std::max<Bytes>(was.per_item + upto(4) / 4 - upto(4) / 4, 0), was.round_to};
-    if (const auto length = costlier_length(was, now)) {
+    const check::Price was = {any_heap(), upto(40), upto(4) * 4, Bytes{1} << upto(3)};
+    const check::Price now = {upto(3) == 0 ? any_heap() : was.heap, was.fixed + upto(6),
+                              std::max<Bytes>(was.per_item + upto(4) / 4 - upto(4) / 4, 0), was.round_to};
+    if (const auto length = check::costlier_length(was, now)) {
       REQUIRE(now.cost(*length) > was.cost(*length));
       continue;
     }
@@ -51,66 +54,67 @@ TEST_CASE("a costlier length is found whenever trying every length finds one") {
 }
 
 TEST_CASE("code that could not be read leaves growth open") {
-  const Type was = words("t", "a");
-  Type now = words("t", "ab");
-  CHECK(Firmware().check_against(snapshot_of({was}), snapshot_of({now})).verdict == Verdict::pass);
+  const model::Type was = words("t", "a");
+  model::Type now = words("t", "ab");
+  CHECK(Firmware().check_against(snapshot_of({was}), snapshot_of({now})).verdict == check::Verdict::pass);
   const auto absorbed = [&] {
     return Firmware().check_against(snapshot_of({was}, {allocation(was)}),
                                     snapshot_of({now}, {allocation(now)}));
   };
-  CHECK(absorbed().verdict == Verdict::pass);
+  CHECK(absorbed().verdict == check::Verdict::pass);
   now.unread_use = "a.c:9";
-  CHECK(absorbed().verdict == Verdict::inconclusive);
-  CHECK(Firmware().check_against(snapshot_of({was}), snapshot_of({now})).verdict == Verdict::inconclusive);
+  CHECK(absorbed().verdict == check::Verdict::inconclusive);
+  CHECK(Firmware().check_against(snapshot_of({was}), snapshot_of({now})).verdict ==
+        check::Verdict::inconclusive);
 
   Firmware waived;
   waived.contract.waivers = {{.rule = "type-grew", .subject = "t", .up_to = 8}};
-  CHECK(waived.check_against(snapshot_of({was}), snapshot_of({now})).verdict == Verdict::pass);
+  CHECK(waived.check_against(snapshot_of({was}), snapshot_of({now})).verdict == check::Verdict::pass);
 }
 
 TEST_CASE("a layout that the compiler did not confirm is neither a pass nor a failure") {
-  const Type was = words("t", "a");
-  for (Type now : {was, words("t", "abcdefgh")}) {
+  const model::Type was = words("t", "a");
+  for (model::Type now : {was, words("t", "abcdefgh")}) {
     now.certified = false;
     const auto result = Firmware().check_against(snapshot_of({was}, {allocation(was)}),
                                                  snapshot_of({now}, {allocation(now)}));
-    CHECK(result.verdict == Verdict::inconclusive);
+    CHECK(result.verdict == check::Verdict::inconclusive);
   }
 }
 
 TEST_CASE("a site that only one build has is priced with the other's sizes") {
   const auto verdict = [](const std::string& before, const std::string& after) {
-    const Type was = words("t", before);
-    const Type now = words("t", after);
-    Allocation twice = allocation(now, "make_two");
+    const model::Type was = words("t", before);
+    const model::Type now = words("t", after);
+    model::Allocation twice = allocation(now, "make_two");
     twice.fixed *= 2;
     twice.uses[0].fixed = 2;
     return Firmware()
         .check_against(snapshot_of({was}, {allocation(was)}), snapshot_of({now}, {allocation(now), twice}))
         .verdict;
   };
-  CHECK(verdict("a", "ab") == Verdict::pass);
-  CHECK(verdict("ab", "abc") == Verdict::fail);
+  CHECK(verdict("a", "ab") == check::Verdict::pass);
+  CHECK(verdict("ab", "abc") == check::Verdict::fail);
 }
 
 TEST_CASE("what a release never measured is not new") {
-  const Type type = words("t", "ab");
-  Snapshot elf = snapshot_of({type});
+  const model::Type type = words("t", "ab");
+  model::Snapshot elf = snapshot_of({type});
   elf.coverage = {};
   const auto now = snapshot_of({type}, {allocation(type)});
-  const CheckResult result = Firmware().check_against(elf, now);
+  const check::CheckResult result = Firmware().check_against(elf, now);
   CHECK(result.findings.empty());
   CHECK(result.notes.size() == 1);
   const auto findings = Firmware().check_against(snapshot_of({type}), now).findings;
-  CHECK(std::ranges::count(findings, "new-heap-type", &Finding::rule) == 1);
+  CHECK(std::ranges::count(findings, "new-heap-type", &check::Finding::rule) == 1);
 }
 
 TEST_CASE("no order is proposed for a layout that plain rules do not give") {
-  Type type = record("t", {scalar("a", 1), scalar("b", 4), scalar("c", 1)});
-  REQUIRE(smaller_order(type));
-  CHECK(smaller_order(type)->size == 8);
+  model::Type type = record("t", {scalar("a", 1), scalar("b", 4), scalar("c", 1)});
+  REQUIRE(check::smaller_order(type));
+  CHECK(check::smaller_order(type)->size == 8);
   type.fields[2].offset_bits += 16;
-  CHECK_FALSE(smaller_order(type));
+  CHECK_FALSE(check::smaller_order(type));
 }
 
 }  // namespace

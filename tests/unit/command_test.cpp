@@ -1,45 +1,47 @@
 #include <doctest/doctest.h>
 
 #include "checker/extract/build/compilation.hpp"
-#include "contract/error.hpp"
+#include "checker/support/error.hpp"
 
 namespace memcontract {
 namespace {
 
-std::optional<Compilation> entry_for(std::string_view command, const std::string& file = "/src/a.c") {
-  return read_compilation("/build", file, split_command(command, Quoting::shell));
+std::optional<extract::Compilation> entry_for(std::string_view command,
+                                              const std::string& file = "/src/a.c") {
+  return extract::read_compilation("/build", file, extract::split_command(command, extract::Quoting::shell));
 }
 
-Compilation compilation_for(std::string_view command, const std::string& file = "/src/a.c") {
-  return entry_for(command, file).value_or(Compilation{});
+extract::Compilation compilation_for(std::string_view command, const std::string& file = "/src/a.c") {
+  return entry_for(command, file).value_or(extract::Compilation{});
 }
 
 }  // namespace
 
 TEST_CASE("commands split as a shell splits them") {
-  CHECK(split_command(R"( a  "b c"'d"' e\ f "" "\"\x" '\' )", Quoting::shell) ==
-        Words{"a", "b cd\"", "e f", "", "\"\\x", "\\"});
-  CHECK(split_command("a \\\n b\r\n", Quoting::shell) == Words{"a", "b"});
-  CHECK_THROWS_AS(split_command("a 'b", Quoting::shell), InputError);
+  CHECK(extract::split_command(R"( a  "b c"'d"' e\ f "" "\"\x" '\' )", extract::Quoting::shell) ==
+        extract::Words{"a", "b cd\"", "e f", "", "\"\\x", "\\"});
+  CHECK(extract::split_command("a \\\n b\r\n", extract::Quoting::shell) == extract::Words{"a", "b"});
+  CHECK_THROWS_AS(extract::split_command("a 'b", extract::Quoting::shell), InputError);
 }
 
 TEST_CASE("response files, make rules and Windows have rules of their own") {
-  CHECK(split_command(R"('it\'s' "\x")", Quoting::response) == Words{"it's", "x"});
-  CHECK(split_command("a: it's\\ b \\\n c", Quoting::make) == Words{"a:", "it's b", "c"});
-  CHECK(split_command(R"("C:\My SDK\gcc.exe" -DA=\"it's\")", Quoting::windows) ==
-        Words{R"(C:\My SDK\gcc.exe)", "-DA=\"it's\""});
+  CHECK(extract::split_command(R"('it\'s' "\x")", extract::Quoting::response) == extract::Words{"it's", "x"});
+  CHECK(extract::split_command("a: it's\\ b \\\n c", extract::Quoting::make) ==
+        extract::Words{"a:", "it's b", "c"});
+  CHECK(extract::split_command(R"("C:\My SDK\gcc.exe" -DA=\"it's\")", extract::Quoting::windows) ==
+        extract::Words{R"(C:\My SDK\gcc.exe)", "-DA=\"it's\""});
 }
 
 TEST_CASE("flags are sorted by who must see them") {
-  const Compilation sorted = compilation_for(
+  const extract::Compilation sorted = compilation_for(
       "A=1 ccache gcc -DA -I inc -Wp,-UB,-MD,a.d --include=c.h -mthumb --param x=1 -unknown value -Wall "
       "-Werror "
       "-Wno-error=implicit-int -Wa,-mimplicit-it=thumb,-a=a.lst -g3 -MF a.d -save-temps -o a.o -Os "
       "../src/a.c -c");
   CHECK(sorted.compiler == "gcc");
-  CHECK(sorted.preprocessor == Words{"-D", "A", "-I", "inc", "-U", "B", "-include", "c.h"});
-  CHECK(sorted.machine == Words{"-mthumb", "--param", "x=1", "-unknown", "value", "-Wno-error=implicit-int",
-                                "-Wa,-mimplicit-it=thumb", "-Os"});
+  CHECK(sorted.preprocessor == extract::Words{"-D", "A", "-I", "inc", "-U", "B", "-include", "c.h"});
+  CHECK(sorted.machine == extract::Words{"-mthumb", "--param", "x=1", "-unknown", "value",
+                                         "-Wno-error=implicit-int", "-Wa,-mimplicit-it=thumb", "-Os"});
   CHECK_THROWS_AS(entry_for("gcc -c a.c -I"), InputError);
 }
 

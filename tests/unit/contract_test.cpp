@@ -8,21 +8,21 @@ using namespace memcontract;
 
 TEST_CASE("a contract of version 1 reads as it was written") {
   const auto golden = std::filesystem::canonical(std::filesystem::path(MEMCONTRACT_GOLDEN));
-  const Contract contract = load_contract(golden / "contract-v1.yaml");
+  const contract::Contract contract = contract::load_contract(golden / "contract-v1.yaml");
   CHECK(contract.baselines == golden / "releases");
   CHECK(contract.retired.at("0.10") == "Recalled.");
   CHECK(contract.exclude == std::vector<std::string>{"tests/**"});
-  CHECK(contract.rules.at("assert-missing") == Severity::off);
-  CHECK(contract.rules.at("new-heap-type") == Severity::error);
+  CHECK(contract.rules.at("assert-missing") == contract::Severity::off);
+  CHECK(contract.rules.at("new-heap-type") == contract::Severity::error);
 
-  const Target& watch = contract.targets.at(0);
-  const Target& band = contract.targets.at(1);
+  const contract::Target& watch = contract.targets.at(0);
+  const contract::Target& band = contract.targets.at(1);
   CHECK(watch.build == golden / "build/watch");
   CHECK(watch.heap.name == "newlib-nano");
-  CHECK(band.heap == HeapModel{.name = "custom", .header = 4, .unit = 8, .minimum = 16});
+  CHECK(band.heap == contract::HeapModel{.name = "custom", .header = 4, .unit = 8, .minimum = 16});
   CHECK(watch.types.size() == band.types.size() + 1);
   CHECK(watch.types.at(1).budget == 40);
-  CHECK(watch.types.at(1).pad == Pad::in_struct);
+  CHECK(watch.types.at(1).pad == contract::Pad::in_struct);
   CHECK(band.types.at(1).budget == 32);
   CHECK(band.types.at(2).budget == 8192);
   CHECK(band.types.at(3).frozen);
@@ -31,15 +31,15 @@ TEST_CASE("a contract of version 1 reads as it was written") {
   CHECK(band.types.at(5).file == "src/list.c");
   CHECK(band.types.at(6).is_pattern());
   CHECK(band.types.at(6).internal);
-  CHECK(excerpt(contract, band.types.at(0).position) == "   21 |   js_string: 24\n      |   ^");
+  CHECK(contract::excerpt(contract, band.types.at(0).position) == "   21 |   js_string: 24\n      |   ^");
 
-  const Allocator& kernel = contract.allocators.at(1);
+  const contract::Allocator& kernel = contract.allocators.at(1);
   CHECK(kernel.count == 2);
   CHECK(kernel.size == 3);
-  CHECK(kernel.heap == find_heap_model("tlsf"));
+  CHECK(kernel.heap == contract::find_heap_model("tlsf"));
   CHECK(kernel.internal);
 
-  const Waiver& waiver = contract.waivers.at(0);
+  const contract::Waiver& waiver = contract.waivers.at(0);
   CHECK(waiver.releases == std::vector<std::string>{"1.10"});
   CHECK(waiver.up_to == 28);
   CHECK(waiver.target == "watch");
@@ -63,7 +63,7 @@ TEST_CASE("a contract of version 1 reads as it was written") {
 TEST_CASE("heap models follow each allocator's own formula") {
   const auto up = [](Bytes n, Bytes unit) { return (n + unit - 1) & -unit; };
   for (Bytes n = 1; n <= 300; ++n) {
-    const auto cost = [n](std::string_view name) { return find_heap_model(name).value().cost(n); };
+    const auto cost = [n](std::string_view name) { return contract::find_heap_model(name).value().cost(n); };
     Bytes fragment = 32;
     while (fragment < n + 16) fragment *= 2;
     CHECK(cost("exact") == n);
@@ -79,30 +79,30 @@ TEST_CASE("heap models follow each allocator's own formula") {
 }
 
 TEST_CASE("only * is special in a name pattern") {
-  CHECK(name_matches("js_*", "js_"));
-  CHECK(name_matches("*_t", "a_t_t"));
-  CHECK(name_matches("a*b*c", "a-b-b-c"));
-  CHECK(name_matches("Box<int[2]>", "Box<int[2]>"));
-  CHECK_FALSE(name_matches("ab*ba", "aba"));
-  CHECK_FALSE(name_matches("js", "js_timer"));
+  CHECK(contract::name_matches("js_*", "js_"));
+  CHECK(contract::name_matches("*_t", "a_t_t"));
+  CHECK(contract::name_matches("a*b*c", "a-b-b-c"));
+  CHECK(contract::name_matches("Box<int[2]>", "Box<int[2]>"));
+  CHECK_FALSE(contract::name_matches("ab*ba", "aba"));
+  CHECK_FALSE(contract::name_matches("js", "js_timer"));
 }
 
 TEST_CASE("path patterns match whole folders and files") {
-  CHECK(path_matches("tests/**", "tests/a/b.c"));
-  CHECK(path_matches("./tests/", "tests/a/b.c"));
-  CHECK(path_matches("**/gen/*.c", "gen/a.c"));
-  CHECK(path_matches("**/gen/*.c", "/usr/src/gen/a.c"));
-  CHECK(path_matches("src/**.h", "src/a/b.h"));
-  CHECK_FALSE(path_matches("src/*.c", "src/a/b.c"));
-  CHECK_FALSE(path_matches("test", "tests/a.c"));
-  CHECK_FALSE(path_matches("tests/**", "src/tests/a.c"));
-  CHECK_FALSE(path_matches("usr", "/usr/a.c"));
-  CHECK_FALSE(path_matches("", "a.c"));
+  CHECK(contract::path_matches("tests/**", "tests/a/b.c"));
+  CHECK(contract::path_matches("./tests/", "tests/a/b.c"));
+  CHECK(contract::path_matches("**/gen/*.c", "gen/a.c"));
+  CHECK(contract::path_matches("**/gen/*.c", "/usr/src/gen/a.c"));
+  CHECK(contract::path_matches("src/**.h", "src/a/b.h"));
+  CHECK_FALSE(contract::path_matches("src/*.c", "src/a/b.c"));
+  CHECK_FALSE(contract::path_matches("test", "tests/a.c"));
+  CHECK_FALSE(contract::path_matches("tests/**", "src/tests/a.c"));
+  CHECK_FALSE(contract::path_matches("usr", "/usr/a.c"));
+  CHECK_FALSE(contract::path_matches("", "a.c"));
 }
 
 TEST_CASE("a suggestion is near or absent") {
   const std::vector<std::string> names = {"budget", "frozen", "pad"};
-  CHECK(closest_name("bugdet", names) == "budget");
-  CHECK(closest_name("FROZEN", names) == "frozen");
-  CHECK_FALSE(closest_name("size", names));
+  CHECK(contract::closest_name("bugdet", names) == "budget");
+  CHECK(contract::closest_name("FROZEN", names) == "frozen");
+  CHECK_FALSE(contract::closest_name("size", names));
 }

@@ -7,16 +7,17 @@
 namespace memcontract::made_up {
 namespace {
 
-std::string changes_between(const Snapshot& was, const Snapshot& now) {
+std::string changes_between(const model::Snapshot& was, const model::Snapshot& now) {
   std::string text;
-  for (const TypeChange& change : diff_types(was, now)) {
-    text += (text.empty() ? "" : "; ") + change.type().name + ' ' + std::string(change_name(change.change));
+  for (const diff::TypeChange& change : diff::diff_types(was, now)) {
+    text +=
+        (text.empty() ? "" : "; ") + change.type().name + ' ' + std::string(diff::change_name(change.change));
     if (change.cause != nullptr) text += " by " + change.cause->name;
   }
   return text;
 }
 
-Type seen(Type type, const std::string& file) {
+model::Type seen(model::Type type, const std::string& file) {
   type.seen_in = file;
   return type;
 }
@@ -33,8 +34,8 @@ TEST_CASE("namesakes keep apart when both move") {
 }
 
 TEST_CASE("a namesake that merged into a larger one grew") {
-  const Type small = words("t", "ab", "1.c");
-  const Type large = words("t", "wxyz", "2.h");
+  const model::Type small = words("t", "ab", "1.c");
+  const model::Type large = words("t", "wxyz", "2.h");
   CHECK(changes_between(snapshot_of({small, large}, {allocation(small)}),
                         snapshot_of({large}, {allocation(large)})) == "t grew");
 }
@@ -45,20 +46,20 @@ TEST_CASE("renames are recognised by fields, sites and typedefs") {
   CHECK(changes_between(was, snapshot_of({words("new", "abcd", "b.h")})) == "new grew");
   CHECK(changes_between(was, snapshot_of({words("new", "axyz")})) == "new added; old removed");
 
-  const Type old_type = words("old", "abc");
-  const Type new_type = words("new", "axyz");
+  const model::Type old_type = words("old", "abc");
+  const model::Type new_type = words("new", "axyz");
   CHECK(changes_between(snapshot_of({old_type}, {allocation(old_type)}),
                         snapshot_of({new_type}, {allocation(new_type)})) == "new grew");
 
-  Type first = words("v1", "ab");
-  Type second = words("v2", "xyz");
+  model::Type first = words("v1", "ab");
+  model::Type second = words("v2", "xyz");
   first.aliases = second.aliases = {"thing_t"};
   CHECK(changes_between(snapshot_of({first}), snapshot_of({words("v1", "ab"), second})) == "v2 grew");
 }
 
 TEST_CASE("each layout of one declaration is compared") {
-  const Type small = seen(words("t", "ab"), "1.c");
-  const Type large = seen(words("t", "abcd"), "2.c");
+  const model::Type small = seen(words("t", "ab"), "1.c");
+  const model::Type large = seen(words("t", "abcd"), "2.c");
   const auto was = snapshot_of({small, large});
   CHECK(changes_between(was, was).empty());
   CHECK(changes_between(was, snapshot_of({seen(words("t", "abc"), "1.c"), large})) == "t grew");
@@ -68,10 +69,10 @@ TEST_CASE("each layout of one declaration is compared") {
 }
 
 TEST_CASE("readers of different kinds differ only in sizes and offsets") {
-  Type derived = words("t", "ab");
+  model::Type derived = words("t", "ab");
   derived.align = 1;
   derived.fields[0].type = "unsigned int";
-  Snapshot elf = snapshot_of({derived, words("from_library", "xy")});
+  model::Snapshot elf = snapshot_of({derived, words("from_library", "xy")});
   elf.coverage.sources = false;
   const auto sources = snapshot_of({words("t", "ab"), words("unused", "xy")});
   CHECK(changes_between(sources, elf).empty());
@@ -81,9 +82,9 @@ TEST_CASE("readers of different kinds differ only in sizes and offsets") {
 
 TEST_CASE("growth is put down to a member only if the member accounts for all of it") {
   const auto build = [](const std::string& letters, bool own_field) {
-    const Type inner = words("inner", letters);
-    const Type middle = record("middle", {scalar("a", 1), holding("in", inner)});
-    std::vector<Field> fields = {holding("mid", middle)};
+    const model::Type inner = words("inner", letters);
+    const model::Type middle = record("middle", {scalar("a", 1), holding("in", inner)});
+    std::vector<model::Field> fields = {holding("mid", middle)};
     if (own_field) fields.push_back(scalar("own", 4));
     return snapshot_of({inner, middle, record("outer", fields)});
   };

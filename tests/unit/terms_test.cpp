@@ -97,8 +97,8 @@ TEST_CASE("the solver gives a term the value that a run gives it") {
 }
 
 TEST_CASE("a heap's price as a term is its price as a number") {
-  for (const std::string& name : heap_model_names()) {
-    const HeapModel heap = *find_heap_model(name);
+  for (const std::string& name : contract::heap_model_names()) {
+    const contract::HeapModel heap = *contract::find_heap_model(name);
     Terms terms;
     const Term cost = prove::heap_cost(terms, heap, terms.variable(Source::input, 32, 0));
     for (Bytes request = 1; request < 300; ++request) {

@@ -5,23 +5,23 @@
 #include <random>
 
 #include "checker/heap/analysis.hpp"
+#include "checker/support/error.hpp"
 #include "checker/support/files.hpp"
 #include "checker/trace/frames.hpp"
 #include "checker/trace/reader.hpp"
-#include "contract/error.hpp"
 
 namespace memcontract {
 namespace {
 
 struct Reading {
-  HeapSummary summary;
+  model::HeapSummary summary;
   std::string log;
 };
 
 Reading read_in_pieces(std::string_view bytes, std::size_t piece = std::string_view::npos) {
   Reading reading;
-  HeapAnalysis analysis;
-  TraceReader reader("trace", analysis, {.log = [&](std::string_view text) { reading.log += text; }});
+  heap::HeapAnalysis analysis;
+  trace::TraceReader reader("trace", analysis, {.log = [&](std::string_view text) { reading.log += text; }});
   for (; !bytes.empty(); bytes.remove_prefix(std::min(piece, bytes.size())))
     reader.feed(bytes.substr(0, piece));
   reading.summary = analysis.report(reader.finish()).summary;
@@ -29,7 +29,7 @@ Reading read_in_pieces(std::string_view bytes, std::size_t piece = std::string_v
 }
 
 struct GoldenTrace {
-  explicit GoldenTrace(const char* name) : bytes(read_file(fs::path(MEMCONTRACT_GOLDEN) / name)) {
+  explicit GoldenTrace(const char* name) : bytes(support::read_file(fs::path(MEMCONTRACT_GOLDEN) / name)) {
     const bool text = bytes.starts_with('@');
     // After the last frame comes the program's own line of figures.
     frames_end = text ? bytes.find('\n', bytes.rfind("@mct")) : bytes.rfind('\0') + 1;
@@ -38,7 +38,7 @@ struct GoldenTrace {
 
   /// Whether it was called complete.
   [[nodiscard]] bool judge(std::string_view changed) const {
-    const HeapSummary summary = read_in_pieces(changed).summary;
+    const model::HeapSummary summary = read_in_pieces(changed).summary;
     REQUIRE(summary.complete == summary.problems.empty());
     if (summary.complete) REQUIRE(summary == whole.summary);
     return summary.complete;
@@ -65,8 +65,8 @@ TEST_CASE("a trace reads the same in pieces of any size") {
 TEST_CASE("a frame is passed on at its last byte") {
   for (const char* name : golden_traces) {
     const GoldenTrace trace(name);
-    HeapAnalysis analysis;
-    TraceReader reader("trace", analysis);
+    heap::HeapAnalysis analysis;
+    trace::TraceReader reader("trace", analysis);
     const std::size_t last = trace.frames_end - (trace.bytes.starts_with('@') ? 0 : 1);
     reader.feed(trace.bytes.substr(0, last));
     CHECK_FALSE(reader.info().ended);
@@ -89,7 +89,7 @@ TEST_CASE("a trace cut at any byte, joined at any byte, or reset at any byte is 
       // A reset within the first few bytes leaves too little to be told from log text.
       if (at >= needed) continue;
       const std::string reset = trace.bytes.substr(0, at) + trace.bytes;
-      const HeapSummary summary = read_in_pieces(reset).summary;
+      const model::HeapSummary summary = read_in_pieces(reset).summary;
       REQUIRE(summary.live_peak == trace.whole.summary.live_peak);
       // The next boot's opening zero can close the end frame, or one that comes before any event.
       if (summary.complete && trace.bytes[at] == '\0' && summary.events == trace.whole.summary.events) {
@@ -124,12 +124,12 @@ TEST_CASE("frames of noise with good checksums are survived") {
       std::string frame(7 + random() % 60, '\0');
       for (char& byte : frame) byte = static_cast<char>(random() % 3 == 0 ? random() : random() % 12);
       frame[0] = static_cast<char>(0x10 + random() % 6);
-      append_frame(stream, frame);
+      trace::append_frame(stream, frame);
     }
-    const HeapSummary summary = read_in_pieces(stream).summary;
+    const model::HeapSummary summary = read_in_pieces(stream).summary;
     CHECK_FALSE(summary.complete);
     Bytes listed = 0;
-    for (const BlockGroup& group : summary.at_peak) listed += group.bytes;
+    for (const model::BlockGroup& group : summary.at_peak) listed += group.bytes;
     CHECK(listed == summary.live_peak);
   }
 }
@@ -138,7 +138,7 @@ TEST_CASE("an mtrace log cut at any byte is not complete") {
   const std::string log =
       "= Start\n@ ./a b:(f+1c)[0x11d6] + 0x5000 0x20\n@ [0x7f00] < 0x5000\n@ [0x7f00] > 0x6000 0x400\n"
       "! 0x6000 0xffffffffffffffff\n- 0x4000\n+ 0x7000 0\n- 0x6000\n= End";
-  const HeapSummary whole = read_in_pieces(log, 1).summary;
+  const model::HeapSummary whole = read_in_pieces(log, 1).summary;
   CHECK(whole.complete);
   CHECK(whole.live_peak == 0x400);
   CHECK(whole.failed_requests == 1);

@@ -2,10 +2,10 @@
 
 #include <fmt/core.h>
 
+#include "checker/support/error.hpp"
 #include "checker/support/files.hpp"
-#include "contract/error.hpp"
 
-namespace memcontract {
+namespace memcontract::extract {
 namespace {
 
 constexpr int most_response_files = 256;
@@ -66,13 +66,13 @@ Words expand_response_files(Words words, const fs::path& folder) {
       throw InputError(fmt::format("more than {} response files; does {} name itself?", most_response_files,
                                    file.string()));
     }
-    const std::string text = read_file(file, most_response_mebibytes);
-    require_size(file.string() + ", with the command's other response files", bytes += text.size(),
-                 most_response_mebibytes);
+    const std::string text = support::read_file(file, most_response_mebibytes);
+    support::require_size(file.string() + ", with the command's other response files", bytes += text.size(),
+                          most_response_mebibytes);
     const Words inner = split_command(text, Quoting::response);
     word = words.insert(words.erase(word), inner.begin(), inner.end());
   }
   return words;
 }
 
-}  // namespace memcontract
+}  // namespace memcontract::extract

@@ -5,7 +5,7 @@
 #include <string_view>
 #include <vector>
 
-namespace memcontract {
+namespace memcontract::extract {
 
 using Words = std::vector<std::string>;
 
@@ -22,4 +22,4 @@ Words split_command(std::string_view text, Quoting quoting);
 /// Replaces each `@file` with its words. As in GCC, a nested name starts at `folder` too.
 Words expand_response_files(Words words, const std::filesystem::path& folder);
 
-}  // namespace memcontract
+}  // namespace memcontract::extract

@@ -5,10 +5,10 @@
 #include <span>
 #include <sstream>
 
+#include "checker/support/error.hpp"
 #include "checker/support/files.hpp"
-#include "contract/error.hpp"
 
-namespace memcontract {
+namespace memcontract::extract {
 namespace {
 
 using Names = std::initializer_list<std::string_view>;
@@ -271,4 +271,4 @@ void bypass_precompiled_headers(std::vector<Compilation>& compilations) {
   }
 }
 
-}  // namespace memcontract
+}  // namespace memcontract::extract

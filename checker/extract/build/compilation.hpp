@@ -7,7 +7,7 @@
 
 #include "checker/extract/build/command_line.hpp"
 
-namespace memcontract {
+namespace memcontract::extract {
 
 struct Compilation {
   std::string folder;  ///< absolute
@@ -39,4 +39,4 @@ std::optional<Compilation> read_compilation(const std::string& folder, const std
 /// one may be stale or not yet built, and Meson's stands in for a header that is on no include path.
 void bypass_precompiled_headers(std::vector<Compilation>& compilations);
 
-}  // namespace memcontract
+}  // namespace memcontract::extract

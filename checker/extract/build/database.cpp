@@ -7,34 +7,35 @@
 #include <nlohmann/json.hpp>
 
 #include "checker/model/json_file.hpp"
+#include "checker/support/error.hpp"
 #include "checker/support/files.hpp"
-#include "contract/error.hpp"
 
-namespace memcontract {
+namespace memcontract::extract {
 namespace {
 
 bool is_windows_path(std::string_view path) {
   return path.starts_with("\\\\") || (path.size() > 2 && std::isalpha(path[0]) != 0 && path[1] == ':');
 }
 
-const std::string& text_of(const Json& entry, std::string_view key) {
+const std::string& text_of(const model::Json& entry, std::string_view key) {
   const auto found = entry.find(key);
   if (found == entry.end() || !found->is_string())
     throw InputError(fmt::format("it needs \"{}\" as text", key));
   return found->get_ref<const std::string&>();
 }
 
-Words command_of(const Json& entry, Quoting quoting) {
+Words command_of(const model::Json& entry, Quoting quoting) {
   const auto arguments = entry.find("arguments");
   if (arguments == entry.end()) return split_command(text_of(entry, "command"), quoting);
   if (!arguments->is_array() ||
-      !std::all_of(arguments->begin(), arguments->end(), std::mem_fn(&Json::is_string))) {
+      !std::all_of(arguments->begin(), arguments->end(), std::mem_fn(&model::Json::is_string))) {
     throw InputError("it needs \"arguments\" as a list of text");
   }
   return arguments->get<Words>();
 }
 
-void read_entry(const Json& entry, const std::function<bool(const std::string&)>& skip, Database& database) {
+void read_entry(const model::Json& entry, const std::function<bool(const std::string&)>& skip,
+                Database& database) {
   const std::string& directory = text_of(entry, "directory");
   const bool windows = is_windows_path(directory);
   Words command = command_of(entry, windows ? Quoting::windows : Quoting::shell);
@@ -73,7 +74,7 @@ Database read_database(const fs::path& build, const std::function<bool(const std
                     named.string()));
   }
   Database database{fs::canonical(named)};
-  const Json entries = read_json(named);
+  const model::Json entries = model::read_json(named);
   if (!entries.is_array()) throw InputError(named.string() + ": a compile database is a list of entries");
   for (std::size_t index = 0; index < entries.size(); ++index) {
     try {
@@ -99,4 +100,4 @@ Database read_database(const fs::path& build, const std::function<bool(const std
   return database;
 }
 
-}  // namespace memcontract
+}  // namespace memcontract::extract

@@ -7,16 +7,16 @@
 #include "checker/extract/build/compilation.hpp"
 #include "checker/model/snapshot.hpp"
 
-namespace memcontract {
+namespace memcontract::extract {
 
 struct Database {
   std::filesystem::path file;             ///< links resolved
   std::vector<Compilation> compilations;  ///< by file, whatever order the build system chose
-  std::vector<Problem> problems;          ///< entries that cannot be run
+  std::vector<model::Problem> problems;   ///< entries that cannot be run
 };
 
 /// Reads `compile_commands.json`, given it or its folder, less the source files that `skip` picks.
 Database read_database(const std::filesystem::path& build,
                        const std::function<bool(const std::string&)>& skip);
 
-}  // namespace memcontract
+}  // namespace memcontract::extract

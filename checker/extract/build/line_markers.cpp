@@ -9,7 +9,7 @@
 
 #include "checker/support/files.hpp"
 
-namespace memcontract {
+namespace memcontract::extract {
 namespace {
 
 struct Marker {
@@ -48,7 +48,7 @@ class LineDirectives {
   void add_file(std::string_view name, const std::string& path) { unread_.emplace_back(name, path); }
 
   std::optional<Marker> real_place(const Marker& marker) {
-    for (const auto& [name, path] : unread_) read(name, read_file(path));
+    for (const auto& [name, path] : unread_) read(name, support::read_file(path));
     unread_.clear();
     const auto after = starts_.upper_bound({std::string(marker.name), marker.line});
     if (after == starts_.begin() || std::prev(after)->first.first != marker.name) return {};
@@ -101,4 +101,4 @@ MarkedText resolve_line_markers(std::string_view preprocessed, const std::string
   return result;
 }
 
-}  // namespace memcontract
+}  // namespace memcontract::extract

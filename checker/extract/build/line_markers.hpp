@@ -3,7 +3,7 @@
 #include <string>
 #include <vector>
 
-namespace memcontract {
+namespace memcontract::extract {
 
 struct MarkedText {
   std::string text;
@@ -14,4 +14,4 @@ struct MarkedText {
 /// name the files that it was made from, and a finding must not send anyone to a file that is not there.
 MarkedText resolve_line_markers(std::string_view preprocessed, const std::string& folder);
 
-}  // namespace memcontract
+}  // namespace memcontract::extract

@@ -10,7 +10,7 @@
 #include "checker/extract/dwarf/file.hpp"
 #include "checker/support/files.hpp"
 
-namespace memcontract {
+namespace memcontract::extract {
 namespace {
 
 Words source_flags(const Compilation& compilation, const Toolchain& toolchain, const Words& more) {
@@ -30,7 +30,7 @@ Words source_flags(const Compilation& compilation, const Toolchain& toolchain, c
 
 /// Whether every type of `plain` is in `marked` with the same size.
 bool keeps_sizes(const DebugTypes& plain, const DebugTypes& marked) {
-  std::set<TypeRef> kept;
+  std::set<model::TypeRef> kept;
   for (const DebugType& each : marked.types.all()) kept.insert(each.type.ref());
   return std::ranges::all_of(plain.types.all(), [&](const DebugType& each) {
     return each.system || kept.contains(each.type.ref());
@@ -46,7 +46,7 @@ class ProbeCompiler {
   DebugTypes compile(std::string_view text, Words flags) {
     const fs::path source = folder_.path() / (compilation_.cxx ? "probe.ii" : "probe.i");
     const fs::path object = folder_.path() / "probe.o";
-    write_file(source, text);
+    support::write_file(source, text);
     // DWARF 4 is asked for by name: avr-gcc 5 answers a plain -g with STABS.
     flags.insert(flags.end(), {"-gdwarf-4", "-fno-eliminate-unused-debug-types", "-w", "-c", "-o", object,
                                "-x", compilation_.cxx ? "c++-cpp-output" : "cpp-output", source});
@@ -125,7 +125,7 @@ class ProbeCompiler {
   const Compilation& compilation_;
   const Toolchain& toolchain_;
   SourcePaths& paths_;
-  TemporaryFolder folder_;
+  support::TemporaryFolder folder_;
 };
 
 }  // namespace
@@ -149,11 +149,11 @@ Probe probe_layouts(const Compilation& compilation, const Toolchain& toolchain, 
 
 std::string probe_call_graph(const Compilation& compilation, const Toolchain& toolchain) {
   if (toolchain.clang) throw CompilerError("`stack` needs GCC 10 or later: Clang has no -fcallgraph-info");
-  const TemporaryFolder folder;
+  const support::TemporaryFolder folder;
   run_compiler(compilation, source_flags(compilation, toolchain,
                                          {"-fcallgraph-info=su", "-no-integrated-cpp", "-S", "-o",
                                           folder.path() / "probe.s"}));
-  return read_file(folder.path() / "probe.ci");
+  return support::read_file(folder.path() / "probe.ci");
 }
 
 void require_compiles(const Compilation& compilation, const Toolchain& toolchain) {
@@ -163,4 +163,4 @@ void require_compiles(const Compilation& compilation, const Toolchain& toolchain
   run_compiler(compilation, source_flags(compilation, toolchain, flags));
 }
 
-}  // namespace memcontract
+}  // namespace memcontract::extract

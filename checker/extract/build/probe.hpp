@@ -7,7 +7,7 @@
 #include "checker/extract/build/toolchain.hpp"
 #include "checker/extract/dwarf/types.hpp"
 
-namespace memcontract {
+namespace memcontract::extract {
 
 struct Probe {
   DebugTypes types;
@@ -27,4 +27,4 @@ std::string probe_call_graph(const Compilation& compilation, const Toolchain& to
 /// Throws CompilerError unless the whole file compiles, function bodies included.
 void require_compiles(const Compilation& compilation, const Toolchain& toolchain);
 
-}  // namespace memcontract
+}  // namespace memcontract::extract

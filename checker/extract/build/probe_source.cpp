@@ -8,7 +8,7 @@
 
 #include "checker/extract/dwarf/types.hpp"
 
-namespace memcontract {
+namespace memcontract::extract {
 namespace {
 
 bool is_word_character(char c) {
@@ -314,4 +314,4 @@ std::string probe_source(std::string_view preprocessed) {
   return ProbeWriter(preprocessed).write();
 }
 
-}  // namespace memcontract
+}  // namespace memcontract::extract

@@ -7,7 +7,7 @@
 #include <string>
 #include <string_view>
 
-namespace memcontract {
+namespace memcontract::extract {
 
 /// One line that declares the marker for `type`.
 std::string alignment_marker(std::string_view type, std::size_t number);
@@ -15,4 +15,4 @@ std::string alignment_marker(std::string_view type, std::size_t number);
 /// Every line keeps its number.
 std::string probe_source(std::string_view preprocessed);
 
-}  // namespace memcontract
+}  // namespace memcontract::extract

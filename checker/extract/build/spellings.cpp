@@ -5,20 +5,20 @@
 #include <algorithm>
 #include <map>
 
-namespace memcontract {
+namespace memcontract::extract {
 namespace {
 
-using TypesByName = std::map<std::string_view, const Type*>;
+using TypesByName = std::map<std::string_view, const model::Type*>;
 
 /// Undoes the naming that Type::name describes.
-std::string source_spelling(const Type& type, const TypesByName& types) {
+std::string source_spelling(const model::Type& type, const TypesByName& types) {
   const std::string& name = type.name;
   const auto dot = name.rfind('.');
   const auto outer =
       dot == std::string::npos ? types.end() : types.find(std::string_view(name).substr(0, dot));
   if (outer != types.end()) {
     const std::string member = name.substr(dot + 1);
-    const auto field = std::ranges::find(outer->second->fields, member, &Field::name);
+    const auto field = std::ranges::find(outer->second->fields, member, &model::Field::name);
     std::string steps;
     for (const char c : field == outer->second->fields.end() ? "" : field->type) {
       if (c == '*' || c == '[') steps += "[0]";
@@ -44,4 +44,4 @@ Words spellings_to_mark(const DebugTypes& found) {
   return spellings;
 }
 
-}  // namespace memcontract
+}  // namespace memcontract::extract

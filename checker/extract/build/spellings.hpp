@@ -3,9 +3,9 @@
 #include "checker/extract/build/command_line.hpp"
 #include "checker/extract/dwarf/types.hpp"
 
-namespace memcontract {
+namespace memcontract::extract {
 
 /// How source at the end of a file can name the project's types, those with neither tag nor typedef included.
 Words spellings_to_mark(const DebugTypes& found);
 
-}  // namespace memcontract
+}  // namespace memcontract::extract

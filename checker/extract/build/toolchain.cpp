@@ -9,7 +9,7 @@
 #include "checker/support/files.hpp"
 #include "checker/support/process.hpp"
 
-namespace memcontract {
+namespace memcontract::extract {
 namespace {
 
 using Macros = std::map<std::string, std::string>;
@@ -32,16 +32,16 @@ const std::initializer_list<std::string_view> language_flags = {
     "-fchar8_t", "-fno-char8_t", "-fsized-deallocation", "-ffreestanding", "-fno-builtin", "-fblocks"};
 // clang-format on
 
-Outcome invoke_compiler(const Compilation& compilation, const Words& arguments) {
-  Command command{compilation.driver(),
-                  compilation.folder,
-                  {"LC_ALL=C", "CCACHE_DISABLE=1", "DEPENDENCIES_OUTPUT", "SUNPRO_DEPENDENCIES"}};
+support::Outcome invoke_compiler(const Compilation& compilation, const Words& arguments) {
+  support::Command command{compilation.driver(),
+                           compilation.folder,
+                           {"LC_ALL=C", "CCACHE_DISABLE=1", "DEPENDENCIES_OUTPUT", "SUNPRO_DEPENDENCIES"}};
   command.arguments.insert(command.arguments.end(), arguments.begin(), arguments.end());
-  return run_command(command, file_time_limit());
+  return support::run_command(command, support::file_time_limit());
 }
 
 /// The first line of the form `file:line:column: error: text`, or else the last line of all.
-CompilerError first_error(const Compilation& compilation, const Outcome& outcome) {
+CompilerError first_error(const Compilation& compilation, const support::Outcome& outcome) {
   std::istringstream lines(outcome.errors);
   std::string last;
   for (std::string line; std::getline(lines, line); last = line) {
@@ -60,9 +60,9 @@ CompilerError first_error(const Compilation& compilation, const Outcome& outcome
 }
 
 /// Runs the compiler on a few lines of our own.
-Outcome compile_snippet(const Compilation& compilation, const std::string& text, Words flags) {
-  const TemporaryFolder folder;
-  write_file(folder.path() / "query", text);
+support::Outcome compile_snippet(const Compilation& compilation, const std::string& text, Words flags) {
+  const support::TemporaryFolder folder;
+  support::write_file(folder.path() / "query", text);
   flags.insert(flags.end(), {"-w", "-x", compilation.language(), folder.path() / "query"});
   return invoke_compiler(compilation, flags);
 }
@@ -91,7 +91,7 @@ void read_verbose_output(const std::string& text, const fs::path& folder, Toolch
   std::istringstream lines(text);
   bool in_list = false;
   const auto add_program = [&](const std::string& name) {
-    if (const fs::path program = find_program(name, folder); !program.empty())
+    if (const fs::path program = support::find_program(name, folder); !program.empty())
       toolchain.inputs.push_back(program);
   };
   for (std::string line; std::getline(lines, line);) {
@@ -168,7 +168,7 @@ void imitate_gcc(const Macros& macros, bool cxx, Words& flags) {
 }  // namespace
 
 std::string run_compiler(const Compilation& compilation, const Words& arguments) {
-  Outcome outcome = invoke_compiler(compilation, arguments);
+  support::Outcome outcome = invoke_compiler(compilation, arguments);
   if (!outcome.failure.empty()) throw first_error(compilation, outcome);
   return std::move(outcome.output);
 }
@@ -178,15 +178,15 @@ Toolchain query_toolchain(const Compilation& compilation) {
     throw CompilerError(
         fmt::format("the build folder {} does not exist; configure the build again", compilation.folder));
   }
-  const fs::path program = find_program(compilation.compiler, compilation.folder);
+  const fs::path program = support::find_program(compilation.compiler, compilation.folder);
   if (program.empty()) throw CompilerError(fmt::format("the compiler {} is missing", compilation.compiler));
 
   std::string text;
   for (const std::string_view test : feature_tests)
     text += fmt::format("#ifdef {0}\n#define MEMCONTRACT{0}\n#endif\n", test);
-  const TemporaryFolder scratch;
+  const support::TemporaryFolder scratch;
   const fs::path rule = scratch.path() / "rule";
-  const Outcome outcome =
+  const support::Outcome outcome =
       compile_snippet(compilation, text, {"-E", "-dM", "-v", "-MD", "-MT", "query", "-MF", rule});
   if (!outcome.failure.empty()) throw first_error(compilation, outcome);
   const Macros macros = parse_macros(outcome.output);
@@ -197,7 +197,7 @@ Toolchain query_toolchain(const Compilation& compilation) {
 
   Toolchain toolchain{.clang = macros.contains("__clang__"), .inputs = {program}};
   read_verbose_output(outcome.errors, compilation.folder, toolchain);
-  std::ranges::copy(forced_headers(read_file(rule), compilation.folder),
+  std::ranges::copy(forced_headers(support::read_file(rule), compilation.folder),
                     std::back_inserter(toolchain.inputs));
   const bool short_enums =
       compile_snippet(compilation, "enum e { a }; char c[sizeof(enum e) == 1 ? 1 : -1];\n", {"-fsyntax-only"})
@@ -222,7 +222,8 @@ Toolchain query_toolchain(const Compilation& compilation) {
       flags.push_back("-D" + name + "=" + value);
   }
   if (!toolchain.clang) imitate_gcc(macros, compilation.cxx, flags);
-  toolchain.identity = Hasher().add(compilation.driver()).add(flags).add(toolchain.include_folders).digest();
+  toolchain.identity =
+      support::Hasher().add(compilation.driver()).add(flags).add(toolchain.include_folders).digest();
   return toolchain;
 }
 
@@ -239,4 +240,4 @@ std::map<std::string, std::string> query_features(const Compilation& compilation
   return answers;
 }
 
-}  // namespace memcontract
+}  // namespace memcontract::extract

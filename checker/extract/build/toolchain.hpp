@@ -9,14 +9,14 @@
 #include "checker/extract/build/compilation.hpp"
 #include "checker/support/hash.hpp"
 
-namespace memcontract {
+namespace memcontract::extract {
 
 struct Toolchain {
   bool clang = false;
   Words include_folders;
-  Words clang_flags;    ///< make clang see a file as this compiler does
-  Words inputs;         ///< what gave these answers; a name that ends in a slash is a missing folder
-  Digest identity = 0;  ///< equal where compiler and machine flags are
+  Words clang_flags;             ///< make clang see a file as this compiler does
+  Words inputs;                  ///< what gave these answers; a name that ends in a slash is a missing folder
+  support::Digest identity = 0;  ///< equal where compiler and machine flags are
   /// Answers to `__has_attribute` and `__has_builtin`, as far as some file has asked.
   std::map<std::string, std::string> features;
 
@@ -50,4 +50,4 @@ constexpr std::string_view feature_prefix = "__memcontract_has_";
 /// The compiler's answers to such questions.
 std::map<std::string, std::string> query_features(const Compilation& compilation, const Words& questions);
 
-}  // namespace memcontract
+}  // namespace memcontract::extract

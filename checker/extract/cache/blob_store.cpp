@@ -3,7 +3,7 @@
 #include <fcntl.h>
 #include <unistd.h>
 
-namespace memcontract {
+namespace memcontract::extract {
 
 BlobStore::BlobStore(std::filesystem::path file)
     : file_(std::move(file)), reader_(open(file_.c_str(), O_RDONLY | O_CLOEXEC)) {}
@@ -11,7 +11,7 @@ BlobStore::BlobStore(std::filesystem::path file)
 std::optional<std::string> BlobStore::read(const BlobRef& ref) const {
   std::string bytes(ref.size, '\0');
   if (ref.size == 0 || pread(reader_.get(), bytes.data(), bytes.size(), ref.offset) != ref.size ||
-      digest_of(bytes) != ref.digest)
+      support::digest_of(bytes) != ref.digest)
     return std::nullopt;
   return bytes;
 }
@@ -24,7 +24,7 @@ BlobRef BlobStore::append(std::string_view bytes) {
   }
   const std::int64_t size = std::ssize(bytes);
   if (write(writer_->get(), bytes.data(), bytes.size()) != size) return {};
-  return {lseek(writer_->get(), 0, SEEK_CUR) - size, size, digest_of(bytes)};
+  return {lseek(writer_->get(), 0, SEEK_CUR) - size, size, support::digest_of(bytes)};
 }
 
 std::int64_t BlobStore::size() const {
@@ -36,4 +36,4 @@ void BlobStore::clear() {
   unlink(file_.c_str());
 }
 
-}  // namespace memcontract
+}  // namespace memcontract::extract

@@ -11,12 +11,12 @@
 #include "checker/support/hash.hpp"
 #include "checker/support/process.hpp"
 
-namespace memcontract {
+namespace memcontract::extract {
 
 struct BlobRef {
   std::int64_t offset = 0;
   std::int64_t size = 0;  ///< 0: not stored
-  Digest digest = 0;
+  support::Digest digest = 0;
 
   template <class Archive>
   void serialize(Archive& archive) {
@@ -37,8 +37,8 @@ class BlobStore {
 
  private:
   std::filesystem::path file_;
-  Descriptor reader_;
-  std::optional<Descriptor> writer_;
+  support::Descriptor reader_;
+  std::optional<support::Descriptor> writer_;
 };
 
-}  // namespace memcontract
+}  // namespace memcontract::extract

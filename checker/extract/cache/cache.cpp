@@ -5,10 +5,10 @@
 #include <cstring>
 
 #include "checker/extract/binary.hpp"
+#include "checker/support/error.hpp"
 #include "checker/support/files.hpp"
-#include "contract/error.hpp"
 
-namespace memcontract {
+namespace memcontract::extract {
 
 template <class Archive>
 void serialize(Archive& archive, DebugType& x) {
@@ -33,7 +33,7 @@ void serialize(Archive& archive, CachedToolchain& x) {
 Cache::Cache(fs::path file, const std::string& root)
     : file_(std::move(file)),
       scans_(file_.native() + "-scans"),
-      version_(Hasher()
+      version_(support::Hasher()
                    .add(file_status("/proc/self/exe"))
                    .add(file_status(scanner_program()))
                    .add(root)
@@ -61,11 +61,11 @@ bool Cache::load_code(CachedUnit& unit) const {
   return !unit.code.empty();
 }
 
-std::optional<std::string> Cache::facts(Digest key) const {
+std::optional<std::string> Cache::facts(support::Digest key) const {
   return key == facts_key_ ? scans_.read(stored_facts_) : std::nullopt;
 }
 
-void Cache::keep_facts(Digest key, std::string bytes) {
+void Cache::keep_facts(support::Digest key, std::string bytes) {
   facts_key_ = key;
   facts_ = std::move(bytes);
   stored_facts_ = {};
@@ -89,15 +89,15 @@ void Cache::store_scans() {
 void Cache::load() {
   std::string bytes;
   try {
-    bytes = read_file(file_, 16384);
+    bytes = support::read_file(file_, 16384);
   } catch (const InputError&) {
     return;
   }
-  Digest seal = 0;
+  support::Digest seal = 0;
   if (bytes.size() < sizeof seal) return;
   const std::size_t size = bytes.size() - sizeof seal;
   std::memcpy(&seal, bytes.data() + size, sizeof seal);
-  if (seal != Hasher().add(version_).add(std::string_view(bytes).substr(0, size)).digest()) return;
+  if (seal != support::Hasher().add(version_).add(std::string_view(bytes).substr(0, size)).digest()) return;
   std::istringstream stream(std::move(bytes));
   cereal::BinaryInputArchive{stream}(inputs, toolchains, units, types, type_digests_, facts_key_,
                                      stored_facts_);
@@ -109,10 +109,10 @@ void Cache::drop_outdated() {
   std::erase_if(units, outdated);
 }
 
-Index Cache::add_type(const DebugType& type) {
-  for (auto known = static_cast<Index>(type_index_.size()); known < types.size(); ++known)
+support::Index Cache::add_type(const DebugType& type) {
+  for (auto known = static_cast<support::Index>(type_index_.size()); known < types.size(); ++known)
     type_index_[type_digests_[known]] = known;
-  const auto [entry, added] = type_index_.try_emplace(digest_of(to_binary(type)), types.size());
+  const auto [entry, added] = type_index_.try_emplace(support::digest_of(to_binary(type)), types.size());
   if (added) {
     types.push_back(type);
     type_digests_.push_back(entry->first);
@@ -125,7 +125,7 @@ void Cache::save() {
   const auto unused = [](const auto& entry) { return !entry.second.used; };
   std::erase_if(toolchains, unused);
   std::erase_if(units, unused);
-  std::vector<std::vector<Index>*> lists;
+  std::vector<std::vector<support::Index>*> lists;
   lists.reserve(toolchains.size() + units.size());
   for (auto& [key, toolchain] : toolchains) lists.push_back(&toolchain.inputs);
   for (auto& [key, unit] : units) lists.push_back(&unit.inputs);
@@ -135,12 +135,12 @@ void Cache::save() {
   store_scans();
 
   std::vector<DebugType> kept;
-  std::vector<Digest> kept_digests;
-  std::vector<Index> renumbered(types.size(), no_index);
+  std::vector<support::Digest> kept_digests;
+  std::vector<support::Index> renumbered(types.size(), support::no_index);
   for (auto& [key, unit] : units) {
     for (auto& [plain_keys, probe] : unit.probes) {
-      for (Index& type : probe.types) {
-        if (renumbered[type] == no_index) {
+      for (support::Index& type : probe.types) {
+        if (renumbered[type] == support::no_index) {
           renumbered[type] = kept.size();
           kept.push_back(std::move(types[type]));
           kept_digests.push_back(type_digests_[type]);
@@ -152,9 +152,9 @@ void Cache::save() {
   std::ostringstream stream;
   cereal::BinaryOutputArchive archive(stream);
   archive(inputs, toolchains, units, kept, kept_digests, facts_key_, stored_facts_);
-  archive(Hasher().add(version_).add(stream.view()).digest());
+  archive(support::Hasher().add(version_).add(stream.view()).digest());
   try {
-    write_file(file_, stream.view());
+    support::write_file(file_, stream.view());
   } catch (const InputError&) {
     dirty = false;  // a read-only build folder only costs time
   }
@@ -168,7 +168,7 @@ fs::path cache_file(const fs::path& database, bool among_sources) {
   const fs::path folder = caches != nullptr && *caches == '/'
                               ? fs::path(caches)
                               : fs::path(home == nullptr ? "/" : home) / ".cache";
-  return folder / "memcontract" / fmt::format("{:016x}", digest_of(database.native()));
+  return folder / "memcontract" / fmt::format("{:016x}", support::digest_of(database.native()));
 }
 
-}  // namespace memcontract
+}  // namespace memcontract::extract

@@ -11,20 +11,20 @@
 #include "checker/extract/dwarf/types.hpp"
 #include "checker/extract/scan.hpp"
 
-namespace memcontract {
+namespace memcontract::extract {
 
 struct CachedProbe {
-  Abi abi;
-  std::vector<Index> types;  ///< into Cache::types
+  model::Abi abi;
+  std::vector<support::Index> types;  ///< into Cache::types
   OpaqueAliases opaque_aliases;
 };
 
 struct CachedUnit {
-  std::vector<Index> inputs;
+  std::vector<support::Index> inputs;
   Scan scan;
   BlobRef stored_scan;
   std::string code;  ///< encoded; empty until it is loaded
-  Digest code_digest = 0;
+  support::Digest code_digest = 0;
   BlobRef stored_code;
   bool scanned = false;
   std::map<Words, CachedProbe> probes;  ///< by the keys whose padding was off
@@ -32,7 +32,7 @@ struct CachedUnit {
 };
 
 struct CachedToolchain {
-  std::vector<Index> inputs;
+  std::vector<support::Index> inputs;
   Toolchain toolchain;
   std::string library;  ///< the models of libraries, lowered for its target; empty until they are needed
   bool used = false;
@@ -45,19 +45,20 @@ class Cache {
 
   /// Does nothing if nothing changed, or if the file cannot be written. The cache is of no use afterwards.
   void save();
-  Index add_type(const DebugType& type);
-  [[nodiscard]] Digest type_digest(Index type) const { return type_digests_[type]; }
+  support::Index add_type(const DebugType& type);
+  [[nodiscard]] support::Digest type_digest(support::Index type) const { return type_digests_[type]; }
   /// Whether the unit has its code now.
   bool load_code(CachedUnit& unit) const;
   /// What was last worked out from the code of all files together, if that was under this key.
-  [[nodiscard]] std::optional<std::string> facts(Digest key) const;
-  void keep_facts(Digest key, std::string bytes);
+  [[nodiscard]] std::optional<std::string> facts(support::Digest key) const;
+  void keep_facts(support::Digest key, std::string bytes);
 
   InputFiles inputs;
-  std::map<Digest, CachedToolchain> toolchains;
-  std::map<Digest, CachedUnit> units;
+  std::map<support::Digest, CachedToolchain> toolchains;
+  std::map<support::Digest, CachedUnit> units;
   std::vector<DebugType> types;
-  std::set<Digest> were_probed;  ///< dropped units that had a probe, and will most likely need one again
+  std::set<support::Digest>
+      were_probed;  ///< dropped units that had a probe, and will most likely need one again
   bool dirty = false;
 
  private:
@@ -68,16 +69,16 @@ class Cache {
 
   std::filesystem::path file_;
   BlobStore scans_;
-  Digest facts_key_ = 0;
+  support::Digest facts_key_ = 0;
   BlobRef stored_facts_;
   std::string facts_;  ///< those of this run
-  Digest version_;
+  support::Digest version_;
   timespec start_ = file_clock();
-  std::vector<Digest> type_digests_;
-  std::unordered_map<Digest, Index> type_index_;
+  std::vector<support::Digest> type_digests_;
+  std::unordered_map<support::Digest, support::Index> type_index_;
 };
 
 /// In the build folder; but in the user's cache folder if the compile database lies among the sources.
 std::filesystem::path cache_file(const std::filesystem::path& database, bool among_sources);
 
-}  // namespace memcontract
+}  // namespace memcontract::extract

@@ -10,10 +10,10 @@
 #include <optional>
 #include <unordered_set>
 
+#include "checker/support/error.hpp"
 #include "checker/support/files.hpp"
-#include "contract/error.hpp"
 
-namespace memcontract {
+namespace memcontract::extract {
 namespace {
 
 /// How many folders deep an #include can name a header that hides another.
@@ -23,8 +23,8 @@ std::string_view base_name(std::string_view path) {
   return path.substr(path.rfind('/') + 1);
 }
 
-Digest status_digest(const struct stat& s) {
-  return Hasher()
+support::Digest status_digest(const struct stat& s) {
+  return support::Hasher()
       .add(s.st_ino)
       .add(s.st_size)
       .add(s.st_mtim.tv_sec)
@@ -51,16 +51,16 @@ std::optional<std::string> text_if_readable(const std::string& path) {
   std::ifstream(path).read(magic.data(), magic.size());
   if (std::string_view(magic.data(), magic.size()) == "\177ELF") return "";
   try {
-    return read_file(path);
+    return support::read_file(path);
   } catch (const InputError&) {
     return std::nullopt;
   }
 }
 
 /// Results name a file by where its links lead, so that counts too.
-Digest content_digest(const std::string& path, const std::string& text) {
+support::Digest content_digest(const std::string& path, const std::string& text) {
   std::error_code error;
-  return Hasher()
+  return support::Hasher()
       .add(text)
       .add(fs::canonical(path, error).native())
       .add(text.empty() ? file_status(path) : 0)
@@ -121,7 +121,7 @@ std::optional<std::vector<std::string>> wishes_in(std::string_view text) {
 
 }  // namespace
 
-Digest file_status(const std::string& path) {
+support::Digest file_status(const std::string& path) {
   struct stat status{};
   return stat(path.c_str(), &status) == 0 ? status_digest(status) : 0;
 }
@@ -132,8 +132,8 @@ timespec file_clock() {
   return now;
 }
 
-Index InputFiles::add(const std::string& path) {
-  for (auto known = static_cast<Index>(index_.size()); known < files_.size(); ++known)
+support::Index InputFiles::add(const std::string& path) {
+  for (auto known = static_cast<support::Index>(index_.size()); known < files_.size(); ++known)
     index_[files_[known].path] = known;
   const auto [entry, added] = index_.try_emplace(path, files_.size());
   if (added) files_.push_back({path});
@@ -196,7 +196,7 @@ std::unordered_map<std::string_view, InputFiles::Holders> InputFiles::find_holde
     }
     struct stat status{};
     fstat(dirfd(listing.get()), &status);
-    const Digest name = digest_of(folder);
+    const support::Digest name = support::digest_of(folder);
     for (Holders* each : held) {
       each->folders += name;
       if (not_before(status.st_ctim, each->changed)) each->changed = status.st_ctim;
@@ -209,7 +209,7 @@ bool InputFiles::revalidate() {
   const auto holders = find_holders();
   bool outdated = false;
   for (File& file : files_) {
-    Digest rivals = holders.at(base_name(file.path)).folders;
+    support::Digest rivals = holders.at(base_name(file.path)).folders;
     for (const std::string& wish : file.wishes) rivals += holders.at(base_name(wish)).folders;
     const bool touched = file_status(file.path) != file.status;
     const auto text = touched ? text_if_readable(file.path) : std::nullopt;
@@ -220,8 +220,8 @@ bool InputFiles::revalidate() {
   return outdated;
 }
 
-bool InputFiles::unchanged(const std::vector<Index>& files) const {
-  return std::ranges::all_of(files, [&](Index file) { return files_[file].current; });
+bool InputFiles::unchanged(const std::vector<support::Index>& files) const {
+  return std::ranges::all_of(files, [&](support::Index file) { return files_[file].current; });
 }
 
 void InputFiles::record(const timespec& run_start) {
@@ -234,7 +234,7 @@ void InputFiles::record(const timespec& run_start) {
     }
     struct stat status{};
     const auto text = text_if_readable(file.path);
-    const Digest content = text ? content_digest(file.path, *text) : 0;
+    const support::Digest content = text ? content_digest(file.path, *text) : 0;
     auto wishes = text ? wishes_in(*text) : std::nullopt;
     // Results that were kept belong to the content that revalidate() saw.
     file.current = wishes && (!file.current || content == file.content) &&
@@ -246,7 +246,7 @@ void InputFiles::record(const timespec& run_start) {
   }
   const auto holders = find_holders();
   for (File& file : files_) {
-    Digest rivals = 0;
+    support::Digest rivals = 0;
     bool raced = false;
     const auto count = [&](const std::string& path) {
       const Holders& found = holders.at(base_name(path));
@@ -260,12 +260,12 @@ void InputFiles::record(const timespec& run_start) {
   }
 }
 
-void InputFiles::keep_only(const std::vector<std::vector<Index>*>& lists) {
+void InputFiles::keep_only(const std::vector<std::vector<support::Index>*>& lists) {
   std::vector<File> kept;
-  std::vector<Index> renumbered(files_.size(), no_index);
-  for (std::vector<Index>* list : lists) {
-    for (Index& file : *list) {
-      if (renumbered[file] == no_index) {
+  std::vector<support::Index> renumbered(files_.size(), support::no_index);
+  for (std::vector<support::Index>* list : lists) {
+    for (support::Index& file : *list) {
+      if (renumbered[file] == support::no_index) {
         renumbered[file] = kept.size();
         kept.push_back(std::move(files_[file]));
       }
@@ -276,4 +276,4 @@ void InputFiles::keep_only(const std::vector<std::vector<Index>*>& lists) {
   index_.clear();
 }
 
-}  // namespace memcontract
+}  // namespace memcontract::extract

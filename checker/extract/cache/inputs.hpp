@@ -15,23 +15,23 @@
 #include "checker/support/hash.hpp"
 #include "checker/support/index.hpp"
 
-namespace memcontract {
+namespace memcontract::extract {
 
 class InputFiles {
  public:
   /// A name that ends in a slash is a folder that was missing, and is unchanged while it still is.
-  Index add(const std::string& path);
+  support::Index add(const std::string& path);
   /// A folder in which headers are looked for.
   void add_folder(const std::string& path) { folders_.insert(path); }
 
   /// Compares every file with the disk. True if any entry needs saving again.
   bool revalidate();
-  [[nodiscard]] bool unchanged(const std::vector<Index>& files) const;
-  [[nodiscard]] const std::string& path(Index file) const { return files_[file].path; }
+  [[nodiscard]] bool unchanged(const std::vector<support::Index>& files) const;
+  [[nodiscard]] const std::string& path(support::Index file) const { return files_[file].path; }
   /// Records what added and changed files are now. unchanged() then says which of them can be trusted.
   void record(const timespec& run_start);
   /// Keeps only the files that the lists name, and renumbers the lists.
-  void keep_only(const std::vector<std::vector<Index>*>& lists);
+  void keep_only(const std::vector<std::vector<support::Index>*>& lists);
 
   template <class Archive>
   void serialize(Archive& archive) {
@@ -41,9 +41,9 @@ class InputFiles {
  private:
   struct File {
     std::string path;
-    Digest status = 0;
-    Digest content = 0;
-    Digest rivals = 0;                ///< where files of its name, and of its wishes, exist
+    support::Digest status = 0;
+    support::Digest content = 0;
+    support::Digest rivals = 0;       ///< where files of its name, and of its wishes, exist
     std::vector<std::string> wishes;  ///< what it asks about with __has_include
     bool current = false;
 
@@ -53,7 +53,7 @@ class InputFiles {
     }
   };
   struct Holders {
-    Digest folders = 0;
+    support::Digest folders = 0;
     timespec changed{};  ///< the latest change to one of those folders
   };
 
@@ -61,13 +61,13 @@ class InputFiles {
 
   std::vector<File> files_;
   std::set<std::string> folders_;
-  std::unordered_map<std::string, Index> index_;
+  std::unordered_map<std::string, support::Index> index_;
 };
 
 /// Changes whenever a file is written, replaced or removed.
-Digest file_status(const std::string& path);
+support::Digest file_status(const std::string& path);
 
 /// Now, by the clock that stamps files.
 timespec file_clock();
 
-}  // namespace memcontract
+}  // namespace memcontract::extract

@@ -11,10 +11,10 @@
 #include <span>
 
 #include "checker/extract/dwarf/relocate.hpp"
+#include "checker/support/error.hpp"
 #include "checker/support/files.hpp"
-#include "contract/error.hpp"
 
-namespace memcontract {
+namespace memcontract::extract {
 namespace {
 
 using ElfHandle = std::unique_ptr<Elf, decltype(&elf_end)>;
@@ -26,7 +26,7 @@ constexpr std::size_t most_elf_mebibytes = 4096;
   throw InputError(fmt::format("{}: {}", name, cause));
 }
 
-Abi abi_of(const GElf_Ehdr& header) {
+model::Abi abi_of(const GElf_Ehdr& header) {
   static const std::map<int, std::string> names = {
       {EM_ARM, "arm"},   {EM_AARCH64, "aarch64"}, {EM_RISCV, "riscv"},   {EM_AVR, "avr"},
       {EM_386, "i386"},  {EM_X86_64, "x86-64"},   {EM_XTENSA, "xtensa"}, {EM_MSP430, "msp430"},
@@ -122,7 +122,7 @@ std::vector<ElfObject> open_objects(const std::filesystem::path& file) {
   const std::unique_ptr<std::FILE, int (*)(std::FILE*)> stream(std::fopen(file.c_str(), "rbe"), std::fclose);
   if (!stream)
     refuse_file(file, errno == ENOENT ? "there is no such file; build first" : std::strerror(errno));
-  require_size(file, std::filesystem::file_size(file), most_elf_mebibytes);
+  support::require_size(file, std::filesystem::file_size(file), most_elf_mebibytes);
   const ElfHandle elf(elf_begin(fileno(stream.get()), ELF_C_READ_MMAP, nullptr), elf_end);
   if (!elf) refuse_file(file, "the ELF file is cut short or damaged");
   if (elf_kind(elf.get()) == ELF_K_AR) return open_members(fileno(stream.get()), elf.get(), file);
@@ -147,4 +147,4 @@ bool holds_compiled_code(const ElfObject& object) {
   return compiled && defines;
 }
 
-}  // namespace memcontract
+}  // namespace memcontract::extract

@@ -11,7 +11,7 @@
 
 #include "checker/model/snapshot.hpp"
 
-namespace memcontract {
+namespace memcontract::extract {
 
 /// One ELF file, alone or out of an archive.
 struct ElfObject {
@@ -20,7 +20,7 @@ struct ElfObject {
   std::unique_ptr<Dwfl, decltype(&dwfl_end)> session{nullptr, dwfl_end};
   Dwfl_Module* module = nullptr;
   Elf* elf = nullptr;
-  Abi abi;
+  model::Abi abi;
 };
 
 /// Throws InputError with the cause.
@@ -29,4 +29,4 @@ std::vector<ElfObject> open_objects(const std::filesystem::path& file);
 /// Whether an object file defines something that a C or C++ compiler made.
 bool holds_compiled_code(const ElfObject& object);
 
-}  // namespace memcontract
+}  // namespace memcontract::extract

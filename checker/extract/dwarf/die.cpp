@@ -1,6 +1,6 @@
 #include "checker/extract/dwarf/die.hpp"
 
-namespace memcontract {
+namespace memcontract::extract {
 namespace {
 
 constexpr int deepest_die = 512;
@@ -52,4 +52,4 @@ Die Die::bare(bool keep_typedefs) const {
   return type().bare(keep_typedefs);
 }
 
-}  // namespace memcontract
+}  // namespace memcontract::extract

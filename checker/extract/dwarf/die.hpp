@@ -9,7 +9,7 @@
 #include <stdexcept>
 #include <string_view>
 
-namespace memcontract {
+namespace memcontract::extract {
 
 /// Debug information that is damaged, or in a form that we cannot read.
 class DwarfError : public std::runtime_error {
@@ -68,4 +68,4 @@ class DieDepth {
   ~DieDepth();
 };
 
-}  // namespace memcontract
+}  // namespace memcontract::extract

@@ -8,7 +8,7 @@
 #include "checker/extract/dwarf/layouts.hpp"
 #include "checker/extract/dwarf/relocate.hpp"
 
-namespace memcontract {
+namespace memcontract::extract {
 
 struct DebugFile::Content {
   std::vector<ElfObject> objects;
@@ -107,4 +107,4 @@ DebugTypes read_debug_file(const std::filesystem::path& file, SourcePaths& paths
   return found;
 }
 
-}  // namespace memcontract
+}  // namespace memcontract::extract

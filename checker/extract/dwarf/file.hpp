@@ -5,7 +5,7 @@
 
 #include "checker/extract/dwarf/types.hpp"
 
-namespace memcontract {
+namespace memcontract::extract {
 
 /// A linked program, an object file or an archive. Its units are listed before any is read, so that a caller
 /// can learn where they were built and pass over the C library's.
@@ -32,4 +32,4 @@ class DebugFile {
 /// The types of a compiler probe; none if it has no DWARF. Throws InputError if it is no ELF file.
 DebugTypes read_debug_file(const std::filesystem::path& file, SourcePaths& paths);
 
-}  // namespace memcontract
+}  // namespace memcontract::extract

@@ -8,7 +8,7 @@
 
 #include "checker/extract/dwarf/names.hpp"
 
-namespace memcontract {
+namespace memcontract::extract {
 namespace {
 
 constexpr std::string_view pad_prefix = "memcontract_pad_";
@@ -32,7 +32,7 @@ Bytes checked_size(Bytes count, Bytes each = 1) {
 }
 
 /// The most that an architecture aligns a scalar to inside a struct.
-Bytes scalar_alignment_limit(const Abi& abi) {
+Bytes scalar_alignment_limit(const model::Abi& abi) {
   if (abi.architecture == "avr") return 1;
   if (abi.architecture == "msp430" || abi.architecture == "m68k") return 2;
   return abi.architecture == "i386" || abi.architecture == "arc" ? 4 : 16;
@@ -60,7 +60,7 @@ std::optional<Bytes> member_offset(const Die& member) {
 class LayoutReader {
  public:
   LayoutReader(const TypeNames& names, std::span<const DwarfUnit* const> units, SourcePaths& paths,
-               const Abi& abi, bool firmware)
+               const model::Abi& abi, bool firmware)
       : names_(names),
         paths_(paths),
         abi_(abi),
@@ -74,15 +74,15 @@ class LayoutReader {
     const DieDepth depth;
     const Die& die = record.die;
     const SourcePath& path = file_of(die);
-    Type type{.name = record.name,
-              .file = path.name,
-              .line = static_cast<int>(die.number(DW_AT_decl_line).value_or(0)),
-              .size = checked_size(*die.number(DW_AT_byte_size)),
-              .kind = die.tag() == DW_TAG_union_type   ? "union"
-                      : die.tag() == DW_TAG_class_type ? "class"
-                                                       : "struct",
-              .function = record.function,
-              .aliases = record.aliases};
+    model::Type type{.name = record.name,
+                     .file = path.name,
+                     .line = static_cast<int>(die.number(DW_AT_decl_line).value_or(0)),
+                     .size = checked_size(*die.number(DW_AT_byte_size)),
+                     .kind = die.tag() == DW_TAG_union_type   ? "union"
+                             : die.tag() == DW_TAG_class_type ? "class"
+                                                              : "struct",
+                     .function = record.function,
+                     .aliases = record.aliases};
     if (firmware_ && !unit_of(die).source.empty()) type.seen_in = paths_.find("", unit_of(die).source).name;
     std::ranges::sort(type.aliases);
     type.aliases.erase(std::unique(type.aliases.begin(), type.aliases.end()), type.aliases.end());
@@ -95,7 +95,7 @@ class LayoutReader {
                                         ? array_lengths(record.marker_array).front()
                                         : die.number(DW_AT_alignment).value_or(derived_alignment(type)));
     type.align_derived = !record.marker_array && type.size % 2 == 0;
-    for (Field& field : type.fields) field.align = std::min(field.align, type.align);
+    for (model::Field& field : type.fields) field.align = std::min(field.align, type.align);
     // Compilers declare a few types themselves, such as the one behind va_list.
     const bool built_in = path.name.empty() || path.name.ends_with('>');
     return layouts_[&record] = {std::move(type), path.system || built_in};
@@ -125,10 +125,10 @@ class LayoutReader {
 
   /// The largest alignment of a member, lowered until the offsets and the size allow it: DWARF does not say
   /// "packed".
-  static Bytes derived_alignment(const Type& type) {
+  static Bytes derived_alignment(const model::Type& type) {
     Bytes align = 1;
-    for (const Field& field : type.fields) align = std::max(align, field.align);
-    const auto allows = [&](const Field& f) {
+    for (const model::Field& field : type.fields) align = std::max(align, field.align);
+    const auto allows = [&](const model::Field& f) {
       return f.bit_field || f.offset_bits / 8 % std::min(align, f.align) == 0;
     };
     while (align > 1 && (type.size % align != 0 || !std::ranges::all_of(type.fields, allows))) align /= 2;
@@ -153,7 +153,7 @@ class LayoutReader {
       if (record == nullptr && firmware_ && !type.name().empty())
         return {.size = 1, .undescribed = names_.qualified(type)};
       if (record == nullptr) return {.size = checked_size(type.number(DW_AT_byte_size).value_or(0))};
-      const Type& inner = layout(*record).type;
+      const model::Type& inner = layout(*record).type;
       return {.size = inner.size, .align = inner.align, .record = record};
     }
     if (type.tag() == DW_TAG_array_type) return measure_array(type);
@@ -179,7 +179,7 @@ class LayoutReader {
     return result;
   }
 
-  void add_members(Type& type, const Die& record, std::int64_t base_bits, bool nested) {
+  void add_members(model::Type& type, const Die& record, std::int64_t base_bits, bool nested) {
     const DieDepth depth;
     const std::size_t first = type.fields.size();
     const bool wrapper = holds_padding(record);
@@ -191,7 +191,7 @@ class LayoutReader {
       const std::string_view name = member.name();
       const Die member_type = member.type();
       if (name.starts_with(pad_prefix)) {
-        type.padding = Padding{std::string(name.substr(pad_prefix.size())), shape(member_type).size};
+        type.padding = model::Padding{std::string(name.substr(pad_prefix.size())), shape(member_type).size};
       } else if (const Die inner = member_type.bare(); !base && name.empty() && inner.is_record()) {
         add_members(type, inner, base_bits + *offset * 8, nested || !(wrapper || holds_padding(inner)));
       } else if (base || !name.empty()) {
@@ -210,10 +210,10 @@ class LayoutReader {
 
   /// The padding's union takes the alignment of its strictest field, which can push its first one along. That
   /// much shows without compiling the type again.
-  static void find_pushed_field(Type& type, std::size_t first) {
+  static void find_pushed_field(model::Type& type, std::size_t first) {
     if (first == 0 || first >= type.fields.size() || type.kind == "union") return;
-    const Field& field = type.fields[first];
-    const Field& before = type.fields[first - 1];
+    const model::Field& field = type.fields[first];
+    const model::Field& before = type.fields[first - 1];
     const std::int64_t unit = field.align * 8;
     const std::int64_t plain = (before.offset_bits + before.size_bits + unit - 1) / unit * unit;
     const bool sure = !field.bit_field && !field.nested && !before.nested && !before.implicit &&
@@ -232,20 +232,20 @@ class LayoutReader {
     return found;
   }
 
-  Field read_field(const Die& member, const Die& member_type, Bytes offset) {
+  model::Field read_field(const Die& member, const Die& member_type, Bytes offset) {
     Shape& of = shape(member_type);
     if (of.spelling.empty()) of.spelling = names_.spell(member_type);
-    Field field{.name = std::string(member.name()),
-                .type = of.spelling,
-                .offset_bits = offset * 8,
-                .size_bits = of.size * 8,
-                .align = std::max<Bytes>(1, member.number(DW_AT_alignment).value_or(of.align)),
-                .line = static_cast<int>(member.number(DW_AT_decl_line).value_or(0)),
-                .flexible = of.no_length,
-                .element_size = of.element_size};
-    const Type* inner = of.record == nullptr ? nullptr : &layout(*of.record).type;
+    model::Field field{.name = std::string(member.name()),
+                       .type = of.spelling,
+                       .offset_bits = offset * 8,
+                       .size_bits = of.size * 8,
+                       .align = std::max<Bytes>(1, member.number(DW_AT_alignment).value_or(of.align)),
+                       .line = static_cast<int>(member.number(DW_AT_decl_line).value_or(0)),
+                       .flexible = of.no_length,
+                       .element_size = of.element_size};
+    const model::Type* inner = of.record == nullptr ? nullptr : &layout(*of.record).type;
     if (inner != nullptr && !inner->name.empty()) field.record = inner->ref();
-    if (!of.undescribed.empty()) field.record = TypeRef{of.undescribed, "", undescribed_size};
+    if (!of.undescribed.empty()) field.record = model::TypeRef{of.undescribed, "", undescribed_size};
     if (member.tag() == DW_TAG_inheritance) {
       field.name = fmt::format("(base {})", field.type);
       field.implicit = true;
@@ -263,7 +263,8 @@ class LayoutReader {
   }
 
   /// Before DWARF 5, GCC counts from the most significant bit of a storage unit.
-  [[nodiscard]] std::int64_t bit_position(const Die& member, const Field& field, const Shape& of) const {
+  [[nodiscard]] std::int64_t bit_position(const Die& member, const model::Field& field,
+                                          const Shape& of) const {
     if (const auto position = member.number(DW_AT_data_bit_offset)) return *position;
     const auto stated = member.number(DW_AT_bit_offset);
     // A union's members start at 0. GCC counts a packed one from a storage unit whose place it leaves out.
@@ -276,7 +277,7 @@ class LayoutReader {
 
   const TypeNames& names_;
   SourcePaths& paths_;
-  const Abi& abi_;
+  const model::Abi& abi_;
   bool firmware_;
   Bytes scalar_limit_;
   std::unordered_map<const Dwarf_CU*, const DwarfUnit*> units_;
@@ -313,4 +314,4 @@ void read_layouts(std::span<const DwarfUnit* const> units, SourcePaths& paths, D
   }
 }
 
-}  // namespace memcontract
+}  // namespace memcontract::extract

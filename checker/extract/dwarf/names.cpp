@@ -4,7 +4,7 @@
 
 #include <algorithm>
 
-namespace memcontract {
+namespace memcontract::extract {
 namespace {
 
 std::string function_name(const Die& die) {
@@ -252,4 +252,4 @@ std::string TypeNames::spell(const Die& type, const std::string& declarator) con
   }
 }
 
-}  // namespace memcontract
+}  // namespace memcontract::extract

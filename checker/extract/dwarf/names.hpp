@@ -9,7 +9,7 @@
 #include "checker/extract/dwarf/die.hpp"
 #include "checker/extract/dwarf/types.hpp"
 
-namespace memcontract {
+namespace memcontract::extract {
 
 struct NamedRecord {
   Die die;
@@ -75,4 +75,4 @@ class TypeNames {
 /// The lengths of an array's dimensions; -1 where none is stated.
 std::vector<std::int64_t> array_lengths(const Die& array);
 
-}  // namespace memcontract
+}  // namespace memcontract::extract

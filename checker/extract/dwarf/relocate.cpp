@@ -9,7 +9,7 @@
 
 #include "checker/extract/dwarf/die.hpp"
 
-namespace memcontract {
+namespace memcontract::extract {
 namespace {
 
 struct Section {
@@ -102,4 +102,4 @@ void finish_relocations(Elf* elf) {
   }
 }
 
-}  // namespace memcontract
+}  // namespace memcontract::extract

@@ -4,7 +4,7 @@
 
 #include <string_view>
 
-namespace memcontract {
+namespace memcontract::extract {
 
 bool has_section(Elf* elf, std::string_view name);
 
@@ -15,4 +15,4 @@ bool has_debug_info(Elf* elf);
 /// says nothing: every name then reads as the first string.
 void finish_relocations(Elf* elf);
 
-}  // namespace memcontract
+}  // namespace memcontract::extract

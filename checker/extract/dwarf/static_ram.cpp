@@ -8,7 +8,7 @@
 
 #include "checker/extract/dwarf/container.hpp"
 
-namespace memcontract {
+namespace memcontract::extract {
 namespace {
 
 /// Whether the section runs at another address than the one that it is loaded at.
@@ -34,7 +34,7 @@ class RamReader {
   void read(Elf* elf) {
     std::size_t names = 0;
     elf_getshdrstrndx(elf, &names);
-    std::map<std::size_t, RamSection*> by_index;
+    std::map<std::size_t, model::RamSection*> by_index;
     Elf_Scn* symbols = nullptr;
     for (Elf_Scn* section = nullptr; (section = elf_nextscn(elf, section)) != nullptr;) {
       GElf_Shdr header;
@@ -43,18 +43,18 @@ class RamReader {
       const std::string kind = ram_kind(elf, header);
       if (kind.empty()) continue;
       const char* name = elf_strptr(elf, names, header.sh_name);
-      RamSection& entry = sections_[{kind, name == nullptr ? "" : name}];
-      entry.size = saturated(entry.size + clamped(header.sh_size));
+      model::RamSection& entry = sections_[{kind, name == nullptr ? "" : name}];
+      entry.size = model::saturated(entry.size + clamped(header.sh_size));
       by_index[elf_ndxscn(section)] = &entry;
     }
     if (symbols != nullptr) read_symbols(elf, symbols, by_index);
   }
 
   LinkedRam finish() {
-    StaticRam& ram = result_.ram;
+    model::StaticRam& ram = result_.ram;
     for (auto& [key, section] : sections_) {
       std::tie(section.kind, section.name) = key;
-      std::ranges::sort(section.symbols, [](const RamSymbol& a, const RamSymbol& b) {
+      std::ranges::sort(section.symbols, [](const model::RamSymbol& a, const model::RamSymbol& b) {
         return std::tie(b.size, a.name, a.file) < std::tie(a.size, b.name, b.file);
       });
       ram.bytes += section.size;
@@ -62,7 +62,7 @@ class RamReader {
       ram.bss += section.kind == "bss" ? section.size : 0;
       ram.sections.push_back(std::move(section));
     }
-    std::ranges::stable_sort(ram.sections, std::greater{}, &RamSection::size);
+    std::ranges::stable_sort(ram.sections, std::greater{}, &model::RamSection::size);
     return std::move(result_);
   }
 
@@ -71,7 +71,7 @@ class RamReader {
     return static_cast<Bytes>(std::min(size, std::uint64_t{1} << 40));
   }
 
-  void read_symbols(Elf* elf, Elf_Scn* table, const std::map<std::size_t, RamSection*>& by_index) {
+  void read_symbols(Elf* elf, Elf_Scn* table, const std::map<std::size_t, model::RamSection*>& by_index) {
     GElf_Shdr header;
     gelf_getshdr(table, &header);
     Elf_Data* data = elf_getdata(table, nullptr);
@@ -88,8 +88,8 @@ class RamReader {
       const auto section = by_index.find(symbol.st_shndx);
       if (symbol.st_shndx == SHN_COMMON) {
         // Only in an object file; the linker puts these in .bss.
-        RamSection& common = sections_[{"bss", "COMMON"}];
-        common.size = saturated(common.size + clamped(symbol.st_size));
+        model::RamSection& common = sections_[{"bss", "COMMON"}];
+        common.size = model::saturated(common.size + clamped(symbol.st_size));
         common.symbols.push_back({name, "", clamped(symbol.st_size)});
       } else if (section != by_index.end() && symbol.st_size != 0 &&
                  taken.emplace(symbol.st_shndx, symbol.st_value).second) {
@@ -99,7 +99,7 @@ class RamReader {
     }
   }
 
-  std::map<std::pair<std::string, std::string>, RamSection> sections_;  ///< by kind and name
+  std::map<std::pair<std::string, std::string>, model::RamSection> sections_;  ///< by kind and name
   LinkedRam result_;
 };
 
@@ -113,4 +113,4 @@ LinkedRam read_static_ram(const std::vector<std::filesystem::path>& files) {
   return reader.finish();
 }
 
-}  // namespace memcontract
+}  // namespace memcontract::extract

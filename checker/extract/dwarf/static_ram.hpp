@@ -6,14 +6,14 @@
 
 #include "checker/model/snapshot.hpp"
 
-namespace memcontract {
+namespace memcontract::extract {
 
 struct LinkedRam {
-  StaticRam ram;
+  model::StaticRam ram;
   std::set<std::string> sources;  ///< the base names of the source files that the symbol tables name
 };
 
 /// The sum over the files. Throws InputError for one that cannot be read.
 LinkedRam read_static_ram(const std::vector<std::filesystem::path>& files);
 
-}  // namespace memcontract
+}  // namespace memcontract::extract

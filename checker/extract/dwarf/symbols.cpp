@@ -9,10 +9,10 @@
 #include <span>
 
 #include "checker/extract/dwarf/container.hpp"
+#include "checker/support/error.hpp"
 #include "checker/support/files.hpp"
-#include "contract/error.hpp"
 
-namespace memcontract {
+namespace memcontract::extract {
 namespace {
 
 template <class T>
@@ -116,12 +116,12 @@ CodePlace ProgramSymbols::caller_at(std::uint64_t address) const {
     if (source == nullptr || place.function.empty()) break;
     Dwarf_Attribute attribute;
     const char* folder = dwarf_formstring(dwarf_attr(&unit, DW_AT_comp_dir, &attribute));
-    place.file =
-        project_path((fs::path(folder == nullptr ? "" : folder) / source).lexically_normal(), content_->root);
+    place.file = support::project_path(
+        (fs::path(folder == nullptr ? "" : folder) / source).lexically_normal(), content_->root);
     dwarf_lineno(line, &place.line);
     break;
   }
   return place;
 }
 
-}  // namespace memcontract
+}  // namespace memcontract::extract

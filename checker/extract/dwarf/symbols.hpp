@@ -6,7 +6,7 @@
 #include <memory>
 #include <string>
 
-namespace memcontract {
+namespace memcontract::extract {
 
 struct CodePlace {
   std::string function;  ///< the innermost, where code is inlined; empty if there is no symbol
@@ -32,4 +32,4 @@ class ProgramSymbols {
   std::unique_ptr<Content> content_;
 };
 
-}  // namespace memcontract
+}  // namespace memcontract::extract

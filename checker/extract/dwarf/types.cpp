@@ -3,23 +3,23 @@
 #include <algorithm>
 #include <map>
 
-namespace memcontract {
+namespace memcontract::extract {
 namespace {
 
-void add_alias(Type& type, const std::string& alias) {
+void add_alias(model::Type& type, const std::string& alias) {
   const auto place = std::ranges::lower_bound(type.aliases, alias);
   if (place == type.aliases.end() || *place != alias) type.aliases.insert(place, alias);
 }
 
-bool is_undescribed(const Field& field) {
+bool is_undescribed(const model::Field& field) {
   return field.record && field.record->size == undescribed_size;
 }
 
 /// `inner` is null where no unit describes the class; all the room up to the next field is then its own.
-void complete_member(Type& type, Field& field, const Type* inner) {
+void complete_member(model::Type& type, model::Field& field, const model::Type* inner) {
   if (inner == nullptr) {
     std::int64_t end = type.size * 8;
-    for (const Field& other : type.fields) {
+    for (const model::Field& other : type.fields) {
       if (other.offset_bits > field.offset_bits) end = std::min(end, other.offset_bits);
     }
     const std::int64_t count = field.size_bits / 8;
@@ -44,14 +44,14 @@ std::vector<DebugType> complete_members(TypeSet types) {
     return std::ranges::any_of(each.type.fields, is_undescribed);
   };
   if (std::ranges::none_of(all, is_open)) return std::move(all);
-  std::map<std::string_view, const Type*> by_name;  // null where namesakes differ
+  std::map<std::string_view, const model::Type*> by_name;  // null where namesakes differ
   for (const auto& [type, system] : all) {
-    const Type*& known = by_name.try_emplace(type.name, &type).first->second;
+    const model::Type*& known = by_name.try_emplace(type.name, &type).first->second;
     if (known != nullptr && known->ref() != type.ref()) known = nullptr;
   }
   TypeSet completed;
   for (DebugType copy : all) {
-    for (Field& field : copy.type.fields) {
+    for (model::Field& field : copy.type.fields) {
       if (!is_undescribed(field)) continue;
       const auto found = by_name.find(field.record->name);
       complete_member(copy.type, field, found == by_name.end() ? nullptr : found->second);
@@ -62,16 +62,16 @@ std::vector<DebugType> complete_members(TypeSet types) {
 }
 
 std::size_t TypeSet::add(const DebugType& added) {
-  const Type& type = added.type;
-  Hasher layout;
+  const model::Type& type = added.type;
+  support::Hasher layout;
   layout.add(type.name).add(type.file).add(type.line).add(type.function).add(type.size);
   if (type.padding) layout.add(type.padding->key).add(type.padding->budget);
-  for (const Field& field : type.fields) {
+  for (const model::Field& field : type.fields) {
     layout.add(field.name).add(field.offset_bits).add(field.size_bits).add(field.element_size);
   }
   const auto [entry, is_new] = index_.try_emplace(layout.digest(), types_.size());
   if (is_new) types_.push_back(added);
-  Type& kept = types_[entry->second].type;
+  model::Type& kept = types_[entry->second].type;
   for (const std::string& alias : type.aliases) add_alias(kept, alias);
   if (!type.seen_in.empty() && type.seen_in < kept.seen_in) kept.seen_in = type.seen_in;
   return entry->second;
@@ -87,4 +87,4 @@ void add_opaque_aliases(std::vector<DebugType>& types, const OpaqueAliases& alia
   }
 }
 
-}  // namespace memcontract
+}  // namespace memcontract::extract

@@ -12,13 +12,13 @@
 #include "checker/model/snapshot.hpp"
 #include "checker/support/hash.hpp"
 
-namespace memcontract {
+namespace memcontract::extract {
 
 /// A struct of this name holds a pointer to a type and an array as long as that type's alignment.
 constexpr std::string_view alignment_marker_prefix = "__memcontract_align_";
 
 struct DebugType {
-  Type type;
+  model::Type type;
   bool system = false;
 };
 
@@ -33,14 +33,14 @@ class TypeSet {
 
  private:
   std::vector<DebugType> types_;
-  std::unordered_map<Digest, std::size_t> index_;
+  std::unordered_map<support::Digest, std::size_t> index_;
 };
 
 /// (tag, typedef) for typedefs of types that are incomplete where the typedef stands.
 using OpaqueAliases = std::set<std::pair<std::string, std::string>>;
 
 struct DebugTypes {
-  Abi abi;
+  model::Abi abi;
   TypeSet types;
   OpaqueAliases opaque_aliases;
   std::vector<std::string> spellings;  ///< how source can name the project's types, complete or not yet
@@ -63,4 +63,4 @@ std::vector<DebugType> complete_members(TypeSet types);
 /// Gives each type the typedefs that name it from where it is incomplete.
 void add_opaque_aliases(std::vector<DebugType>& types, const OpaqueAliases& aliases);
 
-}  // namespace memcontract
+}  // namespace memcontract::extract

@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <map>
 
-namespace memcontract {
+namespace memcontract::extract {
 namespace {
 
 std::string text_attribute(const Die& die, unsigned name) {
@@ -110,4 +110,4 @@ std::string joined_path(const std::string& folder, std::string file) {
                                                                                    : folder + '/' + file;
 }
 
-}  // namespace memcontract
+}  // namespace memcontract::extract

@@ -6,7 +6,7 @@
 
 #include "checker/extract/dwarf/die.hpp"
 
-namespace memcontract {
+namespace memcontract::extract {
 
 struct DwarfUnit {
   Die die;
@@ -29,4 +29,4 @@ bool lacks_types(const DwarfUnit& unit);
 /// A file that DWARF names, below its unit's folder. `C:\fw\a.c` becomes `/C:/fw/a.c`.
 std::string joined_path(const std::string& folder, std::string file);
 
-}  // namespace memcontract
+}  // namespace memcontract::extract

@@ -179,7 +179,7 @@ clang::Expr* BodyRewriter::call_of(clang::FunctionDecl& marker, llvm::ArrayRef<c
                                  location, {});
 }
 
-clang::Expr* BodyRewriter::marked(const clang::Expr& expression, Index formula) {
+clang::Expr* BodyRewriter::marked(const clang::Expr& expression, support::Index formula) {
   const clang::QualType number = context_.UnsignedLongTy;
   const clang::SourceLocation location = expression.getExprLoc();
   auto* argument =

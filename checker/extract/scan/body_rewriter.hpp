@@ -44,7 +44,7 @@ class BodyRewriter {
   void visit_call(clang::CallExpr& call, Context context);
   void visit_declarations(clang::DeclStmt& declarations, Context context);
   void mark_macro_values(clang::Stmt*& value, clang::QualType type);
-  clang::Expr* marked(const clang::Expr& expression, Index formula);
+  clang::Expr* marked(const clang::Expr& expression, support::Index formula);
   clang::Expr* marked_variable_offset(const clang::OffsetOfExpr& offset);
   clang::Expr* opaque_call(clang::AsmStmt& assembly);
   clang::Expr* call_of(clang::FunctionDecl& marker, llvm::ArrayRef<clang::Expr*> arguments,

@@ -27,7 +27,7 @@ void Complaints::HandleDiagnostic(clang::DiagnosticsEngine::Level level,
   diagnostic.FormatDiagnostic(formatted);
   const std::string text(formatted);
   const clang::SourceLocation location = diagnostic.getLocation();
-  if (const auto start = text.find(feature_prefix); start != std::string::npos) {
+  if (const auto start = text.find(extract::feature_prefix); start != std::string::npos) {
     all.push_back({Complaint::Kind::question, location, text.substr(start, text.find('\'', start) - start)});
   } else if (level >= clang::DiagnosticsEngine::Error) {
     all.push_back({kind_of_error(level, diagnostic.getID(), text), location, text});

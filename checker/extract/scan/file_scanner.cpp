@@ -18,34 +18,34 @@ constexpr int most_precompiled = 32;
 
 }  // namespace
 
-SourcePaths& FileScanner::paths_for(const ScanRequest& request) {
+extract::SourcePaths& FileScanner::paths_for(const extract::ScanRequest& request) {
   return paths_.try_emplace({request.root, request.system_folders}, request.root, request.system_folders)
       .first->second;
 }
 
-void FileScanner::precompile(const ScanRequest& request, const std::string& header, Prefix& prefix) {
+void FileScanner::precompile(const extract::ScanRequest& request, const std::string& header, Prefix& prefix) {
   prefix.tried = true;
   const std::string source = fmt::format("{}/{}.h", scratch_, ++precompiled_);
-  write_file(source, fmt::format("#include \"{}\"\n", header));
-  ScanRequest of_header = request;
+  support::write_file(source, fmt::format("#include \"{}\"\n", header));
+  extract::ScanRequest of_header = request;
   of_header.file = source;
   of_header.reads_code = false;  // each file generates those of the header's functions that it uses
   auto reply = precompile_header(of_header, header, source + ".pch", paths_for(request));
   if (!reply || reply->scan.doubtful || !reply->questions.empty()) return;
   prefix.reply = std::move(*reply);
   std::erase(prefix.reply.inputs, source);
-  for (const std::string& input : prefix.reply.inputs) prefix.text += read_file(input);
+  for (const std::string& input : prefix.reply.inputs) prefix.text += support::read_file(input);
   prefix.file = source + ".pch";
 }
 
-const FileScanner::Prefix* FileScanner::prefix_for(const ScanRequest& request) {
+const FileScanner::Prefix* FileScanner::prefix_for(const extract::ScanRequest& request) {
   if (request.cxx) return nullptr;
   const std::vector<LeadingHeader> chain = leading_.of(request);
-  const Hasher flags = Hasher().add(request.folder).add(request.flags);
+  const support::Hasher flags = support::Hasher().add(request.folder).add(request.flags);
   std::vector<Prefix*> candidates;
   int most = 0;
   for (const LeadingHeader& header : chain) {
-    candidates.push_back(&prefixes_[Hasher(flags).add(header.path).digest()]);
+    candidates.push_back(&prefixes_[support::Hasher(flags).add(header.path).digest()]);
     most = std::max(most, ++candidates.back()->sightings);
   }
   // An outer header saves more, if enough files share it.
@@ -67,9 +67,9 @@ const FileScanner::Prefix* FileScanner::prefix_for(const ScanRequest& request) {
 }
 
 /// Four hundred -D flags take clang 4 ms to read, for each file; a precompiled header remembers a file.
-Words FileScanner::move_macros_to_file(const Words& flags) {
+extract::Words FileScanner::move_macros_to_file(const extract::Words& flags) {
   std::string text;
-  Words others{"-imacros", ""};
+  extract::Words others{"-imacros", ""};
   for (auto flag = flags.begin(); flag != flags.end(); ++flag) {
     if (!flag->starts_with("-D") && !flag->starts_with("-U")) {
       others.push_back(*flag);
@@ -83,26 +83,26 @@ Words FileScanner::move_macros_to_file(const Words& flags) {
     text += defines ? fmt::format("#define {} {} \n\n", macro.substr(0, equals), value)
                     : fmt::format("#undef {}\n", macro);
   }
-  others[1] = fmt::format("{}/{:x}.h", scratch_, digest_of(text));
-  if (!fs::exists(others[1])) write_file(others[1], text);
+  others[1] = fmt::format("{}/{:x}.h", scratch_, support::digest_of(text));
+  if (!fs::exists(others[1])) support::write_file(others[1], text);
   return others;
 }
 
-ScanReply FileScanner::scan(ScanRequest request) {
+extract::ScanReply FileScanner::scan(extract::ScanRequest request) {
   request.flags = move_macros_to_file(request.flags);
-  ScanReply reply = scan_with_prefix(request);
+  extract::ScanReply reply = scan_with_prefix(request);
   std::erase_if(reply.inputs, [&](const std::string& input) { return input.starts_with(scratch_); });
   return reply;
 }
 
-ScanReply FileScanner::scan_with_prefix(const ScanRequest& request) {
+extract::ScanReply FileScanner::scan_with_prefix(const extract::ScanRequest& request) {
   if (chdir(request.folder.c_str()) != 0) return {.failure = "the build folder cannot be entered"};
   if (const Prefix* prefix = prefix_for(request)) {
-    ScanReply reply = read_source(request, prefix->file, paths_for(request));
+    extract::ScanReply reply = read_source(request, prefix->file, paths_for(request));
     if (reply.failure.empty() && !reply.scan.doubtful) {
       const auto merge = [](auto& list, const auto& more) {
         list.insert(list.end(), more.begin(), more.end());
-        sort_distinct(list);
+        support::sort_distinct(list);
       };
       merge(reply.scan.fingerprints, prefix->reply.scan.fingerprints);
       merge(reply.scan.asserted, prefix->reply.scan.asserted);

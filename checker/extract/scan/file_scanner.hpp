@@ -15,27 +15,27 @@ class FileScanner {
   /// Precompiled headers go into `scratch`.
   explicit FileScanner(std::string scratch) : scratch_(std::move(scratch)) {}
 
-  ScanReply scan(ScanRequest request);
+  extract::ScanReply scan(extract::ScanRequest request);
 
  private:
   struct Prefix {
     int sightings = 0;
     bool tried = false;
     std::string file;  ///< the precompiled header; empty if there is none
-    ScanReply reply;
+    extract::ScanReply reply;
     std::string text;  ///< of all that it read
   };
 
-  Words move_macros_to_file(const Words& flags);
-  ScanReply scan_with_prefix(const ScanRequest& request);
-  const Prefix* prefix_for(const ScanRequest& request);
-  void precompile(const ScanRequest& request, const std::string& header, Prefix& prefix);
-  SourcePaths& paths_for(const ScanRequest& request);
+  extract::Words move_macros_to_file(const extract::Words& flags);
+  extract::ScanReply scan_with_prefix(const extract::ScanRequest& request);
+  const Prefix* prefix_for(const extract::ScanRequest& request);
+  void precompile(const extract::ScanRequest& request, const std::string& header, Prefix& prefix);
+  extract::SourcePaths& paths_for(const extract::ScanRequest& request);
 
   std::string scratch_;
-  std::map<std::pair<std::string, Words>, SourcePaths> paths_;
+  std::map<std::pair<std::string, extract::Words>, extract::SourcePaths> paths_;
   LeadingHeaders leading_;
-  std::unordered_map<Digest, Prefix> prefixes_;
+  std::unordered_map<support::Digest, Prefix> prefixes_;
   int precompiled_ = 0;
 };
 

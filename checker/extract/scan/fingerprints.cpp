@@ -51,14 +51,14 @@ void Fingerprints::add_scope(const clang::DeclContext& scope) {
 void Fingerprints::add_typedef(const clang::TypedefNameDecl& declaration) {
   const std::string_view name = declaration.getName();
   if (const clang::RecordDecl* record = declaration.getUnderlyingType()->getAsRecordDecl()) {
-    scan_.fingerprints.push_back(Hasher().add(name).add(qualified_name(*record)).digest());
+    scan_.fingerprints.push_back(support::Hasher().add(name).add(qualified_name(*record)).digest());
   } else if (name.starts_with(asserted_prefix)) {
     scan_.asserted.emplace_back(name.substr(asserted_prefix.size()));
   }
 }
 
 /// Those from the declaration's start to its semicolon.
-void Fingerprints::hash_ignored_attributes(const clang::Decl& declaration, Hasher& hasher) {
+void Fingerprints::hash_ignored_attributes(const clang::Decl& declaration, support::Hasher& hasher) {
   const SourcePlace start = files_.place(declaration.getBeginLoc());
   const auto first = ignored_.lower_bound({start.path, start.line});
   if (first == ignored_.end() || first->first.first != start.path) return;
@@ -69,7 +69,7 @@ void Fingerprints::hash_ignored_attributes(const clang::Decl& declaration, Hashe
   for (auto at = first; at != end; ++at) hasher.add(at->second);
 }
 
-void Fingerprints::hash_field(const clang::FieldDecl& field, Hasher& hasher) {
+void Fingerprints::hash_field(const clang::FieldDecl& field, support::Hasher& hasher) {
   const clang::ASTContext& context = field.getASTContext();
   const clang::QualType element = element_of(field.getType());
   hasher.add(field.getName()).add(context.getFieldOffset(&field));
@@ -93,10 +93,10 @@ void Fingerprints::hash_field(const clang::FieldDecl& field, Hasher& hasher) {
   if (const clang::RecordDecl* held = element->getAsRecordDecl()) hasher.add(of_record(*held));
 }
 
-Digest Fingerprints::of_record(const clang::RecordDecl& definition) {
+support::Digest Fingerprints::of_record(const clang::RecordDecl& definition) {
   if (const auto known = records_.find(&definition); known != records_.end()) return known->second;
   const SourcePlace place = files_.place(definition.getLocation());
-  Hasher hasher;
+  support::Hasher hasher;
   hasher.add(qualified_name(definition)).add(place.path->name).add(place.line);
   if (definition.isInvalidDecl() || !definition.isCompleteDefinition()) {
     scan_.doubtful = scan_.doubtful || !place.path->system;

@@ -11,24 +11,24 @@ namespace memcontract::scan {
 
 class Fingerprints {
  public:
-  Fingerprints(SourceFiles& files, Scan& scan) : files_(files), scan_(scan) {}
+  Fingerprints(SourceFiles& files, extract::Scan& scan) : files_(files), scan_(scan) {}
 
   /// Clang passed over an attribute here that the compiler may honour, so its own layout proves nothing.
   void add_ignored_attribute(SourcePlace place, std::string warning);
   /// Notes the records and typedefs in a scope and all below it, but for those of a precompiled header.
   void add_scope(const clang::DeclContext& scope);
 
-  Digest of_record(const clang::RecordDecl& definition);
+  support::Digest of_record(const clang::RecordDecl& definition);
 
  private:
   void add_typedef(const clang::TypedefNameDecl& declaration);
-  void hash_field(const clang::FieldDecl& field, Hasher& hasher);
-  void hash_ignored_attributes(const clang::Decl& declaration, Hasher& hasher);
+  void hash_field(const clang::FieldDecl& field, support::Hasher& hasher);
+  void hash_ignored_attributes(const clang::Decl& declaration, support::Hasher& hasher);
 
   SourceFiles& files_;
-  Scan& scan_;
-  llvm::DenseMap<const clang::RecordDecl*, Digest> records_;
-  std::multimap<std::pair<const SourcePath*, unsigned>, std::string> ignored_;
+  extract::Scan& scan_;
+  llvm::DenseMap<const clang::RecordDecl*, support::Digest> records_;
+  std::multimap<std::pair<const extract::SourcePath*, unsigned>, std::string> ignored_;
 };
 
 }  // namespace memcontract::scan

@@ -18,7 +18,7 @@ namespace {
 /// the library, so that their code is generated here like that of any other template.
 class PreprocessorWatch : public clang::PPCallbacks {
  public:
-  PreprocessorWatch(clang::Preprocessor& preprocessor, Words& inputs)
+  PreprocessorWatch(clang::Preprocessor& preprocessor, extract::Words& inputs)
       : preprocessor_(preprocessor), inputs_(inputs) {}
 
   void LexedFileChanged(clang::FileID file, LexedFileChangeReason reason,
@@ -42,10 +42,10 @@ class PreprocessorWatch : public clang::PPCallbacks {
 
  private:
   clang::Preprocessor& preprocessor_;
-  Words& inputs_;
+  extract::Words& inputs_;
 };
 
-void configure(clang::CompilerInvocation& invocation, const ScanRequest& request) {
+void configure(clang::CompilerInvocation& invocation, const extract::ScanRequest& request) {
   clang::CodeGenOptions& code = invocation.getCodeGenOpts();
   code.OptimizationLevel = 1;  // at 0, the bodies of C99 inline functions are left out
   code.DisableLifetimeMarkers = true;
@@ -71,10 +71,10 @@ void configure(clang::CompilerInvocation& invocation, const ScanRequest& request
 /// One run of clang.
 class Run {
  public:
-  Run(const ScanRequest& request, SourcePaths& paths, const Words& more_flags)
+  Run(const extract::ScanRequest& request, extract::SourcePaths& paths, const extract::Words& more_flags)
       : request_(request), paths_(paths) {
     std::vector<const char*> words = {"clang", "-fsyntax-only"};
-    for (const Words* list : {&request.flags, &more_flags}) {
+    for (const extract::Words* list : {&request.flags, &more_flags}) {
       for (const std::string& flag : *list) words.push_back(flag.c_str());
     }
     words.push_back(request.file.c_str());
@@ -95,20 +95,20 @@ class Run {
     return std::make_unique<UnitReader>(compiler, request_, paths_, complaints_, reply_);
   }
 
-  ScanReply execute(clang::FrontendAction& action) {
+  extract::ScanReply execute(clang::FrontendAction& action) {
     if (compiler.hasDiagnostics()) compiler.ExecuteAction(action);
     if (reply_.inputs.empty()) return {.failure = "clang could not parse the file"};
-    sort_distinct(reply_.questions);
-    sort_distinct(reply_.scan.fingerprints);
-    sort_distinct(reply_.scan.asserted);
+    support::sort_distinct(reply_.questions);
+    support::sort_distinct(reply_.scan.fingerprints);
+    support::sort_distinct(reply_.scan.asserted);
     return std::move(reply_);
   }
 
  private:
-  const ScanRequest& request_;
-  SourcePaths& paths_;
+  const extract::ScanRequest& request_;
+  extract::SourcePaths& paths_;
   Complaints complaints_;
-  ScanReply reply_;
+  extract::ScanReply reply_;
 
  public:
   clang::CompilerInstance compiler;
@@ -154,18 +154,21 @@ class PrecompileAction : public clang::GeneratePCHAction {
 
 }  // namespace
 
-ScanReply read_source(const ScanRequest& request, const std::string& precompiled, SourcePaths& paths) {
-  Run run(request, paths, precompiled.empty() ? Words{} : Words{"-include-pch", precompiled});
+extract::ScanReply read_source(const extract::ScanRequest& request, const std::string& precompiled,
+                               extract::SourcePaths& paths) {
+  Run run(request, paths,
+          precompiled.empty() ? extract::Words{} : extract::Words{"-include-pch", precompiled});
   ReadAction action(run);
   return run.execute(action);
 }
 
-std::optional<ScanReply> precompile_header(const ScanRequest& request, const std::string& header,
-                                           const std::string& output, SourcePaths& paths) {
+std::optional<extract::ScanReply> precompile_header(const extract::ScanRequest& request,
+                                                    const std::string& header, const std::string& output,
+                                                    extract::SourcePaths& paths) {
   Run run(request, paths, {"-x", "c-header"});
   run.compiler.getFrontendOpts().OutputFile = output;
   PrecompileAction action(run, header);
-  ScanReply reply = run.execute(action);
+  extract::ScanReply reply = run.execute(action);
   const bool is_usable = action.is_guarded && reply.failure.empty() && fs::exists(output);
   return is_usable ? std::optional(std::move(reply)) : std::nullopt;
 }

@@ -7,11 +7,13 @@
 namespace memcontract::scan {
 
 /// `precompiled` names a header to start from, or is empty.
-ScanReply read_source(const ScanRequest& request, const std::string& precompiled, SourcePaths& paths);
+extract::ScanReply read_source(const extract::ScanRequest& request, const std::string& precompiled,
+                               extract::SourcePaths& paths);
 
 /// Writes `request.file`, which includes only `header`, to `output` in precompiled form. Nothing if the
 /// header has no include guard: a source file will include it as well, which must then do nothing.
-std::optional<ScanReply> precompile_header(const ScanRequest& request, const std::string& header,
-                                           const std::string& output, SourcePaths& paths);
+std::optional<extract::ScanReply> precompile_header(const extract::ScanRequest& request,
+                                                    const std::string& header, const std::string& output,
+                                                    extract::SourcePaths& paths);
 
 }  // namespace memcontract::scan

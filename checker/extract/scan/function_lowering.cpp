@@ -35,7 +35,7 @@ class FunctionLowering : public llvm::InstVisitor<FunctionLowering> {
     writer_.finish();
     for (code::Block& block : symbol_.blocks) block.first = writer_.final_index(block.first);
     for (code::Loop& loop : symbol_.loops) {
-      if (loop.limit != no_index) loop.limit = writer_.final_index(loop.limit);
+      if (loop.limit != support::no_index) loop.limit = writer_.final_index(loop.limit);
     }
   }
 
@@ -52,11 +52,11 @@ class FunctionLowering : public llvm::InstVisitor<FunctionLowering> {
   }
 
   void visitLoadInst(llvm::LoadInst& load) {
-    const Index address = writer_.scalar(load.getPointerOperand());
+    const support::Index address = writer_.scalar(load.getPointerOperand());
     const auto parts = writer_.parts_of(load.getType());
     Scalars values;
     for (const ScalarPart& part : parts) {
-      const Index at = writer_.offset_by(address, part.offset);
+      const support::Index at = writer_.offset_by(address, part.offset);
       values.push_back(writer_.emit({.op = Op::load,
                                      .bits = static_cast<std::uint8_t>(part.bits),
                                      .is_pointer = part.is_pointer,
@@ -68,11 +68,11 @@ class FunctionLowering : public llvm::InstVisitor<FunctionLowering> {
   }
 
   void visitStoreInst(llvm::StoreInst& store) {
-    const Index address = writer_.scalar(store.getPointerOperand());
+    const support::Index address = writer_.scalar(store.getPointerOperand());
     const Scalars values = writer_.scalars(store.getValueOperand());
     const auto parts = writer_.parts_of(store.getValueOperand()->getType());
     for (std::size_t i = 0; i < parts.size(); ++i) {
-      const Index at = writer_.offset_by(address, parts[i].offset);
+      const support::Index at = writer_.offset_by(address, parts[i].offset);
       writer_.emit(Op::store, 0, {at, values[i]}, parts.size() == 1 ? places_.of_access(store) : 0);
     }
   }
@@ -84,10 +84,10 @@ class FunctionLowering : public llvm::InstVisitor<FunctionLowering> {
                                                   {Kind::And, Op::bit_and},
                                                   {Kind::Or, Op::bit_or},
                                                   {Kind::Xor, Op::bit_xor}};
-    const Index address = writer_.scalar(update.getPointerOperand());
-    Index value = writer_.scalar(update.getValOperand());
+    const support::Index address = writer_.scalar(update.getPointerOperand());
+    support::Index value = writer_.scalar(update.getValOperand());
     const int bits = writer_.bits_of(value);
-    const Index old = writer_.emit(Op::load, bits, {address});
+    const support::Index old = writer_.emit(Op::load, bits, {address});
     if (const auto op = ops.find(update.getOperation()); op != ops.end()) {
       value = writer_.emit(op->second, bits, {old, value});
     } else if (update.getOperation() != Kind::Xchg) {
@@ -98,22 +98,23 @@ class FunctionLowering : public llvm::InstVisitor<FunctionLowering> {
   }
 
   void visitAtomicCmpXchgInst(llvm::AtomicCmpXchgInst& exchange) {
-    const Index address = writer_.scalar(exchange.getPointerOperand());
-    const Index wanted = writer_.scalar(exchange.getNewValOperand());
-    const Index old = writer_.emit(Op::load, writer_.bits_of(wanted), {address});
-    const Index matches = writer_.emit(Op::equal, 1, {old, writer_.scalar(exchange.getCompareOperand())});
+    const support::Index address = writer_.scalar(exchange.getPointerOperand());
+    const support::Index wanted = writer_.scalar(exchange.getNewValOperand());
+    const support::Index old = writer_.emit(Op::load, writer_.bits_of(wanted), {address});
+    const support::Index matches =
+        writer_.emit(Op::equal, 1, {old, writer_.scalar(exchange.getCompareOperand())});
     writer_.emit(Op::store, 0, {address, choose(matches, wanted, old)});
     writer_.define(&exchange, {old, matches});
   }
 
   void visitICmpInst(llvm::ICmpInst& test) {
     if (test.getType()->isVectorTy()) return writer_.define(&test, writer_.unknown(test.getType()));
-    const Index left = writer_.scalar(test.getOperand(0));
+    const support::Index left = writer_.scalar(test.getOperand(0));
     writer_.define(&test, {compare(test.getPredicate(), left, writer_.scalar(test.getOperand(1)))});
   }
 
   void visitSelectInst(llvm::SelectInst& choice) {
-    const Index condition = writer_.resize(writer_.scalar(choice.getCondition()), 1);
+    const support::Index condition = writer_.resize(writer_.scalar(choice.getCondition()), 1);
     Scalars values = writer_.scalars(choice.getTrueValue());
     const Scalars others = writer_.scalars(choice.getFalseValue());
     for (std::size_t i = 0; i < values.size(); ++i) values[i] = choose(condition, values[i], others[i]);
@@ -121,7 +122,7 @@ class FunctionLowering : public llvm::InstVisitor<FunctionLowering> {
   }
 
   void visitPHINode(llvm::PHINode& phi) {
-    llvm::SmallVector<Index> operands;
+    llvm::SmallVector<support::Index> operands;
     for (const llvm::BasicBlock* from : phi.blocks()) {
       if (blocks_.contains(from)) operands.append({blocks_[from], 0});
     }
@@ -171,8 +172,8 @@ class FunctionLowering : public llvm::InstVisitor<FunctionLowering> {
   }
 
   void visitSwitchInst(llvm::SwitchInst& choice) {
-    llvm::SmallVector<Index> operands = {writer_.scalar(choice.getCondition()),
-                                         blocks_[choice.getDefaultDest()]};
+    llvm::SmallVector<support::Index> operands = {writer_.scalar(choice.getCondition()),
+                                                  blocks_[choice.getDefaultDest()]};
     for (const auto& option : choice.cases())
       operands.append({writer_.scalar(option.getCaseValue()), blocks_[option.getCaseSuccessor()]});
     writer_.emit(Op::branch, 0, operands);
@@ -204,7 +205,7 @@ class FunctionLowering : public llvm::InstVisitor<FunctionLowering> {
   }
 
   void number_loops() {
-    loops_[nullptr] = no_index;
+    loops_[nullptr] = support::no_index;
     for (const llvm::Loop* loop : shape_.loops.getLoopsInPreorder())
       loops_.try_emplace(loop, loops_.size() - 1);
   }
@@ -224,7 +225,7 @@ class FunctionLowering : public llvm::InstVisitor<FunctionLowering> {
   void fill_phis() {
     for (const llvm::PHINode* phi : phis_) {
       const Scalars own = writer_.scalars(phi);
-      Index position = 1;
+      support::Index position = 1;
       for (unsigned i = 0; i < phi->getNumIncomingValues(); ++i) {
         if (!blocks_.contains(phi->getIncomingBlock(i))) continue;
         const Scalars incoming = writer_.scalars(phi->getIncomingValue(i));
@@ -244,31 +245,33 @@ class FunctionLowering : public llvm::InstVisitor<FunctionLowering> {
       };
       const LoopLimit limit = shape_.limits.lookup(loop);
       const llvm::DebugLoc start = loop->getStartLoc();
-      symbol_.loops.push_back({.header = blocks_[loop->getHeader()],
-                               .outer = loops_[loop->getParentLoop()],
-                               .limit = limit.count != nullptr ? writer_.scalar(limit.count) : no_index,
-                               .test = limit.test != nullptr ? blocks_[limit.test] : 0,
-                               .line = start ? start.getLine() : symbol_.line,
-                               .endless = std::ranges::all_of(exits, is_failure)});
+      symbol_.loops.push_back(
+          {.header = blocks_[loop->getHeader()],
+           .outer = loops_[loop->getParentLoop()],
+           .limit = limit.count != nullptr ? writer_.scalar(limit.count) : support::no_index,
+           .test = limit.test != nullptr ? blocks_[limit.test] : 0,
+           .line = start ? start.getLine() : symbol_.line,
+           .endless = std::ranges::all_of(exits, is_failure)});
     }
   }
 
-  Index choose(Index condition, Index if_true, Index if_false) {
+  support::Index choose(support::Index condition, support::Index if_true, support::Index if_false) {
     return writer_.emit(Op::select, writer_.bits_of(if_true), {condition, if_true, if_false});
   }
 
-  Index compare(llvm::CmpInst::Predicate predicate, Index left, Index right) {
+  support::Index compare(llvm::CmpInst::Predicate predicate, support::Index left, support::Index right) {
     using Test = llvm::ICmpInst;
     const bool is_negated = predicate == Test::ICMP_NE || Test::isLE(predicate) || Test::isGE(predicate);
     if (Test::isGT(predicate) || Test::isLE(predicate)) std::swap(left, right);
     const Op op = Test::isEquality(predicate) ? Op::equal
                   : Test::isSigned(predicate) ? Op::signed_less
                                               : Op::less;
-    const Index test = writer_.emit(op, 1, {left, right});
+    const support::Index test = writer_.emit(op, 1, {left, right});
     return is_negated ? writer_.negate(test) : test;
   }
 
-  void branch_on(Index condition, const llvm::BasicBlock* if_true, const llvm::BasicBlock* if_false) {
+  void branch_on(support::Index condition, const llvm::BasicBlock* if_true,
+                 const llvm::BasicBlock* if_false) {
     writer_.emit(Op::branch, 0, {condition, blocks_[if_false], writer_.constant(1, 1), blocks_[if_true]});
   }
 
@@ -279,7 +282,8 @@ class FunctionLowering : public llvm::InstVisitor<FunctionLowering> {
     } else if (last.getNumSuccessors() == 1) {
       writer_.emit(Op::jump, 0, {blocks_[last.getSuccessor(0)]});
     } else {
-      llvm::SmallVector<Index> operands = {writer_.emit(Op::undefined, 16), blocks_[last.getSuccessor(0)]};
+      llvm::SmallVector<support::Index> operands = {writer_.emit(Op::undefined, 16),
+                                                    blocks_[last.getSuccessor(0)]};
       for (unsigned i = 1; i < last.getNumSuccessors(); ++i)
         operands.append({writer_.constant(16, i), blocks_[last.getSuccessor(i)]});
       writer_.emit(Op::branch, 0, operands);
@@ -290,17 +294,17 @@ class FunctionLowering : public llvm::InstVisitor<FunctionLowering> {
     const auto* slot = llvm::dyn_cast<llvm::AllocaInst>(address);
     const auto parts =
         slot != nullptr ? writer_.parts_of(slot->getAllocatedType()) : decltype(writer_.parts_of({})){};
-    const Index value = writer_.emit(Op::opaque, parts.empty() ? 8 : parts.front().bits);
+    const support::Index value = writer_.emit(Op::opaque, parts.empty() ? 8 : parts.front().bits);
     writer_.emit(Op::store, 0, {writer_.scalar(address), value});
   }
 
   Scalars plain_call(const llvm::CallBase& call) {
-    llvm::SmallVector<Index> operands = {writer_.scalar(call.getCalledOperand())};
+    llvm::SmallVector<support::Index> operands = {writer_.scalar(call.getCalledOperand())};
     for (const llvm::Value* argument : call.args()) operands.append(writer_.scalars(argument));
     const auto signature = call.getOperandBundle(llvm::LLVMContext::OB_kcfi);
     const auto parts = writer_.parts_of(call.getType());
     const ScalarPart first = parts.empty() ? ScalarPart{} : parts.front();
-    const Index made = writer_.emit(
+    const support::Index made = writer_.emit(
         {.op = Op::call,
          .bits = static_cast<std::uint8_t>(first.bits),
          .is_pointer = first.is_pointer,
@@ -313,26 +317,26 @@ class FunctionLowering : public llvm::InstVisitor<FunctionLowering> {
   }
 
   Scalars checked_arithmetic(const llvm::WithOverflowInst& call) {
-    const Index left = writer_.scalar(call.getLHS());
-    const Index right = writer_.scalar(call.getRHS());
+    const support::Index left = writer_.scalar(call.getLHS());
+    const support::Index right = writer_.scalar(call.getRHS());
     const int bits = writer_.bits_of(left);
     if (call.getBinaryOp() == llvm::Instruction::Mul) {
       const Op test = call.isSigned() ? Op::signed_multiply_overflows : Op::multiply_overflows;
       return {writer_.emit(Op::multiply, bits, {left, right}), writer_.emit(test, 1, {left, right})};
     }
     const bool adds = call.getBinaryOp() == llvm::Instruction::Add;
-    const Index value = writer_.emit(adds ? Op::add : Op::subtract, bits, {left, right});
+    const support::Index value = writer_.emit(adds ? Op::add : Op::subtract, bits, {left, right});
     const Op less = call.isSigned() ? Op::signed_less : Op::less;
-    const Index moved_back =
+    const support::Index moved_back =
         adds ? writer_.emit(less, 1, {value, left}) : writer_.emit(less, 1, {left, value});
     if (!call.isSigned()) return {value, moved_back};
-    const Index is_negative = writer_.emit(Op::signed_less, 1, {right, writer_.constant(bits, 0)});
+    const support::Index is_negative = writer_.emit(Op::signed_less, 1, {right, writer_.constant(bits, 0)});
     return {value, writer_.emit(Op::bit_xor, 1, {moved_back, is_negative})};
   }
 
   /// On x86-64 a `va_list` first counts the registers that are used up; elsewhere it is just a pointer.
   void start_variadic(const llvm::CallBase& call) {
-    Index list = writer_.scalar(call.getArgOperand(0));
+    support::Index list = writer_.scalar(call.getArgOperand(0));
     if (call.getModule()->getTargetTriple().starts_with("x86_64")) {
       writer_.emit(Op::store, 0, {list, writer_.constant(32, 48)});
       writer_.emit(Op::store, 0, {writer_.offset_by(list, 4), writer_.constant(32, 176)});
@@ -341,12 +345,14 @@ class FunctionLowering : public llvm::InstVisitor<FunctionLowering> {
     writer_.emit(Op::store, 0, {list, writer_.emit(Op::variadic_area, writer_.pointer_bits)});
   }
 
-  void call_library(const char* name, Index destination, Index source, Index length) {
-    const Index callee = writer_.address(writer_.unit.library_function(name));
+  void call_library(const char* name, support::Index destination, support::Index source,
+                    support::Index length) {
+    const support::Index callee = writer_.address(writer_.unit.library_function(name));
     writer_.emit(Op::call, 0, {callee, destination, source, writer_.resize(length, writer_.pointer_bits)});
   }
 
-  Index native(Native kind, const llvm::Instruction& instruction, llvm::ArrayRef<Index> operands) {
+  support::Index native(Native kind, const llvm::Instruction& instruction,
+                        llvm::ArrayRef<support::Index> operands) {
     const int bits = writer_.parts_of(instruction.getType()).front().bits;
     return writer_.emit(Op::native, bits, operands, static_cast<std::uint64_t>(kind));
   }
@@ -357,8 +363,8 @@ class FunctionLowering : public llvm::InstVisitor<FunctionLowering> {
     if (const auto* checked = llvm::dyn_cast<llvm::WithOverflowInst>(&call))
       return checked_arithmetic(*checked);
     if (const auto* extreme = llvm::dyn_cast<llvm::MinMaxIntrinsic>(&call)) {
-      const Index left = argument(0);
-      const Index right = argument(1);
+      const support::Index left = argument(0);
+      const support::Index right = argument(1);
       return {choose(compare(extreme->getPredicate(), left, right), left, right)};
     }
     if (llvm::isa<llvm::MemIntrinsic>(call)) {
@@ -369,9 +375,9 @@ class FunctionLowering : public llvm::InstVisitor<FunctionLowering> {
     }
     switch (call.getIntrinsicID()) {
       case llvm::Intrinsic::abs: {
-        const Index value = argument(0);
-        const Index zero = writer_.constant(writer_.bits_of(value), 0);
-        const Index negated = writer_.emit(Op::subtract, writer_.bits_of(value), {zero, value});
+        const support::Index value = argument(0);
+        const support::Index zero = writer_.constant(writer_.bits_of(value), 0);
+        const support::Index negated = writer_.emit(Op::subtract, writer_.bits_of(value), {zero, value});
         return {choose(writer_.emit(Op::signed_less, 1, {value, zero}), negated, value)};
       }
       case llvm::Intrinsic::ctlz:
@@ -415,13 +421,13 @@ class FunctionLowering : public llvm::InstVisitor<FunctionLowering> {
     if (kind == kinds.end() || !is_plain(instruction.getType()) ||
         !is_plain(instruction.getOperand(0)->getType()))
       return writer_.unknown(instruction.getType());
-    llvm::SmallVector<Index, 2> operands;
+    llvm::SmallVector<support::Index, 2> operands;
     for (const llvm::Value* operand : instruction.operands()) operands.push_back(writer_.scalar(operand));
     const auto* test = llvm::dyn_cast<llvm::FCmpInst>(&instruction);
     if (test == nullptr) return {native(kind->second, instruction, operands)};
     // The three low bits of a predicate say whether it holds for equal, for greater and for less.
-    Index holds = writer_.constant(1, 0);
-    const auto add_case = [&](unsigned bit, Native relation, Index left, Index right) {
+    support::Index holds = writer_.constant(1, 0);
+    const auto add_case = [&](unsigned bit, Native relation, support::Index left, support::Index right) {
       if ((test->getPredicate() & bit) != 0)
         holds = writer_.emit(Op::bit_or, 1, {holds, native(relation, instruction, {left, right})});
     };
@@ -435,8 +441,8 @@ class FunctionLowering : public llvm::InstVisitor<FunctionLowering> {
   PlaceNames& places_;
   code::Symbol& symbol_;
   SymbolWriter writer_;
-  llvm::DenseMap<const llvm::BasicBlock*, Index> blocks_;
-  llvm::DenseMap<const llvm::Loop*, Index> loops_;
+  llvm::DenseMap<const llvm::BasicBlock*, support::Index> blocks_;
+  llvm::DenseMap<const llvm::Loop*, support::Index> loops_;
   std::vector<const llvm::PHINode*> phis_;
 };
 

@@ -41,7 +41,7 @@ class OpeningText {
 };
 
 /// Empty unless the search can only end at one file.
-std::string resolve_include(const ScanRequest& request, const std::string& includer,
+std::string resolve_include(const extract::ScanRequest& request, const std::string& includer,
                             const std::string& include) {
   const std::string name = include.substr(1);
   std::error_code error;
@@ -64,7 +64,7 @@ std::string resolve_include(const ScanRequest& request, const std::string& inclu
 }  // namespace
 
 LeadingHeaders::Opening LeadingHeaders::read_opening(const std::string& file) {
-  const std::string bytes = read_file(file);
+  const std::string bytes = support::read_file(file);
   OpeningText text(bytes);
   Opening opening{fs::path(file).filename()};
   bool guarded = false;
@@ -84,7 +84,7 @@ LeadingHeaders::Opening LeadingHeaders::read_opening(const std::string& file) {
   return opening;
 }
 
-std::vector<LeadingHeader> LeadingHeaders::of(const ScanRequest& request) {
+std::vector<LeadingHeader> LeadingHeaders::of(const extract::ScanRequest& request) {
   std::vector<LeadingHeader> chain;
   std::string file = request.file;
   Opening opening = read_opening(file);

@@ -15,7 +15,7 @@ struct LeadingHeader {
 class LeadingHeaders {
  public:
   /// The file's first header, that header's first, and so on, as far as there can be no doubt about it.
-  std::vector<LeadingHeader> of(const ScanRequest& request);
+  std::vector<LeadingHeader> of(const extract::ScanRequest& request);
 
  private:
   struct Opening {

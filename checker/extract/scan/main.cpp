@@ -5,29 +5,29 @@
 #include "checker/extract/binary.hpp"
 #include "checker/extract/scan/file_scanner.hpp"
 
-namespace memcontract {
+namespace memcontract::scan {
 namespace {
 
 void serve(const char* scratch) {
   scan::FileScanner scanner(scratch);
-  while (const auto message = receive_message(STDIN_FILENO)) {
-    ScanReply reply;
+  while (const auto message = extract::receive_message(STDIN_FILENO)) {
+    extract::ScanReply reply;
     try {
-      reply = scanner.scan(from_binary<ScanRequest>(*message));
+      reply = scanner.scan(extract::from_binary<extract::ScanRequest>(*message));
     } catch (const std::runtime_error& error) {
       reply.failure = error.what();
     }
-    if (!send_message(STDIN_FILENO, to_binary(reply))) break;
+    if (!extract::send_message(STDIN_FILENO, extract::to_binary(reply))) break;
   }
 }
 
 }  // namespace
-}  // namespace memcontract
+}  // namespace memcontract::scan
 
 int main(int argc, char** argv) {
   if (argc != 2) return 2;
   try {
-    memcontract::serve(argv[1]);
+    memcontract::scan::serve(argv[1]);
   } catch (const std::exception&) {
     return 1;
   }

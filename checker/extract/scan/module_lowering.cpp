@@ -31,7 +31,7 @@ std::string pointee_of(clang::QualType type) {
 }
 
 /// The size of the first argument of the template that a pointer leads to; 0 if there is none.
-Index item_size_of(clang::QualType pointer) {
+support::Index item_size_of(clang::QualType pointer) {
   const auto* instance =
       llvm::dyn_cast_or_null<clang::ClassTemplateSpecializationDecl>(pointer->getPointeeCXXRecordDecl());
   const clang::QualType item =
@@ -145,7 +145,7 @@ class ModuleLowering {
       mark_new_size(*call, expressions, generated_.context, generated_.formulas);
   }
 
-  Index symbol_named(llvm::StringRef link_name) {
+  support::Index symbol_named(llvm::StringRef link_name) {
     // A name that an `asm` label gave begins with this character.
     link_name.consume_front("\1");
     const auto [entry, added] = indexes_.try_emplace(link_name, symbols_.size());
@@ -153,9 +153,9 @@ class ModuleLowering {
     return entry->second;
   }
 
-  Index symbol_of(const llvm::GlobalValue& global) {
+  support::Index symbol_of(const llvm::GlobalValue& global) {
     const std::size_t known = symbols_.size();
-    const Index index = symbol_named(global.getName());
+    const support::Index index = symbol_named(global.getName());
     if (index < known) return index;
     Symbol& symbol = symbols_[index];
     if (!global.getValueType()->isFunctionTy()) symbol.kind = code::SymbolKind::variable;
@@ -261,7 +261,7 @@ class ModuleLowering {
     if (!symbol.computed.empty()) return;
     symbol.link_name =
         "literal " +
-        llvm::utohexstr(Hasher().add(symbol.bytes).add(symbol.size).add(symbol.omitted).digest());
+        llvm::utohexstr(support::Hasher().add(symbol.bytes).add(symbol.size).add(symbol.omitted).digest());
     symbol.linkage = Linkage::weak;
   }
 
@@ -303,7 +303,7 @@ class ModuleLowering {
               .name = name,
               .refusal = refused.reason,
               .refusal_line = refused.line,
-              .omitted = digest_of(generated_.files.text(refused.range))};
+              .omitted = support::digest_of(generated_.files.text(refused.range))};
     describe_function(function, symbol);
     SymbolWriter writer(unit_, symbol);
     writer.line = refused.line;
@@ -321,7 +321,7 @@ class ModuleLowering {
   Simplifier simplifier_;
   UnitTables unit_;
   std::deque<Symbol> symbols_;
-  llvm::StringMap<Index> indexes_;
+  llvm::StringMap<support::Index> indexes_;
   llvm::StringMap<const clang::VarDecl*> static_locals_;
   std::vector<llvm::GlobalVariable*> literals_;  ///< those that some code refers to
 };

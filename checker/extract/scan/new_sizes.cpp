@@ -40,7 +40,7 @@ class NewMarker {
   }
 
  private:
-  llvm::Value* marker(llvm::IRBuilder<>& builder, Index formula) const {
+  llvm::Value* marker(llvm::IRBuilder<>& builder, support::Index formula) const {
     llvm::Type* number =
         context_.getIntWidth(context_.UnsignedLongTy) == 64 ? builder.getInt64Ty() : builder.getInt32Ty();
     const llvm::FunctionCallee function =
@@ -95,7 +95,7 @@ class NewMarker {
   const clang::ASTContext& context_;
   SizeFormulas& formulas_;
   std::uint64_t each_;
-  Index each_formula_ = 0;
+  support::Index each_formula_ = 0;
 };
 
 }  // namespace

@@ -27,7 +27,7 @@ PlaceNames::PlaceNames(const clang::ASTContext& context, const llvm::Module& mod
       label_kind_(module.getMDKindID("memcontract.place")),
       places_(places) {}
 
-Index PlaceNames::add(const code::Place& place) {
+support::Index PlaceNames::add(const code::Place& place) {
   const auto [entry, added] = known_.try_emplace(place, places_.size());
   if (added) places_.push_back(place);
   return entry->second;
@@ -51,22 +51,23 @@ std::optional<code::Place> PlaceNames::field_at(clang::QualType type, std::uint6
   if (found == nullptr) return std::nullopt;
   auto place = field_at(found->getType(), offset - start);
   if (!place)
-    return code::Place{owner_name(*record) + '.' + found->getNameAsString(), static_cast<Index>(start)};
+    return code::Place{owner_name(*record) + '.' + found->getNameAsString(),
+                       static_cast<support::Index>(start)};
   if (found->isAnonymousStructOrUnion()) place->offset += start;
   return place;
 }
 
-Index PlaceNames::virtual_slot(std::int64_t slot) {
+support::Index PlaceNames::virtual_slot(std::int64_t slot) {
   return add({"virtual function " + std::to_string(slot)});
 }
 
-Index PlaceNames::in_variable(const llvm::GlobalVariable& variable, std::uint64_t offset) {
+support::Index PlaceNames::in_variable(const llvm::GlobalVariable& variable, std::uint64_t offset) {
   const clang::VarDecl* declaration = variables_.lookup(&variable);
   if (declaration == nullptr) return 0;
   return add(field_at(declaration->getType(), offset).value_or(code::Place{qualified_name(*declaration)}));
 }
 
-Index PlaceNames::of_address(const llvm::Value* address) {
+support::Index PlaceNames::of_address(const llvm::Value* address) {
   std::uint64_t offset = 0;
   while (const auto* step = llvm::dyn_cast<llvm::GEPOperator>(address)) {
     llvm::APInt distance(layout_.getIndexTypeSizeInBits(step->getType()), 0);
@@ -91,14 +92,14 @@ void PlaceNames::label(llvm::Function& function) {
   llvm::LLVMContext& context = function.getContext();
   for (llvm::Instruction& instruction : llvm::instructions(function)) {
     const llvm::Value* address = llvm::getLoadStorePointerOperand(&instruction);
-    const Index place = address != nullptr ? of_address(address) : 0;
+    const support::Index place = address != nullptr ? of_address(address) : 0;
     if (place == 0) continue;
     auto* number = llvm::ConstantInt::get(llvm::Type::getInt32Ty(context), place);
     instruction.setMetadata(label_kind_, llvm::MDNode::get(context, llvm::ConstantAsMetadata::get(number)));
   }
 }
 
-Index PlaceNames::of_access(const llvm::Instruction& access) {
+support::Index PlaceNames::of_access(const llvm::Instruction& access) {
   const llvm::MDNode* label = access.getMetadata(label_kind_);
   if (label == nullptr) return of_address(llvm::getLoadStorePointerOperand(&access));
   return llvm::mdconst::extract<llvm::ConstantInt>(label->getOperand(0))->getZExtValue();

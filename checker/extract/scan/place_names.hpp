@@ -24,22 +24,22 @@ class PlaceNames {
   /// Writes the places onto the function's loads and stores, before the optimiser folds their addresses.
   void label(llvm::Function& function);
   /// The place of a load or a store.
-  Index of_access(const llvm::Instruction& access);
+  support::Index of_access(const llvm::Instruction& access);
   /// The place at an offset in a variable's initial value.
-  Index in_variable(const llvm::GlobalVariable& variable, std::uint64_t offset);
-  Index virtual_slot(std::int64_t slot);
+  support::Index in_variable(const llvm::GlobalVariable& variable, std::uint64_t offset);
+  support::Index virtual_slot(std::int64_t slot);
 
  private:
-  Index of_address(const llvm::Value* address);
+  support::Index of_address(const llvm::Value* address);
   [[nodiscard]] std::optional<code::Place> field_at(clang::QualType type, std::uint64_t offset) const;
-  Index add(const code::Place& place);
+  support::Index add(const code::Place& place);
 
   const clang::ASTContext& context_;
   const llvm::DataLayout& layout_;
   unsigned label_kind_;
   std::vector<code::Place>& places_;
-  std::map<code::Place, Index> known_;
-  llvm::DenseMap<std::pair<const llvm::Type*, std::uint64_t>, Index> known_fields_;
+  std::map<code::Place, support::Index> known_;
+  llvm::DenseMap<std::pair<const llvm::Type*, std::uint64_t>, support::Index> known_fields_;
   llvm::DenseMap<const llvm::Type*, const clang::RecordDecl*> records_;
   llvm::DenseMap<const llvm::Value*, const clang::VarDecl*> variables_;
 };

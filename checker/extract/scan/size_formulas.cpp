@@ -141,18 +141,18 @@ int SizeFormulas::bits_of(clang::QualType type) const {
   return static_cast<int>(std::min(context_.getIntWidth(type), 64U));
 }
 
-Index SizeFormulas::add(Op op, int bits, std::vector<Index> operands, std::uint64_t value) {
+support::Index SizeFormulas::add(Op op, int bits, std::vector<support::Index> operands, std::uint64_t value) {
   steps_.push_back({.op = op, .bits = bits, .value = value, .operands = std::move(operands)});
   return steps_.size() - 1;
 }
 
-Index SizeFormulas::resize(Index step, int bits, bool is_signed) {
+support::Index SizeFormulas::resize(support::Index step, int bits, bool is_signed) {
   const int from = steps_[step].bits;
   if (from == bits) return step;
   return add(from > bits ? Op::truncate : is_signed ? Op::sign_extend : Op::zero_extend, bits, {step});
 }
 
-Index SizeFormulas::add_type_size(const clang::RecordDecl& record, code::TypeSize size) {
+support::Index SizeFormulas::add_type_size(const clang::RecordDecl& record, code::TypeSize size) {
   const SourcePlace declared = files_.place(record.getLocation());
   size.type = {.name = qualified_name(record),
                .file = declared.path->name,
@@ -168,18 +168,18 @@ Index SizeFormulas::add_type_size(const clang::RecordDecl& record, code::TypeSiz
   return entry->second;
 }
 
-std::optional<Index> SizeFormulas::of_type(clang::QualType type, SizedBy sized_by) {
+std::optional<support::Index> SizeFormulas::of_type(clang::QualType type, SizedBy sized_by) {
   const clang::RecordDecl* record = sized_record(type);
   if (record == nullptr || type.getNonReferenceType()->isIncompleteType()) return std::nullopt;
   const Bytes each = context_.getTypeSizeInChars(context_.getRecordType(record)).getQuantity();
   const Bytes whole = context_.getTypeSizeInChars(type.getNonReferenceType()).getQuantity();
-  const Index one = add_type_size(*record, {.value = each, .sized_by = sized_by});
+  const support::Index one = add_type_size(*record, {.value = each, .sized_by = sized_by});
   if (whole == each) return one;
   const int bits = steps_[one].bits;
   return add(Op::multiply, bits, {one, add(Op::constant, bits, {}, whole / each)});
 }
 
-std::optional<Index> SizeFormulas::of_element(const clang::FieldDecl& array) {
+std::optional<support::Index> SizeFormulas::of_element(const clang::FieldDecl& array) {
   const clang::QualType element = context_.getAsArrayType(array.getType())->getElementType();
   if (!element->isScalarType() || !is_tail(array)) return of_type(element);
   return add_type_size(*array.getParent(), {.member = array.getName().str(),
@@ -187,11 +187,11 @@ std::optional<Index> SizeFormulas::of_element(const clang::FieldDecl& array) {
                                             .sized_by = SizedBy::element});
 }
 
-Index SizeFormulas::of_cookie(clang::QualType type, Bytes bytes) {
+support::Index SizeFormulas::of_cookie(clang::QualType type, Bytes bytes) {
   return add_type_size(*sized_record(type), {.value = bytes, .sized_by = SizedBy::cookie});
 }
 
-std::optional<Index> SizeFormulas::of_macro_value(const clang::Expr& value, clang::QualType type) {
+std::optional<support::Index> SizeFormulas::of_macro_value(const clang::Expr& value, clang::QualType type) {
   const auto number = value_of(value);
   if (!number) return std::nullopt;
   const clang::Expr* chosen = value.IgnoreParenImpCasts();
@@ -206,7 +206,7 @@ std::optional<Index> SizeFormulas::of_macro_value(const clang::Expr& value, clan
   return step ? std::optional(resize(*step, bits_of(value.getType()), false)) : std::nullopt;
 }
 
-std::optional<Index> SizeFormulas::of_expression(const clang::Expr& expression) {
+std::optional<support::Index> SizeFormulas::of_expression(const clang::Expr& expression) {
   const bool is_integer = expression.isPRValue() && !expression.getType().isNull() &&
                           expression.getType()->isIntegralOrEnumerationType() &&
                           context_.getIntWidth(expression.getType()) <= 64;
@@ -215,19 +215,19 @@ std::optional<Index> SizeFormulas::of_expression(const clang::Expr& expression) 
 }
 
 /// The expression is constant. Any part of it that has no formula becomes clang's number.
-Index SizeFormulas::translate(const clang::Expr& expression) {
+support::Index SizeFormulas::translate(const clang::Expr& expression) {
   if (const auto known = translated_.find(&expression); known != translated_.end()) return known->second;
   const bool is_integer = expression.getType()->isIntegralOrEnumerationType();
   const int bits = is_integer ? bits_of(expression.getType()) : 64;
   const auto formula = is_integer && mentions_record(expression) ? translate_known(expression) : std::nullopt;
-  const Index step =
+  const support::Index step =
       formula ? resize(*formula, bits, false) : add(Op::constant, bits, {}, value_of(expression).value_or(0));
   return translated_[&expression] = step;
 }
 
-std::optional<Index> SizeFormulas::translate_known(const clang::Expr& expression) {
+std::optional<support::Index> SizeFormulas::translate_known(const clang::Expr& expression) {
   const int bits = bits_of(expression.getType());
-  const auto converted = [&](const clang::Expr& inner) -> std::optional<Index> {
+  const auto converted = [&](const clang::Expr& inner) -> std::optional<support::Index> {
     if (!inner.getType()->isIntegralOrEnumerationType() || !value_of(inner)) return std::nullopt;
     return resize(translate(inner), bits, inner.getType()->isSignedIntegerOrEnumerationType());
   };
@@ -259,34 +259,35 @@ std::optional<Index> SizeFormulas::translate_known(const clang::Expr& expression
   return unary->getOpcode() == clang::UO_LNot ? std::nullopt : operand;
 }
 
-std::optional<Index> SizeFormulas::translate_binary(const clang::BinaryOperator& binary) {
+std::optional<support::Index> SizeFormulas::translate_binary(const clang::BinaryOperator& binary) {
   const clang::BinaryOperatorKind kind = binary.getOpcode();
   const auto op = binary_op(kind, binary.getLHS()->getType()->isSignedIntegerOrEnumerationType());
   if (!op || !value_of(*binary.getLHS()) || !value_of(*binary.getRHS())) return std::nullopt;
-  Index left = translate(*binary.getLHS());
-  Index right = resize(translate(*binary.getRHS()), steps_[left].bits, false);
+  support::Index left = translate(*binary.getLHS());
+  support::Index right = resize(translate(*binary.getRHS()), steps_[left].bits, false);
   if (!binary.isComparisonOp()) return add(*op, steps_[left].bits, {left, right});
   if (kind == clang::BO_GT || kind == clang::BO_LE) std::swap(left, right);
-  const Index test = add(*op, 1, {left, right});
+  const support::Index test = add(*op, 1, {left, right});
   const bool is_negated = kind == clang::BO_NE || kind == clang::BO_LE || kind == clang::BO_GE;
   return is_negated ? add(Op::bit_xor, 1, {test, add(Op::constant, 1, {}, 1)}) : test;
 }
 
-std::optional<Index> SizeFormulas::translate_conditional(const clang::ConditionalOperator& conditional) {
+std::optional<support::Index> SizeFormulas::translate_conditional(
+    const clang::ConditionalOperator& conditional) {
   if (const clang::QualType type = macro_type(conditional); !type.isNull())
     return of_macro_value(*conditional.getFalseExpr(), type);
   const auto holds = value_of(*conditional.getCond());
   if (!holds) return std::nullopt;
   if (!value_of(*conditional.getTrueExpr()) || !value_of(*conditional.getFalseExpr()))
     return translate(*(*holds != 0 ? conditional.getTrueExpr() : conditional.getFalseExpr()));
-  const Index test = translate(*conditional.getCond());
-  const Index fails = add(Op::equal, 1, {test, add(Op::constant, steps_[test].bits, {})});
+  const support::Index test = translate(*conditional.getCond());
+  const support::Index fails = add(Op::equal, 1, {test, add(Op::constant, steps_[test].bits, {})});
   return add(Op::select, bits_of(conditional.getType()),
              {fails, translate(*conditional.getFalseExpr()), translate(*conditional.getTrueExpr())});
 }
 
 /// A member of an anonymous struct or union counts as a member of the record around it.
-Index SizeFormulas::member_offset(const clang::FieldDecl& field) {
+support::Index SizeFormulas::member_offset(const clang::FieldDecl& field) {
   std::uint64_t offset_bits = context_.getFieldOffset(&field);
   const clang::RecordDecl* record = field.getParent();
   while (record->isAnonymousStructOrUnion()) {
@@ -301,21 +302,21 @@ Index SizeFormulas::member_offset(const clang::FieldDecl& field) {
                        {.member = field.getName().str(), .value = static_cast<Bytes>(offset_bits / 8)});
 }
 
-std::optional<Index> SizeFormulas::translate_offset(const clang::OffsetOfExpr& offset) {
+std::optional<support::Index> SizeFormulas::translate_offset(const clang::OffsetOfExpr& offset) {
   const int bits = bits_of(offset.getType());
-  Index sum = add(Op::constant, bits, {});
+  support::Index sum = add(Op::constant, bits, {});
   auto rest = static_cast<Bytes>(value_of(offset).value_or(0));
   for (unsigned i = 0; i < offset.getNumComponents(); ++i) {
     const clang::OffsetOfNode& part = offset.getComponent(i);
     if (part.getKind() != clang::OffsetOfNode::Field || part.getField()->isAnonymousStructOrUnion()) continue;
-    const Index member = member_offset(*part.getField());
+    const support::Index member = member_offset(*part.getField());
     rest -= sizes_[steps_[member].value].value;
     sum = add(Op::add, bits, {sum, member});
   }
   return add(Op::add, bits, {sum, add(Op::constant, bits, {}, rest)});
 }
 
-std::optional<Index> SizeFormulas::translate_member_address(const clang::Expr& address) {
+std::optional<support::Index> SizeFormulas::translate_member_address(const clang::Expr& address) {
   const clang::MemberExpr* member = member_of_null(address, context_);
   const auto* field = member != nullptr ? llvm::dyn_cast<clang::FieldDecl>(member->getMemberDecl()) : nullptr;
   return field != nullptr ? std::optional(member_offset(*field)) : std::nullopt;

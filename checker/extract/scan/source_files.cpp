@@ -23,11 +23,11 @@ std::string own_name(const clang::NamedDecl& declaration) {
 
 }  // namespace
 
-const SourcePath& SourceFiles::path(clang::SourceLocation location) {
-  static const SourcePath built_in{"", true};
+const extract::SourcePath& SourceFiles::path(clang::SourceLocation location) {
+  static const extract::SourcePath built_in{"", true};
   const clang::FileID file = sources_.getFileID(sources_.getExpansionLoc(location));
   if (file.isInvalid()) return built_in;
-  const SourcePath*& path = names_[file];
+  const extract::SourcePath*& path = names_[file];
   if (path == nullptr) {
     const auto entry = sources_.getFileEntryRefForID(file);
     path = entry ? &paths_.find(folder_, entry->getName().str()) : &built_in;

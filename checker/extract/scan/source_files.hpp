@@ -11,19 +11,19 @@
 namespace memcontract::scan {
 
 struct SourcePlace {
-  const SourcePath* path = nullptr;
+  const extract::SourcePath* path = nullptr;
   unsigned line = 0;
 };
 
 /// The files of one translation unit.
 class SourceFiles {
  public:
-  SourceFiles(const clang::SourceManager& sources, std::string folder, SourcePaths& paths)
+  SourceFiles(const clang::SourceManager& sources, std::string folder, extract::SourcePaths& paths)
       : sources_(sources), folder_(std::move(folder)), paths_(paths) {}
 
   /// Inside a macro, where it was used.
   SourcePlace place(clang::SourceLocation location);
-  const SourcePath& path(clang::SourceLocation location);
+  const extract::SourcePath& path(clang::SourceLocation location);
   [[nodiscard]] bool is_main(clang::SourceLocation location) const;
   /// The text of a range; of one inside a macro, the text that uses the macro.
   [[nodiscard]] std::string_view text(clang::SourceRange range) const;
@@ -34,8 +34,8 @@ class SourceFiles {
  private:
   const clang::SourceManager& sources_;
   std::string folder_;
-  SourcePaths& paths_;
-  llvm::DenseMap<clang::FileID, const SourcePath*> names_;
+  extract::SourcePaths& paths_;
+  llvm::DenseMap<clang::FileID, const extract::SourcePath*> names_;
 };
 
 /// With its namespaces and classes; empty for a record that has neither tag nor typedef.

@@ -8,9 +8,9 @@
 namespace memcontract::scan {
 namespace {
 
-constexpr Index leading_mark = Index{1} << 31;
+constexpr support::Index leading_mark = support::Index{1} << 31;
 
-bool is_leading(Index value) {
+bool is_leading(support::Index value) {
   return (value & leading_mark) != 0;
 }
 
@@ -36,7 +36,7 @@ std::optional<code::Op> integer_op(unsigned opcode) {
 
 }  // namespace
 
-Index SymbolWriter::emit(code::Instruction instruction, llvm::ArrayRef<Index> operands) {
+support::Index SymbolWriter::emit(code::Instruction instruction, llvm::ArrayRef<support::Index> operands) {
   using code::Op;
   const bool is_pure = code::is_arithmetic(instruction.op) || instruction.op == Op::select;
   const bool leads =
@@ -47,44 +47,45 @@ Index SymbolWriter::emit(code::Instruction instruction, llvm::ArrayRef<Index> op
   symbol_.operand_list.insert(symbol_.operand_list.end(), operands.begin(), operands.end());
   std::vector<code::Instruction>& list = leads ? leading_ : executed_;
   list.push_back(instruction);
-  return static_cast<Index>(list.size() - 1) | (leads ? leading_mark : 0);
+  return static_cast<support::Index>(list.size() - 1) | (leads ? leading_mark : 0);
 }
 
-Index SymbolWriter::emit(code::Op op, int bits, llvm::ArrayRef<Index> operands, std::uint64_t value) {
+support::Index SymbolWriter::emit(code::Op op, int bits, llvm::ArrayRef<support::Index> operands,
+                                  std::uint64_t value) {
   const code::Instruction instruction{.op = op, .bits = static_cast<std::uint8_t>(bits), .value = value};
   if (op > code::Op::undefined) return emit(instruction, operands);
   const auto [entry, added] = leaves_.try_emplace({op, bits, value});
   return added ? entry->second = emit(instruction) : entry->second;
 }
 
-Index SymbolWriter::constant(int bits, std::uint64_t value) {
+support::Index SymbolWriter::constant(int bits, std::uint64_t value) {
   return emit(code::Op::constant, bits, {}, value & llvm::maskTrailingOnes<std::uint64_t>(bits));
 }
 
-Index SymbolWriter::address(Index symbol) {
+support::Index SymbolWriter::address(support::Index symbol) {
   return emit(code::Op::address, pointer_bits, {}, symbol);
 }
 
-Index SymbolWriter::formula(Index step) {
+support::Index SymbolWriter::formula(support::Index step) {
   if (const auto known = formulas_.find(step); known != formulas_.end()) return known->second;
   const FormulaStep& own = unit.formulas.step(step);
-  llvm::SmallVector<Index, 3> operands;
-  for (const Index operand : own.operands) operands.push_back(formula(operand));
-  const Index value = own.op == code::Op::constant ? constant(own.bits, own.value)
-                                                   : emit(own.op, own.bits, operands, own.value);
+  llvm::SmallVector<support::Index, 3> operands;
+  for (const support::Index operand : own.operands) operands.push_back(formula(operand));
+  const support::Index value = own.op == code::Op::constant ? constant(own.bits, own.value)
+                                                            : emit(own.op, own.bits, operands, own.value);
   return formulas_[step] = value;
 }
 
-int SymbolWriter::bits_of(Index value) const {
+int SymbolWriter::bits_of(support::Index value) const {
   return (is_leading(value) ? leading_[value & ~leading_mark] : executed_[value]).bits;
 }
 
-Index SymbolWriter::resize(Index value, int bits, bool is_signed) {
+support::Index SymbolWriter::resize(support::Index value, int bits, bool is_signed) {
   using code::Op;
   if (bits_of(value) == bits) return value;
   // A marker is 64 bits wide, whatever it stands for.
   if (is_leading(value) && leading_[value & ~leading_mark].op == Op::zero_extend) {
-    const Index narrow = symbol_.operand_list[leading_[value & ~leading_mark].first_operand];
+    const support::Index narrow = symbol_.operand_list[leading_[value & ~leading_mark].first_operand];
     if (bits_of(narrow) == bits) return narrow;
   }
   return emit(bits_of(value) > bits ? Op::truncate
@@ -93,12 +94,12 @@ Index SymbolWriter::resize(Index value, int bits, bool is_signed) {
               bits, {value});
 }
 
-Index SymbolWriter::offset_by(Index address, std::uint64_t bytes) {
+support::Index SymbolWriter::offset_by(support::Index address, std::uint64_t bytes) {
   if (bytes == 0) return address;
   return emit(code::Op::add, bits_of(address), {address, constant(bits_of(address), bytes)});
 }
 
-Index SymbolWriter::negate(Index condition) {
+support::Index SymbolWriter::negate(support::Index condition) {
   return emit(code::Op::bit_xor, 1, {condition, constant(1, 1)});
 }
 
@@ -140,7 +141,7 @@ Scalars SymbolWriter::scalars(const llvm::Value* value) {
   return values_[value] = made;
 }
 
-Index SymbolWriter::scalar(const llvm::Value* value) {
+support::Index SymbolWriter::scalar(const llvm::Value* value) {
   const Scalars all = scalars(value);
   return all.empty() ? constant(1, 0) : all.front();
 }
@@ -171,15 +172,15 @@ Scalars SymbolWriter::translate_constant(const llvm::Constant& value) {
   return computed ? Scalars{*computed} : unknown(type, code::Op::undefined);
 }
 
-Index SymbolWriter::element_address(const llvm::GEPOperator& step) {
-  Index address = scalar(step.getPointerOperand());
+support::Index SymbolWriter::element_address(const llvm::GEPOperator& step) {
+  support::Index address = scalar(step.getPointerOperand());
   const int bits = bits_of(address);
   llvm::MapVector<llvm::Value*, llvm::APInt> indexes;
   const unsigned index_bits = unit.layout.getIndexTypeSizeInBits(step.getType());
   llvm::APInt offset(index_bits, 0);
   if (!step.collectOffset(unit.layout, index_bits, indexes, offset)) return emit(code::Op::undefined, bits);
   for (const auto& [index, stride] : indexes) {
-    Index distance = resize(scalar(index), bits, /*is_signed=*/true);
+    support::Index distance = resize(scalar(index), bits, /*is_signed=*/true);
     if (!stride.isOne())
       distance = emit(code::Op::multiply, bits, {distance, constant(bits, stride.getZExtValue())});
     address = emit(code::Op::add, bits, {address, distance});
@@ -195,7 +196,7 @@ Index SymbolWriter::element_address(const llvm::GEPOperator& step) {
   return emit(code::Op::add, bits, {address, emit(code::Op::layout_offset, bits, {}, offset.getZExtValue())});
 }
 
-std::optional<Index> SymbolWriter::compute(const llvm::Operator& operation) {
+std::optional<support::Index> SymbolWriter::compute(const llvm::Operator& operation) {
   const auto fits = [&](llvm::Type* type) {
     return type->isSingleValueType() && !type->isVectorTy() && unit.layout.getTypeSizeInBits(type) <= 64;
   };
@@ -218,25 +219,25 @@ std::optional<Index> SymbolWriter::compute(const llvm::Operator& operation) {
     default:
       const auto op = integer_op(operation.getOpcode());
       if (!op) return std::nullopt;
-      const Index left = scalar(operation.getOperand(0));
+      const support::Index left = scalar(operation.getOperand(0));
       return emit(*op, bits, {left, scalar(operation.getOperand(1))});
   }
 }
 
-void SymbolWriter::set_operand(Index instruction, Index position, Index value) {
+void SymbolWriter::set_operand(support::Index instruction, support::Index position, support::Index value) {
   symbol_.operand_list[executed_[instruction].first_operand + position] = value;
 }
 
-Index SymbolWriter::final_index(Index value) const {
-  return is_leading(value) ? value & ~leading_mark : value + static_cast<Index>(leading_.size());
+support::Index SymbolWriter::final_index(support::Index value) const {
+  return is_leading(value) ? value & ~leading_mark : value + static_cast<support::Index>(leading_.size());
 }
 
 void SymbolWriter::finish() {
   symbol_.instructions = leading_;
   symbol_.instructions.insert(symbol_.instructions.end(), executed_.begin(), executed_.end());
   for (const code::Instruction& instruction : symbol_.instructions) {
-    for (Index position = 0; position < instruction.operand_count; ++position) {
-      Index& operand = symbol_.operand_list[instruction.first_operand + position];
+    for (support::Index position = 0; position < instruction.operand_count; ++position) {
+      support::Index& operand = symbol_.operand_list[instruction.first_operand + position];
       if (!code::is_block_operand(instruction.op, position)) operand = final_index(operand);
     }
   }

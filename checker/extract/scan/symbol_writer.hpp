@@ -14,7 +14,7 @@
 namespace memcontract::scan {
 
 /// The scalars of one LLVM value: one, or all those of an aggregate.
-using Scalars = llvm::SmallVector<Index, 1>;
+using Scalars = llvm::SmallVector<support::Index, 1>;
 
 /// A scalar inside a type.
 struct ScalarPart {
@@ -28,8 +28,8 @@ struct UnitTables {
   const llvm::DataLayout& layout;
   const SizeFormulas& formulas;
   /// The index of a global, or of a library function of that name, among the file's symbols.
-  std::function<Index(const llvm::GlobalValue&)> symbol_of;
-  std::function<Index(const char*)> library_function;
+  std::function<support::Index(const llvm::GlobalValue&)> symbol_of;
+  std::function<support::Index(const char*)> library_function;
 };
 
 class SymbolWriter {
@@ -38,47 +38,48 @@ class SymbolWriter {
       : unit(unit), pointer_bits(static_cast<int>(unit.layout.getPointerSizeInBits())), symbol_(symbol) {}
 
   /// Arithmetic on values that need no execution needs none itself.
-  Index emit(code::Instruction instruction, llvm::ArrayRef<Index> operands = {});
-  Index emit(code::Op op, int bits, llvm::ArrayRef<Index> operands = {}, std::uint64_t value = 0);
-  Index constant(int bits, std::uint64_t value);
-  Index address(Index symbol);
-  Index formula(Index step);
-  Index resize(Index value, int bits, bool is_signed = false);
-  Index offset_by(Index address, std::uint64_t bytes);
-  Index negate(Index condition);
+  support::Index emit(code::Instruction instruction, llvm::ArrayRef<support::Index> operands = {});
+  support::Index emit(code::Op op, int bits, llvm::ArrayRef<support::Index> operands = {},
+                      std::uint64_t value = 0);
+  support::Index constant(int bits, std::uint64_t value);
+  support::Index address(support::Index symbol);
+  support::Index formula(support::Index step);
+  support::Index resize(support::Index value, int bits, bool is_signed = false);
+  support::Index offset_by(support::Index address, std::uint64_t bytes);
+  support::Index negate(support::Index condition);
 
   Scalars scalars(const llvm::Value* value);
-  Index scalar(const llvm::Value* value);
+  support::Index scalar(const llvm::Value* value);
   void define(const llvm::Value* value, Scalars scalars) { values_[value] = std::move(scalars); }
   [[nodiscard]] llvm::SmallVector<ScalarPart, 1> parts_of(llvm::Type* type) const;
   /// Arithmetic, casts and address arithmetic, of an instruction or of a constant expression.
-  std::optional<Index> compute(const llvm::Operator& operation);
+  std::optional<support::Index> compute(const llvm::Operator& operation);
   Scalars unknown(llvm::Type* type, code::Op op = code::Op::opaque);
 
-  [[nodiscard]] int bits_of(Index value) const;
-  [[nodiscard]] Index executed_count() const { return executed_.size(); }
+  [[nodiscard]] int bits_of(support::Index value) const;
+  [[nodiscard]] support::Index executed_count() const { return executed_.size(); }
   /// Replaces an operand, for a phi whose values come later.
-  void set_operand(Index instruction, Index position, Index value);
+  void set_operand(support::Index instruction, support::Index position, support::Index value);
 
   /// Afterwards final_index() gives the place in the symbol of any number that was handed out.
   void finish();
-  [[nodiscard]] Index final_index(Index value) const;
+  [[nodiscard]] support::Index final_index(support::Index value) const;
 
   const UnitTables& unit;
   const int pointer_bits;
-  Index line = 0;  ///< of the instructions that are emitted next
+  support::Index line = 0;  ///< of the instructions that are emitted next
 
  private:
   Scalars translate_constant(const llvm::Constant& value);
-  Index element_address(const llvm::GEPOperator& step);
+  support::Index element_address(const llvm::GEPOperator& step);
   void add_parts(llvm::Type* type, std::uint64_t offset, llvm::SmallVector<ScalarPart, 1>& parts) const;
 
   code::Symbol& symbol_;
   std::vector<code::Instruction> leading_;
   std::vector<code::Instruction> executed_;
   llvm::DenseMap<const llvm::Value*, Scalars> values_;
-  std::map<std::tuple<code::Op, int, std::uint64_t>, Index> leaves_;
-  llvm::DenseMap<Index, Index> formulas_;
+  std::map<std::tuple<code::Op, int, std::uint64_t>, support::Index> leaves_;
+  llvm::DenseMap<support::Index, support::Index> formulas_;
 };
 
 }  // namespace memcontract::scan

@@ -40,8 +40,8 @@ std::vector<std::string> called_names(const std::string& text, clang::ASTContext
 
 }  // namespace
 
-UnitReader::UnitReader(clang::CompilerInstance& compiler, const ScanRequest& request, SourcePaths& paths,
-                       Complaints& complaints, ScanReply& reply)
+UnitReader::UnitReader(clang::CompilerInstance& compiler, const extract::ScanRequest& request,
+                       extract::SourcePaths& paths, Complaints& complaints, extract::ScanReply& reply)
     : compiler_(compiler),
       request_(request),
       complaints_(complaints),
@@ -113,7 +113,7 @@ void UnitReader::refuse(clang::FunctionDecl& function, clang::SourceLocation loc
   const bool takes_size = files_.text(range).find("sizeof") != std::string_view::npos ||
                           std::ranges::any_of(refused_.back().called, may_take_size);
   if (takes_size && !reply_.scan.unread)
-    reply_.scan.unread = Problem{place.path->name, static_cast<int>(place.line), reason};
+    reply_.scan.unread = model::Problem{place.path->name, static_cast<int>(place.line), reason};
 }
 
 void UnitReader::refuse_around(const Complaint& error) {
@@ -126,7 +126,7 @@ void UnitReader::refuse_around(const Complaint& error) {
   const SourcePlace place = files_.place(error.location);
   const bool hides_more = error.kind == Complaint::Kind::fatal || (!is_in_function && !place.path->system);
   if (hides_more && !reply_.scan.unread)
-    reply_.scan.unread = Problem{place.path->name, static_cast<int>(place.line), error.text};
+    reply_.scan.unread = model::Problem{place.path->name, static_cast<int>(place.line), error.text};
 }
 
 void UnitReader::read_complaints() {

@@ -15,8 +15,8 @@ namespace memcontract::scan {
 
 class UnitReader : public clang::ASTConsumer {
  public:
-  UnitReader(clang::CompilerInstance& compiler, const ScanRequest& request, SourcePaths& paths,
-             Complaints& complaints, ScanReply& reply);
+  UnitReader(clang::CompilerInstance& compiler, const extract::ScanRequest& request,
+             extract::SourcePaths& paths, Complaints& complaints, extract::ScanReply& reply);
 
   bool HandleTopLevelDecl(clang::DeclGroupRef declarations) override;
   void HandleInlineFunctionDefinition(clang::FunctionDecl* function) override;
@@ -35,9 +35,9 @@ class UnitReader : public clang::ASTConsumer {
   void read_code(clang::ASTContext& context);
 
   clang::CompilerInstance& compiler_;
-  const ScanRequest& request_;
+  const extract::ScanRequest& request_;
   Complaints& complaints_;
-  ScanReply& reply_;
+  extract::ScanReply& reply_;
   SourceFiles files_;
   Fingerprints fingerprints_;
   std::vector<std::function<void(clang::ASTConsumer&)>> calls_;  ///< for the code generator

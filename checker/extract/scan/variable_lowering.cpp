@@ -26,7 +26,8 @@ class VariableLowering {
       symbol_.computed.push_back(
           {.offset = offset, .instruction = writer_.final_index(part.first), .place = part.second});
     symbol_.bytes.erase(symbol_.bytes.find_last_not_of('\0') + 1);
-    if (symbol_.bytes.size() > most_kept_bytes) symbol_.omitted = digest_of(std::exchange(symbol_.bytes, {}));
+    if (symbol_.bytes.size() > most_kept_bytes)
+      symbol_.omitted = support::digest_of(std::exchange(symbol_.bytes, {}));
   }
 
  private:
@@ -99,7 +100,8 @@ class VariableLowering {
   PlaceNames& places_;
   code::Symbol& symbol_;
   SymbolWriter writer_;
-  std::map<Index, std::pair<Index, Index>> computed_;  ///< by offset, each value and its place
+  std::map<support::Index, std::pair<support::Index, support::Index>>
+      computed_;  ///< by offset, each value and its place
 };
 
 }  // namespace

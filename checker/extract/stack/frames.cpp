@@ -3,7 +3,7 @@
 #include <charconv>
 #include <unordered_map>
 
-namespace memcontract {
+namespace memcontract::extract {
 namespace {
 
 /// What lies between the first `open` and the last `close`. GCC escapes nothing inside its quotes.
@@ -36,14 +36,14 @@ class CallGraphParser {
   Frames result;
 
  private:
-  Index name(std::string_view text) {
+  support::Index name(std::string_view text) {
     const auto [entry, added] = names_.try_emplace(text, result.names.size());
     if (added) result.names.emplace_back(text);
     return entry->second;
   }
 
   /// Reads "file:line:column".
-  void read_place(std::string_view place, Index& file, Index& line) {
+  void read_place(std::string_view place, support::Index& file, support::Index& line) {
     take_last(place, ":");
     const std::string_view number = take_last(place, ":");
     std::from_chars(number.data(), number.data() + number.size(), line);
@@ -54,7 +54,7 @@ class CallGraphParser {
 
   bool read_node(std::string_view line) {
     CompiledFrame frame = {.symbol = name(between(line, "title: \"", "\" label: \"")),
-                           .first_call = static_cast<Index>(result.calls.size())};
+                           .first_call = static_cast<support::Index>(result.calls.size())};
     std::string_view label = between(line, "\" label: \"", "\" }");
     // With `da`, a list of dynamic objects follows the size.
     const std::size_t unit = label.find(" bytes (");
@@ -89,8 +89,8 @@ class CallGraphParser {
   }
 
   const std::function<std::string(const std::string&)>& name_file_;
-  std::unordered_map<std::string_view, Index> names_;
-  std::unordered_map<std::string_view, Index> files_;
+  std::unordered_map<std::string_view, support::Index> names_;
+  std::unordered_map<std::string_view, support::Index> files_;
 };
 
 }  // namespace
@@ -108,4 +108,4 @@ std::optional<Frames> parse_call_graph(std::string_view text,
   return std::move(parser.result);
 }
 
-}  // namespace memcontract
+}  // namespace memcontract::extract

@@ -9,22 +9,22 @@
 
 #include "checker/support/index.hpp"
 
-namespace memcontract {
+namespace memcontract::extract {
 
 struct CompiledFrame {
-  Index symbol = 0;  ///< static and weak ones begin with the file's name and a colon
-  Index file = 0;
-  Index line = 0;
-  Index first_call = 0;
-  Index call_count = 0;
+  support::Index symbol = 0;  ///< static and weak ones begin with the file's name and a colon
+  support::Index file = 0;
+  support::Index line = 0;
+  support::Index first_call = 0;
+  support::Index call_count = 0;
   bool dynamic = false;  ///< it grows at run time, without a bound
   std::int64_t bytes = 0;
 };
 
 struct FrameCall {
-  Index symbol = no_index;  ///< no_index: through a pointer
-  Index file = 0;           ///< of an indirect call, which may have been inlined from another function
-  Index line = 0;
+  support::Index symbol = support::no_index;  ///< no_index: through a pointer
+  support::Index file = 0;  ///< of an indirect call, which may have been inlined from another function
+  support::Index line = 0;
 };
 
 struct Frames {
@@ -40,4 +40,4 @@ constexpr std::size_t most_call_graph_bytes = 256 << 20;
 std::optional<Frames> parse_call_graph(std::string_view text,
                                        const std::function<std::string(const std::string&)>& name_file);
 
-}  // namespace memcontract
+}  // namespace memcontract::extract

@@ -12,7 +12,7 @@
 
 #include "contract/names.hpp"
 
-namespace memcontract {
+namespace memcontract::extract {
 namespace {
 
 /// On 32-bit ARM, GCC leaves the argument registers that a function pushes out of its frame's size.
@@ -20,14 +20,14 @@ constexpr Bytes arm_argument_registers = 16;
 
 /// A function as it was compiled: inlining and cloning make these differ from the source's functions.
 struct StackNode {
-  StackFrame frame;
+  model::StackFrame frame;
   const UnitFrames* unit = nullptr;  ///< null: it has no source
   const CompiledFrame* compiled = nullptr;
   bool unknown = false;
   bool shared = false;  ///< other files can call it
   enum class State { fresh, open, done } state = State::fresh;
   std::vector<StackNode*> callees;
-  std::vector<Problem> unbounded;
+  std::vector<model::Problem> unbounded;
   StackNode* deepest = nullptr;
   Bytes depth = 0;
   const StackNode* reached_from = nullptr;  ///< the entry point whose causes are being gathered
@@ -46,7 +46,8 @@ class FunctionPlaces {
   }
 
   /// Of several that start on one line, `likely` wins.
-  [[nodiscard]] const SourceFunction* find(std::string_view file, Index line, std::string_view likely) const {
+  [[nodiscard]] const SourceFunction* find(std::string_view file, support::Index line,
+                                           std::string_view likely) const {
     const auto after = std::ranges::upper_bound(sorted_, std::pair(file, line), {}, place);
     if (after == sorted_.begin() || place(after[-1]).first != file) return nullptr;
     for (const SourceFunction* f : std::ranges::equal_range(sorted_, place(after[-1]), {}, place)) {
@@ -56,7 +57,7 @@ class FunctionPlaces {
   }
 
  private:
-  static std::pair<std::string_view, Index> place(const SourceFunction* function) {
+  static std::pair<std::string_view, support::Index> place(const SourceFunction* function) {
     return {function->file, function->line};
   }
 
@@ -65,7 +66,7 @@ class FunctionPlaces {
 
 class StackGraph {
  public:
-  StackGraph(const std::vector<UnitFrames>& units, const MeasureRequest& request, const Abi& abi)
+  StackGraph(const std::vector<UnitFrames>& units, const MeasureRequest& request, const model::Abi& abi)
       : request_(request), arm_(abi.architecture == "arm") {
     for (const UnitFrames& unit : units) {
       places_.try_emplace(&unit, unit.functions);
@@ -73,13 +74,13 @@ class StackGraph {
     }
   }
 
-  std::vector<Stack> stacks() {
+  std::vector<model::Stack> stacks() {
     std::map<std::string, std::vector<StackNode*>> entries;
     for (StackNode& node : nodes_) {
-      const ApiPromise* entry = promise_for(request_.stack, node.frame.function);
+      const contract::ApiPromise* entry = contract::promise_for(request_.stack, node.frame.function);
       if (entry != nullptr) entries[node.frame.function].push_back(&node);
     }
-    std::vector<Stack> stacks;
+    std::vector<model::Stack> stacks;
     stacks.reserve(entries.size());
     for (const auto& [name, copies] : entries) stacks.push_back(stack_of(name, copies));
     return stacks;
@@ -125,7 +126,7 @@ class StackGraph {
     if (found.empty()) {
       const auto [entry, added] = libraries_.try_emplace(std::string(symbol));
       if (added) {
-        const ApiPromise* given = promise_for(request_.library_stack, symbol);
+        const contract::ApiPromise* given = contract::promise_for(request_.library_stack, symbol);
         entry->second = {.frame = {entry->first, "", 0, given != nullptr ? *given->budget : 0},
                          .unknown = given == nullptr};
       }
@@ -139,13 +140,13 @@ class StackGraph {
     const SourceFunction* source = places_.at(caller.unit).find(file, call.line, caller.frame.function);
     const std::string name(source != nullptr ? source->name : caller.frame.function);
     bool listed = false;
-    for (const CallTargets& entry : request_.calls) {
-      if (!name_matches(entry.caller, name)) continue;
+    for (const contract::CallTargets& entry : request_.calls) {
+      if (!contract::name_matches(entry.caller, name)) continue;
       listed = true;
       for (const std::string& pattern : entry.callees) {
         const auto [named, added] = named_.try_emplace(pattern);
         for (std::size_t i = 0; added && i < nodes_.size(); ++i) {
-          if (name_matches(pattern, nodes_[i].frame.function)) named->second.push_back(&nodes_[i]);
+          if (contract::name_matches(pattern, nodes_[i].frame.function)) named->second.push_back(&nodes_[i]);
         }
         caller.callees.insert(caller.callees.end(), named->second.begin(), named->second.end());
         if (named->second.empty()) add_callee(caller, pattern);
@@ -172,7 +173,7 @@ class StackGraph {
     const Frames& frames = *node.unit->frames;
     for (const FrameCall& call :
          std::span(frames.calls).subspan(node.compiled->first_call, node.compiled->call_count)) {
-      if (call.symbol == no_index) {
+      if (call.symbol == support::no_index) {
         add_indirect_callees(node, call);
       } else {
         add_callee(node, without_file(frames.names[call.symbol]));
@@ -187,7 +188,8 @@ class StackGraph {
     for (std::vector<std::pair<StackNode*, std::size_t>> levels = {{&start, 0}}; !levels.empty();) {
       auto& [node, next] = levels.back();
       if (next == node->callees.size()) {
-        node->depth = saturated(node->frame.bytes + (node->deepest != nullptr ? node->deepest->depth : 0));
+        node->depth =
+            model::saturated(node->frame.bytes + (node->deepest != nullptr ? node->deepest->depth : 0));
         node->state = StackNode::State::done;
         levels.pop_back();
         continue;
@@ -207,21 +209,21 @@ class StackGraph {
     }
   }
 
-  Stack stack_of(const std::string& name, const std::vector<StackNode*>& copies) {
+  model::Stack stack_of(const std::string& name, const std::vector<StackNode*>& copies) {
     constexpr std::size_t most_causes = 20;
     for (StackNode* copy : copies) measure(*copy);
     const StackNode* worst = std::ranges::max(copies, {}, &StackNode::depth);
-    Stack stack = {name, worst->depth};
+    model::Stack stack = {name, worst->depth};
     for (const StackNode* node = worst; node != nullptr; node = node->deepest)
       stack.path.push_back(node->frame);
 
     std::vector<StackNode*> reached = copies;
     for (StackNode* copy : copies) copy->reached_from = worst;
-    std::set<Problem> told;
+    std::set<model::Problem> told;
     for (std::size_t i = 0; i < reached.size(); ++i) {
       const StackNode& node = *reached[i];
       if (node.unknown) stack.unknown.push_back(node.frame.function);
-      for (const Problem& cause : node.unbounded) {
+      for (const model::Problem& cause : node.unbounded) {
         if (told.size() < most_causes && told.insert(cause).second) stack.unbounded.push_back(cause);
       }
       for (StackNode* callee : node.callees) {
@@ -244,9 +246,9 @@ class StackGraph {
 
 }  // namespace
 
-std::vector<Stack> find_stacks(const std::vector<UnitFrames>& units, const MeasureRequest& request,
-                               const Abi& abi) {
+std::vector<model::Stack> find_stacks(const std::vector<UnitFrames>& units, const MeasureRequest& request,
+                                      const model::Abi& abi) {
   return StackGraph(units, request, abi).stacks();
 }
 
-}  // namespace memcontract
+}  // namespace memcontract::extract

@@ -4,13 +4,13 @@
 #include "checker/extract/measure.hpp"
 #include "checker/extract/stack/frames.hpp"
 
-namespace memcontract {
+namespace memcontract::extract {
 
 /// A function as its source has it, which a compiled frame is traced back to.
 struct SourceFunction {
   std::string name;
   std::string file;
-  Index line = 0;
+  support::Index line = 0;
   bool is_local = false;          ///< other files cannot call this copy
   bool pushes_arguments = false;  ///< it is variadic, or takes an aggregate by value
 };
@@ -22,7 +22,7 @@ struct UnitFrames {
 };
 
 /// One for each function that `request.stack` names, by name.
-std::vector<Stack> find_stacks(const std::vector<UnitFrames>& units, const MeasureRequest& request,
-                               const Abi& abi);
+std::vector<model::Stack> find_stacks(const std::vector<UnitFrames>& units, const MeasureRequest& request,
+                                      const model::Abi& abi);
 
-}  // namespace memcontract
+}  // namespace memcontract::extract
