@@ -37,8 +37,8 @@ std::map<std::string, std::string> read_retired(const yaml::Value& node) {
   return retired;
 }
 
-Contract read_contract(Source source, const std::filesystem::path& root) {
-  const yaml::ValuePointer document = yaml::parse(source);
+Contract read_contract(const yaml::ValuePointer& document, const std::filesystem::path& root) {
+  const Source& source = *document->source;
   const yaml::Value& top = *document;
   if (const auto* version = top.find("version")) check_version(*version);
   check_keys(top, "contract",
@@ -65,20 +65,20 @@ Contract read_contract(Source source, const std::filesystem::path& root) {
   if (const auto* node = top.find("reserve")) contract.reserve = read_reserve(*node);
   if (const auto* node = top.find("rules")) contract.rules = read_rules(*node);
   if (const auto* node = top.find("waivers")) contract.waivers = read_waivers(*node, contract.targets);
-  contract.lines = std::move(source.lines);
+  contract.lines = source.lines;
+  contract.document = document;
   return contract;
 }
 
 }  // namespace
 
 Contract load_contract(const std::filesystem::path& file) {
-  Source source = read_source(file);
-  return read_contract(std::move(source),
-                       std::filesystem::canonical(std::filesystem::absolute(file).parent_path()));
+  const yaml::ValuePointer document = yaml::parse(read_source(file));
+  return read_contract(document, std::filesystem::canonical(std::filesystem::absolute(file).parent_path()));
 }
 
 Contract parse_contract(std::string bytes, const std::string& name, const std::filesystem::path& root) {
-  return read_contract(decode_source(std::move(bytes), name), root);
+  return read_contract(yaml::parse(decode_source(std::move(bytes), name)), root);
 }
 
 std::vector<std::string> target_names(const std::vector<Target>& targets) {

@@ -4,6 +4,7 @@
 
 #include <filesystem>
 #include <map>
+#include <memory>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -13,6 +14,10 @@
 #include "contract/rules.hpp"
 
 namespace memcontract::contract {
+
+namespace yaml {
+struct Value;
+}
 
 struct Position {
   int line = 0;  ///< from 1
@@ -164,6 +169,8 @@ struct Contract {
   std::map<std::string, Severity> rules;
   std::vector<Waiver> waivers;
   std::vector<std::string> lines;  ///< the file's text, for excerpts
+  /// The YAML as it was written, for comparing contracts. Null if the contract was not read from text.
+  std::shared_ptr<const yaml::Value> document;
 };
 
 /// The entry for a function: an exact key beats a pattern, and a longer pattern a shorter one. May be null.

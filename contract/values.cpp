@@ -6,6 +6,8 @@
 #include <charconv>
 #include <map>
 
+#include "checker/support/error.hpp"
+
 namespace memcontract::contract {
 namespace {
 
@@ -58,6 +60,14 @@ Bytes read_size(const yaml::Value& node) {
 Bytes read_size_text(const std::string& origin, const std::string& text) {
   const Source source = {.file = origin, .lines = {text}};
   return read_size({&source, {1, 1}, yaml::Value::Kind::scalar, text});
+}
+
+std::optional<Bytes> as_size(const std::string& text) {
+  try {
+    return read_size_text("", text);
+  } catch (const InputError&) {
+    return std::nullopt;
+  }
 }
 
 int read_number(const yaml::Value& node, std::string_view what, int lowest, int highest) {

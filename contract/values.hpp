@@ -1,6 +1,7 @@
 // The values that many keys share. Each reader fails at its node with what was expected there.
 #pragma once
 
+#include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -14,6 +15,9 @@ Bytes read_size(const yaml::Value& node);
 
 /// The same outside a contract. `origin` is what errors call it.
 Bytes read_size_text(const std::string& origin, const std::string& text);
+
+/// The size that the text would be if a key took it for one.
+std::optional<Bytes> as_size(const std::string& text);
 
 int read_number(const yaml::Value& node, std::string_view what, int lowest, int highest);
 bool read_flag(const yaml::Value& node);

@@ -195,7 +195,9 @@ const Value* Value::find(std::string_view key) const {
   return nullptr;
 }
 
-ValuePointer parse(const Source& source) {
+namespace {
+
+ValuePointer build_tree(const Source& source) {
   std::string text = fmt::format("{}", fmt::join(source.lines, "\n"));
   // If a line end comes last, yaml-cpp 0.7 lets an unclosed quote swallow the rest of the file in silence.
   text.erase(text.find_last_not_of(blanks) + 1);
@@ -215,6 +217,18 @@ ValuePointer parse(const Source& source) {
     source.fail({1, 1}, "the contract is empty; it needs 'version' and 'targets'");
   }
   return builder.root();
+}
+
+}  // namespace
+
+ValuePointer parse(Source source) {
+  struct Document {
+    Source source;
+    ValuePointer root;
+  };
+  const auto document = std::make_shared<Document>(Document{.source = std::move(source)});
+  document->root = build_tree(document->source);
+  return {document, document->root.get()};
 }
 
 }  // namespace memcontract::contract::yaml

@@ -49,7 +49,7 @@ struct Value {
 /// The most that a document may weigh.
 constexpr std::size_t most_weight = 4 << 20;
 
-/// The source's one document. The nodes refer to `source`.
-ValuePointer parse(const Source& source);
+/// The source's one document. It keeps the source, to which its nodes refer.
+ValuePointer parse(Source source);
 
 }  // namespace memcontract::contract::yaml
