@@ -13,7 +13,7 @@
 
 namespace memcontract::cli {
 
-Against::Against(contract::Contract today, const Options& options)
+Against::Against(contract::Contract today, const CheckOptions& options)
     : ref_(options.against), today_(std::move(today)), commit_(today_.root, ref_) {
   fs::path file = today_.root / today_.file.filename();
   auto text = commit_.read(file);
@@ -24,9 +24,9 @@ Against::Against(contract::Contract today, const Options& options)
   if (then_->lines != today_.lines) compare_promises(options);
 }
 
-void Against::compare_promises(const Options& options) {
+void Against::compare_promises(const CheckOptions& options) {
   contract::Contract builds = today_;
-  const auto targets = use_named_build(builds, options);
+  const auto targets = use_named_build(builds, options.contract.target, options.build);
   // What to look for is the ref's. Where to look, and so every program that runs, is today's.
   contract::Contract search = *then_;
   search.root = today_.root;

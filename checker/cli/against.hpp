@@ -13,7 +13,7 @@ namespace memcontract::cli {
 class Against {
  public:
   /// Throws InputError if the ref, or its contract, cannot be read.
-  Against(contract::Contract today, const Options& options);
+  Against(contract::Contract today, const CheckOptions& options);
   Against(const Against&) = delete;
   Against& operator=(const Against&) = delete;
 
@@ -27,7 +27,7 @@ class Against {
                            bool baseline_optional);
 
  private:
-  void compare_promises(const Options& options);
+  void compare_promises(const CheckOptions& options);
   void restore_baselines(check::TargetInput& input, const std::vector<std::string>& releases);
 
   std::string ref_;

@@ -33,13 +33,14 @@ void require_release_name(const contract::Contract& contract, const std::string&
 
 }  // namespace
 
-Exit run_baseline(const Options& options) {
-  contract::Contract today = contract::load_contract(options.contract_file());
-  const std::string& release = options.name;
+Exit run_baseline(const BaselineOptions& options) {
+  contract::Contract today = contract::load_contract(options.contract.file_or_default());
+  const std::string& release = options.release;
   require_release_name(today, release);
-  if (!options.git.empty() && options.names_build())
+  if (!options.git.empty() && options.build.given())
     throw InputError("--git measures a checkout, so it takes no -p or --elf");
-  std::vector<const contract::Target*> targets = use_named_build(today, options);
+  std::vector<const contract::Target*> targets =
+      use_named_build(today, options.contract.target, options.build);
   for (const contract::Target* target : targets) {
     if (const fs::path file = baseline_file(today, release, *target); fs::exists(file) && !options.force) {
       throw InputError(
@@ -100,7 +101,7 @@ Exit run_baseline(const Options& options) {
                           file.string(), summary.covered_types, support::count_text(summary.types, "type"));
   }
   for (support::DraftFile& draft : drafts) draft.commit();
-  emit(options, report);
+  emit(options.output, report);
   return Exit::ok;
 }
 

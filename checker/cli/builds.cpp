@@ -28,14 +28,14 @@ fs::path database_of(const fs::path& build) {
   return real_path(fs::is_directory(build) ? build / "compile_commands.json" : build);
 }
 
-fs::path named_build(const Options& options) {
-  return options.build.empty() ? fs::path() : real_path(options.build);
+fs::path named_build(const BuildFlags& build) {
+  return build.database.empty() ? fs::path() : real_path(build.database);
 }
 
-bool is_named(const contract::Target& target, const Options& options) {
-  if (!options.build.empty())
-    return !target.build.empty() && database_of(target.build) == database_of(options.build);
-  return std::ranges::count(target.elf, real_path(options.elf.front()), real_path) != 0;
+bool is_named(const contract::Target& target, const BuildFlags& build) {
+  if (!build.database.empty())
+    return !target.build.empty() && database_of(target.build) == database_of(build.database);
+  return std::ranges::count(target.elf, real_path(build.elf.front()), real_path) != 0;
 }
 
 }  // namespace
@@ -44,24 +44,25 @@ model::Snapshot measure_target(const contract::Contract& contract, const contrac
   return measure_with_progress(extract::request_for(contract, target), target.name + ": ");
 }
 
-model::Snapshot measure_named(const fs::path& root, const Options& options, std::vector<std::string> apis) {
+model::Snapshot measure_named(const fs::path& root, const BuildFlags& build, std::vector<std::string> apis) {
   return measure_with_progress({.root = real_path(root),
-                                .build = named_build(options),
-                                .elf = {options.elf.begin(), options.elf.end()},
+                                .build = named_build(build),
+                                .elf = {build.elf.begin(), build.elf.end()},
                                 .apis = std::move(apis),
-                                .static_ram = options.build.empty()},
+                                .static_ram = build.database.empty()},
                                "");
 }
 
-std::optional<contract::Contract> optional_contract(const Options& options) {
-  if (options.contract.empty() && options.target.empty() && !fs::exists(default_contract)) return {};
-  return contract::load_contract(options.contract_file());
+std::optional<contract::Contract> optional_contract(const ContractFlags& flags) {
+  if (flags.file.empty() && flags.target.empty() && !fs::exists(default_contract)) return {};
+  return contract::load_contract(flags.file_or_default());
 }
 
-contract::Target one_target(const contract::Contract& contract, const Options& options) {
-  auto targets = contract::select_targets(contract, options.target);
-  if (targets.size() > 1 && options.names_build()) {
-    std::erase_if(targets, [&](const contract::Target* target) { return !is_named(*target, options); });
+contract::Target one_target(const contract::Contract& contract, const std::string& target_name,
+                            const BuildFlags& build) {
+  auto targets = contract::select_targets(contract, target_name);
+  if (targets.size() > 1 && build.given()) {
+    std::erase_if(targets, [&](const contract::Target* target) { return !is_named(*target, build); });
   }
   if (targets.size() != 1) {
     std::string names;
@@ -71,19 +72,21 @@ contract::Target one_target(const contract::Contract& contract, const Options& o
                                  contract.file.string(), names));
   }
   contract::Target target = *targets.front();
-  if (options.names_build()) {
-    target.build = named_build(options);
-    target.elf.assign(options.elf.begin(), options.elf.end());
+  if (build.given()) {
+    target.build = named_build(build);
+    target.elf.assign(build.elf.begin(), build.elf.end());
   }
   return target;
 }
 
-std::vector<const contract::Target*> use_named_build(contract::Contract& contract, const Options& options) {
-  if (!options.names_build()) return contract::select_targets(contract, options.target);
-  contract::Target& target =
-      *std::ranges::find(contract.targets, one_target(contract, options).name, &contract::Target::name);
-  if (!target.build.empty() && !options.build.empty()) target.build = named_build(options);
-  for (const fs::path file : options.elf) {
+std::vector<const contract::Target*> use_named_build(contract::Contract& contract,
+                                                     const std::string& target_name,
+                                                     const BuildFlags& build) {
+  if (!build.given()) return contract::select_targets(contract, target_name);
+  contract::Target& target = *std::ranges::find(
+      contract.targets, one_target(contract, target_name, build).name, &contract::Target::name);
+  if (!target.build.empty() && !build.database.empty()) target.build = named_build(build);
+  for (const fs::path file : build.elf) {
     for (fs::path& listed : target.elf) {
       if (target.elf.size() == 1 || listed.filename() == file.filename()) listed = real_path(file);
     }
@@ -91,12 +94,12 @@ std::vector<const contract::Target*> use_named_build(contract::Contract& contrac
   return {&target};
 }
 
-model::Snapshot measure_without_contract(const Options& options, std::vector<std::string> apis) {
-  if (!options.names_build()) {
+model::Snapshot measure_without_contract(const BuildFlags& build, std::vector<std::string> apis) {
+  if (!build.given()) {
     throw InputError(fmt::format("there is no {} here; name a build with -p or --elf, or a contract with -c",
                                  default_contract));
   }
-  return measure_named(fs::current_path(), options, std::move(apis));
+  return measure_named(fs::current_path(), build, std::move(apis));
 }
 
 }  // namespace memcontract::cli

@@ -33,12 +33,12 @@ report::Locator repository_paths(const contract::Contract& contract) {
 
 }  // namespace
 
-Exit run_check(const Options& options) {
-  contract::Contract contract = contract::load_contract(options.contract_file());
+Exit run_check(const CheckOptions& options) {
+  contract::Contract contract = contract::load_contract(options.contract.file_or_default());
   std::optional<Against> against;
   if (!options.against.empty()) contract = against.emplace(contract, options).enforced();
   std::vector<check::TargetInput> inputs;
-  for (const contract::Target* target : use_named_build(contract, options))
+  for (const contract::Target* target : use_named_build(contract, options.contract.target, options.build))
     inputs.push_back(gather_target(contract, *target));
   for (check::TargetInput& input : inputs) {
     if (!options.skip.empty()) break;
@@ -48,15 +48,16 @@ Exit run_check(const Options& options) {
   const check::CheckResult result = against ? against->check(contract, inputs, options.no_baseline)
                                             : check::check(contract, inputs, options.no_baseline);
   const report::Locator locate = repository_paths(contract);
-  emit_reports(options, "text",
-               {{"text", [&](bool) { return report::check_text(result); }},
-                {"json", [&](bool) { return report::check_json(result); }},
-                {"markdown", [&](bool) { return report::check_markdown(result); }},
-                {"html", [&](bool) { return report::check_html(result, contract, inputs); }},
-                {"sarif", [&](bool) { return report::check_sarif(result, locate, program_version); }},
-                {"junit", [&](bool) { return report::check_junit(result, locate); }},
-                {"github", [&](bool) { return report::check_github(result, locate); }},
-                {"gitlab", [&](bool) { return report::check_gitlab(result, locate); }}});
+  emit_reports(
+      options.output, "text",
+      {{"text", [&](report::Colour) { return report::check_text(result); }},
+       {"json", [&](report::Colour) { return report::check_json(result); }},
+       {"markdown", [&](report::Colour) { return report::check_markdown(result); }},
+       {"html", [&](report::Colour) { return report::check_html(result, contract, inputs); }},
+       {"sarif", [&](report::Colour) { return report::check_sarif(result, locate, program_version); }},
+       {"junit", [&](report::Colour) { return report::check_junit(result, locate); }},
+       {"github", [&](report::Colour) { return report::check_github(result, locate); }},
+       {"gitlab", [&](report::Colour) { return report::check_gitlab(result, locate); }}});
   if (result.verdict == check::Verdict::pass) return Exit::ok;
   return result.verdict == check::Verdict::fail ? Exit::violated : Exit::inconclusive;
 }

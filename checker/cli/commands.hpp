@@ -1,9 +1,11 @@
-// The commands take plain options, so that only main.cpp pays for compiling the argument parser.
+// Each command, with its own flags and arguments. They are plain structs, so that only main.cpp pays for
+// compiling the argument parser. An empty string was not given.
 #pragma once
 
 #include <string>
-#include <utility>
 #include <vector>
+
+#include "checker/cli/flags.hpp"
 
 namespace memcontract::cli {
 
@@ -11,55 +13,124 @@ enum class Exit { ok = 0, violated = 1, bad_input = 2, inconclusive = 3 };
 
 extern const char* const program_version;
 
-inline constexpr const char* default_contract = "memcontract.yaml";
+struct InitOptions {
+  BuildFlags build;
+  ContractFlags contract;  ///< the file to write, and the name to give its target
+  OutputFlags output;
+  std::string heap_model;
+  std::string headroom;
+  bool force = false;
+};
+Exit run_init(const InitOptions& options);
 
-/// Every flag and argument. An empty string was not given.
-struct Options {
-  std::string contract;
-  std::string target;
-  std::string output;
-  std::string format;
-  std::vector<std::pair<std::string, std::string>> reports;  ///< formats and files
-  std::string against;
+struct ImportOptions {
+  std::string kind;
+  std::string file;
+  std::string build;  ///< only named in the contract, never read
+  OutputFlags output;
+  bool force = false;
+};
+Exit run_import(const ImportOptions& options);
+
+struct HeaderOptions {
+  ContractFlags contract;
+  OutputFlags output;
+};
+Exit run_header(const HeaderOptions& options);
+
+struct SnapshotOptions {
+  ContractFlags contract;
+  BuildFlags build;
+  OutputFlags output;
+};
+Exit run_snapshot(const SnapshotOptions& options);
+
+struct BaselineOptions {
+  std::string release;
+  ContractFlags contract;
+  BuildFlags build;
+  OutputFlags output;
   std::string git;
-  std::string build;
-  std::vector<std::string> elf;
-  std::string name;  ///< the release to freeze, or the thing to explain
+  bool force = false;
+};
+Exit run_baseline(const BaselineOptions& options);
+
+struct CheckOptions {
+  ContractFlags contract;
+  BuildFlags build;
+  OutputFlags output;
+  std::string against;
+  std::vector<std::string> skip;
+  bool no_baseline = false;
+};
+Exit run_check(const CheckOptions& options);
+
+struct DiffOptions {
   std::string old_file;
   std::string new_file;
-  std::string headroom;
-  std::string heap;
-  std::vector<std::string> skip;
+  OutputFlags output;
+};
+Exit run_diff(const DiffOptions& options);
+
+struct ExplainOptions {
+  std::string name;
+  ContractFlags contract;
+  BuildFlags build;
+  OutputFlags output;
+};
+Exit run_explain(const ExplainOptions& options);
+
+struct HeapRecordOptions {
+  std::string trace;                 ///< the file to write
   std::vector<std::string> command;  ///< the program to record
-  std::vector<std::string> traces;
-  std::string size;
-  std::string from;  ///< the sizes to sweep
-  std::string to;
-  std::string step;
   std::string serial;
   int baud = 115200;
   int timeout = 0;  ///< seconds
   bool preload = false;
-  bool force = false;
-  bool no_baseline = false;
-
-  [[nodiscard]] bool names_build() const { return !build.empty() || !elf.empty(); }
-  [[nodiscard]] std::string contract_file() const { return contract.empty() ? default_contract : contract; }
 };
+Exit run_heap_record(const HeapRecordOptions& options);
 
-Exit run_init(const Options& options);
-Exit run_import(const Options& options);
-Exit run_header(const Options& options);
-Exit run_snapshot(const Options& options);
-Exit run_baseline(const Options& options);
-Exit run_check(const Options& options);
-Exit run_diff(const Options& options);
-Exit run_explain(const Options& options);
-Exit run_heap_record(const Options& options);
-Exit run_heap_report(const Options& options);
-Exit run_heap_diff(const Options& options);
-Exit run_heap_sweep(const Options& options);
-Exit run_heap_replay(const Options& options);
-Exit run_heap_predict(const Options& options);
+struct HeapReportOptions {
+  std::string trace;
+  TraceFlags reading;
+  OutputFlags output;
+};
+Exit run_heap_report(const HeapReportOptions& options);
+
+struct HeapDiffOptions {
+  std::string old_trace;
+  std::string new_trace;
+  TraceFlags reading;
+  OutputFlags output;
+};
+Exit run_heap_diff(const HeapDiffOptions& options);
+
+struct HeapSweepOptions {
+  std::string workload;
+  ContractFlags contract;
+  OutputFlags output;
+  std::string from;
+  std::string to;
+  std::string step;
+};
+Exit run_heap_sweep(const HeapSweepOptions& options);
+
+struct HeapReplayOptions {
+  std::string trace;
+  std::string heap_model;
+  HeapSizeFlags sizes;
+  OutputFlags output;
+};
+Exit run_heap_replay(const HeapReplayOptions& options);
+
+struct HeapPredictOptions {
+  std::vector<std::string> traces;
+  std::string old_file;  ///< a snapshot or a baseline, like `new_file`
+  std::string new_file;
+  TraceFlags reading;
+  HeapSizeFlags sizes;
+  OutputFlags output;
+};
+Exit run_heap_predict(const HeapPredictOptions& options);
 
 }  // namespace memcontract::cli

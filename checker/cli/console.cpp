@@ -14,10 +14,10 @@
 
 namespace memcontract::cli {
 
-void emit(const Options& options, std::string_view result) {
-  if (!options.output.empty() && options.output != "-") {
-    if (!fs::is_other(options.output)) support::defer_interrupts();  // or its draft would stay
-    support::write_file(options.output, result);
+void emit(const OutputFlags& output, std::string_view result) {
+  if (!output.file.empty() && output.file != "-") {
+    if (!fs::is_other(output.file)) support::defer_interrupts();  // or its draft would stay
+    support::write_file(output.file, result);
   } else if (std::fwrite(result.data(), 1, result.size(), stdout) != result.size() ||
              std::fflush(stdout) != 0) {
     throw InputError(fmt::format("cannot write to standard output: {}", std::strerror(errno)));

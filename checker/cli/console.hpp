@@ -8,7 +8,7 @@
 namespace memcontract::cli {
 
 /// Writes a command's result to the `-o` file, or else to standard output. Throws InputError if that fails.
-void emit(const Options& options, std::string_view result);
+void emit(const OutputFlags& output, std::string_view result);
 
 /// Writes text that is no result to standard error.
 void tell(std::string_view text);

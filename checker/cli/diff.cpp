@@ -21,7 +21,7 @@ model::Snapshot read_side(const std::filesystem::path& file) {
 
 }  // namespace
 
-Exit run_diff(const Options& options) {
+Exit run_diff(const DiffOptions& options) {
   std::array<model::Snapshot, 2> sides;
   support::parallel_for(sides.size(), [&](std::size_t side, std::size_t) {
     sides.at(side) = read_side(side == 0 ? options.old_file : options.new_file);
@@ -33,11 +33,12 @@ Exit run_diff(const Options& options) {
   }
   const std::vector<diff::TypeChange> changes = diff::diff_types(was, now);
   const std::string title = "From " + options.old_file + " to " + options.new_file + '.';
-  emit_reports(options, "text",
-               {{"text", [&](bool colour) { return report::diff_text(changes, colour); }},
-                {"json", [&](bool) { return report::diff_json(changes); }},
-                {"markdown", [&](bool) { return report::diff_markdown(changes); }},
-                {"html", [&](bool) { return report::diff_html(sides[0], sides[1], changes, title); }}});
+  emit_reports(
+      options.output, "text",
+      {{"text", [&](report::Colour colour) { return report::diff_text(changes, colour); }},
+       {"json", [&](report::Colour) { return report::diff_json(changes); }},
+       {"markdown", [&](report::Colour) { return report::diff_markdown(changes); }},
+       {"html", [&](report::Colour) { return report::diff_html(sides[0], sides[1], changes, title); }}});
   const Exit old_side = tell_problems(was);
   return std::max(old_side, tell_problems(now));
 }

@@ -44,16 +44,16 @@ std::string without_keyword(const std::string& name) {
 
 }  // namespace
 
-Exit run_explain(const Options& options) {
-  const bool json = options.format == "json";
+Exit run_explain(const ExplainOptions& options) {
+  const bool json = options.output.format == "json";
   if (const contract::Rule* rule = contract::find_rule(options.name)) {
-    emit(options, json ? report::rule_json(*rule) : report::rule_text(*rule));
+    emit(options.output, json ? report::rule_json(*rule) : report::rule_text(*rule));
     return Exit::ok;
   }
   // Any function can be explained, under `apis` or not.
   const std::string function =
       options.name.ends_with("()") ? options.name.substr(0, options.name.size() - 2) : options.name;
-  const auto written = optional_contract(options);
+  const auto written = optional_contract(options.contract);
   auto contract = written;
   if (contract) contract->apis.push_back({function});
   if (contract && options.name == check::static_ram_subject) {
@@ -62,12 +62,12 @@ Exit run_explain(const Options& options) {
   contract::Target chosen;
   std::vector<check::TargetInput> inputs;
   if (!contract) {
-    inputs.push_back({&chosen, measure_without_contract(options, {function})});
-  } else if (options.names_build()) {
-    chosen = one_target(*contract, options);
+    inputs.push_back({&chosen, measure_without_contract(options.build, {function})});
+  } else if (options.build.given()) {
+    chosen = one_target(*contract, options.contract.target, options.build);
     inputs.push_back(gather_target(*contract, chosen));
   } else {
-    for (const contract::Target* target : contract::select_targets(*contract, options.target))
+    for (const contract::Target* target : contract::select_targets(*contract, options.contract.target))
       inputs.push_back(gather_target(*contract, *target));
   }
 
@@ -99,7 +99,7 @@ Exit run_explain(const Options& options) {
     if (entry.static_ram) text += report::static_ram_text(*entry.static_ram);
     for (const model::Stack& stack : entry.stacks) text += report::stack_text(stack);
   }
-  emit(options, json ? report::explanation_json(explanations, apis, ram) : text);
+  emit(options.output, json ? report::explanation_json(explanations, apis, ram) : text);
   return result;
 }
 

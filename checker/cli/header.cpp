@@ -4,12 +4,12 @@
 
 namespace memcontract::cli {
 
-Exit run_header(const Options& options) {
-  const std::string header =
-      contract::generate_header(contract::load_contract(options.contract_file()), options.target);
+Exit run_header(const HeaderOptions& options) {
+  const std::string header = contract::generate_header(
+      contract::load_contract(options.contract.file_or_default()), options.contract.target);
   // Every source file includes the header, so a new time stamp alone would rebuild the firmware.
-  if (!fs::is_regular_file(options.output) || support::read_file(options.output) != header)
-    emit(options, header);
+  if (!fs::is_regular_file(options.output.file) || support::read_file(options.output.file) != header)
+    emit(options.output, header);
   return Exit::ok;
 }
 

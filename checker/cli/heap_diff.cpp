@@ -5,15 +5,16 @@
 
 namespace memcontract::cli {
 
-Exit run_heap_diff(const Options& options) {
-  if (options.old_file == "-" && options.new_file == "-")
+Exit run_heap_diff(const HeapDiffOptions& options) {
+  if (options.old_trace == "-" && options.new_trace == "-")
     throw InputError("only one trace can be standard input");
-  const std::vector<heap::HeapReport> reports = read_traces(options, {options.old_file, options.new_file});
+  const std::vector<heap::HeapReport> reports =
+      read_traces(options.reading, {options.old_trace, options.new_trace});
   const model::HeapSummary& was = reports[0].summary;
   const model::HeapSummary& now = reports[1].summary;
   const std::vector<heap::PeakPart> parts = heap::explain_peak(was, now);
-  emit(options, options.format == "json" ? report::heap_diff_json(was, now, parts)
-                                         : report::heap_diff_text(was, now, parts));
+  emit(options.output, options.output.format == "json" ? report::heap_diff_json(was, now, parts)
+                                                       : report::heap_diff_text(was, now, parts));
   return was.complete && now.complete ? Exit::ok : Exit::inconclusive;
 }
 

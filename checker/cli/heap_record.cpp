@@ -90,13 +90,13 @@ class Recording {
   std::chrono::steady_clock::time_point shown_at_;
 };
 
-void record_program(const Options& options, Recording& recording) {
+void record_program(const HeapRecordOptions& options, Recording& recording) {
   const trace::RunEnd end =
       trace::run_traced({.command = {options.command},
                          .timeout = std::chrono::seconds(options.timeout),
                          .attended = true,
                          .preload = options.preload ? trace::preload_library() : fs::path(),
-                         .preload_output = options.output == "-" ? STDERR_FILENO : STDOUT_FILENO,
+                         .preload_output = options.trace == "-" ? STDERR_FILENO : STDOUT_FILENO,
                          .keep_going = [&] { return recording.keep_up(); }},
                         recording.reader());
   if (end.how == trace::RunEnd::How::not_started) throw InputError(options.command[0] + ": " + end.failure);
@@ -106,7 +106,7 @@ void record_program(const Options& options, Recording& recording) {
 }
 
 /// A serial port never ends, so there the trace's own end does.
-void record_stream(const Options& options, Recording& recording) {
+void record_stream(const HeapRecordOptions& options, Recording& recording) {
   const bool serial = !options.serial.empty();
   const support::Descriptor input(serial ? support::open_serial_port(options.serial, options.baud)
                                          : dup(STDIN_FILENO));
@@ -128,11 +128,11 @@ void record_stream(const Options& options, Recording& recording) {
 
 }  // namespace
 
-Exit run_heap_record(const Options& options) {
+Exit run_heap_record(const HeapRecordOptions& options) {
   if (!options.command.empty() && !options.serial.empty())
     throw InputError("give --serial or a command, not both");
   if (options.command.empty() && options.preload) throw InputError("--preload needs a program: -- COMMAND");
-  if (options.output == "-" && isatty(STDOUT_FILENO) != 0)
+  if (options.trace == "-" && isatty(STDOUT_FILENO) != 0)
     throw InputError("a trace is binary; name a file with -o");
   if (options.command.empty() && options.serial.empty() && isatty(STDIN_FILENO) != 0) {
     throw InputError("nothing to record: give `-- COMMAND` or --serial DEVICE, or pipe the trace in");
@@ -141,14 +141,14 @@ Exit run_heap_record(const Options& options) {
   for (const int signal : {SIGINT, SIGTERM, SIGHUP})
     std::signal(signal, [](int) { recording_interrupted = 1; });
 
-  Recording recording(options.output);
+  Recording recording(options.trace);
   if (options.command.empty()) {
     record_stream(options, recording);
   } else {
     record_program(options, recording);
   }
-  const model::HeapSummary summary = recording.finish(options.output);
-  tell_incomplete(options.output, summary);
+  const model::HeapSummary summary = recording.finish(options.trace);
+  tell_incomplete(options.trace, summary);
   return summary.complete ? Exit::ok : Exit::inconclusive;
 }
 

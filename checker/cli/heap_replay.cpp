@@ -15,21 +15,21 @@
 namespace memcontract::cli {
 namespace {
 
-replay::ReplayOptions replay_options(const Options& options) {
-  replay::ReplayOptions chosen = {.size = size_flag("--size", options.size),
-                                  .step = size_flag("--step", options.step)};
-  if (!options.heap.empty()) chosen.model = chosen_heap_model(options);
+replay::ReplayOptions replay_options(const std::string& heap_model, const HeapSizeFlags& sizes) {
+  replay::ReplayOptions chosen = {.size = size_flag("--size", sizes.size),
+                                  .step = size_flag("--step", sizes.step)};
+  if (!heap_model.empty()) chosen.model = chosen_heap_model(heap_model);
   return chosen;
 }
 
 }  // namespace
 
-Exit run_heap_replay(const Options& options) {
-  const replay::ReplayOptions chosen = replay_options(options);
-  const replay::Script script = replay::read_script(options.old_file, {});
+Exit run_heap_replay(const HeapReplayOptions& options) {
+  const replay::ReplayOptions chosen = replay_options(options.heap_model, options.sizes);
+  const replay::Script script = replay::read_script(options.trace, {});
   if (!script.problems.empty()) {
     tell_incomplete(script.name, {.problems = script.problems});
-    if (options.format == "json") emit(options, report::replay_json({}, script.problems));
+    if (options.output.format == "json") emit(options.output, report::replay_json({}, script.problems));
     return Exit::inconclusive;
   }
   std::vector<replay::HeapReplay> heaps;
@@ -44,20 +44,20 @@ Exit run_heap_replay(const Options& options) {
     }
     heaps.push_back(replay::replay(heap, chosen));
   }
-  emit_reports(options, "text",
-               {{"text", [&](bool) { return report::replay_text(heaps); }},
-                {"json", [&](bool) { return report::replay_json(heaps, {}); }},
-                {"html", [&](bool) { return report::replay_html(heaps, script.name); }}});
+  emit_reports(options.output, "text",
+               {{"text", [&](report::Colour) { return report::replay_text(heaps); }},
+                {"json", [&](report::Colour) { return report::replay_json(heaps, {}); }},
+                {"html", [&](report::Colour) { return report::replay_html(heaps, script.name); }}});
   return Exit::ok;
 }
 
-Exit run_heap_predict(const Options& options) {
-  const replay::ReplayOptions chosen = replay_options(options);
+Exit run_heap_predict(const HeapPredictOptions& options) {
+  const replay::ReplayOptions chosen = replay_options(options.reading.heap_model, options.sizes);
   const model::Snapshot was = check::read_snapshot_or_baseline(options.old_file);
   const model::Snapshot now = check::read_snapshot_or_baseline(options.new_file);
   if (was.abi != now.abi)
     throw InputError(fmt::format("{} is of another ABI than {}", options.new_file, options.old_file));
-  std::vector<std::filesystem::path> programs(options.elf.begin(), options.elf.end());
+  std::vector<std::filesystem::path> programs(options.reading.elf.begin(), options.reading.elf.end());
   std::vector<std::filesystem::path> traces;
   for (const std::string& name : options.traces) find_traces(name, traces, programs);
   if (traces.empty()) throw InputError(options.traces.front() + ": there is no trace in this folder");
@@ -65,7 +65,8 @@ Exit run_heap_predict(const Options& options) {
       replay::predict(traces, programs, diff::Comparison(was, now), chosen);
   if (const auto bad = std::ranges::find(apps, true, &replay::Prediction::unreadable); bad != apps.end())
     throw InputError(bad->problems.front());
-  emit(options, options.format == "json" ? report::prediction_json(apps) : report::prediction_text(apps));
+  emit(options.output,
+       options.output.format == "json" ? report::prediction_json(apps) : report::prediction_text(apps));
   const bool open =
       std::ranges::any_of(apps, [](const replay::Prediction& app) { return !app.problems.empty(); });
   return std::max({open ? Exit::inconclusive : Exit::ok, tell_problems(was), tell_problems(now)});

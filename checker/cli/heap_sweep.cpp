@@ -36,13 +36,14 @@ const contract::Workload& swept_workload(const contract::Contract& contract, con
 
 }  // namespace
 
-Exit run_heap_sweep(const Options& options) {
+Exit run_heap_sweep(const HeapSweepOptions& options) {
   constexpr Bytes usual_count = 64;
   constexpr Bytes most_sizes = 100'000;
-  const contract::Contract contract = contract::load_contract(options.contract_file());
-  const contract::Workload& workload = swept_workload(contract, options.name);
+  const contract::Contract contract = contract::load_contract(options.contract.file_or_default());
+  const contract::Workload& workload = swept_workload(contract, options.workload);
   const std::string target =
-      contract::select_targets(contract, options.target.empty() ? workload.target : options.target)
+      contract::select_targets(contract,
+                               options.contract.target.empty() ? workload.target : options.contract.target)
           .front()
           ->name;
   const auto run_at = [&](Bytes size, trace::EventSink& sink) {
@@ -91,8 +92,8 @@ Exit run_heap_sweep(const Options& options) {
     });
   }
   const replay::PassingSizes sizes = replay::PassingSizes::of(from, step, passed);
-  emit(options, options.format == "json" ? report::sweep_json(workload.name, sizes)
-                                         : report::sweep_text(workload.name, sizes));
+  emit(options.output, options.output.format == "json" ? report::sweep_json(workload.name, sizes)
+                                                       : report::sweep_text(workload.name, sizes));
   return sizes.safe ? Exit::ok : Exit::inconclusive;
 }
 

@@ -84,15 +84,15 @@ types:
 
 }  // namespace
 
-Exit run_import(const Options& options) {
-  if (options.name != "pebble")
+Exit run_import(const ImportOptions& options) {
+  if (options.kind != "pebble")
     throw InputError(
-        fmt::format("there is no importer '{}'; the only one is pebble", report::printable(options.name)));
-  if (fs::is_regular_file(options.output) && !fs::is_empty(options.output) && !options.force) {
-    throw InputError(options.output + ": it exists already; --force replaces it");
+        fmt::format("there is no importer '{}'; the only one is pebble", report::printable(options.kind)));
+  if (fs::is_regular_file(options.output.file) && !fs::is_empty(options.output.file) && !options.force) {
+    throw InputError(options.output.file + ": it exists already; --force replaces it");
   }
-  emit(options, pebble_contract(model::read_json(options.old_file), options.old_file,
-                                options.build.empty() ? "build" : options.build));
+  emit(options.output, pebble_contract(model::read_json(options.file), options.file,
+                                       options.build.empty() ? "build" : options.build));
   return Exit::ok;
 }
 

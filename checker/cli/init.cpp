@@ -83,42 +83,42 @@ types:
 }
 
 /// The target's `build` and `elf` keys.
-std::string build_keys(const Options& options, const fs::path& root) {
+std::string build_keys(const BuildFlags& build, const fs::path& root) {
   const auto path = [&](const std::string& name) {
     return report::yaml_text(fs::proximate(fs::absolute(name), root));
   };
-  std::string text = options.build.empty() ? "" : fmt::format("    build: {}\n", path(options.build));
-  if (options.elf.size() == 1) return text + fmt::format("    elf: {}\n", path(options.elf.front()));
-  if (!options.elf.empty()) text += "    elf:\n";
-  for (const std::string& file : options.elf) text += fmt::format("      - {}\n", path(file));
+  std::string text = build.database.empty() ? "" : fmt::format("    build: {}\n", path(build.database));
+  if (build.elf.size() == 1) return text + fmt::format("    elf: {}\n", path(build.elf.front()));
+  if (!build.elf.empty()) text += "    elf:\n";
+  for (const std::string& file : build.elf) text += fmt::format("      - {}\n", path(file));
   return text;
 }
 
 }  // namespace
 
-Exit run_init(const Options& options) {
-  if (!options.names_build()) throw InputError("init needs a build: name it with -p (--build) or --elf");
-  Options to_file = options;
-  if (to_file.output.empty()) to_file.output = options.contract_file();
-  const fs::path file = to_file.output;
+Exit run_init(const InitOptions& options) {
+  if (!options.build.given()) throw InputError("init needs a build: name it with -p (--build) or --elf");
+  OutputFlags to_file = options.output;
+  if (to_file.file.empty()) to_file.file = options.contract.file_or_default();
+  const fs::path file = to_file.file;
   if (fs::is_regular_file(file) && !fs::is_empty(file) && !options.force) {
     throw InputError(file.string() + ": it exists already; --force replaces it");
   }
-  const std::string target = options.target.empty() ? "firmware" : options.target;
+  const std::string target = options.contract.target.empty() ? "firmware" : options.contract.target;
   const auto plain = [](unsigned char c) { return std::isalnum(c) != 0 || c == '_' || c == '-' || c == '.'; };
   if (!std::ranges::all_of(target, plain) || target.starts_with('.')) {
     throw InputError(fmt::format("'{}' cannot name a target: use letters, digits, '_', '-' and '.'",
                                  report::printable(target)));
   }
-  const contract::HeapModel heap = chosen_heap_model(options);
+  const contract::HeapModel heap = chosen_heap_model(options.heap_model);
   const int headroom = options.headroom.empty() ? 0 : read_headroom(options.headroom);
-  if (!options.headroom.empty() && options.build.empty())
+  if (!options.headroom.empty() && options.build.database.empty())
     throw InputError(
         "--headroom needs a build (-p), since an ELF file does not show which types are allocated");
   const fs::path root = fs::is_other(file) ? fs::current_path() : fs::absolute(file).parent_path();
-  const model::Snapshot snapshot = measure_named(root, options, {"*"});
-  if (options.build.empty()) {
-    emit(to_file, first_elf_contract(target, build_keys(options, root)));
+  const model::Snapshot snapshot = measure_named(root, options.build, {"*"});
+  if (options.build.database.empty()) {
+    emit(to_file, first_elf_contract(target, build_keys(options.build, root)));
     tell(fmt::format("Wrote {}: it covers the build's {}. Next: memcontract baseline RELEASE\n",
                      file.string(), support::count_text(snapshot.types.size(), "type")));
     return tell_problems(snapshot);
@@ -127,7 +127,7 @@ Exit run_init(const Options& options) {
   const ProposedBudgets budgets = options.headroom.empty() || types.empty()
                                       ? ProposedBudgets{example_budgets(types)}
                                       : proposed_budgets(types, heap, headroom);
-  emit(to_file, first_contract(target, build_keys(options, root), options.heap) + budgets.yaml +
+  emit(to_file, first_contract(target, build_keys(options.build, root), options.heap_model) + budgets.yaml +
                     proposed_apis(snapshot));
   tell(budgets.summary);
   tell(fmt::format("Wrote {}: the build allocates {} of its {}. Next: memcontract baseline RELEASE\n",

@@ -1,5 +1,8 @@
+// The command line: every flag with its help, and the exit code that an exception becomes. A command is
+// declared here, has its options in commands.hpp, and does its work in a file of its own.
 #include <CLI/CLI.hpp>
 #include <filesystem>
+#include <memory>
 
 #include "checker/cli/commands.hpp"
 #include "checker/cli/console.hpp"
@@ -17,13 +20,14 @@ namespace {
 /// Declares one command and the flags that several commands share.
 class Command {
  public:
-  Command(CLI::App& app, Options& options, const char* name, const char* job)
-      : app_(app.add_subcommand(name, job)), options_(options) {}
-
-  Command& runs(Exit (*run)(const Options&), Exit& result) {
-    app_->callback([run, &result, &options = options_] { result = run(options); });
-    return *this;
+  /// The command runs with `options` once its flags are parsed into them, and it keeps them alive until then.
+  template <class Options>
+  Command(CLI::App& parent, const char* name, const char* job, const std::shared_ptr<Options>& options,
+          Exit (*run)(const Options&), Exit& result)
+      : app_(parent.add_subcommand(name, job)) {
+    app_->callback([options, run, &result] { result = run(*options); });
   }
+
   /// For a command that starts compilers or apps: however it ends, none of them and no temporary file stays.
   Command& cleans_up() {
     app_->parse_complete_callback([] { support::enter_scratch_folder(); });
@@ -41,65 +45,69 @@ class Command {
     app_->add_option(flags, value, help)->type_name(type)->check(CLI::Range(1, 100'000'000).description(""));
     return *this;
   }
-  Command& list(const char* flags, std::vector<std::string>& values, const char* type, const char* help,
-                bool needed = false) {
-    app_->add_option(flags, values, help)->type_name(type)->required(needed);
+  Command& list(const char* flags, std::vector<std::string>& values, const char* type, const char* help) {
+    app_->add_option(flags, values, help)->type_name(type);
     return *this;
   }
-  Command& trace_reading(const char* heap_help = "Price live bytes as this allocator does (default: exact)") {
-    app_->add_option("--elf", options_.elf,
+  Command& required(const char* flags, std::vector<std::string>& values, const char* type, const char* help) {
+    app_->add_option(flags, values, help)->type_name(type)->required();
+    return *this;
+  }
+  Command& trace_reading(TraceFlags& flags,
+                         const char* heap_help = "Price live bytes as this allocator does (default: exact)") {
+    app_->add_option("--elf", flags.elf,
                      "A program or library that made the trace, to name call sites; may repeat")
         ->type_name("FILE")
         ->allow_extra_args(false);
-    return option("--heap", options_.heap, "MODEL", heap_help);
+    return option("--heap", flags.heap_model, "MODEL", heap_help);
   }
   Command& flag(const char* flags, bool& value, const char* help) {
     app_->add_flag(flags, value, help);
     return *this;
   }
-  Command& contract() {
-    option("-c,--contract", options_.contract, "FILE", "The contract (default: memcontract.yaml)");
-    return option("--target", options_.target, "NAME", "One of the contract's targets");
+  Command& contract(ContractFlags& flags) {
+    option("-c,--contract", flags.file, "FILE", "The contract (default: memcontract.yaml)");
+    return option("--target", flags.target, "NAME", "One of the contract's targets");
   }
-  Command& build() {
-    option("-p,--build", options_.build, "BUILD", "compile_commands.json, or the folder that holds it");
-    app_->add_option("--elf", options_.elf, "Programs, object files or archives with debug information")
+  Command& build(BuildFlags& flags) {
+    option("-p,--build", flags.database, "BUILD", "compile_commands.json, or the folder that holds it");
+    app_->add_option("--elf", flags.elf, "Programs, object files or archives with debug information")
         ->type_name("FILE");
     return *this;
   }
-  Command& skip() {
-    app_->add_option("--skip", options_.skip, "Leave a part out: `workloads` runs no app")
+  Command& skip(std::vector<std::string>& parts) {
+    app_->add_option("--skip", parts, "Leave a part out: `workloads` runs no app")
         ->type_name("PART")
         ->allow_extra_args(false)
         ->transform(CLI::IsMember({"workloads"}, CLI::ignore_case));
     return *this;
   }
-  Command& output() {
-    return option("-o,--output", options_.output, "FILE", "Write the result to this file");
+  Command& output(OutputFlags& flags) {
+    return option("-o,--output", flags.file, "FILE", "Write the result to this file");
   }
   /// The first is the default.
-  Command& format(const std::vector<std::string>& formats = {"text", "json"}) {
-    app_->add_option("--format", options_.format, "The result's format (default: " + formats.front() + ")")
+  Command& format(OutputFlags& flags, const std::vector<std::string>& formats = {"text", "json"}) {
+    app_->add_option("--format", flags.format, "The result's format (default: " + formats.front() + ")")
         ->type_name("FORMAT")
         ->transform(CLI::IsMember(formats, CLI::ignore_case));
-    return output();
+    return output(flags);
   }
   /// For a command that writes with emit_reports().
-  Command& reports(const std::vector<std::string>& formats) {
-    const auto add = [formats, &reports = options_.reports](const std::string& word) {
+  Command& reports(OutputFlags& flags, const std::vector<std::string>& formats) {
+    const auto add = [formats, &reports = flags.reports](const std::string& word) {
       const std::size_t sign = word.find('=');
       if (sign == std::string::npos || sign + 1 == word.size())
         throw CLI::ValidationError("expected FORMAT=FILE, such as html=report.html, not '" + word + "'");
       std::string format = word.substr(0, sign);
       if (const std::string error = CLI::IsMember(formats, CLI::ignore_case)(format); !error.empty())
         throw CLI::ValidationError(error);
-      reports.emplace_back(format, word.substr(sign + 1));
+      reports.push_back({.format = format, .file = word.substr(sign + 1)});
     };
     app_->add_option("--report", "Also write the result in this format to this file; may repeat")
         ->type_name("FORMAT=FILE")
         ->take_all()
         ->each(add);
-    return format(formats);
+    return format(flags, formats);
   }
   /// An unset variable in a CI script must not turn the flag off.
   Command& ref(const char* flag, std::string& value, const char* help) {
@@ -111,108 +119,178 @@ class Command {
 
  private:
   CLI::App* app_;
-  Options& options_;
 };
 
-void declare_heap_commands(CLI::App& app, Options& options, Exit& result) {
-  CLI::App& heap = *app.add_subcommand("heap", "Record and read allocation traces")->require_subcommand(1);
-  const auto command = [&](const char* name, Exit (*run)(const Options&), const char* job) {
-    return Command(heap, options, name, job).runs(run, result);
-  };
-  command("record", run_heap_record, "Store the trace from a program, a serial port or standard input")
-      .required("-o,--output", options.output, "FILE", "The trace to write; `-` is standard output")
-      .list("command", options.command, "COMMAND", "After `--`: the program that prints the trace")
-      .flag("--preload", options.preload, "Record the allocations of an unmodified Linux program")
-      .option("--serial", options.serial, "DEVICE", "Read this serial port until the trace ends")
-      .number("--baud", options.baud, "RATE", "Its speed (default: 115200)")
-      .number("--timeout", options.timeout, "SECONDS", "Give up after this long");
-  command("report", run_heap_report, "Show a trace's peak, high water, failures, and what was live")
-      .required("trace", options.old_file, "TRACE",
-                "A trace, a log with one in it, or an mtrace log; `-` is a pipe")
-      .trace_reading()
-      .reports({"text", "json", "html", "perfetto", "pprof"});
-  command("diff", run_heap_diff, "Explain why two traces' peaks differ")
-      .required("old", options.old_file, "TRACE", "The earlier trace")
-      .required("new", options.new_file, "TRACE", "The later trace")
-      .trace_reading()
-      .format();
-  command("sweep", run_heap_sweep, "Run a real app over heap sizes, and find those that pass")
+void declare_init(CLI::App& app, Exit& result) {
+  const auto options = std::make_shared<InitOptions>();
+  Command(app, "init", "Write a first contract from a build", options, run_init, result)
       .cleans_up()
-      .required("workload", options.name, "WORKLOAD", "One whose `run` has {heap}")
-      .contract()
-      .option("--from", options.from, "SIZE", "The smallest heap (default: 3/4 of its live peak)")
-      .option("--to", options.to, "SIZE", "The largest (default: 5/4 of its high water)")
-      .option("--step", options.step, "SIZE", "Between two heaps (default: 1/64 of the range)")
-      .format();
-  command("replay", run_heap_replay, "Place a trace's blocks as an allocator would")
-      .required("trace", options.old_file, "TRACE", "A trace or an mtrace log; `-` is a pipe")
-      .option("--heap", options.heap, "MODEL", "The allocator (default: the one that the trace names)")
-      .option("--size", options.size, "SIZE", "The heap's size (default: as in the trace)")
-      .option("--step", options.step, "SIZE", "Between the heap sizes that are tried")
-      .reports({"text", "json", "html"});
-  command("predict", run_heap_predict, "Estimate what recorded apps would need on another firmware")
-      .list("traces", options.traces, "TRACE", "Traces, or folders of them", true)
-      .required("--from", options.old_file, "FILE", "The snapshot or baseline that they were recorded on")
-      .required("--to", options.new_file, "FILE", "The snapshot or baseline of the other firmware")
-      .trace_reading("The allocator (default: the one that each trace names)")
-      .option("--size", options.size, "SIZE", "Each app's heap (default: as in its trace)")
-      .option("--step", options.step, "SIZE", "Between the heap sizes that are tried")
-      .format();
+      .build(options->build)
+      .option("-c,--contract", options->contract.file, "FILE",
+              "The contract to write (default: memcontract.yaml)")
+      .option("--target", options->contract.target, "NAME", "What to call the build (default: firmware)")
+      .option("-o,--output", options->output.file, "FILE", "The same as -c; `-` is standard output")
+      .option("--heap", options->heap_model, "MODEL", "The allocator's cost model, such as newlib-nano")
+      .option("--headroom", options->headroom, "PERCENT", "Propose budgets with this much room, such as 25%")
+      .flag("--force", options->force, "Replace the file if it exists");
 }
 
-void declare_commands(CLI::App& app, Options& options, Exit& result) {
-  const auto command = [&](const char* name, Exit (*run)(const Options&), const char* job) {
-    return Command(app, options, name, job).runs(run, result);
-  };
-  command("init", run_init, "Write a first contract from a build")
+void declare_baseline(CLI::App& app, Exit& result) {
+  const auto options = std::make_shared<BaselineOptions>();
+  Command(app, "baseline", "Freeze the build and its promises as a release", options, run_baseline, result)
       .cleans_up()
-      .build()
-      .option("-c,--contract", options.contract, "FILE", "The contract to write (default: memcontract.yaml)")
-      .option("--target", options.target, "NAME", "What to call the build (default: firmware)")
-      .option("-o,--output", options.output, "FILE", "The same as -c; `-` is standard output")
-      .option("--heap", options.heap, "MODEL", "The allocator's cost model, such as newlib-nano")
-      .option("--headroom", options.headroom, "PERCENT", "Propose budgets with this much room, such as 25%")
-      .flag("--force", options.force, "Replace the file if it exists");
-  command("baseline", run_baseline, "Freeze the build and its promises as a release")
+      .required("release", options->release, "RELEASE", "Its name, such as 1.0")
+      .contract(options->contract)
+      .build(options->build)
+      .ref("--git", options->git, "Measure this tag or commit, in a temporary checkout")
+      .flag("--force", options->force, "Replace the release's baseline if it exists")
+      .output(options->output);
+}
+
+void declare_check(CLI::App& app, Exit& result) {
+  const auto options = std::make_shared<CheckOptions>();
+  Command(app, "check", "Hold the build to the contract and to every supported release", options, run_check,
+          result)
       .cleans_up()
-      .required("release", options.name, "RELEASE", "Its name, such as 1.0")
-      .contract()
-      .build()
-      .ref("--git", options.git, "Measure this tag or commit, in a temporary checkout")
-      .flag("--force", options.force, "Replace the release's baseline if it exists")
-      .output();
-  command("check", run_check, "Hold the build to the contract and to every supported release")
-      .cleans_up()
-      .contract()
-      .build()
-      .ref("--against", options.against, "Also enforce the contract and baselines at this git ref")
-      .skip()
-      .flag("--no-baseline", options.no_baseline,
+      .contract(options->contract)
+      .build(options->build)
+      .ref("--against", options->against, "Also enforce the contract and baselines at this git ref")
+      .skip(options->skip)
+      .flag("--no-baseline", options->no_baseline,
             "Let a target that has no baseline pass on its budgets alone")
-      .reports({"text", "json", "markdown", "html", "sarif", "junit", "github", "gitlab"});
-  command("diff", run_diff, "Compare the types of two builds")
-      .required("old", options.old_file, "FILE", "A snapshot, a baseline or an ELF file")
-      .required("new", options.new_file, "FILE", "A snapshot, a baseline or an ELF file")
-      .reports({"text", "json", "markdown", "html"});
-  command("explain", run_explain, "Describe one type, function or rule")
+      .reports(options->output, {"text", "json", "markdown", "html", "sarif", "junit", "github", "gitlab"});
+}
+
+void declare_diff(CLI::App& app, Exit& result) {
+  const auto options = std::make_shared<DiffOptions>();
+  Command(app, "diff", "Compare the types of two builds", options, run_diff, result)
+      .required("old", options->old_file, "FILE", "A snapshot, a baseline or an ELF file")
+      .required("new", options->new_file, "FILE", "A snapshot, a baseline or an ELF file")
+      .reports(options->output, {"text", "json", "markdown", "html"});
+}
+
+void declare_explain(CLI::App& app, Exit& result) {
+  const auto options = std::make_shared<ExplainOptions>();
+  Command(app, "explain", "Describe one type, function or rule", options, run_explain, result)
       .cleans_up()
-      .required("name", options.name, "NAME", "A tag, a typedef, a key of the contract, a function or a rule")
-      .build()
-      .contract()
-      .format();
-  command("import", run_import, "Turn another tool's list of promised sizes into a contract")
-      .required("kind", options.name, "KIND", "pebble")
-      .required("file", options.old_file, "FILE", "PebbleOS's applib_malloc.json")
-      .option("-p,--build", options.build, "BUILD", "The build to name in the contract (default: build)")
-      .flag("--force", options.force, "Replace the output file if it exists")
-      .output();
-  command("header", run_header, "Generate the C header of budgets and padding").contract().output();
-  command("snapshot", run_snapshot, "Measure one build")
+      .required("name", options->name, "NAME",
+                "A tag, a typedef, a key of the contract, a function or a rule")
+      .build(options->build)
+      .contract(options->contract)
+      .format(options->output);
+}
+
+void declare_import(CLI::App& app, Exit& result) {
+  const auto options = std::make_shared<ImportOptions>();
+  Command(app, "import", "Turn another tool's list of promised sizes into a contract", options, run_import,
+          result)
+      .required("kind", options->kind, "KIND", "pebble")
+      .required("file", options->file, "FILE", "PebbleOS's applib_malloc.json")
+      .option("-p,--build", options->build, "BUILD", "The build to name in the contract (default: build)")
+      .flag("--force", options->force, "Replace the output file if it exists")
+      .output(options->output);
+}
+
+void declare_header(CLI::App& app, Exit& result) {
+  const auto options = std::make_shared<HeaderOptions>();
+  Command(app, "header", "Generate the C header of budgets and padding", options, run_header, result)
+      .contract(options->contract)
+      .output(options->output);
+}
+
+void declare_snapshot(CLI::App& app, Exit& result) {
+  const auto options = std::make_shared<SnapshotOptions>();
+  Command(app, "snapshot", "Measure one build", options, run_snapshot, result)
       .cleans_up()
-      .build()
-      .contract()
-      .reports({"json", "text", "html"});
-  declare_heap_commands(app, options, result);
+      .build(options->build)
+      .contract(options->contract)
+      .reports(options->output, {"json", "text", "html"});
+}
+
+void declare_heap_record(CLI::App& heap, Exit& result) {
+  const auto options = std::make_shared<HeapRecordOptions>();
+  Command(heap, "record", "Store the trace from a program, a serial port or standard input", options,
+          run_heap_record, result)
+      .required("-o,--output", options->trace, "FILE", "The trace to write; `-` is standard output")
+      .list("command", options->command, "COMMAND", "After `--`: the program that prints the trace")
+      .flag("--preload", options->preload, "Record the allocations of an unmodified Linux program")
+      .option("--serial", options->serial, "DEVICE", "Read this serial port until the trace ends")
+      .number("--baud", options->baud, "RATE", "Its speed (default: 115200)")
+      .number("--timeout", options->timeout, "SECONDS", "Give up after this long");
+}
+
+void declare_heap_report(CLI::App& heap, Exit& result) {
+  const auto options = std::make_shared<HeapReportOptions>();
+  Command(heap, "report", "Show a trace's peak, high water, failures, and what was live", options,
+          run_heap_report, result)
+      .required("trace", options->trace, "TRACE",
+                "A trace, a log with one in it, or an mtrace log; `-` is a pipe")
+      .trace_reading(options->reading)
+      .reports(options->output, {"text", "json", "html", "perfetto", "pprof"});
+}
+
+void declare_heap_diff(CLI::App& heap, Exit& result) {
+  const auto options = std::make_shared<HeapDiffOptions>();
+  Command(heap, "diff", "Explain why two traces' peaks differ", options, run_heap_diff, result)
+      .required("old", options->old_trace, "TRACE", "The earlier trace")
+      .required("new", options->new_trace, "TRACE", "The later trace")
+      .trace_reading(options->reading)
+      .format(options->output);
+}
+
+void declare_heap_sweep(CLI::App& heap, Exit& result) {
+  const auto options = std::make_shared<HeapSweepOptions>();
+  Command(heap, "sweep", "Run a real app over heap sizes, and find those that pass", options, run_heap_sweep,
+          result)
+      .cleans_up()
+      .required("workload", options->workload, "WORKLOAD", "One whose `run` has {heap}")
+      .contract(options->contract)
+      .option("--from", options->from, "SIZE", "The smallest heap (default: 3/4 of its live peak)")
+      .option("--to", options->to, "SIZE", "The largest (default: 5/4 of its high water)")
+      .option("--step", options->step, "SIZE", "Between two heaps (default: 1/64 of the range)")
+      .format(options->output);
+}
+
+void declare_heap_replay(CLI::App& heap, Exit& result) {
+  const auto options = std::make_shared<HeapReplayOptions>();
+  Command(heap, "replay", "Place a trace's blocks as an allocator would", options, run_heap_replay, result)
+      .required("trace", options->trace, "TRACE", "A trace or an mtrace log; `-` is a pipe")
+      .option("--heap", options->heap_model, "MODEL", "The allocator (default: the one that the trace names)")
+      .option("--size", options->sizes.size, "SIZE", "The heap's size (default: as in the trace)")
+      .option("--step", options->sizes.step, "SIZE", "Between the heap sizes that are tried")
+      .reports(options->output, {"text", "json", "html"});
+}
+
+void declare_heap_predict(CLI::App& heap, Exit& result) {
+  const auto options = std::make_shared<HeapPredictOptions>();
+  Command(heap, "predict", "Estimate what recorded apps would need on another firmware", options,
+          run_heap_predict, result)
+      .required("traces", options->traces, "TRACE", "Traces, or folders of them")
+      .required("--from", options->old_file, "FILE", "The snapshot or baseline that they were recorded on")
+      .required("--to", options->new_file, "FILE", "The snapshot or baseline of the other firmware")
+      .trace_reading(options->reading, "The allocator (default: the one that each trace names)")
+      .option("--size", options->sizes.size, "SIZE", "Each app's heap (default: as in its trace)")
+      .option("--step", options->sizes.step, "SIZE", "Between the heap sizes that are tried")
+      .format(options->output);
+}
+
+/// In the order of `--help`.
+void declare_commands(CLI::App& app, Exit& result) {
+  declare_init(app, result);
+  declare_baseline(app, result);
+  declare_check(app, result);
+  declare_diff(app, result);
+  declare_explain(app, result);
+  declare_import(app, result);
+  declare_header(app, result);
+  declare_snapshot(app, result);
+  CLI::App& heap = *app.add_subcommand("heap", "Record and read allocation traces")->require_subcommand(1);
+  declare_heap_record(heap, result);
+  declare_heap_report(heap, result);
+  declare_heap_diff(heap, result);
+  declare_heap_sweep(heap, result);
+  declare_heap_replay(heap, result);
+  declare_heap_predict(heap, result);
 }
 
 void add_examples(CLI::App& app, const std::string& prefix) {
@@ -238,9 +316,8 @@ Exit parse_and_run(int argc, char** argv) {
       "`memcontract COMMAND --help` shows a command's flags, with examples.\n"
       "Exit codes: 0 the contract holds, 1 it is violated, 2 bad usage or input, 3 inconclusive.");
   app.require_subcommand(1);
-  Options options;
   Exit result = Exit::ok;
-  declare_commands(app, options, result);
+  declare_commands(app, result);
   add_examples(app, "");
   if (argc < 2) {
     tell(app.help());

@@ -17,27 +17,29 @@ bool is_standard_output(const std::string& file) {
   return file.empty() || file == "-";
 }
 
-bool wants_colour(const std::string& file) {
+report::Colour colour_for(const std::string& file) {
   const auto variable = [](const char* name) {
     const char* value = std::getenv(name);
     return std::string_view(value == nullptr ? "" : value);
   };
-  return is_standard_output(file) && isatty(STDOUT_FILENO) != 0 && variable("NO_COLOR").empty() &&
-         variable("TERM") != "dumb";
+  const bool on_terminal = is_standard_output(file) && isatty(STDOUT_FILENO) != 0;
+  const bool refused = !variable("NO_COLOR").empty() || variable("TERM") == "dumb";
+  return on_terminal && !refused ? report::Colour::on : report::Colour::off;
 }
 
 }  // namespace
 
-void emit_reports(const Options& options, const std::string& default_format, const Renderers& renderers) {
-  auto reports = options.reports;
-  reports.emplace(reports.begin(), options.format.empty() ? default_format : options.format, options.output);
+void emit_reports(const OutputFlags& output, const std::string& default_format, const Renderers& renderers) {
+  std::vector<ReportFile> reports = output.reports;
+  reports.insert(reports.begin(),
+                 {.format = output.format.empty() ? default_format : output.format, .file = output.file});
   std::set<fs::path> files;
   for (const auto& [format, file] : reports) {
     if (!is_standard_output(file) && !fs::is_other(file) &&
         !files.insert(fs::weakly_canonical(fs::absolute(file))).second)
       throw InputError(fmt::format("{}: two reports cannot go to one file", file));
   }
-  for (const auto& [format, file] : reports) emit({.output = file}, renderers.at(format)(wants_colour(file)));
+  for (const auto& [format, file] : reports) emit({.file = file}, renderers.at(format)(colour_for(file)));
 }
 
 }  // namespace memcontract::cli

@@ -6,13 +6,14 @@
 #include <string>
 
 #include "checker/cli/commands.hpp"
+#include "checker/report/colour.hpp"
 
 namespace memcontract::cli {
 
-/// By format. `colour` is true only for a terminal, and not under NO_COLOR.
-using Renderers = std::map<std::string, std::function<std::string(bool colour)>>;
+/// By format. Colour is on only for a terminal, and not under NO_COLOR.
+using Renderers = std::map<std::string, std::function<std::string(report::Colour)>>;
 
 /// Renders only what was asked for. Throws InputError if a file cannot be written.
-void emit_reports(const Options& options, const std::string& default_format, const Renderers& renderers);
+void emit_reports(const OutputFlags& output, const std::string& default_format, const Renderers& renderers);
 
 }  // namespace memcontract::cli

@@ -7,15 +7,16 @@
 
 namespace memcontract::cli {
 
-Exit run_snapshot(const Options& options) {
-  const auto contract = optional_contract(options);
-  const contract::Target target = contract ? one_target(*contract, options) : contract::Target{};
+Exit run_snapshot(const SnapshotOptions& options) {
+  const auto contract = optional_contract(options.contract);
+  const contract::Target target =
+      contract ? one_target(*contract, options.contract.target, options.build) : contract::Target{};
   const model::Snapshot snapshot =
-      contract ? measure_target(*contract, target) : measure_without_contract(options);
-  emit_reports(options, "json",
-               {{"text", [&](bool) { return report::snapshot_text(snapshot); }},
-                {"json", [&](bool) { return report::snapshot_json(snapshot); }},
-                {"html", [&](bool) {
+      contract ? measure_target(*contract, target) : measure_without_contract(options.build);
+  emit_reports(options.output, "json",
+               {{"text", [&](report::Colour) { return report::snapshot_text(snapshot); }},
+                {"json", [&](report::Colour) { return report::snapshot_json(snapshot); }},
+                {"html", [&](report::Colour) {
                    return report::snapshot_html(snapshot, contract.value_or(contract::Contract{}), target);
                  }}});
   return tell_problems(snapshot);

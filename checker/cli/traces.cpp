@@ -27,18 +27,18 @@ std::string mismatch_text(const extract::ProgramSymbols& program, const trace::T
 
 }  // namespace
 
-contract::HeapModel chosen_heap_model(const Options& options) {
-  const auto model = contract::find_heap_model(options.heap.empty() ? "exact" : options.heap);
+contract::HeapModel chosen_heap_model(const std::string& name) {
+  const auto model = contract::find_heap_model(name.empty() ? "exact" : name);
   if (model) return *model;
-  throw InputError(fmt::format("there is no heap model '{}'; there are {}", report::printable(options.heap),
+  throw InputError(fmt::format("there is no heap model '{}'; there are {}", report::printable(name),
                                fmt::join(contract::heap_model_names(), ", ")));
 }
 
-std::vector<heap::HeapReport> read_traces(const Options& options, const std::vector<std::string>& files,
+std::vector<heap::HeapReport> read_traces(const TraceFlags& flags, const std::vector<std::string>& files,
                                           std::size_t timeline_points) {
-  const contract::HeapModel model = chosen_heap_model(options);
+  const contract::HeapModel model = chosen_heap_model(flags.heap_model);
   const heap::Programs programs =
-      heap::open_programs({options.elf.begin(), options.elf.end()}, std::filesystem::current_path());
+      heap::open_programs({flags.elf.begin(), flags.elf.end()}, std::filesystem::current_path());
   heap::Programs unused = programs;
   std::vector<heap::HeapReport> reports;
   for (const std::string& file : files) {

@@ -4,19 +4,19 @@
 #include <string>
 #include <vector>
 
-#include "checker/cli/commands.hpp"
+#include "checker/cli/flags.hpp"
 #include "checker/heap/analysis.hpp"
 #include "checker/heap/sites.hpp"
 
 namespace memcontract::cli {
 
 /// The model that `--heap` names; exact bytes without it. Throws InputError for an unknown one.
-contract::HeapModel chosen_heap_model(const Options& options);
+contract::HeapModel chosen_heap_model(const std::string& name);
 
 /// Reads traces, `-` being standard input, with `--heap` and `--elf`. Throws InputError if a file holds no
 /// trace at all, or if a program made none of them.
 std::vector<heap::HeapReport> read_traces(
-    const Options& options, const std::vector<std::string>& files,
+    const TraceFlags& flags, const std::vector<std::string>& files,
     std::size_t timeline_points = heap::AnalysisOptions().timeline_points);
 
 /// A flag's size, as a contract writes one; 0 if it was not given. Throws InputError.

@@ -40,7 +40,7 @@ std::string change_headline(const diff::TypeChange& change) {
 }
 
 std::string change_text(const diff::TypeChange& change, const Changes& effects, bool brief, bool with_table,
-                        bool colour) {
+                        Colour colour) {
   std::string text;
   // Fields that were only pushed along say nothing new.
   const auto moved = [](const diff::FieldPair& field) { return field.change == diff::FieldChange::moved; };
@@ -67,7 +67,8 @@ std::string change_text(const diff::TypeChange& change, const Changes& effects, 
   }
   if (!holders.empty()) text += wrapped_list("  and with it:", holders);
   const std::string headline = printable(change_headline(change));
-  return (colour ? "\x1b[1m" + headline.substr(0, headline.size() - 1) + "\x1b[0m\n" : headline) +
+  return (colour == Colour::on ? "\x1b[1m" + headline.substr(0, headline.size() - 1) + "\x1b[0m\n"
+                               : headline) +
          printable(text) + (with_table && !change.fields.empty() ? side_by_side(change, colour) + '\n' : "");
 }
 
@@ -82,7 +83,7 @@ std::string change_totals(const std::vector<diff::TypeChange>& changes) {
   return text;
 }
 
-std::string diff_text(const std::vector<diff::TypeChange>& changes, bool colour) {
+std::string diff_text(const std::vector<diff::TypeChange>& changes, Colour colour) {
   if (changes.empty()) return "No type changed.\n";
   std::map<const model::Type*, Changes> effects;
   for (const diff::TypeChange& change : changes) {

@@ -149,7 +149,7 @@ std::string diff_markdown(const std::vector<diff::TypeChange>& changes) {
     if (change.fields.empty() || change.cause != nullptr) continue;
     fields.push_back(fmt::format("{} in {}\n{}\n", markdown_code(change.type().name, false),
                                  place_code(change.type().file, change.type().line, false),
-                                 markdown_block(side_by_side(change, false), "text")));
+                                 markdown_block(side_by_side(change, Colour::off), "text")));
   }
   MarkdownPage page(
       fmt::format("### memcontract: {}\n", changes.empty() ? "no type changed" : change_totals(changes)));

@@ -86,7 +86,7 @@ std::vector<diff::FieldPair> field_rows(const diff::TypeChange& change) {
   return rows;
 }
 
-std::string side_by_side(const diff::TypeChange& change, bool colour) {
+std::string side_by_side(const diff::TypeChange& change, Colour colour) {
   const std::vector<diff::FieldPair> rows = field_rows(change);
   const std::vector<bool> shown = rows_to_show(rows);
   const auto head = [](const char* side) { return fmt::format("{:>6} {:>5}  {}", "offset", "size", side); };
@@ -97,7 +97,8 @@ std::string side_by_side(const diff::TypeChange& change, bool colour) {
   std::string text;
   const auto add = [&](const std::string& was, char sign, const std::string& now, int code) {
     const std::string line = fmt::format("{:{}}  {}{}{}", was, width, sign, now.empty() ? "" : " ", now);
-    text += colour && code != 0 ? fmt::format("  \x1b[{}m{}\x1b[0m\n", code, line) : "  " + line + '\n';
+    text += colour == Colour::on && code != 0 ? fmt::format("  \x1b[{}m{}\x1b[0m\n", code, line)
+                                              : "  " + line + '\n';
   };
   add(head("old"), '|', head("new"), 2);
   for (std::size_t i = 0; i < rows.size(); ++i) {

@@ -3,6 +3,7 @@
 #include <string>
 
 #include "checker/diff/diff.hpp"
+#include "checker/report/colour.hpp"
 
 namespace memcontract::report {
 
@@ -11,6 +12,6 @@ std::vector<diff::FieldPair> field_rows(const diff::TypeChange& change);
 
 /// The old fields beside the new, each line indented. A sign marks every change, so colour adds nothing that
 /// plain text lacks. The type must be in both builds.
-std::string side_by_side(const diff::TypeChange& change, bool colour);
+std::string side_by_side(const diff::TypeChange& change, Colour colour);
 
 }  // namespace memcontract::report

@@ -8,11 +8,12 @@
 #include "checker/check/explanation.hpp"
 #include "checker/check/result.hpp"
 #include "checker/diff/diff.hpp"
+#include "checker/report/colour.hpp"
 
 namespace memcontract::report {
 
 std::string check_text(const check::CheckResult& result);
-std::string diff_text(const std::vector<diff::TypeChange>& changes, bool colour = false);
+std::string diff_text(const std::vector<diff::TypeChange>& changes, Colour colour = Colour::off);
 /// "2 grew, 1 added".
 std::string change_totals(const std::vector<diff::TypeChange>& changes);
 std::string snapshot_text(const model::Snapshot& snapshot);
