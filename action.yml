@@ -46,6 +46,8 @@ runs:
         CONTRACT: ${{ inputs.contract }}
         TARGET: ${{ inputs.target }}
         AGAINST: ${{ inputs.against }}
+        BASE_SHA: ${{ github.event.pull_request.base.sha }}
+        HEAD_SHA: ${{ github.event.pull_request.head.sha }}
         SKIP: ${{ inputs.skip }}
       run: '"$GITHUB_ACTION_PATH/ci/github/check.sh"'
 

@@ -14,6 +14,12 @@ if [[ -n $AGAINST ]]; then
   # In a container, the checkout belongs to another user.
   count=${GIT_CONFIG_COUNT:-0}
   export "GIT_CONFIG_KEY_$count=safe.directory" "GIT_CONFIG_VALUE_$count=$PWD" GIT_CONFIG_COUNT=$((count + 1))
+  # A pull request is checked out merged into its base branch, which may have moved on since the event's base
+  # commit. What came in since then is not this change's doing. A shallow clone has the parents only as text.
+  mapfile -t parents < <(git cat-file commit HEAD | sed -n '/^$/,$d; s/^parent //p')
+  if [[ $AGAINST == "${BASE_SHA:-}" && ${#parents[@]} == 2 && ${parents[1]} == "${HEAD_SHA:-}" ]]; then
+    AGAINST=${parents[0]}
+  fi
   flags+=(--against "$AGAINST")
   if ! git cat-file -e --end-of-options "$AGAINST^{commit}" 2>/dev/null; then
     depth=()

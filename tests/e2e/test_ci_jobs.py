@@ -95,7 +95,7 @@ def pull_request(tmp_path):
     return clone, base
 
 
-def run_action(clone, github, against, head="o/r"):
+def run_action(clone, github, against, head="o/r", base_sha="", head_sha=""):
     """Runs the steps as the runner would. Gives the exit code, the log and the summary."""
     temp = clone.folder.parent
     sides = {"head": {"repo": {"full_name": head}}, "base": {"repo": {"full_name": "o/r"}}}
@@ -112,7 +112,9 @@ def run_action(clone, github, against, head="o/r"):
         no_proxy="127.0.0.1",
     )
     values = {f"inputs.{name}": entry["default"] for name, entry in ACTION["inputs"].items()} | {
-        "inputs.against": against
+        "inputs.against": against,
+        "github.event.pull_request.base.sha": base_sha,
+        "github.event.pull_request.head.sha": head_sha,
     }
     log = ""
     for step in ACTION["runs"]["steps"]:
@@ -148,6 +150,34 @@ def test_without_the_right_to_comment_the_summary_stands(pull_request, github):
     github.read_only = True
     code, log, _ = run_action(clone, github, "")
     assert code == 0 and "::warning::Could not comment" in log
+
+
+def test_what_the_base_branch_did_since_is_not_the_pull_requests_doing(tmp_path, github):
+    origin = Versioned(tmp_path / "origin")
+    origin.write("CMakeLists.txt", "cmake_minimum_required(VERSION 3.20)\nproject(p C)\nadd_library(p main.c)")
+    origin.write("main.c", "#include <stdlib.h>\n" + allocated("t", "int a;"))
+    origin.run("baseline", "1.0")
+    commit(origin)
+    base = git(origin, "rev-parse", "HEAD")
+    git(origin, "checkout", "-q", "-b", "change")
+    origin.write("README", "Words.")
+    commit(origin)
+    git(origin, "checkout", "-q", "main")
+    origin.contract("exclude: [tests]")
+    commit(origin)
+    newer_base, change = git(origin, "rev-parse", "main", "change").split()
+    git(origin, "checkout", "-q", "-b", "merged")
+    git(origin, "merge", "-q", "--no-edit", "change")
+    git(origin, "clone", "-q", "--depth=1", origin.folder.as_uri(), tmp_path / "clone")
+    clone = Versioned(tmp_path / "clone")
+    git(clone, "checkout", ".")
+    assert run_action(clone, github, base, base_sha=base, head_sha=change)[0] == 0
+    # A merge that is the pull request's own head vouches for nothing.
+    assert run_action(clone, github, base, base_sha=base, head_sha=git(clone, "rev-parse", "HEAD"))[0] == 1
+
+    job = yaml.safe_load((ROOT / "ci/gitlab/job.yml").read_text())["memcontract"]
+    commits = {"CI_MERGE_REQUEST_DIFF_BASE_SHA": base, "CI_MERGE_REQUEST_TARGET_BRANCH_SHA": newer_base}
+    shell(clone.folder, "\n".join(job["script"][1:]), 0, environment_with(**commits))
 
 
 def test_the_gitlab_job(pull_request):
