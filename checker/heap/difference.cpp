@@ -7,6 +7,7 @@
 #include <functional>
 #include <map>
 #include <set>
+#include <utility>
 
 namespace memcontract::heap {
 namespace {
@@ -119,6 +120,42 @@ void explain_subject(const std::string& name, Subject& subject, std::vector<Peak
   if (!listed) keep(mixed);
 }
 
+std::int64_t blocks_in(const Piles& piles) {
+  std::int64_t blocks = 0;
+  for (const auto& [size, pile] : piles) blocks += pile.blocks;
+  return blocks;
+}
+
+/// How many blocks speak for `arrived` being `gone` under another name: those that kept their size, if that
+/// is most of both, and otherwise none.
+std::int64_t blocks_in_common(const Piles& gone, const Piles& arrived) {
+  std::int64_t kept = 0;
+  for (const auto& [size, pile] : gone) {
+    if (const auto twin = arrived.find(size); twin != arrived.end())
+      kept += std::min(pile.blocks, twin->second.blocks);
+  }
+  const std::int64_t most = std::max(blocks_in(gone), blocks_in(arrived));
+  return kept * 2 > most ? kept : 0;
+}
+
+/// A function or type that was renamed shows as one that lost all its blocks and one that gained them. Each
+/// such pair becomes one subject, under its new name.
+void follow_renames(std::map<std::string, Subject>& subjects) {
+  std::vector<Subject*> arrived;
+  for (auto& [name, subject] : subjects) {
+    if (subject.one_kind && subject.was.empty()) arrived.push_back(&subject);
+  }
+  for (auto& [name, gone] : subjects) {
+    if (!gone.one_kind || !gone.now.empty() || arrived.empty()) continue;
+    const Piles& lost = gone.was;
+    const auto evidence = [&](const Subject* other) { return blocks_in_common(lost, other->now); };
+    const auto likeliest = std::ranges::max_element(arrived, {}, evidence);
+    if (evidence(*likeliest) == 0) continue;
+    (*likeliest)->was = std::exchange(gone.was, {});
+    arrived.erase(likeliest);
+  }
+}
+
 }  // namespace
 
 std::vector<PeakPart> explain_peak(const model::HeapSummary& was, const model::HeapSummary& now) {
@@ -143,6 +180,7 @@ std::vector<PeakPart> explain_peak(const model::HeapSummary& was, const model::H
       pile.bytes += group.bytes;
     }
   }
+  follow_renames(subjects);
   std::vector<PeakPart> parts;
   for (auto& [name, subject] : subjects) explain_subject(name, subject, parts);
   for (const PeakPart& part : parts) unexplained -= part.bytes;

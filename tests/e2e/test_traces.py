@@ -244,6 +244,21 @@ def test_diff_tells_larger_blocks_from_more_blocks(project):
     ]
 
 
+def test_a_renamed_function_or_type_cancels_out(project):
+    def log(name, *requests):
+        sites = [(function, size) for function, size, count in requests for _ in range(count)]
+        lines = [
+            f"@ ./app:({f}+0x10)[{len(f):#x}] + {0x10000 + 256 * i:#x} {size:#x}" for i, (f, size) in enumerate(sites)
+        ]
+        project.write(name, "\n".join(["= Start", *lines, "= End\n"]))
+
+    log("old.log", ("make_row", 48, 60), ("timer_new", 16, 1), ("gone", 8, 1))
+    log("new.log", ("row_new", 48, 60), ("timer_new", 32, 1))
+    parts = project.json("heap", "diff", "old.log", "new.log")["parts"]
+    assert [(part["subject"], part["bytes"]) for part in parts] == [("timer_new()", 16), ("gone()", -8)]
+    assert parts_between(project, [("row", 48, 60)], [("line", 48, 61)]) == ["line: +1 block x 48 bytes = +48"]
+
+
 def test_the_parts_of_any_diff_add_up(project):
     chance = random.Random(5)
     for sizes in (2, 5, 20, 3000):
