@@ -38,6 +38,19 @@ Bytes scalar_alignment_limit(const model::Abi& abi) {
   return abi.architecture == "i386" || abi.architecture == "arc" ? 4 : 16;
 }
 
+/// Compilers declare a few types themselves, such as the one behind va_list.
+bool is_compilers_own(std::string_view name) {
+  return name.find("__va_list") != std::string_view::npos || name.starts_with("__builtin") ||
+         name.starts_with("__NSConstantString");
+}
+
+/// Before DWARF 5, file number 0 stands for none.
+bool counts_files_from_one(const Die& die) {
+  Dwarf_Half version = 0;
+  dwarf_cu_info(die.get()->cu, &version, nullptr, nullptr, nullptr, nullptr, nullptr, nullptr);
+  return version < 5;
+}
+
 /// Nothing for a virtual base, whose place is only known at run time.
 std::optional<Bytes> member_offset(const Die& member) {
   Dwarf_Attribute location;
@@ -96,15 +109,17 @@ class LayoutReader {
                                         : die.number(DW_AT_alignment).value_or(derived_alignment(type)));
     type.align_derived = !record.marker_array && type.size % 2 == 0;
     for (model::Field& field : type.fields) field.align = std::min(field.align, type.align);
-    // Compilers declare a few types themselves, such as the one behind va_list.
-    const bool built_in = path.name.empty() || path.name.ends_with('>');
+    // IAR, armcc 5 and rustc give no type a file. GCC and Clang, which compile the probes, give one to all
+    // but their own.
+    const bool built_in =
+        path.name.ends_with('>') || (path.name.empty() && (!firmware_ || is_compilers_own(type.name)));
     return layouts_[&record] = {std::move(type), path.system || built_in};
   }
 
   const SourcePath& file_of(const Die& die) {
     static const SourcePath nowhere;
     const auto index = die.number(DW_AT_decl_file);
-    if (!index) return nowhere;
+    if (!index || (*index == 0 && counts_files_from_one(die))) return nowhere;
     const SourcePath*& path = files_[{die.get()->cu, *index}];
     if (path != nullptr) return *path;
     Dwarf_Die unit;

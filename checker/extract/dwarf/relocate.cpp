@@ -41,6 +41,18 @@ std::vector<GElf_Rela> relocations_of(const Section& section) {
   return relocations;
 }
 
+/// Before version 0.189 elfutils knows only zlib, and takes a section in another form for a missing one.
+void require_readable_compression(const Section& section) {
+  constexpr GElf_Word zstd = 2;
+  GElf_Chdr header;
+  const bool is_compressed =
+      (section.header.sh_flags & SHF_COMPRESSED) != 0 && gelf_getchdr(section.handle, &header) != nullptr;
+  if (!is_compressed || header.ch_type == ELFCOMPRESS_ZLIB || elf_compress(section.handle, 0, 0) >= 0) return;
+  throw DwarfError(std::string("it is compressed with ") +
+                   (header.ch_type == zstd ? "zstd" : "an unknown method") +
+                   "; build with -gz=zlib, or run `objcopy --decompress-debug-sections` on it");
+}
+
 }  // namespace
 
 bool has_section(Elf* elf, std::string_view name) {
@@ -54,6 +66,7 @@ bool has_section(Elf* elf, std::string_view name) {
 bool has_debug_info(Elf* elf) {
   bool found = false;
   for (const auto& [handle, header, name] : sections_of(elf)) {
+    if (name.starts_with(".debug_")) require_readable_compression({handle, header, name});
     if (!name.ends_with("debug_info") && !name.ends_with("debug_types")) continue;
     if ((header.sh_flags & SHF_GROUP) != 0) {
       throw DwarfError("type units in an object file; link it first, or build without -fdebug-types-section");
