@@ -128,6 +128,12 @@ struct Reserve {
   }
 };
 
+/// One entry of a target's `outputs`.
+struct OutputPattern {
+  std::string pattern;
+  Position position;
+};
+
 struct Target {
   std::string name;
   std::filesystem::path build;             ///< absolute: a compile database or its folder; empty: `elf` alone
@@ -138,6 +144,9 @@ struct Target {
   std::vector<ApiPromise> stack;         ///< entry points: its own, or else the contract's
   Position position;
   std::vector<std::string> configure;  ///< the command that makes `build` in a fresh checkout
+  std::vector<OutputPattern> outputs;  ///< which entries of `build` are the target's; empty: all
+  /// What `--elf` names, even where it replaces no `elf`. It tells which configuration was built.
+  std::vector<std::filesystem::path> named_elf;
 };
 
 struct Waiver {

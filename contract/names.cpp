@@ -67,8 +67,11 @@ bool path_matches(std::string_view pattern, std::string_view path) {
   for (const std::string_view wanted : path_parts(pattern)) {
     if (wanted.starts_with("**")) cross_folders();
     if (wanted == "**") continue;
-    for (std::size_t n = parts.size(); n > 0; --n)
-      reached[n] = reached[n - 1] && name_matches(wanted, parts[n - 1]);
+    for (std::size_t n = parts.size(); n > 0; --n) {
+      // A single star stands for a name, and never for the way out of the project.
+      const bool is_way_out = parts[n - 1] == ".." && wanted != "..";
+      reached[n] = reached[n - 1] && !is_way_out && name_matches(wanted, parts[n - 1]);
+    }
     reached[0] = false;
     if (wanted.ends_with("**")) cross_folders();
   }

@@ -33,7 +33,8 @@ std::vector<Target> read_targets(const yaml::Value& node, const std::filesystem:
   std::vector<Target> targets;
   for (const auto& [key, value] : node.entries("a map of targets, such as {watch: {build: build}}")) {
     if (!is_file_name(key->scalar)) key->expected("a target name of letters, digits and _ . + -");
-    check_keys(*value, "target", {"build", "elf", "heap", "types", "configure", "static_ram", "stack"});
+    check_keys(*value, "target",
+               {"build", "elf", "heap", "types", "configure", "static_ram", "stack", "outputs"});
     Target target = shared;
     target.name = key->scalar;
     target.position = key->position;
@@ -46,6 +47,13 @@ std::vector<Target> read_targets(const yaml::Value& node, const std::filesystem:
       target.build = read_path(*build, root);
     } else if (target.elf.empty()) {
       key->fail("'build' is missing; add `build: FOLDER`, or `elf: FILE`");
+    }
+    if (const auto* outputs = value->find("outputs")) {
+      for (const yaml::Value* item : outputs->items())
+        target.outputs.push_back({item->text("a path pattern"), item->position});
+      if (target.outputs.empty()) outputs->expected("a path pattern, or a list of them");
+      if (target.build.empty())
+        outputs->fail("'outputs' picks entries of a compile database, so the target needs `build`");
     }
     if (const auto* heap = value->find("heap")) target.heap = read_heap(*heap);
     if (const auto* types = value->find("types")) read_types(*types, target.types);

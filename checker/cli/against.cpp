@@ -36,6 +36,8 @@ void Against::compare_promises(const CheckOptions& options) {
     if (was == search.targets.end()) continue;
     was->build = target->build;
     was->elf = target->elf;
+    was->outputs = target->outputs;
+    was->named_elf = target->named_elf;
     if (was->elf.empty()) was->static_ram.reset();
     loosenings_->compare_promises(target->name, measure_target(search, *was));
   }

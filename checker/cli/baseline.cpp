@@ -61,10 +61,7 @@ Exit run_baseline(const BaselineOptions& options) {
   for (const contract::Target* target : targets)
     inputs.push_back({target, measure_target(contract, *target)});
   if (checkout) {
-    for (check::TargetInput& input : inputs) {
-      checkout->require_own_files(input.snapshot);
-      if (input.snapshot.code) checkout->give_real_paths(*input.snapshot.code);
-    }
+    for (const check::TargetInput& input : inputs) checkout->require_own_files(input.snapshot);
   }
   for (check::TargetInput& input : inputs) measure_workloads(contract, input);
 

@@ -5,6 +5,7 @@
 
 #include "checker/check/baseline_json.hpp"
 #include "checker/cli/builds.hpp"
+#include "checker/cli/whole_build.hpp"
 #include "checker/support/error.hpp"
 #include "checker/support/files.hpp"
 
@@ -62,6 +63,12 @@ check::TargetInput gather_target(const contract::Contract& contract, const contr
   }
   input.snapshot = measure_target(contract, target);
   for (auto& baseline : baselines) input.baselines.push_back(baseline.get());
+  for (const check::Baseline& baseline : input.baselines) {
+    if (needs_all_configurations(baseline.snapshot, input.snapshot))
+      input.snapshot = measure_target(contract, target, extract::Configurations::all);
+  }
+  for (const check::Baseline& baseline : input.baselines)
+    report_unrecorded_files(baseline.snapshot, baseline.release, contract.root, input.snapshot);
   return input;
 }
 

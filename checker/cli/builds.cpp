@@ -38,10 +38,62 @@ bool is_named(const contract::Target& target, const BuildFlags& build) {
   return std::ranges::count(target.elf, real_path(build.elf.front()), real_path) != 0;
 }
 
+/// Puts each file in the place of the target's only one, or else of the one with its file name. Gives the
+/// files that have no place.
+std::vector<fs::path> replace_elf_files(contract::Target& target, const std::vector<fs::path>& files) {
+  if (target.elf.size() == 1 && !files.empty()) {
+    target.elf = files;
+    return {};
+  }
+  std::vector<fs::path> unplaced;
+  for (const fs::path& file : files) {
+    const auto is_namesake = [&](const fs::path& listed) { return listed.filename() == file.filename(); };
+    if (std::ranges::count(target.elf, file, real_path) != 0) continue;
+    if (std::ranges::count_if(target.elf, is_namesake) == 1) {
+      std::ranges::replace_if(target.elf, is_namesake, file);
+    } else {
+      unplaced.push_back(file);
+    }
+  }
+  return unplaced;
+}
+
+/// memcontract_enforce() names a build folder and the program that was linked there, and does not know which
+/// of the two the target has. That is enough as long as something of that build is measured.
+void use_named_files(contract::Target& target, const fs::path& build, const std::vector<std::string>& elf) {
+  for (const std::string& file : elf) target.named_elf.push_back(real_path(file));
+  const bool uses_build = !build.empty() && !target.build.empty();
+  if (uses_build) target.build = build;
+  const std::vector<fs::path> unplaced = replace_elf_files(target, target.named_elf);
+
+  std::vector<fs::path> unused = unplaced;
+  if (!build.empty() && !uses_build) unused.insert(unused.begin(), build);
+  for (const fs::path& path : unused) {
+    if (!fs::exists(path)) throw InputError(path.string() + ": there is no such file or folder");
+  }
+  const auto is_in_build = [&](const fs::path& file) {
+    return support::project_path(real_path(file), build) != real_path(file);
+  };
+  const bool names_one_link = !build.empty() && elf.size() == 1;
+  if (unused.empty() || (names_one_link && (uses_build || std::ranges::all_of(target.elf, is_in_build))))
+    return;
+  if (!unplaced.empty()) {
+    throw InputError(fmt::format(
+        "{}: it would not be measured, since target '{}' has {}", unplaced.front().string(), target.name,
+        target.elf.empty() ? "no `elf`" : "several `elf` files, and not exactly one of this name"));
+  }
+  if (elf.empty())
+    throw InputError(fmt::format("{}: it would not be measured, since target '{}' has no `build`",
+                                 build.string(), target.name));
+}
+
 }  // namespace
 
-model::Snapshot measure_target(const contract::Contract& contract, const contract::Target& target) {
-  return measure_with_progress(extract::request_for(contract, target), target.name + ": ");
+model::Snapshot measure_target(const contract::Contract& contract, const contract::Target& target,
+                               extract::Configurations configurations) {
+  extract::MeasureRequest request = extract::request_for(contract, target);
+  request.selection.configurations = configurations;
+  return measure_with_progress(std::move(request), target.name + ": ");
 }
 
 model::Snapshot measure_named(const fs::path& root, const BuildFlags& build, std::vector<std::string> apis) {
@@ -85,12 +137,7 @@ std::vector<const contract::Target*> use_named_build(contract::Contract& contrac
   if (!build.given()) return contract::select_targets(contract, target_name);
   contract::Target& target = *std::ranges::find(
       contract.targets, one_target(contract, target_name, build).name, &contract::Target::name);
-  if (!target.build.empty() && !build.database.empty()) target.build = named_build(build);
-  for (const fs::path file : build.elf) {
-    for (fs::path& listed : target.elf) {
-      if (target.elf.size() == 1 || listed.filename() == file.filename()) listed = real_path(file);
-    }
-  }
+  use_named_files(target, named_build(build), build.elf);
   return {&target};
 }
 

@@ -4,12 +4,14 @@
 #include <optional>
 
 #include "checker/cli/flags.hpp"
+#include "checker/extract/build/selection.hpp"
 #include "checker/model/snapshot.hpp"
 #include "contract/contract.hpp"
 
 namespace memcontract::cli {
 
-model::Snapshot measure_target(const contract::Contract& contract, const contract::Target& target);
+model::Snapshot measure_target(const contract::Contract& contract, const contract::Target& target,
+                               extract::Configurations configurations = extract::Configurations::built);
 
 /// Measures `-p` and `--elf` with no contract. Paths become relative to `root`.
 model::Snapshot measure_named(const std::filesystem::path& root, const BuildFlags& build,
@@ -24,7 +26,7 @@ contract::Target one_target(const contract::Contract& contract, const std::strin
                             const BuildFlags& build);
 
 /// The targets that the flags pick. With `-p` or `--elf` that is one, whose `build` and `elf` they replace
-/// where it has those keys.
+/// where it has those keys. Throws InputError if they name something that would not be measured.
 std::vector<const contract::Target*> use_named_build(contract::Contract& contract,
                                                      const std::string& target_name, const BuildFlags& build);
 

@@ -1,5 +1,4 @@
 #include "checker/cli/checkout.hpp"
-#include "checker/code/encoding.hpp"
 
 #include <fmt/format.h>
 
@@ -12,12 +11,34 @@
 #include "checker/support/error.hpp"
 #include "checker/support/files.hpp"
 #include "checker/support/scratch.hpp"
+#include "contract/names.hpp"
 
 namespace memcontract::cli {
 namespace {
 
 bool lies_in(const fs::path& path, const fs::path& folder) {
   return path == folder || support::project_path(path, folder) != path;
+}
+
+/// The macros and the recorder lie in one folder, in memcontract's checkout and once it is installed.
+bool is_memcontracts_own(const fs::path& file) {
+  for (fs::path home = file.parent_path(); home.has_relative_path(); home = home.parent_path()) {
+    const bool is_shipped = lies_in(file, home / "macros") || lies_in(file, home / "runtime-stub");
+    if (is_shipped && fs::exists(home / "macros/include/memcontract")) return true;
+  }
+  return false;
+}
+
+/// The deepest folder that holds `first` and those of the files that are of one tree with it: they part from
+/// `top` at the same place.
+fs::path folder_around(const fs::path& first, const std::vector<fs::path>& files, const fs::path& top) {
+  fs::path folder = first.parent_path();
+  for (const fs::path& file : files) {
+    fs::path shared = folder;
+    while (!lies_in(file, shared)) shared = shared.parent_path();
+    if (!lies_in(top, shared)) folder = shared;
+  }
+  return folder;
 }
 
 /// Adds today's entries that the release has none for.
@@ -32,7 +53,7 @@ void add_missing(std::vector<Entry>& then, const std::vector<Entry>& today, Key 
 
 Checkout::Checkout(const contract::Contract& today, const std::vector<const contract::Target*>& targets,
                    const std::string& ref)
-    : ref_(ref) {
+    : ref_(ref), root_today_(today.root) {
   const Commit commit(today.root, ref);
   top_ = commit.top();
   scratch_ = fs::temp_directory_path();
@@ -62,6 +83,7 @@ Checkout::Checkout(const contract::Contract& today, const std::vector<const cont
     own->configure = now.configure;
     own->build = now.build;
     own->elf = now.elf;
+    own->outputs = now.outputs;
   }
   for (contract::ApiPromise& api : contract_.apis) api.budget.reset();
   add_missing(then.allocators, contract_.allocators, &contract::Allocator::name);
@@ -110,28 +132,34 @@ void Checkout::configure(const contract::Target& target) const {
 }
 
 void Checkout::require_own_files(const model::Snapshot& snapshot) const {
-  const auto require = [&](const std::string& file) {
-    if (!lies_in(file, top_) || lies_in(file, scratch_) ||
-        !fs::exists(folder_ / support::project_path(file, top_)))
-      return;
+  std::vector<fs::path> foreign;
+  for (const std::string& name : snapshot.provenance.files_read) {
+    std::error_code missing;
+    const fs::path file = fs::canonical(name, missing);
+    const auto holds_it = [&](const std::string& folder) { return lies_in(file, folder); };
+    const auto matches_it = [&](const std::string& pattern) {
+      return contract::path_matches(pattern, file.native()) ||
+             contract::path_matches(pattern, file.lexically_relative(root_today_).native());
+    };
+    const bool is_allowed = lies_in(file, scratch_) ||
+                            std::ranges::any_of(snapshot.provenance.toolchain_folders, holds_it) ||
+                            is_memcontracts_own(file) || std::ranges::any_of(contract_.exclude, matches_it);
+    if (!missing && !is_allowed) foreign.push_back(file);
+  }
+  if (foreign.empty()) return;
+  const fs::path& first = *std::ranges::min_element(foreign);
+  if (lies_in(first, top_)) {
     throw InputError(
         fmt::format("the build of {} reads {} from the work tree; its compile database must be made "
-                    "in the checkout, by `configure`",
-                    ref_, file));
-  };
-  for (const model::Type& type : snapshot.types) require(type.file);
-  for (const model::Allocation& site : snapshot.allocations) require(site.file);
-}
-
-void Checkout::give_real_paths(model::Code& code) const {
-  code::Program program = code::decode(code.program());
-  const auto move = [&](std::string& file) {
-    if (lies_in(file, folder_)) file = top_ / support::project_path(file, folder_);
-  };
-  for (code::Symbol& symbol : program.symbols) move(symbol.file);
-  for (code::TypeSize& size : program.sizes) move(size.type.file);
-  code.program = [encoded = code::encode(program)] { return encoded; };
-  code.digest = support::digest_of(code.program());
+                    "in the checkout, by `configure`, and so must any file that git does not track",
+                    ref_, first.string()));
+  }
+  throw InputError(
+      fmt::format("the build of {0} reads {1}, which is outside the repository and may have changed since; "
+                  "have `configure` fetch "
+                  "the version that {0} used, into the checkout or beside it, or set up that workspace and "
+                  "run `baseline` there without --git",
+                  ref_, folder_around(first, foreign, top_).string()));
 }
 
 std::string Checkout::with_real_paths(const std::string& json) const {

@@ -22,16 +22,16 @@ class Checkout {
   /// Runs the target's `configure`. Throws InputError if that fails or gives no build.
   void configure(const contract::Target& target) const;
 
-  /// Throws InputError if a file of the work tree was measured in place of the checkout's.
+  /// Throws InputError if the build read a file from outside the checkout, which is today's and not the
+  /// release's. The toolchain's, memcontract's own and excluded files may be.
   void require_own_files(const model::Snapshot& snapshot) const;
 
   /// JSON with each path into the checkout as it is in the work tree.
   [[nodiscard]] std::string with_real_paths(const std::string& json) const;
-  /// The same for the files that a build's code names.
-  void give_real_paths(model::Code& code) const;
 
  private:
   std::string ref_;
+  std::filesystem::path root_today_;
   std::filesystem::path top_;
   std::filesystem::path scratch_;
   std::filesystem::path folder_;

@@ -6,6 +6,7 @@
 #include <map>
 #include <utility>
 
+#include "checker/extract/source_paths.hpp"
 #include "checker/report/words.hpp"
 
 namespace memcontract::cli {
@@ -26,7 +27,9 @@ std::string api_line(const std::string& key, const std::vector<const model::Api*
 
 std::string proposed_apis(const model::Snapshot& snapshot) {
   // Public means that one of the project's headers declares it. Without any such, all are only suggested.
-  const auto is_own = [](const model::Api& api) { return !api.file.starts_with('/') && api.name != "main"; };
+  const auto is_own = [](const model::Api& api) {
+    return !extract::is_outside_project(api.file) && api.name != "main";
+  };
   const bool has_public =
       std::ranges::any_of(snapshot.apis, [&](const model::Api& api) { return is_own(api) && api.offered; });
   std::map<std::string, std::vector<const model::Api*>> entries;

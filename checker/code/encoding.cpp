@@ -81,6 +81,9 @@ void fields(Message& message, Symbol& x) {
   message.list(25, x.computed);
   message.field(26, x.place);
   message.field(27, x.omitted);
+  message.field(28, x.omitted_definitions);
+  message.field(29, x.is_fragment);
+  message.field(30, x.object);
 }
 
 template <class Message>

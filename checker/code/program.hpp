@@ -184,6 +184,12 @@ struct Symbol {
   support::Index place = 0;             ///< of a variable that is no record
   /// Of what is not kept: a refused function's text, or an initial value that is too large.
   support::Digest omitted = 0;
+  /// Of the macros and constants that a refused function's text names; 0 in older baselines.
+  support::Digest omitted_definitions = 0;
+  /// It is refused text in which clang recognised no function. Older baselines have none.
+  bool is_fragment = false;
+  /// The object file that defines it, if its source is compiled in several ways.
+  std::string object;
 
   [[nodiscard]] bool is_function() const { return kind == SymbolKind::function; }
   [[nodiscard]] bool is_defined() const { return linkage != Linkage::declared; }

@@ -72,6 +72,7 @@ std::vector<Declaration> declarations_of(const model::Snapshot& snapshot) {
     }
     Declaration::Layout& layout = declarations.back().layouts.emplace_back(Declaration::Layout{type});
     if (!type->seen_in.empty()) layout.seen_in.emplace_back(type->seen_in);
+    layout.seen_in.insert(layout.seen_in.end(), type->objects.begin(), type->objects.end());
     for (const model::Allocation* site : sites[index_of(type)]) {
       layout.seen_in.emplace_back(site->file);
       declarations.back().allocators.insert(site->function);

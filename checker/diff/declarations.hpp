@@ -12,7 +12,7 @@ namespace memcontract::diff {
 struct Declaration {
   struct Layout {
     const model::Type* type;
-    std::vector<std::string_view> seen_in;  ///< files known to see it
+    std::vector<std::string_view> seen_in;  ///< source files and object files known to see it
   };
   std::vector<Layout> layouts;            ///< smallest first
   std::set<std::string_view> allocators;  ///< the functions that allocate it

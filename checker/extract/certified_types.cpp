@@ -4,6 +4,8 @@
 
 #include <algorithm>
 
+#include "checker/support/sorting.hpp"
+
 namespace memcontract::extract {
 namespace {
 
@@ -192,6 +194,25 @@ support::Digest CertifiedTypes::digest() const {
     for (const support::Index type : layouts_of(*file).types) hasher.add(cache_.type_digest(type));
   }
   return hasher.digest();
+}
+
+void CertifiedTypes::name_objects(const VariantsByType& taking_size) {
+  if (std::ranges::all_of(build_.files,
+                          [](const SourceFile& file) { return file.compilation->variants.empty(); }))
+    return;
+  const auto declaration = [](const model::Type& type) {
+    return std::tuple(type.name, type.file, type.function);
+  };
+  std::map<std::tuple<std::string, std::string, std::string>, int> layouts;
+  for (const DebugType& each : types_.all()) ++layouts[declaration(each.type)];
+  for (std::size_t i = 0; i < first_seen_.size(); ++i) {
+    model::Type& type = types_.all()[i].type;
+    if (layouts[declaration(type)] == 1) continue;
+    type.objects = first_seen_[i]->compilation->variants;
+    if (const auto found = taking_size.find(type.ref()); found != taking_size.end())
+      type.objects.insert(type.objects.end(), found->second.begin(), found->second.end());
+    support::sort_distinct(type.objects);
+  }
 }
 
 void CertifiedTypes::report_abi(model::Snapshot& snapshot) const {

@@ -7,6 +7,9 @@
 
 namespace memcontract::extract {
 
+/// For each layout, some of the Compilation::variants that have it.
+using VariantsByType = std::map<model::TypeRef, std::set<std::string>>;
+
 class CertifiedTypes {
  public:
   /// Probes the witnesses of a scanned build.
@@ -17,6 +20,8 @@ class CertifiedTypes {
   /// Equal for builds in which find() gives the same answers.
   [[nodiscard]] support::Digest digest() const;
   [[nodiscard]] std::vector<DebugType>& all() { return types_.all(); }
+  /// Gives each layout of a type that has several its `objects`: its witness's, and those that take its size.
+  void name_objects(const VariantsByType& taking_size);
   /// Adds the ABI to the snapshot, or a problem if the files are not all for one.
   void report_abi(model::Snapshot& snapshot) const;
 

@@ -26,10 +26,12 @@ struct CodeFacts {
   std::vector<std::string> unmatched;
   std::vector<model::Problem> unread;
   std::vector<model::Problem> problems;
+  VariantsByType taking_size;
 
   template <class Archive>
   void serialize(Archive& archive) {
-    archive(digest, allocators, allocations, apis, footprints, stacks, unmatched, unread, problems);
+    archive(digest, allocators, allocations, apis, footprints, stacks, unmatched, unread, problems,
+            taking_size);
   }
 };
 
@@ -57,7 +59,7 @@ support::Digest key_of(const MeasureRequest& request, const SourceBuild& build, 
   }
   for (const SourceFile& file : build.files) {
     if (file.failure) continue;
-    hasher.add(file.key).add(file.unit->code_digest);
+    hasher.add(file.key).add(file.unit->code_digest).add(file.compilation->variants);
     if (!request.stack.empty())
       hasher.add(to_binary(file.unit->scan.frames)).add(file.compilation->link_time);
   }
@@ -93,8 +95,20 @@ std::vector<SourceFunction> functions_of(const code::Program& unit) {
   return functions;
 }
 
+/// Keeps apart what one source file gives each of the programs that it is compiled for.
+void mark_variant(code::Program& unit, const Words& variants, VariantsByType& taking_size) {
+  if (variants.empty()) return;
+  for (const code::TypeSize& size : unit.sizes) {
+    if (size.certified) taking_size[size.type].insert(variants.begin(), variants.end());
+  }
+  for (code::Symbol& symbol : unit.symbols) {
+    if (symbol.linkage >= code::Linkage::external) symbol.object = variants.front();
+  }
+}
+
 /// Links the files. With `frames`, also gathers what the stacks are worked out from.
-code::Program link_files(SourceBuild& build, const CertifiedTypes& types, std::vector<UnitFrames>* frames) {
+code::Program link_files(SourceBuild& build, const CertifiedTypes& types, VariantsByType& taking_size,
+                         std::vector<UnitFrames>* frames) {
   // Files are decoded on all cores, and few at a time, since most of what they hold is their headers' again.
   constexpr std::size_t batch_size = 64;
   build.load_code();
@@ -111,6 +125,7 @@ code::Program link_files(SourceBuild& build, const CertifiedTypes& types, std::v
     for (std::size_t i = 0; i < units.size(); ++i) {
       const SourceFile& file = *files[first + i];
       for (code::TypeSize& size : units[i].sizes) certify(size, types.find(file, size));
+      mark_variant(units[i], file.compilation->variants, taking_size);
       if (frames != nullptr && file.unit->scan.frames)
         frames->push_back({&*file.unit->scan.frames, functions_of(units[i]), file.compilation->link_time});
       linker.add(std::move(units[i]));
@@ -166,8 +181,8 @@ std::string link_again(MeasureRequest request, support::Digest digest) {
 
 }  // namespace
 
-void add_code_facts(const MeasureRequest& request, SourceBuild& build, const CertifiedTypes& types,
-                    Cache& cache, model::Snapshot& snapshot) {
+void add_code_facts(const MeasureRequest& request, SourceBuild& build, CertifiedTypes& types, Cache& cache,
+                    model::Snapshot& snapshot) {
   const std::string library = build.library();
   const std::optional<std::string> cached = cache.facts(key_of(request, build, types));
   CodeFacts facts = cached ? from_binary<CodeFacts>(*cached) : CodeFacts();
@@ -176,14 +191,17 @@ void add_code_facts(const MeasureRequest& request, SourceBuild& build, const Cer
                    }};
   if (!cached || request.links_code) {
     std::vector<UnitFrames> frames;
-    code::Program program = link_files(build, types, request.stack.empty() ? nullptr : &frames);
+    VariantsByType taking_size;
+    code::Program program = link_files(build, types, taking_size, request.stack.empty() ? nullptr : &frames);
     const auto encoded = std::make_shared<const std::string>(code::encode(program));
     code.program = [encoded] { return *encoded; };
     if (!cached) facts = work_out(request, std::move(program), library);
     facts.digest = support::digest_of(*encoded);
+    facts.taking_size = std::move(taking_size);
     if (!cached && !request.stack.empty()) facts.stacks = find_stacks(frames, request, snapshot.abi);
     if (!cached) cache.keep_facts(key_of(request, build, types), to_binary(facts));
   }
+  types.name_objects(facts.taking_size);
   code.digest = facts.digest;
   snapshot.code = std::move(code);
   snapshot.coverage.allocators = std::move(facts.allocators);

@@ -9,7 +9,7 @@
 namespace memcontract::extract {
 
 /// Adds them to the snapshot, which has its ABI, and gives it the build's code.
-void add_code_facts(const MeasureRequest& request, SourceBuild& build, const CertifiedTypes& types,
-                    Cache& cache, model::Snapshot& snapshot);
+void add_code_facts(const MeasureRequest& request, SourceBuild& build, CertifiedTypes& types, Cache& cache,
+                    model::Snapshot& snapshot);
 
 }  // namespace memcontract::extract

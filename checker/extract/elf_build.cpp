@@ -31,7 +31,7 @@ bool is_toolchain_file(const std::string& name, const fs::path& root) {
   };
   std::error_code error;
   return std::ranges::any_of(toolchain_folders, in_name) &&
-         (name.starts_with('/') || !fs::exists(root / name, error));
+         (is_outside_project(name) || !fs::exists(root / name, error));
 }
 
 /// Where the project was when it was compiled. For a build from another checkout, that is the folder from
@@ -43,8 +43,9 @@ std::string root_when_built(const std::vector<DebugFile>& files, const fs::path&
     for (const std::string& source : file.sources()) {
       const std::string& name = paths.find("", source).name;
       if (is_toolchain_file(name, root)) continue;
-      if (!name.starts_with('/') && source.starts_with('/')) return root;
-      if (name.starts_with('/')) outside.push_back(name);
+      if (!source.starts_with('/')) continue;
+      if (!is_outside_project(name)) return root;
+      outside.push_back(absolute_name(name, root));
     }
   }
   std::map<std::string, int> votes;

@@ -1,7 +1,10 @@
 #include "checker/extract/measure.hpp"
 
+#include <fmt/core.h>
+
 #include <algorithm>
 
+#include "checker/extract/build/other_copy.hpp"
 #include "checker/extract/certified_types.hpp"
 #include "checker/extract/code_facts.hpp"
 #include "checker/extract/dwarf/static_ram.hpp"
@@ -82,24 +85,70 @@ void measure_static_ram(const MeasureRequest& request, SourceBuild& build, model
   }
 }
 
+Database read_own_database(const MeasureRequest& request, SourcePaths& paths) {
+  Selection selection = request.selection;
+  selection.is_excluded = [&](const std::string& file) {
+    return !request.exclude.empty() && request.excludes(paths.find("", file).name);
+  };
+  Database database = read_database(request.build, selection);
+  const fs::path& contract_file = selection.contract_file;
+  refuse_other_copy(database, request.root,
+                    contract_file.empty() ? fs::path() : request.root / contract_file.filename());
+  return database;
+}
+
+/// A cache forgets what a run did not use, so each choice of a database's entries has its own.
+fs::path own_cache_file(const MeasureRequest& request, const Database& database) {
+  Words choice = database.configurations;
+  for (const contract::OutputPattern& output : request.selection.outputs) choice.push_back(output.pattern);
+  fs::path file = cache_file(database.file, lies_among_sources(database, request.root));
+  if (!file.empty() && !choice.empty())
+    file += fmt::format("-{:016x}", support::Hasher().add(choice).digest());
+  return file;
+}
+
+/// `exclude` as it applies to a snapshot's names, in which a file beside the project has no absolute path.
+Words exclude_by_name(const MeasureRequest& request) {
+  Words patterns = request.exclude;
+  for (const std::string& pattern : request.exclude) {
+    std::string name = workspace_name(pattern, workspace_folders(request.root));
+    if (name != pattern) patterns.push_back(std::move(name));
+  }
+  return patterns;
+}
+
+model::Provenance provenance_of(const Database& database, const SourceBuild& build, SourcePaths& paths) {
+  model::Provenance provenance{.omits_configurations = !database.configurations.empty(),
+                               .files_read = build.files_read(),
+                               .toolchain_folders = build.toolchain_folders()};
+  if (!database.is_recording) return provenance;
+  Words sources = database.listed_files;
+  std::ranges::copy_if(provenance.files_read, std::back_inserter(sources), is_source_file);
+  for (std::string& source : sources) source = paths.find("", source).name;
+  support::sort_distinct(sources);
+  provenance.recorded_sources = std::move(sources);
+  return provenance;
+}
+
 model::Snapshot measure_sources(const MeasureRequest& request) {
   std::future<ElfBuild> built;  // read while the sources are
   if (!request.elf.empty()) built = std::async(std::launch::async, [&] { return read_elf_build(request); });
   SourcePaths paths(request.root, {});
-  const Database database = read_database(request.build, [&](const std::string& file) {
-    return !request.exclude.empty() && request.excludes(paths.find("", file).name);
-  });
-  Cache cache(cache_file(database.file, lies_among_sources(database, request.root)), request.root);
+  const Database database = read_own_database(request, paths);
+  Cache cache(own_cache_file(request, database), request.root);
   SourceBuild build(request, database, cache);
   build.scan();
   CertifiedTypes types(build, cache);
   if (!request.stack.empty()) build.find_frames();
 
-  model::Snapshot snapshot{.coverage = {true, request.exclude}, .problems = database.problems};
+  model::Snapshot snapshot{.coverage = {.sources = true, .exclude = exclude_by_name(request)},
+                           .problems = database.problems};
   for (model::Problem& problem : snapshot.problems) problem.file = paths.find("", problem.file).name;
   types.report_abi(snapshot);
   add_code_facts(request, build, types, cache, snapshot);
+  snapshot.provenance = provenance_of(database, build, paths);
   for (const SourceFile& file : build.files) {
+    snapshot.coverage.files.push_back(file.name);
     if (file.failure) {
       snapshot.problems.push_back(*file.failure);
     } else {
@@ -108,6 +157,7 @@ model::Snapshot measure_sources(const MeasureRequest& request) {
   }
   std::erase_if(snapshot.allocations,
                 [&](const model::Allocation& site) { return request.excludes(site.file); });
+  support::sort_distinct(snapshot.coverage.files);
   support::sort_distinct(snapshot.asserted);
   support::sort_distinct(snapshot.problems);
   keep_types(types.all(), request, snapshot);
@@ -116,8 +166,7 @@ model::Snapshot measure_sources(const MeasureRequest& request) {
   if (request.static_ram && !request.elf.empty()) measure_static_ram(request, build, snapshot);
   cache.save();
   if (comparable) {
-    std::set<std::string> compiled;
-    for (const SourceFile& file : build.files) compiled.insert(file.name);
+    const std::set<std::string> compiled(snapshot.coverage.files.begin(), snapshot.coverage.files.end());
     std::ranges::move(elf_disagreements(request, std::move(built), snapshot, compiled),
                       std::back_inserter(snapshot.problems));
     support::sort_distinct(snapshot.problems);
@@ -127,9 +176,17 @@ model::Snapshot measure_sources(const MeasureRequest& request) {
 
 model::Snapshot measure_elf(const MeasureRequest& request) {
   ElfBuild build = read_elf_build(request);
-  model::Snapshot snapshot{
-      .abi = build.abi, .coverage = {false, request.exclude}, .problems = build.problems};
+  model::Snapshot snapshot{.abi = build.abi,
+                           .coverage = {.sources = false, .exclude = exclude_by_name(request)},
+                           .problems = build.problems};
   support::sort_distinct(snapshot.problems);
+  Words& files_read = snapshot.provenance.files_read;
+  for (const auto& [type, system] : build.types) {
+    if (!system) files_read.insert(files_read.end(), {type.file, type.seen_in});
+  }
+  support::sort_distinct(files_read);
+  std::erase(files_read, "");
+  for (std::string& file : files_read) file = absolute_name(file, request.root);
   keep_types(build.types, request, snapshot);
   if (request.static_ram) snapshot.static_ram = read_static_ram(request.elf).ram;
   return snapshot;
@@ -138,13 +195,18 @@ model::Snapshot measure_elf(const MeasureRequest& request) {
 }  // namespace
 
 bool MeasureRequest::excludes(const std::string& file) const {
-  return std::ranges::any_of(
-      exclude, [&](const std::string& pattern) { return contract::path_matches(pattern, file); });
+  return std::ranges::any_of(exclude, [&](const std::string& pattern) {
+    return contract::path_matches(pattern, file) ||
+           (file.starts_with("../") && contract::path_matches(pattern, absolute_name(file, root)));
+  });
 }
 
 MeasureRequest request_for(const contract::Contract& contract, const contract::Target& target) {
   MeasureRequest request{contract.root, target.build, contract.exclude, contract.allocators};
   request.elf = target.elf;
+  request.selection = {.outputs = target.outputs,
+                       .contract_file = contract.file,
+                       .linked = target.named_elf.empty() ? target.elf : target.named_elf};
   request.heap = target.heap;
   request.calls = contract.calls;
   request.static_ram = target.static_ram.has_value();

@@ -7,6 +7,7 @@
 #include <string_view>
 #include <vector>
 
+#include "checker/extract/build/selection.hpp"
 #include "checker/model/snapshot.hpp"
 #include "contract/contract.hpp"
 
@@ -31,6 +32,7 @@ struct MeasureRequest {
   std::vector<contract::ApiPromise> stack;
   std::vector<contract::ApiPromise> library_stack;
   bool links_code = false;  ///< at once, and not only when the snapshot's code is asked for
+  Selection selection;      ///< of the entries of `build`; `exclude` is added to it
 
   [[nodiscard]] bool excludes(const std::string& file) const;
 };

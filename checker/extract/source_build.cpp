@@ -8,6 +8,7 @@
 #include "checker/support/files.hpp"
 #include "checker/support/parallel.hpp"
 #include "checker/support/process.hpp"
+#include "checker/support/sorting.hpp"
 #include "contract/libraries.hpp"
 
 namespace memcontract::extract {
@@ -149,7 +150,7 @@ void SourceBuild::add_inputs(SourceFile& file, const Words& inputs) {
     std::string path = input.starts_with('/') ? input : compilation.folder + '/' + input;
     // GCC reaches its own headers through `../../..`, which would have the cache watch the whole disk.
     if (path.find("/../") != std::string::npos) {
-      const std::string& real = paths_.find("", path).name;
+      const std::string real = absolute_name(paths_.find("", path).name, request_.root);
       const auto holds = [&](const std::string& folder) { return real.starts_with(folder + '/'); };
       if (std::ranges::any_of(file.toolchain->include_folders, holds)) path = real;
     }
@@ -160,6 +161,10 @@ void SourceBuild::add_inputs(SourceFile& file, const Words& inputs) {
   for (const std::string& folder : compilation.folders_of({"-I", "-iquote"}))
     cache_.inputs.add_folder(folder);
   for (const std::string& folder : system_folders_of(file)) cache_.inputs.add_folder(folder);
+  for (const std::string& flag : compilation.machine) {
+    if (flag.starts_with(embed_folder_flag))
+      cache_.inputs.add_folder(fs::path(compilation.folder) / flag.substr(embed_folder_flag.size()));
+  }
   if (!compilation.folders_of({"-include", "-imacros"}).empty()) cache_.inputs.add_folder(compilation.folder);
 }
 
@@ -224,8 +229,8 @@ void SourceBuild::lower_library(const SourceFile& file, Scanner& scanner) {
                                   .file = root / "all.c",
                                   .flags = {target, "-std=gnu11", "-nostdinc", "-fno-builtin", "-w"},
                                   .root = root});
-  if (!reply.failure.empty() || reply.scan.doubtful)
-    throw CompilerError("clang cannot read the models of libraries for " + target);
+  if (!reply.failure.empty()) throw CompilerError(reply.failure);
+  if (reply.scan.doubtful) throw CompilerError("clang cannot read the models of libraries for " + target);
   const std::lock_guard lock(mutex_);
   *file.library = std::move(reply.code);
 }
@@ -295,6 +300,29 @@ void SourceBuild::scan() {
   for (SourceFile& file : files) {
     if (file.unit != nullptr) file.unit->used = file.unit->scanned;
   }
+}
+
+Words SourceBuild::files_read() const {
+  Words paths;
+  std::vector<bool> is_listed;
+  for (const SourceFile& file : files) {
+    if (file.failure) continue;
+    for (const support::Index input : file.unit->inputs) {
+      if (input >= is_listed.size()) is_listed.resize(input + 1);
+      if (!is_listed[input]) paths.push_back(cache_.inputs.path(input));
+      is_listed[input] = true;
+    }
+  }
+  return paths;
+}
+
+Words SourceBuild::toolchain_folders() const {
+  Words folders;
+  for (const auto& [key, cached] : cache_.toolchains) {
+    if (cached.used) std::ranges::copy(cached.toolchain.include_folders, std::back_inserter(folders));
+  }
+  support::sort_distinct(folders);
+  return folders;
 }
 
 fs::file_time_type SourceBuild::last_edit(const SourceFile& file) {

@@ -37,6 +37,10 @@ class SourceBuild {
   void load_code();
   /// The models of libraries for the build's target, as an encoded code::Program.
   [[nodiscard]] std::string library() const;
+  /// The absolute paths of the sources, and of all that they include or embed.
+  [[nodiscard]] Words files_read() const;
+  /// Where the compilers look for headers unasked.
+  [[nodiscard]] Words toolchain_folders() const;
   /// When the file, or a header that it reads, was last written.
   fs::file_time_type last_edit(const SourceFile& file);
 

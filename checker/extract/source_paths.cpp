@@ -14,10 +14,46 @@ std::string resolve_links(const fs::path& path) {
   return error ? path.lexically_normal() : real;
 }
 
+bool holds_unrelated_things(const fs::path& folder) {
+  constexpr std::array shared = {"/", "/home", "/mnt", "/opt", "/root", "/tmp", "/usr", "/usr/local", "/var"};
+  return std::ranges::count(shared, folder.native()) != 0 || folder.parent_path() == "/home";
+}
+
 }  // namespace
 
+std::vector<WorkspaceFolder> workspace_folders(const std::string& root) {
+  std::vector<WorkspaceFolder> folders;
+  std::string way_up;
+  for (fs::path folder = fs::path(root).parent_path(); folder.has_relative_path();
+       folder = folder.parent_path()) {
+    if (!folders.empty() && holds_unrelated_things(folder)) break;
+    folders.push_back({folder / "", way_up += "../"});
+  }
+  return folders;
+}
+
+std::string workspace_name(const std::string& path, const std::vector<WorkspaceFolder>& workspace) {
+  for (const WorkspaceFolder& folder : workspace) {
+    if (path.starts_with(folder.path)) return folder.way_up + path.substr(folder.path.size());
+  }
+  return path;
+}
+
+bool is_outside_project(std::string_view name) {
+  return name.starts_with('/') || name.starts_with("../");
+}
+
+std::string absolute_name(const std::string& name, const std::string& root) {
+  return (fs::path(root) / name).lexically_normal();
+}
+
+bool is_source_file(std::string_view name) {
+  constexpr std::array endings = {".c", ".C", ".cc", ".cpp", ".cxx", ".c++"};
+  return std::ranges::any_of(endings, [&](const char* ending) { return name.ends_with(ending); });
+}
+
 SourcePaths::SourcePaths(std::string root, const std::vector<std::string>& system_folders)
-    : root_(std::move(root)) {
+    : root_(std::move(root)), workspace_(workspace_folders(root_)) {
   for (const std::string& folder : system_folders)
     system_folders_.push_back(fs::path(resolve_links(folder)) / "");
 }
@@ -30,10 +66,13 @@ const SourcePath& SourcePaths::find(const std::string& folder, const std::string
   // A link that leads out of the project keeps its name inside, which is the same in every checkout.
   path.name = support::project_path(fs::path(entry->first).lexically_normal(), root_);
   if (path.name.starts_with('/')) path.name = support::project_path(resolve_links(entry->first), root_);
-  constexpr std::array source_endings = {".c", ".C", ".cc", ".cpp", ".cxx", ".c++"};
-  path.system =
-      std::ranges::none_of(source_endings, [&](auto ending) { return path.name.ends_with(ending); }) &&
-      std::ranges::any_of(system_folders_, [&](const auto& system) { return path.name.starts_with(system); });
+  path.system = !is_source_file(path.name) && std::ranges::any_of(system_folders_, [&](const auto& system) {
+    return path.name.starts_with(system);
+  });
+  // An ELF file from another machine may name a file that only seems to lie in this workspace.
+  std::error_code unreadable;
+  if (path.name.starts_with('/') && (fs::exists(path.name, unreadable) || !fs::exists(root_, unreadable)))
+    path.name = workspace_name(path.name, workspace_);
   return path;
 }
 

@@ -58,6 +58,7 @@ void members(V& v, Type& x) {
   v.sparse("kind", x.kind, std::string("struct"));
   v.sparse("function", x.function);
   v.sparse("seen_in", x.seen_in);
+  v.sparse("objects", x.objects);
   v.sparse("unread_use", x.unread_use);
   v.sparse("padding", x.padding);
   v.always("fields", x.fields);
@@ -199,6 +200,7 @@ void members(V& v, Coverage& x) {
   v.always("exclude", x.exclude);
   v.always("allocators", x.allocators);
   v.sparse("apis", x.apis);
+  v.sparse("files", x.files);
 }
 
 template <class V>

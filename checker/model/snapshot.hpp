@@ -77,6 +77,9 @@ struct Type {
   /// "file:line" of code that clang could not read and that sees this type, so it may allocate it.
   std::string unread_use;
   bool align_derived = false;  ///< `align` is worked out from the fields, so packing can make it too high
+  /// Of a type with several layouts: object files that have this one, and whose source is also compiled in
+  /// another way, as for a bootloader and an app.
+  std::vector<std::string> objects;
 
   [[nodiscard]] TypeRef ref() const { return {name, file, size}; }
   [[nodiscard]] bool is_called(std::string_view wanted) const;
@@ -250,6 +253,7 @@ struct Coverage {
   std::vector<std::string> exclude;
   std::vector<std::string> allocators;  ///< every root allocator that was looked for
   std::vector<std::string> apis;        ///< the names and patterns that were looked for
+  std::vector<std::string> files;       ///< the source files that were compiled; older baselines lack them
 };
 
 /// A build's code, which is large and seldom needed, and so is only fetched when it is.
@@ -260,6 +264,16 @@ struct Code {
       library;  ///< of a build that was just measured: the models of libraries, as an encoded code::Program
   std::function<std::string()> program;                ///< an encoded code::Program
   std::function<std::vector<Footprint>()> footprints;  ///< of a baseline, whose snapshot leaves them out
+};
+
+/// Where a build that was just measured came from. It holds for this machine alone, and is never stored.
+struct Provenance {
+  /// Set if the compile database is a recording, and so may lack files: the source files that it lists, and
+  /// those that they include.
+  std::optional<std::vector<std::string>> recorded_sources;
+  bool omits_configurations = false;           ///< the database has others than those that were measured
+  std::vector<std::string> files_read;         ///< absolute
+  std::vector<std::string> toolchain_folders;  ///< absolute
 };
 
 struct Snapshot {
@@ -277,6 +291,7 @@ struct Snapshot {
   std::vector<Problem> unread;         ///< the functions that clang refused
   std::vector<Problem> problems;
   std::optional<Code> code;  ///< no part of its JSON
+  Provenance provenance;
 
   /// `footprints`, wherever they are kept.
   [[nodiscard]] std::vector<Footprint> all_footprints() const;

@@ -41,13 +41,11 @@ const Names dropped_prefixes = {
     "-l", "-L", "-T",
     // Debug information, and what hides it.
     "-g", "-fdebug-", "-ffile-prefix-map", "-femit-struct-debug", "-flto", "-fpch-", "-frandom-seed"};
-// Warnings that are errors unless the build turns them off. For those, -w is not enough.
-const Names default_errors = {"implicit-function-declaration", "implicit-int", "implicit", "int-conversion",
-                              "incompatible-pointer-types", "incompatible-function-pointer-types", "return-type",
-                              "return-mismatch", "narrowing", "c++11-narrowing", "register", "everything"};
+
 const std::map<std::string_view, std::string_view> long_flags = {
     {"--include", "-include"}, {"--imacros", "-imacros"}, {"--define-macro", "-D"}, {"--undefine-macro", "-U"},
-    {"--include-directory", "-I"}, {"--output", "-o"}, {"--language", "-x"}};
+    {"--include-directory", "-I"}, {"--embed-directory", "--embed-dir"}, {"--embed-dir", "--embed-dir"},
+    {"--output", "-o"}, {"--language", "-x"}};
 // clang-format on
 
 bool is_one_of(std::string_view word, Names names) {
@@ -135,8 +133,8 @@ bool is_input_file(const fs::path& word, const Compilation& compilation) {
 bool lets_code_compile(std::string_view flag) {
   if (flag.starts_with("-Wa,"))
     return flag.size() > 6 && (flag.starts_with("-Wa,-m") || flag.starts_with("-Wa,-I"));
-  return flag.starts_with("-Wno-") &&
-         is_one_of(flag.substr(flag.starts_with("-Wno-error=") ? 11 : 5), default_errors);
+  // Each release of a compiler makes more warnings errors by default, and -w does not turn those off.
+  return flag.starts_with("-Wno-");
 }
 
 struct NamedByFlags {
@@ -168,6 +166,8 @@ NamedByFlags sort_flags(Words flags, Compilation& compilation) {
       if (wanted && word != "-" && !is_input_file(word, compilation)) compilation.machine.push_back(word);
     } else if (is_one_of(word, dropped_with_value)) {
       ++at;
+    } else if (word == "--embed-dir") {
+      compilation.machine.push_back(std::string(embed_folder_flag) + value_after(word.size()));
     } else if (is_one_of(word, kept_with_value)) {
       compilation.machine.insert(compilation.machine.end(), {word, value_after(word.size())});
     } else if (const auto* flag = std::ranges::find_if(preprocessor_flags, begins);
@@ -239,6 +239,7 @@ std::optional<Compilation> read_compilation(const std::string& folder, const std
                           (!compilation.machine.empty() && is_cxx_driver(compilation.machine.front()));
   compilation.cxx = language.empty() ? cxx_driver || is_one_of(extension, cxx_extensions) : language == "c++";
   compilation.object = normal_path(folder, output.empty() ? fs::path(file).stem().native() + ".o" : output);
+  compilation.names_object = !output.empty();
   add_include_variables(launcher, compilation);
   return compilation;
 }

@@ -21,8 +21,11 @@ struct Compilation {
   Words machine;
   std::string precompiles;     ///< if `file` is a header, the absolute name of its precompiled form
   std::string object;          ///< absolute
+  bool names_object = false;   ///< -o
   bool link_time = false;      ///< -flto
   bool writes_frames = false;  ///< -fcallgraph-info, which leaves a file beside the object
+  /// If `file` is compiled in several ways: names for this way's object files, the same in every checkout.
+  Words variants;
 
   /// The compiler with its machine flags.
   [[nodiscard]] Words driver() const;
@@ -30,6 +33,9 @@ struct Compilation {
   /// The absolute folders named by the given preprocessor flags.
   [[nodiscard]] Words folders_of(std::initializer_list<std::string_view> flags) const;
 };
+
+/// The flag that says where `#embed` looks, in the one spelling that every compiler takes.
+constexpr std::string_view embed_folder_flag = "--embed-dir=";
 
 /// Nothing for an entry that compiles neither C nor C++, such as assembler or resources.
 std::optional<Compilation> read_compilation(const std::string& folder, const std::string& file,

@@ -29,7 +29,8 @@ const std::initializer_list<std::string_view> avr_keyword_shims = {
 
 const std::initializer_list<std::string_view> language_flags = {
     "-fms-extensions", "-fno-rtti", "-fno-exceptions", "-fgnu89-inline", "-fpack-struct", "-fno-asm", "-trigraphs",
-    "-fchar8_t", "-fno-char8_t", "-fsized-deallocation", "-ffreestanding", "-fno-builtin", "-fblocks"};
+    "-fchar8_t", "-fno-char8_t", "-fsized-deallocation", "-ffreestanding", "-fno-builtin", "-fblocks",
+    "--embed-dir"};
 // clang-format on
 
 support::Outcome invoke_compiler(const Compilation& compilation, const Words& arguments) {
@@ -222,8 +223,10 @@ Toolchain query_toolchain(const Compilation& compilation) {
       flags.push_back("-D" + name + "=" + value);
   }
   if (!toolchain.clang) imitate_gcc(macros, compilation.cxx, flags);
-  toolchain.identity =
-      support::Hasher().add(compilation.driver()).add(flags).add(toolchain.include_folders).digest();
+  // Files that differ only in their warnings have the same layouts.
+  Words driver = compilation.driver();
+  std::erase_if(driver, [](const std::string& flag) { return flag.starts_with("-Wno-"); });
+  toolchain.identity = support::Hasher().add(driver).add(flags).add(toolchain.include_folders).digest();
   return toolchain;
 }
 

@@ -90,15 +90,13 @@ std::string_view line_before(std::string_view text, std::size_t at) {
   return text.substr(start + 1, at - start - 1);
 }
 
-/// The headers that a text tests for; nothing if a macro names one or hides the test, so that it could be
-/// any.
-std::optional<std::vector<std::string>> wishes_in(std::string_view text) {
-  constexpr std::string_view test = "__has_include";
+/// Adds the files that a text gives to one test. False if a macro names one or hides the test, so that it
+/// could be any.
+bool add_wishes(std::string_view text, std::string_view test, std::vector<std::string>& wishes) {
   constexpr std::string_view blank = " \t\\\r\n";
   const auto skip_blank = [&](std::string_view rest) {
     return rest.substr(std::min(rest.find_first_not_of(blank), rest.size()));
   };
-  std::vector<std::string> wishes;
   for (auto at = text.find(test); at != std::string_view::npos; at = text.find(test, at + 1)) {
     std::string_view rest = text.substr(at + test.size());
     rest = skip_blank(rest.substr(rest.starts_with("_next") ? 5 : 0));
@@ -114,8 +112,16 @@ std::optional<std::vector<std::string>> wishes_in(std::string_view text) {
     // #ifdef, #undef, #define and `defined` only name the test.
     if (in_directive && !before.ends_with("def") && !before.ends_with("define") &&
         !before.ends_with("defined"))
-      return std::nullopt;
+      return false;
   }
+  return true;
+}
+
+/// The files whose existence a text tests; nothing if they could be any.
+std::optional<std::vector<std::string>> wishes_in(std::string_view text) {
+  std::vector<std::string> wishes;
+  if (!add_wishes(text, "__has_include", wishes) || !add_wishes(text, "__has_embed", wishes))
+    return std::nullopt;
   return wishes;
 }
 

@@ -44,7 +44,7 @@ class InputFiles {
     support::Digest status = 0;
     support::Digest content = 0;
     support::Digest rivals = 0;       ///< where files of its name, and of its wishes, exist
-    std::vector<std::string> wishes;  ///< what it asks about with __has_include
+    std::vector<std::string> wishes;  ///< what it asks about with __has_include or __has_embed
     bool current = false;
 
     template <class Archive>
