@@ -8,6 +8,7 @@
 #include "checker/cli/console.hpp"
 #include "checker/cli/examples.hpp"
 #include "checker/support/error.hpp"
+#include "checker/support/files.hpp"
 #include "checker/support/scratch.hpp"
 #include "contract/names.hpp"
 
@@ -342,6 +343,7 @@ void tell_error(const char* kind, const char* text) {
 }
 
 Exit run_and_report_errors(int argc, char** argv) {
+  support::survive_file_size_limit();
   try {
     return parse_and_run(argc, argv);
   } catch (const InputError& error) {

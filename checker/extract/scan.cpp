@@ -2,6 +2,7 @@
 
 #include <fcntl.h>
 #include <fmt/core.h>
+#include <sys/mman.h>
 #include <sys/socket.h>
 #include <unistd.h>
 
@@ -11,6 +12,17 @@
 #include "checker/support/error.hpp"
 
 namespace memcontract::extract {
+
+namespace {
+
+/// The last line that the helper, or the dynamic linker for it, wrote to standard error.
+std::string last_words(std::string errors) {
+  constexpr std::size_t longest = 400;
+  errors.erase(errors.find_last_not_of(" \n") + 1);
+  return errors.substr(errors.rfind('\n') + 1, longest);
+}
+
+}  // namespace
 
 std::filesystem::path scanner_program() {
   return (std::filesystem::read_symlink("/proc/self/exe").parent_path() / MEMCONTRACT_SCANNER)
@@ -38,12 +50,13 @@ ScanReply Scanner::scan(const ScanRequest& request) {
     socket_ = std::make_unique<support::Descriptor>(ends[0]);
     const support::Descriptor theirs(ends[1]);
     const support::Descriptor quiet(open("/dev/null", O_WRONLY | O_CLOEXEC));
+    errors_ = std::make_unique<support::Descriptor>(memfd_create("errors", MFD_CLOEXEC));
     try {
       // The toolchain's answers already hold what these variables add to the include path.
       const support::Command command{{scanner_program(), scratch_.emplace().path()},
                                      {},
                                      {"CPATH", "C_INCLUDE_PATH", "CPLUS_INCLUDE_PATH"}};
-      helper_ = std::make_unique<support::Child>(command, theirs.get(), quiet.get(), quiet.get());
+      helper_ = std::make_unique<support::Child>(command, theirs.get(), quiet.get(), errors_->get());
     } catch (const std::system_error& error) {
       throw InputError(
           fmt::format("{}: {}; install memcontract again", scanner_program().string(), error.what()));
@@ -56,7 +69,8 @@ ScanReply Scanner::scan(const ScanRequest& request) {
   const std::string ending =
       answered ? helper_->wait(limit) : fmt::format("did not finish in {} seconds", limit.count());
   helper_.reset();
-  return {.failure = "clang " + ending};
+  const std::string words = last_words(errors_->contents());
+  return {.failure = "clang " + ending + (words.empty() ? "" : ": " + words)};
 }
 
 }  // namespace memcontract::extract

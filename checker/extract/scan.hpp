@@ -40,6 +40,7 @@ struct ScanReply {
   Words inputs;      ///< every file that was read
   Words questions;   ///< feature tests that need the compiler's answer and another scan
   std::string failure;
+  int errors = 0;  ///< that hide code of the project; only the helper has the count
 };
 
 /// Where the helper is installed, seen from this program.
@@ -53,6 +54,7 @@ class Scanner {
  private:
   std::optional<support::TemporaryFolder> scratch_;
   std::unique_ptr<support::Descriptor> socket_;
+  std::unique_ptr<support::Descriptor> errors_;  ///< the helper's standard error
   std::unique_ptr<support::Child> helper_;
 };
 

@@ -4,6 +4,7 @@
 #include <unistd.h>
 
 #include <cerrno>
+#include <csignal>
 #include <cstdlib>
 #include <cstring>
 #include <fstream>
@@ -36,7 +37,10 @@ DraftFile::DraftFile(const fs::path& file) : name_(file), draft_(file) {
   for (fs::path up = file.parent_path(); up.has_relative_path() && !fs::exists(fs::symlink_status(up, error));
        up = up.parent_path())
     new_folders_.push_back(up);
-  if (file.has_parent_path()) fs::create_directories(file.parent_path(), error);
+  if (!new_folders_.empty()) {
+    fs::create_directories(file.parent_path(), error);
+    if (error) fail(error.value());
+  }
   // A device or a pipe, such as /dev/stdout, must be written to and not replaced.
   if (!fs::is_other(file, error)) {
     replaced_ = fs::is_symlink(file, error) ? fs::weakly_canonical(file, error) : file;
@@ -52,14 +56,15 @@ DraftFile::~DraftFile() {
 
 void DraftFile::discard() {
   if (stream_ != nullptr) std::fclose(std::exchange(stream_, nullptr));
-  if (std::exchange(replaced_, {}).empty()) return;
-  std::remove(draft_.c_str());
-  for (const fs::path& folder : new_folders_) rmdir(folder.c_str());
+  if (!std::exchange(replaced_, {}).empty()) std::remove(draft_.c_str());
+  for (const fs::path& folder : std::exchange(new_folders_, {})) rmdir(folder.c_str());
 }
 
 void DraftFile::require(bool success) {
-  if (success) return;
-  const int cause = errno;
+  if (!success) fail(errno);
+}
+
+void DraftFile::fail(int cause) {
   discard();
   throw InputError(fmt::format("{}: cannot write it: {}", name_.string(), std::strerror(cause)));
 }
@@ -76,6 +81,16 @@ void DraftFile::commit() {
   require(std::fclose(std::exchange(stream_, nullptr)) == 0);
   require(replaced_.empty() || std::rename(draft_.c_str(), replaced_.c_str()) == 0);
   replaced_.clear();
+  new_folders_.clear();
+}
+
+void survive_file_size_limit() {
+  // Unlike SIG_IGN, a handler is not inherited by the programs that this one starts.
+  std::signal(SIGXFSZ, [](int) {});
+}
+
+bool is_lfs_pointer(std::string_view bytes) {
+  return bytes.starts_with("version https://git-lfs.github.com/spec/");
 }
 
 void write_file(const fs::path& file, std::string_view bytes) {

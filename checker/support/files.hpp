@@ -39,6 +39,7 @@ class DraftFile {
 
  private:
   void require(bool success);
+  [[noreturn]] void fail(int cause);
   void discard();
 
   fs::path name_;
@@ -47,6 +48,12 @@ class DraftFile {
   std::vector<fs::path> new_folders_;  ///< innermost first
   std::FILE* stream_ = nullptr;
 };
+
+/// Makes a write past `ulimit -f` fail as one to a full disk does. By default it kills the program.
+void survive_file_size_limit();
+
+/// Whether these are the bytes that stand in for a file in Git LFS.
+bool is_lfs_pointer(std::string_view bytes);
 
 /// When the file was last written; the earliest time there is if it is missing.
 fs::file_time_type written_at(const fs::path& file);

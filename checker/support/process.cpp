@@ -35,12 +35,6 @@ std::vector<char*> environment_with(const std::vector<std::string>& changes) {
   return entries;
 }
 
-std::string contents_of(const Descriptor& file) {
-  std::string bytes(std::max<off_t>(0, lseek(file.get(), 0, SEEK_END)), '\0');
-  bytes.resize(std::max<ssize_t>(0, pread(file.get(), bytes.data(), bytes.size(), 0)));
-  return bytes;
-}
-
 /// A script leaves its emulator running if only the script is killed. A process group would do, but would
 /// also shield them from Ctrl-C.
 void kill_tree(pid_t root) {
@@ -60,6 +54,12 @@ void kill_tree(pid_t root) {
 
 Descriptor::~Descriptor() {
   if (number_ >= 0) close(number_);
+}
+
+std::string Descriptor::contents() const {
+  std::string bytes(std::max<off_t>(0, lseek(number_, 0, SEEK_END)), '\0');
+  bytes.resize(std::max<ssize_t>(0, pread(number_, bytes.data(), bytes.size(), 0)));
+  return bytes;
 }
 
 bool Descriptor::wait_readable(std::chrono::milliseconds limit) const {
@@ -131,8 +131,8 @@ Outcome run_command(const Command& command, std::chrono::seconds limit, std::str
   } catch (const std::system_error& error) {
     outcome.failure = error.what();
   }
-  outcome.output = contents_of(output);
-  outcome.errors = contents_of(errors);
+  outcome.output = output.contents();
+  outcome.errors = errors.contents();
   return outcome;
 }
 

@@ -20,6 +20,8 @@ class Descriptor {
   ~Descriptor();
 
   [[nodiscard]] int get() const { return number_; }
+  /// All that was written to a file in memory.
+  [[nodiscard]] std::string contents() const;
   /// False if the time passed with nothing to read.
   [[nodiscard]] bool wait_readable(std::chrono::milliseconds limit) const;
 

@@ -2,6 +2,8 @@
 // ScanReply.
 #include <unistd.h>
 
+#include <cstdio>
+
 #include "checker/extract/binary.hpp"
 #include "checker/extract/scan/file_scanner.hpp"
 
@@ -26,9 +28,11 @@ void serve(const char* scratch) {
 
 int main(int argc, char** argv) {
   if (argc != 2) return 2;
+  memcontract::support::survive_file_size_limit();
   try {
     memcontract::scan::serve(argv[1]);
-  } catch (const std::exception&) {
+  } catch (const std::exception& error) {
+    std::fprintf(stderr, "%s\n", error.what());
     return 1;
   }
 }

@@ -1,0 +1,54 @@
+"""A run that cannot do its work names the cause, and leaves nothing behind."""
+
+import os
+import shutil
+import subprocess
+
+from firmware import allocated
+from project import PROGRAM
+
+SOURCE = allocated("t", "int a;")
+
+
+def run_under(firmware, *command):
+    done = subprocess.run([str(word) for word in command], cwd=firmware.folder, capture_output=True, text=True)
+    return done.returncode, done.stderr
+
+
+def test_a_scanner_that_cannot_start_says_why(firmware, tmp_path_factory):
+    prefix = tmp_path_factory.mktemp("prefix")
+    (prefix / "bin").mkdir()
+    shutil.copy(PROGRAM, prefix / "bin")
+    (installed,) = PROGRAM.parents[1].glob("lib*/memcontract/memcontract-scan")
+    scanner = prefix / installed.relative_to(PROGRAM.parents[1])
+    scanner.parent.mkdir(parents=True)
+    firmware.source(SOURCE)
+
+    def said_with(program):
+        scanner.write_bytes(program)
+        scanner.chmod(0o755)
+        code, said = run_under(firmware, prefix / "bin/memcontract", "snapshot")
+        assert code == 3
+        return said
+
+    assert "libclang-cpX.so" in said_with(installed.read_bytes().replace(b"libclang-cpp.so", b"libclang-cpX.so"))
+    assert "out of luck" in said_with(b"#!/bin/sh\necho out of luck >&2\nexit 1")
+
+
+def test_a_baseline_in_a_read_only_tree(firmware):
+    firmware.source(SOURCE)
+    firmware.folder.chmod(0o555)
+    without_privilege = ["setpriv", "--bounding-set=-dac_override"] if os.geteuid() == 0 else []
+    code, said = run_under(firmware, *without_privilege, PROGRAM, "baseline", "1.0")
+    firmware.folder.chmod(0o755)
+    assert code == 2 and "Permission denied" in said
+
+
+def test_a_baseline_past_the_limit_on_file_sizes(firmware):
+    firmware.source(SOURCE)
+    for _ in ("without a cache", "with one"):
+        before = set(firmware.folder.rglob("*"))
+        code, said = run_under(firmware, "prlimit", "--fsize=0", PROGRAM, "baseline", "1.0")
+        assert code == 2 and "File too large" in said
+        assert set(firmware.folder.rglob("*")) == before
+        firmware.run("snapshot")
