@@ -110,9 +110,10 @@ class SiteFinder {
     const bool is_mixed_again = wrappers_below(inner) > 1 && !inner.size->has_only({Source::parameter});
     auto& sizes = followed_[wrapper];
     sizes.insert(inner.size->id);
-    if (wrappers_below(inner) >= deepest_wrapper || sizes.size() > most_sizes_per_wrapper ||
-        (is_mixed_again && !function.in_library))
-      return;
+    const bool is_past_limit =
+        wrappers_below(inner) >= deepest_wrapper || sizes.size() > most_sizes_per_wrapper;
+    sites_.all[index].has_unfollowed_callers = is_past_limit && passes_number;
+    if (is_past_limit || (is_mixed_again && !function.in_library)) return;
     bool follows_all = !graph_.callers(wrapper).empty();
     for (const CodeRef caller : graph_.callers(wrapper)) {
       const Call& call = graph_.call(caller);

@@ -17,6 +17,8 @@ struct Site {
   bool is_from_library = false;              ///< the root allocator is called in a system header or a model
   /// Every call of its function is a site of its own, so its size matters only as those callers make it.
   bool is_passed_on = false;
+  /// Its size comes from its callers, but a limit kept them from becoming sites.
+  bool has_unfollowed_callers = false;
   /// What a snapshot shows of it. Empty if it says nothing that other sites do not.
   std::vector<model::Allocation> listed;
 };

@@ -13,6 +13,8 @@ struct Builds {
   const contract::HeapModel& heap;
   /// For each entry of this build's Program::sizes, its value in the release.
   std::vector<Bytes> released_sizes;
+  /// False for an older baseline, whose reader dropped the text in which clang recognised no function.
+  bool release_has_fragments = true;
 
   [[nodiscard]] const code::Program& program(Side side) const { return code[side]->program; }
   [[nodiscard]] const code::CallGraph& graph(Side side) const { return code[side]->graph; }

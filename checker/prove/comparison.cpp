@@ -9,6 +9,7 @@
 #include "checker/code/footprints.hpp"
 #include "checker/prove/apis.hpp"
 #include "checker/prove/evidence.hpp"
+#include "checker/prove/far_callers.hpp"
 #include "checker/prove/heap_calls.hpp"
 #include "checker/prove/site_pairs.hpp"
 #include "checker/prove/stored_sizes.hpp"
@@ -41,6 +42,7 @@ class Comparison {
     }
     if (builds_.matching.has_changes()) {
       add_sites();
+      add_far_calls();
       add_calls();
     }
     drop_doubts_about_errors();
@@ -220,17 +222,55 @@ class Comparison {
     }
   }
 
+  void add_far_calls() {
+    for (const code::CodeRef call : changed_far_calls(builds_, common_)) {
+      if (under_shown_[call.symbol] != nullptr || under_grown_[call.symbol] != nullptr) continue;
+      add_unproved(place_of(builds_, call),
+                   fmt::format("passes another size to {}()", graph_.callee_name(call)),
+                   "it reaches an allocator through more wrappers than are followed");
+    }
+  }
+
+  /// Whether a function that clang refused names one that can allocate.
+  [[nodiscard]] bool may_allocate(support::Index unread) const {
+    return std::ranges::any_of(graph_.calls(unread), [&](const code::Call& call) {
+      const code::Symbol& callee = builds_.symbol(Side::now, call.targets.front());
+      const code::RootAllocator* root = graph_.roots.named(callee.name, std::nullopt);
+      return graph_.effects(call.targets.front()).allocates || (root != nullptr && root->allocates());
+    });
+  }
+
+  /// An unchanged function that clang refused may still get another size from one that it calls.
+  void add_unread_caller(support::Index function) {
+    if (!may_allocate(function)) return;
+    const code::Symbol& symbol = builds_.symbol(Side::now, function);
+    const auto returns_number = [](const code::Symbol& callee) {
+      return std::ranges::any_of(callee.instructions, [&](const code::Instruction& x) {
+        return x.op == code::Op::leave && x.operand_count > 0 &&
+               !callee.instructions[callee.operands(x).front()].is_pointer;
+      });
+    };
+    const auto is_changed = [&](support::Index reached) {
+      return builds_.symbol(Side::now, reached).is_defined() &&
+             builds_.matching.is_changed(Side::now, reached);
+    };
+    for (const code::Call& call : graph_.calls(function)) {
+      const code::Symbol& callee = builds_.symbol(Side::now, call.targets.front());
+      if (!returns_number(callee) || std::ranges::none_of(graph_.reach(call.targets), is_changed)) continue;
+      add_unproved({symbol.name, symbol.file, static_cast<int>(symbol.refusal_line)},
+                   fmt::format("may take a size from {}(), which changed", callee.name),
+                   "clang cannot read it: " + symbol.refusal);
+    }
+  }
+
   void add_unread(support::Index function) {
     const code::Symbol& symbol = builds_.symbol(Side::now, function);
     const UnprovedChange change{.place = {symbol.name, symbol.file, static_cast<int>(symbol.refusal_line)},
                                 .change = "changed",
                                 .reason = "clang cannot read it: " + symbol.refusal};
-    const auto may_allocate = [&](const code::Call& call) {
-      const code::Symbol& callee = builds_.symbol(Side::now, call.targets.front());
-      const code::RootAllocator* root = graph_.roots.named(callee.name, std::nullopt);
-      return graph_.effects(call.targets.front()).allocates || (root != nullptr && root->allocates());
-    };
-    if (std::ranges::any_of(graph_.calls(function), may_allocate)) {
+
+    const bool is_known_to_differ = !symbol.is_fragment || builds_.release_has_fragments;
+    if (is_known_to_differ && may_allocate(function)) {
       changes_.unread.push_back(change);
     } else if (!graph_.calls(function).empty()) {
       add_unproved(change.place, change.change, change.reason);
@@ -241,8 +281,9 @@ class Comparison {
     HeapCalls calls(builds_, common_, sizes_, held_requests_);
     for (support::Index function = 0; function < under_any_.size(); ++function) {
       const code::Symbol& symbol = builds_.symbol(Side::now, function);
-      if (!builds_.matching.is_changed(Side::now, function) || !symbol.is_function() || !symbol.is_defined())
-        continue;
+      const bool is_changed = builds_.matching.is_changed(Side::now, function);
+      if (!is_changed && !symbol.refusal.empty() && !symbol.in_library) add_unread_caller(function);
+      if (!is_changed || !symbol.is_function() || !symbol.is_defined()) continue;
       if (!symbol.is_read()) add_unread(function);
       if (!symbol.is_read() || under_any_[function] == nullptr || under_grown_[function] != nullptr) continue;
       // What is new counts as part of its callers, and a library changes with the types that it is used for.
@@ -318,6 +359,8 @@ CodeChanges CodeComparer::compare(const model::Snapshot& then, const ReleasedSiz
   const Matching matching(released->program, analysis_->program);
   if (released->program.pointer_bits != analysis_->program.pointer_bits) return {};
   Builds builds{.code = {released.get(), analysis_.get()}, .matching = matching, .heap = heap_};
+  // The two came into baselines together.
+  builds.release_has_fragments = !then.coverage.files.empty();
   std::ranges::transform(analysis_->program.sizes, std::back_inserter(builds.released_sizes), released_size);
   return Comparison(builds, {api_functions(released->graph, then), api_functions(analysis_->graph, now_)})
       .run();

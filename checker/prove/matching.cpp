@@ -67,7 +67,12 @@ Matching::Matching(const Program& then, const Program& now) : programs_{&then, &
       return name_of(own).add(own.is_function()).digest();
     });
   };
+  by_name(
+      [](const Symbol& own) { return support::Hasher().add(own.link_name).add(own.file).add(own.object); });
   by_name([](const Symbol& own) { return support::Hasher().add(own.link_name).add(own.file); });
+  by_name([](const Symbol& own) {
+    return support::Hasher().add(own.link_name).add(own.file.substr(own.file.rfind('/') + 1));
+  });
   by_name([](const Symbol& own) { return support::Hasher().add(own.link_name); });
   by_name([](const Symbol& own) {
     return support::Hasher().add(own.name).add(own.is_literal ? own.link_name : "");
@@ -161,6 +166,13 @@ void Matching::match_places() {
 }
 
 bool Matching::is_same(support::Index then, support::Index now) const {
+  const Symbol& was = programs_.then->symbols[then];
+  const Symbol& is = programs_.now->symbols[now];
+  if (!was.refusal.empty() && !is.refusal.empty()) {
+    const bool means_the_same =
+        was.omitted_definitions == 0 || was.omitted_definitions == is.omitted_definitions;
+    return was.omitted == is.omitted && means_the_same;
+  }
   return shapes_.then[then] == shapes_.now[now] &&
          std::ranges::equal(references_.then[then], references_.now[now], {},
                             [&](support::Index named) { return symbols_.then[named]; });

@@ -16,6 +16,20 @@ namespace {
 constexpr int sightings_to_precompile = 3;
 constexpr int most_precompiled = 32;
 
+/// C23 dropped K&R definitions and implicit `int`. GCC takes them in every mode, and clang only in the older
+/// ones, so this is the request as C17 with C23's keywords as macros. Nothing if it is not for C23.
+std::optional<extract::ScanRequest> as_older_c(const extract::ScanRequest& request) {
+  const auto is_c23 = [](const std::string& flag) { return flag == "-std=gnu2x" || flag == "-std=c2x"; };
+  if (std::ranges::none_of(request.flags, is_c23)) return std::nullopt;
+  extract::ScanRequest older = request;
+  older.flags.insert(
+      older.flags.end(),
+      {"-std=gnu17", "-Dbool=_Bool", "-Dtrue=1", "-Dfalse=0", "-Dnullptr=((void*)0)", "-Dconstexpr=const",
+       "-Dstatic_assert=_Static_assert", "-Dalignas=_Alignas", "-Dalignof=_Alignof",
+       "-Dthread_local=_Thread_local", "-Dtypeof_unqual=__typeof_unqual__"});
+  return older;
+}
+
 }  // namespace
 
 extract::SourcePaths& FileScanner::paths_for(const extract::ScanRequest& request) {
@@ -91,6 +105,13 @@ extract::Words FileScanner::move_macros_to_file(const extract::Words& flags) {
 extract::ScanReply FileScanner::scan(extract::ScanRequest request) {
   request.flags = move_macros_to_file(request.flags);
   extract::ScanReply reply = scan_with_prefix(request);
+  if (const auto older = reply.errors > 0 ? as_older_c(request) : std::nullopt) {
+    extract::ScanReply second = read_source(*older, "", paths_for(request));
+    if (second.failure.empty() && second.errors < reply.errors) {
+      reply = std::move(second);
+      reply.scan.doubtful = true;
+    }
+  }
   std::erase_if(reply.inputs, [&](const std::string& input) { return input.starts_with(scratch_); });
   return reply;
 }

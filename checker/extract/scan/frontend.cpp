@@ -28,6 +28,18 @@ class PreprocessorWatch : public clang::PPCallbacks {
     if (entry && reason == LexedFileChangeReason::EnterFile) inputs_.push_back(entry->getName().str());
   }
 
+  void EmbedDirective(clang::SourceLocation /*location*/, llvm::StringRef /*name*/, bool /*is_angled*/,
+                      clang::OptionalFileEntryRef file,
+                      const clang::LexEmbedParametersResult& /*parameters*/) override {
+    if (file) inputs_.push_back(file->getName().str());
+  }
+
+  /// The test also tells an empty file from others.
+  void HasEmbed(clang::SourceLocation /*location*/, llvm::StringRef /*name*/, bool /*is_angled*/,
+                clang::OptionalFileEntryRef file) override {
+    if (file) inputs_.push_back(file->getName().str());
+  }
+
   void MacroDefined(const clang::Token& name, const clang::MacroDirective* /*directive*/) override {
     if (name.getIdentifierInfo()->getName() != "_GLIBCXX_EXTERN_TEMPLATE") return;
     clang::Token zero;
@@ -62,6 +74,8 @@ void configure(clang::CompilerInvocation& invocation, const extract::ScanRequest
   language.setDefaultFPContractMode(clang::LangOptions::FPM_Off);
   // Two checkouts, on two days, must give the same code.
   language.MacroPrefixMap[request.root + '/'] = "";
+  for (const extract::WorkspaceFolder& folder : extract::workspace_folders(request.root))
+    language.MacroPrefixMap[folder.path] = folder.way_up;
   invocation.getPreprocessorOpts().SourceDateEpoch = 0;
   invocation.getFrontendOpts().DisableFree = false;
   code.DisableFree = false;

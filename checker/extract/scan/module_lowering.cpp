@@ -285,7 +285,24 @@ class ModuleLowering {
     }
   }
 
+  void add_fragment(const RefusedFunction& refused) {
+    const std::string& file = generated_.files.path(refused.range.getBegin()).name;
+    const std::string name = refused.text.declared.empty() ? "(unnamed)" : refused.text.declared;
+    // It defines the function that its text seems to, unless the file has that one already.
+    std::string link_name = name;
+    while (symbols_[symbol_named(link_name)].is_defined()) link_name += '+';
+    Symbol& symbol = symbols_[symbol_named(link_name)];
+    symbol = {.linkage = Linkage::external,
+              .link_name = link_name,
+              .name = name,
+              .file = file,
+              .line = refused.line,
+              .is_fragment = true};
+    write_refusal(refused, symbol);
+  }
+
   void add_refused(const RefusedFunction& refused) {
+    if (refused.function == nullptr) return add_fragment(refused);
     const clang::FunctionDecl& function = *refused.function;
     const bool has_link_name = !function.isInvalidDecl() && !function.isDependentContext();
     const std::string name = qualified_name(function);
@@ -300,14 +317,19 @@ class ModuleLowering {
                          : function.isInlined()          ? Linkage::weak
                                                          : Linkage::external,
               .link_name = link_name,
-              .name = name,
-              .refusal = refused.reason,
-              .refusal_line = refused.line,
-              .omitted = support::digest_of(generated_.files.text(refused.range))};
+              .name = name};
     describe_function(function, symbol);
+    write_refusal(refused, symbol);
+  }
+
+  void write_refusal(const RefusedFunction& refused, Symbol& symbol) {
+    symbol.refusal = refused.reason;
+    symbol.refusal_line = refused.line;
+    symbol.omitted = support::digest_of(generated_.files.text(refused.range));
+    symbol.omitted_definitions = refused.text.definitions;
     SymbolWriter writer(unit_, symbol);
     writer.line = refused.line;
-    for (const std::string& callee : refused.called)
+    for (const std::string& callee : refused.text.called)
       writer.emit(code::Op::call, 0, {writer.address(symbol_named(callee))});
     writer.emit(code::Op::leave, 0);
     writer.finish();

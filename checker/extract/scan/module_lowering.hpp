@@ -5,16 +5,17 @@
 
 #include "checker/code/program.hpp"
 #include "checker/extract/scan/body_rewriter.hpp"
+#include "checker/extract/scan/unread_text.hpp"
 
 namespace memcontract::scan {
 
 /// A function that clang could not compile, and that is in no module.
 struct RefusedFunction {
-  clang::FunctionDecl* function = nullptr;
+  clang::FunctionDecl* function = nullptr;  ///< null for a fragment, in which clang recognised none
   clang::SourceRange range;
   unsigned line = 0;
   std::string reason;
-  std::vector<std::string> called;  ///< every name in its text that a bracket follows
+  UnreadText text;
 };
 
 struct GeneratedCode {

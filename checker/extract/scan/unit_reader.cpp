@@ -3,11 +3,9 @@
 #include <clang/AST/ASTContext.h>
 #include <clang/AST/Attr.h>
 #include <clang/AST/DeclTemplate.h>
-#include <clang/Lex/Lexer.h>
 #include <llvm/IR/LLVMContext.h>
 
 #include <algorithm>
-#include <set>
 
 #include "checker/code/encoding.hpp"
 
@@ -22,22 +20,6 @@ bool is_sound(const clang::Decl& declaration) {
   return !declaration.isInvalidDecl() && !has_broken_value;
 }
 
-/// The functions and macros that a text calls. A `new` counts as a call of its operator.
-std::vector<std::string> called_names(const std::string& text, clang::ASTContext& context) {
-  clang::Lexer lexer({}, context.getLangOpts(), text.data(), text.data(), text.data() + text.size());
-  std::set<std::string> names;
-  std::string last;
-  bool in_body = false;
-  for (clang::Token token; !lexer.LexFromRawLexer(token);) {
-    in_body = in_body || token.is(clang::tok::l_brace);
-    if (in_body && token.is(clang::tok::l_paren) && !last.empty()) names.insert(last);
-    last = token.is(clang::tok::raw_identifier) ? token.getRawIdentifier().str() : "";
-    if (last == "new" && context.getLangOpts().CPlusPlus) names.insert(last);
-    if (!last.empty() && context.Idents.get(last).isKeyword(context.getLangOpts())) last.clear();
-  }
-  return {names.begin(), names.end()};
-}
-
 }  // namespace
 
 UnitReader::UnitReader(clang::CompilerInstance& compiler, const extract::ScanRequest& request,
@@ -47,9 +29,12 @@ UnitReader::UnitReader(clang::CompilerInstance& compiler, const extract::ScanReq
       complaints_(complaints),
       reply_(reply),
       files_(compiler.getSourceManager(), request.folder, paths),
-      fingerprints_(files_, reply.scan) {}
+      fingerprints_(files_, reply.scan),
+      unread_texts_(compiler, files_) {}
 
 void UnitReader::collect(clang::Decl& declaration) {
+  if (const auto* generic = declaration.getAsFunction(); generic != nullptr && generic->isDependentContext())
+    templates_.push_back(generic);
   if (auto* function = llvm::dyn_cast<clang::FunctionDecl>(&declaration)) {
     if (function->doesThisDeclarationHaveABody() && !function->isDependentContext())
       functions_.insert(function);
@@ -71,6 +56,10 @@ bool UnitReader::HandleTopLevelDecl(clang::DeclGroupRef declarations) {
 
 void UnitReader::HandleInlineFunctionDefinition(clang::FunctionDecl* function) {
   collect(*function);
+}
+
+void UnitReader::HandleCXXImplicitFunctionInstantiation(clang::FunctionDecl* function) {
+  instances_.push_back(function);
 }
 
 void UnitReader::HandleTagDeclDefinition(clang::TagDecl* tag) {
@@ -103,7 +92,7 @@ void UnitReader::refuse(clang::FunctionDecl& function, clang::SourceLocation loc
                       .range = range,
                       .line = place.line,
                       .reason = reason,
-                      .called = called_names(std::string(files_.text(range)), function.getASTContext())});
+                      .text = unread_texts_.study(range)});
   if (place.path->system) return;
   reply_.scan.doubtful = true;
   // Where it takes a size, itself or through a macro, it may allocate any type that the file sees.
@@ -111,9 +100,31 @@ void UnitReader::refuse(clang::FunctionDecl& function, clang::SourceLocation loc
     return name == "new" || function.getASTContext().Idents.get(name).hadMacroDefinition();
   };
   const bool takes_size = files_.text(range).find("sizeof") != std::string_view::npos ||
-                          std::ranges::any_of(refused_.back().called, may_take_size);
+                          std::ranges::any_of(refused_.back().text.called, may_take_size);
   if (takes_size && !reply_.scan.unread)
     reply_.scan.unread = model::Problem{place.path->name, static_cast<int>(place.line), reason};
+}
+
+/// Clang skips a function whose declarator it cannot parse, body and all.
+void UnitReader::refuse_fragment(const Complaint& error) {
+  const clang::SourceRange range = unread_texts_.fragment_around(error.location);
+  if (range.isInvalid() || std::ranges::count(refused_, range, &RefusedFunction::range) > 0) return;
+  UnreadText text = unread_texts_.study(range);
+  if (text.declared.empty() || text.called.empty()) return;
+  refused_.push_back({.range = range,
+                      .line = files_.place(error.location).line,
+                      .reason = error.text,
+                      .text = std::move(text)});
+}
+
+bool UnitReader::is_in_unused_template(clang::SourceLocation location) const {
+  const auto holds_it = [&](const clang::FunctionDecl* function) {
+    return function != nullptr && files_.contains(function->getSourceRange(), location);
+  };
+  return std::ranges::any_of(templates_, holds_it) &&
+         std::ranges::none_of(instances_, [&](const clang::FunctionDecl* instance) {
+           return holds_it(instance->getTemplateInstantiationPattern());
+         });
 }
 
 void UnitReader::refuse_around(const Complaint& error) {
@@ -124,7 +135,10 @@ void UnitReader::refuse_around(const Complaint& error) {
     refuse(*function, error.location, error.text);
   }
   const SourcePlace place = files_.place(error.location);
-  const bool hides_more = error.kind == Complaint::Kind::fatal || (!is_in_function && !place.path->system);
+  const bool is_stray = !is_in_function && !place.path->system && !is_in_unused_template(error.location);
+  if (is_stray) refuse_fragment(error);
+  if (!place.path->system) ++reply_.errors;
+  const bool hides_more = error.kind == Complaint::Kind::fatal || is_stray;
   if (hides_more && !reply_.scan.unread)
     reply_.scan.unread = model::Problem{place.path->name, static_cast<int>(place.line), error.text};
 }
@@ -164,6 +178,7 @@ void UnitReader::read_code(clang::ASTContext& context) {
   for (clang::FunctionDecl* function : rewriter.broken)
     refuse(*function, function->getLocation(), "it uses a declaration that clang could not read");
   for (const RefusedFunction& refused : refused_) {
+    if (refused.function == nullptr) continue;
     refused.function->setBody(nullptr);
     refused.function->setWillHaveBody(false);
   }

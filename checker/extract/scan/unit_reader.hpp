@@ -20,6 +20,7 @@ class UnitReader : public clang::ASTConsumer {
 
   bool HandleTopLevelDecl(clang::DeclGroupRef declarations) override;
   void HandleInlineFunctionDefinition(clang::FunctionDecl* function) override;
+  void HandleCXXImplicitFunctionInstantiation(clang::FunctionDecl* function) override;
   void HandleTagDeclDefinition(clang::TagDecl* tag) override;
   void HandleCXXStaticMemberVarInstantiation(clang::VarDecl* variable) override;
   void CompleteTentativeDefinition(clang::VarDecl* variable) override;
@@ -31,6 +32,8 @@ class UnitReader : public clang::ASTConsumer {
   void read_complaints();
   void refuse(clang::FunctionDecl& function, clang::SourceLocation location, const std::string& reason);
   void refuse_around(const Complaint& error);
+  void refuse_fragment(const Complaint& error);
+  [[nodiscard]] bool is_in_unused_template(clang::SourceLocation location) const;
   [[nodiscard]] bool is_always_read(const clang::FunctionDecl& function);
   void read_code(clang::ASTContext& context);
 
@@ -40,8 +43,11 @@ class UnitReader : public clang::ASTConsumer {
   extract::ScanReply& reply_;
   SourceFiles files_;
   Fingerprints fingerprints_;
+  UnreadTexts unread_texts_;
   std::vector<std::function<void(clang::ASTConsumer&)>> calls_;  ///< for the code generator
   llvm::SetVector<clang::FunctionDecl*> functions_;              ///< definitions
+  std::vector<const clang::FunctionDecl*> templates_;            ///< definitions
+  std::vector<const clang::FunctionDecl*> instances_;            ///< of templates, that some code uses
   std::vector<const clang::VarDecl*> variables_;
   std::vector<clang::SourceLocation> assembly_errors_;
   std::vector<RefusedFunction> refused_;
