@@ -57,12 +57,53 @@ std::string fetch_advice(const fs::path& top, const std::string& ref) {
                  : "; if the remote has it, get it with " + command;
 }
 
+std::string git_line(const fs::path& folder, const std::vector<std::string>& arguments,
+                     std::string_view input = {}) {
+  const std::string output = git(folder, arguments, input);
+  return output.substr(0, output.find('\n'));
+}
+
+/// A partial clone fetches an object when a command first needs it, and a repository that borrows its objects
+/// cannot. A diff against nothing needs all of a commit's files, and asks for them in one request.
+void fetch_missing_objects(const fs::path& source, const std::string& id) {
+  if (!try_git(source, {"config", "--get-regexp", R"(^(remote\..*\.promisor|extensions\.partialclone)$)"})
+           .failure.empty())
+    return;
+  const std::string nothing = git_line(source, {"hash-object", "-t", "tree", "--stdin"});
+  const support::Outcome outcome = try_git(source, {"diff-tree", "-r", "--shortstat", nothing, id});
+  if (outcome.failure.empty()) return;
+  throw InputError(report::printable(
+      fmt::format("{}: this partial clone lacks files of {}, and git could not fetch them\n{}",
+                  source.string(), id, outcome.errors)));
+}
+
+/// Makes a repository that borrows the objects of `source`, and has its tags for a build that asks for a
+/// version. `git clone --shared` would do, but not for a shallow source.
+void borrow_repository(const fs::path& source, const fs::path& folder) {
+  const auto own_file = [&](const std::string& name) {
+    return source / git_line(source, {"rev-parse", "--git-path", name});
+  };
+  git(source, {"init", "--quiet", "--template=",
+               "--object-format=" + git_line(source, {"rev-parse", "--show-object-format"}), "--", folder});
+  support::write_file(folder / ".git/objects/info/alternates", own_file("objects").native() + '\n');
+  if (const fs::path shallow = own_file("shallow"); fs::exists(shallow))
+    fs::copy_file(shallow, folder / ".git/shallow");
+  git(folder, {"remote", "add", "origin", source});
+  git(folder, {"update-ref", "--stdin"},
+      git(source, {"for-each-ref", "--format=create %(refname) %(objectname)", "refs/tags"}) +
+          git(source,
+              {"for-each-ref", "--format=create refs/remotes/origin/%(refname:lstrip=2) %(objectname)",
+               "refs/heads"}));
+}
+
 void clone_at(const fs::path& source, const std::string& id, const fs::path& folder) {
-  git(source, {"clone", "--quiet", "--shared", "--no-checkout", "--template=", "--", source, folder});
-  // A shallow repository cannot be shared, and its clone has only what its branches and tags reach.
-  if (!try_git(folder, {"cat-file", "-e", id}).failure.empty())
-    git(folder, {"fetch", "--quiet", "--update-shallow", "--", source, id});
+  fetch_missing_objects(source, id);
+  borrow_repository(source, folder);
   git(folder, {"-c", "submodule.recurse=false", "checkout", "--quiet", "--detach", id});
+  // Git leaves out a file whose object it cannot read, and may still exit with 0.
+  if (const std::string missing = git_line(folder, {"ls-files", "--deleted"}); !missing.empty())
+    throw InputError(
+        report::printable(fmt::format("{}: git could not check out {} of {}", source.string(), missing, id)));
   for (const std::string& record : git_records(git(folder, {"ls-tree", "-r", "-z", id}))) {
     constexpr std::string_view submodule = "160000 commit ";
     if (!record.starts_with(submodule)) continue;
@@ -129,7 +170,15 @@ Commit::Object Commit::object(const fs::path& path) const {
 
 std::optional<std::string> Commit::read(const fs::path& file) const {
   Object found = object(file);
-  return found.kind == "blob" ? std::optional(std::move(found.bytes)) : std::nullopt;
+  if (found.kind != "blob") return std::nullopt;
+  if (!support::is_lfs_pointer(found.bytes)) return std::move(found.bytes);
+  // Not `cat-file --filters`, which runs whatever filter the attributes name.
+  const support::Outcome stored =
+      try_git(top_, {"lfs", "smudge", "--", support::project_path(file, top_)}, found.bytes);
+  if (stored.failure.empty() && !support::is_lfs_pointer(stored.output)) return stored.output;
+  throw InputError(report::printable(
+      fmt::format("{}: it is in Git LFS; install git-lfs, and get it with `git lfs fetch origin {}`\n{}",
+                  name_of(file), id_, stored.errors)));
 }
 
 std::vector<std::string> Commit::list(const fs::path& folder) const {

@@ -1,4 +1,5 @@
-// A git repository, read through the git program. Nothing here changes it.
+// A git repository, read through the git program. Nothing here changes it, though git fetches what a
+// partial clone or Git LFS has left on the server.
 #pragma once
 
 #include <filesystem>
@@ -26,7 +27,8 @@ class Commit {
   /// "REF:PATH", for messages.
   [[nodiscard]] std::string name_of(const std::filesystem::path& file) const;
 
-  /// These follow links. A path that the commit lacks gives nothing.
+  /// These follow links, and read() follows a pointer into Git LFS. A path that the commit lacks gives
+  /// nothing.
   [[nodiscard]] std::optional<std::string> read(const std::filesystem::path& file) const;
   [[nodiscard]] std::vector<std::string> list(const std::filesystem::path& folder) const;
 
@@ -34,7 +36,7 @@ class Commit {
   [[nodiscard]] std::filesystem::path former_path(const std::filesystem::path& file) const;
   [[nodiscard]] bool is_merged() const;
 
-  /// Makes a clone at this commit, with the submodules that the work tree has. It uses no network.
+  /// Makes a clone at this commit, with the submodules that the work tree has.
   void check_out(const std::filesystem::path& folder) const;
 
  private:

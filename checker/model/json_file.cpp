@@ -81,6 +81,8 @@ Json read_json(const std::filesystem::path& file) {
 
 Json parse_json(std::string text, const std::string& name) {
   support::require_size(name, text.size(), most_json_mebibytes);
+  if (support::is_lfs_pointer(text))
+    throw InputError(name + ": it is only a pointer into Git LFS; `git lfs pull` gets the file");
   text = contract::decode_text(std::move(text));
   require_modest_shape(text, name);
   try {
