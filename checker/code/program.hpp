@@ -172,6 +172,8 @@ struct Symbol {
   bool is_constructor = false;
   bool runs_at_start = false;     ///< before main()
   bool pushes_arguments = false;  ///< it is variadic, or takes an aggregate by value
+  /// It is refused text in which clang recognised no function. Older baselines have none.
+  bool is_fragment = false;
   /// Why clang refused it. Its instructions then only call the functions that its text names.
   std::string refusal;
   support::Index refusal_line = 0;
@@ -186,8 +188,6 @@ struct Symbol {
   support::Digest omitted = 0;
   /// Of the macros and constants that a refused function's text names; 0 in older baselines.
   support::Digest omitted_definitions = 0;
-  /// It is refused text in which clang recognised no function. Older baselines have none.
-  bool is_fragment = false;
   /// The object file that defines it, if its source is compiled in several ways.
   std::string object;
 

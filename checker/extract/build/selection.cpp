@@ -26,7 +26,7 @@ std::string configuration_of(const Compilation& compilation) {
 
 /// The database's own folder has its links resolved, and the paths in its entries need not.
 fs::path seen_from(const fs::path& folder, const fs::path& file) {
-  const fs::path plain = file.lexically_relative(folder);
+  fs::path plain = file.lexically_relative(folder);
   if (!plain.native().starts_with("../")) return plain;
   std::error_code error;
   const fs::path real = fs::weakly_canonical(file, error);
