@@ -115,10 +115,10 @@ void check_entry(const Build& build, const Releases& releases, const contract::T
     Finding finding = entry_finding(
         "assert-missing", promise,
         {type.file, type.line, fmt::format("nothing holds '{}' to its budget at compile time", promise.key)});
-    finding.help = {
-        fmt::format("add `MEMCONTRACT_ASSERT({}, {}{});` after the type, and compile with `-include` of "
-                    "the output of `memcontract header`",
-                    promise.key, typedef_name ? "" : type.kind + " ", promise.type)};
+    finding.help = {fmt::format(
+        "add `MEMCONTRACT_ASSERT({}, {}{});` after the type, and compile with `-include` of "
+        "the output of `memcontract header`",
+        promise.key, typedef_name ? "" : std::string(model::kind_name(type.kind)) + " ", promise.type)};
     ledger.report(std::move(finding), {{promise.key}});
   }
 }

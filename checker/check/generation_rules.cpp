@@ -80,8 +80,10 @@ void check_raw_allocations(const Build& build, Ledger& ledger) {
       };
       if (std::ranges::none_of(site->uses, is_raw) || !reported.emplace(site->file, site->line).second)
         continue;
-      const std::string c_name =
-          (std::ranges::count(type.aliases, entry->type) != 0 ? "" : type.kind + " ") + entry->type;
+      const std::string c_name = (std::ranges::count(type.aliases, entry->type) != 0
+                                      ? ""
+                                      : std::string(model::kind_name(type.kind)) + " ") +
+                                 entry->type;
       Finding finding{.rule = "raw-allocation",
                       .subject = entry->key,
                       .now = type.size,

@@ -42,7 +42,7 @@ Block block_of(std::span<const model::Field> fields) {
 
 /// Empty if the type's layout follows rules that this does not know.
 std::vector<Block> blocks_of(const model::Type& type) {
-  if (type.kind == "union" || !type.certified) return {};
+  if (type.kind == model::TypeKind::union_type || !type.certified) return {};
   const std::span<const model::Field> fields = type.fields;
   std::vector<Block> blocks;
   for (std::size_t first = 0, last = 0; first < fields.size(); first = ++last) {

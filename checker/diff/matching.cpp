@@ -19,7 +19,7 @@ struct Candidates {
 };
 
 std::string field_signature(const Declaration& declaration) {
-  std::string text = declaration.type().kind;
+  std::string text(model::kind_name(declaration.type().kind));
   for (const model::Field& field : declaration.type().fields) text.append("\n").append(field.name);
   return text;
 }

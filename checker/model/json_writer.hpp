@@ -2,9 +2,11 @@
 
 #include <nlohmann/json.hpp>
 #include <optional>
+#include <type_traits>
 #include <vector>
 
 #include "checker/model/json_file.hpp"
+#include "checker/model/snapshot.hpp"
 
 namespace memcontract::model {
 
@@ -17,6 +19,8 @@ class JsonWriter {
       JsonWriter writer;
       members(writer, x);
       return std::move(writer.object_);
+    } else if constexpr (std::is_enum_v<T>) {
+      return kind_name(x);
     } else {
       return x;
     }

@@ -55,7 +55,7 @@ void members(V& v, Type& x) {
   v.always("file", x.file);
   v.always("line", x.line);
   v.always("certified", x.certified);
-  v.sparse("kind", x.kind, std::string("struct"));
+  v.sparse("kind", x.kind, TypeKind::struct_type);
   v.sparse("function", x.function);
   v.sparse("seen_in", x.seen_in);
   v.sparse("objects", x.objects);

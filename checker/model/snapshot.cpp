@@ -4,6 +4,16 @@
 
 namespace memcontract::model {
 
+std::string_view kind_name(TypeKind kind) {
+  if (kind == TypeKind::class_type) return "class";
+  return kind == TypeKind::union_type ? "union" : "struct";
+}
+
+std::string_view kind_name(RamKind kind) {
+  if (kind == RamKind::code) return "code";
+  return kind == RamKind::bss ? "bss" : "data";
+}
+
 Bytes saturated(Bytes bytes, std::int64_t times) {
   constexpr Bytes most = Bytes{1} << 50;
   return times > 0 && bytes > most / times ? most : bytes * times;

@@ -59,6 +59,11 @@ struct Padding {
   auto operator<=>(const Padding&) const = default;
 };
 
+enum class TypeKind { class_type, struct_type, union_type };
+
+/// The keyword, which is also what JSON holds.
+std::string_view kind_name(TypeKind kind);
+
 struct Type {
   /// The tag, or else the typedef; qualified in C++. A type with neither is named after its first use:
   /// `outer.member`, `typeof(variable)` or `*pointer_typedef`.
@@ -67,7 +72,7 @@ struct Type {
   int line = 0;
   Bytes size = 0;  ///< `sizeof`, padding included
   Bytes align = 1;
-  std::string kind;      ///< "struct", "union" or "class"
+  TypeKind kind = TypeKind::struct_type;
   std::string function;  ///< for a type local to one
   std::vector<Field> fields;
   std::optional<Padding> padding;
@@ -197,9 +202,14 @@ struct RamSymbol {
   bool operator==(const RamSymbol&) const = default;
 };
 
+/// `bss` and `data` are as `size` counts them; `code` is text that is copied to RAM.
+enum class RamKind { bss, code, data };
+
+std::string_view kind_name(RamKind kind);
+
 struct RamSection {
   std::string name;
-  std::string kind;  ///< "data" or "bss", as `size` counts them; "code" for text that is copied to RAM
+  RamKind kind = RamKind::data;
   Bytes size = 0;
   std::vector<RamSymbol> symbols;  ///< largest first; gaps and reserved areas belong to none
 

@@ -1,6 +1,6 @@
 #include "checker/model/snapshot_json.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <limits>
@@ -22,6 +22,16 @@ struct BadValue {
   std::string cause;
 };
 
+template <class Kind>
+Kind read_kind(const Json& json, std::initializer_list<Kind> kinds) {
+  std::vector<std::string_view> names;
+  for (const Kind kind : kinds) {
+    if (json == kind_name(kind)) return kind;
+    names.push_back(kind_name(kind));
+  }
+  throw BadValue{"", fmt::format("must be one of: {}", fmt::join(names, ", "))};
+}
+
 class JsonReader {
  public:
   explicit JsonReader(const Json& object) : object_(object) {}
@@ -33,6 +43,12 @@ class JsonReader {
   static void value(const Json& json, bool& x) {
     if (!json.is_boolean()) throw BadValue{"", "must be true or false"};
     x = json.get<bool>();
+  }
+  static void value(const Json& json, TypeKind& x) {
+    x = read_kind(json, {TypeKind::struct_type, TypeKind::union_type, TypeKind::class_type});
+  }
+  static void value(const Json& json, RamKind& x) {
+    x = read_kind(json, {RamKind::data, RamKind::bss, RamKind::code});
   }
   template <std::signed_integral T>
   static void value(const Json& json, T& x) {

@@ -6,20 +6,19 @@
 namespace memcontract::replay {
 namespace {
 
-constexpr Bytes any_heap = ArenaKind().most_bytes;
 constexpr Bytes most_pebble_bytes = Bytes{0x7fff} * 4;
 constexpr Bytes most_small_zephyr_bytes = Bytes{0x7fff} * 8;
 
 constexpr auto arena_kinds = std::to_array<ArenaKind>({
     // Its slack is its end marker, and a remainder that is worth splitting off.
-    {"freertos-heap4", make_first_fit, any_heap, 40, false},
-    {"jmem", make_first_fit, any_heap, 0},
-    {"newlib-nano", make_first_fit, any_heap, 0, false},
-    {"pebble", make_first_fit, most_pebble_bytes},
-    {"pebble-instrumented", make_first_fit, most_pebble_bytes},
-    {"tlsf", make_tlsf},
-    {"zephyr", make_zephyr, most_small_zephyr_bytes},
-    {"zephyr-big", make_zephyr},
+    {.name = "freertos-heap4", .make = make_freertos_heap4, .slack = 40, .squeezes = false},
+    {.name = "jmem", .make = make_jmem, .slack = 0, .caches_cells = true},
+    {.name = "newlib-nano", .make = make_newlib_nano, .slack = 0, .squeezes = false},
+    {.name = "pebble", .make = make_pebble, .most_bytes = most_pebble_bytes},
+    {.name = "pebble-instrumented", .make = make_pebble, .most_bytes = most_pebble_bytes},
+    {.name = "tlsf", .make = make_tlsf},
+    {.name = "zephyr", .make = make_zephyr, .most_bytes = most_small_zephyr_bytes},
+    {.name = "zephyr-big", .make = make_zephyr},
 });
 
 }  // namespace

@@ -46,7 +46,8 @@ struct ArenaKind {
   Bytes most_bytes = Bytes{1} << 30;
   /// Set if a heap's size plays no part in where blocks go once it is this much above the high-water mark.
   std::optional<Bytes> slack;
-  bool squeezes = true;  ///< a heap below that mark may still do
+  bool squeezes = true;       ///< a heap below that mark may still do
+  bool caches_cells = false;  ///< freed cells of 8 and 16 bytes wait in pools, as in JerryScript
 
   /// Whether a heap of `size` needs no replay of its own, given the high-water mark on the largest heap. A
   /// mark of `most_bytes` stands for a replay that failed there, which shows nothing.
@@ -59,7 +60,10 @@ struct ArenaKind {
 const ArenaKind* find_arena_kind(std::string_view name);
 std::vector<std::string> arena_kind_names();
 
-std::unique_ptr<Arena> make_first_fit(const contract::HeapModel& model, Bytes start, Bytes size);
+std::unique_ptr<Arena> make_freertos_heap4(const contract::HeapModel& model, Bytes start, Bytes size);
+std::unique_ptr<Arena> make_jmem(const contract::HeapModel& model, Bytes start, Bytes size);
+std::unique_ptr<Arena> make_newlib_nano(const contract::HeapModel& model, Bytes start, Bytes size);
+std::unique_ptr<Arena> make_pebble(const contract::HeapModel& model, Bytes start, Bytes size);
 std::unique_ptr<Arena> make_tlsf(const contract::HeapModel& model, Bytes start, Bytes size);
 std::unique_ptr<Arena> make_zephyr(const contract::HeapModel& model, Bytes start, Bytes size);
 

@@ -21,20 +21,11 @@ struct FirstFitRules {
   bool sbrk = false;
 };
 
-FirstFitRules first_fit_rules(const contract::HeapModel& model) {
-  using enum FirstFitRules::Resize;
-  if (model.name == "newlib-nano")
-    return {.split = 12, .resize = stays_if_it_fits, .alignment = 4, .sbrk = true};
-  if (model.name == "freertos-heap4") return {.split = 24, .back = 8};
-  if (model.name == "jmem") return {.split = 8, .resize = uses_neighbours, .front = 8};
-  return {.split = model.header + 4, .alignment = 4, .from_top = 256};
-}
-
 class FirstFit final : public Arena {
  public:
-  FirstFit(const contract::HeapModel& model, Bytes start, Bytes size)
-      : model_(model),
-        rules_(first_fit_rules(model)),
+  FirstFit(contract::HeapModel model, const FirstFitRules& rules, Bytes start, Bytes size)
+      : model_(std::move(model)),
+        rules_(rules),
         break_(up_to(start, rules_.alignment) + rules_.front),
         end_((start + size - rules_.back) & -rules_.alignment) {
     if (!rules_.sbrk) holes_.add({break_, end_ - break_});
@@ -94,8 +85,25 @@ class FirstFit final : public Arena {
 
 }  // namespace
 
-std::unique_ptr<Arena> make_first_fit(const contract::HeapModel& model, Bytes start, Bytes size) {
-  return std::make_unique<FirstFit>(model, start, size);
+std::unique_ptr<Arena> make_freertos_heap4(const contract::HeapModel& model, Bytes start, Bytes size) {
+  const FirstFitRules rules = {.split = 24, .back = 8};
+  return std::make_unique<FirstFit>(model, rules, start, size);
+}
+
+std::unique_ptr<Arena> make_jmem(const contract::HeapModel& model, Bytes start, Bytes size) {
+  const FirstFitRules rules = {.split = 8, .resize = FirstFitRules::Resize::uses_neighbours, .front = 8};
+  return std::make_unique<FirstFit>(model, rules, start, size);
+}
+
+std::unique_ptr<Arena> make_newlib_nano(const contract::HeapModel& model, Bytes start, Bytes size) {
+  const FirstFitRules rules = {
+      .split = 12, .resize = FirstFitRules::Resize::stays_if_it_fits, .alignment = 4, .sbrk = true};
+  return std::make_unique<FirstFit>(model, rules, start, size);
+}
+
+std::unique_ptr<Arena> make_pebble(const contract::HeapModel& model, Bytes start, Bytes size) {
+  const FirstFitRules rules = {.split = model.header + 4, .alignment = 4, .from_top = 256};
+  return std::make_unique<FirstFit>(model, rules, start, size);
 }
 
 }  // namespace memcontract::replay

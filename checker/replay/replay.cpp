@@ -22,7 +22,6 @@ class Player {
                                     : 0),
         start_(start),
         size_(std::min(size, kind_.most_bytes)),
-        caches_cells_(model.name == "jmem"),
         slots_(script.slots) {
     restart();
   }
@@ -92,7 +91,7 @@ class Player {
 
   bool request(const ScriptStep& step) {
     const Bytes size = std::max<Bytes>(0, step.size - header_);
-    const bool pooled = step.pool != ScriptStep::Pool::never && caches_cells_;
+    const bool pooled = step.pool != ScriptStep::Pool::never && kind_.caches_cells;
     std::vector<Span>& pool = pools_[size > 8 ? 1 : 0];
     Span block;
     if (step.kind == StepKind::resize) {
@@ -125,7 +124,6 @@ class Player {
   Bytes header_;  ///< that the trace's sizes include
   Bytes start_;
   Bytes size_;
-  bool caches_cells_;
   Bytes untouched_start_ = start_;
   Bytes untouched_end_ = start_ + size_;
   std::unique_ptr<Arena> arena_;

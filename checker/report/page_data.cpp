@@ -87,7 +87,7 @@ model::Json type_data(const check::Build& build, const model::Type& type, bool p
   constexpr std::size_t most_sites = 20;
   const check::Terms terms = build.terms(type);
   model::Json data = {{"name", type.name},       {"subject", build.subject(type)},
-                      {"aliases", type.aliases}, {"kind", type.kind},
+                      {"aliases", type.aliases}, {"kind", model::kind_name(type.kind)},
                       {"file", type.file},       {"line", type.line},
                       {"align", type.align},     {"covered", build.covers(type)}};
   data["history"] = history_data(std::move(history));

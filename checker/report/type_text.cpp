@@ -112,8 +112,8 @@ std::string explanation_text(const std::vector<check::Explanation>& explanations
   for (const check::Explanation& explanation : explanations) {
     const model::Type& type = *explanation.type;
     if (!text.empty()) text += '\n';
-    text += fmt::format("{}{} {}: {}, aligned to {}", place_text(type.file, type.line), type.kind, type.name,
-                        support::bytes_text(type.size), type.align);
+    text += fmt::format("{}{} {}: {}, aligned to {}", place_text(type.file, type.line),
+                        model::kind_name(type.kind), type.name, support::bytes_text(type.size), type.align);
     if (type.align_derived) text += " (derived)";
     if (!explanation.target.empty()) text += ", on " + explanation.target;
     if (explanations.size() > 1 && !type.seen_in.empty()) text += ", as " + type.seen_in + " sees it";

@@ -22,7 +22,7 @@ inline model::Field holding(const std::string& name, const model::Type& type) {
 /// A struct with its fields naturally aligned.
 inline model::Type record(const std::string& name, std::vector<model::Field> fields,
                           const std::string& file = "a.h") {
-  model::Type type = {.name = name, .file = file, .line = 1, .kind = "struct", .fields = std::move(fields)};
+  model::Type type = {.name = name, .file = file, .line = 1, .fields = std::move(fields)};
   std::int64_t end = 0;
   for (model::Field& field : type.fields) {
     field.offset_bits = support::round_up(end, field.align * 8);

@@ -27,7 +27,8 @@ std::string source_spelling(const model::Type& type, const TypesByName& types) {
   }
   if (name.starts_with('*')) return fmt::format("__typeof__((*({} *)0)[0])", name.substr(1));
   if (name.starts_with("typeof(")) return "__typeof__" + name.substr(name.find('('));
-  return std::ranges::count(type.aliases, name) > 0 ? name : type.kind + ' ' + name;
+  return std::ranges::count(type.aliases, name) > 0 ? name
+                                                    : std::string(model::kind_name(type.kind)) + ' ' + name;
 }
 
 }  // namespace

@@ -70,6 +70,11 @@ std::optional<Bytes> member_offset(const Die& member) {
   throw DwarfError(fmt::format("the offset of member '{}' is in a form that cannot be read", member.name()));
 }
 
+model::TypeKind record_kind(const Die& record) {
+  if (record.tag() == DW_TAG_union_type) return model::TypeKind::union_type;
+  return record.tag() == DW_TAG_class_type ? model::TypeKind::class_type : model::TypeKind::struct_type;
+}
+
 class LayoutReader {
  public:
   LayoutReader(const TypeNames& names, std::span<const DwarfUnit* const> units, SourcePaths& paths,
@@ -91,9 +96,7 @@ class LayoutReader {
                      .file = path.name,
                      .line = static_cast<int>(die.number(DW_AT_decl_line).value_or(0)),
                      .size = checked_size(*die.number(DW_AT_byte_size)),
-                     .kind = die.tag() == DW_TAG_union_type   ? "union"
-                             : die.tag() == DW_TAG_class_type ? "class"
-                                                              : "struct",
+                     .kind = record_kind(die),
                      .function = record.function,
                      .aliases = record.aliases};
     if (firmware_ && !unit_of(die).source.empty()) type.seen_in = paths_.find("", unit_of(die).source).name;
@@ -101,8 +104,8 @@ class LayoutReader {
     type.aliases.erase(std::unique(type.aliases.begin(), type.aliases.end()), type.aliases.end());
     add_members(type, die, 0, false);
     for (std::size_t i = 0; i < type.fields.size(); ++i) {
-      type.fields[i].flexible =
-          type.fields[i].flexible && (i + 1 == type.fields.size() || type.kind == "union");
+      type.fields[i].flexible = type.fields[i].flexible &&
+                                (i + 1 == type.fields.size() || type.kind == model::TypeKind::union_type);
     }
     type.align = std::max<Bytes>(1, record.marker_array
                                         ? array_lengths(record.marker_array).front()
@@ -226,7 +229,7 @@ class LayoutReader {
   /// The padding's union takes the alignment of its strictest field, which can push its first one along. That
   /// much shows without compiling the type again.
   static void find_pushed_field(model::Type& type, std::size_t first) {
-    if (first == 0 || first >= type.fields.size() || type.kind == "union") return;
+    if (first == 0 || first >= type.fields.size() || type.kind == model::TypeKind::union_type) return;
     const model::Field& field = type.fields[first];
     const model::Field& before = type.fields[first - 1];
     const std::int64_t unit = field.align * 8;
@@ -318,8 +321,9 @@ void read_layouts(std::span<const DwarfUnit* const> units, SourcePaths& paths, D
     const bool is_new = found.types.add(layout) == known;
     if (is_new && !layout.system && record.function.empty() &&
         (record.tagged || std::ranges::count(record.aliases, record.name) > 0)) {
-      found.spellings.push_back(record.tagged ? fmt::format("{} {}", layout.type.kind, record.name)
-                                              : record.name);
+      found.spellings.push_back(record.tagged
+                                    ? fmt::format("{} {}", model::kind_name(layout.type.kind), record.name)
+                                    : record.name);
     }
   }
   for (const auto& [die, alias, tag] : names.opaque()) {

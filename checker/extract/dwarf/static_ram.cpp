@@ -21,12 +21,12 @@ bool is_copied(Elf* elf, const GElf_Shdr& section) {
   return false;
 }
 
-/// Empty for a section that takes no RAM. One function in `.data` makes `size` count all of it as text.
-std::string ram_kind(Elf* elf, const GElf_Shdr& section) {
+/// Nothing for a section that takes no RAM. One function in `.data` makes `size` count all of it as text.
+std::optional<model::RamKind> ram_kind(Elf* elf, const GElf_Shdr& section) {
   if ((section.sh_flags & SHF_ALLOC) == 0 || section.sh_size == 0) return {};
   if ((section.sh_flags & (SHF_WRITE | SHF_EXECINSTR)) != SHF_WRITE)
-    return is_copied(elf, section) ? "code" : "";
-  return section.sh_type == SHT_NOBITS ? "bss" : "data";
+    return is_copied(elf, section) ? std::optional(model::RamKind::code) : std::nullopt;
+  return section.sh_type == SHT_NOBITS ? model::RamKind::bss : model::RamKind::data;
 }
 
 class RamReader {
@@ -40,10 +40,10 @@ class RamReader {
       GElf_Shdr header;
       gelf_getshdr(section, &header);
       if (header.sh_type == SHT_SYMTAB) symbols = section;
-      const std::string kind = ram_kind(elf, header);
-      if (kind.empty()) continue;
+      const auto kind = ram_kind(elf, header);
+      if (!kind) continue;
       const char* name = elf_strptr(elf, names, header.sh_name);
-      model::RamSection& entry = sections_[{kind, name == nullptr ? "" : name}];
+      model::RamSection& entry = sections_[{*kind, name == nullptr ? "" : name}];
       entry.size = model::saturated(entry.size + clamped(header.sh_size));
       by_index[elf_ndxscn(section)] = &entry;
     }
@@ -58,8 +58,8 @@ class RamReader {
         return std::tie(b.size, a.name, a.file) < std::tie(a.size, b.name, b.file);
       });
       ram.bytes += section.size;
-      ram.data += section.kind == "data" ? section.size : 0;
-      ram.bss += section.kind == "bss" ? section.size : 0;
+      ram.data += section.kind == model::RamKind::data ? section.size : 0;
+      ram.bss += section.kind == model::RamKind::bss ? section.size : 0;
       ram.sections.push_back(std::move(section));
     }
     std::ranges::stable_sort(ram.sections, std::greater{}, &model::RamSection::size);
@@ -88,7 +88,7 @@ class RamReader {
       const auto section = by_index.find(symbol.st_shndx);
       if (symbol.st_shndx == SHN_COMMON) {
         // Only in an object file; the linker puts these in .bss.
-        model::RamSection& common = sections_[{"bss", "COMMON"}];
+        model::RamSection& common = sections_[{model::RamKind::bss, "COMMON"}];
         common.size = model::saturated(common.size + clamped(symbol.st_size));
         common.symbols.push_back({name, "", clamped(symbol.st_size)});
       } else if (section != by_index.end() && symbol.st_size != 0 &&
@@ -99,7 +99,7 @@ class RamReader {
     }
   }
 
-  std::map<std::pair<std::string, std::string>, model::RamSection> sections_;  ///< by kind and name
+  std::map<std::pair<model::RamKind, std::string>, model::RamSection> sections_;  ///< by kind and name
   LinkedRam result_;
 };
 
