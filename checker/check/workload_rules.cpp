@@ -33,7 +33,7 @@ std::vector<Remark> peak_details(const model::HeapSummary& was, const model::Hea
   }
   if (parts.size() > most)
     details.push_back({.message = fmt::format("{} smaller changes = {}", parts.size() - most,
-                                              heap::grouped_number(rest, true))});
+                                              support::signed_number(rest))});
   return details;
 }
 
@@ -95,9 +95,9 @@ void compare_workload(const contract::Workload& workload, const model::WorkloadR
   finding.now = live_over ? live_now : now.high_water;
   finding.message = fmt::format(
       "'{}' needs more heap than on release {}: live peak {} -> {} bytes ({}), high water {} -> {} ({})",
-      workload.name, release.name, heap::grouped_number(live_was), heap::grouped_number(live_now),
-      heap::grouped_number(live_growth, true), heap::grouped_number(was.high_water),
-      heap::grouped_number(now.high_water), heap::grouped_number(high_growth, true));
+      workload.name, release.name, support::grouped_number(live_was), support::grouped_number(live_now),
+      support::signed_number(live_growth), support::grouped_number(was.high_water),
+      support::grouped_number(now.high_water), support::signed_number(high_growth));
   finding.details = peak_details(was, now);
   const contract::Reserve& reserve = ledger.contract().reserve;
   const Bytes grant = reserve.grant(release.name);
@@ -106,7 +106,8 @@ void compare_workload(const contract::Workload& workload, const model::WorkloadR
                                                       now.failed_requests, was.failed_requests)});
     finding.help = {"run it on a larger heap, to learn what it needs"};
   } else if ((!live_over || live_growth <= grant) && (!high_over || high_growth <= grant)) {
-    finding.message += fmt::format(", which that release's grant of {} covers", heap::grouped_number(grant));
+    finding.message +=
+        fmt::format(", which that release's grant of {} covers", support::grouped_number(grant));
     return ledger.allow(std::move(finding));
   } else {
     if (grant > 0)
@@ -133,9 +134,9 @@ AppSummary check_workload(const contract::Workload& workload, const model::Workl
     Finding finding = workload_finding("over-budget", workload, ledger);
     finding.was = workload.budget;
     finding.now = need;
-    finding.message = fmt::format("'{}' takes {} bytes of heap, {} over its budget of {}", workload.name,
-                                  heap::grouped_number(need), heap::grouped_number(need - *workload.budget),
-                                  heap::grouped_number(*workload.budget));
+    finding.message = fmt::format(
+        "'{}' takes {} bytes of heap, {} over its budget of {}", workload.name, support::grouped_number(need),
+        support::grouped_number(need - *workload.budget), support::grouped_number(*workload.budget));
     ledger.report(std::move(finding), {{workload.name}, need});
   }
   for (const Release& release : releases) {
@@ -185,10 +186,10 @@ void tell_prediction(const replay::Prediction& app, const std::string& release, 
                      .was = app.need_was,
                      .now = app.need_now,
                      .file = app.trace};
-  finding.message =
-      fmt::format("by an estimate, '{}' would need {} bytes of heap, and needed {} on release {}{}",
-                  finding.subject, heap::grouped_number(app.need_now), heap::grouped_number(app.need_was),
-                  release, app.now.size == 0 ? "" : "; it has " + heap::grouped_number(app.now.size));
+  finding.message = fmt::format(
+      "by an estimate, '{}' would need {} bytes of heap, and needed {} on release {}{}", finding.subject,
+      support::grouped_number(app.need_now), support::grouped_number(app.need_was), release,
+      app.now.size == 0 ? "" : "; it has " + support::grouped_number(app.now.size));
   for (const replay::PredictedCause& cause :
        std::span(app.causes).first(std::min<std::size_t>(3, app.causes.size())))
     finding.details.push_back({.message = replay::cause_text(cause)});

@@ -113,7 +113,7 @@ class FormBuilder {
       shares_[term->value].is_part = true;
     } else if (term->is_fixed()) {
       form_.fixed += scaled(number(term), times);
-      mention(term, /*is_part=*/true);
+      mention(term, Role::in_sum);
     } else {
       add_variable(term, times);
     }
@@ -139,10 +139,10 @@ class FormBuilder {
     }
     for (const Term factor : fixed) {
       times = scaled(number(factor), times);
-      mention(factor, /*is_part=*/true);
+      mention(factor, Role::in_sum);
     }
     is_irreducible_ = is_irreducible_ || has_type_as_operand(variable);
-    mention(variable, /*is_part=*/false);
+    mention(variable, Role::influence);
     auto& [own, stride] = strides_[variable->id];
     own = variable;
     stride += times;
@@ -159,13 +159,17 @@ class FormBuilder {
     return found;
   }
 
+  /// Whether a size is added into the request, or only bears on it, as a count of elements does.
+  enum class Role { in_sum, influence };
+
   /// Lists the types that feed a term in a way that is no plain multiple.
-  void mention(Term term, bool is_part, int hops = 2) {
+  void mention(Term term, Role role, int hops = 2) {
+    const bool is_part = role == Role::in_sum;
     walk({term}, [&](Term part) {
       if (part->is(Source::type_size)) shares_[part->value].is_part |= is_part;
       // One size divided by another is a count of elements.
       if (is_part && part->is(Op::divide) && part->operands[1]->has(Source::type_size)) {
-        mention(part, /*is_part=*/false, hops);
+        mention(part, Role::influence, hops);
         return false;
       }
       if (part->is(Source::load) && hops > 0 && followed_.insert(part).second) {
@@ -173,7 +177,7 @@ class FormBuilder {
           mention_stored(feed.value, feed.origin.symbol, hops - 1);
       }
       for (const Term argument : part->is(Source::result) ? part->operands : TermList()) {
-        if (argument->is_fixed()) mention(argument, /*is_part=*/false, 0);
+        if (argument->is_fixed()) mention(argument, Role::influence, 0);
       }
       const bool is_test = part->bits == 1 && !part->is_fixed();
       return !part->is(Source::load) && !part->is(Source::result) && !is_test;
@@ -183,7 +187,7 @@ class FormBuilder {
   void mention_stored(Term value, support::Index function, int hops) {
     constexpr std::size_t most_callers = 64;
     const bool is_plain_copy = value->is(Source::load);
-    mention(value, /*is_part=*/false, is_plain_copy ? hops : 0);
+    mention(value, Role::influence, is_plain_copy ? hops : 0);
     const auto& callers = evaluator_.graph.callers(function);
     if (!depends_on_integer_parameter(value) || callers.size() > most_callers) return;
     for (const CodeRef caller : callers) {
@@ -191,7 +195,7 @@ class FormBuilder {
       if (hops > 0) {
         mention_stored(bound, caller.symbol, hops - 1);
       } else {
-        mention(bound, /*is_part=*/false, 0);
+        mention(bound, Role::influence, 0);
       }
     }
   }

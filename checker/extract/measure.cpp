@@ -101,7 +101,8 @@ Database read_own_database(const MeasureRequest& request, SourcePaths& paths) {
 fs::path own_cache_file(const MeasureRequest& request, const Database& database) {
   Words choice = database.configurations;
   for (const contract::OutputPattern& output : request.selection.outputs) choice.push_back(output.pattern);
-  fs::path file = cache_file(database.file, lies_among_sources(database, request.root));
+  fs::path file = lies_among_sources(database, request.root) ? user_cache_for(database.file)
+                                                             : cache_beside(database.file);
   if (!file.empty() && !choice.empty())
     file += fmt::format("-{:016x}", support::Hasher().add(choice).digest());
   return file;

@@ -37,6 +37,9 @@ struct Subject {
   Piles now;
 };
 
+/// Which two piles may be taken for the same blocks, before and after a change of size.
+enum class Pairing { any_counts, equal_counts };
+
 std::vector<Bytes> commonest_sizes(const Piles& piles) {
   std::vector<Bytes> sizes;
   for (const auto& [size, pile] : piles) {
@@ -49,19 +52,20 @@ std::vector<Bytes> commonest_sizes(const Piles& piles) {
 
 /// Calls `pair(old pile, new pile, blocks)` for the blocks that a change of size by `step` would explain.
 template <class Pair>
-void pair_up(Subject& subject, Bytes step, bool equal_counts, Pair pair) {
+void pair_up(Subject& subject, Bytes step, Pairing pairing, Pair pair) {
   for (auto& [size, was] : subject.was) {
     const auto now = subject.now.find(size + step);
     if (now == subject.now.end() || size == model::BlockGroup::mixed_sizes ||
         now->first == model::BlockGroup::mixed_sizes)
       continue;
     const std::int64_t blocks = std::min(was.blocks, now->second.blocks);
-    if (blocks > 0 && (!equal_counts || was.blocks == now->second.blocks)) pair(was, now->second, blocks);
+    if (blocks > 0 && (pairing == Pairing::any_counts || was.blocks == now->second.blocks))
+      pair(was, now->second, blocks);
   }
 }
 
 /// The step that explains the most blocks, the smallest among equals; 0 if none explains any.
-Bytes likeliest_step(Subject& subject, bool equal_counts) {
+Bytes likeliest_step(Subject& subject, Pairing pairing) {
   std::set<Bytes> steps = {0};
   const std::vector<Bytes> new_sizes = commonest_sizes(subject.now);
   for (const Bytes was : commonest_sizes(subject.was)) {
@@ -71,7 +75,7 @@ Bytes likeliest_step(Subject& subject, bool equal_counts) {
   std::int64_t most = 0;
   for (const Bytes step : steps) {
     std::int64_t explained = 0;
-    pair_up(subject, step, equal_counts, [&](Pile&, Pile&, std::int64_t blocks) { explained += blocks; });
+    pair_up(subject, step, pairing, [&](Pile&, Pile&, std::int64_t blocks) { explained += blocks; });
     if (explained > most || (explained == most && std::abs(step) < std::abs(best))) {
       best = step;
       most = explained;
@@ -80,9 +84,9 @@ Bytes likeliest_step(Subject& subject, bool equal_counts) {
   return best;
 }
 
-PeakPart take_step(const std::string& name, Subject& subject, Bytes step, bool equal_counts) {
+PeakPart take_step(const std::string& name, Subject& subject, Bytes step, Pairing pairing) {
   PeakPart part{.subject = name, .kind = PeakPart::Kind::resized, .step = step};
-  pair_up(subject, step, equal_counts, [&](Pile& was, Pile& now, std::int64_t blocks) {
+  pair_up(subject, step, pairing, [&](Pile& was, Pile& now, std::int64_t blocks) {
     part.blocks += blocks;
     part.bytes += now.take(blocks) - was.take(blocks);
   });
@@ -93,15 +97,15 @@ void explain_subject(const std::string& name, Subject& subject, std::vector<Peak
   const auto keep = [&](PeakPart part) {
     if (part.bytes != 0 || (part.step != 0 && part.blocks > 0)) parts.push_back(std::move(part));
   };
-  if (const Bytes step = likeliest_step(subject, false); step != 0 && subject.one_kind) {
-    keep(take_step(name, subject, step, false));
+  if (const Bytes step = likeliest_step(subject, Pairing::any_counts); step != 0 && subject.one_kind) {
+    keep(take_step(name, subject, step, Pairing::any_counts));
   } else if (step != 0) {
-    keep(take_step(name, subject, likeliest_step(subject, true), true));
+    keep(take_step(name, subject, likeliest_step(subject, Pairing::equal_counts), Pairing::equal_counts));
   }
-  keep(take_step(name, subject, 0, false));
+  keep(take_step(name, subject, 0, Pairing::any_counts));
   // Among the rest, only an equal count is evidence that the same blocks changed size.
-  for (std::size_t round = 0; round < most_listed_sizes; ++round) {
-    keep(take_step(name, subject, likeliest_step(subject, true), true));
+  for (std::size_t i = 0; i < most_listed_sizes; ++i) {
+    keep(take_step(name, subject, likeliest_step(subject, Pairing::equal_counts), Pairing::equal_counts));
   }
 
   Piles rest = subject.now;
@@ -113,7 +117,12 @@ void explain_subject(const std::string& name, Subject& subject, std::vector<Peak
   const bool listed = rest.size() <= most_listed_sizes && !rest.contains(model::BlockGroup::mixed_sizes);
   PeakPart mixed{.subject = name};
   for (const auto& [size, pile] : rest) {
-    if (listed) keep({name, PeakPart::Kind::counted, pile.blocks, 0, size, pile.bytes});
+    if (listed)
+      keep({.subject = name,
+            .kind = PeakPart::Kind::counted,
+            .blocks = pile.blocks,
+            .size = size,
+            .bytes = pile.bytes});
     mixed.blocks += pile.blocks;
     mixed.bytes += pile.bytes;
   }
@@ -190,29 +199,24 @@ std::vector<PeakPart> explain_peak(const model::HeapSummary& was, const model::H
   return parts;
 }
 
-std::string grouped_number(std::int64_t number, bool sign) {
-  std::string text = sign && number != 0 ? fmt::format("{:+}", number) : fmt::format("{}", number);
-  const auto first = static_cast<std::ptrdiff_t>(text.find_first_not_of("+-"));
-  for (std::ptrdiff_t at = std::ssize(text) - 3; at > first; at -= 3) text.insert(at, ",");
-  return text;
-}
-
 std::string part_text(const PeakPart& part) {
-  const auto counted = [](std::int64_t count, bool sign, const char* noun) {
-    return fmt::format("{} {}{}", grouped_number(count, sign), noun, std::abs(count) == 1 ? "" : "s");
-  };
-  std::string cause = counted(part.blocks, true, "block") + " of mixed sizes";
+  const auto plural = [](std::int64_t count) { return std::abs(count) == 1 ? "" : "s"; };
+  const std::string more_blocks =
+      fmt::format("{} block{}", support::signed_number(part.blocks), plural(part.blocks));
+  std::string cause = more_blocks + " of mixed sizes";
   Bytes product = part.bytes;
   if (part.kind == PeakPart::Kind::resized) {
-    cause = fmt::format("{} x {}", counted(part.step, true, "byte"), grouped_number(part.blocks));
+    cause = fmt::format("{} byte{} x {}", support::signed_number(part.step), plural(part.step),
+                        support::grouped_number(part.blocks));
     product = part.step * part.blocks;
   } else if (part.kind == PeakPart::Kind::counted) {
-    cause = fmt::format("{} x {}", counted(part.blocks, true, "block"), counted(part.size, false, "byte"));
+    cause = fmt::format("{} x {} byte{}", more_blocks, support::grouped_number(part.size), plural(part.size));
     product = part.size * part.blocks;
   } else if (part.blocks == 0) {
     cause = "other sizes";
   }
-  return fmt::format("{}: {} live at the peak = {}{}", part.subject, cause, grouped_number(part.bytes, true),
+  return fmt::format("{}: {} live at the peak = {}{}", part.subject, cause,
+                     support::signed_number(part.bytes),
                      product == part.bytes ? "" : " with the allocator's overhead");
 }
 

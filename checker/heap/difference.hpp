@@ -20,8 +20,8 @@ struct PeakPart {
   std::int64_t blocks = 0;
   Bytes step = 0;
   Bytes size = 0;
-  Bytes bytes =
-      0;  ///< its share of the change; under a heap model, rounding can make it differ from the product
+  /// Its share of the change. Under a heap model, rounding can make it differ from the product.
+  Bytes bytes = 0;
 };
 
 /// The parts add up to `now.live_peak - was.live_peak` exactly, and the weightiest comes first. Both
@@ -30,8 +30,5 @@ std::vector<PeakPart> explain_peak(const model::HeapSummary& was, const model::H
 
 /// "duk_hstring: +4 bytes x 487 live at the peak = +1,948"
 std::string part_text(const PeakPart& part);
-
-/// "1,948", and with a sign "+1,948".
-std::string grouped_number(std::int64_t number, bool sign = false);
 
 }  // namespace memcontract::heap

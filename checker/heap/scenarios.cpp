@@ -15,8 +15,11 @@ void Scenarios::begin(std::uint32_t scenario, const HeapProgress& now, Moment at
     ++too_deep_;
     return;
   }
-  open_.push_back({scenario, now, std::exchange(peak_, now.live), marked_++ < most_marked});
-  if (open_.back().marked) marks_.push_back({at, true, scenario});
+  open_.push_back({.scenario = scenario,
+                   .before = now,
+                   .outer_peak = std::exchange(peak_, now.live),
+                   .marked = marked_++ < most_marked});
+  if (open_.back().marked) marks_.push_back({.at = at, .begins = true, .scenario = scenario});
 }
 
 void Scenarios::end(const HeapProgress& now, Moment at) {
@@ -36,7 +39,7 @@ void Scenarios::end(const HeapProgress& now, Moment at) {
   figures.retained = std::clamp(figures.retained + now.live - open.before.live, -most, most);
   figures.failed_requests += now.failed_requests - open.before.failed_requests;
   peak_ = std::max(peak_, open.outer_peak);
-  if (open.marked) marks_.push_back({at, false, open.scenario});
+  if (open.marked) marks_.push_back({.at = at, .begins = false, .scenario = open.scenario});
 }
 
 void Scenarios::end_all(const HeapProgress& now, Moment at) {

@@ -53,11 +53,12 @@ std::string compact(const Json& json) {
 }
 
 void append_json(std::string& text, const Json& json, std::size_t depth, JsonLayout layout,
-                 bool is_list_item) {
+                 const Json* parent) {
   if (!json.is_structured() || json.empty()) {
     text += compact(json);
     return;
   }
+  const bool is_list_item = parent != nullptr && parent->is_array();
   // A dense item opens on one line, and only its lists of several objects go on below.
   const bool is_dense =
       layout == JsonLayout::dense && (is_list_item || (json.is_array() && json.size() == 1));
@@ -67,7 +68,7 @@ void append_json(std::string& text, const Json& json, std::size_t depth, JsonLay
     if (item != json.begin()) text += one_line ? ", " : ",";
     if (!one_line) text.append("\n").append(2 * (depth + 1), ' ');
     if (json.is_object()) text.append(compact(item.key())).append(": ");
-    append_json(text, *item, is_dense ? depth : depth + 1, layout, json.is_array());
+    append_json(text, *item, is_dense ? depth : depth + 1, layout, &json);
   }
   if (!one_line) text.append("\n").append(2 * depth, ' ');
   text += json.is_array() ? ']' : '}';
@@ -112,7 +113,7 @@ std::string json_string(const std::string& text) {
 
 std::string json_text(const Json& json, JsonLayout layout) {
   std::string text;
-  append_json(text, json, 0, layout, /*is_list_item=*/false);
+  append_json(text, json, 0, layout, /*is_list_item=*/nullptr);
   return text + '\n';
 }
 

@@ -99,7 +99,7 @@ Prediction predict_heap(const HeapScript& script, ResizedRequests& resized, cons
 
 std::string cause_text(const PredictedCause& cause) {
   return fmt::format("{}: {} bytes in {} block{} at the peak{}", cause.subject,
-                     heap::grouped_number(cause.bytes, true), heap::grouped_number(cause.blocks),
+                     support::signed_number(cause.bytes), support::grouped_number(cause.blocks),
                      cause.blocks == 1 ? "" : "s", cause.cause.empty() ? "" : ", from " + cause.cause);
 }
 
@@ -115,7 +115,7 @@ std::vector<Prediction> predict(const std::vector<std::filesystem::path>& traces
     try {
       script = read_script(traces[index], programs);
     } catch (const InputError& error) {
-      return own.push_back({traces[index], "", {error.what()}, true});
+      return own.push_back({.trace = traces[index], .problems = {error.what()}, .unreadable = true});
     }
     ResizedRequests resized(script, resizer, lock);
     if (!script.problems.empty()) return own.push_back({script.name, "", script.problems});

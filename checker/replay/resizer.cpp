@@ -89,7 +89,8 @@ std::optional<Resized> Resizer::by_type(std::string_view label, Bytes size) cons
     if (pair == nullptr || pair->was->size == 0) continue;
     const Bytes was = pair->was->size;
     const Bytes now = pair->now->size;
-    Resized result = {size + now - was, true, pair->now->name, cause_of(*pair)};
+    Resized result = {
+        .size = size + now - was, .attributed = true, .subject = pair->now->name, .cause = cause_of(*pair)};
     if (array) {
       result.size = model::saturated(now, size / was) + size % was;
       return result;

@@ -55,9 +55,13 @@ class SegregatedFit : public Arena {
     bool free = false;
   };
 
-  /// Without `newest_first`, a class takes new holes last, and starts after a hole that left.
-  SegregatedFit(contract::HeapModel heap, Bytes split, bool newest_first)
-      : model(std::move(heap)), split_(split), newest_first_(newest_first) {}
+  struct Rules {
+    Bytes split = 0;            ///< the smallest remainder that becomes a hole
+    bool newest_first = false;  ///< if not, a class takes new holes last, and starts after a hole that left
+  };
+
+  SegregatedFit(contract::HeapModel heap, Rules rules)
+      : model(std::move(heap)), split_(rules.split), newest_first_(rules.newest_first) {}
 
   [[nodiscard]] virtual int class_of(Bytes size) const = 0;
   virtual Handle choose(Bytes size) = 0;
@@ -130,7 +134,8 @@ class SegregatedFit : public Arena {
   Span trim(Handle handle, Bytes size) {
     const Chunk whole = chunks[handle];
     if (whole.size - size < split_) return {whole.start, whole.size, handle};
-    const Handle rest = new_chunk({whole.start + size, whole.size - size, handle, whole.right});
+    const Handle rest = new_chunk(
+        {.start = whole.start + size, .size = whole.size - size, .left = handle, .right = whole.right});
     chunks[handle].size = size;
     chunks[handle].right = chunks[whole.right].left = rest;
     make_hole(rest);
@@ -145,7 +150,8 @@ class SegregatedFit : public Arena {
 
 class Tlsf final : public SegregatedFit {
  public:
-  Tlsf(const contract::HeapModel& heap, Bytes start, Bytes size) : SegregatedFit(heap, 16, true) {
+  Tlsf(const contract::HeapModel& heap, Bytes start, Bytes size)
+      : SegregatedFit(heap, {.split = 16, .newest_first = true}) {
     constexpr Bytes control_block = 3188;
     const Bytes pool = (size - control_block - heap.header) & -4;
     if (pool >= heap.minimum) open(up_to(start, 4) + control_block, pool);
@@ -172,7 +178,8 @@ class Tlsf final : public SegregatedFit {
 
 class Zephyr final : public SegregatedFit {
  public:
-  Zephyr(const contract::HeapModel& heap, Bytes start, Bytes size) : SegregatedFit(heap, 8, false) {
+  Zephyr(const contract::HeapModel& heap, Bytes start, Bytes size)
+      : SegregatedFit(heap, {.split = 8, .newest_first = false}) {
     const Bytes first = up_to(start, 8);
     const Bytes end = (start + size - heap.header) & -8;
     const Bytes control_block = up_to(16 + Bytes{4} * class_of(end - first), 8);

@@ -14,15 +14,18 @@ namespace {
 constexpr std::size_t most_tree_lines = 80;
 constexpr std::size_t most_reasons = 8;
 
+/// Only the bytes on the costliest path through an API count.
+enum class Path { costliest, cheaper };
+
 class TreeWriter {
  public:
   TreeWriter(const model::Snapshot& snapshot, std::string& text) : snapshot_(snapshot), text_(text) {}
 
-  void write(int index, std::size_t depth, bool counted) {
+  void write(int index, std::size_t depth, Path path) {
     const model::Footprint& footprint = snapshot_.footprints[index];
     for (const model::FootprintPart& part : footprint.parts) {
       const bool again = part.callee >= 0 && !shown_.insert(part.callee).second;
-      const bool counts = counted && part.counted;
+      const bool counts = path == Path::costliest && part.counted;
       // The members of a recursion are listed under its first one, but are not called from there.
       const model::Footprint* member = part.callee >= 0 && part.line == footprint.line && part.repeats
                                            ? &snapshot_.footprints[part.callee]
@@ -37,7 +40,7 @@ class TreeWriter {
                              again ? ", as above" : "", place.first, place.second);
         has_alternatives_ = has_alternatives_ || bytes.starts_with('(');
       }
-      if (part.callee >= 0 && !again) write(part.callee, depth + 1, counts);
+      if (part.callee >= 0 && !again) write(part.callee, depth + 1, counts ? Path::costliest : Path::cheaper);
     }
   }
 
@@ -78,7 +81,7 @@ std::string api_text(const check::ApiExplanation& explanation) {
       "{}{}() takes {} of heap in one call{} (heap model: {})\n", place_text(api.file, api.line), api.name,
       bound_text(api), explanation.target.empty() ? "" : " on " + explanation.target, explanation.heap);
   TreeWriter tree(*explanation.snapshot, text);
-  if (api.footprint >= 0) tree.write(api.footprint, 0, true);
+  if (api.footprint >= 0) tree.write(api.footprint, 0, Path::costliest);
   tree.finish();
   if (!api.bounded) {
     const std::vector<check::Remark> places = check::unbounded_places(*explanation.snapshot, api);

@@ -39,8 +39,13 @@ std::string change_headline(const diff::TypeChange& change) {
                             support::bytes_text(now.size), now.size - was.size);
 }
 
-std::string change_text(const diff::TypeChange& change, const Changes& effects, bool brief, bool with_table,
-                        Colour colour) {
+struct ChangeStyle {
+  bool brief = false;       ///< list only the fields that changed most
+  bool with_table = false;  ///< show the old fields beside the new
+  Colour colour = Colour::off;
+};
+
+std::string change_text(const diff::TypeChange& change, const Changes& effects, const ChangeStyle& style) {
   std::string text;
   // Fields that were only pushed along say nothing new.
   const auto moved = [](const diff::FieldPair& field) { return field.change == diff::FieldChange::moved; };
@@ -48,7 +53,7 @@ std::string change_text(const diff::TypeChange& change, const Changes& effects, 
   std::vector<diff::FieldPair> fields = change.fields;
   if (!only_moves) std::erase_if(fields, moved);
   constexpr std::size_t brief_lines = 3;
-  const std::size_t shown = brief && fields.size() > brief_lines + 1 ? brief_lines : fields.size();
+  const std::size_t shown = style.brief && fields.size() > brief_lines + 1 ? brief_lines : fields.size();
   if (shown < fields.size()) {
     const int direction = change.change == diff::Change::shrank ? 1 : -1;
     std::ranges::stable_sort(fields, {}, [&](const diff::FieldPair& field) {
@@ -67,9 +72,10 @@ std::string change_text(const diff::TypeChange& change, const Changes& effects, 
   }
   if (!holders.empty()) text += wrapped_list("  and with it:", holders);
   const std::string headline = printable(change_headline(change));
-  return (colour == Colour::on ? "\x1b[1m" + headline.substr(0, headline.size() - 1) + "\x1b[0m\n"
-                               : headline) +
-         printable(text) + (with_table && !change.fields.empty() ? side_by_side(change, colour) + '\n' : "");
+  return (style.colour == Colour::on ? "\x1b[1m" + headline.substr(0, headline.size() - 1) + "\x1b[0m\n"
+                                     : headline) +
+         printable(text) +
+         (style.with_table && !change.fields.empty() ? side_by_side(change, style.colour) + '\n' : "");
 }
 
 }  // namespace
@@ -106,8 +112,8 @@ std::string diff_text(const std::vector<diff::TypeChange>& changes, Colour colou
   std::size_t written = 0;
   for (const diff::TypeChange& change : changes) {
     if (change.change >= first_listed || is_effect(change)) continue;
-    text += change_text(change, effects.contains(change.now) ? effects.at(change.now) : Changes{}, brief,
-                        ++written <= most_in_full, colour);
+    text += change_text(change, effects.contains(change.now) ? effects.at(change.now) : Changes{},
+                        {.brief = brief, .with_table = ++written <= most_in_full, .colour = colour});
   }
   for (const auto& [change, list] : names) {
     if (change >= first_listed)

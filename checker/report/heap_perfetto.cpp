@@ -13,9 +13,11 @@ class PerfettoTrace {
  public:
   enum EventType { slice_begin = 1, slice_end = 2, instant = 3, counter = 4 };
 
-  explicit PerfettoTrace(bool timed) : timed_(timed) {}
+  enum class Track { events, bytes };
 
-  std::uint64_t add_track(const std::string& name, bool counts_bytes) {
+  explicit PerfettoTrace(const heap::HeapReport& report) : timed_(report.timed) {}
+
+  std::uint64_t add_track(const std::string& name, Track kind) {
     constexpr int track_descriptor = 60, uuid = 1, track_name = 2, counter_descriptor = 8, unit = 3,
                   bytes = 3;
     protozero::pbf_writer trace(bytes_);
@@ -23,7 +25,7 @@ class PerfettoTrace {
     protozero::pbf_writer track(packet, track_descriptor);
     track.add_uint64(uuid, ++tracks_);
     track.add_string(track_name, name);
-    if (counts_bytes) protozero::pbf_writer(track, counter_descriptor).add_enum(unit, bytes);
+    if (kind == Track::bytes) protozero::pbf_writer(track, counter_descriptor).add_enum(unit, bytes);
     return tracks_;
   }
 
@@ -44,8 +46,8 @@ class PerfettoTrace {
   }
 
   void add_counters(const std::string& prefix, const std::vector<model::TimelinePoint>& timeline) {
-    const std::uint64_t live = add_track(prefix + "live bytes", true);
-    const std::uint64_t high_water = add_track(prefix + "high water", true);
+    const std::uint64_t live = add_track(prefix + "live bytes", Track::bytes);
+    const std::uint64_t high_water = add_track(prefix + "high water", Track::bytes);
     Bytes shown = -1;
     for (const model::TimelinePoint& point : timeline) {
       const heap::Moment at{point.event, point.time_ns};
@@ -69,19 +71,19 @@ class PerfettoTrace {
 }  // namespace
 
 std::string heap_perfetto(const heap::HeapReport& report) {
-  PerfettoTrace trace(report.timed);
+  PerfettoTrace trace(report);
   trace.add_counters("", report.summary.timeline);
   for (const heap::HeapFigures& heap : report.heaps) {
     if (!heap.timeline.empty()) trace.add_counters(heap.name + ": ", heap.timeline);
   }
   if (!report.marks.empty()) {
-    const std::uint64_t track = trace.add_track("scenarios", false);
+    const std::uint64_t track = trace.add_track("scenarios", PerfettoTrace::Track::events);
     for (const heap::ScenarioMark& mark : report.marks) {
       trace.add_event(track, mark.at, mark.begins ? PerfettoTrace::slice_begin : PerfettoTrace::slice_end,
                       mark.name);
     }
   }
-  const std::uint64_t notes = trace.add_track("notes", false);
+  const std::uint64_t notes = trace.add_track("notes", PerfettoTrace::Track::events);
   const auto note = [&](heap::Moment at, const std::string& text) {
     trace.add_event(notes, at, PerfettoTrace::instant, text);
   };

@@ -19,15 +19,15 @@ std::string one_line(std::string name) {
 }
 
 std::string amount(std::int64_t count, std::string_view noun) {
-  return fmt::format("{} {}{}", heap::grouped_number(count), noun, count == 1 ? "" : "s");
+  return fmt::format("{} {}{}", support::grouped_number(count), noun, count == 1 ? "" : "s");
 }
 
 std::string share_table(std::string_view title, const std::vector<heap::Share>& shares,
                         std::string_view unnamed) {
   if (std::ranges::all_of(shares, [](const heap::Share& share) { return share.name.empty(); })) return {};
   const auto row = [](const heap::Share& share, std::string_view name) {
-    return fmt::format("  {:>12} {:>9}  {}\n", heap::grouped_number(share.bytes),
-                       heap::grouped_number(share.blocks), name);
+    return fmt::format("  {:>12} {:>9}  {}\n", support::grouped_number(share.bytes),
+                       support::grouped_number(share.blocks), name);
   };
   std::string text = fmt::format("\n{}:\n  {:>12} {:>9}\n", title, "bytes", "blocks");
   heap::Share rest;
@@ -56,9 +56,9 @@ std::string failure_lines(const heap::HeapReport& report) {
     const auto& [at, request, live] = report.failures[i];
     const std::string site = heap::site_text(request);
     text +=
-        one_line(fmt::format("  event {}: {}{}{}, with {} live", heap::grouped_number(at.event),
+        one_line(fmt::format("  event {}: {}{}{}, with {} live", support::grouped_number(at.event),
                              amount(request.size, "byte"), request.type.empty() ? "" : " for " + request.type,
-                             site.empty() ? "" : " at " + site, heap::grouped_number(live))) +
+                             site.empty() ? "" : " at " + site, support::grouped_number(live))) +
         '\n';
   }
   return text;
@@ -70,10 +70,10 @@ std::string heap_table(const std::vector<heap::HeapFigures>& heaps) {
   std::string text =
       "\nHeaps:\n" + fmt::format(row, "live peak", "high water", "fragmentation", "size", "failed", "heap");
   for (const heap::HeapFigures& heap : heaps) {
-    text += fmt::format(row, heap::grouped_number(heap.live_peak), heap::grouped_number(heap.high_water),
-                        heap::grouped_number(heap.fragmentation),
-                        heap.size > 0 ? heap::grouped_number(heap.size) : "?",
-                        heap::grouped_number(heap.failed_requests), one_line(heap.name));
+    text += fmt::format(row, support::grouped_number(heap.live_peak),
+                        support::grouped_number(heap.high_water), support::grouped_number(heap.fragmentation),
+                        heap.size > 0 ? support::grouped_number(heap.size) : "?",
+                        support::grouped_number(heap.failed_requests), one_line(heap.name));
   }
   return text;
 }
@@ -84,9 +84,9 @@ std::string scenario_table(const std::vector<heap::ScenarioFigures>& scenarios) 
   std::string text =
       "\nScenarios:\n" + fmt::format(row, "live peak", "high water", "retained", "failed", "runs", "name");
   for (const heap::ScenarioFigures& one : scenarios) {
-    text += fmt::format(row, heap::grouped_number(one.live_peak), heap::grouped_number(one.high_water),
-                        heap::grouped_number(one.retained, true), heap::grouped_number(one.failed_requests),
-                        heap::grouped_number(one.runs), one_line(one.name));
+    text += fmt::format(row, support::grouped_number(one.live_peak), support::grouped_number(one.high_water),
+                        support::signed_number(one.retained), support::grouped_number(one.failed_requests),
+                        support::grouped_number(one.runs), one_line(one.name));
   }
   return text;
 }
@@ -109,7 +109,7 @@ std::string heap_text(const heap::HeapReport& report) {
   const model::HeapSummary& summary = report.summary;
   std::string text = problem_lines(summary, "the trace");
   const auto figure = [&](std::string_view name, std::int64_t number, const std::string& more) {
-    text += fmt::format("{:<16}{:>12}{}\n", name, heap::grouped_number(number), more);
+    text += fmt::format("{:<16}{:>12}{}\n", name, support::grouped_number(number), more);
   };
   std::int64_t blocks_at_end = 0;
   for (const model::BlockGroup& group : report.at_end) blocks_at_end += group.blocks;
@@ -117,12 +117,13 @@ std::string heap_text(const heap::HeapReport& report) {
 
   figure("events", summary.events,
          (summary.complete ? ", complete"
-                           : ", and " + heap::grouped_number(summary.lost_events) + " known to be lost") +
+                           : ", and " + support::grouped_number(summary.lost_events) + " known to be lost") +
              (report.runs > 1 ? ", in " + amount(report.runs, "run") : ""));
   figure("live peak", summary.live_peak,
          fmt::format(" bytes {}, at event {}", pricing_text(summary),
-                     heap::grouped_number(report.peak_at.event)));
-  figure("high water", summary.high_water, size > 0 ? " bytes of " + heap::grouped_number(size) : " bytes");
+                     support::grouped_number(report.peak_at.event)));
+  figure("high water", summary.high_water,
+         size > 0 ? " bytes of " + support::grouped_number(size) : " bytes");
   figure("fragmentation", report.fragmentation,
          fmt::format(" bytes, {:.1f}% of high water",
                      100.0 * static_cast<double>(report.fragmentation) /
@@ -139,9 +140,9 @@ std::string heap_text(const heap::HeapReport& report) {
 std::string heap_diff_text(const model::HeapSummary& was, const model::HeapSummary& now,
                            const std::vector<heap::PeakPart>& parts) {
   const auto change = [](std::string_view name, std::int64_t from, std::int64_t to, const std::string& unit) {
-    return from == to ? fmt::format("{}: {}{}, unchanged\n", name, heap::grouped_number(to), unit)
-                      : fmt::format("{}: {} -> {}{} ({})\n", name, heap::grouped_number(from),
-                                    heap::grouped_number(to), unit, heap::grouped_number(to - from, true));
+    return from == to ? fmt::format("{}: {}{}, unchanged\n", name, support::grouped_number(to), unit)
+                      : fmt::format("{}: {} -> {}{} ({})\n", name, support::grouped_number(from),
+                                    support::grouped_number(to), unit, support::signed_number(to - from));
   };
   std::string text = problem_lines(was, "the old trace") + problem_lines(now, "the new trace");
   text += change("live peak", was.live_peak, now.live_peak, " bytes " + pricing_text(now));
@@ -156,7 +157,7 @@ std::string heap_diff_text(const model::HeapSummary& was, const model::HeapSumma
   }
   if (parts.size() > most_parts) {
     text += fmt::format("  {} = {}\n", support::count_text(parts.size() - most_parts, "smaller part"),
-                        heap::grouped_number(rest, true));
+                        support::signed_number(rest));
   }
   return printable(text + change("high water", was.high_water, now.high_water, " bytes") +
                    change("failed requests", was.failed_requests, now.failed_requests, "") +
@@ -164,12 +165,13 @@ std::string heap_diff_text(const model::HeapSummary& was, const model::HeapSumma
 }
 
 std::string heap_progress_text(const heap::HeapProgress& progress, std::int64_t lost) {
-  return fmt::format(
-      "{}, live {}, peak {}, high water {}{}{}", amount(progress.events, "event"),
-      heap::grouped_number(progress.live), heap::grouped_number(progress.live_peak),
-      heap::grouped_number(progress.high_water),
-      progress.failed_requests > 0 ? ", " + heap::grouped_number(progress.failed_requests) + " failed" : "",
-      lost > 0 ? ", " + heap::grouped_number(lost) + " lost" : "");
+  return fmt::format("{}, live {}, peak {}, high water {}{}{}", amount(progress.events, "event"),
+                     support::grouped_number(progress.live), support::grouped_number(progress.live_peak),
+                     support::grouped_number(progress.high_water),
+                     progress.failed_requests > 0
+                         ? ", " + support::grouped_number(progress.failed_requests) + " failed"
+                         : "",
+                     lost > 0 ? ", " + support::grouped_number(lost) + " lost" : "");
 }
 
 }  // namespace memcontract::report

@@ -153,8 +153,8 @@ std::string snapshot_html(const model::Snapshot& snapshot, const contract::Contr
 std::string heap_html(const heap::HeapReport& report, const std::string& trace) {
   const model::HeapSummary& run = report.summary;
   const std::string figures =
-      fmt::format("live peak {} bytes, high water {}", heap::grouped_number(run.live_peak),
-                  heap::grouped_number(run.high_water));
+      fmt::format("live peak {} bytes, high water {}", support::grouped_number(run.live_peak),
+                  support::grouped_number(run.high_water));
   model::Json page =
       page_head("heap", run.complete ? figures : "the trace is incomplete, so its figures prove nothing",
                 {fmt::format("{}: {}, {}, {} left at the end; heap model {}.", trace,

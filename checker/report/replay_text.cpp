@@ -12,20 +12,20 @@ namespace {
 
 std::string passing_text(const replay::PassingSizes& sizes) {
   const std::string tried =
-      fmt::format("tried from {} to {} in steps of {}", heap::grouped_number(sizes.from),
-                  heap::grouped_number(sizes.to), sizes.step);
+      fmt::format("tried from {} to {} in steps of {}", support::grouped_number(sizes.from),
+                  support::grouped_number(sizes.to), sizes.step);
   if (!sizes.smallest) return "  no heap size passed (" + tried + ")\n";
   if (sizes.from == sizes.to)
-    return fmt::format("  it needs a heap of {} bytes\n", heap::grouped_number(sizes.from));
+    return fmt::format("  it needs a heap of {} bytes\n", support::grouped_number(sizes.from));
   std::string text = fmt::format("  smallest heap that passed: {} bytes ({})\n",
-                                 heap::grouped_number(*sizes.smallest), tried);
+                                 support::grouped_number(*sizes.smallest), tried);
   if (!sizes.failing.empty()) {
     text += fmt::format("  {} failed, the largest of {} bytes\n",
                         support::count_text(sizes.failing.size(), "larger heap"),
-                        heap::grouped_number(sizes.failing.back()));
+                        support::grouped_number(sizes.failing.back()));
   }
   return sizes.safe
-             ? text + fmt::format("  none failed from {} bytes up\n", heap::grouped_number(*sizes.safe))
+             ? text + fmt::format("  none failed from {} bytes up\n", support::grouped_number(*sizes.safe))
              : text;
 }
 
@@ -35,31 +35,32 @@ std::string addresses_text(const replay::HeapReplay& heap) {
     return fmt::format(
         "  warning: the model's addresses differ from the recorded ones from event {} on, so the device's "
         "allocator is not quite {}, or its heap was in use before the trace\n",
-        heap::grouped_number(*event), heap.model);
+        support::grouped_number(*event), heap.model);
   }
   return fmt::format("  the model gives the recorded address for all {} requests\n",
-                     heap::grouped_number(heap.addresses->compared));
+                     support::grouped_number(heap.addresses->compared));
 }
 
 std::string app_text(const replay::Prediction& app) {
   constexpr std::size_t most_causes = 3;
   std::string text = app.trace + (app.heap.empty() ? "" : ", heap " + app.heap) + ": ";
   if (!app.problems.empty()) return text + "inconclusive: " + app.problems.front() + '\n';
-  const std::string heap = fmt::format("its heap of {} bytes", heap::grouped_number(app.now.size));
+  const std::string heap = fmt::format("its heap of {} bytes", support::grouped_number(app.now.size));
   if (app.now.size == 0) {
-    text += app.shortfall > 0 ? fmt::format("would need {} bytes more", heap::grouped_number(app.shortfall))
-                              : "would need no more";
+    text += app.shortfall > 0
+                ? fmt::format("would need {} bytes more", support::grouped_number(app.shortfall))
+                : "would need no more";
   } else if (app.shortfall > 0) {
     text += fmt::format("would {} fit {}, by {}", app.was.fits ? "no longer" : "still not", heap,
-                        heap::grouped_number(app.shortfall));
+                        support::grouped_number(app.shortfall));
   } else {
     text += "would fit " + heap;
   }
   text += fmt::format(
       "\n  heap needed {} -> {}, live peak {} -> {} (heap model: {}); {:.0f}% of the peak has no known type "
       "or site\n",
-      heap::grouped_number(app.need_was), heap::grouped_number(app.need_now),
-      heap::grouped_number(app.was.live_peak), heap::grouped_number(app.now.live_peak), app.now.model,
+      support::grouped_number(app.need_was), support::grouped_number(app.need_now),
+      support::grouped_number(app.was.live_peak), support::grouped_number(app.now.live_peak), app.now.model,
       app.unattributed * 100);
   for (const replay::PredictedCause& cause :
        std::span(app.causes).first(std::min(most_causes, app.causes.size())))
@@ -79,11 +80,12 @@ std::string sweep_text(const std::string& workload, const replay::PassingSizes& 
 }
 
 std::string replay_facts(const replay::HeapReplay& heap) {
-  std::string text = fmt::format("  live peak {} bytes, high water {}\n",
-                                 heap::grouped_number(heap.live_peak), heap::grouped_number(heap.high_water));
+  std::string text =
+      fmt::format("  live peak {} bytes, high water {}\n", support::grouped_number(heap.live_peak),
+                  support::grouped_number(heap.high_water));
   if (heap.size != 0)
     text += fmt::format("  it {} a heap of {} bytes\n", heap.fits ? "fits" : "does not fit",
-                        heap::grouped_number(heap.size));
+                        support::grouped_number(heap.size));
   text += passing_text(heap.sizes) + addresses_text(heap);
   for (const std::string& note : heap.notes) text += "  note: " + note + '\n';
   return text;
@@ -109,8 +111,8 @@ std::string prediction_text(const std::vector<replay::Prediction>& apps) {
                       support::count_text(apps.size(), "app"));
   if (open > 0) text += fmt::format(", and {} could not be replayed", open);
   if (short_of_heap > 0)
-    text +=
-        fmt::format("; a grant of {} bytes would cover them", heap::grouped_number(apps.front().shortfall));
+    text += fmt::format("; a grant of {} bytes would cover them",
+                        support::grouped_number(apps.front().shortfall));
   return printable(text + ".\n");
 }
 

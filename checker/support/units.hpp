@@ -29,6 +29,11 @@ inline std::string bytes_text(Bytes bytes) {
 /// "8", or "8:3" for bit 3 of byte 8.
 std::string offset_text(std::int64_t bits);
 
+/// "1,948" or "-1,948".
+std::string grouped_number(std::int64_t number);
+/// "+1,948", "-1,948" or "0".
+std::string signed_number(std::int64_t number);
+
 /// "1 type" or "2 types".
 std::string count_text(std::size_t count, std::string_view noun);
 

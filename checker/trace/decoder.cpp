@@ -87,12 +87,12 @@ void FrameDecoder::frame(std::string_view bytes) {
     } else if (kind == MEMCONTRACT_FRAME_HEAP) {
       heap(fields);
     } else {
-      hello(fields, kind == MEMCONTRACT_FRAME_START);
+      hello(fields, kind);
     }
   } catch (const Malformed&) {
     trace_.add_problem("a frame has a good checksum but makes no sense");
   }
-  if (kind == MEMCONTRACT_FRAME_END) close_run(false);
+  if (kind == MEMCONTRACT_FRAME_END) end_run();
 }
 
 void FrameDecoder::follow(unsigned kind, std::uint16_t boot, std::uint32_t index) {
@@ -104,7 +104,7 @@ void FrameDecoder::follow(unsigned kind, std::uint16_t boot, std::uint32_t index
       run_->next_index = index;
       return;
     }
-    close_run(true);
+    abandon_run();
   }
   if (!start) trace_.add_problem("its start is missing: recording began after the device did");
   run_ = Run{.boot = boot, .next_index = index};
@@ -113,18 +113,19 @@ void FrameDecoder::follow(unsigned kind, std::uint16_t boot, std::uint32_t index
   sink_.take({.kind = Event::Kind::start, .ticks = ticks_}, trace_);
 }
 
-void FrameDecoder::close_run(bool restarted) {
-  if (restarted) {
-    trace_.add_problem("the device was reset, or the program replaced, before the end of its run");
-  } else {
-    trace_.ended = true;
-    if (run_->described.count() < run_->heap_count) trace_.add_problem("the description of a heap was lost");
-    if (run_->unchecked.any()) trace_.add_problem("the adapter's check of its hooks was never called");
-  }
+void FrameDecoder::end_run() {
+  trace_.ended = true;
+  if (run_->described.count() < run_->heap_count) trace_.add_problem("the description of a heap was lost");
+  if (run_->unchecked.any()) trace_.add_problem("the adapter's check of its hooks was never called");
   run_.reset();
 }
 
-void FrameDecoder::hello(Fields& fields, bool start) {
+void FrameDecoder::abandon_run() {
+  trace_.add_problem("the device was reset, or the program replaced, before the end of its run");
+  run_.reset();
+}
+
+void FrameDecoder::hello(Fields& fields, unsigned kind) {
   fields.byte();  // a later minor version only adds what can be skipped
   trace_.pointer_size = static_cast<int>(fields.byte());
   run_->heap_count = fields.byte();
@@ -136,8 +137,8 @@ void FrameDecoder::hello(Fields& fields, bool start) {
   const std::string_view id = fields.text();
   const std::string hex = fmt::format(
       "{:02x}", fmt::join(std::span(reinterpret_cast<const unsigned char*>(id.data()), id.size()), ""));
-  if (start && trace_.runs > 1 && hex != trace_.build_id)
-    trace_.add_problem("its runs are of different builds");
+  const bool starts_later_run = kind == MEMCONTRACT_FRAME_START && trace_.runs > 1;
+  if (starts_later_run && hex != trace_.build_id) trace_.add_problem("its runs are of different builds");
   trace_.build_id = hex;
 }
 

@@ -36,8 +36,9 @@ class FrameDecoder {
   };
 
   void follow(unsigned kind, std::uint16_t boot, std::uint32_t index);
-  void close_run(bool restarted);
-  void hello(Fields& fields, bool start);
+  void end_run();
+  void abandon_run();
+  void hello(Fields& fields, unsigned kind);
   void heap(Fields& fields);
   template <class Word>
   void records(Fields& fields);

@@ -134,7 +134,8 @@ std::string clang_target(const Macros& macros) {
   return pointer == 8 ? "aarch64-none-elf" : "thumbv7em-none-eabi";
 }
 
-std::string language_standard(const Macros& macros, bool cxx) {
+std::string language_standard(const Macros& macros, const Compilation& compilation) {
+  const bool cxx = compilation.cxx;
   const long date = macro_number(macros, cxx ? "__cplusplus" : "__STDC_VERSION__");
   const auto c_year = date > 201710 ? "2x" : date >= 201112 ? "17" : date >= 199901 ? "99" : "89";
   const auto cxx_year = date > 202002   ? "++2b"
@@ -146,7 +147,8 @@ std::string language_standard(const Macros& macros, bool cxx) {
   return fmt::format("-std={}{}", macros.contains("__STRICT_ANSI__") ? "c" : "gnu", cxx ? cxx_year : c_year);
 }
 
-void imitate_gcc(const Macros& macros, bool cxx, Words& flags) {
+void imitate_gcc(const Macros& macros, const Compilation& compilation, Words& flags) {
+  const bool cxx = compilation.cxx;
   for (const std::string_view test : feature_tests) {
     // libstdc++ takes a yes from __has_builtin as leave to use builtins that clang cannot parse.
     const bool imitated = test == "__has_attribute" || (test == "__has_builtin" && !cxx);
@@ -210,7 +212,7 @@ Toolchain query_toolchain(const Compilation& compilation) {
            compilation.language(),
            "-nostdinc",
            "-undef",
-           language_standard(macros, compilation.cxx),
+           language_standard(macros, compilation),
            short_enums ? "-fshort-enums" : "-fno-short-enums",
            macros.contains("__CHAR_UNSIGNED__") ? "-funsigned-char" : "-fsigned-char"};
   if (macro_number(macros, "__SIZEOF_WCHAR_T__") == 2) flags.emplace_back("-fshort-wchar");
@@ -222,7 +224,7 @@ Toolchain query_toolchain(const Compilation& compilation) {
     if (!name.starts_with("__has_") && !name.starts_with("MEMCONTRACT__"))
       flags.push_back("-D" + name + "=" + value);
   }
-  if (!toolchain.clang) imitate_gcc(macros, compilation.cxx, flags);
+  if (!toolchain.clang) imitate_gcc(macros, compilation, flags);
   // Files that differ only in their warnings have the same layouts.
   Words driver = compilation.driver();
   std::erase_if(driver, [](const std::string& flag) { return flag.starts_with("-Wno-"); });

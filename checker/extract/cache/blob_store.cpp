@@ -24,7 +24,8 @@ BlobRef BlobStore::append(std::string_view bytes) {
   }
   const std::int64_t size = std::ssize(bytes);
   if (write(writer_->get(), bytes.data(), bytes.size()) != size) return {};
-  return {lseek(writer_->get(), 0, SEEK_CUR) - size, size, support::digest_of(bytes)};
+  return {
+      .offset = lseek(writer_->get(), 0, SEEK_CUR) - size, .size = size, .digest = support::digest_of(bytes)};
 }
 
 std::int64_t BlobStore::size() const {

@@ -160,8 +160,11 @@ void Cache::save() {
   }
 }
 
-fs::path cache_file(const fs::path& database, bool among_sources) {
-  if (!among_sources) return database.parent_path() / ".memcontract" / "cache";
+fs::path cache_beside(const fs::path& database) {
+  return database.parent_path() / ".memcontract" / "cache";
+}
+
+fs::path user_cache_for(const fs::path& database) {
   const char* caches = std::getenv("XDG_CACHE_HOME");
   const char* home = std::getenv("HOME");
   if (caches == nullptr && home == nullptr) return {};

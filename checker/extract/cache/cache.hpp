@@ -78,7 +78,9 @@ class Cache {
   std::unordered_map<support::Digest, support::Index> type_index_;
 };
 
-/// In the build folder; but in the user's cache folder if the compile database lies among the sources.
-std::filesystem::path cache_file(const std::filesystem::path& database, bool among_sources);
+/// The usual place of the cache: in the build folder.
+std::filesystem::path cache_beside(const std::filesystem::path& database);
+/// In the user's cache folder, for a compile database that lies among the sources. Empty if there is none.
+std::filesystem::path user_cache_for(const std::filesystem::path& database);
 
 }  // namespace memcontract::extract

@@ -3,6 +3,14 @@
 namespace memcontract::extract {
 namespace {
 
+bool is_qualifier(int tag) {
+  return tag == DW_TAG_const_type || tag == DW_TAG_volatile_type || tag == DW_TAG_restrict_type ||
+         tag == DW_TAG_atomic_type;
+}
+
+}  // namespace
+namespace {
+
 constexpr int deepest_die = 512;
 thread_local int die_depth = 0;
 
@@ -42,14 +50,16 @@ Die Die::follow(unsigned attribute) const {
                                                                      : target;
 }
 
-Die Die::bare(bool keep_typedefs) const {
-  const int kind = tag();
-  const bool wraps = kind == DW_TAG_const_type || kind == DW_TAG_volatile_type ||
-                     kind == DW_TAG_restrict_type || kind == DW_TAG_atomic_type ||
-                     (kind == DW_TAG_typedef && !keep_typedefs);
-  if (!wraps) return *this;
+Die Die::unqualified() const {
+  if (!is_qualifier(tag())) return *this;
   const DieDepth depth;
-  return type().bare(keep_typedefs);
+  return type().unqualified();
+}
+
+Die Die::bare() const {
+  if (!is_qualifier(tag()) && tag() != DW_TAG_typedef) return *this;
+  const DieDepth depth;
+  return type().bare();
 }
 
 }  // namespace memcontract::extract

@@ -38,8 +38,10 @@ class Die {
   /// The entry that an attribute refers to, in a type unit if it is there; false if there is none.
   [[nodiscard]] Die follow(unsigned attribute) const;
   [[nodiscard]] Die type() const { return follow(DW_AT_type); }
-  /// This type without const, volatile and the like, and without typedefs unless they are to stay.
-  [[nodiscard]] Die bare(bool keep_typedefs = false) const;
+  /// This type without const, volatile and the like.
+  [[nodiscard]] Die unqualified() const;
+  /// The same, and without typedefs.
+  [[nodiscard]] Die bare() const;
 
   /// Returns where the children end, if there are any and a mark ends them.
   template <class Visit>

@@ -87,7 +87,7 @@ void DebugFile::read(SourcePaths& paths, DebugTypes& found, const FirmwareReadin
       for (const DwarfUnit& unit : units) {
         if (is_readable(unit)) readable.push_back(&unit);
       }
-      read_layouts(readable, paths, found, firmware != nullptr);
+      read_layouts(readable, paths, found, firmware != nullptr ? DwarfOrigin::firmware : DwarfOrigin::probe);
     } catch (const DwarfError& error) {
       found.faults.push_back(fmt::format("the debug information cannot be read: {}", error.what()));
     }

@@ -75,14 +75,20 @@ model::TypeKind record_kind(const Die& record) {
   return record.tag() == DW_TAG_class_type ? model::TypeKind::class_type : model::TypeKind::struct_type;
 }
 
+/// Where the members of an anonymous struct or union lie in the containing type.
+struct MemberPlace {
+  std::int64_t base_bits = 0;
+  bool nested = false;  ///< as in model::Field
+};
+
 class LayoutReader {
  public:
   LayoutReader(const TypeNames& names, std::span<const DwarfUnit* const> units, SourcePaths& paths,
-               const model::Abi& abi, bool firmware)
+               const model::Abi& abi, DwarfOrigin origin)
       : names_(names),
         paths_(paths),
         abi_(abi),
-        firmware_(firmware),
+        firmware_(origin == DwarfOrigin::firmware),
         scalar_limit_(scalar_alignment_limit(abi)) {
     for (const DwarfUnit* unit : units) units_[unit->die.get()->cu] = unit;
   }
@@ -102,7 +108,7 @@ class LayoutReader {
     if (firmware_ && !unit_of(die).source.empty()) type.seen_in = paths_.find("", unit_of(die).source).name;
     std::ranges::sort(type.aliases);
     type.aliases.erase(std::unique(type.aliases.begin(), type.aliases.end()), type.aliases.end());
-    add_members(type, die, 0, false);
+    add_members(type, die, {});
     for (std::size_t i = 0; i < type.fields.size(); ++i) {
       type.fields[i].flexible = type.fields[i].flexible &&
                                 (i + 1 == type.fields.size() || type.kind == model::TypeKind::union_type);
@@ -197,7 +203,7 @@ class LayoutReader {
     return result;
   }
 
-  void add_members(model::Type& type, const Die& record, std::int64_t base_bits, bool nested) {
+  void add_members(model::Type& type, const Die& record, MemberPlace place) {
     const DieDepth depth;
     const std::size_t first = type.fields.size();
     const bool wrapper = holds_padding(record);
@@ -211,15 +217,17 @@ class LayoutReader {
       if (name.starts_with(pad_prefix)) {
         type.padding = model::Padding{std::string(name.substr(pad_prefix.size())), shape(member_type).size};
       } else if (const Die inner = member_type.bare(); !base && name.empty() && inner.is_record()) {
-        add_members(type, inner, base_bits + *offset * 8, nested || !(wrapper || holds_padding(inner)));
+        const bool made_by_macros = wrapper || holds_padding(inner);
+        add_members(type, inner,
+                    {.base_bits = place.base_bits + *offset * 8, .nested = place.nested || !made_by_macros});
       } else if (base || !name.empty()) {
         type.fields.push_back(read_field(member, member_type, *offset));
-        type.fields.back().offset_bits += base_bits;
-        type.fields.back().nested = nested;
+        type.fields.back().offset_bits += place.base_bits;
+        type.fields.back().nested = place.nested;
       }
     });
     if (!wrapper) return;
-    if (firmware_ && !nested) find_pushed_field(type, first);
+    if (firmware_ && !place.nested) find_pushed_field(type, first);
     for (std::size_t i = first; i < type.fields.size(); ++i) {
       type.padding->used =
           std::max(type.padding->used, (type.fields[i].offset_bits + type.fields[i].size_bits + 7) / 8);
@@ -307,13 +315,13 @@ class LayoutReader {
 }  // namespace
 
 void read_layouts(std::span<const DwarfUnit* const> units, SourcePaths& paths, DebugTypes& found,
-                  bool firmware) {
+                  DwarfOrigin origin) {
   TypeNames names;
   for (const DwarfUnit* unit : units) names.add_unit(unit->die);
   names.finish();
   if (names.saw_types()) found.units += units.size();
 
-  LayoutReader reader(names, units, paths, found.abi, firmware);
+  LayoutReader reader(names, units, paths, found.abi, origin);
   for (const NamedRecord& record : names.records()) {
     if (record.name.empty()) continue;
     const DebugType& layout = reader.layout(record);

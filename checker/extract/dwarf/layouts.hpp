@@ -7,9 +7,11 @@
 
 namespace memcontract::extract {
 
-/// Adds the types of units that may refer to each other. `found.abi` is already set. `firmware` is as
-/// FirmwareReading describes. Throws DwarfError.
+/// FirmwareReading describes how the firmware's own DWARF is read unlike a probe's.
+enum class DwarfOrigin { probe, firmware };
+
+/// Adds the types of units that may refer to each other. `found.abi` is already set. Throws DwarfError.
 void read_layouts(std::span<const DwarfUnit* const> units, SourcePaths& paths, DebugTypes& found,
-                  bool firmware);
+                  DwarfOrigin origin);
 
 }  // namespace memcontract::extract

@@ -79,7 +79,8 @@ void TypeNames::walk(const Die& parent, const Scope& scope) {
       case DW_TAG_namespace:
         // An anonymous namespace adds nothing to a name, as in source.
         walk(die,
-             {die.name().empty() ? scope.prefix : fmt::format("{}{}::", scope.prefix, die.name()), "", true});
+             {.prefix = die.name().empty() ? scope.prefix : fmt::format("{}{}::", scope.prefix, die.name()),
+              .cxx = true});
         break;
       case DW_TAG_subprogram:
         if (dwarf_haschildren(die.get()) > 0 && !die.has(DW_AT_declaration))
@@ -135,7 +136,7 @@ NamedRecord* TypeNames::entry(const Die& record) {
 /// The record still without a name that `type` is, holds or points at.
 NamedRecord* TypeNames::unnamed_behind(Die type) {
   const DieDepth depth;
-  type = type.bare(true);
+  type = type.unqualified();
   if (type.tag() == DW_TAG_array_type || type.tag() == DW_TAG_pointer_type)
     return unnamed_behind(type.type());
   NamedRecord* record = entry(type);
@@ -159,7 +160,7 @@ void TypeNames::finish() {
     const Die target = alias.die.bare();
     if (NamedRecord* record = entry(target)) {
       record->aliases.push_back(alias.name);
-      if (!record->tagged && alias.die.type().bare(true).is_record()) {
+      if (!record->tagged && alias.die.type().unqualified().is_record()) {
         direct.emplace_back(alias.die.number(DW_AT_decl_line).value_or(0) * 4096 +
                                 alias.die.number(DW_AT_decl_column).value_or(0),
                             &alias);
@@ -197,7 +198,7 @@ void TypeNames::finish() {
 std::string TypeNames::spell(const Die& type, const std::string& declarator) const {
   const DieDepth depth;
   const auto qualify = [&](const std::string& word) {
-    const int inner = type.type().bare(true).tag();
+    const int inner = type.type().unqualified().tag();
     if (inner == DW_TAG_pointer_type) return spell(type.type(), with_declarator(word, declarator));
     // GCC qualifies both an array and its elements.
     const std::string rest = spell(type.type(), declarator);

@@ -14,14 +14,14 @@ BodyRewriter::BodyRewriter(clang::ASTContext& context, SourceFiles& files, SizeF
       files_(files),
       formulas_(formulas),
       assembly_errors_(std::move(assembly_errors)),
-      size_marker_(declare(size_marker, context.UnsignedLongLongTy, /*is_variadic=*/false)),
-      opaque_marker_(declare(opaque_marker, context.VoidTy, /*is_variadic=*/true)) {
+      size_marker_(declare(size_marker, context.UnsignedLongLongTy, Parameters::fixed)),
+      opaque_marker_(declare(opaque_marker, context.VoidTy, Parameters::variadic)) {
   size_marker_->addAttr(clang::ConstAttr::CreateImplicit(context));
 }
 
-clang::FunctionDecl* BodyRewriter::declare(const char* name, clang::QualType result, bool is_variadic) {
+clang::FunctionDecl* BodyRewriter::declare(const char* name, clang::QualType result, Parameters parameters) {
   clang::FunctionProtoType::ExtProtoInfo traits;
-  traits.Variadic = is_variadic;
+  traits.Variadic = parameters == Parameters::variadic;
   const clang::QualType number = context_.UnsignedLongTy;
   auto* function = clang::FunctionDecl::Create(
       context_, context_.getTranslationUnitDecl(), {}, {}, &context_.Idents.get(name),

@@ -49,7 +49,9 @@ class BodyRewriter {
   clang::Expr* opaque_call(clang::AsmStmt& assembly);
   clang::Expr* call_of(clang::FunctionDecl& marker, llvm::ArrayRef<clang::Expr*> arguments,
                        clang::SourceLocation location);
-  clang::FunctionDecl* declare(const char* name, clang::QualType result, bool is_variadic);
+  enum class Parameters { fixed, variadic };
+
+  clang::FunctionDecl* declare(const char* name, clang::QualType result, Parameters parameters);
 
   clang::ASTContext& context_;
   SourceFiles& files_;

@@ -66,7 +66,13 @@ const clang::FieldDecl* tail_of_element(const clang::UnaryExprOrTypeTraitExpr& s
   return field != nullptr && is_tail(*field) ? field : nullptr;
 }
 
-std::optional<Op> binary_op(clang::BinaryOperatorKind kind, bool is_signed) {
+Signedness signedness_of(const clang::Expr& value) {
+  return value.getType()->isSignedIntegerOrEnumerationType() ? Signedness::as_signed
+                                                             : Signedness::as_unsigned;
+}
+
+std::optional<Op> binary_op(clang::BinaryOperatorKind kind, Signedness signedness) {
+  const bool is_signed = signedness == Signedness::as_signed;
   switch (kind) {
     case clang::BO_Add:
       return Op::add;
@@ -146,10 +152,11 @@ support::Index SizeFormulas::add(Op op, int bits, std::vector<support::Index> op
   return steps_.size() - 1;
 }
 
-support::Index SizeFormulas::resize(support::Index step, int bits, bool is_signed) {
+support::Index SizeFormulas::resize(support::Index step, int bits, Signedness signedness) {
   const int from = steps_[step].bits;
   if (from == bits) return step;
-  return add(from > bits ? Op::truncate : is_signed ? Op::sign_extend : Op::zero_extend, bits, {step});
+  const Op extend = signedness == Signedness::as_signed ? Op::sign_extend : Op::zero_extend;
+  return add(from > bits ? Op::truncate : extend, bits, {step});
 }
 
 support::Index SizeFormulas::add_type_size(const clang::RecordDecl& record, code::TypeSize size) {
@@ -203,7 +210,8 @@ std::optional<support::Index> SizeFormulas::of_macro_value(const clang::Expr& va
   const auto step = is_true_size ? of_type(type, SizedBy::exact)
                                  : add_type_size(*sized_record(type), {.value = static_cast<Bytes>(*number),
                                                                        .sized_by = SizedBy::promise});
-  return step ? std::optional(resize(*step, bits_of(value.getType()), false)) : std::nullopt;
+  return step ? std::optional(resize(*step, bits_of(value.getType()), Signedness::as_unsigned))
+              : std::nullopt;
 }
 
 std::optional<support::Index> SizeFormulas::of_expression(const clang::Expr& expression) {
@@ -220,8 +228,8 @@ support::Index SizeFormulas::translate(const clang::Expr& expression) {
   const bool is_integer = expression.getType()->isIntegralOrEnumerationType();
   const int bits = is_integer ? bits_of(expression.getType()) : 64;
   const auto formula = is_integer && mentions_record(expression) ? translate_known(expression) : std::nullopt;
-  const support::Index step =
-      formula ? resize(*formula, bits, false) : add(Op::constant, bits, {}, value_of(expression).value_or(0));
+  const support::Index step = formula ? resize(*formula, bits, Signedness::as_unsigned)
+                                      : add(Op::constant, bits, {}, value_of(expression).value_or(0));
   return translated_[&expression] = step;
 }
 
@@ -229,7 +237,7 @@ std::optional<support::Index> SizeFormulas::translate_known(const clang::Expr& e
   const int bits = bits_of(expression.getType());
   const auto converted = [&](const clang::Expr& inner) -> std::optional<support::Index> {
     if (!inner.getType()->isIntegralOrEnumerationType() || !value_of(inner)) return std::nullopt;
-    return resize(translate(inner), bits, inner.getType()->isSignedIntegerOrEnumerationType());
+    return resize(translate(inner), bits, signedness_of(inner));
   };
   if (const auto* trait = llvm::dyn_cast<clang::UnaryExprOrTypeTraitExpr>(&expression)) {
     const clang::FieldDecl* tail = tail_of_element(*trait);
@@ -261,10 +269,10 @@ std::optional<support::Index> SizeFormulas::translate_known(const clang::Expr& e
 
 std::optional<support::Index> SizeFormulas::translate_binary(const clang::BinaryOperator& binary) {
   const clang::BinaryOperatorKind kind = binary.getOpcode();
-  const auto op = binary_op(kind, binary.getLHS()->getType()->isSignedIntegerOrEnumerationType());
+  const auto op = binary_op(kind, signedness_of(*binary.getLHS()));
   if (!op || !value_of(*binary.getLHS()) || !value_of(*binary.getRHS())) return std::nullopt;
   support::Index left = translate(*binary.getLHS());
-  support::Index right = resize(translate(*binary.getRHS()), steps_[left].bits, false);
+  support::Index right = resize(translate(*binary.getRHS()), steps_[left].bits, Signedness::as_unsigned);
   if (!binary.isComparisonOp()) return add(*op, steps_[left].bits, {left, right});
   if (kind == clang::BO_GT || kind == clang::BO_LE) std::swap(left, right);
   const support::Index test = add(*op, 1, {left, right});

@@ -15,6 +15,8 @@
 
 namespace memcontract::scan {
 
+enum class Signedness { as_unsigned, as_signed };
+
 /// A step of a formula. Its operands are earlier steps.
 struct FormulaStep {
   code::Op op = code::Op::constant;
@@ -52,7 +54,7 @@ class SizeFormulas {
 
   support::Index add(code::Op op, int bits, std::vector<support::Index> operands, std::uint64_t value = 0);
   support::Index add_type_size(const clang::RecordDecl& record, code::TypeSize size);
-  support::Index resize(support::Index step, int bits, bool is_signed);
+  support::Index resize(support::Index step, int bits, Signedness signedness);
   support::Index translate(const clang::Expr& expression);
   std::optional<support::Index> translate_known(const clang::Expr& expression);
   std::optional<support::Index> translate_binary(const clang::BinaryOperator& binary);

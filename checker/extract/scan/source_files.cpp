@@ -24,7 +24,7 @@ std::string own_name(const clang::NamedDecl& declaration) {
 }  // namespace
 
 const extract::SourcePath& SourceFiles::path(clang::SourceLocation location) {
-  static const extract::SourcePath built_in{"", true};
+  static const extract::SourcePath built_in{.system = true};
   const clang::FileID file = sources_.getFileID(sources_.getExpansionLoc(location));
   if (file.isInvalid()) return built_in;
   const extract::SourcePath*& path = names_[file];

@@ -80,7 +80,7 @@ int SymbolWriter::bits_of(support::Index value) const {
   return (is_leading(value) ? leading_[value & ~leading_mark] : executed_[value]).bits;
 }
 
-support::Index SymbolWriter::resize(support::Index value, int bits, bool is_signed) {
+support::Index SymbolWriter::resize(support::Index value, int bits, Signedness signedness) {
   using code::Op;
   if (bits_of(value) == bits) return value;
   // A marker is 64 bits wide, whatever it stands for.
@@ -88,10 +88,8 @@ support::Index SymbolWriter::resize(support::Index value, int bits, bool is_sign
     const support::Index narrow = symbol_.operand_list[leading_[value & ~leading_mark].first_operand];
     if (bits_of(narrow) == bits) return narrow;
   }
-  return emit(bits_of(value) > bits ? Op::truncate
-              : is_signed           ? Op::sign_extend
-                                    : Op::zero_extend,
-              bits, {value});
+  const Op extend = signedness == Signedness::as_signed ? Op::sign_extend : Op::zero_extend;
+  return emit(bits_of(value) > bits ? Op::truncate : extend, bits, {value});
 }
 
 support::Index SymbolWriter::offset_by(support::Index address, std::uint64_t bytes) {
@@ -180,7 +178,7 @@ support::Index SymbolWriter::element_address(const llvm::GEPOperator& step) {
   llvm::APInt offset(index_bits, 0);
   if (!step.collectOffset(unit.layout, index_bits, indexes, offset)) return emit(code::Op::undefined, bits);
   for (const auto& [index, stride] : indexes) {
-    support::Index distance = resize(scalar(index), bits, /*is_signed=*/true);
+    support::Index distance = resize(scalar(index), bits, Signedness::as_signed);
     if (!stride.isOne())
       distance = emit(code::Op::multiply, bits, {distance, constant(bits, stride.getZExtValue())});
     address = emit(code::Op::add, bits, {address, distance});
@@ -207,7 +205,7 @@ std::optional<support::Index> SymbolWriter::compute(const llvm::Operator& operat
   const int bits = parts_of(operation.getType()).front().bits;
   switch (operation.getOpcode()) {
     case llvm::Instruction::SExt:
-      return resize(scalar(operation.getOperand(0)), bits, /*is_signed=*/true);
+      return resize(scalar(operation.getOperand(0)), bits, Signedness::as_signed);
     case llvm::Instruction::ZExt:
     case llvm::Instruction::Trunc:
     case llvm::Instruction::PtrToInt:

@@ -44,7 +44,7 @@ class SymbolWriter {
   support::Index constant(int bits, std::uint64_t value);
   support::Index address(support::Index symbol);
   support::Index formula(support::Index step);
-  support::Index resize(support::Index value, int bits, bool is_signed = false);
+  support::Index resize(support::Index value, int bits, Signedness signedness = Signedness::as_unsigned);
   support::Index offset_by(support::Index address, std::uint64_t bytes);
   support::Index negate(support::Index condition);
 

@@ -198,7 +198,14 @@ void UnitReader::read_code(clang::ASTContext& context) {
   generator->HandleTranslationUnit(context);
   complaints_.forgiving = nullptr;
   read_complaints();
-  lower_module({context, *generator, files_, formulas, rewriter, variables_, refused_}, program);
+  lower_module({.context = context,
+                .generator = *generator,
+                .files = files_,
+                .formulas = formulas,
+                .rewriter = rewriter,
+                .variables = variables_,
+                .refused = refused_},
+               program);
   code::validate(program);
   reply_.code = code::encode(program);
 }
