@@ -27,7 +27,8 @@ int read_headroom(const std::string& text) {
   const auto read = std::from_chars(text.data(), text.data() + text.size(), percent);
   std::string rest = read.ptr;
   std::erase(rest, ' ');
-  if (read.ec != std::errc() || !(rest.empty() || rest == "%") || percent < 0 || percent > 1000)
+  const bool is_percentage = read.ec == std::errc() && (rest.empty() || rest == "%");
+  if (!is_percentage || percent < 0 || percent > 1000)
     throw InputError(fmt::format("--headroom takes a whole percentage from 0% to 1000%, not '{}'",
                                  report::printable(text)));
   return percent;

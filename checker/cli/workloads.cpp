@@ -42,6 +42,14 @@ heap::Programs linked_programs(const contract::Contract& contract, const contrac
   }
 }
 
+/// Only build ids on both sides can show that.
+bool is_of_another_build(const trace::TraceInfo& trace, const heap::Programs& programs) {
+  const auto has_id = [](const auto& program) { return !program->build_id().empty(); };
+  const auto made_it = [&](const auto& program) { return heap::made_trace(*program, trace); };
+  return !trace.build_id.empty() && std::ranges::any_of(programs, has_id) &&
+         std::ranges::none_of(programs, made_it);
+}
+
 model::WorkloadRun measure_workload(const contract::Contract& contract, const contract::Workload& workload,
                                     const contract::Target& target) {
   BothPrices analysis(target.heap);
@@ -63,11 +71,8 @@ model::WorkloadRun measure_workload(const contract::Contract& contract, const co
   const heap::Programs programs = linked_programs(contract, target);
   model::WorkloadRun run = {workload.name, trace.build_id, analysis.requested.progress().live_peak,
                             analysis.priced.report(trace, heap::site_namer(trace, programs)).summary};
-  const auto has_id = [](const auto& program) { return !program->build_id().empty(); };
-  if (failure.empty() && workload.run.empty() && !trace.build_id.empty() &&
-      std::ranges::any_of(programs, has_id) && std::ranges::none_of(programs, [&](const auto& program) {
-        return heap::made_trace(*program, trace);
-      })) {
+  const bool read_from_file = failure.empty() && workload.run.empty();
+  if (read_from_file && is_of_another_build(trace, programs)) {
     failure = "its trace was made by another build than the target's `elf`; record it again";
   }
   if (!failure.empty()) {

@@ -258,7 +258,7 @@ Term Evaluator::computed(CodeRef ref) {
     } else if (x.op == Op::address && program.symbols[x.value].is_function()) {
       inputs.push_back(terms.variable(Source::address, x.bits, x.value));
     } else if (x.op == Op::load && x.value != 0) {
-      // The field is enough: the way to it changes with every layout on that way.
+      // The field is enough: the path to it changes with every layout on that path.
       inputs.push_back(
           terms.variable(Source::load, x.bits, x.value, {terms.constant(program.pointer_bits, 0)}));
       continue;

@@ -82,7 +82,7 @@ class SiteFinder {
     if (added) {
       sites_.all.push_back(std::move(site));
     } else {
-      // The same request by another way, as in a retry: only what both ways need is sure to hold.
+      // The same request by another path, as in a retry: only what both paths need is sure to hold.
       std::erase_if(sites_.all[entry->second].guards,
                     [&](Term guard) { return std::ranges::count(site.guards, guard) == 0; });
     }
@@ -165,7 +165,8 @@ class SiteFinder {
     const bool is_allocator = graph_.roots.of_function(function, function.parameters.size()) != nullptr;
     for (model::Allocation& form : describe_size(evaluator_, site.size, site.call.symbol)) {
       const bool is_bare = form.known && form.fixed == 0 && form.per_item == 1 && form.uses.empty();
-      if ((is_bare && (site.is_passed_on || is_allocator)) || is_shown_further_in(form, site)) continue;
+      const bool only_forwards = is_bare && (site.is_passed_on || is_allocator);
+      if (only_forwards || is_shown_further_in(form, site)) continue;
       place_form(form, graph_, site);
       site.listed.push_back(std::move(form));
     }

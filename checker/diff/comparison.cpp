@@ -69,13 +69,16 @@ std::optional<Bytes> Comparison::size_through(const TypePair& pair,
   Bytes align = pair.was->align;
   bool any = false;
   const Tail tail = tail_of(now_, *pair.now);
-  const model::Field* const tail_holder = tail.field == nullptr         ? nullptr
-                                          : pair.now->tail() != nullptr ? pair.now->tail()
-                                                                        : &pair.now->fields.back();
+  // The flexible array itself, or the last member, which contains it.
+  const model::Field* const tail_field = tail.field == nullptr         ? nullptr
+                                         : pair.now->tail() != nullptr ? pair.now->tail()
+                                                                       : &pair.now->fields.back();
   for (const FieldPair& field : match_fields(*pair.was, *pair.now)) {
     const auto member = grown_member(field);
     const bool grows = member && accepted(*member);
-    if (tail_holder != nullptr && field.now == tail_holder && !grows && (member || field.grew())) return {};
+    const bool holds_tail = tail_field != nullptr && field.now == tail_field;
+    const bool grew_otherwise = !grows && (member || field.grew());
+    if (holds_tail && grew_otherwise) return {};
     if (field.was == nullptr) continue;
     const model::Field& sized = grows ? *field.now : *field.was;
     fields.push_back({field.was, sized.size_bits, sized.align});
@@ -86,8 +89,8 @@ std::optional<Bytes> Comparison::size_through(const TypePair& pair,
   const Bytes size =
       std::max(pair.was->size, support::round_up(support::round_up(replay(fields), 8) / 8, align));
   const bool tail_kept = std::ranges::none_of(fields, [&](const Replayed& field) {
-    return tail_holder != nullptr && successors[field.old_field] == tail_holder &&
-           tail_holder->offset_bits > field.offset;
+    return tail_field != nullptr && successors[field.old_field] == tail_field &&
+           tail_field->offset_bits > field.offset;
   });
   return any && tail_kept && pair.now->size <= size ? std::optional(size) : std::nullopt;
 }

@@ -18,13 +18,16 @@ std::optional<TypeChange> change_of(const Comparison& comparison, const TypePair
     }
     return same_kind ? field.change == FieldChange::none : !field.changes_layout();
   });
+  // Readers of different kinds may call one type by its tag and by its typedef.
+  const bool is_renamed =
+      was.name != now.name && (same_kind || (!was.is_called(now.name) && !now.is_called(was.name)));
   if (now.size > was.size) {
     change.change = Change::grew;
     const TypePair cause = comparison.cause_of(pair);
     if (cause != pair) change.cause = cause.now;
   } else if (now.size < was.size) {
     change.change = Change::shrank;
-  } else if (was.name != now.name && (same_kind || (!was.is_called(now.name) && !now.is_called(was.name)))) {
+  } else if (is_renamed) {
     change.change = Change::renamed;
   } else if (change.fields.empty() && (!same_kind || was.align == now.align)) {
     return {};

@@ -108,13 +108,13 @@ std::string describe(const FieldPair& pair) {
 Tail tail_of(const model::Snapshot& snapshot, const model::Type& type) {
   constexpr int deepest = 64;  // only a damaged file has a type that holds itself
   Bytes offset = 0;
-  const model::Type* holder = &type;
-  for (int depth = 0; holder != nullptr && !holder->fields.empty() && depth < deepest; ++depth) {
-    const model::Field& last = holder->fields.back();
-    const model::Field* tail = holder->tail();
+  const model::Type* containing = &type;
+  for (int depth = 0; containing != nullptr && !containing->fields.empty() && depth < deepest; ++depth) {
+    const model::Field& last = containing->fields.back();
+    const model::Field* tail = containing->tail();
     if (tail != nullptr) return {tail, offset + tail->offset_bits / 8, tail->element_size};
     offset += last.offset_bits / 8;
-    holder = last.record && last.element_size == 0 ? snapshot.find(*last.record) : nullptr;
+    containing = last.record && last.element_size == 0 ? snapshot.find(*last.record) : nullptr;
   }
   return {};
 }

@@ -35,8 +35,8 @@ std::vector<std::string_view> words_of(std::string_view name) {
     std::string_view word = name.substr(start, end - start);
     if (!word.empty() && std::isdigit(static_cast<unsigned char>(word.front())) != 0)
       word = word.substr(0, word.find_first_of("uUlL"));
-    if (!word.empty() && word != "int" && word != "__cxx11" && word != "anonymous" && word != "namespace")
-      words.push_back(word);
+    const bool is_optional = word == "int" || word == "__cxx11" || word == "anonymous" || word == "namespace";
+    if (!word.empty() && !is_optional) words.push_back(word);
     if (end < name.size() && name[end] == '*') words.emplace_back("*");
   }
   std::ranges::sort(words);

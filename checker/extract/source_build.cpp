@@ -342,9 +342,10 @@ void SourceBuild::read_frames(SourceFile& file) {
   const auto name_file = [&](const std::string& path) { return paths.find(compilation.folder, path).name; };
   std::optional<Frames>& frames = file.unit->scan.frames;
   const fs::path written = fs::path(compilation.object).replace_extension(".ci");
-  if (compilation.writes_frames && !compilation.link_time &&
-      support::written_at(written) > std::max(last_edit(file), support::written_at(database_.file)) &&
-      fs::is_regular_file(written) && fs::file_size(written) <= most_call_graph_bytes) {
+  const bool is_fresh =
+      compilation.writes_frames && !compilation.link_time &&
+      support::written_at(written) > std::max(last_edit(file), support::written_at(database_.file));
+  if (is_fresh && fs::is_regular_file(written) && fs::file_size(written) <= most_call_graph_bytes) {
     frames = parse_call_graph(support::read_file(written), name_file);
   }
   if (!frames) frames = parse_call_graph(probe_call_graph(compilation, *file.toolchain), name_file);

@@ -136,8 +136,8 @@ Bytes saturated(Bytes bytes, std::int64_t times = 1);
 struct FootprintPart {
   int line = 0;
   Bytes bytes = 0;         ///< what it costs, `times` included
-  std::int64_t times = 1;  ///< the rounds of the counted loops around it
-  bool counted = false;    ///< it is on the costliest way through the function
+  std::int64_t times = 1;  ///< the iterations of the counted loops around it
+  bool counted = false;    ///< it is on the costliest path through the function
   bool repeats = false;    ///< a loop of unknown count, or recursion, may run it any number of times
   std::string unbounded;   ///< why it has no bound, if the cause is here
   bool indirect = false;   ///< it is a call through a pointer that the contract's `calls` does not speak of

@@ -96,7 +96,7 @@ class Player {
     Span block;
     if (step.kind == StepKind::resize) {
       block = arena_->resize(slots_[step.slot].block, size);
-    } else if (step.pool == ScriptStep::Pool::both_ways && !pool.empty()) {
+    } else if (step.pool == ScriptStep::Pool::takes_and_returns && !pool.empty()) {
       block = pool.back();
       pool.pop_back();
     } else {
@@ -142,7 +142,9 @@ class Replayer {
     Player player(script_, model_, start_, size);
     for (std::size_t i = 0; i < script_.steps.size(); ++i) {
       const bool refused = script_.steps[i].kind == StepKind::refused;
-      if ((!refused || size == script_.heap.size) && !player.play(script_.steps[i]) && !refused) return false;
+      const bool is_played = !refused || size == script_.heap.size;
+      const bool failed = is_played && !player.play(script_.steps[i]);
+      if (failed && !refused) return false;
       if (figures != nullptr && i == figures->peak_step) figures->used_at_peak = player.used();
     }
     if (figures != nullptr) figures->high_water = player.high_water();

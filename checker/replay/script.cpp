@@ -109,7 +109,9 @@ class ScriptWriter final : public trace::EventSink {
     if (added) {
       using enum ScriptStep::Pool;
       const std::string type = block.type != 0 ? trace.type_name(block.type) : "";
-      pools_.push_back(type == "pool chunk" ? both_ways : type == "new pool chunk" ? back_only : never);
+      pools_.push_back(type == "pool chunk"       ? takes_and_returns
+                       : type == "new pool chunk" ? only_returns
+                                                  : never);
     }
     step.slot = block.slot;
     step.origin = origin->second;

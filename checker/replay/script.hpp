@@ -14,7 +14,7 @@ struct ScriptStep {
   enum class Kind : std::uint8_t { allocate, free, resize, refused, flush_pools, restart };
 
   /// JerryScript's cache of small cells: a block may come from it, and go back to it.
-  enum class Pool : std::uint8_t { never, both_ways, back_only };
+  enum class Pool : std::uint8_t { never, takes_and_returns, only_returns };
 
   Kind kind = Kind::allocate;
   Pool pool = Pool::never;

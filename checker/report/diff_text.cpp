@@ -66,11 +66,12 @@ std::string change_text(const diff::TypeChange& change, const Changes& effects, 
   if (change.fields.empty() && change.was->align != change.now->align) {
     text += fmt::format("  its alignment went from {} to {}\n", change.was->align, change.now->align);
   }
-  std::vector<std::string> holders;
+  std::vector<std::string> containing_types;
   for (const diff::TypeChange* effect : effects) {
-    holders.push_back(fmt::format("{} ({} -> {})", effect->now->name, effect->was->size, effect->now->size));
+    containing_types.push_back(
+        fmt::format("{} ({} -> {})", effect->now->name, effect->was->size, effect->now->size));
   }
-  if (!holders.empty()) text += wrapped_list("  and with it:", holders);
+  if (!containing_types.empty()) text += wrapped_list("  and with it:", containing_types);
   const std::string headline = printable(change_headline(change));
   return (style.colour == Colour::on ? "\x1b[1m" + headline.substr(0, headline.size() - 1) + "\x1b[0m\n"
                                      : headline) +

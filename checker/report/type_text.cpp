@@ -88,8 +88,9 @@ std::string uses_text(const check::Explanation& explanation) {
                         padding_left ? fmt::format(", {} of them padding", *padding_left) : "");
   }
   if (!explanation.holders.empty()) text += "Embedded in:\n";
-  for (const auto& [holder, field] : explanation.holders) {
-    text += fmt::format("  {}{}.{}\n", place_text(holder->file, field->line), holder->name, field->name);
+  for (const auto& [containing, field] : explanation.holders) {
+    text +=
+        fmt::format("  {}{}.{}\n", place_text(containing->file, field->line), containing->name, field->name);
   }
   if (!explanation.sites.empty()) text += "Allocated at:\n";
   constexpr std::size_t most_sites = 12;

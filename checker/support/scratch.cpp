@@ -20,7 +20,7 @@ sigset_t interrupt_signals() {
   for (const int number : {SIGINT, SIGTERM, SIGHUP, SIGQUIT}) {
     struct sigaction action{};
     sigaction(number, nullptr, &action);
-    if (action.sa_handler != SIG_IGN) sigaddset(&signals, number);  // nohup's wish holds
+    if (action.sa_handler != SIG_IGN) sigaddset(&signals, number);  // what nohup ignores stays ignored
   }
   return signals;
 }

@@ -18,6 +18,11 @@ bool backslash_escapes(char next, char quote, Quoting quoting) {
   return quote == '"' && std::string_view("\"\\$`").find(next) != std::string_view::npos;
 }
 
+bool opens_quote(char c, Quoting quoting) {
+  if (quoting == Quoting::make) return false;
+  return c == '"' || (c == '\'' && quoting != Quoting::windows);
+}
+
 }  // namespace
 
 Words split_command(std::string_view text, Quoting quoting) {
@@ -32,8 +37,7 @@ Words split_command(std::string_view text, Quoting quoting) {
       word += text[i];
     } else if (quote != 0 && c == quote) {
       quote = 0;
-    } else if (quote == 0 && quoting != Quoting::make &&
-               (c == '"' || (c == '\'' && quoting != Quoting::windows))) {
+    } else if (quote == 0 && opens_quote(c, quoting)) {
       quote = c;
     } else if (quote == 0 && (c == ' ' || c == '\t' || c == '\n' || c == '\r')) {
       if (in_word) words.push_back(word);

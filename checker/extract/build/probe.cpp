@@ -104,13 +104,13 @@ class ProbeCompiler {
     };
     if (!add_names(plain)) return plain;
     // A marker can make the compiler lay out a template, which brings new names, perhaps without end.
-    constexpr int most_rounds = 3;
-    for (int round = 0; round < most_rounds;) {
+    constexpr int most_iterations = 3;
+    for (int iteration = 0; iteration < most_iterations;) {
       std::string source = text + "\n# 1 \"<marker>\"\n";
       for (std::size_t i = 0; i < names.size(); ++i) source += alignment_marker(names[i], i) + '\n';
       try {
         marked = compile(source, flags);
-        round = add_names(*marked) ? round + 1 : most_rounds;
+        iteration = add_names(*marked) ? iteration + 1 : most_iterations;
       } catch (const CompilerError& error) {
         std::size_t line = 0;
         const auto refused = [&](const std::string&) {

@@ -269,8 +269,8 @@ class ProbeWriter {
         if (is_word(at)) name = token(at);
         simple = simple && token(at) != "(";
       }
-      if (simple && !name.empty() && name != "const" && name != "volatile" &&
-          (type.empty() || steps.empty())) {
+      const bool has_name = !name.empty() && name != "const" && name != "volatile";
+      if (simple && has_name && (type.empty() || steps.empty())) {
         type = owner           ? fmt::format("__typeof__({}.{}{})", *owner, name, steps)
                : steps.empty() ? fmt::format("__typeof__({})", name)
                                : fmt::format("__typeof__((*(__typeof__({}) *)0){})", name, steps);

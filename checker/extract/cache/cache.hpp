@@ -47,7 +47,7 @@ class Cache {
   void save();
   support::Index add_type(const DebugType& type);
   [[nodiscard]] support::Digest type_digest(support::Index type) const { return type_digests_[type]; }
-  /// Whether the unit has its code now.
+  /// Whether the translation unit has its code now.
   bool load_code(CachedUnit& unit) const;
   /// What was last worked out from the code of all files together, if that was under this key.
   [[nodiscard]] std::optional<std::string> facts(support::Digest key) const;

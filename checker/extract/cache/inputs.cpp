@@ -67,7 +67,7 @@ support::Digest content_digest(const std::string& path, const std::string& text)
       .digest();
 }
 
-/// Whether a link on the way to a file was made or retargeted since `start`.
+/// Whether a link in a file's path was made or retargeted since `start`.
 bool has_new_link(const fs::path& path, const timespec& start, std::unordered_map<std::string, bool>& known) {
   if (!path.has_relative_path()) return false;
   if (const auto [found, added] = known.try_emplace(path, false); !added) return found->second;
@@ -92,7 +92,7 @@ std::string_view line_before(std::string_view text, std::size_t at) {
 
 /// Adds the files that a text gives to one test. False if a macro names one or hides the test, so that it
 /// could be any.
-bool add_wishes(std::string_view text, std::string_view test, std::vector<std::string>& wishes) {
+bool add_tested_files(std::string_view text, std::string_view test, std::vector<std::string>& tested_files) {
   constexpr std::string_view blank = " \t\\\r\n";
   const auto skip_blank = [&](std::string_view rest) {
     return rest.substr(std::min(rest.find_first_not_of(blank), rest.size()));
@@ -102,7 +102,7 @@ bool add_wishes(std::string_view text, std::string_view test, std::vector<std::s
     rest = skip_blank(rest.substr(rest.starts_with("_next") ? 5 : 0));
     const std::string_view operand = rest.starts_with('(') ? skip_blank(rest.substr(1)) : "";
     if (operand.starts_with('<') || operand.starts_with('"')) {
-      wishes.emplace_back(operand.substr(1, operand.find_first_of(">\"\n", 1) - 1));
+      tested_files.emplace_back(operand.substr(1, operand.find_first_of(">\"\n", 1) - 1));
       continue;
     }
     std::string_view before = skip_blank(line_before(text, at));
@@ -118,11 +118,12 @@ bool add_wishes(std::string_view text, std::string_view test, std::vector<std::s
 }
 
 /// The files whose existence a text tests; nothing if they could be any.
-std::optional<std::vector<std::string>> wishes_in(std::string_view text) {
-  std::vector<std::string> wishes;
-  if (!add_wishes(text, "__has_include", wishes) || !add_wishes(text, "__has_embed", wishes))
+std::optional<std::vector<std::string>> tested_files_in(std::string_view text) {
+  std::vector<std::string> tested_files;
+  if (!add_tested_files(text, "__has_include", tested_files) ||
+      !add_tested_files(text, "__has_embed", tested_files))
     return std::nullopt;
-  return wishes;
+  return tested_files;
 }
 
 }  // namespace
@@ -146,22 +147,22 @@ support::Index InputFiles::add(const std::string& path) {
   return entry->second;
 }
 
-std::unordered_map<std::string_view, InputFiles::Holders> InputFiles::find_holders() const {
-  std::unordered_map<std::string_view, Holders> holders;
+std::unordered_map<std::string_view, InputFiles::NameLocations> InputFiles::locate_names() const {
+  std::unordered_map<std::string_view, NameLocations> locations;
   std::unordered_set<std::string_view> parents;
   std::unordered_set<std::string_view> steps;  // folder names that an #include may have spelled
   for (const File& file : files_) {
-    holders[base_name(file.path)];
+    locations[base_name(file.path)];
     if (file.path.ends_with('/')) continue;
     parents.insert(std::string_view(file.path).substr(0, file.path.rfind('/')));
   }
   std::set<std::string> roots = folders_;
   roots.insert(parents.begin(), parents.end());
   for (const File& file : files_) {
-    for (const std::string& wish : file.wishes) {
-      holders[base_name(wish)];
-      if (wish.starts_with('/')) roots.insert(fs::path(wish).parent_path());
-      parents.insert(std::string_view(wish).substr(0, wish.size() - base_name(wish).size()));
+    for (const std::string& tested : file.tested_files) {
+      locations[base_name(tested)];
+      if (tested.starts_with('/')) roots.insert(fs::path(tested).parent_path());
+      parents.insert(std::string_view(tested).substr(0, tested.size() - base_name(tested).size()));
     }
   }
   std::ptrdiff_t climbs = 0;
@@ -191,36 +192,37 @@ std::unordered_map<std::string_view, InputFiles::Holders> InputFiles::find_holde
     const auto [folder, depth] = pending[next];
     const std::unique_ptr<DIR, int (*)(DIR*)> listing(opendir(folder.c_str()), closedir);
     if (!listing) continue;
-    std::vector<Holders*> held;
+    std::vector<NameLocations*> found_here;
     while (const dirent* entry = readdir(listing.get())) {
       // A link hides nothing while it dangles.
-      if (const auto found = holders.find(entry->d_name);
-          found != holders.end() && (entry->d_type == DT_REG || is_file(dirfd(listing.get()), entry->d_name)))
-        held.push_back(&found->second);
+      if (const auto found = locations.find(entry->d_name);
+          found != locations.end() &&
+          (entry->d_type == DT_REG || is_file(dirfd(listing.get()), entry->d_name)))
+        found_here.push_back(&found->second);
       if (entry->d_type != DT_REG && depth < deepest_include && steps.contains(entry->d_name))
         enqueue(folder + '/' + entry->d_name, depth + 1);
     }
     struct stat status{};
     fstat(dirfd(listing.get()), &status);
     const support::Digest name = support::digest_of(folder);
-    for (Holders* each : held) {
+    for (NameLocations* each : found_here) {
       each->folders += name;
       if (not_before(status.st_ctim, each->changed)) each->changed = status.st_ctim;
     }
   }
-  return holders;
+  return locations;
 }
 
 bool InputFiles::revalidate() {
-  const auto holders = find_holders();
+  const auto locations = locate_names();
   bool outdated = false;
   for (File& file : files_) {
-    support::Digest rivals = holders.at(base_name(file.path)).folders;
-    for (const std::string& wish : file.wishes) rivals += holders.at(base_name(wish)).folders;
+    support::Digest namesakes = locations.at(base_name(file.path)).folders;
+    for (const std::string& tested : file.tested_files) namesakes += locations.at(base_name(tested)).folders;
     const bool touched = file_status(file.path) != file.status;
     const auto text = touched ? text_if_readable(file.path) : std::nullopt;
-    file.current =
-        rivals == file.rivals && (!touched || (text && content_digest(file.path, *text) == file.content));
+    file.current = namesakes == file.namesakes &&
+                   (!touched || (text && content_digest(file.path, *text) == file.content));
     outdated = outdated || touched || !file.current;
   }
   return outdated;
@@ -241,28 +243,28 @@ void InputFiles::record(const timespec& run_start) {
     struct stat status{};
     const auto text = text_if_readable(file.path);
     const support::Digest content = text ? content_digest(file.path, *text) : 0;
-    auto wishes = text ? wishes_in(*text) : std::nullopt;
+    auto tested_files = text ? tested_files_in(*text) : std::nullopt;
     // Results that were kept belong to the content that revalidate() saw.
-    file.current = wishes && (!file.current || content == file.content) &&
+    file.current = tested_files && (!file.current || content == file.content) &&
                    stat(file.path.c_str(), &status) == 0 && !not_before(status.st_ctim, run_start) &&
                    !has_new_link(file.path, run_start, links);
     file.status = status_digest(status);
     file.content = content;
-    file.wishes = std::move(wishes).value_or(std::vector<std::string>{});
+    file.tested_files = std::move(tested_files).value_or(std::vector<std::string>{});
   }
-  const auto holders = find_holders();
+  const auto locations = locate_names();
   for (File& file : files_) {
-    support::Digest rivals = 0;
+    support::Digest namesakes = 0;
     bool raced = false;
     const auto count = [&](const std::string& path) {
-      const Holders& found = holders.at(base_name(path));
-      rivals += found.folders;
+      const NameLocations& found = locations.at(base_name(path));
+      namesakes += found.folders;
       raced = raced || not_before(found.changed, run_start);
     };
     count(file.path);
-    std::ranges::for_each(file.wishes, count);
-    if (raced && rivals != file.rivals) file.current = false;
-    file.rivals = rivals;
+    std::ranges::for_each(file.tested_files, count);
+    if (raced && namesakes != file.namesakes) file.current = false;
+    file.namesakes = namesakes;
   }
 }
 

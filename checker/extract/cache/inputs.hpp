@@ -43,21 +43,22 @@ class InputFiles {
     std::string path;
     support::Digest status = 0;
     support::Digest content = 0;
-    support::Digest rivals = 0;       ///< where files of its name, and of its wishes, exist
-    std::vector<std::string> wishes;  ///< what it asks about with __has_include or __has_embed
+    support::Digest namesakes = 0;          ///< the folders that hold its name or that of a tested file
+    std::vector<std::string> tested_files;  ///< with __has_include or __has_embed
     bool current = false;
 
     template <class Archive>
     void serialize(Archive& archive) {
-      archive(path, status, content, rivals, wishes);
+      archive(path, status, content, namesakes, tested_files);
     }
   };
-  struct Holders {
+  /// The searched folders that hold a file of one name.
+  struct NameLocations {
     support::Digest folders = 0;
     timespec changed{};  ///< the latest change to one of those folders
   };
 
-  [[nodiscard]] std::unordered_map<std::string_view, Holders> find_holders() const;
+  [[nodiscard]] std::unordered_map<std::string_view, NameLocations> locate_names() const;
 
   std::vector<File> files_;
   std::set<std::string> folders_;

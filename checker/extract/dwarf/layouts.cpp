@@ -209,7 +209,9 @@ class LayoutReader {
     const bool wrapper = holds_padding(record);
     record.for_children([&](const Die& member) {
       const bool base = member.tag() == DW_TAG_inheritance;
-      if ((!base && member.tag() != DW_TAG_member) || (names_.cxx() && member.has(DW_AT_declaration))) return;
+      if (!base && member.tag() != DW_TAG_member) return;
+      const bool is_static = names_.cxx() && member.has(DW_AT_declaration);
+      if (is_static) return;
       const auto offset = member_offset(member);
       if (!offset) return;
       const std::string_view name = member.name();
@@ -327,8 +329,9 @@ void read_layouts(std::span<const DwarfUnit* const> units, SourcePaths& paths, D
     const DebugType& layout = reader.layout(record);
     const std::size_t known = found.types.all().size();
     const bool is_new = found.types.add(layout) == known;
-    if (is_new && !layout.system && record.function.empty() &&
-        (record.tagged || std::ranges::count(record.aliases, record.name) > 0)) {
+    const bool has_file_scope_name =
+        record.function.empty() && (record.tagged || std::ranges::count(record.aliases, record.name) > 0);
+    if (is_new && !layout.system && has_file_scope_name) {
       found.spellings.push_back(record.tagged
                                     ? fmt::format("{} {}", model::kind_name(layout.type.kind), record.name)
                                     : record.name);

@@ -98,9 +98,11 @@ void finish_relocations(Elf* elf) {
     for (const GElf_Rela& relocation : relocations_of(section)) {
       if (GELF_R_TYPE(relocation.r_info) != *offset_kind) continue;
       GElf_Sym symbol;
-      if (gelf_getsym(symbols, static_cast<int>(GELF_R_SYM(relocation.r_info)), &symbol) == nullptr ||
-          target == nullptr || target->d_buf == nullptr || target->d_size < 4 ||
-          relocation.r_offset > target->d_size - 4) {
+      const bool has_symbol =
+          gelf_getsym(symbols, static_cast<int>(GELF_R_SYM(relocation.r_info)), &symbol) != nullptr;
+      const bool is_inside = target != nullptr && target->d_buf != nullptr && target->d_size >= 4 &&
+                             relocation.r_offset <= target->d_size - 4;
+      if (!has_symbol || !is_inside) {
         throw DwarfError("a relocation points outside its section");
       }
       auto* bytes = static_cast<unsigned char*>(target->d_buf) + relocation.r_offset;

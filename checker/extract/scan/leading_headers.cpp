@@ -50,9 +50,9 @@ std::string resolve_include(const extract::ScanRequest& request, const std::stri
   fs::path found;
   for (std::size_t at = 0; at + 1 < request.flags.size(); ++at) {
     const std::string& flag = request.flags[at];
-    if (flag != "-I" && flag != "-isystem" && flag != "-idirafter" &&
-        (flag != "-iquote" || include.front() != '"'))
-      continue;
+    const bool is_searched = flag == "-I" || flag == "-isystem" || flag == "-idirafter" ||
+                             (flag == "-iquote" && include.front() == '"');
+    if (!is_searched) continue;
     const fs::path file = fs::path(request.folder) / request.flags[at + 1] / name;
     if (!fs::is_regular_file(file, error)) continue;
     if (!found.empty() && !fs::equivalent(found, file, error)) return "";

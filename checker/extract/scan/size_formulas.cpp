@@ -301,8 +301,9 @@ support::Index SizeFormulas::member_offset(const clang::FieldDecl& field) {
   while (record->isAnonymousStructOrUnion()) {
     const auto* outer = llvm::dyn_cast<clang::RecordDecl>(record->getParent());
     if (outer == nullptr) break;
-    for (const clang::FieldDecl* holder : outer->fields()) {
-      if (holder->getType()->getAsRecordDecl() == record) offset_bits += context_.getFieldOffset(holder);
+    for (const clang::FieldDecl* anonymous_member : outer->fields()) {
+      if (anonymous_member->getType()->getAsRecordDecl() == record)
+        offset_bits += context_.getFieldOffset(anonymous_member);
     }
     record = outer;
   }
