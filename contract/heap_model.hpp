@@ -1,3 +1,5 @@
+// What a request really costs on each known allocator. Baselines record a model's numbers, so those of a
+// named model never change.
 #pragma once
 
 #include <cstdint>

@@ -1,3 +1,5 @@
+// The patterns by which a contract names types, functions and paths, and suggestions for misspelt names. Only
+// `*` is special in a pattern.
 #pragma once
 
 #include <optional>

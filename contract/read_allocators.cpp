@@ -1,3 +1,5 @@
+// `allocators`, and the `heap` of an allocator or a target. The argument that gives the size is never
+// guessed.
 #include "contract/sections.hpp"
 #include "contract/values.hpp"
 

@@ -1,3 +1,5 @@
+// The keys that name functions: `apis`, `stack` and `calls`. At most one entry of `apis` or `stack` applies
+// to a function.
 #include <algorithm>
 #include <tuple>
 

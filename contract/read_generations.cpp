@@ -1,3 +1,4 @@
+// `generations`. A type can only have a budget for one that is listed.
 #include <fmt/core.h>
 
 #include <algorithm>

@@ -1,3 +1,4 @@
+// `groups`: types that replace others. Each side of a group names at least one type.
 #include "contract/sections.hpp"
 #include "contract/values.hpp"
 

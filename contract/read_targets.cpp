@@ -1,3 +1,4 @@
+// `targets`. Each starts from the contract's shared keys, and has a `build` or an `elf`.
 #include <algorithm>
 #include <cctype>
 

@@ -1,3 +1,4 @@
+// `types`, at the top of the contract or in a target. A target's entry changes only the keys that it names.
 #include <fmt/format.h>
 
 #include <algorithm>

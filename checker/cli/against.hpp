@@ -1,3 +1,5 @@
+// `check --against REF`: holds the build to what the ref promised as well as to today's contract. Nothing
+// that is read from the ref is ever run.
 #pragma once
 
 #include <optional>
@@ -9,7 +11,6 @@
 
 namespace memcontract::cli {
 
-/// `check --against REF`. The ref's contract and baselines are only ever read as data.
 class Against {
  public:
   /// Throws InputError if the ref, or its contract, cannot be read.

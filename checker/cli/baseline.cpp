@@ -1,3 +1,5 @@
+// `baseline`: freezes a release. It writes all of the chosen targets or none, and nothing for a build that
+// was not measured in full.
 #include <fmt/core.h>
 
 #include <algorithm>

@@ -1,3 +1,5 @@
+// The baselines on disk: a folder for each release, with a file for each target. Every release there is
+// supported unless the contract retires it.
 #pragma once
 
 #include <filesystem>

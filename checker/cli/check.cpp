@@ -1,3 +1,5 @@
+// `check`: gathers each target's build, baselines and apps, and turns the verdict into reports and an exit
+// code. The verdict itself is made in checker/check.
 #include <algorithm>
 
 #include "checker/cli/against.hpp"

@@ -1,3 +1,5 @@
+// The checkout that `baseline --git` measures. The stored baseline names files as the work tree has them,
+// never by their temporary paths.
 #pragma once
 
 #include <filesystem>

@@ -1,3 +1,5 @@
+// Where the program's text goes: a result to standard output or the `-o` file, and progress and notes to
+// standard error, so that a result can be piped.
 #pragma once
 
 #include <string_view>

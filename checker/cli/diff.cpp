@@ -1,3 +1,5 @@
+// `diff`: the types that differ between two snapshots, baselines or ELF files. It reads no contract, so
+// growth alone never fails it.
 #include <algorithm>
 #include <array>
 

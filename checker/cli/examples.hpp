@@ -1,3 +1,4 @@
+// The examples that end each command's `--help`.
 #pragma once
 
 #include <string>

@@ -1,3 +1,5 @@
+// `explain`: describes whatever has the given name, be it a rule, a type, a function or static RAM. A rule
+// needs no build, and the others need no contract.
 #include <fmt/core.h>
 
 #include <algorithm>

@@ -1,3 +1,4 @@
+// `header`: writes the C header of budgets and padding. A file that is up to date is left untouched.
 #include "checker/cli/console.hpp"
 #include "checker/support/files.hpp"
 #include "contract/contract.hpp"

@@ -1,3 +1,5 @@
+// `heap diff`: why the peaks of two traces differ. If either trace is not complete, the result is
+// inconclusive.
 #include "checker/cli/console.hpp"
 #include "checker/cli/traces.hpp"
 #include "checker/report/heap.hpp"

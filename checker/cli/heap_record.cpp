@@ -1,3 +1,5 @@
+// `heap record`: stores the recorder's frames from a program, a serial port or standard input, and passes the
+// rest of the log on. What came before an interruption is kept.
 #include <fmt/core.h>
 #include <sys/ioctl.h>
 #include <unistd.h>

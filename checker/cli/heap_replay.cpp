@@ -1,4 +1,5 @@
-// `heap replay` and `heap predict`.
+// `heap replay` and `heap predict`: recorded traces on a model of an allocator. No app is run, so the figures
+// are estimates.
 #include <fmt/format.h>
 
 #include <algorithm>

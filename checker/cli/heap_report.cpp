@@ -1,3 +1,5 @@
+// `heap report`: one trace's figures, in each format that was asked for. The trace is read once, so it can be
+// a pipe.
 #include <unistd.h>
 
 #include <algorithm>

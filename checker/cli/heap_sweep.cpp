@@ -1,3 +1,5 @@
+// `heap sweep`: runs a real app at each of a range of heap sizes. It tries them all, because an app can fail
+// on a larger heap than one on which it passed.
 #include <fmt/core.h>
 
 #include <algorithm>

@@ -1,3 +1,4 @@
+// `init`: measures a build and writes a first contract for it. It replaces a contract only with `--force`.
 #include <fmt/format.h>
 
 #include <algorithm>

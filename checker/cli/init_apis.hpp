@@ -1,3 +1,4 @@
+// The `apis` that `init` proposes. However large the build, the list stays short enough to review.
 #pragma once
 
 #include <string>

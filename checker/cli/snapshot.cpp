@@ -1,3 +1,5 @@
+// `snapshot`: measures one build, with a contract or without. What could not be measured is part of the
+// result, and makes it inconclusive.
 #include "checker/cli/builds.hpp"
 #include "checker/cli/console.hpp"
 #include "checker/cli/reports.hpp"

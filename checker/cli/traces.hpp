@@ -1,4 +1,4 @@
-// What the `heap` commands share.
+// What the `heap` commands share: finding and reading traces, and the flags that name a heap model or a size.
 #pragma once
 
 #include <string>

@@ -1,3 +1,5 @@
+// Two snapshots with their types paired, and the question of which member's growth accounts for that of a
+// containing type. Both snapshots must outlive it.
 #pragma once
 
 #include <functional>

@@ -1,3 +1,5 @@
+// Gathers the layouts of a snapshot by the declaration that they come from. Declarations are matched between
+// builds, and only then their layouts.
 #pragma once
 
 #include <set>

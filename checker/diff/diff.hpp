@@ -1,3 +1,4 @@
+// How each type changed between two snapshots. It knows no contract, and judges nothing.
 #pragma once
 
 #include <string_view>

@@ -1,3 +1,5 @@
+// Which field is which in two layouts of a type, and what happened to it. Each field of either side is in
+// exactly one pair.
 #pragma once
 
 #include <string>

@@ -1,3 +1,5 @@
+// The entry to `extract`: one request in, one snapshot out, from sources or from ELF files. What could not be
+// measured is listed in the snapshot's problems.
 #pragma once
 
 #include <cstddef>

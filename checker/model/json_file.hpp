@@ -1,3 +1,5 @@
+// Reads and writes JSON text. Input may be damaged, so its size and shape are bounded before it is parsed;
+// output keeps the order of its keys.
 #pragma once
 
 #include <cstdint>

@@ -1,3 +1,5 @@
+// Writes the model as JSON from the listings in members.hpp, which the reader uses too, so that the two agree
+// on every key.
 #pragma once
 
 #include <nlohmann/json.hpp>

@@ -1,3 +1,5 @@
+// A snapshot as JSON, in both directions. The format is released, so what an earlier version wrote must stay
+// readable. Reading refuses numbers that later arithmetic could not take.
 #pragma once
 
 #include <string>

@@ -1,3 +1,5 @@
+// `explain FUNCTION` as text: the tree of calls and requests behind an API's bound. A function that is
+// reached twice is written out once.
 #include <fmt/format.h>
 
 #include <set>

@@ -1,3 +1,4 @@
+// `diff` as text. A type that only grew with one of its members is listed under that member's type.
 #include <fmt/format.h>
 
 #include <algorithm>

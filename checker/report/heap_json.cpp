@@ -1,3 +1,4 @@
+// `heap report` and `heap diff` as JSON. A released key keeps its name and meaning.
 #include <array>
 
 #include "checker/heap/shares.hpp"

@@ -1,4 +1,4 @@
-// The field numbers are those of Perfetto's perfetto_trace.proto.
+// A heap report as a Perfetto trace. The field numbers are those of Perfetto's perfetto_trace.proto.
 #include <fmt/format.h>
 
 #include <protozero/pbf_writer.hpp>

@@ -1,4 +1,5 @@
-// The field numbers are those of pprof's profile.proto. A sample's stack is its type, called from its site.
+// A heap report as a pprof profile, with the field numbers of its profile.proto. A sample's stack is its
+// type, called from its site.
 
 #include <array>
 #include <map>

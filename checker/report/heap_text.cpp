@@ -1,3 +1,4 @@
+// `heap report` and `heap diff` as text, and the line of figures that `heap record` shows.
 #include <fmt/core.h>
 
 #include <algorithm>

@@ -1,3 +1,5 @@
+// `explain` as text for RAM outside the heap: static RAM by section and symbol, and the deepest path of a
+// stack.
 #include <fmt/format.h>
 
 #include <algorithm>

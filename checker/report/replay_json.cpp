@@ -1,3 +1,5 @@
+// `heap sweep`, `heap replay` and `heap predict` as JSON. What comes from a model of an allocator is marked
+// as an estimate.
 #include <algorithm>
 #include <nlohmann/json.hpp>
 

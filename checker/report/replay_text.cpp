@@ -1,3 +1,4 @@
+// `heap sweep`, `heap replay` and `heap predict` as text.
 #include <fmt/format.h>
 
 #include <algorithm>

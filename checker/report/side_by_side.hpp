@@ -1,3 +1,4 @@
+// A type's old and new fields as one table, which has a row for each field of either side.
 #pragma once
 
 #include <string>

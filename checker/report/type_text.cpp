@@ -1,3 +1,4 @@
+// `explain TYPE`, `explain RULE` and `snapshot` as text.
 #include <fmt/format.h>
 
 #include <algorithm>

@@ -1,3 +1,5 @@
+// The exception for faults that the user can mend. One that reaches main() is printed as it is, so its text
+// must stand alone.
 #pragma once
 
 #include <stdexcept>

@@ -1,3 +1,5 @@
+// Reading and writing whole files. A read has a limit on its size, and a regular file is replaced in one step
+// or not at all.
 #pragma once
 
 #include <cstdint>

@@ -1,3 +1,5 @@
+// 64-bit digests, for telling whether something changed. They are the same from run to run, and no defence
+// against a forger.
 #pragma once
 
 #include <xxhash.h>

@@ -1,3 +1,5 @@
+// A loop over all cores. It returns only once every job that began has ended, so jobs may refer to the
+// caller's variables.
 #pragma once
 
 #include <cstddef>

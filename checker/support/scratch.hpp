@@ -1,3 +1,4 @@
+// Cleaning up: however the program ends, no temporary file and no process that it started stays behind.
 #pragma once
 
 namespace memcontract::support {

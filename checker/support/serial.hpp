@@ -1,3 +1,4 @@
+// Serial ports, set up so that the terminal driver changes no byte of a binary trace.
 #pragma once
 
 #include <string>

@@ -1,3 +1,4 @@
+// Compile commands: how they split into words, and what their flags mean.
 #include <doctest/doctest.h>
 
 #include "checker/extract/build/compilation.hpp"

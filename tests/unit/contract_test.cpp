@@ -1,3 +1,4 @@
+// The contract: a stored one of version 1, heap models, patterns and suggestions.
 #include "contract/contract.hpp"
 
 #include <doctest/doctest.h>

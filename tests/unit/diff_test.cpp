@@ -1,3 +1,4 @@
+// Which type is which in two made-up snapshots, and what its growth is put down to.
 #include "checker/diff/diff.hpp"
 
 #include <doctest/doctest.h>

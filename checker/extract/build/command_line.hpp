@@ -1,3 +1,5 @@
+// Splits command lines, response files and dependency rules into words. No shell is run, and no variable or
+// pattern is expanded.
 #pragma once
 
 #include <filesystem>

@@ -1,3 +1,4 @@
+// The line markers of preprocessed text, which decide the file and line that the compiler gives to each type.
 #pragma once
 
 #include <string>

@@ -1,3 +1,4 @@
+// C spellings of the types that DWARF describes, so that a probe can ask the compiler for their alignment.
 #pragma once
 
 #include "checker/extract/build/command_line.hpp"

@@ -1,3 +1,5 @@
+// Reads the types of an ELF file, be it the firmware or a compiler probe. A compilation unit that cannot be
+// read is recorded as a fault.
 #pragma once
 
 #include <filesystem>

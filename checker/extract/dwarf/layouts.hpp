@@ -1,3 +1,5 @@
+// Turns DWARF's structs, unions and classes into the model's types. Members of anonymous structs and unions
+// become fields of the containing type, and the macros' padding is kept apart from the fields.
 #pragma once
 
 #include <span>

@@ -1,3 +1,4 @@
+// Guards against DWARF that libdw would skip or misread without an error: it is repaired here, or refused.
 #pragma once
 
 #include <libelf.h>

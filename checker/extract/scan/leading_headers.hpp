@@ -1,3 +1,5 @@
+// Finds the headers that a source file begins with, from its text alone. Where there is any doubt, the list
+// ends.
 #pragma once
 
 #include <unordered_map>
