@@ -1,6 +1,7 @@
 #include "checker/extract/scan/variable_lowering.hpp"
 
 #include <clang/AST/ASTContext.h>
+#include <clang/AST/DeclCXX.h>
 #include <llvm/IR/GlobalVariable.h>
 
 namespace memcontract::scan {
