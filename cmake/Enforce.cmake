@@ -39,7 +39,11 @@ function(memcontract_enforce firmware)
   if(NOT status EQUAL 0)
     message(FATAL_ERROR "`memcontract header` failed for ${firmware} (${status}). Here, --target is TARGET.")
   endif()
-  set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${contract})
+  # A waiver can hold a grant, and the file of waivers may not exist yet.
+  cmake_path(REPLACE_EXTENSION contract LAST_ONLY .waivers.yaml OUTPUT_VARIABLE waivers)
+  string(REGEX REPLACE "[][*?]" "[\\0]" waivers "${waivers}")
+  file(GLOB waivers CONFIGURE_DEPENDS ${waivers})
+  set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${contract} ${waivers})
   # Libraries may still be added and linked after this call.
   cmake_language(EVAL CODE "cmake_language(DEFER DIRECTORY [==[${CMAKE_SOURCE_DIR}]==]
     CALL _memcontract_apply_header [==[${firmware}]==] [==[${header}]==])")

@@ -3,8 +3,10 @@
 #include <fmt/format.h>
 
 #include "checker/support/error.hpp"
+#include "checker/support/files.hpp"
 #include "contract/sections.hpp"
 #include "contract/values.hpp"
+#include "contract/waivers_file.hpp"
 
 namespace memcontract::contract {
 namespace {
@@ -37,14 +39,21 @@ std::map<std::string, std::string> read_retired(const yaml::Value& node) {
   return retired;
 }
 
-Contract read_contract(const yaml::ValuePointer& document, const std::filesystem::path& root) {
+Scope read_scope(const yaml::Value& node, const Contract& contract) {
+  if (read_choice(node, "scope", {"all", "apis"}) == "all") return Scope::all;
+  if (contract.apis.empty()) node.fail("`scope: apis` covers what APIs reach, and `apis` lists none");
+  return Scope::apis;
+}
+
+Contract read_contract(const yaml::ValuePointer& document, const std::filesystem::path& root,
+                       KnownRules rules) {
   const Source& source = *document->source;
   const yaml::Value& top = *document;
   if (const auto* version = top.find("version")) check_version(*version);
-  check_keys(top, "contract",
-             {"version", "targets", "baselines", "retired", "exclude", "allocators", "types", "generations",
-              "apis", "calls", "groups", "static_ram", "stack", "library_stack", "workloads", "field_traces",
-              "reserve", "rules", "waivers"});
+  check_keys(top, "contract", {"version",      "targets",    "baselines",   "retired",       "exclude",
+                               "allocators",   "types",      "generations", "apis",          "calls",
+                               "groups",       "static_ram", "stack",       "library_stack", "workloads",
+                               "field_traces", "reserve",    "rules",       "waivers",       "scope"});
   required(top, top, "version", "1");
 
   Contract contract{.file = source.file, .root = root};
@@ -55,16 +64,17 @@ Contract read_contract(const yaml::ValuePointer& document, const std::filesystem
   if (const auto* node = top.find("exclude")) contract.exclude = read_texts(*node, "a path pattern");
   if (const auto* node = top.find("allocators")) contract.allocators = read_allocators(*node);
   if (const auto* node = top.find("generations")) contract.generations = read_generations(*node);
-  for (Target& target : contract.targets) resolve_generations(source, contract.generations, target);
+  resolve_generations(source, contract);
   if (const auto* node = top.find("apis")) contract.apis = read_functions(*node, "API");
+  if (const auto* node = top.find("scope")) contract.scope = read_scope(*node, contract);
   if (const auto* node = top.find("calls")) contract.calls = read_calls(*node);
   if (const auto* node = top.find("groups")) contract.groups = read_groups(*node);
   if (const auto* node = top.find("library_stack")) contract.library_stack = read_library_stack(*node);
   if (const auto* node = top.find("workloads")) contract.workloads = read_workloads(*node, contract);
   if (const auto* node = top.find("field_traces")) contract.field_traces = read_path(*node, contract.root);
   if (const auto* node = top.find("reserve")) contract.reserve = read_reserve(*node);
-  if (const auto* node = top.find("rules")) contract.rules = read_rules(*node);
-  if (const auto* node = top.find("waivers")) contract.waivers = read_waivers(*node, contract.targets);
+  if (const auto* node = top.find("rules")) contract.rules = read_rules(*node, rules);
+  if (const auto* node = top.find("waivers")) read_waivers(*node, rules, contract);
   contract.lines = source.lines;
   contract.document = document;
   return contract;
@@ -72,13 +82,19 @@ Contract read_contract(const yaml::ValuePointer& document, const std::filesystem
 
 }  // namespace
 
-Contract load_contract(const std::filesystem::path& file) {
+Contract load_contract(const std::filesystem::path& file, KnownRules rules) {
   const yaml::ValuePointer document = yaml::parse(read_source(file));
-  return read_contract(document, std::filesystem::canonical(std::filesystem::absolute(file).parent_path()));
+  Contract contract = read_contract(
+      document, std::filesystem::canonical(std::filesystem::absolute(file).parent_path()), rules);
+  const std::filesystem::path waivers = waivers_file_of(file);
+  if (std::filesystem::exists(std::filesystem::symlink_status(waivers)))
+    add_waivers(support::read_file(waivers, 1), waivers.string(), rules, contract);
+  return contract;
 }
 
-Contract parse_contract(std::string bytes, const std::string& name, const std::filesystem::path& root) {
-  return read_contract(yaml::parse(decode_source(std::move(bytes), name)), root);
+Contract parse_contract(std::string bytes, const std::string& name, const std::filesystem::path& root,
+                        KnownRules rules) {
+  return read_contract(yaml::parse(decode_source(std::move(bytes), name)), root, rules);
 }
 
 std::vector<std::string> target_names(const std::vector<Target>& targets) {

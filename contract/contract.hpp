@@ -122,6 +122,7 @@ struct Reserve {
   std::map<std::string, Grant> grants;  ///< by release
   Position position;
 
+  [[nodiscard]] bool is_set() const { return position.line != 0; }
   [[nodiscard]] Bytes grant(const std::string& release) const {
     const auto found = grants.find(release);
     return found == grants.end() ? 0 : found->second.bytes;
@@ -147,7 +148,11 @@ struct Target {
   std::vector<OutputPattern> outputs;  ///< which entries of `build` are the target's; empty: all
   /// What `--elf` names, even where it replaces no `elf`. It tells which configuration was built.
   std::vector<std::filesystem::path> named_elf;
+  std::vector<std::string> generations;  ///< those of the contract's that it runs apps of
 };
+
+/// The subject of a workload-grew waiver that is for every app.
+inline constexpr std::string_view all_apps = "*";
 
 struct Waiver {
   std::string rule;
@@ -157,7 +162,15 @@ struct Waiver {
   std::string target;                 ///< empty: every target
   std::string reason;
   Position position;
+  std::string file;         ///< the contract, or its waivers file
+  Bytes per_item = 0;       ///< `up_to` is a formula, and rises by this much with each item
+  std::optional<Bytes> by;  ///< in the place of `up_to`: a ceiling on the growth
+  Bytes apps = 0;           ///< how much more each app may need because of it
+  Bytes grant = 0;  ///< what it adds to the grant of each of its releases; Reserve::grants includes it
 };
+
+/// What is covered without being named.
+enum class Scope { all, apis };
 
 struct Contract {
   std::filesystem::path file;       ///< as the user named it
@@ -169,6 +182,7 @@ struct Contract {
   std::vector<Allocator> allocators;
   std::vector<std::string> generations;  ///< oldest first
   std::vector<ApiPromise> apis;
+  Scope scope = Scope::all;
   std::vector<CallTargets> calls;
   std::vector<Rework> groups;
   std::vector<ApiPromise> library_stack;  ///< what functions without sources take; each has a budget
@@ -185,11 +199,13 @@ struct Contract {
 /// The entry for a function: an exact key beats a pattern, and a longer pattern a shorter one. May be null.
 const ApiPromise* promise_for(const std::vector<ApiPromise>& promises, std::string_view function);
 
-/// Reads a contract. Throws InputError with the file, line, column and source line.
-Contract load_contract(const std::filesystem::path& file);
+/// Reads a contract, and the waivers file beside it. Throws InputError with the file, line, column and source
+/// line.
+Contract load_contract(const std::filesystem::path& file, KnownRules rules);
 
 /// Reads a contract that is no file of its own. Errors call it `name`, and its paths start at `root`.
-Contract parse_contract(std::string bytes, const std::string& name, const std::filesystem::path& root);
+Contract parse_contract(std::string bytes, const std::string& name, const std::filesystem::path& root,
+                        KnownRules rules);
 
 /// The source line at `position` with a caret under its column, as compilers show it. No final line end.
 std::string excerpt(const Contract& contract, Position position);

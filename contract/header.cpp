@@ -3,6 +3,7 @@
 // rebuilds nothing.
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <cctype>
 
 #include "checker/support/error.hpp"
@@ -17,24 +18,26 @@ constexpr std::string_view header_preamble =
     " * Give it to every file of the firmware with -include. */\n"
     "#define MEMCONTRACT_GENERATED 1\n";
 
-/// The body of a macro of `generation` and `otherwise`. A number past the newest generation counts as that
-/// one.
-std::string promise_expression(const TypePromise& type, const std::vector<std::string>& generations) {
+/// The body of a macro of `generation` and `otherwise`. A number that is none of the target's generations
+/// counts as its newest.
+std::string promise_expression(const TypePromise& type, const Target& target,
+                               const std::vector<std::string>& numbered) {
   if (type.generations.empty()) return fmt::format("{}u", *type.budget);
   std::vector<std::string> sizes;
-  for (const std::string& name : generations) {
+  for (const std::string& name : target.generations) {
     const auto promise = type.generations.find(name);
     sizes.push_back(promise == type.generations.end() ? "(otherwise)" : fmt::format("{}u", promise->second));
   }
   while (sizes.size() > 1 && sizes.back() == sizes[sizes.size() - 2]) sizes.pop_back();
   std::string text = "(";
   for (std::size_t i = 0; i + 1 < sizes.size(); ++i)
-    text += fmt::format("(generation) == {} ? {} : ", i, sizes[i]);
+    text += fmt::format("(generation) == {} ? {} : ",
+                        std::ranges::find(numbered, target.generations[i]) - numbered.begin(), sizes[i]);
   return text + sizes.back() + ")";
 }
 
 std::string grants_text(const Reserve& reserve) {
-  if (reserve.position.line == 0) return {};
+  if (!reserve.is_set()) return {};
   std::string text =
       fmt::format("\n#define MEMCONTRACT_RESERVE {}u\n#define MEMCONTRACT_GRANTS(each)", reserve.total);
   for (const auto& [release, grant] : reserve.grants) {
@@ -62,7 +65,7 @@ std::string header_for(const Target& target, const std::vector<std::string>& gen
         "1\n",
         key, *type->budget);
     text += fmt::format("#define MEMCONTRACT_PROMISE_{}(generation, otherwise) {}\n", key,
-                        promise_expression(*type, generations));
+                        promise_expression(*type, target, generations));
     if (type->pad == Pad::in_struct) text += fmt::format("#define MEMCONTRACT_PADDED_{} 1\n", key);
     text += "#endif\n";
   }

@@ -2,6 +2,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <ranges>
 
 #include "contract/names.hpp"
 #include "contract/sections.hpp"
@@ -22,16 +23,58 @@ std::vector<std::string> read_generations(const yaml::Value& node) {
   return names;
 }
 
-void resolve_generations(const Source& source, const std::vector<std::string>& generations, Target& target) {
-  for (TypePromise& type : target.types) {
-    for (const auto& [name, size] : type.generations) {
-      if (std::ranges::count(generations, name) > 0) continue;
-      source.fail(type.position,
-                  fmt::format("{} has a budget for {}, which is not under 'generations'{}",
-                              in_quotes(type.key), in_quotes(name), suggestion(name, generations)));
+namespace {
+
+bool is_among(const std::string& name, const std::vector<std::string>& names) {
+  return std::ranges::count(names, name) > 0;
+}
+
+void resolve_promises(const Source& source, const std::vector<std::string>& all, const Target& target,
+                      TypePromise& type) {
+  for (const auto& [name, size] : type.generations) {
+    if (is_among(name, all)) continue;
+    source.fail(type.position, fmt::format("{} has a budget for {}, which is not under 'generations'{}",
+                                           in_quotes(type.key), in_quotes(name), suggestion(name, all)));
+  }
+  if (type.generations.empty()) {
+    if (type.pad != Pad::at_allocation) return;
+    for (const std::string& name : target.generations) type.generations[name] = *type.budget;
+    return;
+  }
+  std::erase_if(type.generations,
+                [&](const auto& promise) { return !is_among(promise.first, target.generations); });
+  if (type.generations.empty()) {
+    // No app of this target knows the type, so it has no promise here.
+    type.budget.reset();
+    type.pad = Pad::none;
+  } else {
+    type.budget = std::ranges::min(type.generations | std::views::values);
+  }
+}
+
+}  // namespace
+
+void resolve_generations(const Source& source, Contract& contract) {
+  const bool is_listed_for_all = !contract.generations.empty();
+  for (const Target& target : contract.targets) {
+    for (const std::string& name : target.generations) {
+      if (is_among(name, contract.generations)) continue;
+      if (is_listed_for_all) {
+        source.fail(
+            target.position,
+            fmt::format("target {} has generation {}, which is not under the contract's 'generations'{}",
+                        in_quotes(target.name), in_quotes(name), suggestion(name, contract.generations)));
+      }
+      contract.generations.push_back(name);
     }
-    if (type.pad != Pad::at_allocation || !type.generations.empty()) continue;
-    for (const std::string& name : generations) type.generations[name] = *type.budget;
+  }
+  for (Target& target : contract.targets) {
+    // In the contract's order, whichever the target gave.
+    std::vector<std::string> own = contract.generations;
+    if (!target.generations.empty())
+      std::erase_if(own, [&](const std::string& name) { return !is_among(name, target.generations); });
+    target.generations = std::move(own);
+    for (TypePromise& type : target.types) resolve_promises(source, contract.generations, target, type);
   }
 }
 

@@ -34,8 +34,9 @@ std::vector<Target> read_targets(const yaml::Value& node, const std::filesystem:
   std::vector<Target> targets;
   for (const auto& [key, value] : node.entries("a map of targets, such as {watch: {build: build}}")) {
     if (!is_file_name(key->scalar)) key->expected("a target name of letters, digits and _ . + -");
-    check_keys(*value, "target",
-               {"build", "elf", "heap", "types", "configure", "static_ram", "stack", "outputs"});
+    check_keys(
+        *value, "target",
+        {"build", "elf", "heap", "types", "configure", "static_ram", "stack", "outputs", "generations"});
     Target target = shared;
     target.name = key->scalar;
     target.position = key->position;
@@ -58,6 +59,10 @@ std::vector<Target> read_targets(const yaml::Value& node, const std::filesystem:
     }
     if (const auto* heap = value->find("heap")) target.heap = read_heap(*heap);
     if (const auto* types = value->find("types")) read_types(*types, target.types);
+    if (const auto* generations = value->find("generations")) {
+      target.generations = read_generations(*generations);
+      if (target.generations.empty()) generations->expected("the generations that this target runs apps of");
+    }
     if (const auto* configure = value->find("configure")) target.configure = read_command(*configure);
     check_types(*node.source, target);
     targets.push_back(std::move(target));

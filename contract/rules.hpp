@@ -1,3 +1,5 @@
+// What a contract can say about rules. The rules themselves belong to the checker, which hands their names to
+// the parser.
 #pragma once
 
 #include <span>
@@ -7,17 +9,21 @@ namespace memcontract::contract {
 
 enum class Severity { off, note, warning, error };
 
-struct Rule {
-  std::string_view id;
-  Severity severity;  ///< unless the contract's `rules` says otherwise
-  bool sized;         ///< a waiver needs `up_to`
-  bool waivable;      ///< false: no waiver, and `rules` cannot lower it
-  std::string_view summary;
+/// How a rule's findings can be accepted.
+enum class Waiving {
+  never,  ///< nor can `rules` lower it
+  with_reason,
+  with_ceiling,  ///< with a reason, and a limit in bytes
 };
 
-/// Every rule that `check` applies.
-std::span<const Rule> all_rules();
-const Rule* find_rule(std::string_view id);
+struct KnownRule {
+  std::string_view name;
+  Severity severity;  ///< by default
+  Waiving waiving;
+};
+
+using KnownRules = std::span<const KnownRule>;
+
 std::string_view severity_name(Severity severity);
 
 }  // namespace memcontract::contract

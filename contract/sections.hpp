@@ -13,9 +13,9 @@ void read_types(const yaml::Value& node, std::vector<TypePromise>& types);
 void check_types(const Source& source, const Target& target);
 
 std::vector<std::string> read_generations(const yaml::Value& node);
-/// Fails for a generation that is not listed, and gives each one the plain budget of a `pad: allocation`
-/// type.
-void resolve_generations(const Source& source, const std::vector<std::string>& generations, Target& target);
+/// Leaves each target with the promises to its own generations, and gives each of those the plain budget of a
+/// `pad: allocation` type. Fails for a generation that is not listed.
+void resolve_generations(const Source& source, Contract& contract);
 
 /// Each target starts as `shared`.
 std::vector<Target> read_targets(const yaml::Value& node, const std::filesystem::path& root,
@@ -30,8 +30,9 @@ std::vector<Rework> read_groups(const yaml::Value& node);
 std::vector<Workload> read_workloads(const yaml::Value& node, const Contract& contract);
 Reserve read_reserve(const yaml::Value& node);
 std::vector<CallTargets> read_calls(const yaml::Value& node);
-std::map<std::string, Severity> read_rules(const yaml::Value& node);
-std::vector<Waiver> read_waivers(const yaml::Value& node, const std::vector<Target>& targets);
+std::map<std::string, Severity> read_rules(const yaml::Value& node, KnownRules rules);
+/// Adds them to the contract, and their grants to its reserve.
+void read_waivers(const yaml::Value& node, KnownRules rules, Contract& contract);
 
 std::string read_target_name(const yaml::Value& node, const std::vector<Target>& targets);
 HeapModel read_heap(const yaml::Value& node);

@@ -10,7 +10,12 @@ app_heap=107520 # what the watch gives the watch face: 1 KiB more than it needs 
 step() { printf '\n== %s\n' "$*"; }
 
 memcontract() {
-  echo "\$ memcontract $*"
+  local word words=()
+  for word in "$@"; do
+    [[ $word == *' '* ]] && word="\"$word\""
+    words+=("$word")
+  done
+  echo "\$ memcontract ${words[*]}"
   "$program" "$@"
 }
 
@@ -58,13 +63,8 @@ must_fail memcontract check --report html=report.html
 step "Had it shipped, the watch face would have run out of memory"
 must_fail run_watch_face
 
-step "To ship it anyway, grant the apps of 1.0 more heap from the reserve, and waive the field"
-tee -a memcontract.yaml <<'YAML'
-
-reserve: {total: 4 KiB, grants: {"1.0": 3 KiB}}
-waivers:
-  - {rule: type-grew, subject: duk_hstring, up_to: 28, releases: ["1.0"], reason: The grant pays for it.}
-YAML
+step "To ship it anyway, accept the field. That grants the apps of 1.0 more heap from the reserve"
+memcontract accept --reason "Faster array indexing; the grant pays for it."
 build
 memcontract check
 run_watch_face

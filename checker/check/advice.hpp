@@ -1,32 +1,33 @@
-// The words of a finding about a type that got larger: what did it, and the ways out.
+// Wording that several rules share. Whatever a piece of advice tells people to write must work as it is
+// printed; tests/e2e/test_advice.py applies each one.
 #pragma once
 
-#include <string>
-#include <vector>
-
-#include "checker/check/build.hpp"
 #include "checker/check/result.hpp"
-#include "checker/diff/comparison.hpp"
+#include "checker/check/vocabulary.hpp"
 
 namespace memcontract::check {
 
 constexpr std::string_view unused_types_hint =
     "compilers leave unused types out of the debug information; build with -fno-eliminate-unused-debug-types";
 
-/// The fields that made a type grow, or failing those, whatever else did.
-std::vector<Remark> growth_details(const diff::TypePair& pair);
-
-/// How to lay `type` out in fewer bytes. `was` is its earlier layout, or null.
-std::vector<std::string> layout_help(const model::Type& type, const model::Type* was);
-
-/// What the padding or budget of a grown type has to do with it.
-std::vector<std::string> budget_help(const diff::TypePair& pair, const Terms& terms,
-                                     const std::string& release);
-
 /// Keeps a list short enough to read, and says how much was left out.
 void shorten(std::vector<Remark>& remarks);
 
 /// How a release that was frozen without its code gets it.
 std::string freeze_again_advice(const std::string& release);
+
+/// A whole entry of `types`, such as "timer: {budget: 24, pad: struct}".
+std::string type_entry(const TypePromise& promise);
+
+/// The contract line that lists a call's function as an allocator.
+std::string allocator_entry(const model::UnlistedAllocation& call);
+
+/// The type as C code has to name it for an entry: with its keyword, unless the entry names a typedef.
+std::string c_name(const TypePromise& promise, const Type& type);
+
+/// How to give the apps of a release `own` bytes. A release has one grant, so the lines to paste are those
+/// for its neediest app, which needs `for_all`.
+std::string grant_help(const contract::Reserve& reserve, const std::string& release, Bytes own,
+                       Bytes for_all);
 
 }  // namespace memcontract::check

@@ -1,75 +1,122 @@
+// A snapshot with the promises that it is judged by, indexed by type: a release, or today's build. Both point
+// into their arguments.
 #pragma once
 
 #include <span>
-#include <string>
-#include <string_view>
 #include <unordered_map>
-#include <vector>
+#include <unordered_set>
 
-#include "checker/model/snapshot.hpp"
-#include "contract/contract.hpp"
+#include "checker/check/vocabulary.hpp"
+#include "checker/replay/prediction.hpp"
 
 namespace memcontract::check {
 
 /// What a contract says of one type. A tag and a typedef may each have an entry; the stricter word holds.
-struct Terms {
-  const contract::TypePromise* entry = nullptr;  ///< null: the contract does not name it
-  const contract::TypePromise* budgeted = nullptr;
-  const contract::TypePromise* padded = nullptr;
+struct Promised {
+  const TypePromise* entry = nullptr;  ///< null: the contract does not name it
+  const TypePromise* budgeted = nullptr;
+  const TypePromise* padded = nullptr;  ///< with `pad: struct`
   bool frozen = false;
   bool internal = false;
 
+  [[nodiscard]] bool is_named() const { return entry != nullptr; }
+  [[nodiscard]] bool is_padded_at_allocation() const {
+    return budgeted != nullptr && budgeted->pad == Pad::at_allocation;
+  }
   [[nodiscard]] std::optional<Bytes> budget() const {
     return budgeted != nullptr ? budgeted->budget : std::nullopt;
   }
 };
 
-bool promise_names(const contract::TypePromise& promise, const model::Type& type);
+bool promise_names(const TypePromise& promise, const Type& type);
 
-/// A snapshot with the terms that it is judged by, indexed by type: today's build, or a release. It points
-/// into its arguments.
+using Sites = std::vector<const Allocation*>;
+
 class Build {
  public:
-  Build(const model::Snapshot& snapshot, const std::vector<contract::TypePromise>& promises,
-        const contract::HeapModel& heap, const std::vector<contract::Allocator>& allocators);
+  Build(const Snapshot& snapshot, const std::vector<TypePromise>& promises, const HeapModel& heap,
+        const std::vector<contract::Allocator>& allocators);
 
-  [[nodiscard]] const model::Snapshot& snapshot() const { return snapshot_; }
-  [[nodiscard]] const std::vector<contract::TypePromise>& promises() const { return promises_; }
-  [[nodiscard]] const contract::HeapModel& heap() const { return heap_; }
+  [[nodiscard]] const Snapshot& snapshot() const { return snapshot_; }
+  [[nodiscard]] const std::vector<TypePromise>& promises() const { return promises_; }
+  [[nodiscard]] const HeapModel& heap() const { return heap_; }
 
   /// The entries that govern a type, of any snapshot: exact names before patterns, and then the narrowest.
-  [[nodiscard]] std::vector<const contract::TypePromise*> entries(const model::Type& type) const;
-  [[nodiscard]] Terms terms(const model::Type& type) const;
-  [[nodiscard]] std::vector<std::string> former_names(const model::Type& type) const;
-  [[nodiscard]] std::span<const model::Type* const> types_called(std::string_view name) const;
+  [[nodiscard]] std::vector<const TypePromise*> entries(const Type& type) const;
+  [[nodiscard]] Promised promised(const Type& type) const;
+  [[nodiscard]] std::vector<std::string> former_names(const Type& type) const;
+  [[nodiscard]] std::span<const Type* const> types_called(std::string_view name) const;
 
   /// The contract's key for a type, or else its name.
-  [[nodiscard]] std::string subject(const model::Type& type) const;
+  [[nodiscard]] std::string subject(const Type& type) const;
   /// The subjects that mean this type and no other. The first is the one to propose.
-  [[nodiscard]] std::vector<std::string> waiver_subjects(const model::Type& type) const;
+  [[nodiscard]] std::vector<std::string> waiver_subjects(const Type& type) const;
 
-  [[nodiscard]] const std::vector<const model::Allocation*>& sites(const model::Type& type) const;
+  [[nodiscard]] const Sites& sites(const Type& type) const;
   /// Null unless the contract lists it.
   [[nodiscard]] const contract::Allocator* allocator(std::string_view name) const;
-  [[nodiscard]] const contract::HeapModel& heap_of(const model::Allocation& site) const;
-  [[nodiscard]] bool is_internal(const model::Allocation& site) const;
-  /// The sites that apps pay for.
-  [[nodiscard]] std::vector<const model::Allocation*> paid_sites(const model::Type& type) const;
-  /// Whether the rule holds for the type by this build's own terms.
-  [[nodiscard]] bool covers(const model::Type& type) const;
+  [[nodiscard]] const HeapModel& heap_of(const Allocation& site) const;
+  /// Whether its allocator is `tier: internal`.
+  [[nodiscard]] bool is_internal(const Allocation& site) const;
+  /// Whether its main type is.
+  [[nodiscard]] bool is_of_internal_type(const Allocation& site) const;
+  /// The sites that apps pay for. A type that the contract names is held at all sites, whatever the `scope`.
+  [[nodiscard]] Sites paid_sites(const Type& type) const;
+  /// Whether the type is held to releases, by this build's own promises.
+  [[nodiscard]] bool covers(const Type& type) const;
+  /// Whether a covered struct contains it by value, at any depth, so that its growth shows in that struct's.
+  [[nodiscard]] bool is_inside_covered(const Type& type) const;
+  /// A call that looks as if it allocates the type, though its function is no known allocator; or null.
+  [[nodiscard]] const model::UnlistedAllocation* unlisted_allocation(const Type& type) const;
+  /// The outcome of a type that is not covered, with the reason.
+  [[nodiscard]] Judgement not_covered(const Type& type) const;
+  /// Whether a macro keeps the type to its budget when the firmware is compiled.
+  [[nodiscard]] bool asserts(const TypePromise& promise, const Type& type) const;
+
   [[nodiscard]] bool excludes(const std::string& file) const;
   /// Whether this build would list another build's site, if its code had it.
-  [[nodiscard]] bool would_list(const model::Allocation& site) const;
+  [[nodiscard]] bool would_list(const Allocation& site) const;
 
  private:
-  const model::Snapshot& snapshot_;
-  const std::vector<contract::TypePromise>& promises_;
-  const contract::HeapModel& heap_;
-  std::unordered_map<std::string_view, std::vector<const contract::TypePromise*>> exact_;
-  std::vector<const contract::TypePromise*> patterns_;
+  const Snapshot& snapshot_;
+  const std::vector<TypePromise>& promises_;
+  const HeapModel& heap_;
+  std::unordered_map<std::string_view, std::vector<const TypePromise*>> exact_;
+  std::vector<const TypePromise*> patterns_;
   std::unordered_map<std::string_view, const contract::Allocator*> allocators_;
-  std::vector<std::vector<const model::Allocation*>> sites_;
-  mutable std::unordered_map<std::string_view, std::vector<const model::Type*>> called_;
+  std::vector<Sites> sites_;
+  mutable std::unordered_map<std::string_view, std::vector<const Type*>> called_;
+  mutable std::optional<std::unordered_set<const Type*>> inside_covered_;
+};
+
+/// A release in the baselines folder that has no baseline for some target.
+struct OtherRelease {
+  std::string name;
+  std::vector<std::string> targets;  ///< those that it has one for
+};
+
+/// All that was measured and read for one target.
+struct TargetInput {
+  const Target* target = nullptr;
+  Snapshot snapshot;
+  std::vector<Baseline> baselines;  ///< of every supported release, oldest first
+  std::vector<OtherRelease> other_releases;
+  std::map<std::string, std::vector<replay::Prediction>>
+      predictions;  ///< by the release that the traces are of
+};
+
+/// Today's build of one target.
+class CurrentBuild : public Build {
+ public:
+  CurrentBuild(const Contract& today, const TargetInput& measured);
+
+  /// The contract's workloads that are of this target.
+  [[nodiscard]] std::vector<const contract::Workload*> workloads() const;
+
+  const Contract& contract;
+  const Target& target;
+  const TargetInput& input;
+  const std::vector<Limit> limits;
 };
 
 }  // namespace memcontract::check

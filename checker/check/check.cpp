@@ -1,10 +1,10 @@
 #include "checker/check/check.hpp"
 
-#include <fmt/format.h>
+#include <fmt/core.h>
 
-#include <algorithm>
-
-#include "checker/check/rules.hpp"
+#include "checker/check/code_changes.hpp"
+#include "checker/check/loosenings.hpp"
+#include "checker/check/survey.hpp"
 
 namespace memcontract::check {
 namespace {
@@ -14,189 +14,104 @@ std::string abi_text(const model::Abi& abi) {
                      abi.big_endian ? "big" : "little");
 }
 
-void check_releases_present(const TargetInput& input, bool baseline_optional, Ledger& ledger) {
-  const contract::Target& target = *input.target;
-  for (const OtherRelease& release : input.other_releases) {
-    const auto stray = std::ranges::find_if(release.targets, [&](const std::string& name) {
-      return std::ranges::count(ledger.contract().targets, name, &contract::Target::name) == 0;
-    });
-    const std::string text =
-        fmt::format("release {} has no baseline for target '{}'", release.name, target.name);
-    if (stray == release.targets.end()) {
-      ledger.note({.message = text});
-    } else {
-      ledger.problem(
-          ledger.at(target.position,
-                    fmt::format("{}, but one for '{}', which the contract lacks; if the target was renamed, "
-                                "rename its files and the \"target\" in them, or else retire the release",
-                                text, *stray)));
-    }
-  }
-  if (input.baselines.empty() && !baseline_optional) {
-    ledger.problem(
-        ledger.at(target.position,
-                  fmt::format("target '{}' has no baseline of a supported release; freeze one with "
-                              "`memcontract baseline RELEASE`, or check budgets alone with --no-baseline",
-                              target.name)));
-  }
+template <class List>
+void add_each(std::vector<Item>& items, const List& list) {
+  for (const auto& thing : list) items.emplace_back(&thing);
 }
 
-void tell_elf_limits(const Build& build, const TargetSummary& summary, Ledger& ledger) {
-  const model::Snapshot& snapshot = build.snapshot();
-  if (summary.covered_types > 0) {
-    ledger.note({.message = "an ELF file shows no allocation sites: only types that the contract names or a "
-                            "release covered are checked, and by their exact size"});
-  } else if (snapshot.problems.empty()) {
-    ledger.problem({.message =
-                        "no type is covered, because an ELF file shows no allocation sites; name types "
-                        "under `types` (`\"*\": {}` names them all), or give the target a `build`"});
-  }
-  if (std::ranges::any_of(snapshot.types, [](const model::Type& type) { return type.padding.has_value(); })) {
-    ledger.note(
-        {.message = "an ELF file does not show every field that padding moved; that needs a `build`"});
-  }
+std::vector<Item> items_of(const CurrentBuild& build) {
+  const Snapshot& snapshot = build.snapshot();
+  std::vector<Item> items;
+  add_each(items, snapshot.types);
+  add_each(items, snapshot.allocations);
+  add_each(items, snapshot.apis);
+  add_each(items, snapshot.stacks);
+  add_each(items, snapshot.other_languages);
+  if (snapshot.static_ram && build.target.static_ram) items.emplace_back(&*snapshot.static_ram);
+  std::ranges::copy(build.workloads(), std::back_inserter(items));
+  return items;
 }
 
-TargetSummary survey(const Build& build, Ledger& ledger) {
-  const model::Snapshot& snapshot = build.snapshot();
-  for (const model::Problem& problem : snapshot.problems)
-    ledger.problem({problem.file, problem.line, problem.message});
-  for (const model::Problem& function : snapshot.unread)
-    ledger.note({function.file, function.line, "not covered, because clang cannot read " + function.message});
-  TargetSummary summary = {
-      .heap = build.heap().name, .types = snapshot.types.size(), .sources = snapshot.coverage.sources};
-  for (const model::Type& type : snapshot.types) {
-    const bool covered = build.covers(type);
-    summary.covered_types += covered ? 1 : 0;
-    if (type.certified) continue;
-    if (const Terms terms = build.terms(type); covered || terms.budget() || terms.frozen) {
-      ledger.problem(
-          {type.file, type.line,
-           fmt::format("the compiler did not confirm the layout of '{}'{}", type.name,
-                       summary.sources
-                           ? ""
-                           : ": it holds a class that the debug information only declares; build with "
-                             "-femit-class-debug-always (GCC) or -fstandalone-debug (Clang)")});
-    }
+/// Adds what the release has and this build does not.
+std::vector<Item> items_of(const Release& release) {
+  const Snapshot& then = release.then.snapshot();
+  const Snapshot& now = release.now.snapshot();
+  std::vector<Item> items = items_of(release.now);
+  for (const Type& type : then.types) {
+    if (release.types.pairs_of_was(type).empty()) items.emplace_back(&type);
   }
-  summary.apis = snapshot.apis.size();
-  summary.bounded_apis = std::ranges::count(snapshot.apis, true, &model::Api::bounded);
-  summary.known_sites = std::ranges::count(snapshot.allocations, true, &model::Allocation::known);
-  summary.unknown_sites = snapshot.allocations.size() - summary.known_sites;
-  if (!summary.sources) {
-    tell_elf_limits(build, summary, ledger);
-  } else if (summary.covered_types == 0 && snapshot.problems.empty()) {
-    ledger.note({.message = "no type is covered: name types under `types`, or list the firmware's allocator "
-                            "under `allocators`"});
+  std::ranges::copy(sites_left_behind(release), std::back_inserter(items));
+  std::ranges::copy(apis_left_behind(release), std::back_inserter(items));
+  for (const model::Stack& stack : then.stacks) {
+    if (now.find_stack(stack.name) == nullptr) items.emplace_back(&stack);
   }
-  return summary;
+  const std::vector<const contract::Workload*> workloads = release.now.workloads();
+  for (const model::WorkloadRun& run : then.workloads) {
+    if (std::ranges::count(workloads, run.name, &contract::Workload::name) == 0) items.emplace_back(&run);
+  }
+  return items;
 }
 
-std::vector<RamUse> ram_in_use(const model::Snapshot& snapshot, const std::vector<Limit>& limits) {
-  std::vector<RamUse> uses;
-  const auto add = [&](const char* kind, const std::string& subject, Bytes bytes, bool bounded) {
-    const Limit* limit = find_limit(limits, kind, subject);
-    uses.push_back(
-        {kind, subject, bytes, bounded, limit != nullptr ? std::optional(limit->budget) : std::nullopt});
-  };
-  if (snapshot.static_ram) add("static-ram", static_ram_subject, snapshot.static_ram->bytes, true);
-  for (const model::Stack& stack : snapshot.stacks) add("stack", stack.name, stack.bytes, stack.bounded);
-  return uses;
+void settle_other_languages(const CurrentBuild& build, Ledger& ledger) {
+  for (const std::string& file : build.snapshot().other_languages)
+    ledger.settle(&file, {Outcome::not_covered, "only C and C++ are read"});
 }
 
-TargetSummary check_target(const TargetInput& input, bool baseline_optional, Ledger& ledger) {
-  const contract::Target& target = *input.target;
-  ledger.begin_target(target.name);
-  const Build build(input.snapshot, target.types, target.heap, ledger.contract().allocators);
-  TargetSummary summary = survey(build, ledger);
-  summary.name = target.name;
-  check_releases_present(input, baseline_optional, ledger);
+void compare(const Release& release, Ledger& ledger) {
+  ledger.accounts().open(release.name, items_of(release));
+  settle_other_languages(release.now, ledger);
+  for (const Rule* rule : all_rules()) {
+    if (rule->compare_release != nullptr) rule->compare_release(release, ledger);
+  }
+  ledger.accounts().close();
+}
+
+void settle_without_release(const CurrentBuild& build, Ledger& ledger) {
+  const std::vector<Item> items = items_of(build);
+  ledger.accounts().open("", items);
+  settle_other_languages(build, ledger);
+  for (const Type& type : build.snapshot().types) {
+    if (!build.covers(type) && !build.is_inside_covered(type)) ledger.settle(&type, build.not_covered(type));
+  }
+  for (const Item item : items)
+    ledger.settle(item, {Outcome::not_covered, "there is no release to compare it with"});
+  ledger.accounts().close();
+}
+
+TargetSummary check_target(const TargetInput& input, Purpose purpose, Ledger& ledger) {
+  ledger.begin_target(input.target->name);
+  const CurrentBuild build(ledger.contract(), input);
+  report_unmeasured(build, ledger);
+  report_missing_baselines(input, purpose, ledger);
 
   Releases releases;
-  prove::CodeComparer comparer(input.snapshot, ledger.contract(), target.heap);
-  for (const Baseline& baseline : input.baselines) {
-    // A build of which nothing could be read has no ABI to compare.
-    if (input.snapshot.types.empty() && !input.snapshot.problems.empty()) break;
-    if (std::string mismatch = baseline_mismatch(baseline, target, input.snapshot); !mismatch.empty()) {
+  prove::CodeComparer comparer(input.snapshot, ledger.contract(), build.heap());
+  // A build of which nothing could be read has no ABI to compare.
+  const bool is_unread = input.snapshot.types.empty() && !input.snapshot.problems.empty();
+  for (const Baseline& baseline : is_unread ? std::span<const Baseline>() : input.baselines) {
+    if (std::string mismatch = baseline_mismatch(baseline, build.target, input.snapshot); !mismatch.empty()) {
       ledger.problem({baseline.file, 0, std::move(mismatch)});
       continue;
     }
     Release& release = releases.emplace_back(baseline, build);
-    for (const contract::Rework& group : ledger.contract().groups) {
-      if (is_before_rework(group, release.then, build)) release.reworks.push_back(&group);
-    }
     compare_code(release, comparer);
-    summary.releases.push_back(baseline.release);
+    compare(release, ledger);
   }
-  const std::vector<Limit> limits = limits_of(ledger.contract(), target, input.snapshot);
-  for (const Release& release : releases) {
-    check_growth(release, ledger);
-    if (release.code) {
-      check_code(release, ledger);
-    } else {
-      check_linear_sites(release, ledger);
-      check_api_requests(release, ledger);
-    }
-    check_apis_kept(release, ledger);
-    check_ram_growth(release, target, ledger);
-    check_limits_kept(release, limits, ledger);
-    check_frozen(release, ledger);
-    check_promises(release, ledger);
-    check_generations(release, ledger);
-    check_coverage(release, ledger);
+  if (releases.empty()) settle_without_release(build, ledger);
+  for (const Rule* rule : all_rules()) {
+    if (rule->check_target != nullptr) rule->check_target(build, releases, ledger);
   }
-  check_padding(build, ledger);
-  check_raw_allocations(build, ledger);
-  check_budgets(build, releases, ledger);
-  check_api_promises(build, limits, ledger);
-  check_ram_promises(build, target, releases, limits, ledger);
-  check_groups(build, releases, ledger);
-  summary.apps = check_workloads(input, releases, ledger);
-  summary.room = room_left(build, releases);
-  summary.ram = ram_in_use(input.snapshot, limits);
+  report_nothing_covered(build, releases, purpose, ledger);
+  TargetSummary summary = summarise(build, releases);
+  summary.ledger = ledger.accounts().take();
   return summary;
-}
-
-void check_waivers_used(const std::vector<TargetSummary>& checked, bool against_ref, Ledger& ledger) {
-  const contract::Contract& contract = ledger.contract();
-  ledger.begin_target("");
-  const auto report = [&](const contract::Waiver& waiver) {
-    const bool in_view = waiver.target.empty()
-                             ? checked.size() == contract.targets.size()
-                             : std::ranges::count(checked, waiver.target, &TargetSummary::name) != 0;
-    if (ledger.is_used(waiver) || !in_view || (waiver.rule == "contract-loosened" && !against_ref)) return;
-    const Remark place = ledger.at(waiver.position, "");
-    Finding finding = {
-        .rule = "waiver-unused",
-        .subject = waiver.subject,
-        .file = place.file,
-        .line = place.line,
-        .message = fmt::format("the {} waiver for '{}' covers nothing", waiver.rule, waiver.subject),
-        .help = {"remove it, so that it cannot hide a later change"}};
-    for (const std::string& release : waiver.releases) {
-      const auto has = [&](const TargetSummary& target) {
-        return std::ranges::count(target.releases, release) != 0;
-      };
-      if (std::ranges::none_of(checked, has))
-        finding.details.push_back({.message = release + " is no supported release"});
-    }
-    ledger.report(std::move(finding), {{waiver.subject}});
-  };
-  // A waiver of this very rule is used only by the findings about the others.
-  for (const bool own_rule : {false, true}) {
-    for (const contract::Waiver& waiver : contract.waivers) {
-      if ((waiver.rule == "waiver-unused") == own_rule) report(waiver);
-    }
-  }
 }
 
 }  // namespace
 
-std::string baseline_mismatch(const Baseline& baseline, const contract::Target& target,
-                              const model::Snapshot& snapshot) {
-  if (baseline.target != target.name) {
+std::string baseline_mismatch(const Baseline& baseline, const Target& target, const Snapshot& snapshot) {
+  if (baseline.target != target.name)
     return fmt::format("this baseline is of target '{}', not '{}'", baseline.target, target.name);
-  }
   if (baseline.snapshot.abi != snapshot.abi) {
     return fmt::format("release {} is of another ABI: it was built for {}, and this build for {}",
                        baseline.release, abi_text(baseline.snapshot.abi), abi_text(snapshot.abi));
@@ -208,20 +123,18 @@ std::string baseline_mismatch(const Baseline& baseline, const contract::Target& 
   return {};
 }
 
-CheckResult check(const contract::Contract& contract, const std::vector<TargetInput>& inputs,
-                  bool baseline_optional, const std::function<void(Ledger&)>& report_loosenings) {
+CheckResult check(const Contract& contract, const std::vector<TargetInput>& inputs,
+                  const CheckOptions& options) {
   Ledger ledger(contract);
-  if (report_loosenings) report_loosenings(ledger);
-  std::vector<TargetSummary> targets;
-  targets.reserve(inputs.size());
-  for (const TargetInput& input : inputs) targets.push_back(check_target(input, baseline_optional, ledger));
+  ledger.reach().is_against_ref = options.loosenings != nullptr;
+  if (options.loosenings != nullptr) options.loosenings->report(ledger);
+  for (const TargetInput& input : inputs)
+    ledger.reach().targets.push_back(check_target(input, options.purpose, ledger));
   ledger.begin_target("");
-  check_reserve(ledger);
-  // What could not be measured may be what a waiver is for.
-  if (!ledger.has_problems()) check_waivers_used(targets, report_loosenings != nullptr, ledger);
-  CheckResult result = ledger.finish();
-  result.targets = std::move(targets);
-  return result;
+  for (const Rule* rule : all_rules()) {
+    if (rule->check_contract != nullptr) rule->check_contract(ledger);
+  }
+  return ledger.finish();
 }
 
 }  // namespace memcontract::check

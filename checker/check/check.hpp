@@ -1,40 +1,33 @@
-// The rule, as a pure function of the contract, the builds and their baselines.
+// The check, as a pure function of the contract, the builds and their baselines. It passes only if every
+// thing in them was given an outcome, none grew without a waiver, and nothing was left unmeasured.
 #pragma once
 
-#include <functional>
-#include <string>
-#include <vector>
-
-#include "checker/check/baseline.hpp"
+#include "checker/check/build.hpp"
 #include "checker/check/result.hpp"
-#include "checker/replay/prediction.hpp"
 
 namespace memcontract::check {
 
-/// A release in the baselines folder that has no baseline for some target.
-struct OtherRelease {
-  std::string name;
-  std::vector<std::string> targets;  ///< those that it has one for
+class Loosenings;
+
+enum class Purpose {
+  gate,           ///< a target without a baseline is inconclusive
+  budgets_alone,  ///< such a target is held to the contract alone
+  freeze,  ///< likewise, and a build may cover nothing, since a later contract can cover its stored code
 };
 
-struct TargetInput {
-  const contract::Target* target = nullptr;
-  model::Snapshot snapshot;
-  std::vector<Baseline> baselines;  ///< of every supported release, oldest first
-  std::vector<OtherRelease> other_releases;
-  std::map<std::string, std::vector<replay::Prediction>>
-      predictions;  ///< by the release that the traces are of
+/// How the remark about a check that holds nothing begins.
+inline constexpr std::string_view nothing_covered = "nothing is covered, so any change would pass";
+
+struct CheckOptions {
+  Purpose purpose = Purpose::gate;
+  const Loosenings* loosenings = nullptr;  ///< given under `--against`
 };
 
-class Ledger;
-
-/// With `baseline_optional`, a target that has no baseline is held to the contract alone. `report_loosenings`
-/// is given under `--against`.
-CheckResult check(const contract::Contract& contract, const std::vector<TargetInput>& inputs,
-                  bool baseline_optional, const std::function<void(Ledger&)>& report_loosenings = {});
+/// Throws UnbalancedLedger if a rule left something without an outcome.
+CheckResult check(const Contract& contract, const std::vector<TargetInput>& inputs,
+                  const CheckOptions& options = {});
 
 /// Why a baseline cannot be compared with a target's build; empty if it can.
-std::string baseline_mismatch(const Baseline& baseline, const contract::Target& target,
-                              const model::Snapshot& snapshot);
+std::string baseline_mismatch(const Baseline& baseline, const Target& target, const Snapshot& snapshot);
 
 }  // namespace memcontract::check

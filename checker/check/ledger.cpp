@@ -3,132 +3,133 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <tuple>
 
-#include "checker/check/baseline.hpp"
+#include "checker/check/causes.hpp"
 
 namespace memcontract::check {
-namespace {
 
-Bytes finding_weight(const Finding& finding) {
-  if (finding.cost_was && finding.cost_now) return *finding.cost_now - *finding.cost_was;
-  return finding.now.value_or(0) - finding.was.value_or(0);
+Finding finding_at(Remark remark, std::string subject) {
+  return {.subject = std::move(subject),
+          .file = std::move(remark.file),
+          .line = remark.line,
+          .message = std::move(remark.message)};
 }
 
-}  // namespace
-
-Ledger::Ledger(const contract::Contract& contract) : contract_(contract) {
+Ledger::Ledger(const Contract& contract) : contract_(contract), waivers_(contract) {
   result_.contract_file = contract.file.string();
-  for (const contract::Waiver& waiver : contract.waivers) waivers_.emplace(waiver.subject, &waiver);
 }
 
-std::vector<const contract::Waiver*> Ledger::waivers_about(std::string_view rule, const Claim& claim,
-                                                           const std::string& release) const {
-  std::vector<const contract::Waiver*> found;
-  for (const std::string& subject : claim.subjects) {
-    for (auto [entry, end] = waivers_.equal_range(subject); entry != end; ++entry) {
-      const contract::Waiver& waiver = *entry->second;
-      const bool in_release =
-          release.empty() || waiver.releases.empty() || std::ranges::count(waiver.releases, release) != 0;
-      const bool in_target = waiver.target.empty() || target_.empty() || waiver.target == target_;
-      if (waiver.rule == rule && in_release && in_target && std::ranges::count(found, &waiver) == 0) {
-        found.push_back(&waiver);
-      }
+void Ledger::begin_target(const std::string& name) {
+  target_ = name;
+  earlier_.clear();
+}
+
+const Waiver* Ledger::waiver_for(const Excess& excess, const std::string& release) const {
+  return waivers_.covering(excess, {target_, release});
+}
+
+Cover Ledger::cover_through(Excess own, const Excess& decision, const std::string& release) const {
+  const Waiver* waiver = waiver_for(decision, release);
+  return {.own = std::move(own),
+          .inherited = waiver != nullptr ? WaiverList{waiver} : WaiverList(),
+          .decisions = std::vector{decision}};
+}
+
+Severity Ledger::severity_of(const Rule& rule) const {
+  const auto chosen = contract_.rules.find(std::string(rule.name));
+  return chosen != contract_.rules.end() ? chosen->second : rule.severity;
+}
+
+void Ledger::propose(Finding& finding, const Cover& cover) {
+  const WaiverScope scope = {target_, finding.release};
+  std::set<const Waiver*> told;
+  const auto tell_shortfalls = [&](const Excess& excess) {
+    if (waivers_.covering(excess, scope) != nullptr) return;
+    for (const Waiver* waiver : waivers_.about(excess, scope)) {
+      if (!told.insert(waiver).second) continue;
+      waivers_.use(*waiver);
+      finding.details.push_back({waiver->file, waiver->position.line, shortfall_text(*waiver, excess)});
+    }
+  };
+  tell_shortfalls(cover.own);
+  for (const Excess& decision : cover.decisions.value_or(std::vector{cover.own})) {
+    tell_shortfalls(decision);
+    const WaiverScope own_scope = decision.release.empty() ? scope : WaiverScope{target_, decision.release};
+    if (const Waiver* written = waivers_.covering(decision, own_scope)) {
+      waivers_.use(*written);  // it is waiting for the finding's steps
+    } else {
+      finding.proposals.push_back(proposal_for(decision, own_scope));
     }
   }
-  return found;
 }
 
-const contract::Waiver* Ledger::waiver_for(std::string_view rule, const Claim& claim,
-                                           const std::string& release) const {
-  const contract::Rule& about = *contract::find_rule(rule);
-  if (!about.waivable) return nullptr;
-  for (const contract::Waiver* waiver : waivers_about(rule, claim, release)) {
-    if (!about.sized || waiver->up_to >= claim.size) return waiver;
-  }
-  return nullptr;
-}
-
-void Ledger::excuse_waivers_of(const std::string& subject) {
-  for (auto [entry, end] = waivers_.equal_range(subject); entry != end; ++entry) used_.insert(entry->second);
-}
-
-void Ledger::report(Finding finding, const Claim& claim,
-                    const std::vector<const contract::Waiver*>& inherited,
-                    const std::optional<Decision>& decision) {
-  const contract::Rule& rule = *contract::find_rule(finding.rule);
-  const auto chosen = contract_.rules.find(finding.rule);
-  finding.severity = rule.waivable && chosen != contract_.rules.end() ? chosen->second : rule.severity;
-  if (finding.severity == contract::Severity::off) return;
+void Ledger::add(Finding finding, const Excess* own) {
   finding.target = target_;
+  if (!finding.cause) {
+    finding.cause = own_cause(finding, own);
+    finding.states_cause = true;
+  }
+  result_.findings.push_back(std::move(finding));
+}
 
-  const contract::Waiver* own = waiver_for(rule.id, claim, finding.release);
-  if (const auto covering = own != nullptr ? std::vector{own} : inherited; !covering.empty()) {
-    used_.insert(covering.begin(), covering.end());
-    finding.severity = contract::Severity::note;
+void Ledger::report(Finding finding, const Cover& cover) {
+  const Rule& rule = rule_of(cover.own.rule);
+  finding.rule = rule.id;
+  finding.severity = severity_of(rule);
+  if (finding.severity == Severity::off) return;
+
+  const Waiver* own = waiver_for(cover.own, finding.release);
+  const WaiverList covering = own != nullptr ? WaiverList{own} : cover.inherited;
+  if (!covering.empty()) {
+    for (const Waiver* waiver : covering) waivers_.use(*waiver);
+    finding.severity = Severity::note;
     finding.waiver = *covering.front();
     finding.help.clear();
-  } else if (rule.waivable) {
-    const Decision own_decision = {rule.id, claim};
-    const Decision& asked = decision ? *decision : own_decision;
-    std::set<const contract::Waiver*> told;
-    for (const Decision* tried : {&own_decision, &asked}) {
-      for (const contract::Waiver* waiver : waivers_about(tried->rule, tried->claim, finding.release)) {
-        if (!told.insert(waiver).second) continue;
-        used_.insert(waiver);
-        finding.details.push_back(
-            at(waiver->position, fmt::format("the waiver for '{}' reaches only {} bytes, and this needs {}",
-                                             waiver->subject, waiver->up_to.value_or(0), tried->claim.size)));
-      }
-    }
-    finding.proposal = {
-        .rule = std::string(asked.rule), .subject = asked.claim.subjects.front(), .target = target_};
-    if (rule.sized) finding.proposal->up_to = asked.claim.size;
-    if (!finding.release.empty()) finding.proposal->releases = {finding.release};
+    finding.steps.clear();
+  } else if (rule.waiving != contract::Waiving::never) {
+    propose(finding, cover);
   }
-  result_.findings.push_back(std::move(finding));
+  add(std::move(finding), &cover.own);
+  const Finding& added = result_.findings.back();
+  earlier_.insert({{rule.id, added.subject}, {added.release, added.cause, covering}});
 }
 
-void Ledger::allow(Finding finding) {
-  const auto chosen = contract_.rules.find(finding.rule);
-  if (chosen != contract_.rules.end() && chosen->second == contract::Severity::off) return;
-  finding.severity = contract::Severity::note;
-  finding.target = target_;
-  result_.findings.push_back(std::move(finding));
+void Ledger::allow(RuleId rule, Finding finding) {
+  if (severity_of(rule_of(rule)) == Severity::off) return;
+  finding.rule = rule;
+  finding.severity = Severity::note;
+  add(std::move(finding), nullptr);
 }
 
-Remark Ledger::at(contract::Position position, std::string message) const {
+std::shared_ptr<const Cause> Ledger::cause_behind(RuleId rule, const std::string& subject) const {
+  const auto [first, end] = earlier_.equal_range({rule, subject});
+  return first == end ? nullptr : std::prev(end)->second.cause;
+}
+
+WaiverList Ledger::waivers_behind(RuleId rule, const std::string& subject, const std::string& release) const {
+  WaiverList all;
+  for (auto [entry, end] = earlier_.equal_range({rule, subject}); entry != end; ++entry) {
+    const Earlier& earlier = entry->second;
+    if (earlier.release != release) continue;
+    if (earlier.waivers.empty()) return {};
+    all.insert(all.end(), earlier.waivers.begin(), earlier.waivers.end());
+  }
+  return all;
+}
+
+Remark Ledger::at(Position position, std::string message) const {
   return {result_.contract_file, position.line, std::move(message)};
 }
 
-// One decision needs one waiver, however many releases and layouts it touches.
-void Ledger::merge_proposals() {
-  const auto key = [](const contract::Waiver& waiver) {
-    return std::tuple(waiver.rule, waiver.subject, waiver.target);
-  };
-  std::map<decltype(key({})), contract::Waiver> merged;
-  for (const Finding& finding : result_.findings) {
-    if (!finding.proposal) continue;
-    contract::Waiver& all = merged.emplace(key(*finding.proposal), *finding.proposal).first->second;
-    all.up_to = std::max(all.up_to, finding.proposal->up_to);
-    if (!finding.release.empty() && std::ranges::count(all.releases, finding.release) == 0) {
-      all.releases.insert(std::ranges::upper_bound(all.releases, finding.release, release_before),
-                          finding.release);
-    }
-  }
-  for (Finding& finding : result_.findings) {
-    if (finding.proposal) finding.proposal = merged.at(key(*finding.proposal));
-  }
-}
-
 CheckResult Ledger::finish() {
-  merge_proposals();
   std::ranges::stable_sort(result_.findings, std::greater{}, [](const Finding& finding) {
-    return std::pair(finding.severity, finding_weight(finding));
+    return std::pair(finding.severity, finding.growth().value_or(finding.now.value_or(0)));
   });
-  const bool failed =
-      !result_.findings.empty() && result_.findings.front().severity == contract::Severity::error;
-  result_.verdict = failed ? Verdict::fail : has_problems() ? Verdict::inconclusive : Verdict::pass;
+  merge_proposals(result_.findings, contract_.reserve);
+  result_.causes = group_by_cause(result_.findings);
+  result_.targets = std::move(reach_.targets);
+  const bool has_failed = !result_.findings.empty() && result_.findings.front().severity == Severity::error;
+  result_.verdict = has_failed ? Verdict::fail : has_problems() ? Verdict::inconclusive : Verdict::pass;
   return std::move(result_);
 }
 

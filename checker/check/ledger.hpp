@@ -1,68 +1,85 @@
-// Rules only say what is wrong. Here a finding gets its severity and meets the waivers, so that every rule
-// treats them alike.
+// Where the rules write: findings, problems, and the outcome of each thing. A finding gets its severity and
+// meets the waivers here, so that every rule treats them alike.
 #pragma once
 
-#include <map>
-#include <optional>
-#include <set>
-#include <string>
-#include <vector>
-
-#include "checker/check/result.hpp"
+#include "checker/check/accounts.hpp"
+#include "checker/check/waivers.hpp"
 
 namespace memcontract::check {
 
-/// What a waiver must say to cover a finding.
-struct Claim {
-  std::vector<std::string> subjects;  ///< any one of them; the first is proposed
-  Bytes size = 0;                     ///< the least ceiling, for a size rule
+/// The waivers that can cover a finding.
+struct Cover {
+  Excess own;
+  /// Waivers of its causes that cover it together. The rule has made sure that they account for all of it.
+  WaiverList inherited;
+  /// The waivers of its causes to propose in the place of its own, so that one cause is one decision.
+  std::optional<std::vector<Excess>> decisions;
 };
 
-/// Another waiver than its own that would cover a finding, because one decision lies behind both.
-struct Decision {
-  std::string_view rule;
-  Claim claim;
+/// What a check looks at, which decides whether a waiver can be called unused.
+struct Reach {
+  std::vector<TargetSummary> targets;
+  bool is_against_ref = false;
 };
 
 class Ledger {
  public:
-  explicit Ledger(const contract::Contract& contract);
+  explicit Ledger(const Contract& contract);
 
-  [[nodiscard]] const contract::Contract& contract() const { return contract_; }
-  /// Later entries belong to this target.
-  void begin_target(const std::string& name) { target_ = name; }
+  [[nodiscard]] const Contract& contract() const { return contract_; }
+  /// Later entries belong to this target; with an empty name, to none.
+  void begin_target(const std::string& name);
 
-  /// The waiver that covers the claim, or null. Asking does not count as using it.
-  [[nodiscard]] const contract::Waiver* waiver_for(std::string_view rule, const Claim& claim,
-                                                   const std::string& release) const;
-  [[nodiscard]] bool is_used(const contract::Waiver& waiver) const { return used_.contains(&waiver); }
-  /// Counts the waivers about something that was skipped as used.
-  void excuse_waivers_of(const std::string& subject);
+  Accounts& accounts() { return accounts_; }
+  void settle(Item item, Judgement judgement) { accounts_.settle(item, std::move(judgement)); }
 
-  /// Records a broken rule. `inherited` are waivers of other findings that together cover this one.
-  void report(Finding finding, const Claim& claim, const std::vector<const contract::Waiver*>& inherited = {},
-              const std::optional<Decision>& decision = {});
+  Waivers& waivers() { return waivers_; }
+  /// The waiver that covers the excess in this target, or null.
+  [[nodiscard]] const Waiver* waiver_for(const Excess& excess, const std::string& release) const;
+  /// A cover that is inherited from the waiver for a decision, if there is one, and otherwise proposes it.
+  [[nodiscard]] Cover cover_through(Excess own, const Excess& decision, const std::string& release) const;
+
+  /// Records a broken rule, which is the one that `cover.own` names.
+  void report(Finding finding, const Cover& cover);
   /// Records a change that breaks no rule.
-  void allow(Finding finding);
+  void allow(RuleId rule, Finding finding);
+  /// The cause of an earlier finding in this target, or null.
+  [[nodiscard]] std::shared_ptr<const Cause> cause_behind(RuleId rule, const std::string& subject) const;
+  /// The waivers that cover all earlier findings of a rule about a subject in a release; otherwise none.
+  [[nodiscard]] WaiverList waivers_behind(RuleId rule, const std::string& subject,
+                                          const std::string& release) const;
+
   void problem(Remark remark) { result_.problems.push_back({target_, std::move(remark)}); }
   void note(Remark remark) { result_.notes.push_back({target_, std::move(remark)}); }
   [[nodiscard]] bool has_problems() const { return !result_.problems.empty(); }
 
   /// A place in the contract.
-  [[nodiscard]] Remark at(contract::Position position, std::string message) const;
+  [[nodiscard]] Remark at(Position position, std::string message = {}) const;
 
+  Reach& reach() { return reach_; }
   CheckResult finish();
 
  private:
-  [[nodiscard]] std::vector<const contract::Waiver*> waivers_about(std::string_view rule, const Claim& claim,
-                                                                   const std::string& release) const;
-  void merge_proposals();
+  [[nodiscard]] Severity severity_of(const Rule& rule) const;
+  void propose(Finding& finding, const Cover& cover);
+  void add(Finding finding, const Excess* own);
 
-  const contract::Contract& contract_;
-  std::multimap<std::string_view, const contract::Waiver*> waivers_;
-  std::set<const contract::Waiver*> used_;
+  struct Earlier {
+    std::string release;
+    std::shared_ptr<const Cause> cause;
+    WaiverList waivers;
+  };
+
+  const Contract& contract_;
+  Waivers waivers_;
+  Accounts accounts_;
   std::string target_;
+  std::multimap<std::pair<RuleId, std::string>, Earlier> earlier_;  ///< of this target
+  Reach reach_;
   CheckResult result_;
 };
+
+/// A finding at a remark's place, with its message.
+Finding finding_at(Remark remark, std::string subject);
 
 }  // namespace memcontract::check

@@ -1,25 +1,15 @@
-// Budgets on things other than types. A baseline records them, so that raising one is a finding.
+// What the rules need to know of each kind of budget that is not a type's.
 #pragma once
 
-#include "checker/model/snapshot.hpp"
-#include "contract/contract.hpp"
+#include "checker/check/rule.hpp"
+#include "checker/check/vocabulary.hpp"
 
 namespace memcontract::check {
 
-inline constexpr const char* static_ram_subject = "static_ram";
+/// The rule that holds the same figure to the releases.
+RuleId growth_rule_of(LimitKind kind);
 
-struct Limit {
-  std::string kind;  ///< what the subject is: "api", "stack", "static-ram" or "workload"
-  std::string subject;
-  Bytes budget = 0;
-  contract::Position position;  ///< not recorded
-};
-
-/// The contract's limits, with patterns resolved against a build.
-std::vector<Limit> limits_of(const contract::Contract& contract, const contract::Target& target,
-                             const model::Snapshot& snapshot);
-
-/// May be null.
-const Limit* find_limit(const std::vector<Limit>& limits, std::string_view kind, std::string_view subject);
+/// The figure that a limit is a budget on; unset if it was not measured.
+std::optional<Bytes> use_of(const Snapshot& snapshot, const Limit& limit);
 
 }  // namespace memcontract::check

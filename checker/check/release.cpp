@@ -2,26 +2,69 @@
 
 #include <algorithm>
 
-namespace memcontract::check {
+#include "checker/check/groups.hpp"
 
-Release::Release(const Baseline& baseline, const Build& current)
+namespace memcontract::check {
+namespace {
+
+/// If so, budget-raised answers for what the type's promised sizes add.
+bool has_higher_promise(const Release& release, const TypePair& pair) {
+  const TypePromise* was = release.then.promised(*pair.was).budgeted;
+  const TypePromise* now = release.now.promised(*pair.now).budgeted;
+  return was != nullptr && now != nullptr &&
+         (now->budget > was->budget || !raised_generation(*was, *now).empty());
+}
+
+}  // namespace
+
+std::optional<Bytes> promise_to(const TypePromise& promise, const std::string& generation) {
+  if (promise.generations.empty()) return promise.budget;
+  const auto found = promise.generations.find(generation);
+  return found == promise.generations.end() ? std::nullopt : std::optional(found->second);
+}
+
+std::string raised_generation(const TypePromise& was, const TypePromise& now) {
+  for (const auto& [generation, promised] : was.generations) {
+    const std::optional<Bytes> size = promise_to(now, generation);
+    if (!size || *size > promised) return generation;
+  }
+  return {};
+}
+
+Release::Release(const Baseline& baseline, const CurrentBuild& current)
     : name(baseline.release),
       limits(baseline.limits),
       then(baseline.snapshot, baseline.promises, baseline.heap, baseline.allocators),
       now(current),
       types(baseline.snapshot, current.snapshot(),
-            [&](const model::Type& type) { return current.former_names(type); }) {}
+            [&](const Type& type) { return current.former_names(type); }),
+      requests(
+          types, [this](const Allocation& site) -> const HeapModel& { return now.heap_of(site); },
+          [this](const TypePair& pair) { return has_higher_promise(*this, pair); }) {
+  for (const contract::Rework& group : current.contract.groups) {
+    if (is_before_rework(group, then, now)) reworks.push_back(&group);
+  }
+}
 
-std::vector<const model::Allocation*> Release::paid_sites_then(const model::Type& type) const {
-  std::vector<const model::Allocation*> paid = then.sites(type);
-  std::erase_if(paid, [&](const model::Allocation* site) {
-    return (now.allocator(site->allocator) != nullptr ? now : then).is_internal(*site);
+Sites Release::paid_sites_then(const Type& type) const {
+  Sites paid = then.sites(type);
+  const bool follows_apis = now.contract.scope == contract::Scope::apis && !now.promised(type).is_named();
+  std::erase_if(paid, [&](const Allocation* site) {
+    const bool is_listed_today = now.allocator(site->allocator) != nullptr;
+    return (is_listed_today ? now.is_internal(*site) : then.is_internal(*site)) ||
+           (follows_apis && site->beyond_apis);
   });
   return paid;
 }
 
-bool Release::is_reworked(const model::Type* was, const model::Type* today) const {
-  const auto lists = [](const auto& counts, const model::Type* type) {
+bool Release::spends_padding(const TypePair& pair) const {
+  const Promised was = then.promised(*pair.was);
+  return was.is_padded_at_allocation() && now.promised(*pair.now).is_padded_at_allocation() &&
+         pair.now->size <= *was.budget();
+}
+
+bool Release::is_reworked(const Type* was, const Type* today) const {
+  const auto lists = [](const auto& counts, const Type* type) {
     return type == nullptr ||
            std::ranges::any_of(counts, [&](const auto& entry) { return type->is_called(entry.first); });
   };
@@ -30,8 +73,12 @@ bool Release::is_reworked(const model::Type* was, const model::Type* today) cons
   });
 }
 
-Finding Release::finding(const char* rule, const diff::TypePair& pair) const {
-  return {.rule = rule,
+Judgement Release::never_measured() {
+  return {Outcome::not_covered, "the release did not measure it"};
+}
+
+Finding Release::finding(const TypePair& pair) const {
+  return {.about = ItemKind::type,
           .subject = now.subject(*pair.now),
           .release = name,
           .was = pair.was->size,
@@ -40,23 +87,22 @@ Finding Release::finding(const char* rule, const diff::TypePair& pair) const {
           .line = pair.now->line};
 }
 
-Claim Release::growth_claim(const diff::TypePair& pair) const {
+Excess Release::growth_of(const TypePair& pair) const {
   // `sizeof` alone would put no ceiling on a tail's elements.
   const Bytes element = diff::tail_of(now.snapshot(), *pair.now).element_size;
-  const bool wider = element > diff::tail_of(then.snapshot(), *pair.was).element_size;
-  return {now.waiver_subjects(*pair.now), pair.now->size + (wider ? element : 0)};
+  const bool is_wider = element > diff::tail_of(then.snapshot(), *pair.was).element_size;
+  return {RuleId::type_grew, now.waiver_subjects(*pair.now), pair.now->size + (is_wider ? element : 0)};
 }
 
-const Release::Allowance& Release::allowance(const diff::TypePair& pair, const Ledger& ledger) const {
-  const auto [entry, added] = allowances_.try_emplace(pair);
-  if (!added) return entry->second;
-  if (const contract::Waiver* own = ledger.waiver_for("type-grew", growth_claim(pair), name)) {
+const Release::WaivedSize& Release::waived_size(const TypePair& pair, const Ledger& ledger) const {
+  const auto [entry, is_first] = waived_sizes_.try_emplace(pair);
+  if (!is_first) return entry->second;
+  if (const Waiver* own = ledger.waiver_for(growth_of(pair), name))
     return entry->second = {*own->up_to, {own}};
-  }
-  std::vector<const contract::Waiver*> waivers;
-  const auto size = types.size_through(pair, [&](const diff::TypePair& member) {
-    const std::vector<const contract::Waiver*>& found = allowance(member, ledger).waivers;
-    for (const contract::Waiver* waiver : found) {
+  WaiverList waivers;
+  const auto size = types.size_through(pair, [&](const TypePair& member) {
+    const WaiverList& found = waived_size(member, ledger).waivers;
+    for (const Waiver* waiver : found) {
       if (std::ranges::count(waivers, waiver) == 0) waivers.push_back(waiver);
     }
     return !found.empty();

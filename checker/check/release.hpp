@@ -1,49 +1,73 @@
+// One supported release beside today's build, with their types and their code already compared. It is what
+// the rules about growth read.
 #pragma once
 
 #include <map>
-#include <vector>
 
-#include "checker/check/baseline.hpp"
 #include "checker/check/build.hpp"
 #include "checker/check/ledger.hpp"
-#include "checker/diff/comparison.hpp"
+#include "checker/diff/requests.hpp"
 #include "checker/prove/changes.hpp"
 
 namespace memcontract::check {
 
-/// One supported release beside today's build.
 struct Release {
-  Release(const Baseline& baseline, const Build& current);
+  Release(const Baseline& baseline, const CurrentBuild& current);
+  Release(const Release&) = delete;
+  Release& operator=(const Release&) = delete;
 
   /// The sites of a type of the release that apps paid for. Today's word on an allocator's tier holds.
-  [[nodiscard]] std::vector<const model::Allocation*> paid_sites_then(const model::Type& type) const;
+  [[nodiscard]] Sites paid_sites_then(const Type& type) const;
 
   /// A finding about a pair, with its subject, place, release and sizes.
-  [[nodiscard]] Finding finding(const char* rule, const diff::TypePair& pair) const;
+  [[nodiscard]] Finding finding(const TypePair& pair) const;
 
-  /// What a `type-grew` waiver must say for the pair.
-  [[nodiscard]] Claim growth_claim(const diff::TypePair& pair) const;
+  /// What a `type-grew` waiver must allow for the pair.
+  [[nodiscard]] Excess growth_of(const TypePair& pair) const;
 
-  /// The largest size that `type-grew` waivers allow a type, its own or those of the types it holds.
-  struct Allowance {
+  /// The largest size that `type-grew` waivers allow a type: its own, or those of the types that it contains.
+  struct WaivedSize {
     Bytes size = 0;
-    std::vector<const contract::Waiver*> waivers;  ///< empty: its growth is not waived
+    WaiverList waivers;  ///< empty: its growth is not waived
   };
-  [[nodiscard]] const Allowance& allowance(const diff::TypePair& pair, const Ledger& ledger) const;
+  [[nodiscard]] const WaivedSize& waived_size(const TypePair& pair, const Ledger& ledger) const;
 
-  /// Whether a group counts the type among the release's, today's, or both.
-  [[nodiscard]] bool is_reworked(const model::Type* was, const model::Type* today) const;
+  /// Whether the type is padded at allocation, and still within the least that the release's apps paid for
+  /// it.
+  [[nodiscard]] bool spends_padding(const TypePair& pair) const;
+
+  /// Whether a group counts the type among the release's, today's, or both. Either may be null.
+  [[nodiscard]] bool is_reworked(const Type* was, const Type* today) const;
+
+  /// Whether neither build's `exclude` leaves the file out.
+  [[nodiscard]] bool both_read(const std::string& file) const {
+    return !then.excludes(file) && !now.excludes(file);
+  }
+  /// Whether both were frozen with their code, so that inputs can be compared.
+  [[nodiscard]] bool has_code() const { return then.snapshot().code && now.snapshot().code; }
+
+  /// The outcome of something that this build measures and the release did not.
+  [[nodiscard]] static Judgement never_measured();
 
   const std::string& name;
   const std::vector<Limit>& limits;
   Build then;
-  const Build& now;
+  const CurrentBuild& now;
   diff::Comparison types;
+  diff::RequestComparison requests;
   std::vector<const contract::Rework*> reworks;  ///< the groups that this release is older than
-  std::optional<prove::CodeChanges> code;        ///< unset if either side has no code
+  prove::CodeChanges changes;                    ///< filled in by compare_code()
+  mutable std::map<TypePair, std::shared_ptr<const Cause>>
+      type_causes;  ///< what growth_cause() has worked out
 
  private:
-  mutable std::map<diff::TypePair, Allowance> allowances_;
+  mutable std::map<TypePair, WaivedSize> waived_sizes_;
 };
+
+/// The size that a generation is promised; unset if it lacks the type.
+std::optional<Bytes> promise_to(const TypePromise& promise, const std::string& generation);
+
+/// A generation whose promise is higher in `now`, or gone; empty if there is none.
+std::string raised_generation(const TypePromise& was, const TypePromise& now);
 
 }  // namespace memcontract::check

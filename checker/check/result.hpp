@@ -6,7 +6,10 @@
 #include <string>
 #include <vector>
 
+#include "checker/check/rule.hpp"
+#include "checker/model/baseline.hpp"
 #include "checker/model/heap_summary.hpp"
+#include "checker/model/outcome.hpp"
 #include "checker/model/witness.hpp"
 #include "contract/contract.hpp"
 
@@ -18,17 +21,53 @@ struct Remark {
   std::string message;
 };
 
-/// The one change behind several findings.
+/// What a waiver must allow if it is to cover a finding. A waiver covers bytes, so whatever lies beyond its
+/// ceilings still fails.
+struct Excess {
+  /// At most `fixed + per_item * n` bytes for a length n.
+  struct Formula {
+    Bytes fixed = 0;
+    Bytes per_item = 0;
+  };
+
+  RuleId rule{};
+  std::vector<std::string> subjects;  ///< the waiver may name any of them; the first is proposed
+  Bytes size = 0;                     ///< is held against `up_to`
+  std::optional<Formula> formula;     ///< is held against an `up_to` that is a formula
+  std::optional<Bytes> growth;        ///< if set, it is held against `by`, and `size` plays no part
+  Bytes apps = 0;                     ///< what apps need beyond their grant; is held against `apps`
+  std::string release;                ///< set where a finding that is of no release proposes a waiver for one
+};
+
+enum class CauseKind {
+  type,        ///< a type grew, most often by a field
+  code,        ///< a line asks for more, or for something new
+  heap_model,  ///< the allocator takes more for the same requests
+  apps,        ///< apps need more, and nothing else that was found explains it
+  other,       ///< the finding is its own cause
+};
+
+/// The one change behind a finding, or behind several.
 struct Cause {
+  CauseKind kind = CauseKind::other;
+  std::string key;  ///< equal for all findings of one change in one target
   std::string subject;
   Remark remark;
   std::vector<Remark> details;
-  std::vector<std::string> help;
+  std::vector<std::string> help;   ///< ways to avoid the cost
+  std::optional<Remark> field;     ///< the one that did it, with which a report leads; it is among `details`
+  std::optional<Excess> decision;  ///< the waiver that accepts the change
 };
 
+/// What a finding is about, which decides how a list of a cause's effects names it.
+enum class ItemKind { type, site, api, heap, app, stack, static_ram, file, other };
+
+std::string_view item_kind_name(ItemKind kind);
+
 struct Finding {
-  std::string rule;
+  RuleId rule{};
   contract::Severity severity = contract::Severity::error;
+  ItemKind about = ItemKind::other;
   std::string subject;
   std::string target;
   std::string release;  ///< empty if the rule needs none
@@ -39,12 +78,53 @@ struct Finding {
   std::string file;
   int line = 0;
   std::string message;
-  std::vector<Remark> details;               ///< the fields and sites behind it
-  std::vector<std::string> help;             ///< ways out other than a waiver
-  std::optional<model::Witness> witness;     ///< the input that shows it
-  std::shared_ptr<const Cause> cause;        ///< set if it only follows from a change elsewhere
-  std::optional<contract::Waiver> waiver;    ///< the one that covers it; the severity is then `note`
-  std::optional<contract::Waiver> proposal;  ///< one that would
+  std::vector<Remark> details;    ///< the fields and sites behind it
+  std::vector<std::string> help;  ///< ways out other than a waiver
+  /// Edits to the contract that accepting it takes, beside the waiver.
+  std::vector<std::string> steps;
+  std::optional<model::Witness> witness;    ///< the input that shows it
+  std::shared_ptr<const Cause> cause;       ///< never null in a result
+  bool states_cause = false;                ///< its message is the cause's, and no consequence of it
+  std::optional<contract::Waiver> waiver;   ///< the one that covers it; the severity is then `note`
+  std::vector<contract::Waiver> proposals;  ///< those that would
+
+  [[nodiscard]] Remark remark() const { return {file, line, message}; }
+  /// In heap where that is known.
+  [[nodiscard]] std::optional<Bytes> growth() const;
+};
+
+/// Gravest first. No finding is `inconclusive`; reports give that level to problems.
+enum class Level { error, inconclusive, warning, waived, note };
+
+Level level_of(const Finding& finding);
+
+/// A finding, with those that say the same against other releases. They index CheckResult::findings.
+struct Repeated {
+  std::size_t first = 0;
+  std::vector<std::size_t> repeats;
+};
+
+/// One cause with all that it costs: what a reader sees as one finding, and decides on once.
+struct CauseGroup {
+  std::shared_ptr<const Cause> cause;
+  std::string target;
+  Level level = Level::error;    ///< the gravest of its findings'
+  std::size_t leader = 0;        ///< the first finding of that level
+  std::optional<Repeated> head;  ///< unset if the cause breaks no rule itself
+  std::vector<Repeated> effects;
+  std::vector<std::string> help;
+  std::vector<std::string> steps;
+  std::vector<contract::Waiver> proposals;
+};
+
+/// One line of the ledger.
+struct Account {
+  ItemKind kind = ItemKind::other;
+  std::string subject;
+  std::string file;
+  int line = 0;
+  model::Judgement judgement;
+  std::vector<std::string> releases;  ///< those against which it has that outcome; empty if it is held
 };
 
 struct TargetRemark {
@@ -68,7 +148,7 @@ struct Room {
 
 /// Static RAM, or the stack of one entry point.
 struct RamUse {
-  std::string kind;  ///< "static-ram" or "stack"
+  model::LimitKind kind = model::LimitKind::stack;
   std::string subject;
   Bytes bytes = 0;
   bool bounded = true;
@@ -103,6 +183,7 @@ struct TargetSummary {
   std::vector<Room> room;
   std::vector<RamUse> ram;
   std::vector<AppSummary> apps;
+  std::vector<Account> ledger;  ///< each thing of this build or of a release, once
 };
 
 enum class Verdict { pass, fail, inconclusive };
@@ -111,11 +192,14 @@ struct CheckResult {
   Verdict verdict = Verdict::inconclusive;
   std::string contract_file;
   std::vector<Finding> findings;       ///< gravest first, then largest
+  std::vector<CauseGroup> causes;      ///< likewise; each finding belongs to one
   std::vector<TargetRemark> problems;  ///< why nothing can pass
   std::vector<TargetRemark> notes;     ///< what was not covered
   std::vector<TargetSummary> targets;
   std::string against;                        ///< the git ref whose contract was enforced too, if any
   std::vector<contract::Waiver> new_waivers;  ///< those that allow more than that ref's did
+  /// The flags that make `accept` see what this check saw, each a word of the command line.
+  std::vector<std::string> flags;
 };
 
 }  // namespace memcontract::check

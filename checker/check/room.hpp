@@ -1,38 +1,13 @@
-// Where a type wastes bytes. An order is proposed only if the same arithmetic gives the present order the
-// size that the compiler gave it.
+// How much of each type's budget is left, and which fields spent the rest from release to release.
 #pragma once
 
-#include <optional>
-#include <string>
-#include <vector>
-
-#include "checker/model/snapshot.hpp"
+#include "checker/check/release.hpp"
 
 namespace memcontract::check {
 
-/// Bits that no field uses. The macros' padding is no hole.
-struct Hole {
-  const model::Field* after = nullptr;
-  std::int64_t offset_bits = 0;
-  std::int64_t size_bits = 0;
-};
+Room room_of(const Build& build, const Releases& releases, const Type& type);
 
-std::vector<Hole> holes_in(const model::Type& type);
-
-/// `size` leaves out the macros' padding.
-struct FieldOrder {
-  std::vector<std::string> names;
-  Bytes size = 0;
-};
-
-std::optional<FieldOrder> smaller_order(const model::Type& type);
-
-struct FieldMove {
-  Hole hole;
-  Bytes size = 0;  ///< of the type afterwards
-};
-
-/// A hole that `field` fits in, if moving it there makes the type smaller.
-std::optional<FieldMove> move_into_hole(const model::Type& type, const model::Field& field);
+/// The room of each type with a budget, least first.
+std::vector<Room> room_left(const Build& build, const Releases& releases);
 
 }  // namespace memcontract::check

@@ -4,33 +4,39 @@
 
 #include <algorithm>
 
-#include "checker/check/baseline_json.hpp"
-#include "checker/check/code_file.hpp"
 #include "checker/cli/baselines_folder.hpp"
 #include "checker/cli/builds.hpp"
+#include "checker/model/baseline_json.hpp"
+#include "checker/model/code_file.hpp"
 #include "checker/support/error.hpp"
 #include "checker/support/files.hpp"
+#include "contract/waivers_file.hpp"
 
 namespace memcontract::cli {
 
-Against::Against(contract::Contract today, const CheckOptions& options)
-    : ref_(options.against), today_(std::move(today)), commit_(today_.root, ref_) {
+Against::Against(contract::Contract today, const CheckFlags& flags)
+    : ref_(flags.against), today_(std::move(today)), commit_(today_.root, ref_) {
   fs::path file = today_.root / today_.file.filename();
   auto text = commit_.read(file);
   if (!text) text = commit_.read(file = commit_.former_path(file));
   if (!text) return;
-  then_ = contract::parse_contract(std::move(*text), commit_.name_of(file), file.parent_path());
+  then_ = contract::parse_contract(std::move(*text), commit_.name_of(file), file.parent_path(),
+                                   check::known_rules());
+  const fs::path waivers = contract::waivers_file_of(file);
+  if (auto bytes = commit_.read(waivers))
+    contract::add_waivers(std::move(*bytes), commit_.name_of(waivers), check::known_rules(), *then_);
   loosenings_.emplace(*then_, today_, ref_);
-  if (then_->lines != today_.lines) compare_promises(options);
+  if (then_->lines != today_.lines) compare_promises(flags);
 }
 
-void Against::compare_promises(const CheckOptions& options) {
+void Against::compare_promises(const CheckFlags& flags) {
   contract::Contract builds = today_;
-  const auto targets = use_named_build(builds, options.contract.target, options.build);
+  const auto targets = use_named_build(builds, flags.contract.target, flags.build);
   // What to look for is the ref's. Where to look, and so every program that runs, is today's.
   contract::Contract search = *then_;
   search.root = today_.root;
   search.workloads.clear();
+  for (const std::string& name : loosenings_->new_allocators()) search.apis.push_back({name});
   for (const contract::Target* target : targets) {
     const auto was = std::ranges::find(search.targets, target->name, &contract::Target::name);
     if (was == search.targets.end()) continue;
@@ -49,20 +55,20 @@ void Against::restore_baselines(check::TargetInput& input, const std::vector<std
     const fs::path file = then_->baselines / release / (target.name + ".json");
     const auto text = commit_.read(file);
     if (!text) continue;
-    const auto today = std::ranges::find(input.baselines, release, &check::Baseline::release);
+    const auto today = std::ranges::find(input.baselines, release, &model::Baseline::release);
     const bool present = today != input.baselines.end();
-    const auto code = commit_.read(check::code_file_of(file));
+    const auto code = commit_.read(model::code_file_of(file));
     const bool has_same_code =
-        !present || !today->snapshot.code || code == support::read_file(check::code_file_of(today->file));
+        !present || !today->snapshot.code || code == support::read_file(model::code_file_of(today->file));
     if (present && has_same_code && support::read_file(today->file) == *text) continue;
-    check::Baseline was = check::parse_baseline(*text, commit_.name_of(file), [&] {
+    model::Baseline was = model::parse_baseline(*text, commit_.name_of(file), [&] {
       if (!code)
-        throw InputError(commit_.name_of(check::code_file_of(file)) +
+        throw InputError(commit_.name_of(model::code_file_of(file)) +
                          ": the release's code was not committed with its baseline");
       return *code;
     });
     was.release = release;
-    if (present && check::baseline_text(was) == check::baseline_text(*today)) {
+    if (present && model::baseline_text(was) == model::baseline_text(*today)) {
       today->snapshot.code = was.snapshot.code;
       continue;
     }
@@ -76,7 +82,7 @@ void Against::restore_baselines(check::TargetInput& input, const std::vector<std
       continue;
     if (present) input.baselines.erase(today);
     input.baselines.insert(
-        std::ranges::upper_bound(input.baselines, release, check::release_before, &check::Baseline::release),
+        std::ranges::upper_bound(input.baselines, release, model::release_before, &model::Baseline::release),
         std::move(was));
     std::erase_if(input.other_releases,
                   [&](const check::OtherRelease& other) { return other.name == release; });
@@ -84,9 +90,9 @@ void Against::restore_baselines(check::TargetInput& input, const std::vector<std
 }
 
 check::CheckResult Against::check(const contract::Contract& contract, std::vector<check::TargetInput>& inputs,
-                                  bool baseline_optional) {
+                                  check::Purpose purpose) {
   if (!then_) {
-    check::CheckResult result = check::check(contract, inputs, baseline_optional);
+    check::CheckResult result = check::check(contract, inputs, {.purpose = purpose});
     result.against = ref_;
     result.new_waivers = today_.waivers;
     result.notes.push_back({"",
@@ -102,15 +108,13 @@ check::CheckResult Against::check(const contract::Contract& contract, std::vecto
     return today_.retired.contains(release);
   });
   for (check::TargetInput& input : inputs) restore_baselines(input, releases);
-  check::CheckResult result = check::check(contract, inputs, baseline_optional, [&](check::Ledger& ledger) {
-    if (!in_view) {
-      ledger.problem(ledger.at(
-          {},
-          fmt::format("the baselines in {} are not of this repository, so {} does not show what they were",
-                      then_->baselines.string(), ref_)));
-    }
-    loosenings_->report(ledger);
-  });
+  if (!in_view) {
+    loosenings_->doubt(
+        fmt::format("the baselines in {} are not of this repository, so {} does not show what they were",
+                    then_->baselines.string(), ref_));
+  }
+  check::CheckResult result =
+      check::check(contract, inputs, {.purpose = purpose, .loosenings = &*loosenings_});
   result.against = ref_;
   result.new_waivers = loosenings_->new_waivers();
   return result;

@@ -5,7 +5,7 @@
 #include <optional>
 
 #include "checker/check/check.hpp"
-#include "checker/check/loosening.hpp"
+#include "checker/check/loosenings.hpp"
 #include "checker/cli/commands.hpp"
 #include "checker/cli/repository.hpp"
 
@@ -14,7 +14,7 @@ namespace memcontract::cli {
 class Against {
  public:
   /// Throws InputError if the ref, or its contract, cannot be read.
-  Against(contract::Contract today, const CheckOptions& options);
+  Against(contract::Contract today, const CheckFlags& flags);
   Against(const Against&) = delete;
   Against& operator=(const Against&) = delete;
 
@@ -25,10 +25,10 @@ class Against {
 
   /// Puts the ref's baselines in place of those that were removed or edited, and checks.
   check::CheckResult check(const contract::Contract& contract, std::vector<check::TargetInput>& inputs,
-                           bool baseline_optional);
+                           check::Purpose purpose);
 
  private:
-  void compare_promises(const CheckOptions& options);
+  void compare_promises(const CheckFlags& flags);
   void restore_baselines(check::TargetInput& input, const std::vector<std::string>& releases);
 
   std::string ref_;

@@ -6,13 +6,13 @@
 #include <cctype>
 #include <list>
 
-#include "checker/check/baseline_json.hpp"
-#include "checker/check/code_file.hpp"
 #include "checker/cli/baselines_folder.hpp"
 #include "checker/cli/builds.hpp"
 #include "checker/cli/checkout.hpp"
 #include "checker/cli/console.hpp"
 #include "checker/cli/workloads.hpp"
+#include "checker/model/baseline_json.hpp"
+#include "checker/model/code_file.hpp"
 #include "checker/report/words.hpp"
 #include "checker/support/error.hpp"
 #include "checker/support/files.hpp"
@@ -36,7 +36,7 @@ void require_release_name(const contract::Contract& contract, const std::string&
 }  // namespace
 
 Exit run_baseline(const BaselineOptions& options) {
-  contract::Contract today = contract::load_contract(options.contract.file_or_default());
+  contract::Contract today = read_contract(options.contract);
   const std::string& release = options.release;
   require_release_name(today, release);
   if (!options.git.empty() && options.build.given())
@@ -67,11 +67,8 @@ Exit run_baseline(const BaselineOptions& options) {
   }
   for (check::TargetInput& input : inputs) measure_workloads(contract, input);
 
-  const check::CheckResult result = check::check(contract, inputs, true);
-  for (const auto& [target, problem] : result.problems) {
-    tell(report::printable(fmt::format("{}inconclusive: {}\n", report::place_text(problem.file, problem.line),
-                                       problem.message)));
-  }
+  const check::CheckResult result = check::check(contract, inputs, {.purpose = check::Purpose::freeze});
+  tell_problems(result);
   if (!result.problems.empty()) {
     tell("memcontract: nothing was frozen, because a baseline must be measured in full\n");
     return Exit::inconclusive;
@@ -80,19 +77,23 @@ Exit run_baseline(const BaselineOptions& options) {
     if (finding.severity != contract::Severity::error) continue;
     tell(report::printable(fmt::format("{}warning: the release breaks its contract: {} [{}]\n",
                                        report::place_text(finding.file, finding.line), finding.message,
-                                       finding.rule)));
+                                       check::rule_of(finding.rule).name)));
+  }
+  for (const auto& [target, note] : result.notes) {
+    if (note.message.starts_with(check::nothing_covered))
+      tell(report::printable("memcontract: warning: " + note.message + '\n'));
   }
   support::defer_interrupts();
   std::string report;
   std::list<support::DraftFile> drafts;  // a release has all of its targets or none
   for (std::size_t i = 0; i < inputs.size(); ++i) {
     const fs::path file = baseline_file(today, release, *targets[i]);
-    const check::Baseline baseline = check::freeze(contract, *targets[i], std::move(inputs[i].snapshot));
-    const std::string text = check::baseline_text(baseline);
+    const model::Baseline baseline = model::freeze(contract, *targets[i], std::move(inputs[i].snapshot));
+    const std::string text = model::baseline_text(baseline);
     drafts.emplace_front(file).write(checkout ? checkout->with_real_paths(text) : text);
     drafts.front().flush();
     if (baseline.snapshot.code) {
-      drafts.emplace_front(check::code_file_of(file)).write(check::pack_code(baseline.snapshot));
+      drafts.emplace_front(model::code_file_of(file)).write(model::pack_code(baseline.snapshot));
       drafts.front().flush();
     }
     const check::TargetSummary& summary = result.targets[i];

@@ -3,9 +3,9 @@
 #include <algorithm>
 #include <future>
 
-#include "checker/check/baseline_json.hpp"
 #include "checker/cli/builds.hpp"
 #include "checker/cli/whole_build.hpp"
+#include "checker/model/baseline_json.hpp"
 #include "checker/support/error.hpp"
 #include "checker/support/files.hpp"
 
@@ -24,7 +24,7 @@ std::vector<std::string> supported_releases(const contract::Contract& contract) 
     if (!entry.exists()) throw InputError(entry.path().string() + ": the link to this release leads nowhere");
     if (entry.is_directory()) releases.push_back(name);
   }
-  std::ranges::sort(releases, check::release_before);
+  std::ranges::sort(releases, model::release_before);
   return releases;
 }
 
@@ -47,7 +47,7 @@ fs::path baseline_file(const contract::Contract& contract, const std::string& re
 
 check::TargetInput gather_target(const contract::Contract& contract, const contract::Target& target) {
   check::TargetInput input = {.target = &target};
-  std::vector<std::future<check::Baseline>> baselines;  // read while the build is measured
+  std::vector<std::future<model::Baseline>> baselines;  // read while the build is measured
   for (const std::string& release : supported_releases(contract)) {
     std::vector<std::string> targets = targets_in(contract.baselines / release);
     if (std::ranges::count(targets, target.name) == 0) {
@@ -56,18 +56,18 @@ check::TargetInput gather_target(const contract::Contract& contract, const contr
     }
     baselines.push_back(
         std::async(std::launch::async, [release, file = baseline_file(contract, release, target)] {
-          check::Baseline baseline = check::read_baseline(file);
+          model::Baseline baseline = model::read_baseline(file);
           baseline.release = release;
           return baseline;
         }));
   }
   input.snapshot = measure_target(contract, target);
   for (auto& baseline : baselines) input.baselines.push_back(baseline.get());
-  for (const check::Baseline& baseline : input.baselines) {
+  for (const model::Baseline& baseline : input.baselines) {
     if (needs_all_configurations(baseline.snapshot, input.snapshot))
       input.snapshot = measure_target(contract, target, extract::Configurations::all);
   }
-  for (const check::Baseline& baseline : input.baselines)
+  for (const model::Baseline& baseline : input.baselines)
     report_unrecorded_files(baseline.snapshot, baseline.release, contract.root, input.snapshot);
   return input;
 }

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "checker/check/rule.hpp"
 #include "checker/cli/console.hpp"
 #include "checker/extract/measure.hpp"
 #include "checker/support/error.hpp"
@@ -107,7 +108,11 @@ model::Snapshot measure_named(const fs::path& root, const BuildFlags& build, std
 
 std::optional<contract::Contract> optional_contract(const ContractFlags& flags) {
   if (flags.file.empty() && flags.target.empty() && !fs::exists(default_contract)) return {};
-  return contract::load_contract(flags.file_or_default());
+  return read_contract(flags);
+}
+
+contract::Contract read_contract(const ContractFlags& flags) {
+  return contract::load_contract(flags.file_or_default(), check::known_rules());
 }
 
 contract::Target one_target(const contract::Contract& contract, const std::string& target_name,

@@ -17,6 +17,9 @@ model::Snapshot measure_target(const contract::Contract& contract, const contrac
 model::Snapshot measure_named(const std::filesystem::path& root, const BuildFlags& build,
                               std::vector<std::string> apis = {});
 
+/// The contract that `-c` names, or else the default one. Throws InputError.
+contract::Contract read_contract(const ContractFlags& flags);
+
 /// The contract that `-c` names, or the default one if it is there.
 std::optional<contract::Contract> optional_contract(const ContractFlags& flags);
 

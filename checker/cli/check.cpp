@@ -1,17 +1,12 @@
-// `check`: gathers each target's build, baselines and apps, and turns the verdict into reports and an exit
-// code. The verdict itself is made in checker/check.
-#include <algorithm>
-
-#include "checker/cli/against.hpp"
-#include "checker/cli/baselines_folder.hpp"
-#include "checker/cli/builds.hpp"
+// `check`: turns the verdict into reports and an exit code. The verdict itself is made in checker/check.
+#include "checker/cli/checking.hpp"
 #include "checker/cli/reports.hpp"
-#include "checker/cli/workloads.hpp"
 #include "checker/report/ci.hpp"
 #include "checker/report/html.hpp"
 #include "checker/report/json.hpp"
 #include "checker/report/text.hpp"
 #include "checker/support/files.hpp"
+#include "contract/waivers_file.hpp"
 
 namespace memcontract::cli {
 namespace {
@@ -24,7 +19,9 @@ report::Locator repository_paths(const contract::Contract& contract) {
     const auto [entry, added] = known.try_emplace(file);
     if (!added || file.empty()) return entry->second;
     for (const fs::path& base :
-         {file == contract.file ? fs::current_path() : contract.root, fs::current_path()}) {
+         {file == contract.file || file == contract::waivers_file_of(contract.file) ? fs::current_path()
+                                                                                    : contract.root,
+          fs::current_path()}) {
       std::error_code missing;
       const std::string path = support::project_path(fs::canonical(base / file, missing), top);
       if (!missing) return entry->second = path.starts_with('/') ? "" : path;
@@ -33,35 +30,33 @@ report::Locator repository_paths(const contract::Contract& contract) {
   };
 }
 
+std::vector<explain::BuildHistory> histories_of(const Checking& checking) {
+  std::vector<explain::BuildHistory> histories;
+  histories.reserve(checking.inputs().size());
+  for (std::size_t i = 0; i < checking.inputs().size(); ++i)
+    histories.push_back(
+        explain::history_of(checking.contract(), checking.inputs()[i], checking.result().targets[i]));
+  return histories;
+}
+
 }  // namespace
 
 Exit run_check(const CheckOptions& options) {
-  contract::Contract contract = contract::load_contract(options.contract.file_or_default());
-  std::optional<Against> against;
-  if (!options.against.empty()) contract = against.emplace(contract, options).enforced();
-  std::vector<check::TargetInput> inputs;
-  for (const contract::Target* target : use_named_build(contract, options.contract.target, options.build))
-    inputs.push_back(gather_target(contract, *target));
-  for (check::TargetInput& input : inputs) {
-    if (!options.skip.empty()) break;
-    measure_workloads(contract, input);
-    predict_field_traces(contract, input);
-  }
-  const check::CheckResult result = against ? against->check(contract, inputs, options.no_baseline)
-                                            : check::check(contract, inputs, options.no_baseline);
-  const report::Locator locate = repository_paths(contract);
+  const Checking checking(options.check);
+  const check::CheckResult& result = checking.result();
+  const report::Locator locate = repository_paths(checking.contract());
+  const report::Verbosity verbosity = options.verbose ? report::Verbosity::verbose : report::Verbosity::brief;
   emit_reports(
       options.output, "text",
-      {{"text", [&](report::Colour) { return report::check_text(result); }},
+      {{"text", [&](report::Colour) { return report::check_text(result, verbosity); }},
        {"json", [&](report::Colour) { return report::check_json(result); }},
        {"markdown", [&](report::Colour) { return report::check_markdown(result); }},
-       {"html", [&](report::Colour) { return report::check_html(result, contract, inputs); }},
+       {"html", [&](report::Colour) { return report::check_html(result, histories_of(checking)); }},
        {"sarif", [&](report::Colour) { return report::check_sarif(result, locate, program_version); }},
        {"junit", [&](report::Colour) { return report::check_junit(result, locate); }},
        {"github", [&](report::Colour) { return report::check_github(result, locate); }},
        {"gitlab", [&](report::Colour) { return report::check_gitlab(result, locate); }}});
-  if (result.verdict == check::Verdict::pass) return Exit::ok;
-  return result.verdict == check::Verdict::fail ? Exit::violated : Exit::inconclusive;
+  return exit_code_of(result.verdict);
 }
 
 }  // namespace memcontract::cli

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "checker/check/rule.hpp"
 #include "checker/cli/console.hpp"
 #include "checker/cli/repository.hpp"
 #include "checker/model/json_file.hpp"
@@ -63,13 +64,14 @@ Checkout::Checkout(const contract::Contract& today, const std::vector<const cont
   const fs::path root = today.root == top_ ? folder_ : folder_ / support::project_path(today.root, top_);
   const fs::path file = root / today.file.filename();
   const std::string text = support::read_file(today.file);
-  contract_ = contract::parse_contract(text, today.file, root);
+  contract_ = contract::parse_contract(text, today.file, root, check::known_rules());
   if (!fs::exists(file)) {
     support::write_file(file, text);  // the build may look for it
     return;
   }
-  contract::Contract then = contract::parse_contract(
-      support::read_file(file), commit.name_of(today.root / today.file.filename()), root);
+  contract::Contract then =
+      contract::parse_contract(support::read_file(file), commit.name_of(today.root / today.file.filename()),
+                               root, check::known_rules());
   for (const contract::Target* target : targets) {
     const auto own = std::ranges::find(then.targets, target->name, &contract::Target::name);
     if (own == then.targets.end()) {

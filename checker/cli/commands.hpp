@@ -56,14 +56,18 @@ struct BaselineOptions {
 Exit run_baseline(const BaselineOptions& options);
 
 struct CheckOptions {
-  ContractFlags contract;
-  BuildFlags build;
+  CheckFlags check;
   OutputFlags output;
-  std::string against;
-  std::vector<std::string> skip;
-  bool no_baseline = false;
+  bool verbose = false;
 };
 Exit run_check(const CheckOptions& options);
+
+struct AcceptOptions {
+  CheckFlags check;
+  std::string reason;
+  std::vector<std::string> subjects;  ///< empty: every error
+};
+Exit run_accept(const AcceptOptions& options);
 
 struct DiffOptions {
   std::string old_file;

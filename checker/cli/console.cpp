@@ -39,6 +39,12 @@ void ProgressLine::show(std::string_view stage, std::size_t done, std::size_t to
   if (on_terminal_) tell(fmt::format("\r\x1b[K{}[{}/{}] {}", label_, done, total, stage));
 }
 
+void tell_problems(const check::CheckResult& result) {
+  for (const auto& [target, problem] : result.problems)
+    tell(report::printable(fmt::format("{}inconclusive: {}\n", report::place_text(problem.file, problem.line),
+                                       problem.message)));
+}
+
 Exit tell_problems(const model::Snapshot& snapshot) {
   for (const model::Problem& problem : snapshot.problems) {
     tell(report::printable(fmt::format("{}inconclusive: {}\n", report::place_text(problem.file, problem.line),

@@ -4,6 +4,7 @@
 
 #include <string_view>
 
+#include "checker/check/result.hpp"
 #include "checker/cli/commands.hpp"
 #include "checker/model/snapshot.hpp"
 
@@ -32,5 +33,6 @@ class ProgressLine {
 
 /// Tells of what a snapshot could not measure, and gives the exit code that follows from it.
 Exit tell_problems(const model::Snapshot& snapshot);
+void tell_problems(const check::CheckResult& result);
 
 }  // namespace memcontract::cli

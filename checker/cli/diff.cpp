@@ -3,10 +3,10 @@
 #include <algorithm>
 #include <array>
 
-#include "checker/check/baseline_json.hpp"
 #include "checker/cli/console.hpp"
 #include "checker/cli/reports.hpp"
 #include "checker/extract/measure.hpp"
+#include "checker/model/baseline_json.hpp"
 #include "checker/report/ci.hpp"
 #include "checker/report/html.hpp"
 #include "checker/report/json.hpp"
@@ -17,7 +17,7 @@ namespace memcontract::cli {
 namespace {
 
 model::Snapshot read_side(const std::filesystem::path& file) {
-  if (!extract::is_elf_file(file)) return check::read_snapshot_or_baseline(file);
+  if (!extract::is_elf_file(file)) return model::read_snapshot_or_baseline(file);
   return extract::measure({.root = std::filesystem::current_path(), .elf = {file}});
 }
 
@@ -35,12 +35,13 @@ Exit run_diff(const DiffOptions& options) {
   }
   const std::vector<diff::TypeChange> changes = diff::diff_types(was, now);
   const std::string title = "From " + options.old_file + " to " + options.new_file + '.';
-  emit_reports(
-      options.output, "text",
-      {{"text", [&](report::Colour colour) { return report::diff_text(changes, colour); }},
-       {"json", [&](report::Colour) { return report::diff_json(changes); }},
-       {"markdown", [&](report::Colour) { return report::diff_markdown(changes); }},
-       {"html", [&](report::Colour) { return report::diff_html(sides[0], sides[1], changes, title); }}});
+  emit_reports(options.output, "text",
+               {{"text", [&](report::Colour colour) { return report::diff_text(changes, colour); }},
+                {"json", [&](report::Colour) { return report::diff_json(changes); }},
+                {"markdown", [&](report::Colour) { return report::diff_markdown(changes); }},
+                {"html", [&](report::Colour) {
+                   return report::diff_html(explain::history_of(sides[0], sides[1], changes), title);
+                 }}});
   const Exit old_side = tell_problems(was);
   return std::max(old_side, tell_problems(now));
 }

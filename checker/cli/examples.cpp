@@ -3,7 +3,7 @@
 #include <array>
 #include <string_view>
 
-#include "contract/rules.hpp"
+#include "checker/check/rule.hpp"
 
 namespace memcontract::cli {
 
@@ -15,10 +15,13 @@ std::string help_examples(const std::string& command) {
       "baseline 1.0 --git v1.0",
       "check",
       "check --against origin/main --report html=memory.html",
+      "accept --reason 'Timers can repeat now.'",
+      "accept --reason 'Timers can repeat now.' timer",
       "diff old.elf new.elf",
       "diff baselines/1.0/firmware.json build/firmware.elf --format markdown",
       "explain timer",
       "explain type-grew",
+      "explain coverage",
       "import pebble applib_malloc.json -o memcontract.yaml",
       "heap record -o app.trace -- ./run-on-qemu app.js",
       "heap report app.trace --elf build/firmware.elf --report html=heap.html",
@@ -38,7 +41,7 @@ std::string help_examples(const std::string& command) {
   }
   if (command != "explain") return text;
   text += "\n\nRules:";
-  for (const contract::Rule& rule : contract::all_rules()) text.append("\n  ").append(rule.id);
+  for (const check::Rule* rule : check::all_rules()) text.append("\n  ").append(rule->name);
   return text;
 }
 

@@ -7,6 +7,7 @@
 #include "checker/check/advice.hpp"
 #include "checker/cli/baselines_folder.hpp"
 #include "checker/cli/builds.hpp"
+#include "checker/cli/checking.hpp"
 #include "checker/cli/console.hpp"
 #include "checker/report/json.hpp"
 #include "checker/report/text.hpp"
@@ -16,11 +17,23 @@
 namespace memcontract::cli {
 namespace {
 
+/// A type or function of this name is still explained as `struct coverage` or `coverage()`.
+constexpr std::string_view coverage_topic = "coverage";
+
+Exit explain_coverage(const ExplainOptions& options) {
+  const Checking checking({.contract = options.contract, .build = options.build, .no_baseline = true});
+  const check::CheckResult& result = checking.result();
+  emit(options.output, options.output.format == "json" ? report::coverage_json(result)
+                                                       : report::coverage_explanation_text(result));
+  return result.problems.empty() ? Exit::ok : Exit::inconclusive;
+}
+
 std::string unknown_name_text(const std::string& name, const std::vector<check::TargetInput>& inputs) {
-  if (name == check::static_ram_subject)
+  if (name == model::static_ram_subject)
     return "static RAM is read from the linked program; give the target an `elf`, or use --elf";
   std::vector<std::string> names;
-  for (const contract::Rule& rule : contract::all_rules()) names.emplace_back(rule.id);
+  for (const check::Rule* rule : check::all_rules()) names.emplace_back(rule->name);
+  names.emplace_back(coverage_topic);
   for (const check::TargetInput& input : inputs) {
     for (const model::Api& api : input.snapshot.apis) names.push_back(api.name);
     for (const model::Allocation& site : input.snapshot.allocations) names.push_back(site.function);
@@ -48,17 +61,18 @@ std::string without_keyword(const std::string& name) {
 
 Exit run_explain(const ExplainOptions& options) {
   const bool json = options.output.format == "json";
-  if (const contract::Rule* rule = contract::find_rule(options.name)) {
+  if (const check::Rule* rule = check::find_rule(options.name)) {
     emit(options.output, json ? report::rule_json(*rule) : report::rule_text(*rule));
     return Exit::ok;
   }
+  if (options.name == coverage_topic) return explain_coverage(options);
   // Any function can be explained, under `apis` or not.
   const std::string function =
       options.name.ends_with("()") ? options.name.substr(0, options.name.size() - 2) : options.name;
   const auto written = optional_contract(options.contract);
   auto contract = written;
   if (contract) contract->apis.push_back({function});
-  if (contract && options.name == check::static_ram_subject) {
+  if (contract && options.name == model::static_ram_subject) {
     for (contract::Target& target : contract->targets) target.static_ram.emplace();
   }
   contract::Target chosen;
@@ -73,19 +87,17 @@ Exit run_explain(const ExplainOptions& options) {
       inputs.push_back(gather_target(*contract, *target));
   }
 
-  const std::vector<contract::Allocator> allocators =
-      contract ? contract->allocators : std::vector<contract::Allocator>{};
-  std::vector<check::Explanation> explanations;
-  std::vector<check::ApiExplanation> apis;
-  std::vector<check::RamExplanation> ram;
+  const contract::Contract promises = written.value_or(contract::Contract{});
+  std::vector<explain::Explanation> explanations;
+  std::vector<explain::ApiExplanation> apis;
+  std::vector<explain::RamExplanation> ram;
   Exit result = Exit::ok;
   for (const check::TargetInput& input : inputs) {
-    std::ranges::move(check::explain_type(allocators, input, without_keyword(options.name)),
+    std::ranges::move(explain::explain_type(promises, input, without_keyword(options.name)),
                       std::back_inserter(explanations));
-    std::ranges::move(check::explain_apis(written.value_or(contract::Contract{}), input, function),
-                      std::back_inserter(apis));
-    check::RamExplanation own = {input.target->name};
-    if (options.name == check::static_ram_subject) own.static_ram = input.snapshot.static_ram;
+    std::ranges::move(explain::explain_apis(promises, input, function), std::back_inserter(apis));
+    explain::RamExplanation own = {input.target->name};
+    if (options.name == model::static_ram_subject) own.static_ram = input.snapshot.static_ram;
     std::ranges::copy_if(input.snapshot.stacks, std::back_inserter(own.stacks),
                          [&](const model::Stack& stack) { return stack.name == function; });
     if (own.static_ram || !own.stacks.empty()) ram.push_back(std::move(own));
@@ -94,8 +106,8 @@ Exit run_explain(const ExplainOptions& options) {
   if (explanations.empty() && apis.empty() && ram.empty() && result == Exit::ok)
     throw InputError(unknown_name_text(options.name, inputs));
   std::string text = report::explanation_text(explanations);
-  for (const check::ApiExplanation& api : apis) text += (text.empty() ? "" : "\n") + report::api_text(api);
-  for (const check::RamExplanation& entry : ram) {
+  for (const explain::ApiExplanation& api : apis) text += (text.empty() ? "" : "\n") + report::api_text(api);
+  for (const explain::RamExplanation& entry : ram) {
     if (!text.empty()) text += '\n';
     if (inputs.size() > 1) text += "On " + entry.target + ":\n";
     if (entry.static_ram) text += report::static_ram_text(*entry.static_ram);

@@ -25,6 +25,15 @@ struct BuildFlags {
   [[nodiscard]] bool given() const { return !database.empty() || !elf.empty(); }
 };
 
+/// What a check looks at: all of its flags but those for its output.
+struct CheckFlags {
+  ContractFlags contract;
+  BuildFlags build;
+  std::string against;
+  std::vector<std::string> skip;
+  bool no_baseline = false;
+};
+
 /// One `--report FORMAT=FILE`.
 struct ReportFile {
   std::string format;

@@ -41,7 +41,7 @@ const contract::Workload& swept_workload(const contract::Contract& contract, con
 Exit run_heap_sweep(const HeapSweepOptions& options) {
   constexpr Bytes usual_count = 64;
   constexpr Bytes most_sizes = 100'000;
-  const contract::Contract contract = contract::load_contract(options.contract.file_or_default());
+  const contract::Contract contract = read_contract(options.contract);
   const contract::Workload& workload = swept_workload(contract, options.workload);
   const std::string target =
       contract::select_targets(contract,

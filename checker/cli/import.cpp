@@ -13,6 +13,7 @@
 #include "checker/support/error.hpp"
 #include "checker/support/files.hpp"
 #include "contract/names.hpp"
+#include "contract/waivers_file.hpp"
 
 namespace memcontract::cli {
 namespace {
@@ -57,9 +58,9 @@ std::string pebble_contract(const model::Json& json, const std::string& file, co
         generations.insert(fmt::format("sdk{}", level));
         promises.push_back(fmt::format("sdk{}: {}", level, size));
       }
-      types += promises.empty() ? fmt::format("  {}: {{}}\n", report::yaml_text(name))
+      types += promises.empty() ? fmt::format("  {}: {{}}\n", contract::yaml_text(name))
                                 : fmt::format("  {}: {{budget: {{{}}}, pad: allocation}}\n",
-                                              report::yaml_text(name), fmt::join(promises, ", "));
+                                              contract::yaml_text(name), fmt::join(promises, ", "));
     } catch (const InputError& error) {
       throw InputError(fmt::format("{}: entry {} of \"types\": {}", file, number, error.what()));
     }
@@ -79,7 +80,7 @@ allocators:
 generations: [{}]
 types:
 {})",
-      report::yaml_text(build), fmt::join(generations, ", "), types);
+      contract::yaml_text(build), fmt::join(generations, ", "), types);
 }
 
 }  // namespace

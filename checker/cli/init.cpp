@@ -13,6 +13,7 @@
 #include "checker/report/words.hpp"
 #include "checker/support/error.hpp"
 #include "checker/support/files.hpp"
+#include "contract/waivers_file.hpp"
 
 namespace memcontract::cli {
 namespace {
@@ -40,7 +41,7 @@ std::string example_budgets(const std::vector<const model::Type*>& types) {
       "types:\n";
   if (types.empty()) text += "#   my_type: 24\n";
   for (std::size_t i = 0; i < std::min(most_examples, types.size()); ++i) {
-    text += fmt::format("#   {}: {}\n", report::yaml_text(types[i]->name), types[i]->size);
+    text += fmt::format("#   {}: {}\n", contract::yaml_text(types[i]->name), types[i]->size);
   }
   return text;
 }
@@ -64,7 +65,7 @@ targets:
 #   app_alloc: {{size: 1}}    # which argument is the size
 
 )",
-                     report::yaml_text(target), build, fmt::join(contract::heap_model_names(), ", "),
+                     contract::yaml_text(target), build, fmt::join(contract::heap_model_names(), ", "),
                      heap.empty() ? "# heap: newlib-nano" : "heap: " + heap);
 }
 
@@ -80,13 +81,13 @@ targets:
 types:
   "*": {{}}
 )",
-                     report::yaml_text(target), build);
+                     contract::yaml_text(target), build);
 }
 
 /// The target's `build` and `elf` keys.
 std::string build_keys(const BuildFlags& build, const fs::path& root) {
   const auto path = [&](const std::string& name) {
-    return report::yaml_text(fs::proximate(fs::absolute(name), root));
+    return contract::yaml_text(fs::proximate(fs::absolute(name), root));
   };
   std::string text = build.database.empty() ? "" : fmt::format("    build: {}\n", path(build.database));
   if (build.elf.size() == 1) return text + fmt::format("    elf: {}\n", path(build.elf.front()));

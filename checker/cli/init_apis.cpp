@@ -8,6 +8,7 @@
 
 #include "checker/extract/source_paths.hpp"
 #include "checker/report/words.hpp"
+#include "contract/waivers_file.hpp"
 
 namespace memcontract::cli {
 namespace {
@@ -19,7 +20,7 @@ std::string api_line(const std::string& key, const std::vector<const model::Api*
   const model::Api& largest =
       *std::ranges::max(apis, {}, [](const model::Api* api) { return std::pair(!api->bounded, api->bytes); });
   const std::string figure = largest.bounded ? fmt::format("at most {} bytes", largest.bytes) : "unbounded";
-  return fmt::format("  {}: {{}}    # {}{}\n", report::yaml_text(key),
+  return fmt::format("  {}: {{}}    # {}{}\n", contract::yaml_text(key),
                      apis.size() == 1 ? "" : support::count_text(apis.size(), "function") + ", ", figure);
 }
 

@@ -8,6 +8,7 @@
 #include "checker/diff/fields.hpp"
 #include "checker/report/words.hpp"
 #include "checker/support/error.hpp"
+#include "contract/waivers_file.hpp"
 
 namespace memcontract::cli {
 namespace {
@@ -50,7 +51,7 @@ ProposedBudgets proposed_budgets(const std::vector<const model::Type*>& types,
     plain += heap.cost(type->size);
     padded += heap.cost(budget);
     yaml += fmt::format("  {}: {{budget: {}}}    # {} now; padding costs {} of heap each\n",
-                        report::yaml_text(type->name), budget, support::bytes_text(type->size),
+                        contract::yaml_text(type->name), budget, support::bytes_text(type->size),
                         support::bytes_text(heap.cost(budget) - heap.cost(type->size)));
   }
   return {yaml, fmt::format("Padding to these budgets costs {} for one object of each type: {} of heap "

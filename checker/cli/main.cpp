@@ -117,6 +117,14 @@ class Command {
     });
     return *this;
   }
+  Command& checks(CheckFlags& flags) {
+    return contract(flags.contract)
+        .build(flags.build)
+        .ref("--against", flags.against, "Also enforce the contract and baselines at this git ref")
+        .skip(flags.skip)
+        .flag("--no-baseline", flags.no_baseline,
+              "Let a target that has no baseline pass on its budgets alone");
+  }
 
  private:
   CLI::App* app_;
@@ -153,13 +161,20 @@ void declare_check(CLI::App& app, Exit& result) {
   Command(app, "check", "Hold the build to the contract and to every supported release", options, run_check,
           result)
       .cleans_up()
-      .contract(options->contract)
-      .build(options->build)
-      .ref("--against", options->against, "Also enforce the contract and baselines at this git ref")
-      .skip(options->skip)
-      .flag("--no-baseline", options->no_baseline,
-            "Let a target that has no baseline pass on its budgets alone")
+      .checks(options->check)
+      .flag("-v,--verbose", options->verbose,
+            "Also show what is waived, every note, and the room that is left")
       .reports(options->output, {"text", "json", "markdown", "html", "sarif", "junit", "github", "gitlab"});
+}
+
+void declare_accept(CLI::App& app, Exit& result) {
+  const auto options = std::make_shared<AcceptOptions>();
+  Command(app, "accept", "Write a waiver for each cause that fails the check", options, run_accept, result)
+      .cleans_up()
+      .list("subjects", options->subjects, "SUBJECT",
+            "Only these causes, which may be warnings too (default: every error)")
+      .required("--reason", options->reason, "TEXT", "Why apps can bear it")
+      .checks(options->check);
 }
 
 void declare_diff(CLI::App& app, Exit& result) {
@@ -172,10 +187,11 @@ void declare_diff(CLI::App& app, Exit& result) {
 
 void declare_explain(CLI::App& app, Exit& result) {
   const auto options = std::make_shared<ExplainOptions>();
-  Command(app, "explain", "Describe one type, function or rule", options, run_explain, result)
+  Command(app, "explain", "Describe one type, function or rule, or what is covered", options, run_explain,
+          result)
       .cleans_up()
       .required("name", options->name, "NAME",
-                "A tag, a typedef, a key of the contract, a function or a rule")
+                "A tag, a typedef, a key of the contract, a function, a rule, or `coverage`")
       .build(options->build)
       .contract(options->contract)
       .format(options->output);
@@ -280,6 +296,7 @@ void declare_commands(CLI::App& app, Exit& result) {
   declare_init(app, result);
   declare_baseline(app, result);
   declare_check(app, result);
+  declare_accept(app, result);
   declare_diff(app, result);
   declare_explain(app, result);
   declare_import(app, result);

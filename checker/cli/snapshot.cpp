@@ -19,7 +19,8 @@ Exit run_snapshot(const SnapshotOptions& options) {
                {{"text", [&](report::Colour) { return report::snapshot_text(snapshot); }},
                 {"json", [&](report::Colour) { return report::snapshot_json(snapshot); }},
                 {"html", [&](report::Colour) {
-                   return report::snapshot_html(snapshot, contract.value_or(contract::Contract{}), target);
+                   const contract::Contract promises = contract.value_or(contract::Contract{});
+                   return report::snapshot_html(explain::history_of(promises, target, snapshot), target);
                  }}});
   return tell_problems(snapshot);
 }

@@ -125,8 +125,8 @@ void predict_field_traces(const contract::Contract& contract, check::TargetInput
   if (!fs::is_directory(top))
     throw InputError(top.string() + ": `field_traces` names this folder, and there is none");
   const fs::path folder = fs::is_directory(top / target.name) ? top / target.name : top;
-  const check::Build build(input.snapshot, target.types, target.heap, contract.allocators);
-  for (const check::Baseline& baseline : input.baselines) {
+  const check::CurrentBuild build(contract, input);
+  for (const model::Baseline& baseline : input.baselines) {
     std::vector<fs::path> traces;
     std::vector<fs::path> programs;
     if (fs::is_directory(folder / baseline.release)) find_traces(folder / baseline.release, traces, programs);

@@ -77,6 +77,17 @@ std::string one_line(const yaml::Value& value) {
                                        : fmt::format("{{{}}}", fmt::join(parts, ", "));
 }
 
+std::vector<std::vector<std::string>> paths_inside(const yaml::Value& value, std::vector<std::string> path) {
+  std::vector<std::vector<std::string>> paths;
+  path.emplace_back();
+  for (const auto& [key, inner] : value.map) {
+    path.back() = key->scalar;
+    paths.push_back(path);
+    std::ranges::move(paths_inside(*inner, path), std::back_inserter(paths));
+  }
+  return paths;
+}
+
 /// `path` leads to the two maps, and `position` is where today's file has the last key of it.
 void compare_maps(const yaml::Value& then, const yaml::Value& now, const std::vector<std::string>& path,
                   contract::Position position, std::vector<KeyChange>& changes) {
@@ -92,7 +103,8 @@ void compare_maps(const yaml::Value& then, const yaml::Value& now, const std::ve
       changes.push_back({.path = path_to(*key),
                          .kind = KeyChange::Kind::added,
                          .now = one_line(*value),
-                         .position = key->position});
+                         .position = key->position,
+                         .inner_paths = paths_inside(*value, path_to(*key))});
     } else if (const yaml::Value& was = *match.mapped(); reads_as_map(was) && reads_as_map(*value)) {
       compare_maps(was, *value, path_to(*key), key->position, changes);
     } else if (!same_meaning(was, *value)) {
@@ -100,7 +112,8 @@ void compare_maps(const yaml::Value& then, const yaml::Value& now, const std::ve
                          .kind = KeyChange::Kind::changed,
                          .was = one_line(was),
                          .now = one_line(*value),
-                         .position = key->position});
+                         .position = key->position,
+                         .inner_paths = paths_inside(*value, path_to(*key))});
     }
   }
   for (const auto& [key, value] : then.map) {

@@ -18,6 +18,7 @@ struct KeyChange {
   std::string was;              ///< the value as one line of YAML; empty if the key was added
   std::string now;              ///< likewise; empty if the key was removed
   contract::Position position;  ///< of the key in today's file, or of its parent if it was removed
+  std::vector<std::vector<std::string>> inner_paths;  ///< of every key inside today's value
 };
 
 /// One entry for each outermost key that was added or removed, and for each value that changed. A list

@@ -7,6 +7,7 @@
 #include "checker/code/analysis.hpp"
 #include "checker/code/encoding.hpp"
 #include "checker/code/footprints.hpp"
+#include "checker/code/unlisted.hpp"
 #include "checker/extract/binary.hpp"
 #include "checker/extract/stack/stacks.hpp"
 #include "checker/support/error.hpp"
@@ -20,6 +21,7 @@ struct CodeFacts {
   support::Digest digest = 0;  ///< of the linked program
   std::vector<std::string> allocators;
   std::vector<model::Allocation> allocations;
+  std::vector<model::UnlistedAllocation> unlisted;
   std::vector<model::Api> apis;
   std::vector<model::Footprint> footprints;
   std::vector<model::Stack> stacks;
@@ -30,7 +32,7 @@ struct CodeFacts {
 
   template <class Archive>
   void serialize(Archive& archive) {
-    archive(digest, allocators, allocations, apis, footprints, stacks, unmatched, unread, problems,
+    archive(digest, allocators, allocations, unlisted, apis, footprints, stacks, unmatched, unread, problems,
             taking_size);
   }
 };
@@ -40,7 +42,8 @@ void add_heap(support::Hasher& hasher, const contract::HeapModel& heap) {
 }
 
 support::Digest key_of(const MeasureRequest& request, const SourceBuild& build, const CertifiedTypes& types) {
-  support::Hasher hasher = support::Hasher().add(types.digest()).add(request.apis);
+  support::Hasher hasher =
+      support::Hasher().add(types.digest()).add(request.apis).add(request.scope == contract::Scope::apis);
   add_heap(hasher, request.heap);
   for (const contract::Allocator& x : request.allocators) {
     hasher.add(x.name)
@@ -147,14 +150,30 @@ std::vector<std::string> missing_call_names(const code::CallGraph& graph,
   return missing;
 }
 
+std::vector<model::Allocation> listed_sites(const code::Analysis& analysis, const MeasureRequest& request) {
+  std::vector<bool> in_scope(analysis.program.symbols.size(), request.scope == contract::Scope::all);
+  if (request.scope == contract::Scope::apis) {
+    std::vector<support::Index> apis;
+    for (const auto& [name, definitions] : code::find_apis(analysis.graph, request.apis))
+      apis.insert(apis.end(), definitions.begin(), definitions.end());
+    for (const support::Index function : analysis.graph.reach(std::move(apis))) in_scope[function] = true;
+  }
+  std::vector<model::Allocation> sites;
+  for (const code::Site& site : analysis.sites.all) {
+    for (const model::Allocation& form : site.listed)
+      sites.emplace_back(form).beyond_apis = !in_scope[site.call.symbol];
+  }
+  support::sort_distinct(sites);
+  return sites;
+}
+
 CodeFacts work_out(const MeasureRequest& request, code::Program program, const std::string& library) {
   code::Analysis analysis(std::move(program), code::decode(library), request.allocators, request.calls);
   CodeFacts facts{.allocators = analysis.roots.names(),
                   .unmatched = missing_call_names(analysis.graph, request.calls),
                   .problems = analysis.sites.problems};
-  for (const code::Site& site : analysis.sites.all)
-    std::ranges::copy(site.listed, std::back_inserter(facts.allocations));
-  support::sort_distinct(facts.allocations);
+  facts.allocations = listed_sites(analysis, request);
+  facts.unlisted = code::find_unlisted_allocations(analysis.evaluator, analysis.sites);
   code::Footprints footprints =
       code::find_footprints(analysis.evaluator, analysis.sites, request.apis, request.heap);
   facts.apis = std::move(footprints.apis);
@@ -207,6 +226,7 @@ void add_code_facts(const MeasureRequest& request, SourceBuild& build, Certified
   snapshot.coverage.allocators = std::move(facts.allocators);
   snapshot.coverage.apis = request.apis;
   snapshot.allocations = std::move(facts.allocations);
+  snapshot.unlisted = std::move(facts.unlisted);
   snapshot.apis = std::move(facts.apis);
   snapshot.footprints = std::move(facts.footprints);
   snapshot.stacks = std::move(facts.stacks);

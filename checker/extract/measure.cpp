@@ -39,6 +39,7 @@ void keep_types(std::vector<DebugType>& found, const MeasureRequest& request, mo
       entry = same ? foreign.erase(entry) : std::next(entry);
     }
   };
+  for (const model::UnlistedAllocation& call : snapshot.unlisted) keep(call.type);
   for (const model::Allocation& site : snapshot.allocations) {
     for (const model::TypeUse& use : site.uses) keep(use.type);
   }
@@ -145,6 +146,9 @@ model::Snapshot measure_sources(const MeasureRequest& request) {
   model::Snapshot snapshot{.coverage = {.sources = true, .exclude = exclude_by_name(request)},
                            .problems = database.problems};
   for (model::Problem& problem : snapshot.problems) problem.file = paths.find("", problem.file).name;
+  for (const std::string& file : database.other_languages)
+    snapshot.other_languages.push_back(paths.find("", file).name);
+  support::sort_distinct(snapshot.other_languages);
   types.report_abi(snapshot);
   add_code_facts(request, build, types, cache, snapshot);
   snapshot.provenance = provenance_of(database, build, paths);
@@ -158,6 +162,8 @@ model::Snapshot measure_sources(const MeasureRequest& request) {
   }
   std::erase_if(snapshot.allocations,
                 [&](const model::Allocation& site) { return request.excludes(site.file); });
+  std::erase_if(snapshot.unlisted,
+                [&](const model::UnlistedAllocation& call) { return request.excludes(call.file); });
   support::sort_distinct(snapshot.coverage.files);
   support::sort_distinct(snapshot.asserted);
   support::sort_distinct(snapshot.problems);
@@ -209,6 +215,7 @@ MeasureRequest request_for(const contract::Contract& contract, const contract::T
                        .contract_file = contract.file,
                        .linked = target.named_elf.empty() ? target.elf : target.named_elf};
   request.heap = target.heap;
+  request.scope = contract.scope;
   request.calls = contract.calls;
   request.static_ram = target.static_ram.has_value();
   request.stack = target.stack;

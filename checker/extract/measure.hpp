@@ -29,6 +29,7 @@ struct MeasureRequest {
 
   contract::HeapModel heap;       ///< prices the footprints
   std::vector<std::string> apis;  ///< names and patterns of the functions whose footprints are wanted
+  contract::Scope scope = contract::Scope::all;
   std::vector<contract::CallTargets> calls;
   bool static_ram = false;
   std::vector<contract::ApiPromise> stack;

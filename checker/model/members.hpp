@@ -91,7 +91,17 @@ void members(V& v, Allocation& x) {
   v.sparse("size", x.size);
   v.sparse("overhead", x.overhead);
   v.sparse("in_library", x.in_library);
+  v.sparse("beyond_apis", x.beyond_apis);
   v.sparse("uses", x.uses);
+}
+
+template <class V>
+void members(V& v, UnlistedAllocation& x) {
+  v.always("type", x.type);
+  v.always("allocator", x.allocator);
+  v.always("argument", x.argument);
+  v.always("file", x.file);
+  v.always("line", x.line);
 }
 
 template <class V>
@@ -211,6 +221,7 @@ void members(V& v, Snapshot& x) {
   v.always("asserted", x.asserted);
   v.always("types", x.types);
   v.always("allocations", x.allocations);
+  v.sparse("unlisted", x.unlisted);
   v.always("apis", x.apis);
   v.sparse("footprints", x.footprints);
   v.sparse("static_ram", x.static_ram);
@@ -218,6 +229,7 @@ void members(V& v, Snapshot& x) {
   v.sparse("workloads", x.workloads);
   v.sparse("unmatched", x.unmatched);
   v.sparse("unread", x.unread);
+  v.sparse("other_languages", x.other_languages);
 }
 
 }  // namespace memcontract::model

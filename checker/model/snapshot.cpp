@@ -39,4 +39,19 @@ const Type* Snapshot::find(const TypeRef& ref) const {
   return nullptr;
 }
 
+const Api* Snapshot::find_api(const std::string& name) const {
+  const auto found = std::ranges::lower_bound(apis, name, {}, &Api::name);
+  return found != apis.end() && found->name == name ? &*found : nullptr;
+}
+
+const Stack* Snapshot::find_stack(const std::string& name) const {
+  const auto found = std::ranges::find(stacks, name, &Stack::name);
+  return found == stacks.end() ? nullptr : &*found;
+}
+
+const WorkloadRun* Snapshot::find_workload(const std::string& name) const {
+  const auto found = std::ranges::find(workloads, name, &WorkloadRun::name);
+  return found == workloads.end() ? nullptr : &*found;
+}
+
 }  // namespace memcontract::model

@@ -122,11 +122,24 @@ struct Allocation {
   bool known = true;
   std::string reason;  ///< why it is not known
   std::vector<TypeUse> uses;
-  Bytes overhead = 0;       ///< the part of `fixed` that the count of a `new[]` and a large alignment add
-  bool in_library = false;  ///< the request itself is made inside a library that this call goes into
-  std::string size;         ///< as an expression of its inputs, unless it is constant
+  Bytes overhead = 0;        ///< the part of `fixed` that the count of a `new[]` and a large alignment add
+  bool in_library = false;   ///< the request itself is made inside a library that this call goes into
+  std::string size;          ///< as an expression of its inputs, unless it is constant
+  bool beyond_apis = false;  ///< the contract has `scope: apis`, and no API reaches it
 
   auto operator<=>(const Allocation&) const = default;
+};
+
+/// A call that is given a type's size and looks like an allocation, though its function is no known
+/// allocator.
+struct UnlistedAllocation {
+  TypeRef type;
+  std::string allocator;
+  int argument = 0;  ///< the one with the size, from 1
+  std::string file;
+  int line = 0;
+
+  auto operator<=>(const UnlistedAllocation&) const = default;
 };
 
 /// A product or sum of sizes, kept from overflowing: more than any device has is all the same.
@@ -291,7 +304,8 @@ struct Snapshot {
   Coverage coverage;
   std::vector<Type> types;  ///< by name, file and line; one declaration appears once for each layout it has
   std::vector<Allocation> allocations;
-  std::vector<Api> apis;  ///< by name
+  std::vector<UnlistedAllocation> unlisted;  ///< by type
+  std::vector<Api> apis;                     ///< by name
   std::vector<Footprint> footprints;
   std::optional<StaticRam> static_ram;
   std::vector<Stack> stacks;           ///< by name
@@ -299,13 +313,19 @@ struct Snapshot {
   std::vector<std::string> unmatched;  ///< names under `calls` that match no function
   std::vector<std::string> asserted;   ///< contract keys whose budget a macro asserts at compile time
   std::vector<Problem> unread;         ///< the functions that clang refused
+  std::vector<std::string>
+      other_languages;  ///< files that the build compiles and that are not read, such as assembler
   std::vector<Problem> problems;
   std::optional<Code> code;  ///< no part of its JSON
   Provenance provenance;
 
   /// `footprints`, wherever they are kept.
   [[nodiscard]] std::vector<Footprint> all_footprints() const;
+  // Each of these may give null.
   [[nodiscard]] const Type* find(const TypeRef& ref) const;
+  [[nodiscard]] const Api* find_api(const std::string& name) const;
+  [[nodiscard]] const Stack* find_stack(const std::string& name) const;
+  [[nodiscard]] const WorkloadRun* find_workload(const std::string& name) const;
 };
 
 }  // namespace memcontract::model

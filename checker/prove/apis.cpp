@@ -78,6 +78,10 @@ class ApiTrial {
         world_(builds, sizes, steps),
         outcome_{.entry = entry, .kind = ApiOutcome::Kind::open} {}
 
+  void level(const Both<code::CodeRef>& site) {
+    for (const Side side : both_sides) world_.levelled[side].insert(site[side]);
+  }
+
   ApiOutcome run() {
     const std::vector<Trial> singles = scenarios_.single_calls(entry_);
     // Each stage leaves steps for those after it.
@@ -115,13 +119,15 @@ class ApiTrial {
     if (found.growth) {
       outcome_.growth = describe_excess(world_, *found.growth);
       type_sizes = found.growth->runs.now.type_sizes;
+      for (const Request& request : found.growth->runs.now.requests)
+        outcome_.allocating_calls.insert(request.calls.begin(), request.calls.end());
     } else if (found.suspicion && !outcome_.suspicion) {
       const ApiGrowth excess = describe_excess(world_, *found.suspicion);
       const std::string when =
-          trial.scenario.from_any_state ? "in some state" : "in " + model::calls_text(excess.witness);
+          trial.scenario.from_any_state ? "in some state" : "in " + model::calls_text(*excess.witness);
       outcome_.suspicion = {
           .place = excess.responsible,
-          .change = fmt::format("{}, {}{}", excess.what, when, model::inputs_text(excess.witness)),
+          .change = fmt::format("{}, {}{}", excess.what, when, model::inputs_text(*excess.witness)),
           .reason = found.suspicion_reason};
     }
     return found;
@@ -154,10 +160,12 @@ ApiOutcome judge(const Builds& builds, const Scenarios& scenarios, const Entry& 
   std::vector<model::TypeRef> grown;
   for (const support::Index index : outcome.growth ? trial.type_sizes : allocated_sizes) {
     const code::TypeSize& size = builds.program(Side::now).sizes[index];
-    if (allocated_sizes.contains(index) && size.value > builds.released_sizes[index])
+    if (allocated_sizes.contains(index) && builds.sizes[index].charged > builds.sizes[index].released)
       grown.push_back(size.type);
   }
   support::sort_distinct(grown);
+  outcome.grown_types = grown;
+  outcome.steps = steps;
   if (!grown.empty()) {
     const ApiOutcome without_types =
         ApiTrial(builds, scenarios, entry, TypeSizes::without_growth, steps).run();
@@ -195,6 +203,31 @@ std::set<support::Index> sizes_in_requests(const Builds& builds) {
 std::vector<support::Index> functions_of(const Builds& builds, const Entry& entry, Side side) {
   return entry.function[side] == support::no_index ? builds.graph(side).constructors()
                                                    : std::vector{entry.function[side]};
+}
+
+void attribute_to_sites(const Builds& builds, const std::vector<Both<code::CodeRef>>& grown_sites,
+                        std::vector<ApiOutcome>& outcomes) {
+  const auto is_unexplained = [](const ApiOutcome& outcome) {
+    return outcome.growth && outcome.growth->types.empty();
+  };
+  if (grown_sites.empty() || std::ranges::none_of(outcomes, is_unexplained)) return;
+  std::vector<Entry> entries;
+  std::ranges::transform(outcomes, std::back_inserter(entries), &ApiOutcome::entry);
+  const Scenarios scenarios(builds, entries);
+  support::parallel_for(outcomes.size(), [&](std::size_t index, std::size_t) {
+    ApiOutcome& outcome = outcomes[index];
+    if (!is_unexplained(outcome)) return;
+    std::vector<std::size_t> used;
+    for (std::size_t site = 0; site < grown_sites.size(); ++site) {
+      if (outcome.allocating_calls.contains(grown_sites[site].now)) used.push_back(site);
+    }
+    if (used.empty()) return;
+    ApiTrial trial(builds, scenarios, entries[index], TypeSizes::without_growth, outcome.steps);
+    for (const Both<code::CodeRef>& site : grown_sites) trial.level(site);
+    if (trial.run().growth) return;
+    outcome.growth->sites = std::move(used);
+    outcome.growth->types = outcome.grown_types;
+  });
 }
 
 std::string entry_text(const Builds& builds, const Entry& entry) {

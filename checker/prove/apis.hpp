@@ -20,10 +20,19 @@ struct ApiOutcome {
   /// Of an open one: a run that took more but is no evidence.
   std::optional<UnprovedChange> suspicion;
   std::string gap;  ///< of an open one: why not all inputs were covered
+  // Of one that grew: the grown types and the calls that its witness used, and the steps that it was given.
+  std::vector<model::TypeRef> grown_types;
+  std::set<code::CodeRef> allocating_calls;
+  std::int64_t steps = 0;
 };
 
 /// `apis` are the functions that each build offers.
 std::vector<ApiOutcome> compare_apis(const Builds& builds, const Both<std::vector<support::Index>>& apis);
+
+/// Finds the APIs that would not have grown but for their grown types and sites, and names those in each
+/// one's ApiGrowth. `grown_sites` are the calls of CodeChanges::sites.
+void attribute_to_sites(const Builds& builds, const std::vector<Both<code::CodeRef>>& grown_sites,
+                        std::vector<ApiOutcome>& outcomes);
 
 /// The functions of this build that an entry starts with.
 std::vector<support::Index> functions_of(const Builds& builds, const Entry& entry, Side side);

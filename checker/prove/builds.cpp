@@ -27,10 +27,10 @@ support::Index Builds::parameter_identity(Side side, support::Index function,
 }
 
 Bytes size_value(const Builds& builds, Side side, support::Index entry, TypeSizes sizes) {
-  const Bytes actual = builds.program(side).sizes[entry].value;
-  if (side == Side::then || sizes == TypeSizes::actual) return actual;
-  return sizes == TypeSizes::released ? builds.released_sizes[entry]
-                                      : std::min(actual, builds.released_sizes[entry]);
+  if (side == Side::then) return builds.program(side).sizes[entry].value;
+  const auto& [released, charged] = builds.sizes[entry];
+  if (sizes == TypeSizes::actual) return charged;
+  return sizes == TypeSizes::released ? released : std::min(charged, released);
 }
 
 }  // namespace memcontract::prove

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "checker/code/analysis.hpp"
+#include "checker/prove/changes.hpp"
 #include "checker/prove/matching.hpp"
 
 namespace memcontract::prove {
@@ -11,8 +12,8 @@ struct Builds {
   const Matching& matching;
   /// Today's prices both, so that a change of heap model is no growth of the code.
   const contract::HeapModel& heap;
-  /// For each entry of this build's Program::sizes, its value in the release.
-  std::vector<Bytes> released_sizes;
+  /// For each entry of this build's Program::sizes, what it was and what apps pay for it.
+  std::vector<SizeHistory> sizes;
   /// False for an older baseline, whose reader dropped the text in which clang recognised no function.
   bool release_has_fragments = true;
 

@@ -6,6 +6,7 @@
 #include <string>
 #include <vector>
 
+#include "checker/model/outcome.hpp"
 #include "checker/model/snapshot.hpp"
 #include "checker/model/witness.hpp"
 
@@ -22,13 +23,15 @@ struct CodePlace {
 /// An API, or the start-up code, whose peak of live bytes is higher on some input.
 struct ApiGrowth {
   CodePlace api;
-  model::Witness witness;
+  std::optional<model::Witness> witness;  ///< unset for a release without code, whose upper bound is compared
   Bytes was = 0;
   Bytes now = 0;
   CodePlace responsible;
   std::string what;  ///< happens there, such as "takes 6 bytes here, where the release took 3"
-  /// The types whose growth accounts for all of it; empty if it grew without them too.
+  /// The grown types, and the entries of CodeChanges::sites, that together account for all of it. Both are
+  /// empty if it grew without them too.
   std::vector<model::TypeRef> types;
+  std::vector<std::size_t> sites;
 };
 
 /// A request that is larger on some input, even if no type had grown.
@@ -37,8 +40,8 @@ struct SiteGrowth {
   std::vector<model::Allocation> now;
   std::string text_was;
   std::string text_now;
-  model::Witness witness;  ///< without calls
-  Bytes bytes_was = 0;     ///< on the witness
+  std::optional<model::Witness> witness;  ///< without calls; unset for a release without code
+  Bytes bytes_was = 0;                    ///< on the witness, or else with one item
   Bytes bytes_now = 0;
 };
 
@@ -52,6 +55,9 @@ struct UnprovedChange {
 };
 
 struct CodeChanges {
+  /// The two builds have the same code, so every site and API is held and nothing else here is filled in.
+  bool is_unchanged = false;
+
   std::vector<ApiGrowth> apis;
   std::vector<SiteGrowth> sites;
   std::vector<model::Allocation> new_sites;
@@ -60,10 +66,31 @@ struct CodeChanges {
   std::vector<UnprovedChange> unread;
   /// By file and name, the functions that only APIs reach which changed and were shown to take no more.
   std::set<std::pair<std::string, std::string>> cleared;
-  /// Today's names of the APIs that have another one in the release, by that name.
+
+  /// Of each of this build's sites that was compared, and each API that both builds list.
+  std::map<CodePlace, model::Judgement> site_outcomes;
+  std::map<std::string, model::Judgement> api_outcomes;
+  /// The release's sites that have a successor, and those that were looked for and have none.
+  std::set<CodePlace> kept_sites;
+  std::set<CodePlace> gone_sites;
+  /// By the name of one of the release's APIs, today's name for it: where that is another, and where it is no
+  /// API.
   std::map<std::string, std::string> renamed;
+  std::map<std::string, std::string> unlisted_apis;
   /// The release's APIs that this build has no code for.
-  std::set<std::string> gone;
+  std::set<std::string> gone_apis;
+
+  /// One line can hold several sites, and has the gravest of their outcomes.
+  void settle(const CodePlace& site, const model::Judgement& judgement) {
+    const auto [entry, is_first] = site_outcomes.try_emplace(site, judgement);
+    if (!is_first && judgement.outcome > entry->second.outcome) entry->second = judgement;
+  }
+};
+
+/// One `sizeof` or `offsetof` of this build, beside the release.
+struct SizeHistory {
+  Bytes released = 0;  ///< what it was there; its own value if there is nothing to compare it with
+  Bytes charged = 0;   ///< what apps pay for it now: its own value, unless that growth was paid for
 };
 
 }  // namespace memcontract::prove

@@ -7,6 +7,7 @@
 
 #include "checker/code/encoding.hpp"
 #include "checker/code/footprints.hpp"
+#include "checker/prove/api_outcomes.hpp"
 #include "checker/prove/apis.hpp"
 #include "checker/prove/evidence.hpp"
 #include "checker/prove/far_callers.hpp"
@@ -24,28 +25,37 @@ using SizeKind = SizeVerdict::Kind;
 
 class Comparison {
  public:
-  Comparison(const Builds& builds, Both<std::vector<support::Index>> apis)
+  Comparison(const Builds& builds, Both<std::vector<support::Index>> apis, contract::Scope scope)
       : builds_(builds),
         graph_(builds.graph(Side::now)),
         apis_(std::move(apis)),
+        scope_(scope),
         common_(builds),
-        sizes_(common_) {}
+        sizes_(common_),
+        in_scope_(builds.program(Side::now).symbols.size(), scope == contract::Scope::all) {
+    if (scope == contract::Scope::all) return;
+    for (const support::Index function : graph_.reach(apis_.now)) in_scope_[function] = true;
+  }
 
   CodeChanges run() {
     outcomes_ = compare_apis(builds_, apis_);
-    find_reach();
-    for (const ApiOutcome& outcome : outcomes_) add_api(outcome);
-    for (const support::Index function : apis_.then) {
-      const support::Index twin = builds_.matching.counterpart(Side::then, function);
-      if (twin == support::no_index || !builds_.symbol(Side::now, twin).is_defined())
-        changes_.gone.insert(builds_.symbol(Side::then, function).name);
+    for (ApiOutcome& outcome : outcomes_) {
+      if (outcome.entry.is_start_up && scope_ == contract::Scope::apis) outcome = {.entry = outcome.entry};
     }
+    find_reach();
+    for (const ApiOutcome& outcome : outcomes_) add_suspicion(outcome);
+    follow_released_apis();
+    add_sites();
     if (builds_.matching.has_changes()) {
-      add_sites();
       add_far_calls();
       add_calls();
     }
+    attribute_to_sites(builds_, grown_sites_, outcomes_);
+    for (const ApiOutcome& outcome : outcomes_) {
+      if (outcome.growth) changes_.apis.push_back(*outcome.growth);
+    }
     drop_doubts_about_errors();
+    settle_apis(builds_, outcomes_, changes_);
     return std::move(changes_);
   }
 
@@ -115,14 +125,24 @@ class Comparison {
       changes_.unproved.push_back({place, std::move(change), std::move(reason)});
   }
 
-  void add_api(const ApiOutcome& outcome) {
-    if (outcome.growth) changes_.apis.push_back(*outcome.growth);
+  void add_suspicion(const ApiOutcome& outcome) {
     if (outcome.suspicion && !outcome.growth)
       add_unproved(outcome.suspicion->place, outcome.suspicion->change, outcome.suspicion->reason);
-    if (outcome.entry.is_start_up) return;
-    const Both<std::string> name = {builds_.symbol(Side::then, outcome.entry.function.then).name,
-                                    builds_.symbol(Side::now, outcome.entry.function.now).name};
-    if (name.then != name.now) changes_.renamed[name.then] = name.now;
+  }
+
+  void follow_released_apis() {
+    const std::set<support::Index> listed(apis_.now.begin(), apis_.now.end());
+    for (const support::Index function : apis_.then) {
+      const std::string& name = builds_.symbol(Side::then, function).name;
+      const support::Index twin = builds_.matching.counterpart(Side::then, function);
+      if (twin == support::no_index || !builds_.symbol(Side::now, twin).is_defined()) {
+        changes_.gone_apis.insert(name);
+      } else if (!listed.contains(twin)) {
+        changes_.unlisted_apis[name] = builds_.symbol(Side::now, twin).name;
+      } else if (builds_.symbol(Side::now, twin).name != name) {
+        changes_.renamed[name] = builds_.symbol(Side::now, twin).name;
+      }
+    }
   }
 
   [[nodiscard]] const code::Site& site(Side side, support::Index index) const {
@@ -159,7 +179,9 @@ class Comparison {
   }
 
   void add_growth(support::Index then, support::Index now, const SizeVerdict& verdict) {
+    settle(now, {model::Outcome::grew});
     if (!reported_.insert(site(Side::now, now).call).second) return;
+    grown_sites_.push_back({site(Side::then, then).call, site(Side::now, now).call});
     changes_.sites.push_back({.was = forms_of(Side::then, then),
                               .now = forms_of(Side::now, now),
                               .text_was = size_text(Side::then, then),
@@ -184,32 +206,62 @@ class Comparison {
 
   void add_stored_size(support::Index now, const SitePair& pair, StoredSizes& stored) {
     const StoredSizes::Result result = stored.compare(site(Side::then, pair.then), site(Side::now, now));
+    if (result.verdict.kind == SizeKind::unknown)
+      settle(now, {model::Outcome::unproved, result.verdict.reason});
     if (result.verdict.kind == SizeKind::larger) add_growth(pair.then, now, result.verdict);
     if (result.verdict.kind == SizeKind::unknown && under_grown_[site(Side::now, now).call.symbol] == nullptr)
       add_unproved(place_of(builds_, result.changed), result.change, result.verdict.reason);
   }
 
+  void settle(support::Index now, const model::Judgement& judgement) {
+    changes_.settle(place_of(builds_, site(Side::now, now).call), judgement);
+  }
+
+  void add_changed_site(support::Index now, const std::map<support::Index, SitePair>& pairs) {
+    const SitePair& pair = pairs.at(now);
+    if (pair.then == support::no_index) {
+      std::ranges::copy(site(Side::now, now).listed, std::back_inserter(changes_.new_sites));
+      return settle(now, {model::Outcome::added});
+    }
+    const support::Index origin = origin_of(now, pairs);
+    if (pair.verdict.kind == SizeKind::unknown) {
+      add_doubted_size(origin, pairs.at(origin), pair.verdict.reason);
+      return settle(now, {model::Outcome::unproved, pair.verdict.reason});
+    }
+    const support::Index shown = pairs.at(origin).verdict.kind == SizeKind::larger ? origin : now;
+    add_growth(pairs.at(shown).then, shown, pairs.at(shown).verdict);
+    settle(now, {model::Outcome::grew});
+  }
+
+  void follow_released_sites(const std::set<support::Index>& gone) {
+    const std::vector<code::Site>& sites = builds_.code.then->sites.all;
+    for (support::Index index = 0; index < sites.size(); ++index) {
+      for (const model::Allocation& form : sites[index].listed)
+        (gone.contains(index) ? changes_.gone_sites : changes_.kept_sites)
+            .insert({form.function, form.file, form.line});
+    }
+  }
+
   void add_sites() {
-    const std::map<support::Index, SitePair> pairs = pair_sites(builds_, apis_, common_, sizes_);
+    const auto [pairs, gone] = pair_sites(builds_, apis_, common_, sizes_);
+    follow_released_sites(gone);
     StoredSizes stored(builds_, common_, sizes_);
     for (const auto& [now, pair] : pairs) {
-      if (pair.is_passed_on) continue;
-      const bool is_held = pair.then != support::no_index && pair.verdict.kind == SizeKind::no_more;
-      if (is_held && site(Side::now, now).inner == support::no_index)
-        held_requests_.insert(site(Side::now, now).call);
-      if (pair.is_same) add_stored_size(now, pair, stored);
-      if (under_shown_[site(Side::now, now).call.symbol] != nullptr) continue;
-      if (pair.then == support::no_index) {
-        std::ranges::copy(site(Side::now, now).listed, std::back_inserter(changes_.new_sites));
-      } else if (pair.verdict.kind != SizeKind::no_more) {
-        const support::Index origin = origin_of(now, pairs);
-        const bool is_shown_at_origin = pairs.at(origin).verdict.kind == SizeKind::larger;
-        if (pair.verdict.kind == SizeKind::unknown) {
-          add_doubted_size(origin, pairs.at(origin), pair.verdict.reason);
-        } else {
-          const support::Index shown = is_shown_at_origin ? origin : now;
-          add_growth(pairs.at(shown).then, shown, pairs.at(shown).verdict);
-        }
+      const code::Site& own = site(Side::now, now);
+      if (!in_scope_[own.call.symbol]) continue;
+      if (pair.is_passed_on) {
+        settle(now, {model::Outcome::held, "each call of its function is judged as a site"});
+        continue;
+      }
+      const bool is_no_larger = pair.then != support::no_index && pair.verdict.kind == SizeKind::no_more;
+      if (is_no_larger && own.inner == support::no_index) held_requests_.insert(own.call);
+      if (pair.is_same && builds_.matching.has_changes()) add_stored_size(now, pair, stored);
+      if (is_no_larger) {
+        settle(now, {model::Outcome::held});
+      } else if (under_shown_[own.call.symbol] != nullptr) {
+        settle(now, {model::Outcome::held, "only APIs reach it, and they take no more"});
+      } else {
+        add_changed_site(now, pairs);
       }
     }
     support::sort_distinct(changes_.new_sites);
@@ -224,7 +276,9 @@ class Comparison {
 
   void add_far_calls() {
     for (const code::CodeRef call : changed_far_calls(builds_, common_)) {
-      if (under_shown_[call.symbol] != nullptr || under_grown_[call.symbol] != nullptr) continue;
+      const bool is_judged_by_apis =
+          under_shown_[call.symbol] != nullptr || under_grown_[call.symbol] != nullptr;
+      if (is_judged_by_apis || !in_scope_[call.symbol]) continue;
       add_unproved(place_of(builds_, call),
                    fmt::format("passes another size to {}()", graph_.callee_name(call)),
                    "it reaches an allocator through more wrappers than are followed");
@@ -281,6 +335,7 @@ class Comparison {
     HeapCalls calls(builds_, common_, sizes_, held_requests_);
     for (support::Index function = 0; function < under_any_.size(); ++function) {
       const code::Symbol& symbol = builds_.symbol(Side::now, function);
+      if (!in_scope_[function]) continue;
       const bool is_changed = builds_.matching.is_changed(Side::now, function);
       if (!is_changed && !symbol.refusal.empty() && !symbol.in_library) add_unread_caller(function);
       if (!is_changed || !symbol.is_function() || !symbol.is_defined()) continue;
@@ -310,8 +365,11 @@ class Comparison {
   const Builds& builds_;
   const code::CallGraph& graph_;
   Both<std::vector<support::Index>> apis_;
+  contract::Scope scope_;
   CommonTerms common_;
   SizeComparison sizes_;
+  std::vector<bool> in_scope_;                    ///< by function
+  std::vector<Both<code::CodeRef>> grown_sites_;  ///< the calls of CodeChanges::sites
   std::vector<ApiOutcome> outcomes_;
   // By function, an API of each kind that reaches it, or null. One that is under a shown API is under no
   // other way in.
@@ -350,19 +408,22 @@ std::unique_ptr<code::Analysis> CodeComparer::analyse(const model::Code& code) c
   }
 }
 
-CodeChanges CodeComparer::compare(const model::Snapshot& then, const ReleasedSize& released_size) {
-  if (then.code->digest == now_.code->digest) return {};
+CodeChanges CodeComparer::compare(const model::Snapshot& then, const HistoryOf& history_of) {
+  if (then.code->digest == now_.code->digest) return {.is_unchanged = true};
   if (!analysis_) library_ = code::decode(now_.code->library);
   auto reading = std::async(std::launch::async, [&] { return analyse(*then.code); });
   if (!analysis_) analysis_ = analyse(*now_.code);
   const std::unique_ptr<code::Analysis> released = reading.get();
   const Matching matching(released->program, analysis_->program);
-  if (released->program.pointer_bits != analysis_->program.pointer_bits) return {};
+  if (released->program.pointer_bits != analysis_->program.pointer_bits)
+    throw InputError(then.code->origin +
+                     ": the code is for another ABI than its baseline; restore it from version control");
   Builds builds{.code = {released.get(), analysis_.get()}, .matching = matching, .heap = heap_};
   // The two came into baselines together.
   builds.release_has_fragments = !then.coverage.files.empty();
-  std::ranges::transform(analysis_->program.sizes, std::back_inserter(builds.released_sizes), released_size);
-  return Comparison(builds, {api_functions(released->graph, then), api_functions(analysis_->graph, now_)})
+  std::ranges::transform(analysis_->program.sizes, std::back_inserter(builds.sizes), history_of);
+  return Comparison(builds, {api_functions(released->graph, then), api_functions(analysis_->graph, now_)},
+                    contract_.scope)
       .run();
 }
 

@@ -27,10 +27,9 @@ class CodeComparer {
   CodeComparer& operator=(const CodeComparer&) = delete;
   ~CodeComparer();
 
-  /// What one of this build's sizes was in the release; its own value if there is nothing to compare it with.
-  using ReleasedSize = std::function<Bytes(const code::TypeSize&)>;
+  using HistoryOf = std::function<SizeHistory(const code::TypeSize&)>;
   /// Both snapshots must have code. Throws InputError if the release's is damaged.
-  CodeChanges compare(const model::Snapshot& then, const ReleasedSize& released_size);
+  CodeChanges compare(const model::Snapshot& then, const HistoryOf& history_of);
 
  private:
   std::unique_ptr<code::Analysis> analyse(const model::Code& code) const;

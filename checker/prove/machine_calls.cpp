@@ -207,6 +207,9 @@ Value Machine::allocate(const RootAllocator& root, const Value& size) {
     const contract::HeapModel& heap = world_.builds.heap_of(root);
     block.cost = {heap.cost(static_cast<Bytes>(std::min<std::uint64_t>(size.number, Contents::reach))),
                   heap_cost(terms_, heap, term_of(size))};
+    const auto is_levelled = [&](code::CodeRef call) { return world_.levelled[side_].contains(call); };
+    if (!world_.levelled[side_].empty() && std::ranges::any_of(calls_, is_levelled))
+      block.cost = {1, terms_.constant(block.cost.term->bits, 1)};
     block.request = run_.requests.size();
     run_.requests.push_back({.bytes = block.cost.bytes,
                              .calls = innermost_calls(),

@@ -91,6 +91,8 @@ struct World {
 
   const Builds& builds;
   TypeSizes sizes;
+  /// Calls whose requests all count as one byte, so that only their number and their lifetimes are compared.
+  Both<std::set<code::CodeRef>> levelled;
   Budget budget;
   Terms terms;
   Inputs inputs{terms};

@@ -1,8 +1,8 @@
-// Which allocation site of this build is which of the release, and how their sizes compare.
-//
-// Sites are matched by function and size, never by line. Sizes are compared as if no type had grown, since a
-// type is a finding of its own.
+// Gives the sites of two programs to the matcher of sites, and says how the sizes of each pair compare. Sizes
+// are compared as if no type had grown, since a type is a finding of its own.
 #pragma once
+
+#include <set>
 
 #include "checker/prove/size_comparison.hpp"
 
@@ -17,9 +17,13 @@ struct SitePair {
   SizeVerdict verdict;
 };
 
-/// By index of this build's sites. Those in libraries and those of internal allocators are left out.
-std::map<support::Index, SitePair> pair_sites(const Builds& builds,
-                                              const Both<std::vector<support::Index>>& apis,
-                                              CommonTerms& common, SizeComparison& sizes);
+/// Sites are known by their indices. Those in libraries and those of internal allocators are left out.
+struct SitePairs {
+  std::map<support::Index, SitePair> of_now;
+  std::set<support::Index> gone;
+};
+
+SitePairs pair_sites(const Builds& builds, const Both<std::vector<support::Index>>& apis, CommonTerms& common,
+                     SizeComparison& sizes);
 
 }  // namespace memcontract::prove

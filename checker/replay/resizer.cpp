@@ -4,6 +4,8 @@
 
 #include <algorithm>
 
+#include "checker/diff/requests.hpp"
+
 namespace memcontract::replay {
 namespace {
 
@@ -24,7 +26,15 @@ Bytes offset_or_size(const model::Type& type, const std::string& member) {
 
 Resizer::Resizer(const diff::Comparison& builds) : builds_(builds) {
   for (const model::Allocation& site : builds.was().allocations) sites_was_.emplace(site.function, &site);
-  for (const model::Allocation& site : builds.now().allocations) sites_now_.emplace(site.function, &site);
+  static const contract::HeapModel exact;
+  const diff::RequestComparison requests(
+      builds, [](const model::Allocation&) -> const contract::HeapModel& { return exact; },
+      [](const diff::TypePair&) { return false; });
+  successors_.resize(builds.was().allocations.size());
+  for (std::size_t now = 0; now < builds.now().allocations.size(); ++now) {
+    if (const auto& match = requests.site_matches().of_now[now])
+      successors_[match->was] = &builds.now().allocations[now];
+  }
   for (const model::Type& type : builds.was().types) {
     types_was_.emplace(type.name, &type);
     for (const std::string& alias : type.aliases) types_was_.emplace(alias, &type);
@@ -37,20 +47,10 @@ const diff::TypePair* Resizer::pair_of(const model::Type* was) const {
   return &*std::ranges::max_element(pairs, {}, [](const diff::TypePair& pair) { return pair.now->size; });
 }
 
-/// A function's sites of one type are matched in order, if there are as many as there were.
 const model::Allocation* Resizer::same_site_now(const model::Allocation& was) const {
-  const auto alike = [&](const SiteIndex& index) {
-    std::vector<const model::Allocation*> sites;
-    for (auto [entry, end] = index.equal_range(was.function); entry != end; ++entry) {
-      if (entry->second->type == was.type) sites.push_back(entry->second);
-    }
-    return sites;
-  };
-  const auto before = alike(sites_was_);
-  const auto after = alike(sites_now_);
-  if (before.size() != after.size()) return nullptr;
-  const model::Allocation* now = after[std::ranges::find(before, &was) - before.begin()];
-  return now->known && (now->per_item == 0) == (was.per_item == 0) ? now : nullptr;
+  const model::Allocation* now = successors_[&was - builds_.was().allocations.data()];
+  const bool has_same_form = now != nullptr && now->known && (now->per_item == 0) == (was.per_item == 0);
+  return has_same_form ? now : nullptr;
 }
 
 std::string Resizer::cause_of(const diff::TypePair& pair) const {

@@ -32,8 +32,8 @@ class Resizer {
   [[nodiscard]] std::optional<Resized> by_type(std::string_view label, Bytes size) const;
 
   const diff::Comparison& builds_;
-  SiteIndex sites_was_;  ///< by function
-  SiteIndex sites_now_;
+  SiteIndex sites_was_;                               ///< by function
+  std::vector<const model::Allocation*> successors_;  ///< of each of those, by its position; may be null
   std::multimap<std::string_view, const model::Type*> types_was_;  ///< by tag and typedef
 };
 

@@ -4,9 +4,9 @@
 
 #include <set>
 
-#include "checker/check/api_requests.hpp"
-#include "checker/check/requests.hpp"
 #include "checker/diff/fields.hpp"
+#include "checker/diff/requests.hpp"
+#include "checker/model/footprints.hpp"
 #include "checker/report/text.hpp"
 #include "checker/report/words.hpp"
 
@@ -60,7 +60,7 @@ class TreeWriter {
     if (part.callee >= 0) return fmt::format("{}{}()", times, snapshot_.footprints[part.callee].function);
     if (!part.request) return part.unbounded;
     const model::Allocation& request = *part.request;
-    return fmt::format("{}{}: {}{}", times, request.allocator, check::request_text(request),
+    return fmt::format("{}{}: {}{}", times, request.allocator, diff::request_text(request),
                        request.type.empty() ? "" : " for " + request.type);
   }
 
@@ -77,7 +77,7 @@ std::string bound_text(const model::Api& api) {
 
 }  // namespace
 
-std::string api_text(const check::ApiExplanation& explanation) {
+std::string api_text(const explain::ApiExplanation& explanation) {
   const model::Api& api = *explanation.api;
   std::string text = fmt::format(
       "{}{}() takes {} of heap in one call{} (heap model: {})\n", place_text(api.file, api.line), api.name,
@@ -86,7 +86,7 @@ std::string api_text(const check::ApiExplanation& explanation) {
   if (api.footprint >= 0) tree.write(api.footprint, 0, Path::costliest);
   tree.finish();
   if (!api.bounded) {
-    const std::vector<check::Remark> places = check::unbounded_places(*explanation.snapshot, api);
+    const std::vector<model::Problem> places = model::unbounded_places(*explanation.snapshot, api);
     text += fmt::format(
         "With each unknown loop run once and each variable length 0, that is {}. It has no bound, because:\n",
         support::bytes_text(api.bytes));

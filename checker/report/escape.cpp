@@ -74,9 +74,10 @@ std::string markdown_text(std::string_view text) {
   return escaped;
 }
 
-std::string markdown_code(std::string_view text, bool in_table) {
+std::string markdown_code(std::string_view text, Setting setting) {
   std::string code;
-  for (const char c : one_line(text)) code += c == '|' && in_table ? "\\|" : std::string(1, c);
+  for (const char c : one_line(text))
+    code += c == '|' && setting == Setting::table ? "\\|" : std::string(1, c);
   if (code.empty()) return code;
   const std::string fence = fence_for(code, 1);
   return fmt::format("{0}{1}{2}{1}{0}", fence, fence.size() > 1 ? " " : "", code);

@@ -15,8 +15,10 @@ std::string xml_text(std::string_view text);
 /// One line of GitHub's Markdown that shows as this text and links to nothing. Long text is cut.
 std::string markdown_text(std::string_view text);
 
+enum class Setting { paragraph, table };
+
 /// The same, as code. In a table, a bar needs a backslash even there.
-std::string markdown_code(std::string_view text, bool in_table);
+std::string markdown_code(std::string_view text, Setting setting);
 
 /// A fenced block that `text` cannot close.
 std::string markdown_block(std::string_view text, std::string_view language);

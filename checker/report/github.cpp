@@ -60,7 +60,7 @@ std::string check_github(const check::CheckResult& result, const Locator& locate
                               : message.level == Level::warning    ? "warning"
                                                                    : "notice";
     annotations.add(level, anchor_of(message, result, locate), "memcontract: " + message.rule,
-                    title_of(message, result, locate) + '\n' + message_body(message, result));
+                    title_of(message, result, locate) + '\n' + message_body(message));
   }
   const std::string tally = tally_text(messages, result);
   return annotations.text() + fmt::format("memcontract: {}{}\n", verdict_meaning(result.verdict),

@@ -55,88 +55,71 @@ void add_problems(model::Json& page, const model::Snapshot& snapshot) {
 }
 
 model::Json message_data(const Message& message) {
-  constexpr std::array type_rules = {"type-grew",     "over-budget",         "layout-changed",
-                                     "budget-raised", "padding-moved-field", "new-heap-type"};
   model::Json data = remark_data(message.headline);
   data.update({{"level", level_name(message.level)},
                {"rule", message.rule},
                {"subject", message.subject},
-               {"about_type", std::ranges::count(type_rules, message.rule) != 0 || !message.effects.empty()},
+               {"about_type", message.is_about_type},
                {"target", message.target},
                {"releases", message.releases},
                {"growth", message.growth.value_or(0)},
                {"reason", message.waiver != nullptr ? message.waiver->reason : ""},
                {"help", message.help},
+               {"steps", message.steps},
                {"proposals", message.proposals},
+               {"effects_heading", effects_heading(message)},
                {"details", model::Json::array()},
                {"effects", model::Json::array()}});
   for (const check::Remark& detail : message.details) data["details"].push_back(remark_data(detail));
-  for (const check::Finding* effect : message.effects)
-    data["effects"].push_back({{"subject", effect->subject}, {"text", effect_text(*effect)}});
+  for (const Effect& effect : message.effects)
+    data["effects"].push_back({{"subject", effect.finding->subject}, {"text", effect.text}});
   return data;
-}
-
-model::Json checked_target_data(const check::TargetSummary& summary, const contract::Contract& contract,
-                                const check::TargetInput& input) {
-  const check::Build now(input.snapshot, input.target->types, input.target->heap, contract.allocators);
-  std::vector<PastBuild> past;
-  for (const check::Baseline& baseline : input.baselines) {
-    if (std::ranges::count(summary.releases, baseline.release) == 0) continue;
-    past.push_back({baseline.release,
-                    check::Build(baseline.snapshot, baseline.promises, baseline.heap, baseline.allocators),
-                    diff::diff_types(baseline.snapshot, input.snapshot,
-                                     [&](const model::Type& type) { return now.former_names(type); })});
-  }
-  return build_data(summary, now, past, check::limits_of(contract, *input.target, input.snapshot));
 }
 
 }  // namespace
 
-std::string check_html(const check::CheckResult& result, const contract::Contract& contract,
-                       const std::vector<check::TargetInput>& inputs) {
+std::string check_html(const check::CheckResult& result,
+                       const std::vector<explain::BuildHistory>& histories) {
   const std::vector<Message> messages = messages_by_cause(result);
   std::vector<std::string> summary;
   if (const std::string tally = tally_text(messages, result); !tally.empty()) summary.push_back(tally + '.');
   for (const check::TargetSummary& target : result.targets)
-    summary.push_back(fmt::format("{}: {}; heap model {}.", target.name, coverage_text(target), target.heap));
+    summary.push_back(fmt::format("{}: {}: {}; heap model {}.", target.name, coverage_text(target),
+                                  ledger_text(target), target.heap));
   if (!result.against.empty()) summary.push_back("Also held to the contract at " + result.against + '.');
   model::Json page = page_head("check", std::string(verdict_meaning(result.verdict)), summary);
   page["verdict"] = verdict_name(result.verdict);
   for (const auto& [target, remark] : result.notes) {
-    page["notes"].push_back(
-        remark_data({remark.file, remark.line, (inputs.size() > 1 ? target + ": " : "") + remark.message}));
+    page["notes"].push_back(remark_data(
+        {remark.file, remark.line, (histories.size() > 1 ? target + ": " : "") + remark.message}));
   }
   for (const contract::Waiver& waiver : result.new_waivers) {
     page["new_waivers"].push_back({{"scope", waiver_scope_text(waiver)},
                                    {"reason", waiver.reason},
-                                   {"file", result.contract_file},
+                                   {"file", waiver.file},
                                    {"line", waiver.position.line}});
   }
   for (const Message& message : messages) page["messages"].push_back(message_data(message));
-  for (std::size_t i = 0; i < inputs.size(); ++i)
-    page["targets"].push_back(checked_target_data(result.targets[i], contract, inputs[i]));
+  for (std::size_t i = 0; i < histories.size(); ++i)
+    page["targets"].push_back(build_data(result.targets[i], histories[i]));
   for (const check::TargetSummary& target : result.targets) {
     for (const check::AppSummary& app : target.apps) page["apps"].push_back(app_data(app, target.name));
   }
-  return page_text(page, check_text(result));
+  return page_text(page, check_text(result, Verbosity::verbose));
 }
 
-std::string diff_html(const model::Snapshot& was, const model::Snapshot& now,
-                      const std::vector<diff::TypeChange>& changes, const std::string& title) {
+std::string diff_html(const explain::BuildHistory& history, const std::string& title) {
+  const std::vector<diff::TypeChange>& changes = history.past.front().changes;
   model::Json page =
       page_head("diff", changes.empty() ? "no type changed" : "types: " + change_totals(changes), {title});
-  add_problems(page, was);
-  add_problems(page, now);
-  const contract::Target plain;
-  const std::vector<contract::Allocator> none;
-  std::vector<PastBuild> past;
-  past.push_back({"", check::Build(was, plain.types, plain.heap, none), changes});
-  page["targets"].push_back(build_data({}, check::Build(now, plain.types, plain.heap, none), past, {}));
+  add_problems(page, history.past.front().build.snapshot());
+  add_problems(page, history.now.snapshot());
+  page["targets"].push_back(build_data({}, history));
   return page_text(page, diff_text(changes));
 }
 
-std::string snapshot_html(const model::Snapshot& snapshot, const contract::Contract& contract,
-                          const contract::Target& target) {
+std::string snapshot_html(const explain::BuildHistory& history, const contract::Target& target) {
+  const model::Snapshot& snapshot = history.now.snapshot();
   model::Json page = page_head(
       "snapshot",
       fmt::format("{} and {}", support::count_text(snapshot.types.size(), "type"),
@@ -144,9 +127,7 @@ std::string snapshot_html(const model::Snapshot& snapshot, const contract::Contr
       {fmt::format("{}{}, {}-byte pointers; heap model {}.", target.name.empty() ? "" : target.name + ": ",
                    snapshot.abi.architecture, snapshot.abi.pointer_size, target.heap.name)});
   add_problems(page, snapshot);
-  const check::Build build(snapshot, target.types, target.heap, contract.allocators);
-  page["targets"].push_back(
-      build_data({.name = target.name}, build, {}, check::limits_of(contract, target, snapshot)));
+  page["targets"].push_back(build_data({.name = target.name}, history));
   return page_text(page, snapshot_text(snapshot));
 }
 

@@ -5,20 +5,17 @@
 #include <string>
 #include <vector>
 
-#include "checker/check/check.hpp"
-#include "checker/diff/diff.hpp"
+#include "checker/explain/history.hpp"
 #include "checker/heap/report.hpp"
 #include "checker/replay/replay.hpp"
 
 namespace memcontract::report {
 
-std::string check_html(const check::CheckResult& result, const contract::Contract& contract,
-                       const std::vector<check::TargetInput>& inputs);
-std::string diff_html(const model::Snapshot& was, const model::Snapshot& now,
-                      const std::vector<diff::TypeChange>& changes, const std::string& title);
+/// `histories` has one entry for each of the result's targets.
+std::string check_html(const check::CheckResult& result, const std::vector<explain::BuildHistory>& histories);
+std::string diff_html(const explain::BuildHistory& history, const std::string& title);
 /// The target's promises and heap model show in the byte maps.
-std::string snapshot_html(const model::Snapshot& snapshot, const contract::Contract& contract,
-                          const contract::Target& target);
+std::string snapshot_html(const explain::BuildHistory& history, const contract::Target& target);
 std::string heap_html(const heap::HeapReport& report, const std::string& trace);
 std::string replay_html(const std::vector<replay::HeapReplay>& heaps, const std::string& trace);
 

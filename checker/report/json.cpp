@@ -1,13 +1,15 @@
 #include "checker/report/json.hpp"
 
+#include <fmt/core.h>
+
 #include <nlohmann/json.hpp>
 #include <set>
 
-#include "checker/check/api_requests.hpp"
-
+#include "checker/model/footprints.hpp"
 #include "checker/model/snapshot_json.hpp"
-#include "checker/report/text.hpp"
+#include "checker/report/messages.hpp"
 #include "checker/report/words.hpp"
+#include "contract/waivers_file.hpp"
 
 namespace memcontract::report {
 namespace {
@@ -63,7 +65,7 @@ model::Json tree_json(const model::Snapshot& snapshot, int index, std::set<int>&
   });
 }
 
-model::Json api_json(const check::ApiExplanation& explanation) {
+model::Json api_json(const explain::ApiExplanation& explanation) {
   const model::Api& api = *explanation.api;
   std::set<int> shown;
   const auto release_json = [](const auto& release) {
@@ -78,15 +80,27 @@ model::Json api_json(const check::ApiExplanation& explanation) {
           {"bounded", api.bounded},
           {"unknown", api.unknown},
           {"budget", or_null(explanation.budget)},
-          {"unbounded", list_of(check::unbounded_places(*explanation.snapshot, api), remark_json)},
+          {"unbounded", list_of(model::unbounded_places(*explanation.snapshot, api),
+                                [](const model::Problem& place) {
+                                  return remark_json({place.file, place.line, place.message});
+                                })},
           {"releases", list_of(explanation.releases, release_json)},
           {"parts", tree_json(*explanation.snapshot, api.footprint, shown)}};
 }
 
 model::Json waiver_json(const contract::Waiver& waiver) {
-  return {{"rule", waiver.rule},         {"subject", waiver.subject},        {"up_to", or_null(waiver.up_to)},
-          {"releases", waiver.releases}, {"target", or_null(waiver.target)}, {"reason", waiver.reason},
-          {"line", waiver.position.line}};
+  return {{"rule", waiver.rule},
+          {"subject", waiver.subject},
+          {"up_to", or_null(waiver.up_to)},
+          {"releases", waiver.releases},
+          {"target", or_null(waiver.target)},
+          {"reason", waiver.reason},
+          {"line", waiver.position.line},
+          {"file", waiver.file},
+          {"per_item", waiver.per_item},
+          {"by", or_null(waiver.by)},
+          {"apps", waiver.apps},
+          {"grant", waiver.grant}};
 }
 
 model::Json values_json(const std::vector<model::NamedValue>& values) {
@@ -103,8 +117,16 @@ model::Json witness_json(const model::Witness& witness) {
   return {{"calls", list_of(witness.calls, call_json)}, {"inputs", values_json(witness.inputs)}};
 }
 
+model::Json cause_json(const check::Cause& cause, const std::string& target) {
+  model::Json json = {{"id", fmt::format("{:016x}", support::Hasher().add(target).add(cause.key).digest())},
+                      {"subject", cause.subject}};
+  json.update(remark_json(cause.remark));
+  json["details"] = list_of(cause.details, remark_json);
+  return json;
+}
+
 model::Json finding_json(const check::Finding& finding) {
-  model::Json json = {{"rule", finding.rule},
+  model::Json json = {{"rule", check::rule_of(finding.rule).name},
                       {"severity", contract::severity_name(finding.severity)},
                       {"subject", finding.subject},
                       {"target", or_null(finding.target)},
@@ -113,21 +135,50 @@ model::Json finding_json(const check::Finding& finding) {
                       {"now", or_null(finding.now)},
                       {"cost_was", or_null(finding.cost_was)},
                       {"cost_now", or_null(finding.cost_now)}};
-  json.update(remark_json({finding.file, finding.line, finding.message}));
+  json.update(remark_json(finding.remark()));
   json["details"] = list_of(finding.details, remark_json);
   json["help"] = finding.help;
+  for (const std::string& step : finding.steps) json["help"].push_back("to accept it, " + step);
   if (finding.witness) json["witness"] = witness_json(*finding.witness);
-  if (const auto& cause = finding.cause) {
-    json["cause"] = {{"subject", cause->subject}};
-    json["cause"].update(remark_json(cause->remark));
-    json["cause"]["details"] = list_of(cause->details, remark_json);
-  }
+  json["cause"] = cause_json(*finding.cause, finding.target);
   if (const auto& waiver = finding.waiver) {
-    json["waiver"] = {
-        {"subject", waiver->subject}, {"reason", waiver->reason}, {"line", waiver->position.line}};
+    json["waiver"] = {{"subject", waiver->subject},
+                      {"reason", waiver->reason},
+                      {"file", waiver->file},
+                      {"line", waiver->position.line}};
   }
-  if (finding.proposal) json["proposed_waiver"] = waiver_yaml(*finding.proposal);
+  if (!finding.proposals.empty()) json["proposed_waiver"] = contract::waiver_yaml(finding.proposals.front());
   return json;
+}
+
+model::Json cause_group_json(const check::CauseGroup& group) {
+  model::Json json = cause_json(*group.cause, group.target);
+  json.update({{"target", or_null(group.target)},
+               {"level", level_name(group.level)},
+               {"help", group.help},
+               {"steps", group.steps},
+               {"proposed_waivers", list_of(group.proposals, contract::waiver_yaml)}});
+  return json;
+}
+
+model::Json ledger_json(const std::vector<check::Account>& ledger) {
+  const auto key_of = [](model::Outcome outcome) {
+    return outcome == model::Outcome::not_covered ? "not_covered" : std::string(model::outcome_name(outcome));
+  };
+  model::Json lists;
+  for (const model::Outcome outcome : model::all_outcomes) lists[key_of(outcome)] = model::Json::array();
+  for (const check::Account& account : ledger) {
+    const auto& [outcome, reason, remedy] = account.judgement;
+    model::Json json = {{"kind", check::item_kind_name(account.kind)},
+                        {"subject", account.subject},
+                        {"file", or_null(account.file)},
+                        {"line", account.line}};
+    if (!account.releases.empty()) json["releases"] = account.releases;
+    if (!reason.empty()) json["reason"] = reason;
+    if (!remedy.empty()) json["remedy"] = remedy;
+    lists[key_of(outcome)].push_back(std::move(json));
+  }
+  return lists;
 }
 
 model::Json room_json(const check::Room& room) {
@@ -145,7 +196,7 @@ model::Json room_json(const check::Room& room) {
 }
 
 model::Json ram_use_json(const check::RamUse& use) {
-  return {{"kind", use.kind},
+  return {{"kind", model::limit_kind_name(use.kind)},
           {"subject", use.subject},
           {"bytes", use.bytes},
           {"bounded", use.bounded},
@@ -181,7 +232,8 @@ model::Json summary_json(const check::TargetSummary& target) {
           {"bounded_apis", target.bounded_apis},
           {"room", list_of(target.room, room_json)},
           {"ram", list_of(target.ram, ram_use_json)},
-          {"workloads", list_of(target.apps, app_json)}};
+          {"workloads", list_of(target.apps, app_json)},
+          {"ledger", ledger_json(target.ledger)}};
 }
 
 model::Json field_json(const model::Field& field) {
@@ -211,15 +263,15 @@ model::Json change_json(const diff::TypeChange& change) {
   return json;
 }
 
-model::Json hole_json(const check::Hole& hole) {
+model::Json hole_json(const model::Hole& hole) {
   return {{"after", hole.after->name}, {"offset_bits", hole.offset_bits}, {"size_bits", hole.size_bits}};
 }
 
-model::Json holder_json(const check::Explanation::Holder& holder) {
-  return {{"type", holder.type->name}, {"field", holder.field->name}};
+model::Json container_json(const explain::Explanation::Container& container) {
+  return {{"type", container.type->name}, {"field", container.field->name}};
 }
 
-model::Json site_json(const check::Explanation::Site& entry) {
+model::Json site_json(const explain::Explanation::Site& entry) {
   const model::Allocation& site = *entry.allocation;
   return {{"function", site.function},   {"file", site.file},   {"line", site.line},
           {"allocator", site.allocator}, {"fixed", site.fixed}, {"per_item", site.per_item},
@@ -227,12 +279,12 @@ model::Json site_json(const check::Explanation::Site& entry) {
           {"cost", or_null(entry.cost)}};
 }
 
-model::Json shipped_json(const check::Explanation::Shipped& shipped) {
+model::Json shipped_json(const explain::Explanation::Shipped& shipped) {
   return {
       {"release", shipped.release}, {"size", shipped.size}, {"padding_left", or_null(shipped.padding_left)}};
 }
 
-model::Json layout_json(const check::Explanation& explanation) {
+model::Json layout_json(const explain::Explanation& explanation) {
   const model::Type& type = *explanation.type;
   const auto& order = explanation.order;
   return {
@@ -252,7 +304,7 @@ model::Json layout_json(const check::Explanation& explanation) {
       {"fields", list_of(type.fields, field_json)},
       {"holes", list_of(explanation.holes, hole_json)},
       {"smaller_order", order ? model::Json{{"size", order->size}, {"fields", order->names}} : model::Json()},
-      {"embedded_in", list_of(explanation.holders, holder_json)},
+      {"embedded_in", list_of(explanation.containers, container_json)},
       {"allocations", list_of(explanation.sites, site_json)},
       {"releases", list_of(explanation.releases, shipped_json)}};
 }
@@ -262,11 +314,21 @@ model::Json layout_json(const check::Explanation& explanation) {
 std::string check_json(const check::CheckResult& result) {
   return model::json_text({{"verdict", verdict_name(result.verdict)},
                            {"findings", list_of(result.findings, finding_json)},
+                           {"causes", list_of(result.causes, cause_group_json)},
                            {"problems", list_of(result.problems, target_remark_json)},
                            {"notes", list_of(result.notes, target_remark_json)},
                            {"targets", list_of(result.targets, summary_json)},
                            {"against", or_null(result.against)},
                            {"new_waivers", list_of(result.new_waivers, waiver_json)}});
+}
+
+std::string coverage_json(const check::CheckResult& result) {
+  const auto target_json = [](const check::TargetSummary& target) {
+    return model::Json{
+        {"name", target.name}, {"releases", target.releases}, {"ledger", ledger_json(target.ledger)}};
+  };
+  return model::json_text({{"targets", list_of(result.targets, target_json)},
+                           {"problems", list_of(result.problems, target_remark_json)}});
 }
 
 std::string diff_json(const std::vector<diff::TypeChange>& changes) {
@@ -277,10 +339,10 @@ std::string snapshot_json(const model::Snapshot& snapshot) {
   return model::json_text(model::snapshot_to_json(snapshot));
 }
 
-std::string explanation_json(const std::vector<check::Explanation>& explanations,
-                             const std::vector<check::ApiExplanation>& apis,
-                             const std::vector<check::RamExplanation>& ram) {
-  const auto ram_json = [](const check::RamExplanation& entry) {
+std::string explanation_json(const std::vector<explain::Explanation>& explanations,
+                             const std::vector<explain::ApiExplanation>& apis,
+                             const std::vector<explain::RamExplanation>& ram) {
+  const auto ram_json = [](const explain::RamExplanation& entry) {
     const model::Json all = model::snapshot_to_json({.static_ram = entry.static_ram, .stacks = entry.stacks});
     return model::Json{{"target", or_null(entry.target)},
                        {"static_ram", all.value("static_ram", model::Json())},
@@ -291,13 +353,13 @@ std::string explanation_json(const std::vector<check::Explanation>& explanations
                            {"ram", list_of(ram, ram_json)}});
 }
 
-std::string rule_json(const contract::Rule& rule) {
-  return model::json_text({{"rule", rule.id},
+std::string rule_json(const check::Rule& rule) {
+  return model::json_text({{"rule", rule.name},
                            {"severity", contract::severity_name(rule.severity)},
-                           {"needs_ceiling", rule.sized},
-                           {"waivable", rule.waivable},
+                           {"needs_ceiling", rule.waiving == contract::Waiving::with_ceiling},
+                           {"waivable", rule.waiving != contract::Waiving::never},
                            {"summary", rule.summary},
-                           {"advice", rule_advice(rule)}});
+                           {"advice", rule.advice}});
 }
 
 }  // namespace memcontract::report

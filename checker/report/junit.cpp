@@ -1,3 +1,4 @@
+// JUnit XML, for CI services that show test results. A check that did not pass never reads as all green.
 #include <fmt/core.h>
 
 #include <algorithm>
@@ -37,9 +38,8 @@ void add_case(Suite& suite, const std::string& target, const Message& message,
               const check::CheckResult& result, const Locator& locate) {
   const check::Remark place = anchor_of(message, result, locate);
   const std::string title = title_of(message, result, locate);
-  const std::string text =
-      xml_text(fmt::format("{}:{}: {}: {}\n{}", place.file, place.line, level_name(message.level), title,
-                           message_body(message, result)));
+  const std::string text = xml_text(fmt::format("{}:{}: {}: {}\n{}", place.file, place.line,
+                                                level_name(message.level), title, message_body(message)));
   suite.failures += message.level == Level::error ? 1 : 0;
   suite.errors += message.level == Level::inconclusive ? 1 : 0;
   suite.rules.insert(message.rule);
@@ -64,9 +64,10 @@ std::string check_junit(const check::CheckResult& result, const Locator& locate)
     Suite& suite = suites[target.name];
     // Where something could not be measured, a rule with no finding has not passed.
     if (suite.errors > 0) continue;
-    for (const contract::Rule& rule : contract::all_rules()) {
-      if (!suite.rules.contains(rule.id) && (rule.id != "contract-loosened" || !result.against.empty()))
-        suite.add(target.name, std::string(rule.id), "", "");
+    for (const check::Rule* rule : check::all_rules()) {
+      const bool was_applied = rule->id != check::RuleId::contract_loosened || !result.against.empty();
+      if (was_applied && !suite.rules.contains(rule->name))
+        suite.add(target.name, std::string(rule->name), "", "");
     }
   }
   Suite all;

@@ -1,3 +1,4 @@
+// Markdown for a pull request's comment or a job's summary. Names from the firmware always stay text.
 #include <fmt/format.h>
 
 #include <algorithm>
@@ -57,12 +58,12 @@ class MarkdownPage {
   std::string text_;
 };
 
-std::string place_code(const std::string& file, int line, bool in_table) {
-  return markdown_code(line > 0 && !file.empty() ? fmt::format("{}:{}", file, line) : file, in_table);
+std::string place_code(const std::string& file, int line, Setting setting) {
+  return markdown_code(line > 0 && !file.empty() ? fmt::format("{}:{}", file, line) : file, setting);
 }
 
 std::string remark_item(const check::Remark& remark) {
-  return fmt::format("- {}{}{}\n", place_code(remark.file, remark.line, false),
+  return fmt::format("- {}{}{}\n", place_code(remark.file, remark.line, Setting::paragraph),
                      remark.file.empty() ? "" : ": ", markdown_text(remark.message));
 }
 
@@ -78,13 +79,13 @@ std::string finding_row(const Message& message, const check::CheckResult& result
                      level_name(message.level), what,
                      message.growth ? fmt::format("{:+}", *message.growth) : "",
                      markdown_text(fmt::format("{}", fmt::join(message.releases, ", "))),
-                     place_code(message.headline.file, message.headline.line, true));
+                     place_code(message.headline.file, message.headline.line, Setting::table));
 }
 
 std::string finding_details(const Message& message, const check::CheckResult& result) {
-  const std::string body = message_body(message, result);
+  const std::string body = message_body(message);
   if (body.empty()) return {};
-  return fmt::format("{} {}\n{}\n", markdown_code(message.rule, false),
+  return fmt::format("{} {}\n{}\n", markdown_code(message.rule, Setting::paragraph),
                      markdown_text(named_target(message.target, result) + message.subject),
                      markdown_block(body, "text"));
 }
@@ -100,7 +101,7 @@ std::string change_row(const diff::TypeChange& change) {
                           : grown != change.fields.end() ? diff::describe(*grown)
                           : change.fields.empty()        ? ""
                                                          : diff::describe(change.fields.back());
-  return fmt::format("| {} | {} | {} | {} | {:+} | {} |\n", markdown_code(change.type().name, true),
+  return fmt::format("| {} | {} | {} | {} | {:+} | {} |\n", markdown_code(change.type().name, Setting::table),
                      diff::change_name(change.change), size(change.was), size(change.now), growth,
                      markdown_text(why));
 }
@@ -133,7 +134,8 @@ std::string check_markdown(const check::CheckResult& result) {
 
   Rows coverage;
   for (const check::TargetSummary& target : result.targets)
-    coverage.push_back(remark_item({.message = target.name + ": " + coverage_text(target)}));
+    coverage.push_back(remark_item(
+        {.message = fmt::format("{}: {}: {}", target.name, coverage_text(target), ledger_text(target))}));
   for (const auto& [target, remark] : result.notes)
     coverage.push_back(
         remark_item({remark.file, remark.line, named_target(target, result) + remark.message}));
@@ -147,8 +149,8 @@ std::string diff_markdown(const std::vector<diff::TypeChange>& changes) {
   for (const diff::TypeChange& change : changes) {
     rows.push_back(change_row(change));
     if (change.fields.empty() || change.cause != nullptr) continue;
-    fields.push_back(fmt::format("{} in {}\n{}\n", markdown_code(change.type().name, false),
-                                 place_code(change.type().file, change.type().line, false),
+    fields.push_back(fmt::format("{} in {}\n{}\n", markdown_code(change.type().name, Setting::paragraph),
+                                 place_code(change.type().file, change.type().line, Setting::paragraph),
                                  markdown_block(side_by_side(change, Colour::off), "text")));
   }
   MarkdownPage page(

@@ -5,59 +5,156 @@
 #include <algorithm>
 #include <array>
 #include <map>
+#include <set>
 #include <tuple>
 
-#include "checker/check/baseline.hpp"
-#include "checker/report/finding_groups.hpp"
+#include "checker/check/causes.hpp"
 #include "checker/report/words.hpp"
 #include "checker/support/hash.hpp"
+#include "contract/waivers_file.hpp"
 
 namespace memcontract::report {
 namespace {
 
-std::optional<Bytes> growth_of(const check::Finding& finding) {
-  if (finding.cost_was && finding.cost_now) return *finding.cost_now - *finding.cost_was;
-  if (finding.was && finding.now) return *finding.now - *finding.was;
-  return finding.cost_now;
+using check::CheckResult;
+using check::Finding;
+using check::ItemKind;
+using check::Remark;
+using check::RuleId;
+
+std::string releases_text(const std::vector<std::string>& releases) {
+  if (releases.empty()) return "no release";
+  return fmt::format("release{} {}", releases.size() == 1 ? "" : "s", fmt::join(releases, ", "));
 }
 
-void add_entry(Message& message, const Entry& entry, bool own_growth) {
-  std::vector<const check::Finding*> findings = entry.repeats;
-  findings.push_back(entry.finding);
-  for (const check::Finding* finding : findings) {
-    if (own_growth) message.growth = std::max(message.growth, growth_of(*finding));
-    if (!finding->release.empty() && std::ranges::count(message.releases, finding->release) == 0) {
-      message.releases.insert(
-          std::ranges::upper_bound(message.releases, finding->release, check::release_before),
-          finding->release);
-    }
+std::vector<const Finding*> findings_of(const check::Repeated& repeated, const CheckResult& result) {
+  std::vector<const Finding*> findings = {&result.findings[repeated.first]};
+  for (const std::size_t index : repeated.repeats) findings.push_back(&result.findings[index]);
+  return findings;
+}
+
+void add_releases(Message& message, const std::vector<const Finding*>& findings) {
+  for (const Finding* finding : findings) {
+    const std::string& release = finding->release;
+    if (!release.empty() && std::ranges::count(message.releases, release) == 0)
+      message.releases.insert(std::ranges::upper_bound(message.releases, release, model::release_before),
+                              release);
   }
-  if (message.level != Level::error || !entry.finding->proposal) return;
-  std::string proposal = waiver_yaml(*entry.finding->proposal);
-  if (std::ranges::count(message.proposals, proposal) == 0) message.proposals.push_back(std::move(proposal));
 }
 
-Message message_of(const check::Finding& finding) {
-  const Level level = finding.waiver                                    ? Level::waived
-                      : finding.severity == contract::Severity::error   ? Level::error
-                      : finding.severity == contract::Severity::warning ? Level::warning
-                                                                        : Level::note;
-  return {.level = level,
-          .rule = finding.rule,
+void add_growth(Message& message, const std::vector<const Finding*>& findings) {
+  for (const Finding* finding : findings) message.growth = std::max(message.growth, finding->growth());
+}
+
+std::string other_releases_text(const std::vector<const Finding*>& findings) {
+  std::vector<std::string> releases;
+  for (const Finding* repeat : std::span(findings).subspan(1)) {
+    const bool differs = repeat->was && repeat->was != findings.front()->was;
+    releases.push_back(repeat->release + (differs ? fmt::format(" (was {})", *repeat->was) : ""));
+  }
+  return releases.empty() ? "" : "the same holds for " + releases_text(releases);
+}
+
+/// The short form of what a grown type or API costs; any other finding says it in its own words.
+std::string effect_text(const Finding& effect) {
+  std::string text = effect.message;
+  const bool follows_from_type = effect.cause->kind == check::CauseKind::type;
+  if (effect.rule == RuleId::api_grew && follows_from_type) {
+    text = fmt::format("{}() {} -> {} bytes", effect.subject, *effect.was, *effect.now);
+  } else if (effect.rule == RuleId::type_grew && effect.was != effect.now) {
+    const bool has_other_cost =
+        effect.cost_was && (effect.cost_was != effect.was || effect.cost_now != effect.now);
+    text = fmt::format(
+        "'{}' {} -> {} bytes{}", effect.subject, *effect.was, *effect.now,
+        has_other_cost ? fmt::format(" ({} -> {} of heap)", *effect.cost_was, *effect.cost_now) : "");
+  }
+  return text;
+}
+
+void add_ways_to_accept(Message& message, std::vector<std::string> steps,
+                        const std::vector<contract::Waiver>& proposals, const std::string& subject,
+                        const CheckResult& result) {
+  message.steps = std::move(steps);
+  if (message.level != Level::error || proposals.empty()) return;
+  std::ranges::transform(proposals, std::back_inserter(message.proposals), contract::waiver_yaml);
+  std::vector<std::string> words = {"memcontract", "accept"};
+  std::ranges::transform(result.flags, std::back_inserter(words), shell_word);
+  words.insert(words.end(), {"--reason", "WHY"});
+  if (subject.starts_with('-')) words.emplace_back("--");
+  words.push_back(shell_word(subject));
+  const bool grants =
+      std::ranges::any_of(proposals, [](const contract::Waiver& waiver) { return waiver.grant > 0; });
+  message.steps.push_back(fmt::format("run `{}`, which writes {}{}", fmt::join(words, " "),
+                                      proposals.size() == 1 ? "this waiver" : "these waivers",
+                                      grants ? ", and gives the apps a grant from the reserve" : ""));
+}
+
+Message message_of(const Finding& finding) {
+  return {.level = check::level_of(finding),
+          .rule = std::string(check::rule_of(finding.rule).name),
           .subject = finding.subject,
           .target = finding.target,
-          .headline = {finding.file, finding.line, finding.message},
+          .headline = finding.remark(),
+          .changed_line = finding.line,
+          .is_about_type = finding.about == ItemKind::type,
           .details = finding.details,
           .help = finding.help,
           .waiver = finding.waiver ? &*finding.waiver : nullptr};
 }
 
-// A pull request shows a remark only on a line of its diff, and that is the field's and not the struct's.
-int changed_line_of(const Message& message) {
-  const bool on_field = message.rule == "type-grew" && !message.details.empty() &&
-                        message.details.front().file == message.headline.file &&
-                        message.details.front().line > message.headline.line;
-  return on_field ? message.details.front().line : message.headline.line;
+/// A pull request shows a remark only on a line of its diff, and that is the field's and not the struct's.
+void lead_with_field(Message& message, const Remark& field) {
+  message.headline = {field.file, field.line != 0 ? field.line : message.headline.line,
+                      fmt::format("{}, so {}", field.message, message.headline.message)};
+  std::erase_if(message.details, [&](const Remark& detail) { return detail.message == field.message; });
+}
+
+/// Where a waiver falls short is told once, whichever finding it is a detail of.
+void add_shortfalls(Message& message, const Finding& effect) {
+  for (const Remark& detail : effect.details) {
+    const auto is_same_waiver = [&](const Remark& told) {
+      return told.line == detail.line && told.file == detail.file;
+    };
+    if (detail.message.starts_with("the waiver for") && std::ranges::none_of(message.details, is_same_waiver))
+      message.details.push_back(detail);
+  }
+}
+
+Message message_of(const check::CauseGroup& group, const CheckResult& result) {
+  const check::Cause& cause = *group.cause;
+  Message message = message_of(result.findings[group.leader]);
+  if (group.head) {
+    const std::vector<const Finding*> head = findings_of(*group.head, result);
+    add_releases(message, head);
+    add_growth(message, head);
+    message.other_releases = other_releases_text(head);
+  } else {
+    message.subject = cause.subject;
+    message.headline = cause.remark;
+    message.details = cause.details;
+    message.is_about_type = cause.kind == check::CauseKind::type;
+  }
+  if (cause.field) lead_with_field(message, *cause.field);
+  message.changed_line = message.headline.line;
+  for (const check::Repeated& repeated : group.effects) {
+    const std::vector<const Finding*> findings = findings_of(repeated, result);
+    const Finding& effect = *findings.front();
+    add_releases(message, findings);
+    // What is accepted already, and other words for the cause itself, would only distract from what fails.
+    const bool is_settled = group.level <= Level::warning && check::level_of(effect) > Level::warning;
+    const bool restates_cause = effect.states_cause && effect.file == cause.remark.file &&
+                                effect.line == cause.remark.line &&
+                                (!group.head || cause.kind == check::CauseKind::code);
+    if (is_settled || restates_cause) continue;
+    if (!group.head) add_growth(message, findings);
+    if (!group.head && message.effects.empty()) message.other_releases = other_releases_text(findings);
+    add_shortfalls(message, effect);
+    message.effects.push_back({&effect, effect_text(effect)});
+  }
+  std::ranges::stable_sort(message.effects, {}, [](const Effect& effect) { return effect.finding->about; });
+  message.help = group.help;
+  add_ways_to_accept(message, group.steps, group.proposals, cause.subject, result);
+  return message;
 }
 
 void give_identities(std::vector<Message>& messages) {
@@ -74,23 +171,29 @@ void give_identities(std::vector<Message>& messages) {
   }
 }
 
-std::vector<Message> with_problems(std::vector<Message> messages, const check::CheckResult& result) {
+std::vector<Message> with_problems(std::vector<Message> messages, const CheckResult& result) {
   for (const auto& [target, remark] : result.problems) {
     messages.push_back({.level = Level::inconclusive,
                         .rule = std::string(inconclusive_rule),
                         .subject = remark.file == result.contract_file ? "" : remark.file,
                         .target = target,
-                        .headline = remark});
+                        .headline = remark,
+                        .changed_line = remark.line});
   }
-  for (Message& message : messages) message.changed_line = changed_line_of(message);
   std::ranges::stable_sort(messages, {}, &Message::level);
   give_identities(messages);
   return messages;
 }
 
-std::string releases_text(const std::vector<std::string>& releases) {
-  if (releases.empty()) return "no release";
-  return fmt::format("release{} {}", releases.size() == 1 ? "" : "s", fmt::join(releases, ", "));
+std::string steps_text(const Message& message) {
+  if (message.steps.empty()) return {};
+  std::string text =
+      message.steps.size() == 1 ? "help: to accept it, " + message.steps.front() : "help: to accept it:";
+  for (std::size_t i = 0; message.steps.size() > 1 && i < message.steps.size(); ++i)
+    text += fmt::format("\n  {}. {}", i + 1, message.steps[i]);
+  text += message.proposals.empty() ? "\n" : ":\n";
+  for (const std::string& proposal : message.proposals) text += "  " + proposal + '\n';
+  return text;
 }
 
 }  // namespace
@@ -100,42 +203,35 @@ std::string_view level_name(Level level) {
   return names.at(static_cast<std::size_t>(level));
 }
 
-std::vector<Message> messages_by_cause(const check::CheckResult& result) {
+std::vector<Message> messages_by_cause(const CheckResult& result) {
   std::vector<Message> messages;
-  const std::vector<Entry> entries = merge_releases(result.findings);
-  for (const Group& group : group_by_cause(entries)) {
-    Message& message = messages.emplace_back(message_of(group.first()));
-    if (group.head != nullptr) {
-      add_entry(message, *group.head, true);
-    } else {
-      const check::Cause& cause = *group.first().cause;
-      message.subject = cause.subject;
-      message.headline = cause.remark;
-      message.details = cause.details;
-      if (message.waiver == nullptr) message.help = cause.help;
-    }
-    for (const Entry* effect : group.effects) {
-      message.effects.push_back(effect->finding);
-      add_entry(message, *effect, group.head == nullptr);
+  messages.reserve(result.causes.size());
+  for (const check::CauseGroup& group : result.causes) messages.push_back(message_of(group, result));
+  return with_problems(std::move(messages), result);
+}
+
+std::vector<Message> messages_by_subject(const CheckResult& result) {
+  std::vector<Message> messages;
+  for (const check::Repeated& repeated : check::merge_releases(result.findings)) {
+    const std::vector<const Finding*> findings = findings_of(repeated, result);
+    const Finding& finding = *findings.front();
+    const check::Cause& cause = *finding.cause;
+    Message& message = messages.emplace_back(message_of(finding));
+    add_releases(message, findings);
+    add_growth(message, findings);
+    message.other_releases = other_releases_text(findings);
+    add_ways_to_accept(message, finding.steps, finding.proposals, cause.subject, result);
+    if (finding.states_cause) {
+      if (cause.field && cause.field->line != 0) message.changed_line = cause.field->line;
+    } else if (std::ranges::count(message.details, cause.remark.message, &Remark::message) == 0) {
+      message.details.push_back({cause.remark.file, cause.remark.line, "because " + cause.remark.message});
+      message.details.insert(message.details.end(), cause.details.begin(), cause.details.end());
     }
   }
   return with_problems(std::move(messages), result);
 }
 
-std::vector<Message> messages_by_subject(const check::CheckResult& result) {
-  std::vector<Message> messages;
-  for (const Entry& entry : merge_releases(result.findings)) {
-    Message& message = messages.emplace_back(message_of(*entry.finding));
-    add_entry(message, entry, true);
-    if (const auto& cause = entry.finding->cause) {
-      message.details.push_back({cause->remark.file, cause->remark.line, "because " + cause->remark.message});
-      message.details.insert(message.details.end(), cause->details.begin(), cause->details.end());
-    }
-  }
-  return with_problems(std::move(messages), result);
-}
-
-std::vector<Message> approval_messages(const check::CheckResult& result) {
+std::vector<Message> approval_messages(const CheckResult& result) {
   std::vector<Message> messages;
   for (const contract::Waiver& waiver : result.new_waivers) {
     const int line = waiver.position.line;
@@ -144,7 +240,7 @@ std::vector<Message> approval_messages(const check::CheckResult& result) {
          .rule = "new-waiver",
          .subject = waiver.rule + ' ' + waiver.subject,
          .target = waiver.target,
-         .headline = {result.contract_file, line,
+         .headline = {waiver.file, line,
                       fmt::format("new waiver to approve: {}: {}", waiver_scope_text(waiver), waiver.reason)},
          .changed_line = line});
   }
@@ -152,34 +248,53 @@ std::vector<Message> approval_messages(const check::CheckResult& result) {
   return messages;
 }
 
-std::string effect_text(const check::Finding& effect) {
-  const std::string subject = effect.rule == "api-grew" ? effect.subject + "()" : "'" + effect.subject + "'";
-  return fmt::format("{} {} -> {} bytes", subject, effect.was.value_or(0), effect.now.value_or(0));
+std::string effects_heading(const Message& message) {
+  constexpr auto nouns = std::to_array<std::pair<ItemKind, std::string_view>>(
+      {{ItemKind::type, "type"}, {ItemKind::site, "site"}, {ItemKind::api, "API"}, {ItemKind::app, "app"}});
+  std::vector<std::string> parts;
+  std::size_t total = 0;
+  for (const auto& [kind, noun] : nouns) {
+    std::set<std::string_view> subjects;
+    for (const Effect& effect : message.effects) {
+      const RuleId rule = effect.finding->rule;
+      const bool is_cost = rule == RuleId::type_grew || rule == RuleId::allocation_grew ||
+                           rule == RuleId::api_grew || rule == RuleId::workload_grew;
+      if (is_cost && effect.finding->about == kind) subjects.insert(effect.finding->subject);
+    }
+    total += subjects.size();
+    if (!subjects.empty()) parts.push_back(support::count_text(subjects.size(), noun));
+  }
+  if (parts.empty()) return "because of it";
+  const std::string last = parts.back();
+  parts.pop_back();
+  return fmt::format("because of it, {}{}{} cost{} more", fmt::join(parts, ", "),
+                     parts.empty() ? "" : " and ", last, total == 1 ? "s" : "");
 }
 
-std::string message_body(const Message& message, const check::CheckResult& result) {
+std::string message_body(const Message& message) {
   constexpr std::size_t most_effects = 20;
   std::string text;
-  for (const check::Remark& detail : message.details)
+  for (const Remark& detail : message.details)
     text += fmt::format("{}{}\n", place_text(detail.file, detail.line), detail.message);
-  if (message.releases.size() > 1)
-    text += fmt::format("this holds for {}\n", releases_text(message.releases));
-  for (std::size_t i = 0; i < std::min(most_effects, message.effects.size()); ++i)
-    text += fmt::format("because of it: {}\n", effect_text(*message.effects[i]));
+  if (!message.other_releases.empty()) text += message.other_releases + '\n';
+  if (!message.effects.empty()) text += effects_heading(message) + ":\n";
+  for (const Effect& effect :
+       std::span(message.effects).first(std::min(most_effects, message.effects.size())))
+    text += fmt::format("  {}{}\n", place_text(effect.finding->file, effect.finding->line), effect.text);
   if (message.effects.size() > most_effects)
-    text += fmt::format("and {} more\n", message.effects.size() - most_effects);
-  if (message.waiver != nullptr) text += fmt::format("waived: {}\n", message.waiver->reason);
+    text += fmt::format("  and {} more, which --format json lists\n", message.effects.size() - most_effects);
+  if (const contract::Waiver* waiver = message.waiver)
+    text += fmt::format("{}reason: {}\n", place_text(waiver->file, waiver->position.line), waiver->reason);
   for (const std::string& help : message.help) text += fmt::format("help: {}\n", help);
-  if (!message.proposals.empty()) {
-    text += fmt::format("help: to accept it, add this under `waivers:` in {}\n  {}\n", result.contract_file,
-                        fmt::join(message.proposals, "\n  "));
-  }
-  return text;
+  return text + steps_text(message);
 }
 
 std::string waiver_scope_text(const contract::Waiver& waiver) {
   std::string text = fmt::format("{} of '{}'", waiver.rule, waiver.subject);
-  if (waiver.up_to) text += fmt::format(", up to {} bytes", *waiver.up_to);
+  if (waiver.up_to) text += fmt::format(", up to {} bytes", contract::up_to_text(waiver));
+  if (waiver.by) text += fmt::format(", by {} bytes", *waiver.by);
+  if (waiver.apps > 0) text += fmt::format(", with apps needing {} bytes more", waiver.apps);
+  if (waiver.grant > 0) text += fmt::format(", with a grant of {} bytes", waiver.grant);
   if (!waiver.releases.empty()) text += ", for " + releases_text(waiver.releases);
   return waiver.target.empty() ? text : text + ", on " + waiver.target;
 }
@@ -191,6 +306,17 @@ std::string coverage_text(const check::TargetSummary& target) {
                      releases_text(target.releases));
 }
 
+std::string ledger_text(const check::TargetSummary& target) {
+  std::vector<std::string> parts;
+  for (const model::Outcome outcome : model::all_outcomes) {
+    const auto count = std::ranges::count(
+        target.ledger, outcome, [](const check::Account& account) { return account.judgement.outcome; });
+    if (count > 0 || outcome == model::Outcome::held)
+      parts.push_back(fmt::format("{} {}", count, model::outcome_name(outcome)));
+  }
+  return fmt::format("{}", fmt::join(parts, ", "));
+}
+
 std::string_view verdict_meaning(check::Verdict verdict) {
   constexpr std::array<std::string_view, 3> meanings = {
       "the contract holds", "the contract is violated",
@@ -198,11 +324,16 @@ std::string_view verdict_meaning(check::Verdict verdict) {
   return meanings.at(static_cast<std::size_t>(verdict));
 }
 
-std::string tally_text(const std::vector<Message>& messages, const check::CheckResult& result) {
-  std::vector<std::string> parts;
+std::string tally_text(const std::vector<Message>& messages, const CheckResult& result) {
   const auto count = [&](Level level) { return std::ranges::count(messages, level, &Message::level); };
+  const auto unproved = std::ranges::count_if(messages, [](const Message& message) {
+    return message.level == Level::warning && message.rule == check::rule_of(RuleId::unproved_change).name;
+  });
+  std::vector<std::string> parts;
   if (count(Level::error) > 0) parts.push_back(support::count_text(count(Level::error), "error"));
-  if (count(Level::warning) > 0) parts.push_back(support::count_text(count(Level::warning), "warning"));
+  if (count(Level::warning) > unproved)
+    parts.push_back(support::count_text(count(Level::warning) - unproved, "warning"));
+  if (unproved > 0) parts.push_back(support::count_text(unproved, "unproved change"));
   if (!result.problems.empty()) parts.push_back(support::count_text(result.problems.size(), "open question"));
   if (count(Level::waived) > 0) parts.push_back(fmt::format("{} waived", count(Level::waived)));
   if (!result.new_waivers.empty())
@@ -210,15 +341,15 @@ std::string tally_text(const std::vector<Message>& messages, const check::CheckR
   return fmt::format("{}", fmt::join(parts, ", "));
 }
 
-check::Remark anchor_of(const Message& message, const check::CheckResult& result, const Locator& locate) {
+Remark anchor_of(const Message& message, const CheckResult& result, const Locator& locate) {
   if (std::string file = locate(message.headline.file); !file.empty())
     return {std::move(file), std::max(message.changed_line, 1)};
   const std::string contract = locate(result.contract_file);
   return {contract.empty() ? std::filesystem::path(result.contract_file).filename().string() : contract, 1};
 }
 
-std::string title_of(const Message& message, const check::CheckResult& result, const Locator& locate) {
-  const check::Remark& headline = message.headline;
+std::string title_of(const Message& message, const CheckResult& result, const Locator& locate) {
+  const Remark& headline = message.headline;
   return (result.targets.size() > 1 && !message.target.empty() ? message.target + ": " : "") +
          (locate(headline.file).empty() ? place_text(headline.file, headline.line) : "") + headline.message;
 }

@@ -1,4 +1,5 @@
-// A check's result as a flat list, which is what CI systems and review pages take.
+// A check's result as a flat list of messages, which is what a terminal, CI systems and review pages all
+// show. Each leads with its cause, then says what that costs, then how to clear it.
 #pragma once
 
 #include <functional>
@@ -11,13 +12,18 @@
 
 namespace memcontract::report {
 
-/// Gravest first.
-enum class Level { error, inconclusive, warning, waived, note };
+using check::Level;
 
 std::string_view level_name(Level level);
 
 /// The rule of a message about something that could not be measured.
 inline constexpr std::string_view inconclusive_rule = "inconclusive";
+
+/// Something that costs more because of a message's cause.
+struct Effect {
+  const check::Finding* finding = nullptr;
+  std::string text;
+};
 
 /// It points into the result.
 struct Message {
@@ -27,18 +33,22 @@ struct Message {
   std::string target;
   check::Remark headline;
   int changed_line = 0;  ///< of the field that did it, if one did; otherwise the headline's
+  bool is_about_type = false;
   std::vector<std::string> releases;
+  std::string other_releases;  ///< "the same holds for release 1.1 (was 12)", or nothing
   std::optional<Bytes>
       growth;  ///< in heap where that is known, and against the release that it is largest for
   std::vector<check::Remark> details;
-  std::vector<const check::Finding*> effects;
-  std::vector<std::string> help;
+  std::vector<Effect> effects;
+  std::vector<std::string> help;  ///< ways to avoid it
   const contract::Waiver* waiver = nullptr;
+  std::vector<std::string>
+      steps;  ///< that accept it, in order; the last writes `proposals`, if there are any
   std::vector<std::string> proposals;  ///< entries of `waivers`
   std::string identity;  ///< unique in its list, and the same when lines, sizes or releases change
 };
 
-/// One message for each cause, with what follows from it as its effects.
+/// One message for each cause, with what follows from it as its effects, and one for each problem.
 std::vector<Message> messages_by_cause(const check::CheckResult& result);
 
 /// One message for each rule and subject, for tools that track findings from run to run.
@@ -48,16 +58,19 @@ std::vector<Message> messages_by_subject(const check::CheckResult& result);
 std::vector<Message> approval_messages(const check::CheckResult& result);
 
 /// Everything below the headline, a line each.
-std::string message_body(const Message& message, const check::CheckResult& result);
+std::string message_body(const Message& message);
 
-/// "'window' 12 -> 16 bytes".
-std::string effect_text(const check::Finding& effect);
+/// "because of it, 2 types and 4 apps cost more".
+std::string effects_heading(const Message& message);
 
 /// "type-grew of 'timer', up to 12 bytes, for release 1.0, on watch".
 std::string waiver_scope_text(const contract::Waiver& waiver);
 
 /// "3 of 40 types checked against releases 1.0, 1.1".
 std::string coverage_text(const check::TargetSummary& target);
+
+/// "233 held, 1 grew, 57 not covered".
+std::string ledger_text(const check::TargetSummary& target);
 
 /// "the contract holds".
 std::string_view verdict_meaning(check::Verdict verdict);

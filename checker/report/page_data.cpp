@@ -7,9 +7,9 @@
 #include <nlohmann/json.hpp>
 #include <span>
 
-#include "checker/check/price.hpp"
-#include "checker/check/requests.hpp"
-#include "checker/check/room.hpp"
+#include "checker/diff/price.hpp"
+#include "checker/diff/requests.hpp"
+#include "checker/model/holes.hpp"
 #include "checker/report/side_by_side.hpp"
 
 namespace memcontract::report {
@@ -24,7 +24,7 @@ model::Json block_data(const check::Build& build, const model::Type& type) {
         (site->fixed != type.size && !promised))
       continue;
     const contract::HeapModel& heap = build.heap_of(*site);
-    const Bytes cost = check::Price::of(*site, heap).cost(0);
+    const Bytes cost = diff::Price::of(*site, heap).cost(0);
     if (block.is_null() || block["cost"] < cost)
       block = {{"request", site->fixed}, {"header", heap.header}, {"cost", cost}, {"heap", heap.name}};
   }
@@ -40,14 +40,14 @@ model::Json layout_data(const check::Build& build, const model::Type& type) {
     fields.push_back(model::Json::array({field.name, field.type, field.offset_bits, field.size_bits, kind}));
     if (field.flexible) fields.back().push_back(field.element_size);
   }
-  for (const check::Hole& hole : check::holes_in(type))
+  for (const model::Hole& hole : model::holes_in(type))
     layout["holes"].push_back({hole.offset_bits, hole.size_bits});
   if (type.padding) layout["padding"] = {{"used", type.padding->used}, {"budget", type.padding->budget}};
   if (model::Json block = block_data(build, type); !block.is_null()) layout["block"] = std::move(block);
   return layout;
 }
 
-model::Json change_data(const PastBuild& past, const diff::TypeChange& change) {
+model::Json change_data(const explain::PastBuild& past, const diff::TypeChange& change) {
   model::Json data = {{"change", diff::change_name(change.change)}, {"pairs", model::Json::array()}};
   if (change.was != nullptr) data["layout"] = layout_data(past.build, *change.was);
   if (change.cause != nullptr) data["cause"] = change.cause->name;
@@ -62,7 +62,7 @@ model::Json change_data(const PastBuild& past, const diff::TypeChange& change) {
   return data;
 }
 
-using History = std::vector<std::pair<const PastBuild*, const diff::TypeChange*>>;
+using History = std::vector<std::pair<const explain::PastBuild*, const diff::TypeChange*>>;
 
 /// Releases that had the same layout share an entry.
 model::Json history_data(History history) {
@@ -85,7 +85,7 @@ model::Json history_data(History history) {
 
 model::Json type_data(const check::Build& build, const model::Type& type, bool present, History history) {
   constexpr std::size_t most_sites = 20;
-  const check::Terms terms = build.terms(type);
+  const check::Promised terms = build.promised(type);
   model::Json data = {{"name", type.name},       {"subject", build.subject(type)},
                       {"aliases", type.aliases}, {"kind", model::kind_name(type.kind)},
                       {"file", type.file},       {"line", type.line},
@@ -101,17 +101,17 @@ model::Json type_data(const check::Build& build, const model::Type& type, bool p
   for (const model::Allocation* site : sites.first(std::min(most_sites, sites.size()))) {
     data["sites"].push_back(remark_data(
         {site->file, site->line,
-         fmt::format("{}() asks {} for {}", site->function, site->allocator, check::request_text(*site))}));
+         fmt::format("{}() asks {} for {}", site->function, site->allocator, diff::request_text(*site))}));
   }
   if (sites.size() > most_sites)
     data["sites"].push_back(remark_data({.message = fmt::format("and {} more", sites.size() - most_sites)}));
   return data;
 }
 
-model::Json types_data(const check::Build& now, const std::vector<PastBuild>& past) {
+model::Json types_data(const check::Build& now, const std::vector<explain::PastBuild>& past) {
   std::map<const model::Type*, History> histories;
   std::map<std::pair<std::string_view, std::string_view>, History> removed;
-  for (const PastBuild& then : past) {
+  for (const explain::PastBuild& then : past) {
     for (const diff::TypeChange& change : then.changes) {
       (change.now != nullptr ? histories[change.now] : removed[{change.was->name, change.was->file}])
           .emplace_back(&then, &change);
@@ -134,8 +134,7 @@ model::Json part_data(const std::vector<model::Footprint>& all, const model::Foo
   if (part.callee >= 0) {
     data["text"] = times + all[part.callee].function + "()";
   } else if (part.request) {
-    data["text"] =
-        fmt::format("{}{}: {}", times, part.request->allocator, check::request_text(*part.request));
+    data["text"] = fmt::format("{}{}: {}", times, part.request->allocator, diff::request_text(*part.request));
     data["type"] = part.request->type;
   }
   if (part.callee >= 0 || part.request) data["bytes"] = part.bytes;
@@ -153,14 +152,14 @@ model::Json footprints_data(const model::Snapshot& snapshot) {
   return footprints;
 }
 
-void add_budget(model::Json& data, const std::vector<check::Limit>& limits, std::string_view kind,
+void add_budget(model::Json& data, const std::vector<model::Limit>& limits, model::LimitKind kind,
                 std::string_view subject) {
-  if (const check::Limit* limit = check::find_limit(limits, kind, subject)) data["budget"] = limit->budget;
+  if (const model::Limit* limit = model::find_limit(limits, kind, subject)) data["budget"] = limit->budget;
 }
 
 /// Each API is set beside the release in which it took least, of those in which it differs.
-void add_apis(model::Json& target, const model::Snapshot& now, const std::vector<PastBuild>& past,
-              const std::vector<check::Limit>& limits) {
+void add_apis(model::Json& target, const model::Snapshot& now, const std::vector<explain::PastBuild>& past,
+              const std::vector<model::Limit>& limits) {
   const auto figures = [](const model::Api& api) {
     return model::Json{{"bytes", api.bytes}, {"bounded", api.bounded}, {"footprint", api.footprint}};
   };
@@ -170,9 +169,9 @@ void add_apis(model::Json& target, const model::Snapshot& now, const std::vector
   for (const model::Api& api : now.apis) {
     model::Json data = figures(api);
     data.update({{"name", api.name}, {"file", api.file}, {"line", api.line}});
-    add_budget(data, limits, "api", api.name);
+    add_budget(data, limits, model::LimitKind::api, api.name);
     const model::Api* least = nullptr;
-    for (const PastBuild& then : past) {
+    for (const explain::PastBuild& then : past) {
       const model::Snapshot& snapshot = then.build.snapshot();
       const auto was = std::ranges::lower_bound(snapshot.apis, api.name, {}, &model::Api::name);
       if (was == snapshot.apis.end() || was->name != api.name || weight(*was) == weight(api) ||
@@ -191,7 +190,7 @@ void add_apis(model::Json& target, const model::Snapshot& now, const std::vector
   target["past_footprints"] = std::move(past_footprints);
 }
 
-model::Json ram_data(const model::Snapshot& snapshot, const std::vector<check::Limit>& limits) {
+model::Json ram_data(const model::Snapshot& snapshot, const std::vector<model::Limit>& limits) {
   model::Json uses = model::Json::array();
   if (const auto& ram = snapshot.static_ram) {
     std::multimap<Bytes, const model::RamSymbol*, std::greater<>> symbols;
@@ -203,7 +202,7 @@ model::Json ram_data(const model::Snapshot& snapshot, const std::vector<check::L
       parts.push_back({{"name", symbol->name}, {"bytes", size}, {"file", symbol->file}});
     uses.push_back(
         {{"name", "static RAM"}, {"bytes", ram->bytes}, {"bounded", true}, {"parts", std::move(parts)}});
-    add_budget(uses.back(), limits, "static-ram", check::static_ram_subject);
+    add_budget(uses.back(), limits, model::LimitKind::static_ram, model::static_ram_subject);
   }
   for (const model::Stack& stack : snapshot.stacks) {
     model::Json parts = model::Json::array();
@@ -216,7 +215,7 @@ model::Json ram_data(const model::Snapshot& snapshot, const std::vector<check::L
                     {"bytes", stack.bytes},
                     {"bounded", stack.bounded},
                     {"parts", std::move(parts)}});
-    add_budget(uses.back(), limits, "stack", stack.name);
+    add_budget(uses.back(), limits, model::LimitKind::stack, stack.name);
   }
   return uses;
 }
@@ -239,8 +238,8 @@ model::Json remark_data(const check::Remark& remark) {
   return {{"file", remark.file}, {"line", remark.line}, {"message", remark.message}};
 }
 
-model::Json build_data(const check::TargetSummary& target, const check::Build& now,
-                       const std::vector<PastBuild>& past, const std::vector<check::Limit>& limits) {
+model::Json build_data(const check::TargetSummary& target, const explain::BuildHistory& history) {
+  const auto& [now, limits, past] = history;
   model::Json data = {{"name", target.name}, {"releases", target.releases}, {"room", model::Json::array()}};
   for (const check::Room& room : target.room) data["room"].push_back(room_data(room));
   data["ram"] = ram_data(now.snapshot(), limits);

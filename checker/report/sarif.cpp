@@ -16,8 +16,10 @@ namespace {
 constexpr std::size_t most_runs = 20;
 constexpr std::size_t most_results = 25'000;
 
-constexpr contract::Rule inconclusive = {inconclusive_rule, contract::Severity::error, false, false,
-                                         "Something could not be measured, so the check cannot pass."};
+constexpr check::Rule inconclusive = {
+    .name = inconclusive_rule,
+    .severity = contract::Severity::error,
+    .summary = "Something could not be measured, so the check cannot pass."};
 
 std::string uri_of(const std::string& path) {
   std::string uri;
@@ -49,24 +51,26 @@ model::Json sarif_location(const std::string& file, int line) {
             {"region", {{"startLine", line}, {"startColumn", 1}, {"endLine", line}, {"endColumn", 2}}}}}};
 }
 
-model::Json sarif_rule(const contract::Rule& rule) {
+model::Json sarif_rule(const check::Rule& rule) {
   const model::Json summary = sarif_message(rule.summary);
-  return {{"id", rule.id},
+  return {{"id", rule.name},
           {"shortDescription", summary},
           {"fullDescription", summary},
-          {"help", rule.id == inconclusive_rule ? summary : sarif_message(rule_text(rule))},
+          {"help", rule.name == inconclusive_rule ? summary : sarif_message(rule_text(rule))},
           {"defaultConfiguration", {{"level", contract::severity_name(rule.severity)}}}};
 }
 
 model::Json sarif_result(Message message, const check::CheckResult& result, const Locator& locate) {
   const check::Remark place = anchor_of(message, result, locate);
-  message.proposals.clear();  // YAML would not survive being escaped
+  // YAML would not survive being escaped.
+  message.proposals.clear();
+  message.steps.clear();
   model::Json json = {
       {"ruleId", message.rule},
       {"level", message.level <= Level::inconclusive ? "error"
                 : message.level == Level::warning    ? "warning"
                                                      : "note"},
-      {"message", sarif_message(title_of(message, result, locate) + ".\n" + message_body(message, result))},
+      {"message", sarif_message(title_of(message, result, locate) + ".\n" + message_body(message))},
       {"locations", model::Json::array({sarif_location(place.file, place.line)})},
       {"partialFingerprints", {{"memcontract/v1", message.identity}}}};
   for (const check::Remark& detail : message.details) {
@@ -85,7 +89,7 @@ model::Json sarif_result(Message message, const check::CheckResult& result, cons
 
 model::Json sarif_run(const std::string& category, const std::string& version) {
   model::Json rules = model::Json::array();
-  for (const contract::Rule& rule : contract::all_rules()) rules.push_back(sarif_rule(rule));
+  for (const check::Rule* rule : check::all_rules()) rules.push_back(sarif_rule(*rule));
   rules.push_back(sarif_rule(inconclusive));
   return {
       {"tool", {{"driver", {{"name", "memcontract"}, {"version", version}, {"rules", std::move(rules)}}}}},

@@ -23,7 +23,7 @@ std::string site_text(const model::Allocation& site) {
                      site.allocator, site.via.empty() ? "" : " through " + site.via, asked_text(site));
 }
 
-std::string field_table(const check::Explanation& explanation) {
+std::string field_table(const explain::Explanation& explanation) {
   const model::Type& type = *explanation.type;
   std::size_t width = 0;
   for (const model::Field& field : type.fields) width = std::max(width, field.name.size());
@@ -47,7 +47,7 @@ std::string field_table(const check::Explanation& explanation) {
     text += row(support::offset_text(field.offset_bits),
                 field.flexible ? fmt::format("n * {}", field.element_size) : size_cell(field.size_bits),
                 fmt::format("{:{}}  {}", field.name, width, field.type));
-    for (const check::Hole& hole : explanation.holes) {
+    for (const model::Hole& hole : explanation.holes) {
       if (hole.after == &field)
         text += row(support::offset_text(hole.offset_bits), size_cell(hole.size_bits), "(hole)");
     }
@@ -55,7 +55,7 @@ std::string field_table(const check::Explanation& explanation) {
   return padding_due ? text + padding_row() : text;
 }
 
-std::string room_text(const check::Explanation& explanation) {
+std::string room_text(const explain::Explanation& explanation) {
   const model::Type& type = *explanation.type;
   std::string text;
   if (!explanation.covered)
@@ -81,22 +81,21 @@ std::string room_text(const check::Explanation& explanation) {
   return text;
 }
 
-std::string uses_text(const check::Explanation& explanation) {
+std::string uses_text(const explain::Explanation& explanation) {
   std::string text;
   if (!explanation.releases.empty()) text += "Released as:\n";
   for (const auto& [release, size, padding_left] : explanation.releases) {
     text += fmt::format("  {}: {}{}\n", release, support::bytes_text(size),
                         padding_left ? fmt::format(", {} of them padding", *padding_left) : "");
   }
-  if (!explanation.holders.empty()) text += "Embedded in:\n";
-  for (const auto& [containing, field] : explanation.holders) {
-    text +=
-        fmt::format("  {}{}.{}\n", place_text(containing->file, field->line), containing->name, field->name);
+  if (!explanation.containers.empty()) text += "Embedded in:\n";
+  for (const auto& [holder, field] : explanation.containers) {
+    text += fmt::format("  {}{}.{}\n", place_text(holder->file, field->line), holder->name, field->name);
   }
   if (!explanation.sites.empty()) text += "Allocated at:\n";
   constexpr std::size_t most_sites = 12;
   const std::size_t shown = std::min(most_sites, explanation.sites.size());
-  for (const check::Explanation::Site& site : std::span(explanation.sites).first(shown)) {
+  for (const explain::Explanation::Site& site : std::span(explanation.sites).first(shown)) {
     text += site_text(*site.allocation);
     if (site.cost) text += fmt::format(", which costs {} (heap model: {})", *site.cost, site.heap);
     text += site.internal ? " [internal]\n" : "\n";
@@ -109,9 +108,9 @@ std::string uses_text(const check::Explanation& explanation) {
 
 }  // namespace
 
-std::string explanation_text(const std::vector<check::Explanation>& explanations) {
+std::string explanation_text(const std::vector<explain::Explanation>& explanations) {
   std::string text;
-  for (const check::Explanation& explanation : explanations) {
+  for (const explain::Explanation& explanation : explanations) {
     const model::Type& type = *explanation.type;
     if (!text.empty()) text += '\n';
     text += fmt::format("{}{} {}: {}, aligned to {}", place_text(type.file, type.line),
@@ -143,12 +142,13 @@ std::string snapshot_text(const model::Snapshot& snapshot) {
                                       snapshot.abi.architecture));
 }
 
-std::string rule_text(const contract::Rule& rule) {
-  const char* const waiver = !rule.waivable ? "It cannot be waived or lowered."
-                             : rule.sized   ? "A waiver needs a `reason` and a ceiling, `up_to`."
-                                            : "A waiver needs a `reason`.";
-  return fmt::format("{} ({} by default)\n{}\n\n{}\n\n{}\n", rule.id, contract::severity_name(rule.severity),
-                     rule.summary, rule_advice(rule), waiver);
+std::string rule_text(const check::Rule& rule) {
+  const char* const waiver = rule.waiving == contract::Waiving::never ? "It cannot be waived or lowered."
+                             : rule.waiving == contract::Waiving::with_ceiling
+                                 ? "A waiver needs a `reason` and a ceiling, `up_to`."
+                                 : "A waiver needs a `reason`.";
+  return fmt::format("{} ({} by default)\n{}\n\n{}\n\n{}\n", rule.name,
+                     contract::severity_name(rule.severity), rule.summary, rule.advice, waiver);
 }
 
 }  // namespace memcontract::report

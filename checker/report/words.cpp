@@ -13,26 +13,24 @@ std::string place_text(const std::string& file, int line) {
   return line > 0 ? fmt::format("{}:{}: ", file, line) : file + ": ";
 }
 
-std::string yaml_text(const std::string& text) {
-  const auto plain = [](unsigned char c) {
-    return std::isalnum(c) != 0 || c == '_' || c == '-' || c == '/' || c == '.';
+std::string shell_word(const std::string& text) {
+  const auto is_plain = [](unsigned char c) {
+    return std::isalnum(c) != 0 ||
+           std::string_view("_-./:+@").find(static_cast<char>(c)) != std::string_view::npos;
   };
-  const bool word =
-      !text.empty() && (std::isalpha(static_cast<unsigned char>(text[0])) != 0 || text[0] == '_');
-  const bool keyword =
-      text == "null" || text == "Null" || text == "NULL" || text == "true" || text == "false";
-  return word && !keyword && std::ranges::all_of(text, plain) ? text : fmt::format("{:?}", text);
+  if (!text.empty() && std::ranges::all_of(text, is_plain)) return text;
+  std::string quoted = "'";
+  for (const char c : text) quoted += c == '\'' ? std::string("'\\''") : std::string(1, c);
+  return quoted + "'";
 }
 
-std::string waiver_yaml(const contract::Waiver& waiver) {
-  std::string text = fmt::format("- {{rule: {}, subject: {}", waiver.rule, yaml_text(waiver.subject));
-  if (waiver.up_to) text += fmt::format(", up_to: {}", *waiver.up_to);
-  for (const std::string& release : waiver.releases) {
-    text += fmt::format("{}{:?}", &release == waiver.releases.data() ? ", releases: [" : ", ", release);
-  }
-  if (!waiver.releases.empty()) text += ']';
-  if (!waiver.target.empty()) text += ", target: " + yaml_text(waiver.target);
-  return text + ", reason: Say why here.}";
+std::string account_text(const check::Account& account) {
+  const bool is_function = account.kind == check::ItemKind::api || account.kind == check::ItemKind::stack;
+  if (account.kind == check::ItemKind::file) return account.file;
+  return place_text(account.file, account.line) + (account.kind == check::ItemKind::site
+                                                       ? "in " + account.subject + "()"
+                                                   : is_function ? account.subject + "()"
+                                                                 : "'" + account.subject + "'");
 }
 
 std::string printable(std::string text) {

@@ -12,11 +12,11 @@ namespace memcontract::report {
 /// "file:line: ", "file: " or nothing.
 std::string place_text(const std::string& file, int line);
 
-/// The text as a YAML scalar that reads back as that text.
-std::string yaml_text(const std::string& text);
+/// The text as one word of a POSIX shell's command line.
+std::string shell_word(const std::string& text);
 
-/// A proposed waiver as an entry of `waivers`.
-std::string waiver_yaml(const contract::Waiver& waiver);
+/// "timer.h:8: 'timer'", or "timer.c:20: in timer_after()".
+std::string account_text(const check::Account& account);
 
 /// Control characters, which a path or a reason may hold, would let it drive the terminal.
 std::string printable(std::string text);

@@ -36,6 +36,9 @@ stack:
   window_clear: 1 KiB
 library_stack: {calloc: 64, free: 32}
 
+# Heap that is held back, to be granted to apps that were built for an older release.
+reserve: {total: 4 KiB}
+
 # Real apps, on the emulated watch.
 workloads:
   watchface: {run: [./run-on-qemu, apps/watchface.js, "{heap}"], budget: 160 KiB}

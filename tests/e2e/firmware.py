@@ -42,9 +42,10 @@ class Firmware(Project):
         """The errors of a check that must fail, as `rule subject`."""
         return [text.removeprefix("error ") for text in self.verdicts(*arguments, code=1) if text.startswith("error")]
 
-    def paste_waivers(self):
+    def paste_waivers(self, reason="It is needed."):
         """Adds the waivers that the failing check prints to the contract, and returns them."""
-        lines = [line for line in self.run("check", code=1).stdout.splitlines() if "- {rule:" in line]
+        printed = self.run("check", code=1).stdout.replace("Say why here.", reason)
+        lines = [line for line in printed.splitlines() if "- {rule:" in line]
         with open(self.folder / "memcontract.yaml", "a") as contract:
             contract.write("waivers:\n" + "\n".join(lines) + "\n")
         return lines

@@ -5,12 +5,13 @@ import re
 from pathlib import Path
 
 import pytest
-from project import ROOT
+from project import MACROS, ROOT
+from repository import commit
 
 CASES = sorted((ROOT / "tests/edits").glob("*.case"))
 FLAGS = ["-mcpu=cortex-m4", "-mthumb", "-Os", "-g", "-I.", "-Irtos"]
 COMPILERS = {".c": ["arm-none-eabi-gcc"], ".cpp": ["arm-none-eabi-g++", "-std=gnu++20", "-fno-exceptions", "-fno-rtti"]}
-EXIT_STATUS = {"pass": 0, "fail": 1}
+EXIT_STATUS = {"pass": 0, "fail": 1, "refuse": 3}
 
 
 def read_case(path):
@@ -28,6 +29,9 @@ def write_firmware(project, files):
     for name, text in files.items():
         project.write(name, text)
     flags = [*FLAGS, *files.get("flags", "").split()]
+    if any("<memcontract/" in text for text in files.values()):
+        project.run("header", "-o", "build/budgets.h")
+        flags += ["-include", "build/budgets.h", f"-I{MACROS}"]
     entries = [
         {"directory": str(project.folder), "file": name, "arguments": [*compiler, *flags, "-c", name]}
         for name in sorted(files)
@@ -44,7 +48,11 @@ def test_an_edit_gets_its_verdict(project, case):
     if "memcontract.yaml" not in before:
         project.run("init", "-p", "build")
     project.run("baseline", "1.0")
+    against = ["--against", "HEAD"] if "against" in head else []
+    if against:
+        project.write(".gitignore", "build\n")
+        commit(project)
     for name in before.keys() - after.keys():
         (project.folder / name).unlink()
     write_firmware(project, after)
-    project.run("check", code=EXIT_STATUS[head["expect"]])
+    project.run("check", *against, code=EXIT_STATUS[head["expect"]])

@@ -127,13 +127,14 @@ def test_a_released_type_that_is_absent_is_an_open_question(project):
 def test_an_elf_file_beside_sources_must_agree_with_them(project):
     link(project, TIMER)
     project.database("main.c")
-    contract(project, target="build: build, elf: fw.elf")
+    contract(project, "types: {timer: {}}", target="build: build, elf: fw.elf")
     project.run("baseline", "1.0")
     project.write("main.c", GROWN)
     assert "'timer' takes 4 bytes in it and 8 in the sources" in project.run("check", code=3).stdout
     project.run("baseline", "1.1", code=3)
     link(project, GROWN)
-    project.run("check")
+    project.run("check", code=1)
+    project.run("baseline", "1.0", "--force")
     project.write("main.c", GROWN.replace("int due; int period;", "int period; int due;"))
     assert "stale" in project.run("check", code=3).stdout
     project.write("else.c", "struct unrelated { int x; } u;\n")

@@ -25,9 +25,14 @@ def test_the_demo_tells_its_story(watch):
     release, absorbed, no_struct, grown, shipped, granted, _ = watch.steps
     assert CHECKSUM in release
     assert "period_ms" in absorbed and "-grew]" not in absorbed
-    assert re.findall(r"\[(\S+)\]$", no_struct, re.M) == ["workload-grew"] * 4 + ["unproved-change"]
-    assert "bindings_install() has a new call of duk_eval_raw()" in no_struct
-    assert "new field 'arridx'" in grown and re.search(r"duk_hstring: \+4 bytes x \d+ live at the peak", grown)
+    assert re.findall(r"\[(\S+)\]$", no_struct, re.M) == ["workload-grew", "unproved-change"]
+    assert "4 apps need more heap" in no_struct and "bindings_install() has a new call of duk_eval_raw()" in no_struct
+    # One error, with its four apps under it and one way out.
+    (error,) = [block for block in grown.split("\n\n") if ": error: " in block]
+    assert grown.count(": error: ") == 1 and re.search(r": error: new field 'arridx'.* so 'duk_hstring' grew", error)
+    assert sorted(re.findall(r"^    \S+ '(\w+)' needs more heap", error, re.M)) == APPS
+    assert error.count("help:") == error.count("- {rule:") == 1
+    assert re.search(r"Wrote 1 waiver .*\n.*subject: duk_hstring, up_to: 28, grant: \d+", granted)
     assert "watch: out of memory" in shipped and "result" not in shipped
     assert "pass: the contract holds" in granted and CHECKSUM in granted
 

@@ -17,8 +17,10 @@ def test_growth_fails_with_its_field_site_and_release(firmware):
     expected |= {"was": 8, "now": 12, "cost_was": 16, "cost_now": 20, "file": "main.c", "line": 5}
     assert finding.items() >= expected.items()
     text = firmware.run("check", code=1).stdout
-    assert text.startswith("main.c:5: error: 't' grew from 8 to 12 bytes since release 1.0 [type-grew]\n")
-    assert "main.c:8: new field 'hash' (uint16_t) takes 2 bytes at offset 8" in text
+    assert text.startswith(
+        "main.c:8: error: new field 'hash' (uint16_t) takes 2 bytes at offset 8, "
+        "so 't' grew from 8 to 12 bytes since release 1.0 [type-grew]\n"
+    )
     assert "main.c:10: new_t() takes 20 bytes of heap" in text
     assert "'hash' fits in the hole of 3 bytes after 'kind'" in text
     firmware.source(allocated("t", "uint8_t kind; uint16_t hash; void *data;"))
@@ -205,7 +207,7 @@ def test_a_waiver_holds_only_for_its_releases_and_shows_in_reports(firmware):
     firmware.source(allocated("t", THREE))
     firmware.contract('waivers: [{rule: type-grew, subject: t, up_to: 12, releases: ["1.0"], reason: For the cache.}]')
     assert [(f["release"], f["severity"]) for f in firmware.findings(code=1)] == [("1.1", "error"), ("1.0", "note")]
-    assert "For the cache." in firmware.run("check", code=1).stdout
+    assert "For the cache." in firmware.run("check", "--verbose", code=1).stdout
     firmware.contract()
     (waiver,) = firmware.paste_waivers()
     assert '["1.0", "1.1"]' in waiver

@@ -107,6 +107,7 @@ NESTED = "void *f(void) { void *g(void) { return REQUEST; } return g(); }"
     ids=["literal", "macro", "enum", "constant", "call in a macro", "declarator"],
 )
 def test_a_change_to_code_that_clang_cannot_read_and_that_allocates_is_inconclusive(firmware, source):
+    source = allocated("covered", "int a;") + source
     firmware.release("1.0", source.replace("@", "64"))
     firmware.source("int unrelated(void) { return 1; }\n" + source.replace("@", "64"))
     assert outcomes(firmware, 0) == []
@@ -116,6 +117,7 @@ def test_a_change_to_code_that_clang_cannot_read_and_that_allocates_is_inconclus
 
 def test_code_that_clang_cannot_read_may_get_its_size_from_a_call(firmware):
     source = "size_t size(void) { return @; }\n" + NESTED.replace("REQUEST", "malloc(size())")
+    source = allocated("covered", "int a;") + source
     firmware.release("1.0", source.replace("@", "64"))
     firmware.source(source.replace("@", "4096"))
     assert outcomes(firmware, 0) == ["warning unproved-change f"]

@@ -94,7 +94,7 @@ def test_a_call_graph_past_its_limit_is_made_again(firmware):
     firmware.source("int f(int n) { return n; }")
     firmware.database("main.c", flags=["-fcallgraph-info=su", "-o", "main.o"])
     sparse(firmware.folder / "main.ci", b"graph: {", 8192 * MIB)
-    assert re.search(r"stack of f\(\): \d+ bytes", capped(firmware, "check", "--no-baseline", code=0))
+    assert re.search(r"stack of f\(\): \d+ bytes", capped(firmware, "check", "--no-baseline", "--verbose", code=0))
 
 
 @pytest.mark.parametrize(

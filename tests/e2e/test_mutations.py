@@ -7,15 +7,18 @@ import difflib
 import json
 import os
 import random
+import re
 import subprocess
 from collections import Counter
 
 import pytest
+import yaml
 from idioms_c import C_IDIOMS
 from idioms_cxx import CXX_IDIOMS
 from mutants import Program
 from project import PROGRAM, Project
 from real_runs import Runner, compiler, sources
+from repository import commit
 
 FIRST_SEED = int(os.environ.get("MUTATION_FIRST_SEED", 0))
 SEEDS = range(FIRST_SEED, FIRST_SEED + int(os.environ.get("MUTATION_SEEDS", 2)))
@@ -164,3 +167,70 @@ def test_a_check_fails_exactly_the_edits_that_cost_memory(tmp_path, generate, se
     if wrong:
         pytest.fail("\n".join(wrong), pytrace=False)
     assert {kind for kind, _ in counts["with-apis"]} == {"costly", "free"}
+
+
+def hiding_edits(contract, findings):
+    """Edits to a contract by which someone could try to make its findings go away."""
+    subjects = sorted({f["subject"] for f in findings})
+    causes = sorted({f["cause"]["subject"] for f in findings})
+    yield {"rules": {f["rule"]: "off" for f in findings}}
+    yield {"exclude": sorted({f["cause"]["file"] or "*" for f in findings})}
+    yield {"types": {"*": {"tier": "internal"}}}
+    yield {"allocators": {"malloc": {"size": 1, "tier": "internal"}}}
+    yield {"allocators": {name: {"size": 1} for name in causes + subjects}}
+    yield {"calls": {"*": []}}
+    yield {"scope": "apis"}
+    yield {"apis": {}}
+    yield {"baselines": "elsewhere"}
+    yield {"targets": {"t": contract["targets"]["t"] | {"heap": {"unit": 65536}}}}
+
+
+def lowered(waiver):
+    """The waiver with a ceiling that is one byte short."""
+    key = "by" if "by" in waiver else "up_to"
+    if isinstance(waiver[key], int):
+        return waiver | {key: waiver[key] - 1}
+    return waiver | {
+        key: re.sub(r"\d+|(?<=^)n$", lambda number: str(int(number[0].replace("n", "1")) - 1), waiver[key], count=1)
+    }
+
+
+@pytest.mark.parametrize("seed", SEEDS)
+@pytest.mark.parametrize("generate", [structs, c_idioms])
+def test_against_no_edit_to_the_contract_or_a_waiver_hides_a_costly_edit(tmp_path, generate, seed):
+    rng = random.Random(seed)
+    turns = generate(rng, seed)[:4]
+    modules = {module.name: module for module in turns}
+    runner, firmware = Runner(tmp_path / "runs"), Firmware(tmp_path / "firmware")
+    contract_file, waivers_file = firmware.folder / "with-apis.yaml", firmware.folder / "with-apis.waivers.yaml"
+    flags = ["--contract", contract_file.name, "--against", "HEAD"]
+    contract = yaml.safe_load(contract_file.read_text())
+    firmware.write(".gitignore", "build/\n")
+    firmware.build(modules.values())
+    firmware.run("baseline", "1.0", *flags[:2])
+    commit(firmware)
+
+    tried = Counter()
+    for released in turns:
+        edited, _, _, cost = draw_edit(released, runner, rng, costly=True)
+        if not cost.higher_peak:
+            continue
+        firmware.build((modules | {edited.name: edited}).values())
+        errors = [f for f in firmware.json("check", *flags, code=1)["findings"] if f["severity"] == "error"]
+        for keys in rng.sample(list(hiding_edits(contract, errors)), 3):
+            contract_file.write_text(yaml.safe_dump(contract | keys))
+            firmware.run("check", *flags, code=1)
+            tried["contract edits"] += 1
+        contract_file.write_text(yaml.safe_dump(contract))
+
+        firmware.run("accept", *flags, "--reason", "It is needed.")
+        waivers = yaml.safe_load(waivers_file.read_text())["waivers"]
+        assert len(firmware.json("check", *flags)["new_waivers"]) == len(waivers)
+        short = rng.randrange(len(waivers))
+        waivers[short] = lowered(waivers[short])
+        waivers_file.write_text(yaml.safe_dump({"waivers": waivers}))
+        firmware.run("check", *flags, code=1)
+        waivers_file.unlink()
+        tried["waivers one byte short"] += 1
+    print(f"{generate.__name__}, seed {seed}: {dict(tried)}")
+    assert tried

@@ -76,7 +76,10 @@ def test_markdown_shows_names_as_text(failing):
     page = Rendered(failing.reports["markdown"])
     assert "the contract is violated" in page.text.splitlines()[0]
     rows = {row[0]: row for row in page.rows}
-    assert rows["error"][1:] == [f"'{TYPE}' grew from 24 to 28 bytes since release 1.0", "+4", "1.0", FILE + ":3"]
+    cause = (
+        f"new field 'added' (int) takes 4 bytes at offset 24, so '{TYPE}' grew from 24 to 28 bytes since release 1.0"
+    )
+    assert rows["error"][1:] == [cause, "+4", "1.0", FILE + ":5"]
     assert rows["waived"][1].endswith(CLEAN_REASON.replace("\n", " "))
     ours = "h3 p table thead tbody tr th td strong code br details summary pre ul li".split()
     assert {tag.lstrip("/") for tag in page.tags} <= set(ours)

@@ -78,6 +78,7 @@ def test_room_is_shown_from_release_to_release(firmware):
         if release:
             firmware.release(release)
     history = "20 in 1.0, 16 in 1.1 (spent on period), 8 now (spent on name)"
-    assert history in firmware.run("check").stdout and history in firmware.run("explain", "timer").stdout
+    assert history in firmware.run("check", "--verbose").stdout
+    assert history in firmware.run("explain", "timer").stdout
     (room,) = firmware.json("check")["targets"][0]["room"]
     assert (room["subject"], room["left"], [step["used"] for step in room["history"]]) == ("timer", 8, [4, 8, 16])

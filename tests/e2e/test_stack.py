@@ -60,7 +60,7 @@ def test_a_budget_on_what_is_unbounded_is_inconclusive(firmware, code, flags, ca
     firmware.contract("stack: {entry: 4 KiB}")
     assert cause in firmware.run("check", "--no-baseline", code=3).stdout
     firmware.contract("stack: {entry: {}}")
-    assert "unbounded" in firmware.run("check", "--no-baseline").stdout
+    assert "unbounded" in firmware.run("check", "--no-baseline", "--verbose").stdout
 
 
 def test_calls_and_library_stack_give_bounds_also_after_inlining(firmware):

@@ -7,6 +7,7 @@
 #include <cstdlib>
 #include <map>
 
+#include "checker/check/rule.hpp"
 #include "checker/code/analysis.hpp"
 #include "checker/code/encoding.hpp"
 #include "checker/code/footprints.hpp"
@@ -21,6 +22,7 @@
 #include "checker/trace/frames.hpp"
 #include "checker/trace/reader.hpp"
 #include "contract/values.hpp"
+#include "contract/waivers_file.hpp"
 
 namespace memcontract {
 namespace {
@@ -113,7 +115,19 @@ void fuzz_code(const std::string& bytes) {
   const model::Snapshot now = snapshot_of(code::encode(program));
   const contract::Contract contract;
   const contract::HeapModel heap;
-  prove::CodeComparer(now, contract, heap).compare(snapshot_of(encoded), &code::TypeSize::value);
+  prove::CodeComparer(now, contract, heap).compare(snapshot_of(encoded), [](const code::TypeSize& size) {
+    return prove::SizeHistory{size.value, size.value};
+  });
+}
+
+/// Adding a waiver to any file that can be read either refuses, or gives a file that reads back.
+void fuzz_waivers(const std::string& text) {
+  const contract::Contract contract =
+      contract::parse_contract("version: 1\ntargets: {watch: {build: build}}\nreserve: {total: 64}",
+                               "memcontract.yaml", "/", check::known_rules());
+  contract::with_waivers(contract, text,
+                         {{.rule = "type-grew", .subject = "timer", .up_to = 24, .reason = "More."}},
+                         check::known_rules());
 }
 
 const std::map<std::string_view, void (*)(const std::string&)> parsers = {
@@ -125,8 +139,9 @@ const std::map<std::string_view, void (*)(const std::string&)> parsers = {
     {"code", fuzz_code},
     {"contract",
      [](const std::string& text) {
-       contract::generate_header(contract::parse_contract(text, "contract", "/"), "");
+       contract::generate_header(contract::parse_contract(text, "contract", "/", check::known_rules()), "");
      }},
+    {"waivers", fuzz_waivers},
     {"call_graph",
      [](const std::string& text) {
        extract::parse_call_graph(text, [](const std::string& file) { return file; });

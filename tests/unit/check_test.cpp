@@ -4,8 +4,8 @@
 
 #include <random>
 
-#include "checker/check/price.hpp"
-#include "checker/check/room.hpp"
+#include "checker/diff/price.hpp"
+#include "checker/model/holes.hpp"
 #include "tests/unit/made_up.hpp"
 
 namespace memcontract::made_up {
@@ -15,9 +15,9 @@ struct Firmware {
   contract::Contract contract = {.targets = {{.name = "watch", .heap = {.name = "custom", .unit = 16}}}};
 
   check::CheckResult check_against(const model::Snapshot& was, const model::Snapshot& now) {
-    check::Baseline baseline = check::freeze(contract, contract.targets[0], was);
+    model::Baseline baseline = model::freeze(contract, contract.targets[0], was);
     baseline.release = "1.0";
-    return check::check(contract, {{contract.targets.data(), now, {baseline}}}, false);
+    return check::check(contract, {{contract.targets.data(), now, {baseline}}});
   }
 };
 
@@ -26,7 +26,7 @@ TEST_CASE("releases sort as versions do") {
                                           "1.9", "1.9.1",   "1.10",     "10.0"};
   for (std::size_t i = 0; i < names.size(); ++i) {
     for (std::size_t j = 0; j < names.size(); ++j)
-      CHECK(check::release_before(names[i], names[j]) == (i < j));
+      CHECK(model::release_before(names[i], names[j]) == (i < j));
   }
 }
 
@@ -38,10 +38,10 @@ TEST_CASE("a costlier length is found whenever trying every length finds one") {
   };
   int absorbed = 0;
   for (int round = 0; round < 1500; ++round) {
-    const check::Price was = {any_heap(), upto(40), upto(4) * 4, Bytes{1} << upto(3)};
-    const check::Price now = {upto(3) == 0 ? any_heap() : was.heap, was.fixed + upto(6),
-                              std::max<Bytes>(was.per_item + upto(4) / 4 - upto(4) / 4, 0), was.round_to};
-    if (const auto length = check::costlier_length(was, now)) {
+    const diff::Price was = {any_heap(), upto(40), upto(4) * 4, Bytes{1} << upto(3)};
+    const diff::Price now = {upto(3) == 0 ? any_heap() : was.heap, was.fixed + upto(6),
+                             std::max<Bytes>(was.per_item + upto(4) / 4 - upto(4) / 4, 0), was.round_to};
+    if (const auto length = diff::costlier_length(was, now)) {
       REQUIRE(now.cost(*length) > was.cost(*length));
       continue;
     }
@@ -56,7 +56,13 @@ TEST_CASE("a costlier length is found whenever trying every length finds one") {
 TEST_CASE("code that could not be read leaves growth open") {
   const model::Type was = words("t", "a");
   model::Type now = words("t", "ab");
-  CHECK(Firmware().check_against(snapshot_of({was}), snapshot_of({now})).verdict == check::Verdict::pass);
+  // A build in which nothing is covered would be inconclusive in any case.
+  const model::Type other = words("other", "a");
+  const auto unallocated = [&](Firmware firmware) {
+    return firmware.check_against(snapshot_of({other, was}, {allocation(other)}),
+                                  snapshot_of({other, now}, {allocation(other)}));
+  };
+  CHECK(unallocated({}).verdict == check::Verdict::pass);
   const auto absorbed = [&] {
     return Firmware().check_against(snapshot_of({was}, {allocation(was)}),
                                     snapshot_of({now}, {allocation(now)}));
@@ -64,12 +70,11 @@ TEST_CASE("code that could not be read leaves growth open") {
   CHECK(absorbed().verdict == check::Verdict::pass);
   now.unread_use = "a.c:9";
   CHECK(absorbed().verdict == check::Verdict::inconclusive);
-  CHECK(Firmware().check_against(snapshot_of({was}), snapshot_of({now})).verdict ==
-        check::Verdict::inconclusive);
+  CHECK(unallocated({}).verdict == check::Verdict::inconclusive);
 
   Firmware waived;
   waived.contract.waivers = {{.rule = "type-grew", .subject = "t", .up_to = 8}};
-  CHECK(waived.check_against(snapshot_of({was}), snapshot_of({now})).verdict == check::Verdict::pass);
+  CHECK(unallocated(waived).verdict == check::Verdict::pass);
 }
 
 TEST_CASE("a layout that the compiler did not confirm is neither a pass nor a failure") {
@@ -106,15 +111,15 @@ TEST_CASE("what a release never measured is not new") {
   CHECK(result.findings.empty());
   CHECK(result.notes.size() == 1);
   const auto findings = Firmware().check_against(snapshot_of({type}), now).findings;
-  CHECK(std::ranges::count(findings, "new-heap-type", &check::Finding::rule) == 1);
+  CHECK(std::ranges::count(findings, check::RuleId::new_heap_type, &check::Finding::rule) == 1);
 }
 
 TEST_CASE("no order is proposed for a layout that plain rules do not give") {
   model::Type type = record("t", {scalar("a", 1), scalar("b", 4), scalar("c", 1)});
-  REQUIRE(check::smaller_order(type));
-  CHECK(check::smaller_order(type)->size == 8);
+  REQUIRE(model::smaller_order(type));
+  CHECK(model::smaller_order(type)->size == 8);
   type.fields[2].offset_bits += 16;
-  CHECK_FALSE(check::smaller_order(type));
+  CHECK_FALSE(model::smaller_order(type));
 }
 
 }  // namespace

@@ -35,11 +35,11 @@ using TwoTexts = std::pair<std::string, std::string>;
 
 TEST_CASE("a contract keeps its document, also in a copy that outlives it") {
   const std::string start = "version: 1\ntargets: {watch: {build: build}}\nallocators:\n  a: {size: 1}\n";
-  auto original = std::optional(contract::parse_contract(start, "then.yaml", "/"));
+  auto original = std::optional(contract::parse_contract(start, "then.yaml", "/", {}));
   const contract::Contract then = *original;
   original.reset();
   const contract::Contract now =
-      contract::parse_contract(start + "  app_alloc:\n    size: 2\n", "now.yaml", "/");
+      contract::parse_contract(start + "  app_alloc:\n    size: 2\n", "now.yaml", "/", {});
   CHECK(changes_text(then, now) == "5:3 added allocators/app_alloc:  -> {size: 2}");
   CHECK(changes_text(now, then) == "3:1 removed allocators/app_alloc: {size: 2} -> ");
   CHECK(then.document->source->file == "then.yaml");

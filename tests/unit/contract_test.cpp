@@ -1,5 +1,6 @@
 // The contract: a stored one of version 1, heap models, patterns and suggestions.
 #include "contract/contract.hpp"
+#include "checker/check/rule.hpp"
 
 #include <doctest/doctest.h>
 
@@ -9,7 +10,8 @@ using namespace memcontract;
 
 TEST_CASE("a contract of version 1 reads as it was written") {
   const auto golden = std::filesystem::canonical(std::filesystem::path(MEMCONTRACT_GOLDEN));
-  const contract::Contract contract = contract::load_contract(golden / "contract-v1.yaml");
+  const contract::Contract contract =
+      contract::load_contract(golden / "contract-v1.yaml", check::known_rules());
   CHECK(contract.baselines == golden / "releases");
   CHECK(contract.retired.at("0.10") == "Recalled.");
   CHECK(contract.exclude == std::vector<std::string>{"tests/**"});

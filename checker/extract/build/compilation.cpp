@@ -213,6 +213,10 @@ Words Compilation::folders_of(std::initializer_list<std::string_view> flags) con
   return folders;
 }
 
+bool is_in_other_language(const std::string& file) {
+  return is_one_of(fs::path(file).extension().native(), other_extensions);
+}
+
 std::optional<Compilation> read_compilation(const std::string& folder, const std::string& file,
                                             Words command) {
   if (command.empty()) throw InputError("the command is empty");

@@ -45,4 +45,7 @@ std::optional<Compilation> read_compilation(const std::string& folder, const std
 /// one may be stale or not yet built, and Meson's stands in for a header that is on no include path.
 void bypass_precompiled_headers(std::vector<Compilation>& compilations);
 
+/// Whether a file's name says that it is assembler, or something else that is no C or C++.
+bool is_in_other_language(const std::string& file);
+
 }  // namespace memcontract::extract

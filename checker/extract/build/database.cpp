@@ -61,6 +61,8 @@ void read_entry(const model::Json& entry, const Selection& selection, Database& 
       if (entry.contains("output") && entry.at("output").is_string() && !compilation->names_object)
         compilation->object = (fs::path(folder) / text_of(entry, "output")).lexically_normal();
       database.compilations.push_back(std::move(*compilation));
+    } else if (is_in_other_language(file)) {
+      database.other_languages.push_back(file);
     }
   } catch (const InputError& error) {
     database.problems.push_back({file, 0, error.what()});

@@ -16,6 +16,7 @@ struct Database {
   std::vector<Compilation> compilations;  ///< by file, whatever order the build system chose
   std::vector<model::Problem> problems;   ///< entries that cannot be run
   Words listed_files;                     ///< of all the entries, picked or not
+  Words other_languages;  ///< the files of the entries that compile no C or C++, such as assembler
   /// It holds what one run of a build happened to compile, as Bear's does, and not all that a build system
   /// knows.
   bool is_recording = false;

@@ -203,7 +203,7 @@ std::unordered_map<std::string_view, InputFiles::NameLocations> InputFiles::loca
         enqueue(folder + '/' + entry->d_name, depth + 1);
     }
     struct stat status{};
-    fstat(dirfd(listing.get()), &status);
+    stat(folder.c_str(), &status);
     const support::Digest name = support::digest_of(folder);
     for (NameLocations* each : found_here) {
       each->folders += name;

@@ -8,8 +8,8 @@ const withCode = (text) => text.split("`").map((part, index) => (index % 2 ? el(
 function findingBody(message) {
   const type = message.about_type && typeAt(message.subject, message.target, message.file);
   const effect = ({ subject, text }) => {
-    const holder = typeAt(subject, message.target);
-    return el("li", holder ? typeLink(holder, text) : text);
+    const grown = typeAt(subject, message.target);
+    return el("li", grown ? typeLink(grown, text) : text);
   };
   const effects = () => el("ul", message.effects.map(effect));
   return [
@@ -17,9 +17,10 @@ function findingBody(message) {
       type && [" · ", typeLink(type, "all about this type")]),
     el("ul", message.details.map((detail) => el("li", detail.message, " ", place(detail)))),
     type && typeMaps(type, type.history.find((past) => past.releases.some((release) => message.releases.includes(release)))),
-    message.effects.length > 0 && lazyDetails("details", `Because of it, ${message.effects.length} more grew`, effects, message.effects.length <= 5),
+    message.effects.length > 0 && lazyDetails("details", message.effects_heading.replace(/^b/, "B"), effects, message.effects.length <= 5),
     message.help.map((help) => el("p", el("b", "Way out: "), withCode(help))),
-    message.proposals.length > 0 && [el("p", "To accept it, add this under ", el("code", "waivers:")), el("pre", message.proposals.join("\n"))],
+    message.steps.length > 0 && [el("p", el("b", "To accept it:")), el("ol", message.steps.map((step) => el("li", withCode(step))))],
+    message.proposals.length > 0 && el("pre", message.proposals.join("\n")),
   ];
 }
 

@@ -1,0 +1,163 @@
+#include "checker/check/causes.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <map>
+#include <tuple>
+
+#include "checker/check/vocabulary.hpp"
+
+namespace memcontract::check {
+namespace {
+
+using DecisionKey = std::tuple<std::string, std::string, std::string, bool>;
+
+DecisionKey decision_key(const Waiver& waiver) {
+  return {waiver.rule, waiver.subject, waiver.target, waiver.by.has_value()};
+}
+
+void widen(Waiver& all, const Waiver& one) {
+  all.up_to = std::max(all.up_to, one.up_to);
+  all.per_item = std::max(all.per_item, one.per_item);
+  all.by = std::max(all.by, one.by);
+  all.apps = std::max(all.apps, one.apps);
+  for (const std::string& release : one.releases) {
+    if (std::ranges::count(all.releases, release) == 0)
+      all.releases.insert(std::ranges::upper_bound(all.releases, release, model::release_before), release);
+  }
+}
+
+/// `granted` is what earlier proposals have taken from the reserve, by release.
+void pay_from_reserve(Waiver& waiver, const contract::Reserve& reserve,
+                      std::map<std::string, Bytes>& granted) {
+  const bool is_for_all_apps = waiver.subject == contract::all_apps;
+  const Bytes need = is_for_all_apps ? waiver.by.value_or(0) : waiver.apps;
+  const auto has_room = [&](const std::string& release) {
+    return reserve.grant(release) + granted[release] + need <= reserve.total;
+  };
+  if (need == 0 || !std::ranges::all_of(waiver.releases, has_room)) return;
+  for (const std::string& release : waiver.releases) granted[release] += need;
+  waiver.grant = need;
+  waiver.apps = 0;
+  if (is_for_all_apps) waiver.by.reset();
+}
+
+template <class Value>
+void add_distinct(std::vector<Value>& list, const Value& value) {
+  if (std::ranges::count(list, value) == 0) list.push_back(value);
+}
+
+void add_ways_out(CauseGroup& group, const Finding& finding) {
+  for (const std::string& step : finding.steps) add_distinct(group.steps, step);
+  for (const Waiver& proposal : finding.proposals) {
+    if (std::ranges::count(group.proposals, decision_key(proposal), decision_key) == 0)
+      group.proposals.push_back(proposal);
+  }
+}
+
+/// Where a cause fails the check, the ways out are those of its errors alone.
+void gather_ways_out(CauseGroup& group, const std::vector<Finding>& findings) {
+  if (group.level > Level::warning) return;
+  group.help = group.cause->help;
+  std::vector<Repeated> members = group.effects;
+  if (group.head) members.insert(members.begin(), *group.head);
+  const Finding* neediest_app = nullptr;
+  for (const Repeated& member : members) {
+    const Finding& finding = findings[member.first];
+    if (level_of(finding) != group.level) continue;
+    if (finding.states_cause || finding.rule == RuleId::layout_changed ||
+        finding.rule == RuleId::budget_raised) {
+      for (const std::string& help : finding.help) add_distinct(group.help, help);
+    }
+    add_ways_out(group, finding);
+    for (const std::size_t repeat : member.repeats) add_ways_out(group, findings[repeat]);
+    if (finding.rule == RuleId::workload_grew && neediest_app == nullptr) neediest_app = &finding;
+  }
+  const bool grants =
+      std::ranges::any_of(group.proposals, [](const Waiver& waiver) { return waiver.grant > 0; });
+  if (neediest_app == nullptr) return;
+  for (const std::string& help : neediest_app->help) {
+    std::erase(group.help, help);
+    if (!grants) group.help.push_back(help);
+  }
+}
+
+}  // namespace
+
+std::shared_ptr<const Cause> own_cause(const Finding& finding, const Excess* own) {
+  const std::string key =
+      fmt::format("{}\n{}\n{}:{}\n{}", rule_of(finding.rule).name, finding.subject, finding.file,
+                  finding.line, finding.release.empty() ? finding.message : "");
+  return std::make_shared<Cause>(Cause{.key = key,
+                                       .subject = finding.subject,
+                                       .remark = finding.remark(),
+                                       .details = finding.details,
+                                       .help = finding.help,
+                                       .decision = own != nullptr ? std::optional(*own) : std::nullopt});
+}
+
+std::string line_key(const std::string& file, int line) {
+  return fmt::format("line\n{}:{}", file, line);
+}
+
+void merge_proposals(std::vector<Finding>& findings, const contract::Reserve& reserve) {
+  std::map<DecisionKey, Waiver> merged;
+  for (const Finding& finding : findings) {
+    for (const Waiver& proposal : finding.proposals)
+      widen(merged.emplace(decision_key(proposal), proposal).first->second, proposal);
+  }
+  std::map<std::string, Bytes> granted;
+  for (auto& [key, waiver] : merged) pay_from_reserve(waiver, reserve, granted);
+  for (Finding& finding : findings) {
+    for (Waiver& proposal : finding.proposals) proposal = merged.at(decision_key(proposal));
+  }
+}
+
+std::vector<Repeated> merge_releases(const std::vector<Finding>& findings) {
+  const auto key = [](const Finding& f) {
+    return std::tuple(f.target, f.rule, f.subject, f.file, f.line, f.severity, f.now, f.cause->key,
+                      f.waiver ? f.waiver->position.line : 0, f.release.empty() ? f.message : "");
+  };
+  std::vector<Repeated> merged;
+  std::map<decltype(key({})), std::size_t> places;
+  for (std::size_t index = 0; index < findings.size(); ++index) {
+    const auto [place, is_first] = places.emplace(key(findings[index]), merged.size());
+    if (is_first) {
+      merged.push_back({index});
+    } else if (findings[index].release != findings[merged[place->second].first].release) {
+      merged[place->second].repeats.push_back(index);
+    }
+  }
+  return merged;
+}
+
+std::vector<CauseGroup> group_by_cause(const std::vector<Finding>& findings) {
+  std::vector<Repeated> members = merge_releases(findings);
+  std::ranges::stable_sort(members, {},
+                           [&](const Repeated& member) { return level_of(findings[member.first]); });
+  std::vector<CauseGroup> groups;
+  std::map<std::pair<std::string_view, std::string_view>, std::size_t> places;
+  for (const Repeated& member : members) {
+    const Finding& finding = findings[member.first];
+    const auto [place, is_first] = places.try_emplace({finding.target, finding.cause->key}, groups.size());
+    if (is_first)
+      groups.push_back({.cause = finding.cause,
+                        .target = finding.target,
+                        .level = level_of(finding),
+                        .leader = member.first});
+    CauseGroup& group = groups[place->second];
+    const bool can_lead = finding.states_cause && level_of(finding) == group.level;
+    if (can_lead && !group.head) {
+      group.head = member;
+      group.cause = finding.cause;
+      group.leader = member.first;
+    } else {
+      group.effects.push_back(member);
+    }
+  }
+  for (CauseGroup& group : groups) gather_ways_out(group, findings);
+  return groups;
+}
+
+}  // namespace memcontract::check

@@ -1,0 +1,26 @@
+// Gathers findings by their cause, so that one change is one message and one decision, however many types,
+// APIs, apps and releases feel it.
+#pragma once
+
+#include "checker/check/result.hpp"
+
+namespace memcontract::check {
+
+/// The cause of a finding that follows from no other change. `own` is the waiver that would cover it, or
+/// null.
+std::shared_ptr<const Cause> own_cause(const Finding& finding, const Excess* own);
+
+/// The key of the change on one line of code.
+std::string line_key(const std::string& file, int line);
+
+/// Makes the proposals of one rule, subject and target the same waiver, which covers them all. Where the
+/// reserve has room, what apps need becomes a grant, so that accepting the change keeps them running.
+void merge_proposals(std::vector<Finding>& findings, const contract::Reserve& reserve);
+
+/// The findings, with those that only differ in their release as one.
+std::vector<Repeated> merge_releases(const std::vector<Finding>& findings);
+
+/// The findings must be in order of gravity.
+std::vector<CauseGroup> group_by_cause(const std::vector<Finding>& findings);
+
+}  // namespace memcontract::check

@@ -1,0 +1,30 @@
+#include "checker/check/new_site.hpp"
+
+#include <fmt/core.h>
+
+#include "checker/check/causes.hpp"
+#include "checker/check/code_changes.hpp"
+
+namespace memcontract::check {
+
+std::shared_ptr<const Cause> new_site_cause(const Release& release, const Allocation& site) {
+  const std::string message = fmt::format("{}() asks for {}{}, which it did not in release {}", site.function,
+                                          diff::request_text(site), diff::for_type(site), release.name);
+  return std::make_shared<Cause>(Cause{.kind = CauseKind::code,
+                                       .key = line_key(site.file, site.line),
+                                       .subject = site.function,
+                                       .remark = {site.file, site.line, message}});
+}
+
+WaiverList waivers_of_apis_above(const Release& release, const Allocation& site, const Ledger& ledger) {
+  WaiverList all;
+  for (const prove::ApiGrowth& growth : release.changes.apis) {
+    if (growth.responsible != place_of(site)) continue;
+    const WaiverList own = ledger.waivers_behind(RuleId::api_grew, growth.api.function, release.name);
+    if (own.empty()) return {};
+    all.insert(all.end(), own.begin(), own.end());
+  }
+  return all;
+}
+
+}  // namespace memcontract::check

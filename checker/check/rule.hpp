@@ -1,0 +1,70 @@
+// The rules that a check applies. Each is defined whole in its own file under rules/: its name, its severity,
+// its advice and its code. A rule only says what is wrong and what each thing's outcome is; the ledger
+// applies severities and waivers, so that all rules are treated alike.
+#pragma once
+
+#include <deque>
+#include <span>
+#include <string_view>
+
+#include "contract/rules.hpp"
+
+namespace memcontract::check {
+
+class CurrentBuild;
+class Ledger;
+struct Release;
+
+using Releases = std::deque<Release>;  ///< oldest first
+
+/// In the order in which they run. A rule may attach its finding to the cause that an earlier one found.
+enum class RuleId {
+  contract_loosened,
+  type_grew,
+  allocation_grew,
+  api_grew,
+  new_allocation,
+  new_heap_type,
+  unproved_change,
+  group_grew,
+  static_ram_grew,
+  stack_grew,
+  workload_grew,
+  predicted_growth,
+  layout_changed,
+  budget_raised,
+  over_budget,
+  padding_missing,
+  padding_moved_field,
+  raw_allocation,
+  type_missing,
+  assert_missing,
+  reserve_exceeded,
+  waiver_unexplained,
+  waiver_unused,
+};
+
+struct Rule {
+  RuleId id;
+  std::string_view name;
+  contract::Severity severity;  ///< unless the contract's `rules` says otherwise
+  contract::Waiving waiving;
+  std::string_view summary;
+  std::string_view advice;  ///< what `explain RULE` adds
+
+  // Each of these may be null. For one target, all releases are compared before its promises are checked.
+  void (*compare_release)(const Release&, Ledger&) = nullptr;
+  void (*check_target)(const CurrentBuild&, const Releases&, Ledger&) = nullptr;
+  void (*check_contract)(Ledger&) = nullptr;  ///< once, after all targets
+};
+
+/// In the order of RuleId.
+std::span<const Rule* const> all_rules();
+const Rule& rule_of(RuleId id);
+/// Null if there is no rule of that name.
+const Rule* find_rule(std::string_view name);
+
+/// What the contract's parser has to know of the rules.
+contract::KnownRules known_rules();
+
+}  // namespace memcontract::check

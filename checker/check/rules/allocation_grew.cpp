@@ -1,0 +1,61 @@
+// allocation-grew. It settles every site, by the outcome that the comparison of code gave it. A site that the
+// comparison did not reach stays unsettled, and so stops the check.
+#include "checker/check/code_changes.hpp"
+#include "checker/check/rules/catalogue.hpp"
+#include "checker/check/site_growth.hpp"
+
+namespace memcontract::check::rules {
+namespace {
+
+/// Sites are compared as if no type had grown.
+const Type* grown_type_in(const Release& release, const Allocation& site, Ledger& ledger) {
+  for (const TypeUse& use : site.uses) {
+    const Type* type = release.now.snapshot().find(use.type);
+    if (type != nullptr && ledger.accounts().outcome_of(type) == Outcome::grew) return type;
+  }
+  return nullptr;
+}
+
+std::optional<Judgement> judge_site(const Release& release, const Allocation& site, Ledger& ledger) {
+  if (auto uncovered = left_out(release, site)) return uncovered;
+  const prove::CodeChanges& changes = release.changes;
+  Judgement judgement;
+  if (!changes.is_unchanged) {
+    const auto found = changes.site_outcomes.find(place_of(site));
+    if (found == changes.site_outcomes.end()) return std::nullopt;
+    judgement = found->second;
+  }
+  const Type* grown = judgement.outcome == Outcome::held ? grown_type_in(release, site, ledger) : nullptr;
+  return grown != nullptr ? Judgement{Outcome::grew, fmt::format("'{}' grew", grown->name)} : judgement;
+}
+
+void compare_sites(const Release& release, Ledger& ledger) {
+  for (const prove::SiteGrowth& growth : release.changes.sites) {
+    if (is_reportable(release, growth)) ledger.report(site_finding(release, growth), {excess_of(growth)});
+  }
+  for (const Allocation& site : release.now.snapshot().allocations) {
+    if (auto judgement = judge_site(release, site, ledger)) ledger.settle(&site, std::move(*judgement));
+  }
+  for (const Allocation* site : sites_left_behind(release)) {
+    const bool is_gone = release.changes.gone_sites.contains(place_of(*site));
+    ledger.settle(site, is_gone ? Judgement{Outcome::gone}
+                                : Judgement{Outcome::not_covered,
+                                            "this build does not measure it, though the release did"});
+  }
+}
+
+}  // namespace
+
+const Rule allocation_grew = {
+    .id = RuleId::allocation_grew,
+    .name = "allocation-grew",
+    .severity = Severity::error,
+    .waiving = Waiving::with_ceiling,
+    .summary = "A site asks for more than in a supported release, though no type grew.",
+    .advice =
+        "On the input that the finding gives, the request is larger. Ask for the old size, or for the "
+        "larger\n"
+        "one only where a new feature needs it.",
+    .compare_release = compare_sites};
+
+}  // namespace memcontract::check::rules

@@ -1,0 +1,236 @@
+// api-grew. It settles every API. An API that only grew through types and sites shares their causes and their
+// waivers; the comparison has shown that it takes no more without them.
+#include "checker/check/advice.hpp"
+#include "checker/check/causes.hpp"
+#include "checker/check/code_changes.hpp"
+#include "checker/check/rules/catalogue.hpp"
+#include "checker/check/site_growth.hpp"
+#include "checker/check/type_growth.hpp"
+#include "contract/names.hpp"
+#include "contract/waivers_file.hpp"
+
+namespace memcontract::check::rules {
+namespace {
+
+std::string growth_message(const Release& release, const prove::ApiGrowth& growth) {
+  if (!growth.witness) {
+    return fmt::format("one call of {}() can take {} of heap, and took at most {} in release {}",
+                       growth.api.function, bytes_text(growth.now), growth.was, release.name);
+  }
+  const model::Witness& witness = *growth.witness;
+  return fmt::format("{} takes {}{}, and took {} in release {}",
+                     witness.calls.empty() ? "running the global constructors" : model::calls_text(witness),
+                     bytes_text(growth.now), model::inputs_text(witness), growth.was, release.name);
+}
+
+/// A cause of an API's growth, with the waivers that accept it; none if it is not accepted.
+struct Contribution {
+  std::shared_ptr<const Cause> cause;
+  WaiverList waivers;
+};
+
+class ApiReporter {
+ public:
+  ApiReporter(const Release& release, const prove::ApiGrowth& growth, Ledger& ledger)
+      : release_(release),
+        growth_(growth),
+        ledger_(ledger),
+        was_(release.then.snapshot().find_api(growth.api.function)),
+        now_(release.now.snapshot().find_api(growth.api.function)) {}
+
+  void report() {
+    const Remark responsible = {growth_.responsible.file, growth_.responsible.line,
+                                fmt::format("{}() {}", growth_.responsible.function, growth_.what)};
+    Finding finding{.about = ItemKind::api,
+                    .subject = growth_.api.function,
+                    .release = release_.name,
+                    .was = growth_.was,
+                    .now = growth_.now,
+                    .cost_was = growth_.was,
+                    .cost_now = growth_.now,
+                    .file = growth_.api.file,
+                    .line = growth_.api.line,
+                    .message = growth_message(release_, growth_),
+                    .details = {responsible},
+                    .witness = growth_.witness};
+    if (now_ != nullptr)
+      finding.help = {fmt::format("`memcontract explain {}` shows who allocates what", now_->name)};
+    const std::vector<Contribution> contributions = types_and_sites();
+    const Cover cover =
+        contributions.empty() ? blame_line(finding, responsible) : blame(finding, contributions);
+    ledger_.report(std::move(finding), cover);
+  }
+
+ private:
+  /// A ceiling that was granted for a bounded API must not cover the loss of the bound.
+  [[nodiscard]] std::string subject_for(const std::string& function) const {
+    const bool lost_bound = was_ != nullptr && now_ != nullptr && was_->bounded && !now_->bounded;
+    return lost_bound ? function + ":unbounded" : function;
+  }
+
+  [[nodiscard]] Excess own_excess() const {
+    return {RuleId::api_grew,
+            {subject_for(growth_.api.function)},
+            std::max(growth_.now, now_ != nullptr ? now_->bytes : 0)};
+  }
+
+  [[nodiscard]] std::vector<Contribution> types_and_sites() const {
+    std::vector<Contribution> contributions;
+    for (const std::size_t index : growth_.sites) {
+      const prove::SiteGrowth& site = release_.changes.sites[index];
+      if (!is_reportable(release_, site)) return {};
+      const Waiver* waiver = ledger_.waiver_for(excess_of(site), release_.name);
+      contributions.push_back(
+          {site_finding(release_, site).cause, waiver != nullptr ? WaiverList{waiver} : WaiverList()});
+    }
+    for (const model::TypeRef& ref : growth_.types) {
+      for (const TypePair& pair : release_.types.pairs_of_now(*release_.now.snapshot().find(ref)))
+        contributions.push_back(type_contribution(pair));
+    }
+    return contributions;
+  }
+
+  /// A type that is padded at allocation costs what it is promised, which its waiver has to reach too.
+  [[nodiscard]] Contribution type_contribution(const TypePair& pair) const {
+    const Promised now = release_.now.promised(*pair.now);
+    const TypePromise* was = release_.then.promised(*pair.was).budgeted;
+    Bytes raised_to = 0;
+    if (now.is_padded_at_allocation() && was != nullptr) {
+      if (now.budget() > was->budget) raised_to = *now.budget();
+      for (const auto& [generation, size] : was->generations) {
+        if (promise_to(*now.budgeted, generation) > size)
+          raised_to = std::max(raised_to, *promise_to(*now.budgeted, generation));
+      }
+    }
+    const Release::WaivedSize& waived = release_.waived_size(pair, ledger_);
+    if (raised_to <= std::max(waived.size, pair.now->size))
+      return {growth_cause(release_, pair), waived.waivers};
+    Cause cause = *growth_cause(release_, pair);
+    cause.decision = release_.growth_of(pair);
+    cause.decision->size = raised_to;
+    return {std::make_shared<Cause>(std::move(cause)), {}};
+  }
+
+  Cover blame(Finding& finding, const std::vector<Contribution>& contributions) const {
+    Cover cover = {.own = own_excess(), .decisions = std::vector<Excess>()};
+    for (const auto& [cause, waivers] : contributions) {
+      cover.inherited.insert(cover.inherited.end(), waivers.begin(), waivers.end());
+      if (!waivers.empty()) continue;
+      if (cover.decisions->empty()) finding.cause = cause;
+      cover.decisions->push_back(*cause->decision);
+    }
+    if (!cover.decisions->empty()) cover.inherited.clear();
+    if (!finding.cause) finding.cause = contributions.front().cause;
+    return cover;
+  }
+
+  /// A line that several APIs feel is accepted once, by how much it may add to each: to the peak that was
+  /// found, and to the upper bound, so that nothing else can grow beneath the waiver.
+  Cover blame_line(Finding& finding, const Remark& responsible) const {
+    const Bytes bound_growth = was_ != nullptr && now_ != nullptr ? now_->bytes - was_->bytes : 0;
+    const Excess shared = {.rule = RuleId::api_grew,
+                           .subjects = {subject_for(growth_.responsible.function)},
+                           .growth = std::max(growth_.now - growth_.was, bound_growth)};
+    Cover cover = ledger_.cover_through(own_excess(), shared, release_.name);
+    const auto is_same_line = [&](const prove::ApiGrowth& other) {
+      return other.responsible == growth_.responsible;
+    };
+    if (std::ranges::count_if(release_.changes.apis, is_same_line) == 1) cover.decisions = {own_excess()};
+    finding.cause = std::make_shared<Cause>(Cause{.kind = CauseKind::code,
+                                                  .key = line_key(responsible.file, responsible.line),
+                                                  .subject = growth_.responsible.function,
+                                                  .remark = responsible,
+                                                  .help = finding.help,
+                                                  .decision = cover.decisions->front()});
+    return cover;
+  }
+
+  const Release& release_;
+  const prove::ApiGrowth& growth_;
+  Ledger& ledger_;
+  const Api* was_;
+  const Api* now_;
+};
+
+bool is_listed(const Snapshot& snapshot, const std::string& name) {
+  return std::ranges::any_of(snapshot.coverage.apis, [&](const std::string& pattern) {
+    return contract::name_matches(pattern, name);
+  });
+}
+
+void settle_apis_of_today(const Release& release, Ledger& ledger) {
+  const Snapshot& then = release.then.snapshot();
+  const prove::CodeChanges& changes = release.changes;
+  std::size_t unmeasured = 0;
+  for (const Api& api : release.now.snapshot().apis) {
+    if (const auto found = changes.api_outcomes.find(api.name); found != changes.api_outcomes.end()) {
+      ledger.settle(&api, found->second);
+      // What its growth was accepted with is needed again once the release has its code.
+      if (!release.has_code() && found->second.outcome != Outcome::held) {
+        ledger.waivers().excuse(api.name);
+        ledger.waivers().excuse(api.name + ":unbounded");
+      }
+    } else if (changes.is_unchanged && then.find_api(api.name) != nullptr) {
+      ledger.settle(&api, {Outcome::held});
+    } else if (is_listed(then, api.name)) {
+      ledger.settle(&api, {Outcome::added});
+    } else {
+      ledger.settle(&api, Release::never_measured());
+      ++unmeasured;
+    }
+  }
+  if (unmeasured > 0) {
+    ledger.note(
+        {.message = fmt::format("not covered, because release {} did not measure them: {} of the APIs",
+                                release.name, unmeasured)});
+  }
+}
+
+void settle_apis_of_release(const Release& release, Ledger& ledger) {
+  for (const Api* api : apis_left_behind(release)) {
+    const auto successor = release.changes.unlisted_apis.find(api->name);
+    const bool still_has_code = successor != release.changes.unlisted_apis.end();
+    const bool is_gone = release.changes.gone_apis.contains(api->name) ||
+                         (!still_has_code && is_listed(release.now.snapshot(), api->name));
+    if (is_gone) {
+      ledger.settle(api, {Outcome::gone});
+      continue;
+    }
+    const std::string& name = still_has_code ? successor->second : api->name;
+    const std::string reason = name == api->name
+                                   ? "no entry of `apis` matches it any more"
+                                   : fmt::format("it is now {}(), which no entry of `apis` matches", name);
+    ledger.settle(
+        api, {Outcome::not_covered, reason, fmt::format("apis: {{{}: {{}}}}", contract::yaml_text(name))});
+    if (is_listed(release.now.snapshot(), api->name))
+      ledger.note({api->file, 0,
+                   fmt::format("{}() of release {} is not covered: {}", api->name, release.name, reason)});
+  }
+}
+
+void compare_apis(const Release& release, Ledger& ledger) {
+  for (const prove::ApiGrowth& growth : release.changes.apis) ApiReporter(release, growth, ledger).report();
+  settle_apis_of_today(release, ledger);
+  settle_apis_of_release(release, ledger);
+  if (!release.has_code() && !release.changes.api_outcomes.empty()) {
+    ledger.note(
+        {.message = fmt::format(
+             "release {} was frozen without its code, so its APIs are compared by their requests alone; {}",
+             release.name, freeze_again_advice(release.name))});
+  }
+}
+
+}  // namespace
+
+const Rule api_grew = {
+    .id = RuleId::api_grew,
+    .name = "api-grew",
+    .severity = Severity::error,
+    .waiving = Waiving::with_ceiling,
+    .summary = "On some input, an API takes more heap than in a supported release.",
+    .advice =
+        "The finding gives calls and inputs that show it, and the line responsible. Allocate less, free\n"
+        "sooner, or take the block from an allocator that is `tier: internal`.",
+    .compare_release = compare_apis};
+
+}  // namespace memcontract::check::rules

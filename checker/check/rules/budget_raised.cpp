@@ -1,0 +1,207 @@
+// budget-raised. Every promise that a release recorded must still be made: a type's budget, each generation's
+// size, `frozen`, the other budgets, and the listing of an API or an app. A waiver that accepts some growth
+// also covers raising the budget as far; it never covers the loss of one.
+#include "checker/check/advice.hpp"
+#include "checker/check/code_changes.hpp"
+#include "checker/check/limits.hpp"
+#include "checker/check/rules/catalogue.hpp"
+#include "checker/check/type_growth.hpp"
+#include "contract/names.hpp"
+
+namespace memcontract::check::rules {
+namespace {
+
+Finding promise_finding(const Release& release, Remark remark, const std::string& subject,
+                        std::optional<Bytes> was, std::optional<Bytes> now) {
+  Finding finding = finding_at(std::move(remark), subject);
+  finding.release = release.name;
+  finding.was = was;
+  finding.now = now;
+  return finding;
+}
+
+std::string budget_message(const Release& release, const std::string& subject, Bytes was,
+                           std::optional<Bytes> now) {
+  return now ? fmt::format("the budget of '{}' rose from {} to {} since release {}", subject, was,
+                           bytes_text(*now), release.name)
+             : fmt::format("'{}' has lost the budget of {} that release {} promised", subject,
+                           bytes_text(was), release.name);
+}
+
+/// Today's entry, with every promise of the release's put back.
+std::string restored_entry(const std::string& subject, const Promised& then, const Promised& now) {
+  const bool has_own_entry = now.is_named() && !now.entry->is_pattern();
+  TypePromise entry = has_own_entry ? *now.entry : TypePromise{.key = subject, .type = subject};
+  entry.frozen = entry.frozen || then.frozen;
+  if (then.budgeted != nullptr) {
+    if (!entry.budget) entry.pad = then.budgeted->pad;
+    if (then.budgeted->generations.empty()) entry.generations.clear();
+    for (const auto& [generation, size] : then.budgeted->generations) entry.generations[generation] = size;
+    entry.budget = then.budget();
+  }
+  return type_entry(entry);
+}
+
+/// Reports a higher or lost size of a type. If the type grew, that is its cause, and its waiver the decision.
+void report_type_promise(const Release& release, const TypePair& pair, Finding finding, Ledger& ledger) {
+  const Promised then = release.then.promised(*pair.was);
+  const Promised now = release.now.promised(*pair.now);
+  finding.help = {fmt::format("keep the promise: `{}`", restored_entry(finding.subject, then, now))};
+  Cover cover = {
+      {RuleId::budget_raised, release.now.waiver_subjects(*pair.now), finding.now.value_or(pair.now->size)}};
+  const bool is_thawed = then.frozen && !now.frozen;
+  if (finding.now && !is_thawed) {
+    const Release::WaivedSize& waived = release.waived_size(pair, ledger);
+    if (*finding.now <= waived.size) cover.inherited = waived.waivers;
+    if (pair.now->size > pair.was->size) {
+      finding.cause = growth_cause(release, pair);
+      const bool is_no_higher_than_needed = *finding.now <= pair.now->size;
+      Excess decision = is_no_higher_than_needed ? *finding.cause->decision : release.growth_of(pair);
+      if (!is_no_higher_than_needed) decision.size = std::max(decision.size, *finding.now);
+      cover.decisions = {decision};
+    }
+  }
+  ledger.report(std::move(finding), cover);
+}
+
+void compare_type_promises(const Release& release, const TypePair& pair, const Promised& then,
+                           Ledger& ledger) {
+  const Promised now = release.now.promised(*pair.now);
+  const std::string subject = release.now.subject(*pair.now);
+  const TypePromise* entry = now.budgeted != nullptr ? now.budgeted : now.entry;
+  const auto report = [&](std::string message, std::optional<Bytes> was, std::optional<Bytes> is) {
+    const Remark remark = ledger.at(entry != nullptr ? entry->position : Position{}, std::move(message));
+    report_type_promise(release, pair, promise_finding(release, remark, subject, was, is), ledger);
+  };
+  const bool budget_is_broken = then.budget() && (!now.budget() || now.budget() > then.budget());
+  if (budget_is_broken) {
+    report(budget_message(release, subject, *then.budget(), now.budget()), then.budget(), now.budget());
+  } else if (then.frozen && !now.frozen) {
+    report(fmt::format("'{}' is no longer frozen, as release {} promised", subject, release.name),
+           then.budget(), now.budget());
+  }
+  if (then.budgeted == nullptr || now.budgeted == nullptr) return;
+  for (const auto& [generation, was] : then.budgeted->generations) {
+    const std::optional<Bytes> is = promise_to(*now.budgeted, generation);
+    const bool is_the_budget = was == then.budget() && is == now.budget();
+    if (is_the_budget || (is && *is <= was)) continue;
+    report(is ? fmt::format("the size of '{}' for {} rose from {} to {} since release {}", subject,
+                            generation, was, bytes_text(*is), release.name)
+              : fmt::format("'{}' has lost the {} that release {} promised to {}", subject, bytes_text(was),
+                            release.name, generation),
+           was, is);
+  }
+}
+
+/// A type that vanished together with its entry may be a rename that nothing recognised.
+void report_lost_type(const Release& release, const Type& type, const Promised& then, Ledger& ledger) {
+  if (release.now.promised(type).is_named() || release.is_reworked(&type, nullptr)) return;
+  const std::string subject = release.then.subject(type);
+  const std::string message =
+      then.budget() ? budget_message(release, subject, *then.budget(), std::nullopt)
+                    : fmt::format("'{}' is no longer frozen, as release {} promised", subject, release.name);
+  Finding finding = promise_finding(release, ledger.at({}, message), subject, then.budget(), std::nullopt);
+  finding.details = {{.message = "the type is gone from the build as well"}};
+  finding.help = {
+      fmt::format("if it was renamed, keep the promise under the new name, with `was: {}`", type.name)};
+  ledger.report(std::move(finding), {{RuleId::budget_raised, release.then.waiver_subjects(type),
+                                      then.budget().value_or(type.size)}});
+}
+
+void compare_all_type_promises(const Release& release, Ledger& ledger) {
+  for (const Type& type : release.then.snapshot().types) {
+    const Promised then = release.then.promised(type);
+    if (!then.budget() && !then.frozen) continue;
+    const auto pairs = release.types.pairs_of_was(type);
+    if (pairs.empty()) report_lost_type(release, type, then, ledger);
+    const auto is_named = [&](const TypePair& pair) { return promise_names(*then.entry, *pair.now); };
+    for (const TypePair& pair : pairs) {
+      // Where a typedef now means another struct, the promise goes with the name that it was made for.
+      if (is_named(pair) || std::ranges::none_of(pairs, is_named))
+        compare_type_promises(release, pair, then, ledger);
+    }
+  }
+}
+
+/// The waivers that accept a subject's growth up to a budget.
+WaiverList waivers_of_growth(const Release& release, const Limit& limit, const Ledger& ledger) {
+  const RuleId rule = growth_rule_of(limit.kind);
+  if (const Waiver* own = ledger.waiver_for({rule, {limit.subject}, limit.budget}, release.name))
+    return {own};
+  const std::optional<Bytes> use = use_of(release.now.snapshot(), limit);
+  return use && limit.budget <= *use ? ledger.waivers_behind(rule, limit.subject, release.name)
+                                     : WaiverList();
+}
+
+void compare_limits(const Release& release, Ledger& ledger) {
+  const Snapshot& snapshot = release.now.snapshot();
+  std::map<std::pair<LimitKind, std::string_view>, const Limit*> current;
+  for (const Limit& limit : release.now.limits) current[{limit.kind, limit.subject}] = &limit;
+  for (const Limit& was : release.limits) {
+    const auto found = current.find({was.kind, was.subject});
+    const Limit* now = found == current.end() ? nullptr : found->second;
+    const bool is_kept = now != nullptr && now->budget <= was.budget;
+    const bool is_unmeasured_api = was.kind == LimitKind::api && snapshot.find_api(was.subject) == nullptr;
+    const bool may_be_in_unread_file =
+        now == nullptr && was.kind == LimitKind::stack && !snapshot.problems.empty();
+    if (is_kept || is_unmeasured_api || may_be_in_unread_file) continue;
+    const std::optional<Bytes> budget = now != nullptr ? std::optional(now->budget) : std::nullopt;
+    const Remark remark = ledger.at(now != nullptr ? now->position : Position{},
+                                    budget_message(release, was.subject, was.budget, budget));
+    ledger.report(promise_finding(release, remark, was.subject, was.budget, budget),
+                  {.own = {RuleId::budget_raised, {was.subject}, budget.value_or(was.budget)},
+                   .inherited = now != nullptr ? waivers_of_growth(release, *now, ledger) : WaiverList()});
+  }
+}
+
+void report_unlisted(const Release& release, const std::string& message, const std::string& subject,
+                     Bytes bytes, Ledger& ledger) {
+  Finding finding = promise_finding(release, ledger.at({}, message), subject, bytes, std::nullopt);
+  finding.help = {"put it back, so that its heap use stays checked"};
+  ledger.report(std::move(finding), {{RuleId::budget_raised, {subject}, bytes}});
+}
+
+void compare_listings(const Release& release, Ledger& ledger) {
+  const model::Coverage& coverage = release.now.snapshot().coverage;
+  for (const Api* api : coverage.sources ? apis_left_behind(release) : std::vector<const Api*>()) {
+    const auto matches = [&](const std::string& pattern) {
+      return contract::name_matches(pattern, api->name);
+    };
+    // A function that left the code costs nothing.
+    if (std::ranges::any_of(coverage.apis, matches) || release.changes.gone_apis.contains(api->name))
+      continue;
+    report_unlisted(
+        release,
+        fmt::format("{}() is no longer under `apis`, as it was in release {}", api->name, release.name),
+        api->name, api->bytes, ledger);
+  }
+  for (const model::WorkloadRun& run : release.then.snapshot().workloads) {
+    const bool is_listed =
+        std::ranges::count(release.now.workloads(), run.name, &contract::Workload::name) > 0;
+    const bool had_budget = model::find_limit(release.limits, LimitKind::workload, run.name) != nullptr;
+    if (is_listed || had_budget) continue;
+    report_unlisted(
+        release,
+        fmt::format("'{}' is no longer under `workloads`, as it was in release {}", run.name, release.name),
+        run.name, run.heap.high_water, ledger);
+  }
+}
+
+void compare_promises(const Release& release, Ledger& ledger) {
+  compare_all_type_promises(release, ledger);
+  compare_limits(release, ledger);
+  compare_listings(release, ledger);
+}
+
+}  // namespace
+
+const Rule budget_raised = {
+    .id = RuleId::budget_raised,
+    .name = "budget-raised",
+    .severity = Severity::error,
+    .waiving = Waiving::with_ceiling,
+    .summary = "A promise that a release recorded is higher now, or gone.",
+    .advice = "Apps were built against the promise. Restore it, or retire the releases that made it.",
+    .compare_release = compare_promises};
+
+}  // namespace memcontract::check::rules

@@ -1,0 +1,21 @@
+// Declares each rule, and includes what nearly all of them need.
+#pragma once
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "checker/check/ledger.hpp"
+#include "checker/check/release.hpp"
+#include "checker/check/rule.hpp"
+
+namespace memcontract::check::rules {
+
+using contract::Waiving;
+
+extern const Rule allocation_grew, api_grew, assert_missing, budget_raised, contract_loosened, group_grew,
+    layout_changed, new_allocation, new_heap_type, over_budget, padding_missing, padding_moved_field,
+    predicted_growth, raw_allocation, reserve_exceeded, stack_grew, static_ram_grew, type_grew, type_missing,
+    unproved_change, waiver_unexplained, waiver_unused, workload_grew;
+
+}  // namespace memcontract::check::rules

@@ -1,0 +1,41 @@
+// new-allocation. It only warns, since new features must be able to allocate.
+#include "checker/check/new_site.hpp"
+#include "checker/check/rules/catalogue.hpp"
+#include "checker/check/site_growth.hpp"
+
+namespace memcontract::check::rules {
+namespace {
+
+void report_new_sites(const Release& release, Ledger& ledger) {
+  const auto is_reworked = [&](const Type* type) { return release.is_reworked(nullptr, type); };
+  for (const Allocation& site : release.changes.new_sites) {
+    if (left_out(release, site) || std::ranges::any_of(release.now.types_called(site.type), is_reworked))
+      continue;
+    const std::shared_ptr<const Cause> cause = new_site_cause(release, site);
+    Finding finding = finding_at(cause->remark, site.function);
+    finding.about = ItemKind::site;
+    finding.release = release.name;
+    finding.cause = cause;
+    finding.states_cause = true;
+    if (site.known) {
+      finding.now = site.fixed + site.per_item;
+      finding.cost_now = diff::Price::of(site, release.now.heap_of(site)).cost(1);
+    }
+    ledger.report(std::move(finding), {.own = {RuleId::new_allocation, {site.function}},
+                                       .inherited = waivers_of_apis_above(release, site, ledger)});
+  }
+}
+
+}  // namespace
+
+const Rule new_allocation = {
+    .id = RuleId::new_allocation,
+    .name = "new-allocation",
+    .severity = Severity::warning,
+    .waiving = Waiving::with_reason,
+    .summary = "A function allocates something that it did not in a release.",
+    .advice =
+        "That is fine in a new API. If an old API reaches it, old apps pay: list that API under `apis`.",
+    .compare_release = report_new_sites};
+
+}  // namespace memcontract::check::rules

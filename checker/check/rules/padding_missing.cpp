@@ -1,0 +1,75 @@
+// padding-missing. Files that disagree on a layout corrupt its data, so this can be neither waived nor
+// lowered.
+#include "checker/check/rules/catalogue.hpp"
+
+namespace memcontract::check::rules {
+namespace {
+
+std::vector<std::string> unpadded_help(const Build& build, const Type& type) {
+  std::vector<std::string> help = {
+      "compile every file with `-include` of the output of `memcontract header`: files that disagree on a "
+      "layout "
+      "corrupt its data"};
+  const auto namesakes = build.types_called(type.name);
+  const auto padded =
+      std::ranges::find_if(namesakes, [](const Type* other) { return other->padding.has_value(); });
+  if (padded == namesakes.end()) {
+    help.push_back(fmt::format("put its fields between MEMCONTRACT_BEGIN({0}) and MEMCONTRACT_END({0})",
+                               build.promised(type).padded->key));
+  } else if ((*padded)->file != type.file) {
+    help.push_back(fmt::format("if the entry means only the other '{}', add `file: {}` to it", type.name,
+                               (*padded)->file));
+  }
+  return help;
+}
+
+/// `promised` is the budget that the contract pads the type to, if it does.
+void report_wrong_padding(const Build& build, const Type& type, std::optional<Bytes> promised,
+                          Ledger& ledger) {
+  Finding finding = {.subject = build.subject(type),
+                     .was = promised,
+                     .now = type.size,
+                     .file = type.file,
+                     .line = type.line};
+  const std::string viewer = type.seen_in.empty() ? "the build" : type.seen_in;
+  if (type.padding) {
+    finding.message = fmt::format("{} sees '{}' padded to {}, but the contract {}", viewer, finding.subject,
+                                  bytes_text(type.padding->budget),
+                                  promised ? fmt::format("says {}", *promised) : "does not pad it");
+    finding.help = {"the generated header is out of date: run `memcontract header` again"};
+  } else {
+    finding.message =
+        fmt::format("{} sees '{}' without its padding to {}", viewer, finding.subject, bytes_text(*promised));
+    finding.help = unpadded_help(build, type);
+  }
+  ledger.report(std::move(finding), {{RuleId::padding_missing, build.waiver_subjects(type)}});
+}
+
+void check_padding(const CurrentBuild& build, const Releases&, Ledger& ledger) {
+  std::map<std::string_view, std::optional<Bytes>> padded_to;
+  for (const TypePromise& promise : build.promises()) {
+    if (promise.pad == Pad::in_struct) padded_to[promise.key] = promise.budget;
+  }
+  for (const Type& type : build.snapshot().types) {
+    const TypePromise* entry = build.promised(type).padded;
+    if (entry == nullptr && !type.padding) continue;
+    const std::optional<Bytes> promised = entry != nullptr ? entry->budget : padded_to[type.padding->key];
+    if (!type.padding || type.padding->budget != promised)
+      report_wrong_padding(build, type, promised, ledger);
+  }
+}
+
+}  // namespace
+
+const Rule padding_missing = {
+    .id = RuleId::padding_missing,
+    .name = "padding-missing",
+    .severity = Severity::error,
+    .waiving = Waiving::never,
+    .summary = "A file sees a padded type without its padding.",
+    .advice =
+        "Files would disagree on the type's size. Run `memcontract header` again, and give the header to\n"
+        "every file with -include; memcontract_enforce() does both in CMake.",
+    .check_target = check_padding};
+
+}  // namespace memcontract::check::rules

@@ -1,0 +1,273 @@
+// workload-grew. It settles every app. An app whose growth is mostly that of one grown type or site shares
+// that cause. The others of a release share one cause too, since the release has one grant.
+#include "checker/check/advice.hpp"
+#include "checker/check/rules/catalogue.hpp"
+#include "checker/heap/difference.hpp"
+
+namespace memcontract::check::rules {
+namespace {
+
+using model::HeapSummary;
+using model::WorkloadRun;
+using support::grouped_number;
+using support::signed_number;
+
+/// The share of an app's growth that one cause must explain, if the app is to be listed under it.
+constexpr double least_explained_share = 0.75;
+
+/// One app on a release and on this build. Both runs are complete.
+struct AppRuns {
+  const contract::Workload* workload;
+  const WorkloadRun* was;
+  const WorkloadRun* now;
+
+  [[nodiscard]] bool is_priced_alike() const { return was->heap.model == now->heap.model; }
+  [[nodiscard]] Bytes live(const WorkloadRun* run) const {
+    return is_priced_alike() ? run->heap.live_peak : run->requested_peak;
+  }
+  [[nodiscard]] Bytes live_growth() const { return live(now) - live(was); }
+  [[nodiscard]] Bytes high_growth() const { return now->heap.high_water - was->heap.high_water; }
+  [[nodiscard]] Bytes growth() const { return std::max(live_growth(), high_growth()); }
+  [[nodiscard]] bool is_live_over() const { return live_growth() > workload->live_peak.of(live(was)); }
+  [[nodiscard]] bool is_high_over() const {
+    return high_growth() > workload->high_water.of(was->heap.high_water);
+  }
+  /// A full heap caps both figures, so they would look unchanged.
+  [[nodiscard]] bool is_starved() const { return now->heap.failed_requests > was->heap.failed_requests; }
+  [[nodiscard]] bool grew() const { return is_live_over() || is_high_over() || is_starved(); }
+  /// The growth of the figures that are past their margins.
+  [[nodiscard]] Bytes need() const {
+    return std::max(is_live_over() ? live_growth() : 0, is_high_over() ? high_growth() : 0);
+  }
+};
+
+std::vector<Remark> peak_details(const AppRuns& app) {
+  if (!app.is_priced_alike())
+    return {{.message = "the heap model changed, so the live peak is compared as requested"}};
+  const std::vector<heap::PeakPart> parts = heap::explain_peak(app.was->heap, app.now->heap);
+  const std::size_t most = parts.size() > 7 ? 6 : 7;
+  std::vector<Remark> details;
+  Bytes rest = app.live_growth();
+  for (const heap::PeakPart& part : std::span(parts).first(std::min(most, parts.size()))) {
+    details.push_back({.message = heap::part_text(part)});
+    rest -= part.bytes;
+  }
+  if (parts.size() > most)
+    details.push_back(
+        {.message = fmt::format("{} smaller changes = {}", parts.size() - most, signed_number(rest))});
+  return details;
+}
+
+class AppJudge {
+ public:
+  AppJudge(const Release& release, Ledger& ledger)
+      : release_(release),
+        ledger_(ledger),
+        reserve_(ledger.contract().reserve),
+        grant_(reserve_.grant(release.name)) {}
+
+  void judge_all() {
+    for (const contract::Workload* workload : release_.now.workloads())
+      ledger_.settle(workload, gather(*workload));
+    for (const AppRuns& app : apps_) largest_growth_ = std::max(largest_growth_, app.growth());
+    std::vector<const AppRuns*> unexplained;
+    for (const AppRuns& app : apps_) {
+      if (!app.grew()) continue;
+      if (app.is_starved()) {
+        report_starved(app);
+      } else if (app.need() <= grant_) {
+        allow_granted(app);
+      } else if (const auto cause = known_cause(app)) {
+        Excess decision = *cause->decision;
+        decision.apps = app.need() - grant_;
+        report(app, cause, decision, std::max(largest_growth_, app.growth()) - grant_);
+      } else {
+        unexplained.push_back(&app);
+      }
+    }
+    report_unexplained(unexplained);
+    for (const WorkloadRun& run : release_.then.snapshot().workloads) {
+      if (std::ranges::count(release_.now.workloads(), run.name, &contract::Workload::name) == 0)
+        ledger_.settle(&run, {Outcome::not_covered, "it is no longer under `workloads`"});
+    }
+  }
+
+ private:
+  /// Keeps an app that can be compared, and gives its outcome if it turns out not to have grown.
+  Judgement gather(const contract::Workload& workload) {
+    const WorkloadRun* now = release_.now.snapshot().find_workload(workload.name);
+    const WorkloadRun* was = release_.then.snapshot().find_workload(workload.name);
+    if (now == nullptr) return {Outcome::not_covered, "it was skipped"};
+    if (!now->heap.complete) return {Outcome::unproved, "it was not measured in full"};
+    if (was == nullptr || !was->heap.complete) {
+      ledger_.note(
+          {.message = fmt::format("not covered, because release {} did not measure it: workload '{}'",
+                                  release_.name, workload.name)});
+      return Release::never_measured();
+    }
+    const auto grew = [](const TypePair& pair) { return pair.now->size > pair.was->size; };
+    if (!now->build_id.empty() && now->build_id == was->build_id &&
+        std::ranges::any_of(release_.types.pairs(), grew)) {
+      Remark stale = ledger_.at(
+          workload.position,
+          fmt::format("workload '{}' was measured on the very program of release {}, though types grew since",
+                      workload.name, release_.name));
+      // A command may run a program that those types are no part of.
+      if (workload.run.empty()) {
+        ledger_.problem(std::move(stale));
+        return {Outcome::unproved, "its trace is of the release's own program"};
+      }
+      ledger_.note(std::move(stale));
+    }
+    apps_.push_back({&workload, was, now});
+    return {Outcome::held};
+  }
+
+  /// The cause that an earlier rule found for the blocks of a trace's type or function; or null.
+  [[nodiscard]] std::shared_ptr<const Cause> cause_of_blocks(std::string label) const {
+    const bool is_function = label.ends_with("()");
+    if (is_function || label.ends_with("[]")) label.resize(label.size() - 2);
+    std::vector<std::string> types = {label};
+    if (is_function) {
+      if (auto cause = ledger_.cause_behind(RuleId::allocation_grew, label)) return cause;
+      types.clear();
+      for (const Allocation& site : release_.now.snapshot().allocations) {
+        if (site.function == label) types.push_back(site.type);
+      }
+    }
+    for (const std::string& name : types) {
+      for (const Type* type : release_.now.types_called(name)) {
+        if (auto cause = ledger_.cause_behind(RuleId::type_grew, release_.now.subject(*type))) return cause;
+      }
+    }
+    return nullptr;
+  }
+
+  [[nodiscard]] std::shared_ptr<const Cause> known_cause(const AppRuns& app) const {
+    if (!app.is_priced_alike() || app.live_growth() <= 0) return nullptr;
+    std::map<std::string, Bytes> explained;
+    for (const heap::PeakPart& part : heap::explain_peak(app.was->heap, app.now->heap)) {
+      const auto cause = part.kind == heap::PeakPart::Kind::resized ? cause_of_blocks(part.subject) : nullptr;
+      if (!cause) continue;
+      const Bytes bytes = explained[cause->key] += part.bytes;
+      if (static_cast<double>(bytes) >= least_explained_share * static_cast<double>(app.live_growth()))
+        return cause;
+    }
+    return nullptr;
+  }
+
+  [[nodiscard]] Finding finding_for(const AppRuns& app) const {
+    const HeapSummary& was = app.was->heap;
+    const HeapSummary& now = app.now->heap;
+    const std::string message = fmt::format(
+        "'{}' needs more heap than on release {}: live peak {} -> {} bytes ({}), high water {} -> {} ({})",
+        app.workload->name, release_.name, grouped_number(app.live(app.was)),
+        grouped_number(app.live(app.now)), signed_number(app.live_growth()), grouped_number(was.high_water),
+        grouped_number(now.high_water), signed_number(app.high_growth()));
+    Finding finding = finding_at(ledger_.at(app.workload->position, message), app.workload->name);
+    finding.about = ItemKind::app;
+    finding.release = release_.name;
+    finding.was = app.is_live_over() ? app.live(app.was) : was.high_water;
+    finding.now = app.is_live_over() ? app.live(app.now) : now.high_water;
+    finding.details = peak_details(app);
+    return finding;
+  }
+
+  static Excess own_excess(const AppRuns& app, const Finding& finding) {
+    return {RuleId::workload_grew,
+            {finding.subject},
+            std::max(*finding.now, app.is_high_over() ? app.now->heap.high_water : 0)};
+  }
+
+  void report_starved(const AppRuns& app) {
+    Finding finding = finding_for(app);
+    finding.details.push_back(
+        {.message = fmt::format("{} of its requests failed, and {} did then", app.now->heap.failed_requests,
+                                app.was->heap.failed_requests)});
+    finding.help = {"run it on a larger heap, to learn what it needs"};
+    const Excess own = own_excess(app, finding);
+    ledger_.report(std::move(finding), {own});
+    ledger_.settle(app.workload, {Outcome::grew});
+  }
+
+  void allow_granted(const AppRuns& app) {
+    Finding finding = finding_for(app);
+    finding.message += fmt::format(", which that release's grant of {} covers", grouped_number(grant_));
+    finding.cause = known_cause(app);
+    ledger_.allow(RuleId::workload_grew, std::move(finding));
+    for (const Waiver& waiver : ledger_.contract().waivers) {
+      if (waiver.grant > 0 && std::ranges::count(waiver.releases, release_.name) > 0)
+        ledger_.waivers().use(waiver);
+    }
+  }
+
+  /// `decision` covers the app. What is proposed is `for_all`, which leaves room for growth within the
+  /// margins too.
+  void report(const AppRuns& app, const std::shared_ptr<const Cause>& cause, const Excess& decision,
+              Bytes for_all) {
+    Finding finding = finding_for(app);
+    finding.cause = cause;
+    if (grant_ > 0) {
+      finding.details.push_back(ledger_.at(reserve_.grants.at(release_.name).position,
+                                           fmt::format("the grant is only {} bytes", grant_)));
+    }
+    finding.help = {grant_help(reserve_, release_.name, app.growth(), largest_growth_)};
+    Cover cover = ledger_.cover_through(own_excess(app, finding), decision, release_.name);
+    Excess& proposed = cover.decisions->front();
+    (proposed.rule == RuleId::workload_grew ? *proposed.growth : proposed.apps) = for_all;
+    const bool reserve_has_room = grant_ + for_all <= reserve_.total;
+    if (!cause && !reserve_has_room) cover.decisions.reset();
+    ledger_.report(std::move(finding), cover);
+    ledger_.settle(app.workload, {Outcome::grew});
+  }
+
+  void report_unexplained(const std::vector<const AppRuns*>& apps) {
+    std::shared_ptr<const Cause> cause;
+    if (apps.size() > 1) {
+      const AppRuns& neediest = *std::ranges::max(apps, {}, &AppRuns::growth);
+      const std::string message = fmt::format("{} apps need more heap than on release {}, by up to {} bytes",
+                                              apps.size(), release_.name, grouped_number(neediest.growth()));
+      Cause shared = {.kind = CauseKind::apps,
+                      .key = "apps",
+                      .subject = std::string(contract::all_apps),
+                      .remark = ledger_.at(neediest.workload->position, message),
+                      .details = peak_details(neediest)};
+      for (Remark& detail : shared.details)
+        detail.message = fmt::format("in '{}', {}", neediest.workload->name, detail.message);
+      cause = std::make_shared<const Cause>(std::move(shared));
+    }
+    for (const AppRuns* app : apps) {
+      report(*app, cause,
+             {.rule = RuleId::workload_grew,
+              .subjects = {std::string(contract::all_apps)},
+              .growth = app->need() - grant_},
+             largest_growth_ - grant_);
+    }
+  }
+
+  const Release& release_;
+  Ledger& ledger_;
+  const contract::Reserve& reserve_;
+  Bytes grant_;
+  std::vector<AppRuns> apps_;
+  Bytes largest_growth_ = 0;
+};
+
+void compare_apps(const Release& release, Ledger& ledger) {
+  AppJudge(release, ledger).judge_all();
+}
+
+}  // namespace
+
+const Rule workload_grew = {
+    .id = RuleId::workload_grew,
+    .name = "workload-grew",
+    .severity = Severity::error,
+    .waiving = Waiving::with_ceiling,
+    .summary = "An app needs more heap than on a supported release.",
+    .advice =
+        "An app needs more heap than it did. Remove the growth, or give apps of that release a grant from\n"
+        "the `reserve`; the finding says how much.",
+    .compare_release = compare_apps};
+
+}  // namespace memcontract::check::rules

@@ -1,0 +1,106 @@
+#include "checker/check/site_growth.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "checker/check/causes.hpp"
+
+namespace memcontract::check {
+namespace {
+
+/// Whether the site only spells out the element type of a tail that was widened, which is that type's
+/// finding.
+bool grew_with_a_tail(const Release& release, const prove::SiteGrowth& growth) {
+  if (growth.was.size() != 1 || growth.now.size() != 1 || !growth.now.front().known) return false;
+  const Allocation& site = growth.now.front();
+  const diff::UngrownRequest ungrown = release.requests.without_type_growth(site);
+  const bool counts_no_type =
+      std::ranges::all_of(site.uses, [](const TypeUse& use) { return use.per_item == 0; });
+  return counts_no_type && !ungrown.is_inexact && ungrown.request.per_item < site.per_item &&
+         !release.requests.asks_for_more(growth.was.front(), ungrown.request);
+}
+
+/// One formula that none of the forms exceeds, with n as the longest of their lengths.
+std::optional<Excess::Formula> ceiling_of(const std::vector<Allocation>& forms) {
+  Excess::Formula ceiling;
+  for (const Allocation& form : forms) {
+    if (!form.known) return std::nullopt;
+    Bytes step = form.strides.empty() ? form.per_item : 0;
+    for (const Bytes stride : form.strides) step += stride;
+    ceiling.fixed = std::max(ceiling.fixed, form.fixed + (step == 0 ? 0 : form.round_to - 1));
+    ceiling.per_item = std::max(ceiling.per_item, step);
+  }
+  return ceiling;
+}
+
+}  // namespace
+
+const Allocation& largest_form(const prove::SiteGrowth& growth) {
+  return *std::ranges::max_element(growth.now, {}, diff::size_with_one_item);
+}
+
+Excess excess_of(const prove::SiteGrowth& growth) {
+  const Allocation& site = largest_form(growth);
+  // A ceiling that was granted for a constant size must not cover one that has no end.
+  const auto is_constant = [](const Allocation& form) { return form.known && form.per_item == 0; };
+  const bool lost_bound =
+      std::ranges::all_of(growth.was, is_constant) && !std::ranges::all_of(growth.now, is_constant);
+  // Before releases had their code, a lost bound was waived under the function's own name.
+  const bool needs_own_subject = lost_bound && growth.witness;
+  return {.rule = RuleId::allocation_grew,
+          .subjects = {needs_own_subject ? site.function + ":unbounded" : site.function},
+          .size = std::max(diff::size_with_one_item(site), growth.bytes_now),
+          .formula = ceiling_of(growth.now)};
+}
+
+std::optional<Judgement> left_out(const Release& release, const Allocation& site) {
+  if (release.now.is_internal(site))
+    return Judgement{Outcome::not_covered, "its allocator is `tier: internal`"};
+  if (release.now.is_of_internal_type(site))
+    return Judgement{Outcome::not_covered, "its type is `tier: internal`"};
+  if (site.beyond_apis) return Judgement{Outcome::not_covered, "no API reaches it", "scope: all"};
+  if (!release.both_read(site.file)) return Judgement{Outcome::not_covered, "`exclude` left its file out"};
+  return std::nullopt;
+}
+
+bool is_reportable(const Release& release, const prove::SiteGrowth& growth) {
+  return !left_out(release, largest_form(growth)) && !grew_with_a_tail(release, growth);
+}
+
+Finding site_finding(const Release& release, const prove::SiteGrowth& growth) {
+  const Allocation& site = largest_form(growth);
+  const HeapModel& heap = release.now.heap_of(site);
+  Finding finding{.about = ItemKind::site,
+                  .subject = site.function,
+                  .release = release.name,
+                  .was = growth.bytes_was,
+                  .now = growth.bytes_now,
+                  .cost_was = heap.cost(growth.bytes_was),
+                  .cost_now = heap.cost(growth.bytes_now),
+                  .file = site.file,
+                  .line = site.line,
+                  .witness = growth.witness,
+                  .states_cause = true};
+  const std::string inputs = growth.witness ? model::inputs_text(*growth.witness) : "";
+  finding.message =
+      fmt::format("{}() asks for {}{}{}, and asked for {} in release {}", site.function,
+                  growth.witness ? bytes_text(growth.bytes_now) : growth.text_now, diff::for_type(site),
+                  inputs, growth.witness ? std::to_string(growth.bytes_was) : growth.text_was, release.name);
+  if (!inputs.empty() && growth.text_now != growth.text_was)
+    finding.details.push_back(
+        {.message = fmt::format("the size is {}, and was {}", growth.text_now, growth.text_was)});
+  if (!site.via.empty())
+    finding.details.push_back(
+        {.message = fmt::format("the size reaches {}() through {}()", site.allocator, site.via)});
+  if (!growth.witness && !site.known) finding.details.push_back({.message = site.reason});
+  finding.cause = std::make_shared<Cause>(Cause{.kind = CauseKind::code,
+                                                .key = line_key(site.file, site.line),
+                                                .subject = site.function,
+                                                .remark = finding.remark(),
+                                                .details = finding.details,
+                                                .decision = excess_of(growth)});
+  return finding;
+}
+
+}  // namespace memcontract::check

@@ -1,0 +1,203 @@
+#include "checker/check/survey.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "checker/check/advice.hpp"
+#include "checker/check/room.hpp"
+
+namespace memcontract::check {
+namespace {
+
+std::size_t covered_types(const Build& build) {
+  return std::ranges::count_if(build.snapshot().types, [&](const Type& type) { return build.covers(type); });
+}
+
+void report_unconfirmed_layouts(const CurrentBuild& build, Ledger& ledger) {
+  const std::string_view remedy =
+      build.snapshot().coverage.sources
+          ? ""
+          : ": it holds a class that the debug information only declares; build with "
+            "-femit-class-debug-always (GCC) or -fstandalone-debug (Clang)";
+  for (const Type& type : build.snapshot().types) {
+    if (type.certified) continue;
+    const Promised promised = build.promised(type);
+    if (build.covers(type) || promised.budget() || promised.frozen) {
+      ledger.problem({type.file, type.line,
+                      fmt::format("the compiler did not confirm the layout of '{}'{}", type.name, remedy)});
+    }
+  }
+}
+
+void report_limits_of_elf(const CurrentBuild& build, Ledger& ledger) {
+  const Contract& contract = build.contract;
+  if (covered_types(build) > 0) {
+    ledger.note({.message = "an ELF file shows no allocation sites: only types that the contract names or a "
+                            "release covered are checked, and by their exact size"});
+  }
+  if (std::ranges::any_of(build.snapshot().types, [](const Type& type) { return type.padding.has_value(); }))
+    ledger.note(
+        {.message = "an ELF file does not show every field that padding moved; that needs a `build`"});
+  if (!contract.apis.empty())
+    ledger.problem(ledger.at(contract.apis.front().position,
+                             "APIs are measured from sources, and this target has no `build`"));
+  if (!build.target.stack.empty())
+    ledger.problem(ledger.at(build.target.stack.front().position,
+                             "stack is measured from sources, and this target has no `build`"));
+}
+
+void report_unmeasured_apps(const CurrentBuild& build, Ledger& ledger) {
+  std::size_t skipped = 0;
+  for (const contract::Workload* workload : build.workloads()) {
+    const model::WorkloadRun* run = build.snapshot().find_workload(workload->name);
+    if (run == nullptr) {
+      ledger.waivers().excuse(workload->name);
+      ledger.waivers().excuse(std::string(contract::all_apps));
+      ++skipped;
+    } else if (!run->heap.complete) {
+      ledger.problem(
+          ledger.at(workload->position, fmt::format("workload '{}' was not measured in full: {}",
+                                                    workload->name, fmt::join(run->heap.problems, "; "))));
+    }
+  }
+  if (skipped > 0)
+    ledger.note(
+        {.message = fmt::format("not covered, because they were skipped: {} of the workloads", skipped)});
+}
+
+bool covers_something(const Build& build) {
+  const Snapshot& snapshot = build.snapshot();
+  const auto is_paid = [&](const Allocation& site) {
+    return !build.is_internal(site) && !site.beyond_apis && !build.is_of_internal_type(site);
+  };
+  const auto is_held = [&](const Type& type) {
+    const Promised promised = build.promised(type);
+    return build.covers(type) || promised.budget() || promised.frozen;
+  };
+  return !snapshot.apis.empty() || !snapshot.stacks.empty() ||
+         std::ranges::any_of(snapshot.allocations, is_paid) || std::ranges::any_of(snapshot.types, is_held);
+}
+
+std::string nothing_covered_text(const CurrentBuild& build) {
+  if (!build.snapshot().coverage.sources) {
+    return "no type is covered, because an ELF file shows no allocation sites; name types under `types` "
+           "(`\"*\": {}` names them all), or give the target a `build`";
+  }
+  const std::string text = std::string(nothing_covered) + "; ";
+  if (const auto& calls = build.snapshot().unlisted; !calls.empty())
+    return text + fmt::format("{}() looks like an allocator: add `{}`", calls.front().allocator,
+                              allocator_entry(calls.front()));
+  return text + "list the firmware's allocator under `allocators`, or name types under `types`";
+}
+
+std::vector<RamUse> ram_in_use(const CurrentBuild& build) {
+  std::vector<RamUse> uses;
+  if (const auto& ram = build.snapshot().static_ram)
+    uses.push_back(
+        {.kind = LimitKind::static_ram, .subject = model::static_ram_subject, .bytes = ram->bytes});
+  for (const model::Stack& stack : build.snapshot().stacks)
+    uses.push_back(
+        {.kind = LimitKind::stack, .subject = stack.name, .bytes = stack.bytes, .bounded = stack.bounded});
+  for (RamUse& use : uses) {
+    if (const Limit* limit = model::find_limit(build.limits, use.kind, use.subject))
+      use.budget = limit->budget;
+  }
+  return uses;
+}
+
+std::vector<AppSummary> apps_that_ran(const CurrentBuild& build, const Releases& releases) {
+  std::vector<AppSummary> apps;
+  for (const contract::Workload* workload : build.workloads()) {
+    const model::WorkloadRun* run = build.snapshot().find_workload(workload->name);
+    if (run == nullptr) continue;
+    AppSummary& app = apps.emplace_back(AppSummary{workload->name, workload->budget, run->heap});
+    for (const Release& release : releases) {
+      const model::WorkloadRun* was = release.then.snapshot().find_workload(workload->name);
+      if (run->heap.complete && was != nullptr && was->heap.complete)
+        app.releases.push_back({release.name, build.contract.reserve.grant(release.name), was->heap});
+    }
+  }
+  return apps;
+}
+
+}  // namespace
+
+void report_unmeasured(const CurrentBuild& build, Ledger& ledger) {
+  const Snapshot& snapshot = build.snapshot();
+  for (const model::Problem& problem : snapshot.problems)
+    ledger.problem({problem.file, problem.line, problem.message});
+  for (const model::Problem& function : snapshot.unread)
+    ledger.note({function.file, function.line, "not covered, because clang cannot read " + function.message});
+  report_unconfirmed_layouts(build, ledger);
+  if (!snapshot.coverage.sources) report_limits_of_elf(build, ledger);
+  if (build.target.static_ram && !snapshot.static_ram) {
+    ledger.problem(
+        ledger.at(build.target.static_ram->position,
+                  fmt::format("static RAM is read from the linked program; give target '{}' an `elf`",
+                              build.target.name)));
+  }
+  report_unmeasured_apps(build, ledger);
+}
+
+void report_missing_baselines(const TargetInput& input, Purpose purpose, Ledger& ledger) {
+  const Target& target = *input.target;
+  for (const OtherRelease& release : input.other_releases) {
+    const auto stray = std::ranges::find_if(release.targets, [&](const std::string& name) {
+      return std::ranges::count(ledger.contract().targets, name, &Target::name) == 0;
+    });
+    const std::string text =
+        fmt::format("release {} has no baseline for target '{}'", release.name, target.name);
+    if (stray == release.targets.end()) {
+      ledger.note({.message = text});
+    } else {
+      ledger.problem(
+          ledger.at(target.position,
+                    fmt::format("{}, but one for '{}', which the contract lacks; if the target was renamed, "
+                                "rename its files and the \"target\" in them, or else retire the release",
+                                text, *stray)));
+    }
+  }
+  if (input.baselines.empty() && purpose == Purpose::gate) {
+    ledger.problem(
+        ledger.at(target.position,
+                  fmt::format("target '{}' has no baseline of a supported release; freeze one with "
+                              "`memcontract baseline RELEASE`, or check budgets alone with --no-baseline",
+                              target.name)));
+  }
+}
+
+void report_nothing_covered(const CurrentBuild& build, const Releases& releases, Purpose purpose,
+                            Ledger& ledger) {
+  if (!build.snapshot().problems.empty() || covers_something(build)) return;
+  // An ELF file cannot show that the last allocation has gone, as sources can.
+  const bool has_sources = build.snapshot().coverage.sources;
+  const auto covered_then = [](const Release& release) { return covers_something(release.then); };
+  const bool holds_ram_or_apps = build.target.static_ram || !build.workloads().empty();
+  if (holds_ram_or_apps || (has_sources && std::ranges::any_of(releases, covered_then))) return;
+  if (purpose == Purpose::freeze && has_sources) {
+    ledger.note({.message = nothing_covered_text(build)});
+  } else {
+    ledger.problem({.message = nothing_covered_text(build)});
+  }
+}
+
+TargetSummary summarise(const CurrentBuild& build, const Releases& releases) {
+  const Snapshot& snapshot = build.snapshot();
+  TargetSummary summary = {.name = build.target.name,
+                           .heap = build.heap().name,
+                           .types = snapshot.types.size(),
+                           .covered_types = covered_types(build),
+                           .apis = snapshot.apis.size(),
+                           .sources = snapshot.coverage.sources,
+                           .room = room_left(build, releases),
+                           .ram = ram_in_use(build),
+                           .apps = apps_that_ran(build, releases)};
+  summary.bounded_apis = std::ranges::count_if(snapshot.apis, &Api::bounded);
+  summary.known_sites = std::ranges::count_if(snapshot.allocations, &Allocation::known);
+  summary.unknown_sites = snapshot.allocations.size() - summary.known_sites;
+  for (const Release& release : releases) summary.releases.push_back(release.name);
+  return summary;
+}
+
+}  // namespace memcontract::check

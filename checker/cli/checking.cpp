@@ -1,0 +1,43 @@
+#include "checker/cli/checking.hpp"
+
+#include "checker/cli/baselines_folder.hpp"
+#include "checker/cli/builds.hpp"
+#include "checker/cli/workloads.hpp"
+
+namespace memcontract::cli {
+namespace {
+
+/// Those that decide which findings there are. Which build folder is measured is left to the contract.
+std::vector<std::string> deciding_flags(const CheckFlags& flags) {
+  std::vector<std::string> words;
+  const bool is_default_contract = fs::weakly_canonical(flags.contract.file_or_default()) ==
+                                   fs::weakly_canonical(fs::absolute(default_contract));
+  if (!is_default_contract) words.insert(words.end(), {"-c", flags.contract.file});
+  if (!flags.contract.target.empty()) words.insert(words.end(), {"--target", flags.contract.target});
+  if (!flags.against.empty()) words.insert(words.end(), {"--against", flags.against});
+  return words;
+}
+
+}  // namespace
+
+Checking::Checking(const CheckFlags& flags) : contract_(read_contract(flags.contract)) {
+  if (!flags.against.empty()) contract_ = against_.emplace(contract_, flags).enforced();
+  for (const contract::Target* target : use_named_build(contract_, flags.contract.target, flags.build))
+    inputs_.push_back(gather_target(contract_, *target));
+  for (check::TargetInput& input : inputs_) {
+    if (!flags.skip.empty()) break;
+    measure_workloads(contract_, input);
+    predict_field_traces(contract_, input);
+  }
+  const check::Purpose purpose = flags.no_baseline ? check::Purpose::budgets_alone : check::Purpose::gate;
+  result_ = against_ ? against_->check(contract_, inputs_, purpose)
+                     : check::check(contract_, inputs_, {.purpose = purpose});
+  result_.flags = deciding_flags(flags);
+}
+
+Exit exit_code_of(check::Verdict verdict) {
+  if (verdict == check::Verdict::pass) return Exit::ok;
+  return verdict == check::Verdict::fail ? Exit::violated : Exit::inconclusive;
+}
+
+}  // namespace memcontract::cli

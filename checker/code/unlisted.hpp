@@ -1,0 +1,13 @@
+// Calls that look like allocations, though their function is no known allocator: they are given a type's
+// size, and give back memory. This is a guess, so it never fails a check. It keeps one from passing when such
+// a type grows, and tells people what to list.
+#pragma once
+
+#include "checker/code/sites.hpp"
+
+namespace memcontract::code {
+
+/// Sorted by type.
+std::vector<model::UnlistedAllocation> find_unlisted_allocations(Evaluator& evaluator, const Sites& sites);
+
+}  // namespace memcontract::code

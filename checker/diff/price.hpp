@@ -1,0 +1,30 @@
+// What a heap takes for a request whose size grows with a length, and the length at which one price passes
+// another.
+#pragma once
+
+#include <optional>
+
+#include "checker/model/snapshot.hpp"
+
+namespace memcontract::diff {
+
+/// What a heap takes for a request of `fixed + n * per_item` bytes.
+struct Price {
+  contract::HeapModel heap;
+  Bytes fixed = 0;
+  Bytes per_item = 0;
+  Bytes round_to = 1;
+
+  /// A size that could not be reduced may be any number of bytes.
+  static Price of(const model::Allocation& site, const contract::HeapModel& heap) {
+    return site.known ? Price{heap, site.fixed, site.per_item, site.round_to}
+                      : Price{.heap = heap, .per_item = 1};
+  }
+  [[nodiscard]] Bytes cost(std::int64_t n) const;
+};
+
+/// A length at which `now` costs more than `was`, the shortest above 0 where that is cheap to find. Empty
+/// only if there is none at all.
+std::optional<std::int64_t> costlier_length(const Price& was, const Price& now);
+
+}  // namespace memcontract::diff

@@ -1,0 +1,219 @@
+#include "checker/diff/requests.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <set>
+
+#include "checker/support/hash.hpp"
+
+namespace memcontract::diff {
+namespace {
+
+using model::Allocation;
+
+/// Of a flexible tail, or of a last array that is allocated longer than it is declared.
+Bytes last_element_size(const model::Snapshot& snapshot, const model::Type& type) {
+  const Tail tail = tail_of(snapshot, type);
+  return tail.field != nullptr || type.fields.empty() ? tail.element_size : type.fields.back().element_size;
+}
+
+support::Digest size_digest(const Allocation& request, const CountedRequest& counted) {
+  support::Hasher hasher;
+  hasher.add(request.known).add(request.fixed).add(request.per_item).add(request.round_to);
+  for (const Bytes stride : request.strides) hasher.add(stride);
+  return hasher.add(counted.count).add(counted.repeats).digest();
+}
+
+/// Rounding can at most double a size, so a type accounts for no more than twice its own share of growth.
+bool can_account_for(const std::vector<TypePair>& types, const Allocation& was, const Allocation& now) {
+  if (!was.known || !now.known) return true;
+  double ratio = 2;
+  for (const TypePair& pair : types)
+    ratio *= static_cast<double>(pair.now->size) / static_cast<double>(std::max<Bytes>(pair.was->size, 1));
+  const bool is_promised = std::ranges::any_of(now.uses, &model::TypeUse::promised);
+  return is_promised ||
+         static_cast<double>(size_with_one_item(now)) <= ratio * static_cast<double>(size_with_one_item(was));
+}
+
+class ListedSizes final : public SiteSizes {
+ public:
+  ListedSizes(const RequestComparison& requests, const std::vector<CountedRequest>& was,
+              const std::vector<CountedRequest>& now)
+      : requests_(requests), was_(was), now_(now) {
+    for (const CountedRequest& counted : was) {
+      traits_was.push_back(traits_of(counted, *counted.request, requests.type_name_now(*counted.request)));
+      functions_was_.insert(counted.request->function);
+    }
+    for (const CountedRequest& counted : now) {
+      const Allocation& request = *counted.request;
+      traits_now.push_back(traits_of(counted, requests.without_type_growth(request).request, request.type));
+      functions_now_.insert(request.function);
+    }
+  }
+
+  Bytes typical_was(Index was) override { return typical(*was_[was].request); }
+  Bytes typical_now(Index now) override { return typical(*now_[now].request); }
+
+  bool costs_no_more(Index was, Index now) override {
+    const Allocation& before = *was_[was].request;
+    const Allocation& after = *now_[now].request;
+    const bool is_no_more_often =
+        was_[was].repeats || (!now_[now].repeats && now_[now].count <= was_[was].count);
+    const bool takes_unknown_for_known = !before.known && after.known && before.function != after.function;
+    return is_no_more_often && !takes_unknown_for_known &&
+           (!requests_.asks_for_more(before, after) || !requests_.grown_types_behind(before, after).empty());
+  }
+
+  Kinship kinship(Index was, Index now) override {
+    const Allocation& before = *was_[was].request;
+    const Allocation& after = *now_[now].request;
+    if (traits_was[was].type != after.type) return Kinship::none;
+    // A function that was renamed or split off is in one build only.
+    const bool is_one_sided =
+        !functions_now_.contains(before.function) || !functions_was_.contains(after.function);
+    const bool is_next_door =
+        !after.type.empty() && before.known && before.file == after.file && is_one_sided;
+    return is_next_door ? Kinship::next_door : Kinship::same_kind;
+  }
+
+  std::vector<SiteTraits> traits_was;
+  std::vector<SiteTraits> traits_now;
+
+ private:
+  static SiteTraits traits_of(const CountedRequest& counted, const Allocation& ungrown, std::string type) {
+    return {.function = support::digest_of(counted.request->function),
+            .size = size_digest(ungrown, counted),
+            .wrapper = support::digest_of(counted.request->via),
+            .type = std::move(type)};
+  }
+
+  static Bytes typical(const Allocation& request) {
+    constexpr Bytes any_size = Bytes{1} << 48;
+    return request.known ? size_with_one_item(request) : any_size;
+  }
+
+  const RequestComparison& requests_;
+  const std::vector<CountedRequest>& was_;
+  const std::vector<CountedRequest>& now_;
+  std::set<std::string_view> functions_was_;
+  std::set<std::string_view> functions_now_;
+};
+
+std::vector<CountedRequest> each_once(const std::vector<Allocation>& sites) {
+  std::vector<CountedRequest> list;
+  list.reserve(sites.size());
+  for (const Allocation& site : sites) list.push_back({&site});
+  return list;
+}
+
+}  // namespace
+
+std::optional<Bytes> extent(const model::Type& type, const std::string& member) {
+  if (member.empty()) return type.size;
+  const auto field = std::ranges::find(type.fields, member, &model::Field::name);
+  return field == type.fields.end() ? std::nullopt : std::optional(field->offset_bits / 8);
+}
+
+RequestComparison::RequestComparison(const Comparison& types, HeapOf heap_of,
+                                     HasHigherPromise has_higher_promise)
+    : types_(types), heap_of_(std::move(heap_of)), has_higher_promise_(std::move(has_higher_promise)) {}
+
+bool RequestComparison::asks_for_more(const Allocation& was, const Allocation& now) const {
+  if (!was.known) return false;
+  const contract::HeapModel& heap = heap_of_(now);
+  const auto price = [&](const Allocation& request) {
+    Price own = Price::of(request, heap);
+    own.fixed -= request.known ? request.overhead : 0;
+    return own;
+  };
+  if (costlier_length(price(was), price(now))) return true;
+  // With several lengths, one step can grow while their common divisor stays.
+  return was.strides.size() == now.strides.size() &&
+         !std::ranges::equal(now.strides, was.strides, std::less_equal{});
+}
+
+UngrownRequest RequestComparison::without_type_growth(const Allocation& now) const {
+  UngrownRequest result{{.allocator = now.allocator,
+                         .fixed = now.fixed - now.overhead,
+                         .per_item = now.per_item,
+                         .round_to = now.round_to,
+                         .strides = now.strides,
+                         .known = now.known}};
+  for (const model::TypeUse& use : now.uses) {
+    const model::Type* type = types_.now().find(use.type);
+    const auto pairs = type == nullptr ? std::span<const TypePair>() : types_.pairs_of_now(*type);
+    if (pairs.empty()) continue;
+    const TypePair& pair =
+        *std::ranges::min_element(pairs, {}, [](const TypePair& p) { return p.was->size; });
+    const Bytes growth =
+        extent(*pair.now, use.member).value_or(0) - extent(*pair.was, use.member).value_or(0);
+    const Bytes element = last_element_size(types_.now(), *pair.now);
+    const bool adds_tail = element == now.per_item && use.fixed != 0;
+    const Bytes wider = adds_tail ? element - last_element_size(types_.was(), *pair.was) : 0;
+    const bool is_paid_for = use.promised && !has_higher_promise_(pair);
+    if ((growth <= 0 && wider <= 0) || is_paid_for) continue;
+    if (std::ranges::count(result.types, pair) == 0) result.types.push_back(pair);
+    result.request.fixed -= use.fixed * growth;
+    result.request.per_item -= use.per_item * growth + std::max<Bytes>(wider, 0);
+    const bool is_no_multiple =
+        use.fixed == 0 && use.per_item == 0 && (now.per_item == 0 || use.type.name == now.type);
+    const bool is_one_of_several_steps = use.per_item != 0 && !now.strides.empty();
+    result.is_inexact = result.is_inexact || is_no_multiple || use.promised || is_one_of_several_steps;
+  }
+  return result;
+}
+
+std::vector<TypePair> RequestComparison::grown_types_behind(const Allocation& was,
+                                                            const Allocation& now) const {
+  const UngrownRequest ungrown = without_type_growth(now);
+  const bool is_explained = !asks_for_more(was, ungrown.request) ||
+                            (ungrown.is_inexact && can_account_for(ungrown.types, was, now));
+  return is_explained ? ungrown.types : std::vector<TypePair>();
+}
+
+std::string RequestComparison::type_name_now(const Allocation& was) const {
+  for (const model::TypeUse& use : was.uses) {
+    const model::Type* type = use.type.name == was.type ? types_.was().find(use.type) : nullptr;
+    if (type == nullptr) continue;
+    const auto pairs = types_.pairs_of_was(*type);
+    const auto has_same_name = [&](const TypePair& pair) { return pair.now->name == was.type; };
+    if (!pairs.empty() && std::ranges::none_of(pairs, has_same_name)) return pairs.front().now->name;
+  }
+  return was.type;
+}
+
+SiteMatches RequestComparison::match(const std::vector<CountedRequest>& was,
+                                     const std::vector<CountedRequest>& now) const {
+  ListedSizes sizes(*this, was, now);
+  return match_sites(sizes.traits_was, sizes.traits_now, sizes);
+}
+
+const SiteMatches& RequestComparison::site_matches() const {
+  if (!site_matches_)
+    site_matches_ = match(each_once(types_.was().allocations), each_once(types_.now().allocations));
+  return *site_matches_;
+}
+
+Bytes size_with_one_item(const Allocation& request) {
+  return request.fixed + (request.strides.empty() ? request.per_item : request.strides.back());
+}
+
+std::string request_text(const Allocation& request) {
+  if (!request.known) return "a size known only at run time";
+  if (request.per_item == 0) return support::bytes_text(request.fixed);
+  std::string text = request.fixed == 0 ? "" : fmt::format("{} + ", request.fixed);
+  const std::vector<Bytes> strides =
+      request.strides.empty() ? std::vector{request.per_item} : request.strides;
+  for (std::size_t i = 0; i < strides.size(); ++i) {
+    text += fmt::format("{}n{}{}", i == 0 ? "" : " + ", strides.size() == 1 ? "" : std::to_string(i + 1),
+                        strides[i] == 1 ? "" : fmt::format(" * {}", strides[i]));
+  }
+  return text + " bytes";
+}
+
+std::string for_type(const Allocation& request) {
+  return request.type.empty() ? "" : fmt::format(" for '{}'", request.type);
+}
+
+}  // namespace memcontract::diff

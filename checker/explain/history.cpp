@@ -1,0 +1,36 @@
+#include "checker/explain/history.hpp"
+
+#include <algorithm>
+
+namespace memcontract::explain {
+
+BuildHistory history_of(const contract::Contract& contract, const contract::Target& target,
+                        const model::Snapshot& snapshot) {
+  return {.now = check::Build(snapshot, target.types, target.heap, contract.allocators),
+          .limits = model::limits_of(contract, target, snapshot)};
+}
+
+BuildHistory history_of(const contract::Contract& contract, const check::TargetInput& input,
+                        const check::TargetSummary& summary) {
+  BuildHistory history = history_of(contract, *input.target, input.snapshot);
+  const auto former_names = [&](const model::Type& type) { return history.now.former_names(type); };
+  for (const model::Baseline& baseline : input.baselines) {
+    if (std::ranges::count(summary.releases, baseline.release) == 0) continue;
+    history.past.push_back(
+        {baseline.release,
+         check::Build(baseline.snapshot, baseline.promises, baseline.heap, baseline.allocators),
+         diff::diff_types(baseline.snapshot, input.snapshot, former_names)});
+  }
+  return history;
+}
+
+BuildHistory history_of(const model::Snapshot& was, const model::Snapshot& now,
+                        std::vector<diff::TypeChange> changes) {
+  static const contract::Contract no_contract;
+  static const contract::Target plain;
+  BuildHistory history = history_of(no_contract, plain, now);
+  history.past.push_back({"", history_of(no_contract, plain, was).now, std::move(changes)});
+  return history;
+}
+
+}  // namespace memcontract::explain

@@ -1,0 +1,409 @@
+// Each rule, on made-up snapshots: a change that breaks it, and the nearest one that does not.
+#include <doctest/doctest.h>
+#include <fmt/format.h>
+
+#include "checker/check/accounts.hpp"
+#include "checker/check/check.hpp"
+#include "checker/check/loosenings.hpp"
+#include "checker/support/files.hpp"
+#include "contract/waivers_file.hpp"
+#include "contract/yaml.hpp"
+#include "tests/unit/made_up.hpp"
+
+namespace memcontract::made_up {
+namespace {
+
+using model::Snapshot;
+
+contract::Contract contract_with(const std::string& keys) {
+  return contract::parse_contract("version: 1\ntargets: {watch: {build: build}}\n" + keys, "memcontract.yaml",
+                                  "/", check::known_rules());
+}
+
+/// A build and the keys of its contract.
+struct Version {
+  Snapshot snapshot;
+  std::string keys;
+};
+
+struct Checked {
+  check::CheckResult result;
+
+  /// "error type-grew t, warning new-allocation make", gravest first.
+  [[nodiscard]] std::string findings() const {
+    std::vector<std::string> lines;
+    lines.reserve(result.findings.size());
+    for (const check::Finding& finding : result.findings) {
+      const std::string_view level = finding.waiver ? "waived" : contract::severity_name(finding.severity);
+      lines.push_back(fmt::format("{} {} {}", level, check::rule_of(finding.rule).name, finding.subject));
+    }
+    return fmt::format("{}", fmt::join(lines, ", "));
+  }
+
+  [[nodiscard]] std::string outcome(check::ItemKind kind, const std::string& subject) const {
+    std::vector<std::string_view> outcomes;
+    for (const check::Account& account : result.targets.front().ledger) {
+      if (account.kind == kind && account.subject == subject)
+        outcomes.push_back(model::outcome_name(account.judgement.outcome));
+    }
+    return fmt::format("{}", fmt::join(outcomes, ", "));
+  }
+
+  [[nodiscard]] std::string proposals() const {
+    std::vector<std::string> lines;
+    for (const check::CauseGroup& group : result.causes)
+      std::ranges::transform(group.proposals, std::back_inserter(lines), contract::waiver_yaml);
+    return fmt::format("{}", fmt::join(lines, "\n"));
+  }
+};
+
+Checked checked(const Version& was, const Version& now, std::vector<replay::Prediction> predictions = {}) {
+  const contract::Contract then = contract_with(was.keys);
+  const contract::Contract today = contract_with(now.keys);
+  model::Baseline baseline = model::freeze(then, then.targets[0], was.snapshot);
+  baseline.release = "1.0";
+  check::TargetInput input = {today.targets.data(), now.snapshot, {baseline}};
+  if (!predictions.empty()) input.predictions["1.0"] = std::move(predictions);
+  return {check::check(today, {input})};
+}
+
+Checked unchanged(const Version& version) {
+  return checked(version, version);
+}
+
+/// The type `t` with a 4-byte field for each letter, allocated in make().
+Snapshot allocating(const std::string& letters) {
+  const model::Type type = words("t", letters);
+  Snapshot snapshot = snapshot_of({type}, {allocation(type)});
+  snapshot.asserted = {"t"};
+  return snapshot;
+}
+
+model::Allocation buffer(const std::string& function, Bytes fixed, Bytes per_item = 0) {
+  return {.file = "a.c",
+          .line = 3,
+          .function = function,
+          .allocator = "malloc",
+          .fixed = fixed,
+          .per_item = per_item};
+}
+
+Snapshot asking(std::vector<model::Allocation> sites) {
+  return snapshot_of({}, std::move(sites));
+}
+
+/// open() asks for `bytes`, `times` times, at its one site.
+Snapshot with_api(Bytes bytes, std::int64_t times, bool frees = false) {
+  Snapshot snapshot = asking({buffer("open", bytes)});
+  snapshot.coverage.apis = {"open"};
+  snapshot.footprints = {{.function = "open",
+                          .file = "a.c",
+                          .bytes = bytes * times,
+                          .parts = {{.line = 3,
+                                     .bytes = bytes * times,
+                                     .times = times,
+                                     .counted = true,
+                                     .request = buffer("open", bytes)}}}};
+  snapshot.apis = {{.name = "open", .file = "a.c", .bytes = bytes * times, .footprint = 0, .frees = frees}};
+  return snapshot;
+}
+
+/// Each app has `blocks` blocks of the type at its peak.
+Snapshot with_apps(Snapshot snapshot, const std::vector<std::string>& names, std::int64_t blocks) {
+  const Bytes size = snapshot.types.front().size;
+  for (const std::string& name : names) {
+    snapshot.workloads.push_back(
+        {.name = name,
+         .heap = {.complete = true,
+                  .live_peak = size * blocks,
+                  .high_water = size * blocks,
+                  .at_peak = {{.type = "t", .size = size, .blocks = blocks, .bytes = size * blocks}}}});
+  }
+  return snapshot;
+}
+
+constexpr const char* two_apps = "workloads: {clock: {run: [clock]}, game: {run: [game]}}\n";
+
+TEST_CASE("the rules are listed in the order of their ids, and each says what to do") {
+  for (std::size_t index = 0; index < check::all_rules().size(); ++index) {
+    const check::Rule& rule = *check::all_rules()[index];
+    CHECK(static_cast<std::size_t>(rule.id) == index);
+    CHECK(check::find_rule(rule.name) == &rule);
+    CHECK_FALSE(rule.advice.empty());
+  }
+  CHECK(check::all_rules().back()->id == check::RuleId::waiver_unused);
+}
+
+TEST_CASE("the ledger refuses to close while something has no outcome") {
+  const model::Type judged = words("judged", "a");
+  const model::Type skipped = words("skipped", "a");
+  check::Accounts accounts;
+  accounts.open("1.0", {&judged, &skipped});
+  accounts.settle(&judged, {model::Outcome::grew});
+  accounts.settle(&judged, {model::Outcome::held});
+  CHECK(accounts.outcome_of(&judged) == model::Outcome::grew);
+  CHECK_THROWS_WITH_AS(accounts.close(), "no rule judged the type 'skipped' against release 1.0",
+                       check::UnbalancedLedger);
+  const model::Type stranger = words("stranger", "a");
+  CHECK_THROWS_AS(accounts.settle(&stranger, {}), check::UnbalancedLedger);
+}
+
+TEST_CASE("a build in which nothing is covered is inconclusive, unless a release covered something") {
+  const Snapshot nothing = snapshot_of({words("t", "a")});
+  CHECK(unchanged({nothing}).result.verdict == check::Verdict::inconclusive);
+  CHECK(unchanged({nothing}).outcome(check::ItemKind::type, "t") == "not covered");
+  const Checked last_site_gone = checked({allocating("a")}, {nothing});
+  CHECK(last_site_gone.result.verdict == check::Verdict::pass);
+  CHECK(last_site_gone.outcome(check::ItemKind::site, "make") == "gone");
+}
+
+TEST_CASE("type-grew") {
+  CHECK(checked({allocating("ab")}, {allocating("a")}).outcome(check::ItemKind::type, "t") == "held");
+  const Checked grown = checked({allocating("a")}, {allocating("ab")});
+  CHECK(grown.findings() == "error type-grew t");
+  CHECK(grown.outcome(check::ItemKind::type, "t") == "grew");
+  CHECK(grown.outcome(check::ItemKind::site, "make") == "grew");
+  const std::string waiver = "waivers: [{rule: type-grew, subject: t, up_to: 8, reason: More.}]";
+  CHECK(checked({allocating("a")}, {allocating("ab"), waiver}).findings() == "waived type-grew t");
+  CHECK(checked({allocating("a")}, {allocating("abc"), waiver}).findings() == "error type-grew t");
+}
+
+TEST_CASE("type-grew has one cause and one waiver for a type and the structs that contain it") {
+  const auto nested = [](const std::string& letters) {
+    const model::Type inner = words("inner", letters);
+    const model::Type left = record("left", {holding("x", inner)});
+    const model::Type right = record("right", {holding("y", inner), scalar("z", 4)});
+    return snapshot_of({inner, left, right},
+                       {allocation(left, "make_left"), allocation(right, "make_right")});
+  };
+  const Checked grown = checked({nested("a")}, {nested("ab")});
+  REQUIRE(grown.result.causes.size() == 1);
+  CHECK(grown.result.causes[0].effects.size() == 2);
+  CHECK(grown.outcome(check::ItemKind::type, "inner") == "grew");
+  CHECK(checked({nested("a")}, {nested("ab"), "waivers:\n" + grown.proposals()}).result.verdict ==
+        check::Verdict::pass);
+}
+
+TEST_CASE("a grown type that goes to what looks like an allocator is inconclusive") {
+  const auto build = [](const std::string& letters) {
+    Snapshot snapshot = snapshot_of({words("t", letters)}, {buffer("other", 8)});
+    snapshot.unlisted = {{.type = snapshot.types[0].ref(), .allocator = "os_get", .argument = 1}};
+    return snapshot;
+  };
+  CHECK(unchanged({build("a")}).result.verdict == check::Verdict::pass);
+  CHECK(checked({build("a")}, {build("ab")}).result.verdict == check::Verdict::inconclusive);
+  CHECK(checked({build("a")}, {build("ab"), "types: {t: {tier: internal}}"}).result.verdict ==
+        check::Verdict::pass);
+}
+
+TEST_CASE("allocation-grew") {
+  CHECK(checked({asking({buffer("f", 64)})}, {asking({buffer("f", 60)})}).findings().empty());
+  CHECK(checked({asking({buffer("f", 64)})}, {asking({buffer("renamed", 64)})}).findings().empty());
+  const Version was = {asking({buffer("f", 8, 4)})};
+  const Checked grown = checked(was, {asking({buffer("f", 24, 4)})});
+  CHECK(grown.findings() == "error allocation-grew f");
+  CHECK(grown.proposals().find("up_to: 24 + 4 * n,") != std::string::npos);
+  const std::string waiver =
+      "waivers: [{rule: allocation-grew, subject: f, up_to: 24 + 4 * n, reason: A header.}]";
+  CHECK(checked(was, {asking({buffer("f", 24, 4)}), waiver}).findings() == "waived allocation-grew f");
+  // With one item this is no larger than what was accepted, and with many it is.
+  CHECK(checked(was, {asking({buffer("f", 8, 20)}), waiver}).findings() == "error allocation-grew f");
+}
+
+TEST_CASE("a type's waiver does not cover what else its site asks for") {
+  const auto rounded = [](const std::string& letters, Bytes request) {
+    Snapshot snapshot = allocating(letters);
+    snapshot.allocations[0].fixed = request;
+    snapshot.allocations[0].uses[0].fixed = 0;
+    return snapshot;
+  };
+  const std::string waiver = "waivers: [{rule: type-grew, subject: t, up_to: 12, reason: More.}]";
+  CHECK(checked({rounded("ab", 8)}, {rounded("abc", 16), waiver}).result.verdict == check::Verdict::pass);
+  CHECK(checked({rounded("ab", 8)}, {rounded("abc", 100016), waiver}).result.verdict == check::Verdict::fail);
+}
+
+TEST_CASE("api-grew and unproved-change") {
+  const std::string keys = "apis: {open: {}}";
+  CHECK(unchanged({with_api(8, 2), keys}).outcome(check::ItemKind::api, "open") == "held");
+  const Checked grown = checked({with_api(8, 2), keys}, {with_api(8, 3), keys});
+  CHECK(grown.findings() == "error api-grew open");
+  CHECK(grown.outcome(check::ItemKind::api, "open") == "grew");
+  // With frees, a higher bound is no evidence of a higher peak.
+  const Checked doubted = checked({with_api(8, 2), keys}, {with_api(8, 3, true), keys});
+  CHECK(doubted.findings() == "warning unproved-change open");
+  CHECK(doubted.outcome(check::ItemKind::api, "open") == "unproved");
+}
+
+TEST_CASE("new-allocation and new-heap-type are one cause") {
+  const model::Type type = words("t", "a");
+  const Checked added = checked({snapshot_of({type}, {buffer("f", 8)})},
+                                {snapshot_of({type}, {buffer("f", 8), allocation(type)})});
+  CHECK(added.findings() == "warning new-allocation make, warning new-heap-type t");
+  CHECK(added.result.causes.size() == 1);
+  CHECK(added.outcome(check::ItemKind::site, "make") == "new");
+  CHECK(added.outcome(check::ItemKind::type, "t") == "new");
+}
+
+TEST_CASE("group-grew") {
+  const auto only = [](const model::Type& type) {
+    return snapshot_of({type}, {allocation(type, "make_" + type.name)});
+  };
+  const Version was = {only(words("old", "abcd"))};
+  const Snapshot now = only(words("part", "xy", "b.h"));
+  CHECK(checked(was, {now, "groups: {g: {was: {old: 1}, now: {part: 2}}}"}).findings() ==
+        "note group-grew g");
+  const Checked grown = checked(was, {now, "groups: {g: {was: {old: 1}, now: {part: 3}}}"});
+  CHECK(grown.findings() == "error group-grew g");
+  CHECK(grown.outcome(check::ItemKind::type, "part") == "grew");
+}
+
+TEST_CASE("static-ram-grew and stack-grew") {
+  const auto using_ram = [](Bytes ram, Bytes stack) {
+    Snapshot snapshot = allocating("a");
+    snapshot.static_ram = {.bytes = ram};
+    snapshot.stacks = {
+        {.name = "task", .bytes = stack, .path = {{.function = "task", .file = "a.c", .bytes = stack}}}};
+    return Version{snapshot, "static_ram: {}\nstack: {task: {}}"};
+  };
+  CHECK(checked(using_ram(100, 40), using_ram(96, 32)).findings().empty());
+  CHECK(checked(using_ram(100, 40), using_ram(104, 40)).findings() == "warning static-ram-grew static_ram");
+  CHECK(checked(using_ram(100, 40), using_ram(100, 48)).findings() == "warning stack-grew task");
+}
+
+TEST_CASE("workload-grew follows the type that explains it, and one waiver clears both") {
+  const Version was = {with_apps(allocating("a"), {"clock", "game"}, 100), two_apps};
+  const Snapshot now = with_apps(allocating("ab"), {"clock", "game"}, 100);
+  const Checked grown = checked(was, {now, two_apps});
+  CHECK(grown.result.findings.size() == 3);
+  CHECK(grown.result.causes.size() == 1);
+  CHECK(grown.proposals().find("subject: t, up_to: 8, apps: 400,") != std::string::npos);
+  const auto verdict = [&](const std::string& keys) {
+    return checked(was, {now, two_apps + keys}).result.verdict;
+  };
+  CHECK(verdict("waivers:\n" + grown.proposals()) == check::Verdict::pass);
+  CHECK(verdict("waivers: [{rule: type-grew, subject: t, up_to: 8, reason: No word of apps.}]") ==
+        check::Verdict::fail);
+  CHECK(verdict("waivers: [{rule: type-grew, subject: t, up_to: 8, apps: 399, reason: Too low.}]") ==
+        check::Verdict::fail);
+
+  const std::string reserve = "reserve: {total: 400}\n";
+  const std::string granting = checked(was, {now, two_apps + reserve}).proposals();
+  CHECK(granting.find("up_to: 8, grant: 400,") != std::string::npos);
+  CHECK(verdict(reserve + "waivers:\n" + granting) == check::Verdict::pass);
+}
+
+TEST_CASE("apps that grew for no known reason are one cause") {
+  const Version was = {with_apps(allocating("a"), {"clock", "game"}, 100), two_apps};
+  const Snapshot now = with_apps(allocating("a"), {"clock", "game"}, 110);
+  const Checked grown = checked(was, {now, two_apps});
+  CHECK(grown.findings() == "error workload-grew clock, error workload-grew game");
+  REQUIRE(grown.result.causes.size() == 1);
+  CHECK(grown.result.causes[0].proposals.size() == 1);
+  CHECK(checked(was, {now, two_apps + ("waivers:\n" + grown.proposals())}).result.verdict ==
+        check::Verdict::pass);
+  CHECK(checked(was, {allocating("a"), two_apps}).outcome(check::ItemKind::app, "game") == "not covered");
+}
+
+TEST_CASE("predicted-growth") {
+  const Version same = {allocating("a")};
+  CHECK(checked(same, same, {{.trace = "traces/game"}}).findings().empty());
+  CHECK(checked(same, same, {{.trace = "traces/game", .shortfall = 8}}).findings() ==
+        "warning predicted-growth game");
+}
+
+TEST_CASE("layout-changed") {
+  const std::string keys = "types: {t: {frozen: true}}";
+  CHECK(checked({allocating("ab"), keys}, {allocating("ax"), keys}).findings().empty());
+  CHECK(checked({allocating("ab"), keys}, {allocating("ba"), keys}).findings() == "error layout-changed t");
+}
+
+TEST_CASE("budget-raised") {
+  const Version was = {allocating("a"), "types: {t: 8}"};
+  CHECK(checked(was, {allocating("a"), "types: {t: 4}"}).findings().empty());
+  CHECK(checked(was, {allocating("a"), "types: {t: 12}"}).findings() == "error budget-raised t");
+  CHECK(checked(was, {allocating("a")}).findings() == "error budget-raised t");
+  CHECK(checked({with_api(8, 1), "apis: {open: 8}"}, {with_api(8, 1), "apis: {open: 16}"}).findings() ==
+        "error budget-raised open");
+}
+
+TEST_CASE("over-budget") {
+  CHECK(unchanged({allocating("ab"), "types: {t: 8}"}).findings().empty());
+  CHECK(unchanged({allocating("ab"), "types: {t: 4}"}).findings() == "error over-budget t");
+  CHECK(unchanged({with_api(8, 2), "apis: {open: 15}"}).findings() == "error over-budget open");
+}
+
+TEST_CASE("padding-missing and padding-moved-field") {
+  const auto padded = [](std::optional<model::Padding> padding) {
+    Version version = {allocating("ab"), "types: {t: {budget: 8, pad: struct}}"};
+    version.snapshot.types[0].padding = std::move(padding);
+    return unchanged(version).findings();
+  };
+  CHECK(padded(model::Padding{.key = "t", .budget = 8, .used = 8}).empty());
+  CHECK(padded(std::nullopt) == "error padding-missing t");
+  CHECK(padded(model::Padding{.key = "t", .budget = 4, .used = 4}) == "error padding-missing t");
+  CHECK(padded(model::Padding{.key = "t", .budget = 8, .used = 8, .moved = {{"b", 8}}}) ==
+        "error padding-moved-field t");
+}
+
+TEST_CASE("raw-allocation") {
+  Version version = {allocating("a"), "types: {t: {budget: 8, pad: allocation}}"};
+  CHECK(unchanged(version).findings() == "error raw-allocation t");
+  version.snapshot.allocations[0].uses[0].promised = true;
+  CHECK(unchanged(version).findings().empty());
+}
+
+TEST_CASE("type-missing and assert-missing") {
+  CHECK(unchanged({allocating("a"), "types: {other: {}}"}).findings() == "error type-missing other");
+  CHECK(unchanged({allocating("a"), "apis: {other: {}}"}).findings() == "error type-missing other");
+  Version version = {allocating("a"), "types: {t: 8}"};
+  CHECK(unchanged(version).findings().empty());
+  version.snapshot.asserted.clear();
+  CHECK(unchanged(version).findings() == "warning assert-missing t");
+}
+
+TEST_CASE("reserve-exceeded") {
+  CHECK(unchanged({allocating("a"), "reserve: {total: 64, grants: {\"1.0\": 64}}"}).findings().empty());
+  CHECK(unchanged({allocating("a"), "reserve: {total: 64, grants: {\"1.0\": 65}}"}).findings() ==
+        "error reserve-exceeded 1.0");
+}
+
+TEST_CASE("waiver-unused and waiver-unexplained") {
+  const auto waiver = [](const std::string& reason) {
+    return "waivers: [{rule: type-grew, subject: t, up_to: 8, reason: " + reason + "}]";
+  };
+  CHECK(unchanged({allocating("a"), waiver("More.")}).findings() == "warning waiver-unused t");
+  CHECK(checked({allocating("a")}, {allocating("ab"), waiver("Say why here.")}).findings() ==
+        "warning waiver-unexplained t, waived type-grew t");
+}
+
+TEST_CASE("contract-loosened takes a key that it does not know for a loosening") {
+  const auto findings = [](const std::string& added) {
+    const contract::Contract then = contract_with("");
+    contract::Contract now = then;
+    now.document = contract::yaml::parse(
+        contract::decode_source("version: 1\ntargets: {watch: {build: build}}\n" + added, "now"));
+    const check::Loosenings loosenings(then, now, "main");
+    return Checked{check::check(loosenings.enforced(), {}, {.loosenings = &loosenings})}.findings();
+  };
+  CHECK(findings("types: {t: {frozen: true}}").empty());
+  CHECK(findings("future: 1") == "error contract-loosened future");
+  CHECK(findings("types: {t: {frozen: true, future: 1}}") == "error contract-loosened types.t.future");
+}
+
+TEST_CASE("a waivers file of version 1 reads whole, and is written the same") {
+  const std::string text = support::read_file(fs::path(MEMCONTRACT_GOLDEN) / "waivers-v1.yaml");
+  contract::Contract contract = contract_with("reserve: {total: 4 KiB}");
+  contract::add_waivers(text, "waivers-v1.yaml", check::known_rules(), contract);
+  REQUIRE(contract.waivers.size() == 5);
+  CHECK(contract.reserve.grant("1.0") == 2576 + 400);
+  CHECK(contract.waivers[1].apps == 512);
+  CHECK(contract.waivers[2].per_item == 4);
+  CHECK(contract.waivers[3].by == 128);
+  for (const contract::Waiver& waiver : contract.waivers) {
+    const std::string line = contract::waiver_yaml(waiver);
+    CHECK(text.find(line.substr(0, line.find("reason:"))) != std::string::npos);
+  }
+}
+
+}  // namespace
+}  // namespace memcontract::made_up
