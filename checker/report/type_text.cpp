@@ -2,6 +2,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <map>
 #include <span>
 
 #include "checker/report/text.hpp"
@@ -33,26 +34,25 @@ std::string field_table(const explain::Explanation& explanation) {
   const auto size_cell = [](std::int64_t bits) {
     return bits % 8 == 0 ? std::to_string(bits / 8) : support::amount_text(bits);
   };
-  std::string text = row("offset", "size", "field");
-  const auto padding_row = [&] {
+  // The members of an anonymous union overlap, so the order of declaration is not that of the offsets.
+  std::multimap<std::int64_t, std::string> rows;
+  if (type.padding && type.padding->budget > type.padding->used) {
     const model::Padding& padding = *type.padding;
-    return row(std::to_string(padding.used), std::to_string(padding.budget - padding.used), "(padding)");
-  };
-  bool padding_due = type.padding && type.padding->budget > type.padding->used;
-  for (const model::Field& field : type.fields) {
-    if (padding_due && field.offset_bits >= type.padding->budget * 8) {
-      text += padding_row();
-      padding_due = false;
-    }
-    text += row(support::offset_text(field.offset_bits),
-                field.flexible ? fmt::format("n * {}", field.element_size) : size_cell(field.size_bits),
-                fmt::format("{:{}}  {}", field.name, width, field.type));
-    for (const model::Hole& hole : explanation.holes) {
-      if (hole.after == &field)
-        text += row(support::offset_text(hole.offset_bits), size_cell(hole.size_bits), "(hole)");
-    }
+    rows.emplace(padding.used * 8, row(std::to_string(padding.used),
+                                       std::to_string(padding.budget - padding.used), "(padding)"));
   }
-  return padding_due ? text + padding_row() : text;
+  for (const model::Field& field : type.fields) {
+    rows.emplace(field.offset_bits,
+                 row(support::offset_text(field.offset_bits),
+                     field.flexible ? fmt::format("n * {}", field.element_size) : size_cell(field.size_bits),
+                     fmt::format("{:{}}  {}", field.name, width, field.type)));
+  }
+  for (const model::Hole& hole : explanation.holes)
+    rows.emplace(hole.offset_bits,
+                 row(support::offset_text(hole.offset_bits), size_cell(hole.size_bits), "(hole)"));
+  std::string text = row("offset", "size", "field");
+  for (const auto& [offset_bits, line] : rows) text += line;
+  return text;
 }
 
 std::string room_text(const explain::Explanation& explanation) {
