@@ -207,7 +207,7 @@ def test_a_waiver_holds_only_for_its_releases_and_shows_in_reports(firmware):
     firmware.source(allocated("t", THREE))
     firmware.contract('waivers: [{rule: type-grew, subject: t, up_to: 12, releases: ["1.0"], reason: For the cache.}]')
     assert [(f["release"], f["severity"]) for f in firmware.findings(code=1)] == [("1.1", "error"), ("1.0", "note")]
-    assert "For the cache." in firmware.run("check", "--verbose", code=1).stdout
+    assert "For the cache." in firmware.run("check", "--format", "json", code=1).stdout
     firmware.contract()
     (waiver,) = firmware.paste_waivers()
     assert '["1.0", "1.1"]' in waiver
