@@ -22,6 +22,7 @@ std::vector<Target> read_targets_and_types(const yaml::Value& top, const std::fi
   const yaml::Value& targets = required(top, top, "targets", "{watch: {build: build}}");
   Target shared;
   read_ram(top, shared);
+  if (const auto* heaps = top.find("heaps")) shared.heaps = read_heaps(*heaps, root);
   if (const auto* types = top.find("types")) {
     if (types->weight * targets.map.size() > yaml::most_weight) {
       types->fail("'types' is limited to 4 MiB, counted once for each target");
@@ -50,10 +51,11 @@ Contract read_contract(const yaml::ValuePointer& document, const std::filesystem
   const Source& source = *document->source;
   const yaml::Value& top = *document;
   if (const auto* version = top.find("version")) check_version(*version);
-  check_keys(top, "contract", {"version",      "targets",    "baselines",   "retired",       "exclude",
-                               "allocators",   "types",      "generations", "apis",          "calls",
-                               "groups",       "static_ram", "stack",       "library_stack", "workloads",
-                               "field_traces", "reserve",    "rules",       "waivers",       "scope"});
+  check_keys(
+      top, "contract",
+      {"version",     "targets",      "baselines", "retired", "exclude",    "allocators", "types",
+       "generations", "apis",         "calls",     "groups",  "static_ram", "stack",      "library_stack",
+       "workloads",   "field_traces", "reserve",   "rules",   "waivers",    "scope",      "heaps"});
   required(top, top, "version", "1");
 
   Contract contract{.file = source.file, .root = root};

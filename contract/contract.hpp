@@ -83,7 +83,7 @@ struct RamPromise {
   Position position;
 };
 
-/// How much more than in a release a measured figure may be: bytes, or a share of that release's figure.
+/// How much worse than in a release a measured figure may be: bytes, or a share of that release's figure.
 struct Margin {
   Bytes bytes = 0;
   double percent = 0;
@@ -92,6 +92,31 @@ struct Margin {
     return bytes + static_cast<Bytes>(static_cast<double>(figure) * percent / 100);
   }
   bool operator==(const Margin&) const = default;
+};
+
+/// How the size of a heap is found.
+enum class HeapSource { between_symbols, symbol, section, request, printed, trace };
+
+/// What stands for the figure in a heap's `prints`.
+inline constexpr std::string_view printed_bytes = "{bytes}";
+
+/// One entry of `heaps`.
+struct HeapPromise {
+  std::string name;
+  HeapSource source = HeapSource::symbol;
+  std::string place;  ///< the first symbol, the array, the section, or the function that allocates it
+  std::string end;    ///< the symbol at which it ends
+  std::vector<std::string> less;  ///< symbols whose values are sizes that are kept back before that end
+  std::vector<std::string> run;
+  std::string prints;
+  int timeout = 300;            ///< seconds
+  std::filesystem::path trace;  ///< absolute
+  std::string item;             ///< for a pool, the type that it is counted in
+  Margin margin;
+  std::vector<std::string> apps;  ///< names and patterns of the workloads and field traces that live in it
+  Position position;
+
+  [[nodiscard]] bool is_in_elf() const { return source <= HeapSource::section; }
 };
 
 /// One entry of `workloads`. It has either `run` or `trace`.
@@ -149,6 +174,7 @@ struct Target {
   /// What `--elf` names, even where it replaces no `elf`. It tells which configuration was built.
   std::vector<std::filesystem::path> named_elf;
   std::vector<std::string> generations;  ///< those of the contract's that it runs apps of
+  std::vector<HeapPromise> heaps;        ///< its own, or else the contract's
 };
 
 /// The subject of a workload-grew waiver that is for every app.
@@ -167,6 +193,7 @@ struct Waiver {
   std::optional<Bytes> by;  ///< in the place of `up_to`: a ceiling on the growth
   Bytes apps = 0;           ///< how much more each app may need because of it
   Bytes grant = 0;  ///< what it adds to the grant of each of its releases; Reserve::grants includes it
+  std::optional<Bytes> down_to;  ///< the least that a heap may give: bytes, or a pool's items
 };
 
 /// What is covered without being named.

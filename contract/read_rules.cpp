@@ -50,8 +50,11 @@ void read_up_to(const yaml::Value& node, Waiver& waiver) {
 void read_ceilings(const yaml::Value& node, const KnownRule& rule, Waiver& waiver) {
   for (const char* key : {"up_to", "by", "apps", "grant"}) {
     const yaml::Value* ceiling = node.find(key);
-    if (ceiling != nullptr && rule.waiving != Waiving::with_ceiling)
-      ceiling->fail(fmt::format("'{}' is not about a size, so '{}' would limit nothing", rule.name, key));
+    if (ceiling == nullptr || rule.waiving == Waiving::with_ceiling) continue;
+    if (rule.waiving == Waiving::with_floor)
+      ceiling->fail(
+          fmt::format("'{}' is about what is left, so it takes 'down_to' and no '{}'", rule.name, key));
+    ceiling->fail(fmt::format("'{}' is not about a size, so '{}' would limit nothing", rule.name, key));
   }
   if (rule.waiving != Waiving::with_ceiling) return;
   if (const auto* apps = node.find("apps")) waiver.apps = read_size(*apps);
@@ -71,9 +74,17 @@ void read_ceilings(const yaml::Value& node, const KnownRule& rule, Waiver& waive
   }
 }
 
+void read_floor(const yaml::Value& node, const KnownRule& rule, Waiver& waiver) {
+  if (rule.waiving == Waiving::with_floor) {
+    waiver.down_to = read_size(required(node, node, "down_to", "BYTES"));
+  } else if (const auto* floor = node.find("down_to")) {
+    floor->fail(fmt::format("'{}' is not about a heap's size, so 'down_to' would limit nothing", rule.name));
+  }
+}
+
 Waiver read_waiver(const yaml::Value& node, const std::vector<Target>& targets, KnownRules rules) {
   check_keys(node, "waiver",
-             {"rule", "subject", "up_to", "by", "apps", "grant", "releases", "target", "reason"});
+             {"rule", "subject", "up_to", "by", "down_to", "apps", "grant", "releases", "target", "reason"});
   const yaml::Value& name = required(node, node, "rule", "type-grew");
   const KnownRule& rule = read_rule(name, rules);
   if (rule.waiving == Waiving::never) name.fail(fmt::format("'{}' cannot be waived", rule.name));
@@ -85,6 +96,7 @@ Waiver read_waiver(const yaml::Value& node, const std::vector<Target>& targets, 
     if (waiver.releases.empty()) releases->fail("'releases' is empty; leave it out to cover every release");
   }
   read_ceilings(node, rule, waiver);
+  read_floor(node, rule, waiver);
   if (const auto* target = node.find("target")) waiver.target = read_target_name(*target, targets);
   return waiver;
 }

@@ -34,9 +34,9 @@ std::vector<Target> read_targets(const yaml::Value& node, const std::filesystem:
   std::vector<Target> targets;
   for (const auto& [key, value] : node.entries("a map of targets, such as {watch: {build: build}}")) {
     if (!is_file_name(key->scalar)) key->expected("a target name of letters, digits and _ . + -");
-    check_keys(
-        *value, "target",
-        {"build", "elf", "heap", "types", "configure", "static_ram", "stack", "outputs", "generations"});
+    check_keys(*value, "target",
+               {"build", "elf", "heap", "types", "configure", "static_ram", "stack", "outputs", "generations",
+                "heaps"});
     Target target = shared;
     target.name = key->scalar;
     target.position = key->position;
@@ -58,6 +58,7 @@ std::vector<Target> read_targets(const yaml::Value& node, const std::filesystem:
         outputs->fail("'outputs' picks entries of a compile database, so the target needs `build`");
     }
     if (const auto* heap = value->find("heap")) target.heap = read_heap(*heap);
+    if (const auto* heaps = value->find("heaps")) target.heaps = read_heaps(*heaps, root);
     if (const auto* types = value->find("types")) read_types(*types, target.types);
     if (const auto* generations = value->find("generations")) {
       target.generations = read_generations(*generations);

@@ -8,6 +8,29 @@
 namespace memcontract::contract {
 namespace {
 
+Workload read_workload(const yaml::Value& key, const yaml::Value& node, const Contract& contract) {
+  check_keys(node, "workload", {"run", "trace", "target", "budget", "heap", "margin", "timeout"});
+  Workload workload = {.name = key.text("a workload's name"), .position = key.position};
+  const auto* run = node.find("run");
+  const auto* trace = node.find("trace");
+  if ((run == nullptr) == (trace == nullptr))
+    key.fail("give it either `run: [COMMAND, ...]` or `trace: FILE`");
+  if (run != nullptr) workload.run = read_command(*run);
+  if (trace != nullptr) workload.trace = read_path(*trace, contract.root);
+  if (const auto* target = node.find("target")) workload.target = read_target_name(*target, contract.targets);
+  if (const auto* budget = node.find("budget")) workload.budget = read_size(*budget);
+  if (const auto* heap = node.find("heap")) workload.heap = read_size(*heap);
+  if (const auto* timeout = node.find("timeout")) workload.timeout = read_timeout(*timeout);
+  if (const auto* margin = node.find("margin")) {
+    check_keys(*margin, "margin", {"live_peak", "high_water"});
+    if (const auto* live = margin->find("live_peak")) workload.live_peak = read_margin(*live);
+    if (const auto* high = margin->find("high_water")) workload.high_water = read_margin(*high);
+  }
+  return workload;
+}
+
+}  // namespace
+
 Margin read_margin(const yaml::Value& node) {
   const std::string& text = node.text("a size, or a share such as 2%");
   if (text.find('%') == std::string::npos) return {read_size(node)};
@@ -21,29 +44,9 @@ Margin read_margin(const yaml::Value& node) {
   return margin;
 }
 
-Workload read_workload(const yaml::Value& key, const yaml::Value& node, const Contract& contract) {
-  check_keys(node, "workload", {"run", "trace", "target", "budget", "heap", "margin", "timeout"});
-  Workload workload = {.name = key.text("a workload's name"), .position = key.position};
-  const auto* run = node.find("run");
-  const auto* trace = node.find("trace");
-  if ((run == nullptr) == (trace == nullptr))
-    key.fail("give it either `run: [COMMAND, ...]` or `trace: FILE`");
-  if (run != nullptr) workload.run = read_command(*run);
-  if (trace != nullptr) workload.trace = read_path(*trace, contract.root);
-  if (const auto* target = node.find("target")) workload.target = read_target_name(*target, contract.targets);
-  if (const auto* budget = node.find("budget")) workload.budget = read_size(*budget);
-  if (const auto* heap = node.find("heap")) workload.heap = read_size(*heap);
-  if (const auto* timeout = node.find("timeout"))
-    workload.timeout = read_number(*timeout, "seconds, from 1 to 86400", 1, 86'400);
-  if (const auto* margin = node.find("margin")) {
-    check_keys(*margin, "margin", {"live_peak", "high_water"});
-    if (const auto* live = margin->find("live_peak")) workload.live_peak = read_margin(*live);
-    if (const auto* high = margin->find("high_water")) workload.high_water = read_margin(*high);
-  }
-  return workload;
+int read_timeout(const yaml::Value& node) {
+  return read_number(node, "seconds, from 1 to 86400", 1, 86'400);
 }
-
-}  // namespace
 
 std::vector<Workload> read_workloads(const yaml::Value& node, const Contract& contract) {
   std::vector<Workload> workloads;

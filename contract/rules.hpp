@@ -14,6 +14,7 @@ enum class Waiving {
   never,  ///< nor can `rules` lower it
   with_reason,
   with_ceiling,  ///< with a reason, and a limit in bytes
+  with_floor,    ///< with a reason, and the least that is left
 };
 
 struct KnownRule {

@@ -26,6 +26,7 @@ std::vector<ApiPromise> read_functions(const yaml::Value& node, std::string_view
 std::vector<ApiPromise> read_library_stack(const yaml::Value& node);
 /// Gives the target the `static_ram` and `stack` of a map, as far as it has them.
 void read_ram(const yaml::Value& owner, Target& target);
+std::vector<HeapPromise> read_heaps(const yaml::Value& node, const std::filesystem::path& root);
 std::vector<Rework> read_groups(const yaml::Value& node);
 std::vector<Workload> read_workloads(const yaml::Value& node, const Contract& contract);
 Reserve read_reserve(const yaml::Value& node);
@@ -35,6 +36,9 @@ std::map<std::string, Severity> read_rules(const yaml::Value& node, KnownRules r
 void read_waivers(const yaml::Value& node, KnownRules rules, Contract& contract);
 
 std::string read_target_name(const yaml::Value& node, const std::vector<Target>& targets);
+Margin read_margin(const yaml::Value& node);
+/// In seconds.
+int read_timeout(const yaml::Value& node);
 HeapModel read_heap(const yaml::Value& node);
 /// Whether a `tier` is `internal`.
 bool read_tier(const yaml::Value& node);

@@ -38,6 +38,7 @@ Waiver raised(const Waiver& old, Waiver added) {
   added.up_to = std::max(old.up_to, added.up_to);
   added.per_item = std::max(old.per_item, added.per_item);
   added.by = std::max(old.by, added.by);
+  added.down_to = std::min(old.down_to, added.down_to);
   added.apps = std::max(old.apps, added.apps);
   added.grant += old.grant;
   if (old.reason != added.reason && !is_placeholder(old.reason))
@@ -98,6 +99,7 @@ std::string waiver_yaml(const Waiver& waiver) {
   std::string text = fmt::format("- {{rule: {}, subject: {}", waiver.rule, yaml_text(waiver.subject));
   if (waiver.up_to) text += ", up_to: " + up_to_text(waiver);
   if (waiver.by) text += fmt::format(", by: {}", *waiver.by);
+  if (waiver.down_to) text += fmt::format(", down_to: {}", *waiver.down_to);
   if (waiver.apps > 0) text += fmt::format(", apps: {}", waiver.apps);
   if (waiver.grant > 0) text += fmt::format(", grant: {}", waiver.grant);
   if (!waiver.releases.empty()) text += fmt::format(", releases: [{:?}]", fmt::join(waiver.releases, ", "));
