@@ -47,15 +47,15 @@ Scope read_scope(const yaml::Value& node, const Contract& contract) {
 }
 
 Contract read_contract(const yaml::ValuePointer& document, const std::filesystem::path& root,
-                       KnownRules rules) {
+                       KnownRules rules, const OpenFile& open) {
   const Source& source = *document->source;
   const yaml::Value& top = *document;
   if (const auto* version = top.find("version")) check_version(*version);
-  check_keys(
-      top, "contract",
-      {"version",     "targets",      "baselines", "retired", "exclude",    "allocators", "types",
-       "generations", "apis",         "calls",     "groups",  "static_ram", "stack",      "library_stack",
-       "workloads",   "field_traces", "reserve",   "rules",   "waivers",    "scope",      "heaps"});
+  check_keys(top, "contract",
+             {"version", "targets",       "baselines", "retired",      "exclude", "allocators",
+              "types",   "generations",   "apis",      "calls",        "groups",  "static_ram",
+              "stack",   "library_stack", "workloads", "field_traces", "reserve", "rules",
+              "waivers", "scope",         "platforms", "heaps"});
   required(top, top, "version", "1");
 
   Contract contract{.file = source.file, .root = root};
@@ -64,6 +64,7 @@ Contract read_contract(const yaml::ValuePointer& document, const std::filesystem
   if (const auto* node = top.find("baselines")) contract.baselines = read_path(*node, contract.root);
   if (const auto* node = top.find("retired")) contract.retired = read_retired(*node);
   if (const auto* node = top.find("exclude")) contract.exclude = read_texts(*node, "a path pattern");
+  if (const auto* node = top.find("platforms")) contract.platforms = read_platforms(*node, root, open);
   if (const auto* node = top.find("allocators")) contract.allocators = read_allocators(*node);
   if (const auto* node = top.find("generations")) contract.generations = read_generations(*node);
   resolve_generations(source, contract);
@@ -86,8 +87,9 @@ Contract read_contract(const yaml::ValuePointer& document, const std::filesystem
 
 Contract load_contract(const std::filesystem::path& file, KnownRules rules) {
   const yaml::ValuePointer document = yaml::parse(read_source(file));
-  Contract contract = read_contract(
-      document, std::filesystem::canonical(std::filesystem::absolute(file).parent_path()), rules);
+  Contract contract =
+      read_contract(document, std::filesystem::canonical(std::filesystem::absolute(file).parent_path()),
+                    rules, open_on_disk);
   const std::filesystem::path waivers = waivers_file_of(file);
   if (std::filesystem::exists(std::filesystem::symlink_status(waivers)))
     add_waivers(support::read_file(waivers, 1), waivers.string(), rules, contract);
@@ -95,8 +97,20 @@ Contract load_contract(const std::filesystem::path& file, KnownRules rules) {
 }
 
 Contract parse_contract(std::string bytes, const std::string& name, const std::filesystem::path& root,
-                        KnownRules rules) {
-  return read_contract(yaml::parse(decode_source(std::move(bytes), name)), root, rules);
+                        KnownRules rules, const OpenFile& open) {
+  return read_contract(yaml::parse(decode_source(std::move(bytes), name)), root, rules, open);
+}
+
+std::optional<FileText> open_on_disk(const std::filesystem::path& file) {
+  std::error_code unreachable;
+  if (!std::filesystem::is_regular_file(file, unreachable)) return std::nullopt;
+  return FileText{support::project_path(file, std::filesystem::current_path()), support::read_file(file, 1)};
+}
+
+FileText read_named_file(const yaml::Value& node, const std::filesystem::path& root, const OpenFile& open) {
+  std::optional<FileText> file = open(read_path(node, root));
+  if (!file) node.fail(fmt::format("there is no file {}", in_quotes(node.scalar)));
+  return std::move(*file);
 }
 
 std::vector<std::string> target_names(const std::vector<Target>& targets) {

@@ -3,6 +3,7 @@
 #pragma once
 
 #include <filesystem>
+#include <functional>
 #include <map>
 #include <memory>
 #include <optional>
@@ -43,16 +44,42 @@ struct TypePromise {
   [[nodiscard]] bool is_pattern() const { return type.find('*') != std::string::npos; }
 };
 
-/// One entry of `allocators`. Arguments count from 1.
+/// One entry of `allocators`, in a contract or a platform. Arguments count from 1.
 struct Allocator {
   std::string name;
-  int size = 1;  ///< 0, as for the other three: there is no such argument
+  int size = 1;  ///< 0, as for the others: there is no such argument
   int count = 0;
   std::optional<HeapModel> heap;  ///< unset: the target's heap
   bool internal = false;
   Position position;
-  int string = 0;  ///< the one that is copied
-  int frees = 0;   ///< the block that is given back, or with a size replaced
+  int string = 0;     ///< the one that is copied
+  int frees = 0;      ///< the block that is given back, or with a size replaced
+  int longest = 0;    ///< it limits the length of the copy
+  int alignment = 0;  ///< a large one can cost nearly as many bytes again
+  int output = 0;     ///< where the block's address is written, if it is not returned
+  int caps = 0;       ///< flags that say which kind of memory is wanted
+  int pool = 0;       ///< the heap object that it takes from
+  bool zeroes = false;
+  Bytes prefix = 0;  ///< what it adds to each request before its heap sees it
+  std::string from;  ///< the heap that it takes from; empty if that is not known
+
+  enum class Origin { contract, own_platform, shipped };
+  Origin origin = Origin::contract;
+  /// How many it takes, which tells it from another project's function of that name; 0 for any number.
+  int arguments = 0;
+  bool listed_only = false;  ///< the name is so common that it counts only where its platform is listed
+
+  [[nodiscard]] bool allocates() const { return size != 0 || string != 0; }
+  /// Whether one call can be of both, given that they have one name.
+  [[nodiscard]] bool shares_calls_with(const Allocator& other) const {
+    return arguments == 0 || other.arguments == 0 || arguments == other.arguments;
+  }
+  /// What a request costs through it, on its own heap or else the target's.
+  [[nodiscard]] HeapModel prices(const HeapModel& of_target) const {
+    HeapModel model = heap.value_or(of_target);
+    model.header += prefix;
+    return model;
+  }
 };
 
 /// One entry of `apis`, `stack` or `library_stack`.
@@ -196,6 +223,55 @@ struct Waiver {
   std::optional<Bytes> down_to;  ///< the least that a heap may give: bytes, or a pool's items
 };
 
+struct FileText {
+  std::string name;  ///< what errors call it
+  std::string bytes;
+};
+
+/// Gives a file that a contract names, by its absolute path; nothing if there is none.
+using OpenFile = std::function<std::optional<FileText>(const std::filesystem::path&)>;
+
+/// The OpenFile of the files on disk. Throws InputError past 1 MiB.
+std::optional<FileText> open_on_disk(const std::filesystem::path& file);
+
+/// Whether a build defines or uses a function or a variable that matches a name or a pattern.
+using HasSymbol = std::function<bool(const std::string& pattern)>;
+
+/// The symbols that tell a platform from all others.
+struct Recognition {
+  std::vector<std::string> all;
+  std::vector<std::string> any;
+  std::vector<std::string> none;
+
+  /// False if it names nothing that has to be there.
+  [[nodiscard]] bool holds(const HasSymbol& has) const;
+};
+
+/// A heap model, and the builds that it is right for.
+struct HeapChoice {
+  HeapModel model;
+  std::optional<Recognition> when;  ///< unset: all
+};
+
+/// One entry of `platforms`. `platform.hpp` reads them.
+struct Platform {
+  std::string name;
+  std::string key;    ///< as `platforms` names it: a shipped one's name, or the path of the user's file
+  Position position;  ///< of that key
+  std::string text;   ///< of the user's file; empty for a shipped one
+  std::vector<std::string> versions;  ///< of its source, which the facts were read in
+  Recognition recognise;
+  std::vector<Allocator> allocators;
+  std::vector<FileText> library;  ///< the user's own models of functions without source
+  std::vector<HeapChoice> heap;   ///< the first that fits
+  std::vector<HeapPromise> heaps;
+  std::vector<std::string> types;        ///< what its pools hold, where no `sizeof` reaches an allocator
+  std::vector<std::string> api_headers;  ///< the ends of the paths of its public headers
+
+  [[nodiscard]] bool is_shipped() const { return text.empty(); }
+  [[nodiscard]] std::optional<HeapModel> heap_model(const HasSymbol& has) const;
+};
+
 /// What is covered without being named.
 enum class Scope { all, apis };
 
@@ -206,7 +282,8 @@ struct Contract {
   std::vector<Target> targets;
   std::map<std::string, std::string> retired;  ///< release to reason
   std::vector<std::string> exclude;
-  std::vector<Allocator> allocators;
+  std::vector<Platform> platforms;
+  std::vector<Allocator> allocators;     ///< its own; see known_allocators()
   std::vector<std::string> generations;  ///< oldest first
   std::vector<ApiPromise> apis;
   Scope scope = Scope::all;
@@ -232,7 +309,7 @@ Contract load_contract(const std::filesystem::path& file, KnownRules rules);
 
 /// Reads a contract that is no file of its own. Errors call it `name`, and its paths start at `root`.
 Contract parse_contract(std::string bytes, const std::string& name, const std::filesystem::path& root,
-                        KnownRules rules);
+                        KnownRules rules, const OpenFile& open = open_on_disk);
 
 /// The source line at `position` with a caret under its column, as compilers show it. No final line end.
 std::string excerpt(const Contract& contract, Position position);

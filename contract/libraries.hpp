@@ -1,4 +1,4 @@
-// What is known of libraries whose source is in no build. The files in `libraries/` are part of the program.
+// The data that is part of the program: models of libraries whose source is in no build, and platforms.
 #pragma once
 
 #include <span>
@@ -6,14 +6,16 @@
 
 namespace memcontract::contract {
 
-/// A C file whose functions stand in for a library's.
-struct LibraryModel {
+struct EmbeddedFile {
   std::string_view name;
   std::string_view text;
 };
 
-/// The `.c` files, and the headers that they include.
-std::span<const LibraryModel> library_models();
+/// The files in `platforms/`.
+std::span<const EmbeddedFile> platform_files();
+
+/// The `.c` files whose functions stand in for a library's, and the headers that they include.
+std::span<const EmbeddedFile> library_models();
 
 /// Names and patterns of functions that never touch the heap, apart by blanks. A comment starts with `#`.
 std::string_view allocation_free_functions();

@@ -1,5 +1,10 @@
 // `allocators`, and the `heap` of an allocator or a target. The argument that gives the size is never
 // guessed.
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <array>
+
 #include "contract/sections.hpp"
 #include "contract/values.hpp"
 
@@ -8,6 +13,59 @@ namespace {
 
 int read_argument(const yaml::Value& node) {
   return read_number(node, "an argument's place, from 1 to 127", 1, 127);
+}
+
+/// The keys that each name one argument.
+constexpr auto argument_keys = std::to_array<std::pair<const char*, int Allocator::*>>({
+    {"size", &Allocator::size},
+    {"count", &Allocator::count},
+    {"string", &Allocator::string},
+    {"frees", &Allocator::frees},
+    {"longest", &Allocator::longest},
+    {"alignment", &Allocator::alignment},
+    {"output", &Allocator::output},
+    {"caps", &Allocator::caps},
+    {"pool", &Allocator::pool},
+});
+
+/// Reads the keys that contracts and platforms share. `keys` are the others that may stand there.
+Allocator read_shape(const yaml::Value& key, const yaml::Value& node, std::vector<std::string> keys) {
+  for (const auto& [name, member] : argument_keys) keys.emplace_back(name);
+  keys.insert(keys.end(), {"zeroes", "prefix", "from"});
+  check_keys(node, "allocator", keys);
+  Allocator allocator{.name = key.scalar, .size = 0, .position = key.position};
+  std::map<int, std::string_view> taken;
+  for (const auto& [name, member] : argument_keys) {
+    const yaml::Value* argument = node.find(name);
+    if (argument == nullptr) continue;
+    allocator.*member = read_argument(*argument);
+    const auto [other, is_free] = taken.emplace(allocator.*member, name);
+    if (!is_free) argument->fail(fmt::format("'{}' and '{}' name the same argument", name, other->second));
+  }
+  if (allocator.string != 0 && allocator.size != 0)
+    node.find("string")->fail("a function that copies a 'string' has no 'size'");
+  if (allocator.longest != 0) required(node, key, "string", "1");
+  // No default: a wrong guess would hide every site of this allocator.
+  const bool needs_size = allocator.count != 0 || (allocator.frees == 0 && allocator.string == 0);
+  if (needs_size) required(node, key, "size", "1");
+  if (const auto* zeroes = node.find("zeroes")) allocator.zeroes = read_flag(*zeroes);
+  if (const auto* prefix = node.find("prefix")) allocator.prefix = read_size(*prefix);
+  if (const auto* from = node.find("from")) allocator.from = from->text("a heap's name");
+  return allocator;
+}
+
+Allocator read_platform_allocator(const yaml::Value& key, const yaml::Value& node) {
+  Allocator allocator = read_shape(key, node, {"arguments", "listed_only"});
+  allocator.origin = Allocator::Origin::shipped;
+  if (const auto* listed_only = node.find("listed_only")) allocator.listed_only = read_flag(*listed_only);
+  const yaml::Value* arguments = node.find("arguments");
+  if (arguments == nullptr) return allocator;
+  allocator.arguments = read_number(*arguments, "a number of arguments, from 1 to 127", 1, 127);
+  for (const auto& [name, member] : argument_keys) {
+    if (allocator.*member > allocator.arguments)
+      node.find(name)->fail(fmt::format("'{}' is past the last of its 'arguments'", name));
+  }
+  return allocator;
 }
 
 }  // namespace
@@ -30,26 +88,27 @@ HeapModel read_heap(const yaml::Value& node) {
 std::vector<Allocator> read_allocators(const yaml::Value& node) {
   std::vector<Allocator> allocators;
   for (const auto& [key, value] : node.entries("a map of allocators, such as {app_alloc: {size: 1}}")) {
-    check_keys(*value, "allocator", {"size", "count", "string", "frees", "heap", "tier"});
-    Allocator allocator{.name = key->scalar, .position = key->position};
-    if (const auto* frees = value->find("frees")) allocator.frees = read_argument(*frees);
-    if (const auto* string = value->find("string")) {
-      allocator.string = read_argument(*string);
-      if (value->find("size") != nullptr) string->fail("a function that copies a 'string' has no 'size'");
-    }
-    const bool needs_no_size = (allocator.frees != 0 || allocator.string != 0) &&
-                               value->find("size") == nullptr && value->find("count") == nullptr;
-    // No default: a wrong guess would hide every site of this allocator.
-    allocator.size = needs_no_size ? 0 : read_argument(required(*value, *key, "size", "1"));
-    if (allocator.frees != 0 && allocator.frees == allocator.size)
-      key->fail("'frees' and 'size' name the same argument");
-    if (const auto* count = value->find("count")) {
-      allocator.count = read_argument(*count);
-      if (allocator.count == allocator.size) count->fail("'count' and 'size' name the same argument");
-    }
+    Allocator allocator = read_shape(*key, *value, {"heap", "tier"});
     if (const auto* heap = value->find("heap")) allocator.heap = read_heap(*heap);
     if (const auto* tier = value->find("tier")) allocator.internal = read_tier(*tier);
     allocators.push_back(std::move(allocator));
+  }
+  return allocators;
+}
+
+std::vector<Allocator> read_platform_allocators(const yaml::Value& node, const std::string& platform) {
+  std::vector<Allocator> allocators;
+  for (const auto& [key, value] : node.entries("a map of allocators, such as {os_alloc: {size: 1}}")) {
+    const auto first = std::ssize(allocators);
+    if (value->items().empty()) required(*value, *key, "size", "1");
+    for (const yaml::Value* shape : value->items()) {
+      Allocator allocator = read_platform_allocator(*key, *shape);
+      const auto overlaps = [&](const Allocator& other) { return other.shares_calls_with(allocator); };
+      if (std::any_of(allocators.begin() + first, allocators.end(), overlaps))
+        shape->fail("each entry of one name needs its own number of 'arguments'");
+      if (allocator.from.empty()) allocator.from = platform;
+      allocators.push_back(std::move(allocator));
+    }
   }
   return allocators;
 }

@@ -20,7 +20,11 @@ void resolve_generations(const Source& source, Contract& contract);
 /// Each target starts as `shared`.
 std::vector<Target> read_targets(const yaml::Value& node, const std::filesystem::path& root,
                                  const Target& shared);
+std::vector<Platform> read_platforms(const yaml::Value& node, const std::filesystem::path& root,
+                                     const OpenFile& open);
 std::vector<Allocator> read_allocators(const yaml::Value& node);
+/// A name may have a list of entries there, one for each number of arguments.
+std::vector<Allocator> read_platform_allocators(const yaml::Value& node, const std::string& platform);
 /// `apis` or `stack`. `what` is a noun for one entry.
 std::vector<ApiPromise> read_functions(const yaml::Value& node, std::string_view what);
 std::vector<ApiPromise> read_library_stack(const yaml::Value& node);
@@ -44,5 +48,7 @@ HeapModel read_heap(const yaml::Value& node);
 bool read_tier(const yaml::Value& node);
 /// A path, made absolute from `root`.
 std::filesystem::path read_path(const yaml::Value& node, const std::filesystem::path& root);
+/// The file at such a path. Fails if there is none.
+FileText read_named_file(const yaml::Value& node, const std::filesystem::path& root, const OpenFile& open);
 
 }  // namespace memcontract::contract

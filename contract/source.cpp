@@ -96,13 +96,14 @@ Source read_source(const std::filesystem::path& file) {
   return decode_source(read_contract_bytes(file), file.string());
 }
 
-Source decode_source(std::string text, const std::string& name) {
-  if (text.size() > most_file_bytes) throw InputError(name + ": a contract is limited to 1 MiB");
+Source decode_source(std::string text, const std::string& name, const std::string& noun) {
+  if (text.size() > most_file_bytes)
+    throw InputError(fmt::format("{}: a {} is limited to 1 MiB", name, noun));
   text = decode_text(std::move(text));
   if (text.find('\0') != std::string::npos) {
-    throw InputError(name + ": the contract holds NUL bytes; save it as UTF-8 text");
+    throw InputError(fmt::format("{}: the {} holds NUL bytes; save it as UTF-8 text", name, noun));
   }
-  Source source{.file = name};
+  Source source{.file = name, .noun = noun};
   for (std::size_t start = 0; start < text.size();) {
     const std::size_t end = std::min(text.find_first_of("\r\n", start), text.size());
     source.lines.push_back(with_plain_spaces(text.substr(start, end - start)));

@@ -14,6 +14,7 @@ namespace memcontract::contract {
 struct Source {
   std::string file;
   std::vector<std::string> lines;  ///< without a byte order mark or line ends
+  std::string noun = "contract";   ///< what kind of file it is
 
   /// Throws InputError: `file:line:column: message`, then the line and a caret.
   [[noreturn]] void fail(Position position, std::string_view message) const;
@@ -21,7 +22,7 @@ struct Source {
 
 /// Reads UTF-8, or UTF-16 with a byte order mark. Throws InputError.
 Source read_source(const std::filesystem::path& file);
-Source decode_source(std::string text, const std::string& name);
+Source decode_source(std::string text, const std::string& name, const std::string& noun = "contract");
 
 /// As UTF-8 without a byte order mark. UTF-16 needs one.
 std::string decode_text(std::string bytes);

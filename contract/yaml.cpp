@@ -51,7 +51,8 @@ class TreeBuilder : public YAML::EventHandler {
   [[nodiscard]] Position last_position() const { return last_; }
 
   void OnDocumentStart(const YAML::Mark& mark) override {
-    if (++documents_ > 2) source_.fail(position_of(mark), "a contract is one YAML document");
+    if (++documents_ > 2)
+      source_.fail(position_of(mark), fmt::format("a {} is one YAML document", source_.noun));
   }
   void OnDocumentEnd() override {}
 
@@ -102,10 +103,11 @@ class TreeBuilder : public YAML::EventHandler {
   Value start(const YAML::Mark& mark, Value::Kind kind, std::string_view tag = "?") {
     last_ = position_of(mark);
     if (documents_ > 1 && kind != Value::Kind::nothing) {
-      source_.fail(last_, "a contract is one YAML document, and this begins a second");
+      source_.fail(last_, fmt::format("a {} is one YAML document, and this begins a second", source_.noun));
     }
     if (tag.size() > 1 && !tag.starts_with("tag:yaml.org,2002:")) {
-      source_.fail(last_, fmt::format("the YAML tag {} has no meaning in a contract", in_quotes(tag)));
+      source_.fail(last_,
+                   fmt::format("the YAML tag {} has no meaning in a {}", in_quotes(tag), source_.noun));
     }
     return {.source = &source_, .position = last_, .kind = kind};
   }
@@ -137,7 +139,7 @@ class TreeBuilder : public YAML::EventHandler {
     parent.list.push_back(node);
     parent.weight += node->weight;
     if (parent.weight > most_weight)
-      source_.fail(last_, "a contract is limited to 4 MiB with its aliases written out");
+      source_.fail(last_, fmt::format("a {} is limited to 4 MiB with its aliases written out", source_.noun));
   }
 
   const Source& source_;
@@ -214,7 +216,8 @@ ValuePointer build_tree(const Source& source) {
     source.fail(position_of(error.mark), "not valid YAML: " + error.msg + syntax_hint(source, error));
   }
   if (!builder.root() || builder.root()->kind == Value::Kind::nothing) {
-    source.fail({1, 1}, "the contract is empty; it needs 'version' and 'targets'");
+    source.fail({1, 1}, fmt::format("the {} is empty{}", source.noun,
+                                    source.noun == "contract" ? "; it needs 'version' and 'targets'" : ""));
   }
   return builder.root();
 }

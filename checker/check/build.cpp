@@ -7,6 +7,7 @@
 #include "checker/check/advice.hpp"
 #include "checker/diff/declarations.hpp"
 #include "contract/names.hpp"
+#include "contract/platform.hpp"
 #include "contract/waivers_file.hpp"
 
 namespace memcontract::check {
@@ -18,12 +19,19 @@ bool promise_names(const TypePromise& promise, const Type& type) {
 }
 
 Build::Build(const Snapshot& snapshot, const std::vector<TypePromise>& promises, const HeapModel& heap,
-             const std::vector<contract::Allocator>& allocators)
+             const std::vector<contract::Allocator>& allocators, const Contract& today)
     : snapshot_(snapshot), promises_(promises), heap_(heap), sites_(snapshot.types.size()) {
   for (const TypePromise& promise : promises) {
     (promise.is_pattern() ? patterns_ : exact_[promise.type]).push_back(&promise);
   }
   for (const contract::Allocator& allocator : allocators) allocators_[allocator.name] = &allocator;
+  std::vector<contract::Allocator> described = contract::known_allocators(today);
+  described.insert(described.end(), allocators.begin(), allocators.end());
+  for (contract::Allocator& each : described) {
+    if (each.prefix == 0) continue;
+    each.heap = allocator(each.name) != nullptr ? allocator(each.name)->heap : std::nullopt;
+    prefixed_[each.name] = each.prices(heap);
+  }
   for (const Allocation& site : snapshot.allocations) {
     for (const TypeUse& use : site.uses) {
       for (const Type* type : diff::types_used(snapshot, site, use)) {
@@ -122,8 +130,14 @@ const contract::Allocator* Build::allocator(std::string_view name) const {
 }
 
 const HeapModel& Build::heap_of(const Allocation& site) const {
+  if (const auto found = prefixed_.find(site.allocator); found != prefixed_.end()) return found->second;
   const contract::Allocator* listed = allocator(site.allocator);
   return listed != nullptr && listed->heap ? *listed->heap : heap_;
+}
+
+bool Build::has_prefixed_sites() const {
+  return std::ranges::any_of(snapshot_.allocations,
+                             [&](const Allocation& site) { return prefixed_.contains(site.allocator); });
 }
 
 bool Build::is_internal(const Allocation& site) const {
@@ -216,7 +230,7 @@ bool Build::excludes(const std::string& file) const {
 }
 
 CurrentBuild::CurrentBuild(const Contract& today, const TargetInput& measured)
-    : Build(measured.snapshot, measured.target->types, measured.target->heap, today.allocators),
+    : Build(measured.snapshot, measured.target->types, measured.target->heap, today.allocators, today),
       contract(today),
       target(*measured.target),
       input(measured),

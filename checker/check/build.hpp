@@ -34,8 +34,9 @@ using Sites = std::vector<const Allocation*>;
 
 class Build {
  public:
+  /// `today` says what allocators add to a request, where `allocators` do not.
   Build(const Snapshot& snapshot, const std::vector<TypePromise>& promises, const HeapModel& heap,
-        const std::vector<contract::Allocator>& allocators);
+        const std::vector<contract::Allocator>& allocators, const Contract& today);
 
   [[nodiscard]] const Snapshot& snapshot() const { return snapshot_; }
   [[nodiscard]] const std::vector<TypePromise>& promises() const { return promises_; }
@@ -56,6 +57,8 @@ class Build {
   /// Null unless the contract lists it.
   [[nodiscard]] const contract::Allocator* allocator(std::string_view name) const;
   [[nodiscard]] const HeapModel& heap_of(const Allocation& site) const;
+  /// Whether a site's allocator adds bytes of its own to requests.
+  [[nodiscard]] bool has_prefixed_sites() const;
   /// Whether its allocator is `tier: internal`.
   [[nodiscard]] bool is_internal(const Allocation& site) const;
   /// Whether its main type is.
@@ -84,6 +87,7 @@ class Build {
   std::unordered_map<std::string_view, std::vector<const TypePromise*>> exact_;
   std::vector<const TypePromise*> patterns_;
   std::unordered_map<std::string_view, const contract::Allocator*> allocators_;
+  std::map<std::string, HeapModel, std::less<>> prefixed_;  ///< by allocator, its heap with its prefix
   std::vector<Sites> sites_;
   mutable std::unordered_map<std::string_view, std::vector<const Type*>> called_;
   mutable std::optional<std::unordered_set<const Type*>> inside_covered_;

@@ -145,8 +145,9 @@ class ListedApi {
 
   /// Where an API frees nothing and runs the same functions, its bound is what a call really takes.
   [[nodiscard]] bool is_surely_larger() const {
-    // Figures that two heap models priced cannot be compared.
+    // Figures that two heap models priced cannot be compared, and a release without code counted no prefix.
     const bool is_priced_alike =
+        !release_.now.has_prefixed_sites() &&
         std::ranges::all_of(release_.now.snapshot().coverage.allocators, [&](const std::string& name) {
           const Allocation request{.allocator = name};
           return release_.then.heap_of(request) == release_.now.heap_of(request);

@@ -58,6 +58,7 @@ Loosenings::Loosenings(const Contract& then, const Contract& now, std::string re
   compare_rules();
   compare_excludes();
   compare_allocators();
+  compare_platforms();
   compare_groups();
   compare_workloads();
   compare_reserve();
@@ -168,14 +169,19 @@ std::vector<std::string> Loosenings::new_allocators() const {
     if (entry_of(then_.allocators, now.name, &contract::Allocator::name) == nullptr)
       names.push_back(now.name);
   }
+  for (const contract::Platform& platform : now_.platforms) {
+    if (entry_of(then_.platforms, platform.key, &contract::Platform::key) != nullptr) continue;
+    for (const contract::Allocator& allocator : platform.allocators) names.push_back(allocator.name);
+  }
   return names;
 }
 
 /// A listed function is taken at its word, and its code is no longer followed. That only adds coverage if the
 /// ref's contract sees it take nothing from a heap, and it is not said to free what it does not.
 void Loosenings::compare_new_allocators(const std::string& target, const Snapshot& build) {
-  for (const std::string& name : new_allocators()) {
-    const contract::Allocator& now = *entry_of(now_.allocators, name, &contract::Allocator::name);
+  for (const contract::Allocator& now : now_.allocators) {
+    const std::string& name = now.name;
+    if (entry_of(then_.allocators, name, &contract::Allocator::name) != nullptr) continue;
     const Api* code = build.find_api(name);
     const bool is_built_in = std::ranges::count(build.coverage.allocators, name) > 0;
     const bool hides_requests = is_built_in || (code != nullptr && code->footprint >= 0);
@@ -219,11 +225,12 @@ void Loosenings::compare_target(const Target& then, const Target& now, Target& e
 void Loosenings::compare_promises(const std::string& target, const Snapshot& build) {
   const Target& was = *entry_of(then_.targets, target, &Target::name);
   const Target& now = *entry_of(now_.targets, target, &Target::name);
-  const Build by_then(build, was.types, was.heap, then_.allocators);
-  const Build by_now(build, now.types, now.heap, then_.allocators);
+  const Build by_then(build, was.types, was.heap, then_.allocators, then_);
+  const Build by_now(build, now.types, now.heap, then_.allocators, then_);
   Target& enforced = *entry_of(enforced_.targets, target, &Target::name);
   for (const Type& type : build.types) compare_type(type, by_then, by_now, enforced);
   compare_new_allocators(target, build);
+  compare_new_platforms(target, build);
   compare_apis(target, build);
   compare_calls(target, build);
   compare_stacks(was, now, enforced, build);

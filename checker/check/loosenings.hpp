@@ -31,8 +31,8 @@ class Loosenings {
   /// Records why the ref cannot show what it promised, which makes the check inconclusive.
   void doubt(std::string message) { problems_.push_back(std::move(message)); }
 
-  /// The functions that only today's contract lists as allocators. The build that compare_promises() is given
-  /// must have their footprints.
+  /// The functions that only today's contract or its platforms list as allocators. The build that
+  /// compare_promises() is given must have their footprints.
   [[nodiscard]] std::vector<std::string> new_allocators() const;
 
   [[nodiscard]] const Contract& enforced() const { return enforced_; }
@@ -60,6 +60,8 @@ class Loosenings {
 
   void compare_other_keys();
   void compare_generations();
+  void compare_platforms();
+  void compare_new_platforms(const std::string& target, const Snapshot& build);
   void compare_new_allocators(const std::string& target, const Snapshot& build);
   void compare_calls(const std::string& target, const Snapshot& build);
   void compare_groups();

@@ -26,6 +26,7 @@ constexpr auto judged_keys = std::to_array<std::string_view>({
     "field_traces",
     "rules/*",
     "waivers",
+    "platforms",
     "allocators/*/size",
     "allocators/*/count",
     "allocators/*/string",

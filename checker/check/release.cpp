@@ -34,7 +34,7 @@ std::string raised_generation(const TypePromise& was, const TypePromise& now) {
 Release::Release(const Baseline& baseline, const CurrentBuild& current)
     : name(baseline.release),
       limits(baseline.limits),
-      then(baseline.snapshot, baseline.promises, baseline.heap, baseline.allocators),
+      then(baseline.snapshot, baseline.promises, baseline.heap, baseline.allocators, current.contract),
       now(current),
       types(baseline.snapshot, current.snapshot(),
             [&](const Type& type) { return current.former_names(type); }),

@@ -186,7 +186,7 @@ std::optional<SiteCost> price_heap_change(const Release& release, const TypePair
   for (const Allocation* site : release.paid_sites_then(*pair.was)) {
     const HeapModel& heap = release.then.heap_of(*site);
     // The default model stands for a heap that nobody had described yet, not for one that was free.
-    if (heap == HeapModel{} || heap == release.now.heap_of(*site) || !site->known) continue;
+    if (heap.name == HeapModel{}.name || heap == release.now.heap_of(*site) || !site->known) continue;
     const auto price = price_elsewhere(release, pair, *site, FoundIn::release);
     if (price) keep_worst(worst, *site, Price::of(*site, heap), *price);
   }

@@ -20,12 +20,21 @@ Against::Against(contract::Contract today, const CheckFlags& flags)
   auto text = commit_.read(file);
   if (!text) text = commit_.read(file = commit_.former_path(file));
   if (!text) return;
+  std::vector<std::string> out_of_view;
+  const auto open_at_ref = [&](const fs::path& named) -> std::optional<contract::FileText> {
+    if (auto bytes = commit_.read(named))
+      return contract::FileText{commit_.name_of(named), std::move(*bytes)};
+    out_of_view.push_back(support::project_path(named, today_.root));
+    return contract::open_on_disk(named);
+  };
   then_ = contract::parse_contract(std::move(*text), commit_.name_of(file), file.parent_path(),
-                                   check::known_rules());
+                                   check::known_rules(), open_at_ref);
   const fs::path waivers = contract::waivers_file_of(file);
   if (auto bytes = commit_.read(waivers))
     contract::add_waivers(std::move(*bytes), commit_.name_of(waivers), check::known_rules(), *then_);
   loosenings_.emplace(*then_, today_, ref_);
+  for (const std::string& name : out_of_view)
+    loosenings_->doubt(fmt::format("the contract names {}, which {} does not hold; commit it", name, ref_));
   if (then_->lines != today_.lines) compare_promises(flags);
 }
 

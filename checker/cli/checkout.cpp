@@ -64,7 +64,11 @@ Checkout::Checkout(const contract::Contract& today, const std::vector<const cont
   const fs::path root = today.root == top_ ? folder_ : folder_ / support::project_path(today.root, top_);
   const fs::path file = root / today.file.filename();
   const std::string text = support::read_file(today.file);
-  contract_ = contract::parse_contract(text, today.file, root, check::known_rules());
+  const auto open_today = [&](const fs::path& named) {
+    return contract::open_on_disk(
+        lies_in(named, scratch_) ? (today.root / named.lexically_relative(root)).lexically_normal() : named);
+  };
+  contract_ = contract::parse_contract(text, today.file, root, check::known_rules(), open_today);
   if (!fs::exists(file)) {
     support::write_file(file, text);  // the build may look for it
     return;
@@ -88,6 +92,7 @@ Checkout::Checkout(const contract::Contract& today, const std::vector<const cont
     own->outputs = now.outputs;
   }
   for (contract::ApiPromise& api : contract_.apis) api.budget.reset();
+  add_missing(then.platforms, contract_.platforms, &contract::Platform::key);
   add_missing(then.allocators, contract_.allocators, &contract::Allocator::name);
   add_missing(then.calls, contract_.calls, &contract::CallTargets::caller);
   // A name without a budget must not hide the budget that a pattern of the release gave it.

@@ -22,7 +22,7 @@ namespace {
 std::vector<const model::Type*> heap_types(const model::Snapshot& snapshot) {
   const contract::Target plain;
   const std::vector<contract::Allocator> no_allocators;
-  const check::Build build(snapshot, plain.types, plain.heap, no_allocators);
+  const check::Build build(snapshot, plain.types, plain.heap, no_allocators, {});
   std::vector<const model::Type*> types;
   for (const model::Type& type : snapshot.types) {
     if (build.sites(type).empty()) continue;

@@ -10,108 +10,65 @@
 namespace memcontract::code {
 namespace {
 
-/// Allocators that take the same arguments.
-struct Family {
-  RootAllocator shape;
-  std::vector<const char*> names;
-};
-
-std::vector<Family> built_in_allocators() {
-  return {
-      {{.arguments = 1, .size = 1},
-       {"malloc", "__builtin_malloc", "jmem_heap_alloc_block", "jmem_heap_alloc_block_null_on_error",
-        "jmem_heap_alloc_block_internal", "jmem_pools_alloc", "jerry_heap_alloc", "pvPortMalloc",
-        "k_malloc"}},
-      {{.size = 1}, {"new", "operator new", "operator new[]", "__builtin_operator_new"}},
-      {{.arguments = 2, .size = 1}, {"heap_caps_malloc"}},
-      // Duktape also calls the user's allocator through two members and one parameter.
-      {{.arguments = 2, .size = 2},
-       {"_malloc_r", "duk_heap_mem_alloc", "duk_heap_mem_alloc_checked", "duk_alloc", "duk_alloc_raw",
-        "duk_heap.alloc_func", "duk_heap_alloc.alloc_func", "js_malloc", "js_malloc_rt",
-        "JSMallocFunctions.js_malloc", "sys_heap_alloc"}},
-      {{.arguments = 2, .size = 2, .zeroes = true},
-       {"duk_heap_mem_alloc_zeroed", "duk_heap_mem_alloc_checked_zeroed", "js_mallocz", "js_mallocz_rt"}},
-      {{.arguments = 3, .size = 2}, {"k_heap_alloc"}},
-      {{.arguments = 2, .size = 2, .count = 1, .zeroes = true},
-       {"calloc", "__builtin_calloc", "pvPortCalloc", "k_calloc"}},
-      {{.arguments = 3, .size = 2, .count = 1, .zeroes = true}, {"heap_caps_calloc"}},
-      {{.arguments = 3, .size = 3, .count = 2, .zeroes = true}, {"_calloc_r", "js_calloc", "js_calloc_rt"}},
-      {{.arguments = 4, .size = 3, .count = 2, .zeroes = true}, {"k_heap_calloc"}},
-      {{.arguments = 2, .size = 2, .frees = 1}, {"realloc", "reallocf", "__builtin_realloc", "k_realloc"}},
-      {{.arguments = 3, .size = 2, .frees = 1}, {"heap_caps_realloc"}},
-      {{.arguments = 3, .size = 3, .frees = 1}, {"jmem_heap_realloc_block"}},
-      {{.arguments = 3, .size = 3, .count = 2, .frees = 1}, {"reallocarray"}},
-      // MuJS has js_malloc and js_realloc with the arguments of QuickJS's.
-      {{.arguments = 3, .size = 3, .frees = 2},
-       {"_realloc_r", "duk_heap_mem_realloc", "duk_realloc", "duk_realloc_raw", "duk_heap.realloc_func",
-        "js_realloc", "js_realloc_rt", "js_State.alloc", "js_newstate.alloc", "js_regcompx.alloc",
-        "sys_heap_realloc"}},
-      {{.arguments = 4, .size = 3, .frees = 2}, {"js_realloc2", "k_heap_realloc"}},
-      {{.arguments = 4, .size = 4}, {"duk_heap_mem_realloc_indirect"}},
-      {{.arguments = 2, .size = 2, .alignment = 1}, {"aligned_alloc", "memalign", "k_aligned_alloc"}},
-      {{.arguments = 3, .size = 3, .alignment = 2}, {"sys_heap_aligned_alloc"}},
-      {{.arguments = 4, .size = 3, .alignment = 2}, {"k_heap_aligned_alloc"}},
-      {{.arguments = 3, .size = 3, .alignment = 2, .output = 1}, {"posix_memalign"}},
-      {{.arguments = 1, .string = 1}, {"strdup"}},
-      {{.arguments = 2, .string = 1, .longest = 2}, {"strndup"}},
-      {{.arguments = 1, .frees = 1}, {"free", "vPortFree", "heap_caps_free", "k_free"}},
-      {{.frees = 1}, {"operator delete", "operator delete[]"}},
-      {{.arguments = 2, .frees = 1},
-       {"jmem_heap_free_block", "jmem_heap_free_block_internal", "jmem_pools_free", "jerry_heap_free"}},
-      {{.arguments = 2, .frees = 2},
-       {"_free_r", "duk_heap_mem_free", "duk_free", "duk_free_raw", "duk_heap.free_func", "js_free",
-        "js_free_rt", "JSMallocFunctions.js_free", "k_heap_free", "sys_heap_free"}},
-  };
-}
-
 /// The key of `new` with an alignment, which no function can be called.
 constexpr const char* aligned_new = "new, aligned";
 
+/// A known one that a contract lists for its heap or its tier still does all that it did.
+RootAllocator with_known_facts(RootAllocator listed, const RootAllocator& known) {
+  for (int RootAllocator::* argument :
+       {&RootAllocator::frees, &RootAllocator::longest, &RootAllocator::alignment, &RootAllocator::output,
+        &RootAllocator::caps, &RootAllocator::pool}) {
+    if (listed.*argument == 0) listed.*argument = known.*argument;
+  }
+  listed.zeroes = listed.zeroes || known.zeroes;
+  if (listed.prefix == 0) listed.prefix = known.prefix;
+  if (listed.from.empty()) listed.from = known.from;
+  return listed;
+}
+
 }  // namespace
 
-RootAllocators::RootAllocators(const std::vector<contract::Allocator>& listed) {
-  for (const auto& [shape, names] : built_in_allocators()) {
-    for (const char* name : names) (by_name_[name] = shape).name = name;
-  }
-  by_name_[aligned_new] = {.name = "new", .size = 1, .alignment = 2};
-  for (const contract::Allocator& allocator : listed) {
-    RootAllocator& root = by_name_[allocator.name];
-    // A built-in one that is listed for its heap or its tier still frees and zeroes as it did.
-    const bool keeps_shape =
-        root.size == allocator.size && root.count == allocator.count && allocator.size != 0;
-    if (!keeps_shape) root = {.size = allocator.size, .count = allocator.count, .string = allocator.string};
-    root.name = allocator.name;
-    root.arguments = 0;
-    root.frees = allocator.frees != 0 ? allocator.frees : root.frees;
-    root.heap = allocator.heap;
-    root.internal = allocator.internal;
-    if (allocator.name == "new") by_name_[aligned_new] = root;
-  }
-  by_name_[aligned_new].alignment = 2;
+RootAllocators::RootAllocators(const std::vector<contract::Allocator>& known) {
+  for (const contract::Allocator& allocator : known) add(allocator);
+  if (const RootAllocator* plain = named("new", std::nullopt))
+    by_name_[aligned_new].emplace_back(*plain).alignment = 2;
   // Contracts seldom list the free that goes with an allocator, and without it every block would seem to
   // leak.
-  for (const contract::Allocator& allocator : listed) {
+  for (const contract::Allocator& allocator : known) {
+    if (allocator.origin == RootAllocator::Origin::shipped) continue;
     static const std::regex verb("(m|c|z|re)?alloc");
     const std::string sibling = std::regex_replace(allocator.name, verb, "free");
-    by_name_.try_emplace(sibling, RootAllocator{.name = sibling, .frees = any_argument});
+    if (!by_name_.contains(sibling)) add({.name = sibling, .size = 0, .frees = any_argument});
   }
+}
+
+void RootAllocators::add(RootAllocator root) {
+  std::vector<RootAllocator>& shapes = by_name_[root.name];
+  const auto same = std::ranges::find_if(shapes, [&](const RootAllocator& known) {
+    return std::tie(known.size, known.count, known.string) == std::tie(root.size, root.count, root.string);
+  });
+  if (root.origin == RootAllocator::Origin::contract && same != shapes.end())
+    root = with_known_facts(std::move(root), *same);
+  std::erase_if(shapes, [&](const RootAllocator& known) { return known.shares_calls_with(root); });
+  shapes.insert(shapes.begin(), std::move(root));
 }
 
 std::vector<std::string> RootAllocators::names() const {
   std::vector<std::string> list;
-  for (const auto& [key, root] : by_name_) {
-    if (root.allocates() && key == root.name) list.push_back(key);
+  for (const auto& [key, shapes] : by_name_) {
+    if (key != aligned_new && std::ranges::any_of(shapes, &RootAllocator::allocates)) list.push_back(key);
   }
   return list;
 }
 
 const RootAllocator* RootAllocators::named(std::string_view name,
                                            std::optional<std::size_t> arguments) const {
-  const auto found = by_name_.find(name);
-  if (found == by_name_.end()) return nullptr;
-  const RootAllocator& root = found->second;
-  return root.arguments == 0 || !arguments || static_cast<std::size_t>(root.arguments) == arguments ? &root
-                                                                                                    : nullptr;
+  const auto shapes = by_name_.find(name);
+  if (shapes == by_name_.end()) return nullptr;
+  const auto found = std::ranges::find_if(shapes->second, [&](const RootAllocator& root) {
+    return root.arguments == 0 || !arguments || static_cast<std::size_t>(root.arguments) == arguments;
+  });
+  return found != shapes->second.end() ? &*found : nullptr;
 }
 
 const RootAllocator* RootAllocators::of_function(const Symbol& function, std::size_t arguments) const {

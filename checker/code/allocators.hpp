@@ -10,25 +10,7 @@
 
 namespace memcontract::code {
 
-/// Arguments count from 1, and 0 means that there is no such argument.
-struct RootAllocator {
-  std::string name;
-  /// How many a built-in one takes, which tells it from a project's own function of that name.
-  int arguments = 0;
-  int size = 0;
-  int count = 0;      ///< it multiplies the size
-  int string = 0;     ///< it is copied
-  int longest = 0;    ///< it limits the length of that copy
-  int alignment = 0;  ///< a large one can cost nearly as many bytes again
-  int frees = 0;      ///< the block that is given back; with a size, the one that is replaced
-  int output = 0;     ///< where the block's address is written, if it is not returned
-  bool zeroes = false;
-
-  std::optional<contract::HeapModel> heap;  ///< unset: the target's
-  bool internal = false;                    ///< no app pays for it
-
-  [[nodiscard]] bool allocates() const { return size != 0 || string != 0; }
-};
+using RootAllocator = contract::Allocator;
 
 /// The alignment that any block has at no further cost.
 constexpr int natural_alignment(int pointer_bits) {
@@ -38,10 +20,11 @@ constexpr int natural_alignment(int pointer_bits) {
 /// For a function that is only known to free one of its arguments.
 constexpr int any_argument = -1;
 
-/// The contract's allocators and the built-in ones.
+/// The allocators in force, by name and number of arguments.
 class RootAllocators {
  public:
-  explicit RootAllocators(const std::vector<contract::Allocator>& listed);
+  /// Takes what contract::known_allocators() gives.
+  explicit RootAllocators(const std::vector<contract::Allocator>& known);
 
   /// Of those that allocate, sorted.
   [[nodiscard]] std::vector<std::string> names() const;
@@ -50,7 +33,9 @@ class RootAllocators {
   [[nodiscard]] const RootAllocator* of_function(const Symbol& function, std::size_t arguments) const;
 
  private:
-  std::map<std::string, RootAllocator, std::less<>> by_name_;
+  void add(RootAllocator root);
+
+  std::map<std::string, std::vector<RootAllocator>, std::less<>> by_name_;
 };
 
 /// Whether a function without source is known to leave the heap alone.

@@ -135,7 +135,7 @@ class FootprintFinder {
   void add_request(Parts& parts, Term size, Term slack, const RootAllocator& root, CodeRef call) {
     const Term number = evaluator_.with_sizes(size);
     if (root.internal || number->is(0)) return;
-    const contract::HeapModel& heap = root.heap ? *root.heap : heap_;
+    const contract::HeapModel heap = root.prices(heap_);
     const auto most = largest_value(number);
     for (model::Allocation& form : describe_size(evaluator_, size, call.symbol)) {
       const bool varies = !form.known || form.per_item != 0;

@@ -47,12 +47,13 @@ class SiteFinder {
       const TermList arguments = evaluator_.arguments(call);
       const Term size = evaluator_.request(root, arguments);
       add({.call = call, .root = &root, .size = size, .slack = alignment_slack(evaluator_, root, arguments)});
-    } else if (root.arguments == 0) {
+    } else if (root.origin != RootAllocator::Origin::shipped) {
       sites_.problems.push_back(
           {caller.file, static_cast<int>(caller.instructions[call.instruction].line),
-           fmt::format("argument {} of {} is not {}; correct `allocators` in the contract",
+           fmt::format("argument {} of {} is not {}; correct `allocators` in the {}",
                        root.string != 0 ? root.string : root.size, root.name,
-                       root.string != 0 ? "there" : "an integer")});
+                       root.string != 0 ? "there" : "an integer",
+                       root.origin == RootAllocator::Origin::contract ? "contract" : "platform's file")});
     }
   }
 

@@ -6,7 +6,7 @@ namespace memcontract::explain {
 
 BuildHistory history_of(const contract::Contract& contract, const contract::Target& target,
                         const model::Snapshot& snapshot) {
-  return {.now = check::Build(snapshot, target.types, target.heap, contract.allocators),
+  return {.now = check::Build(snapshot, target.types, target.heap, contract.allocators, contract),
           .limits = model::limits_of(contract, target, snapshot)};
 }
 
@@ -18,7 +18,7 @@ BuildHistory history_of(const contract::Contract& contract, const check::TargetI
     if (std::ranges::count(summary.releases, baseline.release) == 0) continue;
     history.past.push_back(
         {baseline.release,
-         check::Build(baseline.snapshot, baseline.promises, baseline.heap, baseline.allocators),
+         check::Build(baseline.snapshot, baseline.promises, baseline.heap, baseline.allocators, contract),
          diff::diff_types(baseline.snapshot, input.snapshot, former_names)});
   }
   return history;

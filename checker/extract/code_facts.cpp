@@ -46,15 +46,14 @@ support::Digest key_of(const MeasureRequest& request, const SourceBuild& build, 
       support::Hasher().add(types.digest()).add(request.apis).add(request.scope == contract::Scope::apis);
   add_heap(hasher, request.heap);
   for (const contract::Allocator& x : request.allocators) {
-    hasher.add(x.name)
-        .add(x.size)
-        .add(x.count)
-        .add(x.string)
-        .add(x.frees)
-        .add(x.internal)
-        .add(x.heap.has_value());
+    for (const int argument :
+         {x.size, x.count, x.string, x.frees, x.longest, x.alignment, x.output, x.caps, x.pool, x.arguments})
+      hasher.add(argument);
+    hasher.add(x.name).add(x.from).add(x.prefix).add(x.zeroes).add(x.internal).add(x.heap.has_value());
+    hasher.add(static_cast<int>(x.origin));
     add_heap(hasher, x.heap.value_or(contract::HeapModel{}));
   }
+  for (const contract::FileText& model : request.library) hasher.add(model.bytes);
   for (const contract::CallTargets& entry : request.calls) hasher.add(entry.caller).add(entry.callees);
   for (const auto* list : {&request.stack, &request.library_stack}) {
     hasher.add(list->size());

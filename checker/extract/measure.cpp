@@ -209,7 +209,9 @@ bool MeasureRequest::excludes(const std::string& file) const {
 }
 
 MeasureRequest request_for(const contract::Contract& contract, const contract::Target& target) {
-  MeasureRequest request{contract.root, target.build, contract.exclude, contract.allocators};
+  MeasureRequest request{contract.root, target.build, contract.exclude, contract::known_allocators(contract)};
+  for (const contract::Platform& platform : contract.platforms)
+    request.library.insert(request.library.end(), platform.library.begin(), platform.library.end());
   request.elf = target.elf;
   request.selection = {.outputs = target.outputs,
                        .contract_file = contract.file,

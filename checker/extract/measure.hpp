@@ -11,7 +11,7 @@
 
 #include "checker/extract/build/selection.hpp"
 #include "checker/model/snapshot.hpp"
-#include "contract/contract.hpp"
+#include "contract/platform.hpp"
 
 namespace memcontract::extract {
 
@@ -22,10 +22,10 @@ struct MeasureRequest {
   std::filesystem::path root;   ///< paths below it become relative
   std::filesystem::path build;  ///< a compile database or its folder; empty: the ELF files alone
   std::vector<std::string> exclude;
-  std::vector<contract::Allocator> allocators;  ///< beyond the built-in ones
-  std::vector<std::string> wanted;              ///< type names to keep even if a system header declares them
-  Progress progress;                            ///< may be empty
-  std::vector<std::filesystem::path> elf;       ///< beside `build`, they only have to agree with it
+  std::vector<contract::Allocator> allocators = contract::known_allocators({});
+  std::vector<std::string> wanted;         ///< type names to keep even if a system header declares them
+  Progress progress;                       ///< may be empty
+  std::vector<std::filesystem::path> elf;  ///< beside `build`, they only have to agree with it
 
   contract::HeapModel heap;       ///< prices the footprints
   std::vector<std::string> apis;  ///< names and patterns of the functions whose footprints are wanted
@@ -34,8 +34,9 @@ struct MeasureRequest {
   bool static_ram = false;
   std::vector<contract::ApiPromise> stack;
   std::vector<contract::ApiPromise> library_stack;
-  bool links_code = false;  ///< at once, and not only when the snapshot's code is asked for
-  Selection selection;      ///< of the entries of `build`; `exclude` is added to it
+  bool links_code = false;                  ///< at once, and not only when the snapshot's code is asked for
+  Selection selection;                      ///< of the entries of `build`; `exclude` is added to it
+  std::vector<contract::FileText> library;  ///< the user's own models
 
   [[nodiscard]] bool excludes(const std::string& file) const;
 };

@@ -1,5 +1,7 @@
 #include "checker/extract/source_build.hpp"
 
+#include <fmt/format.h>
+
 #include <algorithm>
 #include <utility>
 
@@ -90,7 +92,10 @@ void SourceBuild::run_steps(std::string_view stage, const std::vector<SourceFile
 }
 
 void SourceBuild::find_toolchains() {
-  const support::Digest environment = compiler_environment();
+  // A toolchain's entry in the cache also holds the lowered models.
+  support::Hasher shared = support::Hasher().add(compiler_environment());
+  for (const contract::FileText& model : request_.library) shared.add(model.bytes);
+  const support::Digest environment = shared.digest();
   std::map<support::Digest, std::vector<SourceFile*>> users;
   std::map<std::pair<std::string, std::string>, std::string> programs;
   for (SourceFile& file : files) {
@@ -223,6 +228,12 @@ void SourceBuild::lower_library(const SourceFile& file, Scanner& scanner) {
     support::write_file(root / "models" / name, text);
     if (name.ends_with(".c")) all += "#include \"models/" + std::string(name) + "\"\n";
   }
+  Words own;
+  for (const auto& [name, text] : request_.library) {
+    own.push_back(name);
+    support::write_file(root / "models" / fmt::format("own-{}.c", own.size()), text);
+    all += fmt::format("#include \"models/own-{}.c\"\n", own.size());
+  }
   support::write_file(root / "all.c", all);
   const std::string& target = file.toolchain->clang_flags.front();
   ScanReply reply = scanner.scan({.folder = root,
@@ -230,6 +241,10 @@ void SourceBuild::lower_library(const SourceFile& file, Scanner& scanner) {
                                   .flags = {target, "-std=gnu11", "-nostdinc", "-fno-builtin", "-w"},
                                   .root = root});
   if (!reply.failure.empty()) throw CompilerError(reply.failure);
+  if (reply.scan.doubtful && !own.empty()) {
+    throw CompilerError(fmt::format("clang cannot read the models in {}{}", fmt::join(own, ", "),
+                                    reply.scan.unread ? ": " + reply.scan.unread->message : ""));
+  }
   if (reply.scan.doubtful) throw CompilerError("clang cannot read the models of libraries for " + target);
   const std::lock_guard lock(mutex_);
   *file.library = std::move(reply.code);

@@ -31,6 +31,7 @@ Json allocator_to_json(const contract::Allocator& allocator) {
                {"internal", allocator.internal}};
   if (allocator.string != 0) json["string"] = allocator.string;
   if (allocator.frees != 0) json["frees"] = allocator.frees;
+  if (allocator.prefix != 0) json["prefix"] = allocator.prefix;
   if (allocator.heap) json["heap"] = heap_to_json(*allocator.heap);
   return json;
 }
@@ -79,7 +80,8 @@ class PromiseReader {
             .heap = json.contains("heap") ? std::optional(heap(json.at("heap"))) : std::nullopt,
             .internal = json.at("internal"),
             .string = json.contains("string") ? static_cast<int>(bytes(json, "string")) : 0,
-            .frees = json.contains("frees") ? static_cast<int>(bytes(json, "frees")) : 0};
+            .frees = json.contains("frees") ? static_cast<int>(bytes(json, "frees")) : 0,
+            .prefix = json.contains("prefix") ? bytes(json, "prefix") : 0};
   }
 
   [[nodiscard]] contract::TypePromise promise(const Json& json) const {

@@ -22,8 +22,8 @@ struct Builds {
   [[nodiscard]] const code::Symbol& symbol(Side side, support::Index index) const {
     return program(side).symbols[index];
   }
-  [[nodiscard]] const contract::HeapModel& heap_of(const code::RootAllocator& root) const {
-    return root.heap ? *root.heap : heap;
+  [[nodiscard]] contract::HeapModel heap_of(const code::RootAllocator& root) const {
+    return root.prices(heap);
   }
   [[nodiscard]] int line(Side side, code::CodeRef ref) const;
 

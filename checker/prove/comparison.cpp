@@ -16,6 +16,7 @@
 #include "checker/prove/stored_sizes.hpp"
 #include "checker/support/error.hpp"
 #include "checker/support/sorting.hpp"
+#include "contract/platform.hpp"
 
 namespace memcontract::prove {
 namespace {
@@ -400,8 +401,8 @@ CodeComparer::~CodeComparer() = default;
 
 std::unique_ptr<code::Analysis> CodeComparer::analyse(const model::Code& code) const {
   try {
-    return std::make_unique<code::Analysis>(code::decode(code.program()), library_, contract_.allocators,
-                                            contract_.calls);
+    return std::make_unique<code::Analysis>(code::decode(code.program()), library_,
+                                            contract::known_allocators(contract_), contract_.calls);
   } catch (const code::DamagedCode& error) {
     throw InputError(fmt::format("{}: the code is damaged: {}; restore it from version control", code.origin,
                                  error.what()));

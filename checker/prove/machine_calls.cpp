@@ -204,7 +204,7 @@ Value Machine::allocate(const RootAllocator& root, const Value& size) {
       .size = static_cast<std::int64_t>(addresses),
       .contents = Contents(root.zeroes ? Cell{.kind = Cell::Kind::fill, .value = number(8, 0)} : Cell{})};
   if (!root.internal) {
-    const contract::HeapModel& heap = world_.builds.heap_of(root);
+    const contract::HeapModel heap = world_.builds.heap_of(root);
     block.cost = {heap.cost(static_cast<Bytes>(std::min<std::uint64_t>(size.number, Contents::reach))),
                   heap_cost(terms_, heap, term_of(size))};
     const auto is_levelled = [&](code::CodeRef call) { return world_.levelled[side_].contains(call); };
@@ -242,7 +242,7 @@ Machine::Object* Machine::release(const RootAllocator& root, const Value& pointe
                        .usual = 16};
         });
     const Value bytes = input(size, pointer_bits_);
-    const contract::HeapModel& heap = world_.builds.heap_of(root);
+    const contract::HeapModel heap = world_.builds.heap_of(root);
     run_.sizes.push_back(bytes.term);
     block->cost = {heap.cost(static_cast<Bytes>(std::min<std::uint64_t>(bytes.number, Contents::reach))),
                    heap_cost(terms_, heap, bytes.term)};

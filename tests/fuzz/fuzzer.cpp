@@ -21,6 +21,7 @@
 #include "checker/support/process.hpp"
 #include "checker/trace/frames.hpp"
 #include "checker/trace/reader.hpp"
+#include "contract/platform.hpp"
 #include "contract/values.hpp"
 #include "contract/waivers_file.hpp"
 
@@ -130,6 +131,11 @@ void fuzz_waivers(const std::string& text) {
                          check::known_rules());
 }
 
+/// Every file that an input names exists, and none is on the disk.
+std::optional<contract::FileText> open_any(const fs::path& file) {
+  return contract::FileText{file.string(), "types: [cell]\n"};
+}
+
 const std::map<std::string_view, void (*)(const std::string&)> parsers = {
     {"trace", fuzz_trace},
     {"frames", fuzz_frames},
@@ -139,8 +145,11 @@ const std::map<std::string_view, void (*)(const std::string&)> parsers = {
     {"code", fuzz_code},
     {"contract",
      [](const std::string& text) {
-       contract::generate_header(contract::parse_contract(text, "contract", "/", check::known_rules()), "");
+       contract::generate_header(
+           contract::parse_contract(text, "contract", "/", check::known_rules(), open_any), "");
      }},
+    {"platform",
+     [](const std::string& text) { contract::parse_platform({"platform", text}, "/", open_any); }},
     {"waivers", fuzz_waivers},
     {"call_graph",
      [](const std::string& text) {

@@ -1,0 +1,3 @@
+recognise: [fxNewChunk]
+allocators:
+  fxNewChunk: {arguments: 2, size: 2}

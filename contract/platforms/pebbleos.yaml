@@ -1,0 +1,2 @@
+recognise: {all: [kernel_malloc, task_malloc]}
+heap: pebble
