@@ -19,9 +19,14 @@ struct HeapModel {
   Bytes unit = 1;
   Bytes minimum = 0;
   bool power_of_two = false;
+  /// Size classes between one power of two and the next. What follows the header is rounded up to its class.
+  /// A power of two itself, or 0 for none.
+  Bytes classes = 0;
 
-  /// `request + header`, rounded up to the unit (or a power of two), and at least the minimum.
+  /// `request + header`, rounded up to the unit (or a class, or a power of two), and at least the minimum.
   [[nodiscard]] Bytes cost(Bytes request) const;
+  /// Whether the step from one cost to the next grows with the request.
+  [[nodiscard]] bool has_growing_steps() const { return power_of_two || classes != 0; }
   bool operator==(const HeapModel&) const = default;
 };
 

@@ -12,11 +12,12 @@ namespace {
 
 constexpr Bytes largest_request = Bytes{1} << 48;
 
-/// The lengths on both sides of each step of a heap that rounds to powers of two.
+/// The lengths on both sides of each step of a heap whose steps grow.
 void add_steps(const Price& price, std::int64_t longest, std::vector<std::int64_t>& lengths) {
-  if (!price.heap.power_of_two) return;
+  const contract::HeapModel& heap = price.heap;
+  if (!heap.has_growing_steps()) return;
   const auto all = std::views::iota(std::int64_t{0}, longest);
-  for (Bytes block = 1; block <= largest_request; block *= 2) {
+  for (Bytes block = heap.cost(0); block <= largest_request; block = heap.cost(block - heap.header + 1)) {
     const auto above =
         std::ranges::partition_point(all, [&](std::int64_t n) { return price.cost(n) <= block; });
     if (above == all.begin() || above == all.end()) continue;
@@ -34,6 +35,9 @@ std::optional<std::int64_t> costlier_length(const Price& was, const Price& now) 
   const auto costlier = [&](std::int64_t n) { return now.cost(n) > was.cost(n); };
   const Bytes step = std::max(was.per_item, now.per_item);
   if (step <= 0) return costlier(0) ? std::optional<std::int64_t>(0) : std::nullopt;
+
+  const bool asks_for_no_more = now.fixed <= was.fixed && now.per_item <= was.per_item;
+  if (asks_for_no_more && now.round_to == was.round_to && now.heap == was.heap) return {};
 
   // Past the minimum block, both costs repeat with the common period of their roundings.
   constexpr std::int64_t most_lengths = 1 << 20;

@@ -38,7 +38,7 @@ struct CodeFacts {
 };
 
 void add_heap(support::Hasher& hasher, const contract::HeapModel& heap) {
-  hasher.add(heap.header).add(heap.unit).add(heap.minimum).add(heap.power_of_two);
+  hasher.add(heap.header).add(heap.unit).add(heap.minimum).add(heap.power_of_two).add(heap.classes);
 }
 
 support::Digest key_of(const MeasureRequest& request, const SourceBuild& build, const CertifiedTypes& types) {

@@ -58,8 +58,8 @@ struct TrackedHeap {
 
 /// Pricing divides, which is much of an event's time.
 Bytes price_of(const contract::HeapModel& model, Bytes size) {
-  return model.unit == 1 && !model.power_of_two ? std::max(size + model.header, model.minimum)
-                                                : model.cost(size);
+  return model.unit == 1 && !model.has_growing_steps() ? std::max(size + model.header, model.minimum)
+                                                       : model.cost(size);
 }
 
 }  // namespace

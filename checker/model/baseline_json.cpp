@@ -17,11 +17,13 @@ constexpr const char* baseline_format = "memcontract-baseline";
 constexpr int baseline_version = 2;
 
 Json heap_to_json(const contract::HeapModel& heap) {
-  return {{"name", heap.name},
-          {"header", heap.header},
-          {"unit", heap.unit},
-          {"minimum", heap.minimum},
-          {"power_of_two", heap.power_of_two}};
+  Json json = {{"name", heap.name},
+               {"header", heap.header},
+               {"unit", heap.unit},
+               {"minimum", heap.minimum},
+               {"power_of_two", heap.power_of_two}};
+  if (heap.classes != 0) json["classes"] = heap.classes;
+  return json;
 }
 
 Json allocator_to_json(const contract::Allocator& allocator) {
@@ -70,7 +72,8 @@ class PromiseReader {
             .header = bytes(json, "header"),
             .unit = bytes(json, "unit", 1),
             .minimum = bytes(json, "minimum"),
-            .power_of_two = json.at("power_of_two")};
+            .power_of_two = json.at("power_of_two"),
+            .classes = json.contains("classes") ? bytes(json, "classes") : 0};
   }
 
   [[nodiscard]] contract::Allocator allocator(const Json& json) const {

@@ -77,6 +77,15 @@ Term heap_cost(Terms& terms, const contract::HeapModel& heap, Term request) {
   Term block = terms.multiply(terms.apply(Op::divide, bits, padded, number(heap.unit)), number(heap.unit));
   if (heap.minimum > 0)
     block = terms.select(terms.less(block, number(heap.minimum)), number(heap.minimum), block);
+  if (heap.classes != 0) {
+    const Term usable = terms.subtract(block, number(heap.header));
+    const Term below_top_bit =
+        terms.apply(Op::shift_right, bits, number(static_cast<Bytes>(~std::uint64_t{0} >> (65 - bits))),
+                    terms.apply(Op::leading_zeros, bits, usable));
+    const Term within_class = terms.apply(Op::divide, bits, below_top_bit, number(heap.classes));
+    block = terms.add(terms.apply(Op::bit_or, bits, terms.subtract(usable, number(1)), within_class),
+                      number(heap.header + 1));
+  }
   if (!heap.power_of_two) return block;
   const Term zeros = terms.apply(Op::leading_zeros, bits, terms.subtract(block, number(1)));
   return terms.apply(Op::shift_left, bits, number(1), terms.subtract(number(bits), zeros));

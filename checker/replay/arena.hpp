@@ -2,6 +2,7 @@
 // below the heap's start.
 #pragma once
 
+#include <algorithm>
 #include <memory>
 #include <optional>
 #include <string>
@@ -60,15 +61,24 @@ struct ArenaKind {
 const ArenaKind* find_arena_kind(std::string_view name);
 std::vector<std::string> arena_kind_names();
 
+std::unique_ptr<Arena> make_esp_idf(const contract::HeapModel& model, Bytes start, Bytes size);
 std::unique_ptr<Arena> make_freertos_heap4(const contract::HeapModel& model, Bytes start, Bytes size);
 std::unique_ptr<Arena> make_jmem(const contract::HeapModel& model, Bytes start, Bytes size);
 std::unique_ptr<Arena> make_newlib_nano(const contract::HeapModel& model, Bytes start, Bytes size);
+std::unique_ptr<Arena> make_newlib_nano_4(const contract::HeapModel& model, Bytes start, Bytes size);
 std::unique_ptr<Arena> make_pebble(const contract::HeapModel& model, Bytes start, Bytes size);
+std::unique_ptr<Arena> make_picolibc(const contract::HeapModel& model, Bytes start, Bytes size);
+std::unique_ptr<Arena> make_picolibc_1_8_12(const contract::HeapModel& model, Bytes start, Bytes size);
 std::unique_ptr<Arena> make_tlsf(const contract::HeapModel& model, Bytes start, Bytes size);
 std::unique_ptr<Arena> make_zephyr(const contract::HeapModel& model, Bytes start, Bytes size);
 
 constexpr Bytes up_to(Bytes value, Bytes unit) {
   return (value + unit - 1) & -unit;
+}
+
+/// As HeapModel::cost() for a model whose steps do not grow, without its division.
+inline Bytes block_size(const contract::HeapModel& model, Bytes request) {
+  return std::max(up_to(request + model.header, model.unit), model.minimum);
 }
 
 }  // namespace memcontract::replay

@@ -1,4 +1,5 @@
-// newlib-nano 3.3, FreeRTOS heap_4, Pebble and JerryScript's jmem: first fit by address, merging at once.
+// FreeRTOS heap_4, Pebble and JerryScript's jmem: first fit by address in a heap of fixed size, merging at
+// once.
 #include <algorithm>
 #include <limits>
 
@@ -8,7 +9,7 @@ namespace memcontract::replay {
 namespace {
 
 struct FirstFitRules {
-  enum class Resize { always_moves, stays_if_it_fits, uses_neighbours };
+  enum class Resize { always_moves, uses_neighbours };
 
   Bytes split = 0;  ///< the smallest remainder that becomes a hole
   Resize resize = Resize::always_moves;
@@ -17,31 +18,23 @@ struct FirstFitRules {
   Bytes back = 0;       ///< and after the last
   /// Blocks this large take the tail of the highest hole.
   Bytes from_top = std::numeric_limits<Bytes>::max();
-  /// A block takes the tail of a hole, or else comes whole from sbrk. Half of its header is room to align in.
-  bool sbrk = false;
 };
 
 class FirstFit final : public Arena {
  public:
   FirstFit(contract::HeapModel model, const FirstFitRules& rules, Bytes start, Bytes size)
-      : model_(std::move(model)),
-        rules_(rules),
-        break_(up_to(start, rules_.alignment) + rules_.front),
-        end_((start + size - rules_.back) & -rules_.alignment) {
-    if (!rules_.sbrk) holes_.add({break_, end_ - break_});
+      : model_(std::move(model)), rules_(rules) {
+    const Bytes first = up_to(start, rules_.alignment) + rules_.front;
+    const Bytes end = (start + size - rules_.back) & -rules_.alignment;
+    holes_.add({first, end - first});
   }
 
   Span allocate(Bytes request) override {
-    const Bytes size = block_size(request);
+    const Bytes size = block_size(model_, request);
     const bool from_top = size >= rules_.from_top;
     Span block = from_top ? holes_.highest(size) : holes_.lowest(size);
-    if (block.size == 0) {
-      if (!rules_.sbrk || size > end_ - break_) return {};
-      break_ += size;
-      return {break_ - size, size};
-    }
-    if (block.size - size >= rules_.split)
-      block = {from_top || rules_.sbrk ? block.end() - size : block.start, size};
+    if (block.size == 0) return {};
+    if (block.size - size >= rules_.split) block = {from_top ? block.end() - size : block.start, size};
     holes_.take(block);
     return block;
   }
@@ -49,10 +42,8 @@ class FirstFit final : public Arena {
   void release(Span block) override { holes_.add(block); }
 
   Span resize(Span block, Bytes request) override {
-    using enum FirstFitRules::Resize;
-    if (rules_.resize == stays_if_it_fits && payload(block) + request <= block.end()) return block;
-    if (rules_.resize != uses_neighbours) return move_block(block, request);
-    const Bytes size = block_size(request);
+    if (rules_.resize == FirstFitRules::Resize::always_moves) return move_block(block, request);
+    const Bytes size = block_size(model_, request);
     const Bytes more = size - block.size;
     if (more <= 0) {
       holes_.add({block.start + size, -more});
@@ -66,20 +57,12 @@ class FirstFit final : public Arena {
     return {after.size != 0 ? block.start : block.start - more, size};
   }
 
-  [[nodiscard]] Bytes payload(Span block) const override {
-    return rules_.sbrk ? up_to(block.start + 4, 8) : block.start + model_.header;
-  }
+  /// What a model's header has beyond whole words is padding, and lies after the payload.
+  [[nodiscard]] Bytes payload(Span block) const override { return block.start + (model_.header & -4); }
 
  private:
-  /// As HeapModel::cost(), without its division.
-  [[nodiscard]] Bytes block_size(Bytes request) const {
-    return std::max(up_to(request + model_.header, model_.unit), model_.minimum);
-  }
-
   contract::HeapModel model_;
   FirstFitRules rules_;
-  Bytes break_;
-  Bytes end_;
   Holes holes_;
 };
 
@@ -92,12 +75,6 @@ std::unique_ptr<Arena> make_freertos_heap4(const contract::HeapModel& model, Byt
 
 std::unique_ptr<Arena> make_jmem(const contract::HeapModel& model, Bytes start, Bytes size) {
   const FirstFitRules rules = {.split = 8, .resize = FirstFitRules::Resize::uses_neighbours, .front = 8};
-  return std::make_unique<FirstFit>(model, rules, start, size);
-}
-
-std::unique_ptr<Arena> make_newlib_nano(const contract::HeapModel& model, Bytes start, Bytes size) {
-  const FirstFitRules rules = {
-      .split = 12, .resize = FirstFitRules::Resize::stays_if_it_fits, .alignment = 4, .sbrk = true};
   return std::make_unique<FirstFit>(model, rules, start, size);
 }
 

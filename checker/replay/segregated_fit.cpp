@@ -1,5 +1,5 @@
-// TLSF and Zephyr's sys_heap. They split and merge alike, and differ in their size classes and in the order
-// in which a class gives out its holes.
+// TLSF, ESP-IDF's fork of it, and Zephyr's sys_heap. They split and merge alike, and differ in their size
+// classes and in the order in which a class gives out its holes.
 #include <algorithm>
 #include <array>
 #include <bit>
@@ -28,7 +28,7 @@ class SegregatedFit : public Arena {
   void release(Span block) final { make_hole(block.handle); }
 
   Span resize(Span block, Bytes request) final {
-    const Bytes size = model.cost(request);
+    const Bytes size = block_size(model, request);  // in place, no block is rounded up to its class
     if (size > block.size) {
       const Handle after = chunks[block.handle].right;
       if (!chunks[after].free || size > block.size + chunks[after].size) return move_block(block, request);
@@ -150,31 +150,47 @@ class SegregatedFit : public Arena {
 
 class Tlsf final : public SegregatedFit {
  public:
-  Tlsf(const contract::HeapModel& heap, Bytes start, Bytes size)
-      : SegregatedFit(heap, {.split = 16, .newest_first = true}) {
-    constexpr Bytes control_block = 3188;
-    const Bytes pool = (size - control_block - heap.header) & -4;
-    if (pool >= heap.minimum) open(up_to(start, 4) + control_block, pool);
+  struct Control {
+    Bytes size = 0;      ///< of all that lies before the first block
+    int steps_log2 = 0;  ///< of the classes in each power of two
+  };
+
+  Tlsf(const contract::HeapModel& heap, Control control, Bytes start, Bytes size)
+      : SegregatedFit(heap, {.split = 16, .newest_first = true}), steps_log2_(control.steps_log2) {
+    const Bytes pool = (size - control.size - heap.header) & -4;
+    if (pool >= heap.minimum) open(up_to(start, 4) + control.size, pool);
   }
 
  private:
-  static constexpr Bytes linear_below = 128;
-  static constexpr int steps_log2 = 5;
+  [[nodiscard]] bool has_own_class(Bytes usable) const { return usable < Bytes{4} << steps_log2_; }
 
   [[nodiscard]] int class_of(Bytes size) const override {
     const Bytes usable = size - model.header;
-    if (usable < linear_below) return static_cast<int>(usable / 4);
-    const int shift = floor_log2(usable) - steps_log2;
-    return static_cast<int>((usable >> shift) + (Bytes{shift - 2} << steps_log2));
+    if (has_own_class(usable)) return static_cast<int>(usable / 4);
+    const int shift = floor_log2(usable) - steps_log2_;
+    return static_cast<int>((usable >> shift) + (Bytes{shift - 2} << steps_log2_));
   }
 
   /// Only a class in which every hole fits is tried.
   Handle choose(Bytes size) override {
     const Bytes usable = size - model.header;
-    if (usable >= linear_below) size += (Bytes{1} << (floor_log2(usable) - steps_log2)) - 1;
+    if (!has_own_class(usable)) size += (Bytes{1} << (floor_log2(usable) - steps_log2_)) - 1;
     return first_from_class(class_of(size));
   }
+
+  int steps_log2_;
 };
+
+/// ESP-IDF fits the classes and their lists to the region, after a record of multi_heap's own.
+Tlsf::Control esp_idf_control(Bytes region) {
+  constexpr Bytes multi_heap_record = 20;
+  constexpr Bytes fixed_part = 36;
+  const Bytes size = std::max<Bytes>(region - multi_heap_record, 1);
+  const int steps_log2 = size <= Bytes{16} << 10 ? 3 : size <= Bytes{256} << 10 ? 4 : 5;
+  const Bytes powers = std::max(floor_log2(size) - steps_log2, 0);
+  const Bytes words_per_power = 1 + (Bytes{1} << steps_log2);  // a bitmap, and the head of each list
+  return {.size = multi_heap_record + fixed_part + 4 * powers * words_per_power, .steps_log2 = steps_log2};
+}
 
 class Zephyr final : public SegregatedFit {
  public:
@@ -208,7 +224,14 @@ class Zephyr final : public SegregatedFit {
 }  // namespace
 
 std::unique_ptr<Arena> make_tlsf(const contract::HeapModel& model, Bytes start, Bytes size) {
-  return std::make_unique<Tlsf>(model, start, size);
+  return std::make_unique<Tlsf>(model, Tlsf::Control{.size = 3188, .steps_log2 = 5}, start, size);
+}
+
+std::unique_ptr<Arena> make_esp_idf(const contract::HeapModel& model, Bytes start, Bytes size) {
+  const Tlsf::Control control = esp_idf_control(size);
+  contract::HeapModel fitted = model;
+  fitted.classes = Bytes{1} << control.steps_log2;
+  return std::make_unique<Tlsf>(fitted, control, start, size);
 }
 
 std::unique_ptr<Arena> make_zephyr(const contract::HeapModel& model, Bytes start, Bytes size) {

@@ -1,14 +1,25 @@
-"""The newlib heap models, against the real allocators on a Cortex-M4 under QEMU."""
+"""The heap models of newlib and picolibc, against the real allocators on a Cortex-M4 under QEMU."""
 
 import pytest
-from project import M4, ROOT
+from board import BOARD, QEMU
+from project import M4
+from recorder import CORE, DEVICE, STUB, record
 
-BOARD = ROOT / "examples/watch/board"
 SIZES = range(1, 41)
+NEWLIB = ["-nostartfiles", "--specs=rdimon.specs", f"-T{BOARD}/mps2-an386.ld", BOARD / "startup.c"]
+# picolibc prints to the semihosting console, which is otherwise QEMU's standard error.
+CONSOLE = ["-chardev", "file,id=out,path=/dev/stdout", "-semihosting-config", "chardev=out"]
+PICOLIBC = [
+    "--specs=picolibc.specs",
+    "--oslib=semihost",
+    "-Wl,--defsym=__flash=0,--defsym=__flash_size=1M,--defsym=__ram=0x20000000,--defsym=__ram_size=256K",
+]
 
 
-@pytest.mark.parametrize("heap,specs", [("newlib", []), ("newlib-nano", ["--specs=nano.specs"])])
-def test_a_cost_is_what_the_real_allocator_takes(project, heap, specs):
+@pytest.mark.parametrize(
+    "heap,link", [("newlib", NEWLIB), ("newlib-nano", ["--specs=nano.specs", *NEWLIB]), ("picolibc", PICOLIBC)]
+)
+def test_a_cost_is_what_the_real_allocator_takes(project, heap, link):
     types = "".join(f"struct s{n} {{ char a[{n} + GROWTH]; }};\n" for n in SIZES)
     blocks = "".join(f"malloc(sizeof(struct s{n})); used[{n}] = mallinfo().uordblks;\n" for n in SIZES)
     project.write(
@@ -21,11 +32,11 @@ def test_a_cost_is_what_the_real_allocator_takes(project, heap, specs):
           used[0] = mallinfo().uordblks;
           {blocks}
           for (int i = 0; i < {len(SIZES)}; i++) printf("%d\\n", used[i + 1] - used[i]);
+          exit(0);
         }}""",
     )
-    link = ["-nostartfiles", "--specs=rdimon.specs", *specs, f"-T{BOARD}/mps2-an386.ld", BOARD / "startup.c"]
     project.tool(*M4, "-DGROWTH=0", "main.c", *link, "-o", "fw.elf")
-    real = project.tool("qemu-system-arm", "-M", "mps2-an386", "-display", "none", "-semihosting", "-kernel", "fw.elf")
+    real = project.tool(*QEMU, "fw.elf", *CONSOLE)
 
     project.write("memcontract.yaml", f"version: 1\ntargets: {{fw: {{build: build, heap: {heap}}}}}")
     project.database("main.c", flags=["-DGROWTH=0"])
@@ -33,3 +44,17 @@ def test_a_cost_is_what_the_real_allocator_takes(project, heap, specs):
     project.database("main.c", flags=["-DGROWTH=64"])
     priced = {f["subject"]: f["cost_was"] for f in project.json("check", code=1)["findings"]}
     assert [priced[f"s{n}"] for n in SIZES] == [int(line) for line in real.split()]
+
+
+def test_picolibc_places_blocks_as_its_model_does(project):
+    def run(size, trace="app.trace"):
+        flags = ["-Os", f"-DHEAP_SIZE={size}", "-DSTEPS=20000", f'-DALLOCATOR="{DEVICE}/picolibc_heap.h"']
+        sources = [DEVICE / "churn.c", *CORE, STUB / "ports/semihosting.c"]
+        project.tool(*M4, *PICOLIBC, "--crt0=hosted", *flags, *sources, "-o", "app.elf")
+        return record(project, [*QEMU, "app.elf"], trace=trace)[1]
+
+    assert run(100_000, "roomy.trace")["failed_requests"] == 0
+    (heap,) = project.json("heap", "replay", "roomy.trace", "--step", 4)["heaps"]
+    assert heap["addresses"]["match"] and heap["addresses"]["compared"] > 10_000
+    need = heap["sizes"]["safe_from"]
+    assert run(need)["failed_requests"] == 0 < run(need - 4)["failed_requests"]

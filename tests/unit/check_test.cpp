@@ -34,6 +34,7 @@ TEST_CASE("a costlier length is found whenever trying every length finds one") {
   std::mt19937 random(1);
   const auto upto = [&](int most) { return static_cast<Bytes>(random() % (most + 1)); };
   const auto any_heap = [&] {
+    if (upto(5) == 0) return *contract::find_heap_model(upto(1) == 0 ? "esp-idf" : "esp-idf-big");
     return contract::HeapModel{"custom", upto(8), 1 + upto(15), upto(40), upto(3) == 0};
   };
   int absorbed = 0;

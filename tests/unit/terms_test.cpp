@@ -101,7 +101,7 @@ TEST_CASE("a heap's price as a term is its price as a number") {
     const contract::HeapModel heap = *contract::find_heap_model(name);
     Terms terms;
     const Term cost = prove::heap_cost(terms, heap, terms.variable(Source::input, 32, 0));
-    for (Bytes request = 1; request < 300; ++request) {
+    for (Bytes request = 1; request < 100000; request += 1 + request / 100) {
       CAPTURE(name);
       REQUIRE(Valuation([&](Term) { return request; })(cost) == heap.cost(request));
     }
