@@ -4,6 +4,7 @@
 #include <set>
 #include <utility>
 
+#include "checker/code/task_starters.hpp"
 #include "checker/support/sorting.hpp"
 #include "contract/names.hpp"
 
@@ -118,7 +119,8 @@ void CallGraph::add_direct_call(support::Index function, Call& call) {
   callers_[target].push_back({function, call.instruction});
   // A model says nothing more of a function than that the library calls it, now or later.
   const bool is_sourceless = !callee.is_read() || callee.linkage == Linkage::model;
-  for (const support::Index argument : is_sourceless ? arguments : std::span<const support::Index>()) {
+  const bool calls_back = is_sourceless || find_task_starter(callee.name, arguments.size()) != nullptr;
+  for (const support::Index argument : calls_back ? arguments : std::span<const support::Index>()) {
     const Instruction& x = caller.instructions[argument];
     if (x.op == Op::address && !program.symbols[x.value].blocks.empty()) call.callbacks.push_back(x.value);
   }

@@ -27,7 +27,8 @@ struct Call {
   Resolution resolution = Resolution::direct;
   const RootAllocator* root = nullptr;  ///< with one, there are no targets
   std::vector<support::Index> targets;
-  std::vector<support::Index> callbacks;  ///< functions that it hands to code without source
+  std::vector<support::Index>
+      callbacks;  ///< functions that it hands to code without source, or starts as tasks
 };
 
 /// Functions that can all reach each other.

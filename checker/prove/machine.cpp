@@ -76,11 +76,13 @@ void Machine::run_step(const Step& step) {
     for (support::Index parameter = 0; parameter < symbol.parameters.size(); ++parameter)
       arguments.push_back(argument(step, function, parameter));
     may_settle_ = is_start_up(symbol);
+    if (is_start_up(symbol) && step.is_subject) started_tasks_.emplace();
     try {
       if (const Values results = call_function(function, arguments); !results.empty()) made = results.front();
     } catch (const Settled&) {
       calls_.clear();
     }
+    if (started_tasks_) run_started_tasks();
     // A function that makes an object may hand it back through a pointer.
     const auto output =
         std::ranges::find_if(symbol.parameters, [](const auto& each) { return each.pointee.ends_with('*'); });
@@ -179,8 +181,10 @@ Machine::Values Machine::call_function(support::Index function, const Values& ar
       return results;
     }
     const support::Index next = next_block(frame, last);
-    if (const support::Index loop = symbol.blocks[next].loop;
-        next <= block && loop != support::no_index && symbol.loops[loop].endless) {
+    const support::Index loop = symbol.blocks[next].loop;
+    const bool is_in_endless_loop = loop != support::no_index && symbol.loops[loop].endless;
+    if (is_in_endless_loop && stops_at_endless_loop_) throw Settled();
+    if (is_in_endless_loop && next <= block) {
       if (!may_settle_ && !makes_calls(symbol, graph_, function, loop)) throw Crash();
       if (++endless_rounds >= rounds_of_an_endless_loop) throw Settled();
     }

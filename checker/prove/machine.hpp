@@ -124,6 +124,8 @@ class Machine {
   Values call_pointer(const code::Call& call, const Value& pointer, const Values& arguments,
                       const code::Instruction& x);
   std::optional<Value> call_primitive(const std::string& name, const Values& arguments);
+  void note_started_task(const code::Symbol& callee, const Values& arguments);
+  void run_started_tasks();
   Value call_sourceless(support::Index function, const Values& arguments, const code::Instruction& x);
   void run_later(support::Index function, Values arguments);
   Value call_root(const code::RootAllocator& root, const Values& arguments);
@@ -146,6 +148,12 @@ class Machine {
   Values handles_;                    ///< by step, what it made
   bool may_settle_ = false;           ///< an endless loop here is a task's, and no hang
   int later_depth_ = 0;
+  struct StartedTask {
+    support::Index function;
+    Value argument;
+  };
+  std::optional<std::vector<StartedTask>> started_tasks_;  ///< set while start-up code is being judged
+  bool stops_at_endless_loop_ = false;
   std::int64_t steps_left_ = 0;
   Total live_;
   bool is_rising_ = false;  ///< the step's last peak is the total as it is now

@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "checker/code/task_starters.hpp"
 #include "checker/prove/machine.hpp"
 
 namespace memcontract::prove {
@@ -73,7 +74,10 @@ Machine::Values Machine::call_pointer(const code::Call& known, const Value& poin
 Machine::Values Machine::call_target(support::Index target, const Values& arguments, const Instruction& x) {
   const code::Symbol& callee = program_.symbols[target];
   if (const auto result = call_primitive(callee.link_name, arguments)) return {*result};
-  if (callee.is_read()) return call_function(target, arguments);
+  if (callee.is_read()) {
+    note_started_task(callee, arguments);
+    return call_function(target, arguments);
+  }
   if (callee.is_defined() && world_.builds.matching.is_changed(side_, target))
     cut(fmt::format("clang cannot read {}()", callee.name));
   return {call_sourceless(target, arguments, x)};
@@ -140,6 +144,44 @@ void Machine::run_later(support::Index function, Values arguments) {
   }
   --later_depth_;
   may_settle_ = might_settle;
+}
+
+/// A model runs the task itself.
+void Machine::note_started_task(const code::Symbol& callee, const Values& arguments) {
+  if (!started_tasks_ || callee.linkage == code::Linkage::model) return;
+  const code::TaskStarter* starter = code::find_task_starter(callee.name, arguments.size());
+  if (starter == nullptr) return;
+  const StartedTask task = {function_at(arguments[starter->function]), arguments[starter->argument]};
+  // One starter calls another.
+  const bool is_noted = std::ranges::any_of(*started_tasks_, [&](const StartedTask& other) {
+    return other.function == task.function && other.argument.number == task.argument.number;
+  });
+  if (task.function != support::no_index && !is_noted) started_tasks_->push_back(task);
+}
+
+/// What a task does before its endless loop belongs to the start of the firmware. A task that cannot be
+/// followed that far takes nothing from what start-up has shown.
+void Machine::run_started_tasks() {
+  constexpr std::int64_t most_steps_for_a_task = 60'000;
+  constexpr std::size_t most_tasks = 32;
+  stops_at_endless_loop_ = true;
+  for (std::size_t next = 0; next < std::min(started_tasks_->size(), most_tasks); ++next) {
+    const StartedTask task = (*started_tasks_)[next];
+    const code::Symbol& symbol = program_.symbols[task.function];
+    if (!symbol.is_read() || !graph_.effects(task.function).allocates) continue;
+    steps_left_ = most_steps_for_a_task;
+    try {
+      run_later(task.function, {task.argument});
+    } catch (const Crash&) {
+      run_.unfinished_tasks.insert(symbol.name);
+    } catch (const CutShort&) {
+      run_.unfinished_tasks.insert(symbol.name);
+    }
+    calls_.clear();
+    later_depth_ = 0;
+  }
+  stops_at_endless_loop_ = false;
+  started_tasks_.reset();
 }
 
 Value Machine::call_sourceless(support::Index function, const Values& arguments, const Instruction& x) {

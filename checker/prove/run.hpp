@@ -75,8 +75,9 @@ struct Run {
   TermList sizes;                                         ///< of the requests that depend on inputs
   std::set<support::Index> inputs;                        ///< all that it read
   std::set<support::Index> type_sizes;                    ///< the entries of Program::sizes that it used
-  std::set<std::string> unknown;       ///< the functions without source or model that it called
-  std::set<std::string> given_blocks;  ///< those of them that were handed a block, and may free it
+  std::set<std::string> unknown;           ///< the functions without source or model that it called
+  std::set<std::string> given_blocks;      ///< those of them that were handed a block, and may free it
+  std::set<std::string> unfinished_tasks;  ///< those that it started and could not follow to their loops
   /// Why it stopped early through no fault of the firmware's; empty if it did not.
   std::string cut_short;
   bool met_interpreter = false;

@@ -301,6 +301,10 @@ class Search {
       if (!runs.now.unknown.contains(name))
         return fmt::format("the release called {}(), which has no source and may have taken more", name);
     }
+    for (const std::string& name : runs.then.unfinished_tasks) {
+      if (!runs.now.unfinished_tasks.contains(name))
+        return fmt::format("the release's task {}() could not be followed, and may have taken more", name);
+    }
     for (const std::string& name : runs.now.given_blocks) {
       if (!runs.then.given_blocks.contains(name) && !runs.then.requests.empty() && frees_less(runs))
         return fmt::format("{}(), which has no source, may free the block", name);
