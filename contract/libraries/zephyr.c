@@ -48,3 +48,21 @@ void* z_impl_k_thread_create(void* thread, void* stack, size_t stack_size, void 
   memcontract_run(entry, argument);
   return thread;
 }
+
+/* The public names are inline functions of Zephyr's headers. These serve a header that only declares them. */
+
+int k_msgq_alloc_init(void** queue, size_t message_size, uint32_t count) {
+  return z_impl_k_msgq_alloc_init(queue, message_size, count);
+}
+
+int k_stack_alloc_init(void** stack, uint32_t count) {
+  return z_impl_k_stack_alloc_init(stack, count);
+}
+
+void* k_thread_stack_alloc(size_t size) {
+  return z_impl_k_thread_stack_alloc(size);
+}
+
+int k_thread_stack_free(void* stack) {
+  return z_impl_k_thread_stack_free(stack);
+}

@@ -1,9 +1,31 @@
+versions: ["5.4.1"]
 recognise: ["heap_caps_*"]
-heap: tlsf
+library: [freertos.c, esp_idf.c]
+# A request can land in any region. The finest classes hide no growth that a smaller region would charge for.
+heap: esp-idf-big
+heaps:
+  # On most chips the end is that of the address range, so the figure is too large by a constant.
+  dram: {from: _heap_start, to: _heap_end}
+  dram_high: {from: _heap_start_high, to: _heap_end}    # ESP32-P4
 allocators:
   heap_caps_malloc: {arguments: 2, size: 1, caps: 2}
   heap_caps_calloc: {arguments: 3, count: 1, size: 2, caps: 3, zeroes: true}
   heap_caps_realloc: {arguments: 3, frees: 1, size: 2, caps: 3}
   heap_caps_aligned_alloc: {arguments: 3, alignment: 1, size: 2, caps: 3}
-  heap_caps_malloc_prefer: {size: 1, caps: 3}    # variadic: a count, then that many sets of flags
+  heap_caps_aligned_calloc: {arguments: 4, alignment: 1, count: 2, size: 3, caps: 4, zeroes: true}
   heap_caps_free: {arguments: 1, frees: 1}
+  heap_caps_aligned_free: {arguments: 1, frees: 1}
+  # Variadic: a count, and then that many sets of flags, of which the first is preferred.
+  heap_caps_malloc_prefer: {size: 1, caps: 3}
+  heap_caps_calloc_prefer: {count: 1, size: 2, caps: 4, zeroes: true}
+  heap_caps_realloc_prefer: {frees: 1, size: 2, caps: 4}
+  # What malloc() and its kind call.
+  heap_caps_malloc_default: {arguments: 1, size: 1, from: libc}
+  heap_caps_realloc_default: {arguments: 2, frees: 1, size: 2, from: libc}
+  heap_caps_aligned_alloc_default: {arguments: 2, alignment: 1, size: 2, from: libc}
+  multi_heap_malloc: {arguments: 2, pool: 1, size: 2}
+  multi_heap_realloc: {arguments: 3, pool: 1, frees: 2, size: 3}
+  multi_heap_aligned_alloc: {arguments: 3, pool: 1, size: 2, alignment: 3}
+  multi_heap_aligned_alloc_offs: {arguments: 4, pool: 1, size: 2, alignment: 3}
+  multi_heap_free: {arguments: 2, pool: 1, frees: 2}
+  multi_heap_aligned_free: {arguments: 2, pool: 1, frees: 2}

@@ -1,12 +1,20 @@
+versions: ["3.0.99", "mempool.c, dynamic.c, multi_heap.c and malloc.c of later revisions"]
 recognise: [k_malloc, k_heap_alloc, z_cstart]
 library: [zephyr.c]
 heap: zephyr
+heaps:
+  system: {symbol: kheap__system_heap}    # CONFIG_HEAP_MEM_POOL_SIZE
+  malloc: {symbol: malloc_arena}    # CONFIG_COMMON_LIBC_MALLOC_ARENA_SIZE
+  minimal_malloc: {symbol: z_malloc_heap_mem}    # CONFIG_MINIMAL_LIBC_MALLOC_ARENA_SIZE
+  stacks: {symbol: dynamic_stack}    # CONFIG_DYNAMIC_THREAD_POOL_SIZE
 allocators:
   # These keep a pointer to their heap in front of each block.
   k_malloc: {arguments: 1, size: 1, prefix: 4}
   k_calloc: {arguments: 2, count: 1, size: 2, zeroes: true, prefix: 4}
   k_realloc: {arguments: 2, frees: 1, size: 2, prefix: 4}
   k_aligned_alloc: {arguments: 2, alignment: 1, size: 2, prefix: 4}
+  z_thread_malloc: {arguments: 1, size: 1, prefix: 4}    # for queues, stacks and pipes
+  z_thread_aligned_alloc: {arguments: 2, alignment: 1, size: 2, prefix: 4}
   k_free: {arguments: 1, frees: 1}
   k_heap_alloc: {arguments: 3, pool: 1, size: 2}
   k_heap_calloc: {arguments: 4, pool: 1, count: 2, size: 3, zeroes: true}
@@ -16,4 +24,10 @@ allocators:
   sys_heap_alloc: {arguments: 2, pool: 1, size: 2}
   sys_heap_realloc: {arguments: 3, pool: 1, frees: 2, size: 3}
   sys_heap_aligned_alloc: {arguments: 3, pool: 1, alignment: 2, size: 3}
+  sys_heap_aligned_realloc: {arguments: 4, pool: 1, frees: 2, alignment: 3, size: 4}
+  sys_heap_noalign_alloc: {arguments: 3, pool: 1, size: 3}
   sys_heap_free: {arguments: 2, pool: 1, frees: 2}
+  sys_multi_heap_alloc: {arguments: 3, pool: 1, size: 3}
+  sys_multi_heap_aligned_alloc: {arguments: 4, pool: 1, alignment: 3, size: 4}
+  sys_multi_heap_realloc: {arguments: 4, pool: 1, frees: 3, size: 4}
+  sys_multi_heap_free: {arguments: 2, pool: 1, frees: 2}
