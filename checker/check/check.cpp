@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include "checker/check/code_changes.hpp"
+#include "checker/check/kconfig.hpp"
 #include "checker/check/loosenings.hpp"
 #include "checker/check/survey.hpp"
 
@@ -134,7 +135,7 @@ CheckResult check(const Contract& contract, const std::vector<TargetInput>& inpu
   for (const Rule* rule : all_rules()) {
     if (rule->check_contract != nullptr) rule->check_contract(ledger);
   }
-  return ledger.finish();
+  return with_kconfig_options(ledger.finish(), inputs);
 }
 
 }  // namespace memcontract::check

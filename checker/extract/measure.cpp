@@ -9,6 +9,7 @@
 #include "checker/extract/code_facts.hpp"
 #include "checker/extract/dwarf/static_ram.hpp"
 #include "checker/extract/elf_build.hpp"
+#include "checker/extract/kconfig.hpp"
 #include "checker/support/files.hpp"
 #include "checker/support/sorting.hpp"
 #include "contract/names.hpp"
@@ -152,6 +153,7 @@ model::Snapshot measure_sources(const MeasureRequest& request) {
   types.report_abi(snapshot);
   add_code_facts(request, build, types, cache, snapshot);
   snapshot.provenance = provenance_of(database, build, paths);
+  add_kconfig_options(request.root, snapshot);
   for (const SourceFile& file : build.files) {
     snapshot.coverage.files.push_back(file.name);
     if (file.failure) {

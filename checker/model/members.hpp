@@ -214,6 +214,12 @@ void members(V& v, Coverage& x) {
 }
 
 template <class V>
+void members(V& v, Option& x) {
+  v.always("name", x.name);
+  v.always("value", x.value);
+}
+
+template <class V>
 void members(V& v, Snapshot& x) {
   v.always("abi", x.abi);
   v.always("coverage", x.coverage);
@@ -230,6 +236,7 @@ void members(V& v, Snapshot& x) {
   v.sparse("unmatched", x.unmatched);
   v.sparse("unread", x.unread);
   v.sparse("other_languages", x.other_languages);
+  v.sparse("options", x.options);
 }
 
 }  // namespace memcontract::model

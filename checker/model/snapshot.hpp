@@ -289,6 +289,14 @@ struct Code {
   std::function<std::vector<Footprint>()> footprints;  ///< of a baseline, whose snapshot leaves them out
 };
 
+/// A Kconfig option that is a number, or is switched on, which is 1.
+struct Option {
+  std::string name;
+  std::string value;  ///< as the generated header has it
+
+  auto operator<=>(const Option&) const = default;
+};
+
 /// Where a build that was just measured came from. It holds for this machine alone, and is never stored.
 struct Provenance {
   /// Set if the compile database is a recording, and so may lack files: the source files that it lists, and
@@ -297,6 +305,8 @@ struct Provenance {
   bool omits_configurations = false;           ///< the database has others than those that were measured
   std::vector<std::string> files_read;         ///< absolute
   std::vector<std::string> toolchain_folders;  ///< absolute
+  /// The names of the Kconfig options that a line of source uses. Set wherever the snapshot has `options`.
+  std::function<std::vector<std::string>(const std::string& file, int line)> options_used_at;
 };
 
 struct Snapshot {
@@ -314,7 +324,8 @@ struct Snapshot {
   std::vector<std::string> asserted;   ///< contract keys whose budget a macro asserts at compile time
   std::vector<Problem> unread;         ///< the functions that clang refused
   std::vector<std::string>
-      other_languages;  ///< files that the build compiles and that are not read, such as assembler
+      other_languages;          ///< files that the build compiles and that are not read, such as assembler
+  std::vector<Option> options;  ///< by name
   std::vector<Problem> problems;
   std::optional<Code> code;  ///< no part of its JSON
   Provenance provenance;
