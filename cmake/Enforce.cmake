@@ -15,7 +15,8 @@ include(${memcontract_home}/runtime-stub/targets.cmake)
 # memcontract_enforce(FIRMWARE [CONTRACT file] [TARGET name] [NO_BASELINE])
 #
 # Generates the contract's header, gives it and the macros to FIRMWARE and every library linked into it, and
-# fails the build unless `memcontract check` passes after linking. No workload is run.
+# fails the build unless `memcontract check` passes after linking. No workload is run. If FIRMWARE is a library,
+# as Zephyr's `app` is, that holds for the programs that it is linked into.
 function(memcontract_enforce firmware)
   cmake_parse_arguments(PARSE_ARGV 1 given NO_BASELINE "CONTRACT;TARGET" "")
   if(given_UNPARSED_ARGUMENTS OR given_KEYWORDS_MISSING_VALUES OR NOT TARGET ${firmware})
@@ -44,41 +45,113 @@ function(memcontract_enforce firmware)
   string(REGEX REPLACE "[][*?]" "[\\0]" waivers "${waivers}")
   file(GLOB waivers CONFIGURE_DEPENDS ${waivers})
   set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${contract} ${waivers})
-  # Libraries may still be added and linked after this call.
-  cmake_language(EVAL CODE "cmake_language(DEFER DIRECTORY [==[${CMAKE_SOURCE_DIR}]==]
-    CALL _memcontract_apply_header [==[${firmware}]==] [==[${header}]==])")
 
-  if(MEMCONTRACT_CHECK)
-    if(given_NO_BASELINE)
-      list(APPEND choice --no-baseline)
-    endif()
-    _memcontract_add_check(${firmware} ${contract} "${choice}")
+  if(given_NO_BASELINE)
+    list(APPEND choice --no-baseline)
   endif()
+  get_target_property(kind ${firmware} TYPE)
+  if(MEMCONTRACT_CHECK AND kind STREQUAL "EXECUTABLE")
+    _memcontract_add_check(${firmware} ${contract} "${choice}" ${firmware} ${firmware})
+  endif()
+  # Libraries and programs may still be added and linked after this call.
+  cmake_language(EVAL CODE "cmake_language(DEFER DIRECTORY [==[${CMAKE_SOURCE_DIR}]==] CALL _memcontract_finish
+    [==[${firmware}]==] [==[${header}]==] [==[${contract}]==] [==[${choice}]==] [==[${MEMCONTRACT_CHECK}]==])")
+endfunction()
+
+# For the Zephyr module and the ESP-IDF component, which have the same Kconfig options.
+function(_memcontract_enforce_as_configured firmware folder)
+  cmake_path(ABSOLUTE_PATH CONFIG_MEMCONTRACT_CONTRACT BASE_DIRECTORY ${folder} OUTPUT_VARIABLE contract)
+  if(NOT EXISTS ${contract})
+    message(FATAL_ERROR "CONFIG_MEMCONTRACT is on, and there is no ${contract}. "
+      "Build without it, and write the contract with `memcontract init`.")
+  endif()
+  set(target "")
+  if(NOT "${CONFIG_MEMCONTRACT_TARGET}" STREQUAL "")
+    set(target TARGET ${CONFIG_MEMCONTRACT_TARGET})
+  endif()
+  memcontract_enforce(${firmware} CONTRACT ${contract} ${target})
+endfunction()
+
+function(_memcontract_finish firmware header contract choice checks)
+  get_target_property(kind ${firmware} TYPE)
+  set(programs "")
+  if(NOT kind STREQUAL "EXECUTABLE")
+    _memcontract_programs_linking(${firmware} ${CMAKE_SOURCE_DIR} programs)
+  endif()
+  # Zephyr links in several passes, and names the last.
+  set(image "")
+  if(logical_target_for_zephyr_elf IN_LIST programs)
+    set(image ${logical_target_for_zephyr_elf})
+  endif()
+  _memcontract_apply_header(${firmware} "${firmware};${image}" ${header})
+  if(NOT checks)
+    return()
+  endif()
+  if(programs)
+    # A program may compile a table that is generated from the library, so nothing can be checked any sooner.
+    _memcontract_add_check(${firmware} ${contract} "${choice}" "${image}" "${programs}")
+  elseif(NOT kind STREQUAL "EXECUTABLE")
+    _memcontract_add_check(${firmware} ${contract} "${choice}" ${firmware} ${firmware})
+  endif()
+  # `idf.py flash` builds only this.
+  if(ESP_PLATFORM)
+    foreach(flash flash app-flash)
+      if(TARGET ${flash})
+        add_dependencies(${flash} ${firmware}_memcontract)
+      endif()
+    endforeach()
+  endif()
+endfunction()
+
+# The executables, declared in `folder` or below it, that `library` is linked into.
+function(_memcontract_programs_linking library folder result)
+  set(found "")
+  get_directory_property(targets DIRECTORY ${folder} BUILDSYSTEM_TARGETS)
+  foreach(target IN LISTS targets)
+    get_target_property(kind ${target} TYPE)
+    get_target_property(is_optional ${target} EXCLUDE_FROM_ALL)
+    if(kind STREQUAL "EXECUTABLE" AND NOT is_optional)
+      _memcontract_linked_targets(${target} linked)
+      if(library IN_LIST linked)
+        list(APPEND found ${target})
+      endif()
+    endif()
+  endforeach()
+  get_directory_property(folders DIRECTORY ${folder} SUBDIRECTORIES)
+  foreach(below IN LISTS folders)
+    _memcontract_programs_linking(${library} ${below} more)
+    list(APPEND found ${more})
+  endforeach()
+  set(${result} ${found} PARENT_SCOPE)
 endfunction()
 
 # The check follows the link, so that whatever depends on the firmware fails too. A baseline can change with no
 # new link, so every full build checks as well, and speaks only if that fails.
-function(_memcontract_add_check firmware contract choice)
+# `image` is the target whose file replaces the contract's `elf`, if any, and `linked` are those to wait for.
+function(_memcontract_add_check firmware contract choice image linked)
   cmake_path(GET contract PARENT_PATH folder)
   set(run ${CMAKE_COMMAND} -P ${CMAKE_CURRENT_FUNCTION_LIST_DIR}/RunCheck.cmake)
   # The contract's `build` may be another build folder than this one.
-  set(check ${MEMCONTRACT} check ${choice} -p ${CMAKE_BINARY_DIR} --elf $<TARGET_FILE:${firmware}> --skip workloads)
-  get_target_property(declared_in ${firmware} SOURCE_DIR)
+  set(check ${MEMCONTRACT} check ${choice} -p ${CMAKE_BINARY_DIR} --skip workloads)
   set(full_build aloud)
-  if(declared_in STREQUAL CMAKE_CURRENT_SOURCE_DIR)
-    add_custom_command(TARGET ${firmware} POST_BUILD COMMAND ${run} -- aloud ${check}
-      WORKING_DIRECTORY ${folder} VERBATIM)
-    set(full_build quiet)
+  if(image)
+    list(APPEND check --elf $<TARGET_FILE:${image}>)
+    get_target_property(declared_in ${image} SOURCE_DIR)
+    if(declared_in STREQUAL CMAKE_CURRENT_SOURCE_DIR)
+      add_custom_command(TARGET ${image} POST_BUILD COMMAND ${run} -- aloud ${check}
+        WORKING_DIRECTORY ${folder} VERBATIM)
+      set(full_build quiet)
+    endif()
   endif()
   add_custom_target(${firmware}_memcontract ALL COMMAND ${run} -- ${full_build} ${check}
     WORKING_DIRECTORY ${folder} COMMENT "Checking the memory contract of ${firmware}" VERBATIM)
-  add_dependencies(${firmware}_memcontract ${firmware})
+  add_dependencies(${firmware}_memcontract ${linked})
 endfunction()
 
-# Every target that is linked into `firmware`, itself included. A name inside a generator expression counts
+# Every target that is linked into `roots`, themselves included. A name inside a generator expression counts
 # whatever its condition, since a library that lacks the header would corrupt data.
-function(_memcontract_linked_targets firmware result)
-  set(waiting ${firmware})
+function(_memcontract_linked_targets roots result)
+  set(waiting ${roots})
   set(found "")
   while(waiting)
     list(POP_FRONT waiting target)
@@ -107,11 +180,11 @@ function(_memcontract_linked_targets firmware result)
   set(${result} ${found} PARENT_SCOPE)
 endfunction()
 
-function(_memcontract_apply_header firmware header)
+function(_memcontract_apply_header firmware roots header)
   file(SHA256 ${header} digest)
   get_target_property(macros memcontract::macros INTERFACE_INCLUDE_DIRECTORIES)
   set(flag "$<$<COMPILE_LANGUAGE:C,CXX>:SHELL:-include \"${header}\">")
-  _memcontract_linked_targets(${firmware} targets)
+  _memcontract_linked_targets("${roots}" targets)
   foreach(target IN LISTS targets)
     get_target_property(kind ${target} TYPE)
     get_target_property(imported ${target} IMPORTED)

@@ -20,7 +20,7 @@ write_package(${CMAKE_CURRENT_BINARY_DIR}/share "\${CMAKE_CURRENT_LIST_DIR}/${to
 
 install(DIRECTORY ${CMAKE_CURRENT_BINARY_DIR}/share/ TYPE DATA)
 install(DIRECTORY ../macros/include/ TYPE INCLUDE)
-install(DIRECTORY ../macros ../ci DESTINATION ${data})
+install(DIRECTORY ../macros ../ci ../zephyr ../esp-idf DESTINATION ${data})
 install(DIRECTORY ../examples/quickstart DESTINATION ${data}/examples
   REGEX "/quickstart/(build|baselines)$" EXCLUDE)
 install(FILES ../cmake/Enforce.cmake ../cmake/RunCheck.cmake DESTINATION ${data}/cmake)

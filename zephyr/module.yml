@@ -1,0 +1,4 @@
+name: memcontract
+build:
+  cmake: zephyr
+  kconfig: zephyr/Kconfig
