@@ -360,8 +360,7 @@ Value Machine::input(support::Index index, int bits) {
 Value Machine::reading(support::Digest source, const std::string& label, const Instruction& x) {
   // A loop that waits for the hardware has to end, whichever way it tests.
   constexpr int most_inputs_in_one_place = 4;
-  if (const int count = ++read_here_[calls_.empty() ? code::CodeRef{} : calls_.back()];
-      count > most_inputs_in_one_place && !x.is_pointer) {
+  if (const int count = ++read_here_[innermost_calls()]; count > most_inputs_in_one_place && !x.is_pointer) {
     constexpr std::array<std::uint64_t, 3> answers = {0, ~std::uint64_t{0}, 1};
     return {
         .number = answers[count % answers.size()] & code::all_ones(x.bits), .bits = x.bits, .is_loose = true};

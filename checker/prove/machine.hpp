@@ -159,7 +159,8 @@ class Machine {
   bool is_rising_ = false;  ///< the step's last peak is the total as it is now
   std::unordered_set<Term> decided_;
   std::map<support::Digest, int> readings_;  ///< by source
-  std::map<code::CodeRef, int> read_here_;   ///< by instruction
+  /// By the calls that led there: an inline function that reads a register for many callers is no loop.
+  std::map<std::vector<code::CodeRef>, int> read_here_;
 
   std::map<std::uint64_t, Object> objects_;   ///< by address
   std::map<support::Index, Object> outside_;  ///< by the input that points there

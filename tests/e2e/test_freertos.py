@@ -58,6 +58,20 @@ def test_a_task_may_move_at_boot_and_may_start_on_an_event(firmware):
     assert firmware.verdicts(code=0) == ["warning new-allocation first"]
 
 
+def test_every_object_counts_where_each_asks_whether_it_is_in_an_interrupt(firmware):
+    """CMSIS-RTOS2 does, and refuses there."""
+
+    def source(count):
+        return f"""void *pvPortMalloc(size_t);
+            static int ipsr(void) {{ int value; __asm__ volatile("mrs %0, ipsr" : "=r"(value)); return value; }}
+            static void *mutex_new(void) {{ return ipsr() ? 0 : pvPortMalloc(80); }}
+            int main(void) {{ {"mutex_new();" * count} }}"""
+
+    firmware.release("1.0", source(6))
+    firmware.source(source(7))
+    assert [(f["was"], f["now"]) for f in firmware.findings(code=1) if f["rule"] == "api-grew"] == [(480, 560)]
+
+
 def test_a_task_that_cannot_be_followed_hides_nothing_in_main(firmware):
     spins = "static volatile int ready; ready = 0; while (!ready) pvPortMalloc(0);"
     release(firmware, "tasks.c", in_task=spins)
