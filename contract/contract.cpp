@@ -42,7 +42,8 @@ std::map<std::string, std::string> read_retired(const yaml::Value& node) {
 
 Scope read_scope(const yaml::Value& node, const Contract& contract) {
   if (read_choice(node, "scope", {"all", "apis"}) == "all") return Scope::all;
-  if (contract.apis.empty()) node.fail("`scope: apis` covers what APIs reach, and `apis` lists none");
+  if (contract.apis.empty() && contract.api_headers.empty())
+    node.fail("`scope: apis` covers what APIs reach, and `apis` lists none");
   return Scope::apis;
 }
 
@@ -52,10 +53,10 @@ Contract read_contract(const yaml::ValuePointer& document, const std::filesystem
   const yaml::Value& top = *document;
   if (const auto* version = top.find("version")) check_version(*version);
   check_keys(top, "contract",
-             {"version", "targets",       "baselines", "retired",      "exclude", "allocators",
-              "types",   "generations",   "apis",      "calls",        "groups",  "static_ram",
-              "stack",   "library_stack", "workloads", "field_traces", "reserve", "rules",
-              "waivers", "scope",         "platforms", "heaps"});
+             {"version", "targets",       "baselines", "retired",      "exclude",  "allocators",
+              "types",   "generations",   "apis",      "calls",        "groups",   "static_ram",
+              "stack",   "library_stack", "workloads", "field_traces", "reserve",  "rules",
+              "waivers", "scope",         "platforms", "api_headers",  "api_list", "heaps"});
   required(top, top, "version", "1");
 
   Contract contract{.file = source.file, .root = root};
@@ -69,6 +70,9 @@ Contract read_contract(const yaml::ValuePointer& document, const std::filesystem
   if (const auto* node = top.find("generations")) contract.generations = read_generations(*node);
   resolve_generations(source, contract);
   if (const auto* node = top.find("apis")) contract.apis = read_functions(*node, "API");
+  if (const auto* node = top.find("api_list"))
+    read_api_list(*node, read_named_file(*node, root, open), contract.apis);
+  if (const auto* node = top.find("api_headers")) contract.api_headers = read_api_headers(*node);
   if (const auto* node = top.find("scope")) contract.scope = read_scope(*node, contract);
   if (const auto* node = top.find("calls")) contract.calls = read_calls(*node);
   if (const auto* node = top.find("groups")) contract.groups = read_groups(*node);

@@ -181,8 +181,8 @@ struct Reserve {
   }
 };
 
-/// One entry of a target's `outputs`.
-struct OutputPattern {
+/// One entry of a target's `outputs`, or of `api_headers`.
+struct PathPattern {
   std::string pattern;
   Position position;
 };
@@ -197,7 +197,7 @@ struct Target {
   std::vector<ApiPromise> stack;         ///< entry points: its own, or else the contract's
   Position position;
   std::vector<std::string> configure;  ///< the command that makes `build` in a fresh checkout
-  std::vector<OutputPattern> outputs;  ///< which entries of `build` are the target's; empty: all
+  std::vector<PathPattern> outputs;    ///< which entries of `build` are the target's; empty: all
   /// What `--elf` names, even where it replaces no `elf`. It tells which configuration was built.
   std::vector<std::filesystem::path> named_elf;
   std::vector<std::string> generations;  ///< those of the contract's that it runs apps of
@@ -285,7 +285,8 @@ struct Contract {
   std::vector<Platform> platforms;
   std::vector<Allocator> allocators;     ///< its own; see known_allocators()
   std::vector<std::string> generations;  ///< oldest first
-  std::vector<ApiPromise> apis;
+  std::vector<ApiPromise> apis;          ///< with the names in `api_list`
+  std::vector<PathPattern> api_headers;
   Scope scope = Scope::all;
   std::vector<CallTargets> calls;
   std::vector<Rework> groups;
@@ -298,6 +299,8 @@ struct Contract {
   std::vector<std::string> lines;  ///< the file's text, for excerpts
   /// The YAML as it was written, for comparing contracts. Null if the contract was not read from text.
   std::shared_ptr<const yaml::Value> document;
+
+  [[nodiscard]] std::vector<std::string> api_header_patterns() const;
 };
 
 /// The entry for a function: an exact key beats a pattern, and a longer pattern a shorter one. May be null.

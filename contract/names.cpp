@@ -78,6 +78,11 @@ bool path_matches(std::string_view pattern, std::string_view path) {
   return std::find(reached.begin(), reached.end(), true) != reached.end();
 }
 
+bool any_path_matches(const std::vector<std::string>& patterns, std::string_view path) {
+  return std::ranges::any_of(patterns,
+                             [&](const std::string& pattern) { return path_matches(pattern, path); });
+}
+
 bool is_identifier(std::string_view name) {
   return !name.empty() && std::isdigit(static_cast<unsigned char>(name.front())) == 0 &&
          std::ranges::all_of(name, [](unsigned char c) { return std::isalnum(c) != 0 || c == '_'; });

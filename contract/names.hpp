@@ -15,6 +15,8 @@ bool name_matches(std::string_view pattern, std::string_view name);
 /// Whether a path matches: `*` stays inside one folder, `**` crosses folders, and a folder covers its files.
 bool path_matches(std::string_view pattern, std::string_view path);
 
+bool any_path_matches(const std::vector<std::string>& patterns, std::string_view path);
+
 /// Whether the name is a C identifier, as a key must be for the macros to take it.
 bool is_identifier(std::string_view name);
 

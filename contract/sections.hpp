@@ -27,6 +27,9 @@ std::vector<Allocator> read_allocators(const yaml::Value& node);
 std::vector<Allocator> read_platform_allocators(const yaml::Value& node, const std::string& platform);
 /// `apis` or `stack`. `what` is a noun for one entry.
 std::vector<ApiPromise> read_functions(const yaml::Value& node, std::string_view what);
+/// Adds the names in the file that `node` names.
+void read_api_list(const yaml::Value& node, FileText file, std::vector<ApiPromise>& apis);
+std::vector<PathPattern> read_api_headers(const yaml::Value& node);
 std::vector<ApiPromise> read_library_stack(const yaml::Value& node);
 /// Gives the target the `static_ram` and `stack` of a map, as far as it has them.
 void read_ram(const yaml::Value& owner, Target& target);

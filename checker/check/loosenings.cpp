@@ -291,7 +291,22 @@ void Loosenings::compare_apis(const std::string& target, const Snapshot& build) 
       return contract::name_matches(promise.key, api.name);
     };
     const auto was = std::ranges::find_if(then_.apis, names_it);
-    if (was == then_.apis.end() || std::ranges::any_of(now_.apis, names_it)) continue;
+    const auto is_declared_in = [&](const contract::PathPattern& entry) {
+      return std::ranges::any_of(api.headers, [&](const std::string& header) {
+        return contract::path_matches(entry.pattern, header);
+      });
+    };
+    if (std::ranges::any_of(now_.apis, names_it) || std::ranges::any_of(now_.api_headers, is_declared_in))
+      continue;
+    if (was == then_.apis.end()) {
+      const auto header = std::ranges::find_if(then_.api_headers, is_declared_in);
+      if (header != then_.api_headers.end() &&
+          add(target, header->pattern, line_with("api_headers"),
+              fmt::format("'{}' is no longer under `api_headers`, as it is at {}", header->pattern, ref_)) &&
+          std::ranges::none_of(enforced_.api_headers, is_declared_in))
+        enforced_.api_headers.push_back({header->pattern});
+      continue;
+    }
     if (add(target, was->key, {},
             fmt::format("'{}' is no longer under `apis`, as it is at {}", was->key, ref_),
             budget_waiver(target, {.subjects = {was->key}, .size = api.bytes})) &&

@@ -27,6 +27,8 @@ constexpr auto judged_keys = std::to_array<std::string_view>({
     "rules/*",
     "waivers",
     "platforms",
+    "api_headers",
+    "api_list",
     "allocators/*/size",
     "allocators/*/count",
     "allocators/*/string",

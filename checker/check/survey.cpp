@@ -39,9 +39,10 @@ void report_limits_of_elf(const CurrentBuild& build, Ledger& ledger) {
   if (std::ranges::any_of(build.snapshot().types, [](const Type& type) { return type.padding.has_value(); }))
     ledger.note(
         {.message = "an ELF file does not show every field that padding moved; that needs a `build`"});
-  if (!contract.apis.empty())
-    ledger.problem(ledger.at(contract.apis.front().position,
-                             "APIs are measured from sources, and this target has no `build`"));
+  if (!contract.apis.empty() || !contract.api_headers.empty())
+    ledger.problem(ledger.at(
+        contract.apis.empty() ? contract.api_headers.front().position : contract.apis.front().position,
+        "APIs are measured from sources, and this target has no `build`"));
   if (!build.target.stack.empty())
     ledger.problem(ledger.at(build.target.stack.front().position,
                              "stack is measured from sources, and this target has no `build`"));

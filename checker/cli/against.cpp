@@ -35,7 +35,9 @@ Against::Against(contract::Contract today, const CheckFlags& flags)
   loosenings_.emplace(*then_, today_, ref_);
   for (const std::string& name : out_of_view)
     loosenings_->doubt(fmt::format("the contract names {}, which {} does not hold; commit it", name, ref_));
-  if (then_->lines != today_.lines) compare_promises(flags);
+  const bool has_same_apis = std::ranges::equal(then_->apis, today_.apis, {}, &contract::ApiPromise::key,
+                                                &contract::ApiPromise::key);
+  if (then_->lines != today_.lines || !has_same_apis) compare_promises(flags);
 }
 
 void Against::compare_promises(const CheckFlags& flags) {

@@ -94,6 +94,7 @@ Checkout::Checkout(const contract::Contract& today, const std::vector<const cont
   for (contract::ApiPromise& api : contract_.apis) api.budget.reset();
   add_missing(then.platforms, contract_.platforms, &contract::Platform::key);
   add_missing(then.allocators, contract_.allocators, &contract::Allocator::name);
+  add_missing(then.api_headers, contract_.api_headers, &contract::PathPattern::pattern);
   add_missing(then.calls, contract_.calls, &contract::CallTargets::caller);
   // A name without a budget must not hide the budget that a pattern of the release gave it.
   if (std::ranges::none_of(then.apis, [](const contract::ApiPromise& api) {

@@ -1,14 +1,18 @@
-// `init`: measures a build and writes a first contract for it. It replaces a contract only with `--force`.
+// `init`: measures a build and writes a first contract for it. It replaces a contract only with `--force`,
+// and never writes one that covers nothing.
 #include <fmt/format.h>
 
 #include <algorithm>
 #include <cctype>
 
 #include "checker/check/build.hpp"
+#include "checker/check/rule.hpp"
 #include "checker/cli/builds.hpp"
 #include "checker/cli/console.hpp"
+#include "checker/cli/init_allocators.hpp"
 #include "checker/cli/init_apis.hpp"
 #include "checker/cli/init_budgets.hpp"
+#include "checker/cli/init_summary.hpp"
 #include "checker/cli/traces.hpp"
 #include "checker/report/words.hpp"
 #include "checker/support/error.hpp"
@@ -34,11 +38,34 @@ std::vector<const model::Type*> heap_types(const model::Snapshot& snapshot) {
   return types;
 }
 
-std::string example_budgets(const std::vector<const model::Type*>& types) {
+/// The types of the build that its platforms keep in pools.
+std::vector<std::string> pooled_types(const model::Snapshot& snapshot, const BuildSurvey& survey,
+                                      const std::vector<const model::Type*>& allocated) {
+  std::vector<std::string> names;
+  for (const contract::Platform& platform : survey.platforms) {
+    std::ranges::copy_if(platform.types, std::back_inserter(names), [&](const std::string& name) {
+      const auto is_it = [&](const model::Type& type) { return check::promise_names({.type = name}, type); };
+      return std::ranges::any_of(snapshot.types, is_it) &&
+             std::ranges::none_of(allocated, [&](const model::Type* type) { return is_it(*type); });
+    });
+  }
+  return names;
+}
+
+std::string pooled_types_yaml(const std::vector<std::string>& names) {
+  std::string text;
+  for (const std::string& name : names)
+    text += fmt::format("  {}: {{}}    # its platform keeps it in a pool\n", contract::yaml_text(name));
+  return text;
+}
+
+std::string example_budgets(const std::vector<const model::Type*>& types,
+                            const std::vector<std::string>& pooled) {
   constexpr std::size_t most_examples = 8;
-  std::string text =
-      "# A budget also caps a type's sizeof. `{budget: 32, pad: struct}` pays for room to grow into.\n# "
-      "types:\n";
+  std::string text = fmt::format(
+      "\n# A budget also caps a type's sizeof. `{{budget: 32, pad: struct}}` pays for room to grow "
+      "into.\n{}types:\n{}",
+      pooled.empty() ? "# " : "", pooled_types_yaml(pooled));
   if (types.empty()) text += "#   my_type: 24\n";
   for (std::size_t i = 0; i < std::min(most_examples, types.size()); ++i) {
     text += fmt::format("#   {}: {}\n", contract::yaml_text(types[i]->name), types[i]->size);
@@ -46,42 +73,34 @@ std::string example_budgets(const std::vector<const model::Type*>& types) {
   return text;
 }
 
-std::string first_contract(const std::string& target, const std::string& build, const std::string& heap) {
+std::string first_contract(const std::string& target, const std::string& build, const BuildSurvey& survey) {
   return fmt::format(R"(# Nothing may cost more heap than it did in a supported release.
 # `memcontract baseline RELEASE` freezes a release, and `memcontract check` holds the build to all of them.
 version: 1
 targets:
   {}:
-{}    # Name the allocator, so that growth which its rounding absorbs passes:
-    # {}
-    {}
-
+{}{}{}
 # Leave out what the build compiles but no device runs:
 # exclude: [tests]
-
-# Types that reach malloc, new or the allocator of a JS engine or RTOS are covered without being listed, also
-# through wrappers. Add any other root allocator:
-# allocators:
-#   app_alloc: {{size: 1}}    # which argument is the size
-
-)",
-                     contract::yaml_text(target), build, fmt::join(contract::heap_model_names(), ", "),
-                     heap.empty() ? "# heap: newlib-nano" : "heap: " + heap);
+{})",
+                     contract::yaml_text(target), build, proposed_heap_model(survey),
+                     proposed_platforms(survey), proposed_allocators(survey));
 }
 
-std::string first_elf_contract(const std::string& target, const std::string& build) {
+std::string first_elf_contract(const std::string& target, const std::string& build,
+                               const BuildSurvey& survey) {
   return fmt::format(R"(# No type may be larger than it was in a supported release.
 # `memcontract baseline RELEASE` freezes a release, and `memcontract check` holds the build to all of them.
 version: 1
 targets:
   {}:
-{}
+{}{}
 # An ELF file does not show which types are allocated, so only those named here are covered.
 # Narrow the pattern to the heap's types, or exempt others: `"debug_*": {{tier: internal}}`.
 types:
   "*": {{}}
 )",
-                     contract::yaml_text(target), build);
+                     contract::yaml_text(target), build, proposed_platforms(survey));
 }
 
 /// The target's `build` and `elf` keys.
@@ -94,6 +113,15 @@ std::string build_keys(const BuildFlags& build, const fs::path& root) {
   if (!build.elf.empty()) text += "    elf:\n";
   for (const std::string& file : build.elf) text += fmt::format("      - {}\n", path(file));
   return text;
+}
+
+/// Measures the build as a draft contract sees it, with every function and header for an API.
+model::Snapshot measure_draft(const std::string& text, const fs::path& file, const fs::path& root) {
+  contract::Contract draft =
+      contract::parse_contract(text, file.string(), fs::weakly_canonical(root), check::known_rules());
+  draft.apis = {{"*"}};
+  draft.api_headers = {{"**"}};
+  return measure_target(draft, draft.targets.front());
 }
 
 }  // namespace
@@ -118,22 +146,36 @@ Exit run_init(const InitOptions& options) {
     throw InputError(
         "--headroom needs a build (-p), since an ELF file does not show which types are allocated");
   const fs::path root = fs::is_other(file) ? fs::current_path() : fs::absolute(file).parent_path();
-  const model::Snapshot snapshot = measure_named(root, options.build, {"*"});
+  const model::Snapshot plain_build = measure_named(root, options.build);
+  if (const std::string why = why_unreadable(plain_build); !why.empty()) return refuse_contract(why);
+  const BuildSurvey survey = survey_build(plain_build, options.build,
+                                          options.heap_model.empty() ? std::nullopt : std::optional(heap));
+  const std::string keys = build_keys(options.build, fs::weakly_canonical(root));
   if (options.build.database.empty()) {
-    emit(to_file, first_elf_contract(target, build_keys(options.build, root)));
+    if (plain_build.types.empty())
+      return refuse_contract(
+          "the ELF file describes no type; compile with -g, or name a compile database with -p");
+    emit(to_file, first_elf_contract(target, keys, survey));
     tell(fmt::format("Wrote {}: it covers the build's {}. Next: memcontract baseline RELEASE\n",
-                     file.string(), support::count_text(snapshot.types.size(), "type")));
-    return tell_problems(snapshot);
+                     file.string(), support::count_text(plain_build.types.size(), "type")));
+    return tell_problems(plain_build);
   }
+
+  const std::string head = first_contract(target, keys, survey);
+  const model::Snapshot snapshot = measure_draft(head, file, root);
   const std::vector<const model::Type*> types = heap_types(snapshot);
-  const ProposedBudgets budgets = options.headroom.empty() || types.empty()
-                                      ? ProposedBudgets{example_budgets(types)}
-                                      : proposed_budgets(types, heap, headroom);
-  emit(to_file, first_contract(target, build_keys(options.build, root), options.heap_model) + budgets.yaml +
-                    proposed_apis(snapshot));
-  tell(budgets.summary);
-  tell(fmt::format("Wrote {}: the build allocates {} of its {}. Next: memcontract baseline RELEASE\n",
-                   file.string(), types.size(), support::count_text(snapshot.types.size(), "type")));
+  const std::vector<std::string> pooled = pooled_types(snapshot, survey, types);
+  ProposedBudgets budgets{example_budgets(types, pooled)};
+  if (!options.headroom.empty() && !types.empty()) {
+    budgets = proposed_budgets(types, survey.heap, headroom);
+    budgets.yaml = '\n' + budgets.yaml + pooled_types_yaml(pooled);
+  }
+  const ProposedApis apis = proposed_apis(snapshot, survey);
+  const Covered covered{
+      .types = types.size() + pooled.size(), .sites = snapshot.allocations.size(), .apis = apis.count};
+  if (covered.is_nothing()) return refuse_contract(why_nothing_is_covered(snapshot, survey));
+  emit(to_file, head + budgets.yaml + apis.yaml);
+  tell(budgets.summary + init_summary(file, covered, snapshot, survey));
   return tell_problems(snapshot);
 }
 

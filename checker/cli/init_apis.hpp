@@ -1,13 +1,19 @@
-// The `apis` that `init` proposes. However large the build, the list stays short enough to review.
+// The APIs that `init` proposes: the functions of public headers, and never those of private ones. However
+// large the build, the list stays short enough to review.
 #pragma once
 
 #include <string>
 
-#include "checker/model/snapshot.hpp"
+#include "checker/cli/init_survey.hpp"
 
 namespace memcontract::cli {
 
-/// The `apis` of a first contract, from a snapshot that measured every function.
-std::string proposed_apis(const model::Snapshot& snapshot);
+struct ProposedApis {
+  std::string yaml;  ///< `api_headers` and `apis`
+  std::size_t count = 0;
+};
+
+/// From a snapshot that measured every function and header.
+ProposedApis proposed_apis(const model::Snapshot& snapshot, const BuildSurvey& survey);
 
 }  // namespace memcontract::cli

@@ -84,6 +84,7 @@ void fields(Message& message, Symbol& x) {
   message.field(28, x.omitted_definitions);
   message.field(29, x.is_fragment);
   message.field(30, x.object);
+  message.field(31, x.headers);
 }
 
 template <class Message>

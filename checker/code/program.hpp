@@ -190,6 +190,8 @@ struct Symbol {
   support::Digest omitted_definitions = 0;
   /// The object file that defines it, if its source is compiled in several ways.
   std::string object;
+  /// The headers of the project that declare it, one a line. Only a single file's code has them.
+  std::string headers;
 
   [[nodiscard]] bool is_function() const { return kind == SymbolKind::function; }
   [[nodiscard]] bool is_defined() const { return linkage != Linkage::declared; }

@@ -34,30 +34,32 @@ bool returns_its_argument(const Symbol& function) {
   });
 }
 
-/// An allocator has to remember what it gave out, so a function that only works out an address is none.
-bool can_hand_out_memory(const CallGraph& graph, Index index) {
-  const Symbol& function = graph.program.symbols[index];
-  if (graph.effects(index).allocates) return false;  // its own sites speak for it
-  if (!function.is_read()) return !is_allocation_free(function);
-  return !function.in_library && !returns_its_argument(function) &&
-         (has_op(function, Op::store) || has_op(function, Op::call));
-}
-
 bool looks_like_allocator(const CallGraph& graph, CodeRef ref, const Call& call) {
-  const Symbol& caller = graph.program.symbols[ref.symbol];
-  const auto can_allocate = [&](Index target) { return can_hand_out_memory(graph, target); };
+  const auto can_allocate = [&](Index target) {
+    // The sites of one that allocates speak for it.
+    return !graph.effects(target).allocates && has_allocator_body(graph.program.symbols[target]);
+  };
   if (call.root != nullptr || !(call.targets.empty() || std::ranges::any_of(call.targets, can_allocate)))
     return false;
-  const bool gives_pointer =
-      caller.instructions[ref.instruction].is_pointer && is_used(caller, ref.instruction);
   // Some write the block's address through an argument, and only their names tell.
   const std::string name = contract::lower_case(graph.callee_name(ref));
-  return gives_pointer ||
+  return gives_used_pointer(graph.program, ref) ||
          (name.find("alloc") != std::string::npos && name.find("dealloc") == std::string::npos &&
           name.find("free") == std::string::npos);
 }
 
 }  // namespace
+
+bool has_allocator_body(const Symbol& function) {
+  if (!function.is_read()) return !is_allocation_free(function);
+  return !function.in_library && !returns_its_argument(function) &&
+         (has_op(function, Op::store) || has_op(function, Op::call));
+}
+
+bool gives_used_pointer(const Program& program, CodeRef call) {
+  const Symbol& caller = program.symbols[call.symbol];
+  return caller.instructions[call.instruction].is_pointer && is_used(caller, call.instruction);
+}
 
 std::vector<model::UnlistedAllocation> find_unlisted_allocations(Evaluator& evaluator, const Sites& sites) {
   const Program& program = evaluator.program;

@@ -7,6 +7,11 @@
 
 namespace memcontract::code {
 
+/// An allocator has to remember what it gave out, so a function that only works out an address has none.
+bool has_allocator_body(const Symbol& function);
+
+bool gives_used_pointer(const Program& program, CodeRef call);
+
 /// Sorted by type.
 std::vector<model::UnlistedAllocation> find_unlisted_allocations(Evaluator& evaluator, const Sites& sites);
 

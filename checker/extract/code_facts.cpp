@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <sstream>
 
 #include "checker/code/analysis.hpp"
 #include "checker/code/encoding.hpp"
@@ -13,6 +14,7 @@
 #include "checker/support/error.hpp"
 #include "checker/support/parallel.hpp"
 #include "checker/support/sorting.hpp"
+#include "contract/names.hpp"
 
 namespace memcontract::extract {
 namespace {
@@ -44,6 +46,7 @@ void add_heap(support::Hasher& hasher, const contract::HeapModel& heap) {
 support::Digest key_of(const MeasureRequest& request, const SourceBuild& build, const CertifiedTypes& types) {
   support::Hasher hasher =
       support::Hasher().add(types.digest()).add(request.apis).add(request.scope == contract::Scope::apis);
+  hasher.add(request.api_headers);
   add_heap(hasher, request.heap);
   for (const contract::Allocator& x : request.allocators) {
     for (const int argument :
@@ -108,9 +111,40 @@ void mark_variant(code::Program& unit, const Words& variants, VariantsByType& ta
   }
 }
 
+/// By function, the headers that declare it.
+using Declarations = std::map<std::string, std::set<std::string>>;
+
+/// Moves them out of the code, so that a declaration that moves to another header changes no release's code.
+void take_declarations(code::Program& unit, Declarations* declarations) {
+  for (code::Symbol& symbol : unit.symbols) {
+    const std::string headers = std::exchange(symbol.headers, {});
+    if (declarations == nullptr || headers.empty() || symbol.linkage == code::Linkage::local) continue;
+    std::istringstream lines(headers);
+    for (std::string header; std::getline(lines, header);) (*declarations)[symbol.name].insert(header);
+  }
+}
+
+/// Keeps what `api_headers` match. An allocator is no API, since all that it takes is what it is asked for.
+void keep_apis(Declarations& declarations, const MeasureRequest& request, const code::CallGraph& graph) {
+  for (auto& [name, headers] : declarations) {
+    std::erase_if(headers, [&](const std::string& header) {
+      return !contract::any_path_matches(request.api_headers, header);
+    });
+  }
+  std::erase_if(declarations, [&](const auto& entry) {
+    const auto is_api = [&](support::Index index) {
+      const code::Symbol& function = graph.program.symbols[index];
+      return !function.is_inline && graph.roots.of_function(function, function.parameters.size()) == nullptr;
+    };
+    // As a pattern, the name of `operator*` would mean every operator.
+    return entry.second.empty() || entry.first.find('*') != std::string::npos ||
+           std::ranges::none_of(graph.functions_named(entry.first, code::CallGraph::Scope::callable), is_api);
+  });
+}
+
 /// Links the files. With `frames`, also gathers what the stacks are worked out from.
 code::Program link_files(SourceBuild& build, const CertifiedTypes& types, VariantsByType& taking_size,
-                         std::vector<UnitFrames>* frames) {
+                         std::vector<UnitFrames>* frames, Declarations* declarations) {
   // Files are decoded on all cores, and few at a time, since most of what they hold is their headers' again.
   constexpr std::size_t batch_size = 64;
   build.load_code();
@@ -127,6 +161,7 @@ code::Program link_files(SourceBuild& build, const CertifiedTypes& types, Varian
     for (std::size_t i = 0; i < units.size(); ++i) {
       const SourceFile& file = *files[first + i];
       for (code::TypeSize& size : units[i].sizes) certify(size, types.find(file, size));
+      take_declarations(units[i], declarations);
       mark_variant(units[i], file.compilation->variants, taking_size);
       if (frames != nullptr && file.unit->scan.frames)
         frames->push_back({&*file.unit->scan.frames, functions_of(units[i]), file.compilation->link_time});
@@ -149,11 +184,12 @@ std::vector<std::string> missing_call_names(const code::CallGraph& graph,
   return missing;
 }
 
-std::vector<model::Allocation> listed_sites(const code::Analysis& analysis, const MeasureRequest& request) {
+std::vector<model::Allocation> listed_sites(const code::Analysis& analysis, const MeasureRequest& request,
+                                            const Words& api_names) {
   std::vector<bool> in_scope(analysis.program.symbols.size(), request.scope == contract::Scope::all);
   if (request.scope == contract::Scope::apis) {
     std::vector<support::Index> apis;
-    for (const auto& [name, definitions] : code::find_apis(analysis.graph, request.apis))
+    for (const auto& [name, definitions] : code::find_apis(analysis.graph, api_names))
       apis.insert(apis.end(), definitions.begin(), definitions.end());
     for (const support::Index function : analysis.graph.reach(std::move(apis))) in_scope[function] = true;
   }
@@ -166,16 +202,22 @@ std::vector<model::Allocation> listed_sites(const code::Analysis& analysis, cons
   return sites;
 }
 
-CodeFacts work_out(const MeasureRequest& request, code::Program program, const std::string& library) {
+CodeFacts work_out(const MeasureRequest& request, code::Program program, const std::string& library,
+                   Declarations declarations) {
   code::Analysis analysis(std::move(program), code::decode(library), request.allocators, request.calls);
   CodeFacts facts{.allocators = analysis.roots.names(),
                   .unmatched = missing_call_names(analysis.graph, request.calls),
                   .problems = analysis.sites.problems};
-  facts.allocations = listed_sites(analysis, request);
+  keep_apis(declarations, request, analysis.graph);
+  Words api_names = request.apis;
+  for (const auto& [name, headers] : declarations) api_names.push_back(name);
+  facts.allocations = listed_sites(analysis, request, api_names);
   facts.unlisted = code::find_unlisted_allocations(analysis.evaluator, analysis.sites);
   code::Footprints footprints =
-      code::find_footprints(analysis.evaluator, analysis.sites, request.apis, request.heap);
+      code::find_footprints(analysis.evaluator, analysis.sites, api_names, request.heap);
   facts.apis = std::move(footprints.apis);
+  for (model::Api& api : facts.apis)
+    api.headers.assign(declarations[api.name].begin(), declarations[api.name].end());
   facts.footprints = std::move(footprints.all);
   for (const code::Symbol& symbol : analysis.program.symbols) {
     if (symbol.refusal.empty()) continue;
@@ -210,10 +252,12 @@ void add_code_facts(const MeasureRequest& request, SourceBuild& build, Certified
   if (!cached || request.links_code) {
     std::vector<UnitFrames> frames;
     VariantsByType taking_size;
-    code::Program program = link_files(build, types, taking_size, request.stack.empty() ? nullptr : &frames);
+    Declarations declarations;
+    code::Program program = link_files(build, types, taking_size, request.stack.empty() ? nullptr : &frames,
+                                       request.api_headers.empty() ? nullptr : &declarations);
     const auto encoded = std::make_shared<const std::string>(code::encode(program));
     code.program = [encoded] { return *encoded; };
-    if (!cached) facts = work_out(request, std::move(program), library);
+    if (!cached) facts = work_out(request, std::move(program), library, std::move(declarations));
     facts.digest = support::digest_of(*encoded);
     facts.taking_size = std::move(taking_size);
     if (!cached && !request.stack.empty()) facts.stacks = find_stacks(frames, request, snapshot.abi);
@@ -224,6 +268,10 @@ void add_code_facts(const MeasureRequest& request, SourceBuild& build, Certified
   snapshot.code = std::move(code);
   snapshot.coverage.allocators = std::move(facts.allocators);
   snapshot.coverage.apis = request.apis;
+  snapshot.coverage.api_headers = request.api_headers;
+  for (const model::Api& api : facts.apis) {
+    if (!api.headers.empty()) snapshot.coverage.apis.push_back(api.name);
+  }
   snapshot.allocations = std::move(facts.allocations);
   snapshot.unlisted = std::move(facts.unlisted);
   snapshot.apis = std::move(facts.apis);

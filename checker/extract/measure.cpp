@@ -102,7 +102,7 @@ Database read_own_database(const MeasureRequest& request, SourcePaths& paths) {
 /// A cache forgets what a run did not use, so each choice of a database's entries has its own.
 fs::path own_cache_file(const MeasureRequest& request, const Database& database) {
   Words choice = database.configurations;
-  for (const contract::OutputPattern& output : request.selection.outputs) choice.push_back(output.pattern);
+  for (const contract::PathPattern& output : request.selection.outputs) choice.push_back(output.pattern);
   fs::path file = lies_among_sources(database, request.root) ? user_cache_for(database.file)
                                                              : cache_beside(database.file);
   if (!file.empty() && !choice.empty())
@@ -220,6 +220,7 @@ MeasureRequest request_for(const contract::Contract& contract, const contract::T
                        .linked = target.named_elf.empty() ? target.elf : target.named_elf};
   request.heap = target.heap;
   request.scope = contract.scope;
+  request.api_headers = contract.api_header_patterns();
   request.calls = contract.calls;
   request.static_ram = target.static_ram.has_value();
   request.stack = target.stack;

@@ -37,6 +37,7 @@ struct MeasureRequest {
   bool links_code = false;                  ///< at once, and not only when the snapshot's code is asked for
   Selection selection;                      ///< of the entries of `build`; `exclude` is added to it
   std::vector<contract::FileText> library;  ///< the user's own models
+  std::vector<std::string> api_headers;     ///< path patterns; what they declare is added to `apis`
 
   [[nodiscard]] bool excludes(const std::string& file) const;
 };

@@ -195,7 +195,7 @@ ScanReply SourceBuild::scan_with_answers(const SourceFile& file, const std::stri
 void SourceBuild::scan_file(SourceFile& file, Scanner& scanner) {
   const Compilation& compilation = *file.compilation;
   if (!fs::exists(compilation.file))
-    throw CompilerError("the file does not exist; if the build generates it, build first");
+    throw CompilerError(fmt::format("the file does not exist{}", model::missing_file_advice));
   // The C library asks most of the feature tests. Learning them from it saves parsing a long file again.
   if (fs::file_size(compilation.file) > long_file && !cache_.were_probed.contains(file.key)) {
     for (const std::string& folder : file.toolchain->include_folders) {

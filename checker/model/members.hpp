@@ -139,6 +139,7 @@ void members(V& v, Api& x) {
   v.sparse("footprint", x.footprint, -1);
   v.sparse("frees", x.frees);
   v.sparse("unknown", x.unknown);
+  v.sparse("headers", x.headers);
 }
 
 template <class V>
@@ -211,6 +212,7 @@ void members(V& v, Coverage& x) {
   v.always("allocators", x.allocators);
   v.sparse("apis", x.apis);
   v.sparse("files", x.files);
+  v.sparse("api_headers", x.api_headers);
 }
 
 template <class V>

@@ -186,6 +186,7 @@ struct Api {
   bool frees = false;    ///< it can give blocks back, so its peak may be below `bytes`
   /// Some of the functions without source that it calls. What they take is not in `bytes`, or is an estimate.
   std::vector<std::string> unknown;
+  std::vector<std::string> headers;  ///< those of the contract's `api_headers` that declare it
 
   bool operator==(const Api&) const = default;
 };
@@ -197,6 +198,9 @@ struct Abi {
 
   bool operator==(const Abi&) const = default;
 };
+
+/// Ends the message of a problem whose cause is a missing source file or header.
+inline constexpr std::string_view missing_file_advice = "; if the build generates it, build first";
 
 /// Something that could not be measured. Any problem makes a check inconclusive.
 struct Problem {
@@ -274,9 +278,10 @@ struct Coverage {
   /// Read from sources: unused types, allocations and assertions are present, and alignments are exact.
   bool sources = false;
   std::vector<std::string> exclude;
-  std::vector<std::string> allocators;  ///< every root allocator that was looked for
-  std::vector<std::string> apis;        ///< the names and patterns that were looked for
-  std::vector<std::string> files;       ///< the source files that were compiled; older baselines lack them
+  std::vector<std::string> allocators;   ///< every root allocator that was looked for
+  std::vector<std::string> apis;         ///< the names and patterns that were looked for
+  std::vector<std::string> files;        ///< the source files that were compiled; older baselines lack them
+  std::vector<std::string> api_headers;  ///< the patterns whose functions are among `apis`
 };
 
 /// A build's code, which is large and seldom needed, and so is only fetched when it is.

@@ -1,5 +1,9 @@
+versions: ["3.0.0"]
 recognise: [jerry_init, jmem_heap_alloc_block]
 heap: jmem
+heaps:
+  js: {symbol: jerry_global_heap}
+api_headers: [include/jerryscript.h, include/jerryscript-core.h, include/jerryscript-snapshot.h]
 allocators:
   jmem_heap_alloc_block: &alloc {arguments: 1, size: 1}
   jmem_heap_alloc_block_null_on_error: *alloc

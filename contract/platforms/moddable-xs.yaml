@@ -1,3 +1,10 @@
-recognise: [fxNewChunk]
+# XS has two heaps: chunks of any size, each behind a header of two words, and slots, which all have one type.
+versions: ["8.2.3"]
+recognise: [fxNewChunk, fxCreateMachine, fxCloneMachine]
+heap: {header: 8, unit: 4}
+types: [sxSlot, sxChunk]
+api_headers: [includes/xs.h, includes/xsmc.h]
 allocators:
   fxNewChunk: {arguments: 2, size: 2}
+  fxNewGrowableChunk: {arguments: 3, size: 2}
+  fxRenewChunk: {arguments: 3, frees: 2, size: 3}

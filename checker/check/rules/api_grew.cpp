@@ -158,6 +158,12 @@ bool is_listed(const Snapshot& snapshot, const std::string& name) {
   });
 }
 
+bool would_be_listed(const Snapshot& snapshot, const Api& api) {
+  return is_listed(snapshot, api.name) || std::ranges::any_of(api.headers, [&](const std::string& header) {
+           return contract::any_path_matches(snapshot.coverage.api_headers, header);
+         });
+}
+
 void settle_apis_of_today(const Release& release, Ledger& ledger) {
   const Snapshot& then = release.then.snapshot();
   const prove::CodeChanges& changes = release.changes;
@@ -172,7 +178,7 @@ void settle_apis_of_today(const Release& release, Ledger& ledger) {
       }
     } else if (changes.is_unchanged && then.find_api(api.name) != nullptr) {
       ledger.settle(&api, {Outcome::held});
-    } else if (is_listed(then, api.name)) {
+    } else if (would_be_listed(then, api)) {
       ledger.settle(&api, {Outcome::added});
     } else {
       ledger.settle(&api, Release::never_measured());

@@ -80,6 +80,15 @@ void check_function_entries(const CurrentBuild& build, Ledger& ledger) {
     if (snapshot.find_api(entry.key) == nullptr && names_none(entry, snapshot.apis))
       report(entry.key, "apis", entry.position);
   }
+  for (const contract::PathPattern& entry : build.contract.api_headers) {
+    const auto is_declared_there = [&](const Api& api) {
+      return std::ranges::any_of(api.headers, [&](const std::string& header) {
+        return contract::path_matches(entry.pattern, header);
+      });
+    };
+    if (std::ranges::none_of(snapshot.apis, is_declared_there))
+      report(entry.pattern, "api_headers", entry.position);
+  }
   for (const contract::CallTargets& entry : build.contract.calls) {
     for (const std::string& name : snapshot.unmatched) {
       if (name == entry.caller || std::ranges::count(entry.callees, name) > 0)

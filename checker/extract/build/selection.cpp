@@ -39,18 +39,18 @@ void keep_outputs(std::vector<Compilation>& compilations, const fs::path& folder
                   const Selection& selection) {
   if (selection.outputs.empty() || compilations.empty()) return;
   const std::string example = seen_from(folder, compilations.front().object);
-  std::set<const contract::OutputPattern*> used;
+  std::set<const contract::PathPattern*> used;
   std::erase_if(compilations, [&](const Compilation& compilation) {
     const std::string output = seen_from(folder, compilation.object);
     bool is_picked = false;
-    for (const contract::OutputPattern& entry : selection.outputs) {
+    for (const contract::PathPattern& entry : selection.outputs) {
       if (!contract::path_matches(entry.pattern, output)) continue;
       used.insert(&entry);
       is_picked = true;
     }
     return !is_picked;
   });
-  for (const contract::OutputPattern& entry : selection.outputs) {
+  for (const contract::PathPattern& entry : selection.outputs) {
     if (used.contains(&entry)) continue;
     throw InputError(fmt::format(
         "{}:{}: '{}' under `outputs` matches no object file of a C or C++ source that is not excluded; they "

@@ -15,7 +15,7 @@ enum class Configurations { built, all };
 
 struct Selection {
   std::function<bool(const std::string& source)> is_excluded;
-  std::vector<contract::OutputPattern> outputs;
+  std::vector<contract::PathPattern> outputs;
   std::filesystem::path contract_file;  ///< where `outputs` is written
   Configurations configurations = Configurations::built;
   std::vector<std::filesystem::path>

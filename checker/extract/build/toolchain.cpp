@@ -6,6 +6,7 @@
 #include <charconv>
 #include <sstream>
 
+#include "checker/model/snapshot.hpp"
 #include "checker/support/files.hpp"
 #include "checker/support/process.hpp"
 
@@ -53,7 +54,7 @@ CompilerError first_error(const Compilation& compilation, const support::Outcome
     int number = 0;
     std::from_chars(line.data() + colon + 1, line.data() + line.size(), number);
     if (message.ends_with("No such file or directory") || message.ends_with("file not found")) {
-      message += "; if the build generates it, build first";
+      message += model::missing_file_advice;
     }
     return {message, number > 0 ? line.substr(0, colon) : "", number, outcome.errors};
   }

@@ -1,10 +1,11 @@
-// From an address in a linked program to its function and line.
+// A program's symbols: their names, and the way from an address to its function and line.
 #pragma once
 
 #include <cstdint>
 #include <filesystem>
 #include <memory>
 #include <string>
+#include <vector>
 
 namespace memcontract::extract {
 
@@ -13,6 +14,9 @@ struct CodePlace {
   std::string file;      ///< empty without debug information
   int line = 0;
 };
+
+/// Of all that a program or an object file defines or uses. Throws InputError if it is no ELF file.
+std::vector<std::string> symbol_names(const std::filesystem::path& file);
 
 /// For one thread at a time.
 class ProgramSymbols {

@@ -67,7 +67,12 @@ class ModuleLowering {
         unit_{.layout = module_.getDataLayout(),
               .formulas = generated.formulas,
               .symbol_of = [this](const llvm::GlobalValue& global) { return symbol_of(global); },
-              .library_function = [this](const char* name) { return symbol_named(name); }} {}
+              .library_function = [this](const char* name) { return symbol_named(name); },
+              .lowered_record =
+                  [this](const clang::RecordDecl& record) {
+                    return clang::CodeGen::convertTypeForMemory(generated_.generator.CGM(),
+                                                                generated_.context.getRecordType(&record));
+                  }} {}
 
   void run() {
     program_.pointer_bits = static_cast<int>(unit_.layout.getPointerSizeInBits());
@@ -160,10 +165,27 @@ class ModuleLowering {
     if (index < known) return index;
     Symbol& symbol = symbols_[index];
     if (!global.getValueType()->isFunctionTy()) symbol.kind = code::SymbolKind::variable;
-    if (const clang::NamedDecl* declaration = declaration_of(global))
+    if (const clang::NamedDecl* declaration = declaration_of(global)) {
       symbol.name = qualified_name(*declaration);
+      if (const auto* function = llvm::dyn_cast<clang::FunctionDecl>(declaration))
+        symbol.headers = headers_of(*function);
+    }
     if (is_literal(global)) literals_.push_back(module_.getNamedGlobal(global.getName()));
     return index;
+  }
+
+  [[nodiscard]] std::string headers_of(const clang::FunctionDecl& function) const {
+    std::string headers;
+    if (function.getAccess() == clang::AS_private) return headers;
+    for (const clang::FunctionDecl* declaration : function.redecls()) {
+      const clang::SourceLocation place = declaration->getLocation();
+      if (declaration->isImplicit() || place.isInvalid() || generated_.files.is_main(place)) continue;
+      // A source file that another includes is no header.
+      const bool is_definition = declaration->doesThisDeclarationHaveABody();
+      if (const auto& path = generated_.files.path(place); !path.system && !is_definition)
+        headers += path.name + '\n';
+    }
+    return headers;
   }
 
   void describe(const clang::NamedDecl& declaration, Symbol& symbol) const {

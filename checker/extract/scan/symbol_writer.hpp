@@ -30,6 +30,7 @@ struct UnitTables {
   /// The index of a global, or of a library function of that name, among the file's symbols.
   std::function<support::Index(const llvm::GlobalValue&)> symbol_of;
   std::function<support::Index(const char*)> library_function;
+  std::function<llvm::Type*(const clang::RecordDecl&)> lowered_record;
 };
 
 class SymbolWriter {

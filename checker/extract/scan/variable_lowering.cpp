@@ -92,8 +92,54 @@ class VariableLowering {
     for (const clang::FieldDecl* field : record->fields()) {
       if (field->isUnnamedBitField() || next >= list->getNumInits()) continue;
       const clang::Expr& value = *list->getInit(next++);
-      if (!field->isBitField()) add_formulas(value, context, offset + context.getFieldOffset(field) / 8);
+      if (field->isBitField()) {
+        add_bit_field(*field, value, offset);
+      } else {
+        add_formulas(value, context, offset + context.getFieldOffset(field) / 8);
+      }
     }
+  }
+
+  /// Code loads the whole unit that a bit-field shares with its neighbours, so that is what gets the formula.
+  void add_bit_field(const clang::FieldDecl& field, const clang::Expr& value, std::uint64_t record_offset) {
+    using code::Op;
+    const auto formula = formulas_.of_expression(value);
+    const llvm::DataLayout& layout = writer_.unit.layout;
+    auto* record =
+        formula ? llvm::dyn_cast<llvm::StructType>(writer_.unit.lowered_record(*field.getParent())) : nullptr;
+    if (record == nullptr) return;
+    const std::uint64_t first_bit = field.getASTContext().getFieldOffset(&field);
+    const unsigned element = layout.getStructLayout(record)->getElementContainingOffset(first_bit / 8);
+    const std::uint64_t start = layout.getStructLayout(record)->getElementOffset(element);
+    const std::uint64_t length = layout.getTypeStoreSize(record->getElementType(element));
+    const std::uint64_t width = field.getBitWidthValue(field.getASTContext());
+    const std::uint64_t end = first_bit - 8 * start + width;
+    if (length > sizeof(std::uint64_t) || end > 8 * length) return;
+    const auto bits = static_cast<int>(8 * length);
+    const std::uint64_t shift = layout.isBigEndian() ? bits - end : end - width;
+    const std::uint64_t offset = record_offset + start;
+
+    const std::uint64_t mask = llvm::maskTrailingOnes<std::uint64_t>(width);
+    const support::Index own = writer_.emit(
+        Op::bit_and, bits, {writer_.resize(writer_.formula(*formula), bits), writer_.constant(bits, mask)});
+    const support::Index unit = computed_.contains(offset)
+                                    ? computed_[offset].first
+                                    : writer_.constant(bits, number_at(offset, length));
+    const support::Index others =
+        writer_.emit(Op::bit_and, bits, {unit, writer_.constant(bits, ~(mask << shift))});
+    const support::Index placed = writer_.emit(Op::shift_left, bits, {own, writer_.constant(bits, shift)});
+    computed_[offset] = {writer_.emit(Op::bit_or, bits, {others, placed}),
+                         places_.in_variable(variable_, offset)};
+  }
+
+  /// Of bit-fields, which clang gives byte by byte in the target's order.
+  [[nodiscard]] std::uint64_t number_at(std::uint64_t offset, std::uint64_t length) const {
+    std::uint64_t number = 0;
+    for (std::uint64_t i = 0; i < length; ++i) {
+      const std::uint64_t at = offset + (writer_.unit.layout.isBigEndian() ? i : length - 1 - i);
+      number = number << 8 | (at < symbol_.bytes.size() ? static_cast<unsigned char>(symbol_.bytes[at]) : 0U);
+    }
+    return number;
   }
 
   const llvm::GlobalVariable& variable_;

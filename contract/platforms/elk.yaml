@@ -1,0 +1,8 @@
+# Elk has no struct for its values: it packs them into the buffer that js_create is given, behind `struct js`.
+versions: ["3.0.0"]
+recognise: {all: [js_create, js_eval]}
+heap: {unit: 4}
+types: [js]
+api_headers: [elk.h]
+allocators:
+  js_alloc: {arguments: 2, size: 2, listed_only: true}

@@ -1,0 +1,11 @@
+# What a block costs depends on MEM_ALIGNMENT and MEM_SIZE, so there is no heap model.
+versions: ["2.2.1, with the changes up to 2026-06-16"]
+recognise: [lwip_init, tcpip_init, memp_malloc]
+types: [raw_pcb, udp_pcb, tcp_pcb, tcp_pcb_listen, tcp_seg, netbuf, netconn, pbuf, sys_timeo]
+heaps:
+  lwip: {symbol: ram_heap}
+api_headers: [lwip/api.h, lwip/sockets.h, lwip/tcp.h, lwip/udp.h, lwip/raw.h, lwip/pbuf.h]
+allocators:
+  mem_malloc: {arguments: 1, size: 1, listed_only: true}
+  mem_calloc: {arguments: 2, count: 1, size: 2, zeroes: true, listed_only: true}
+  mem_free: {arguments: 1, frees: 1, listed_only: true}

@@ -1,0 +1,9 @@
+# Only a linked program shows that it is picolibc.
+versions: ["1.8", "1.8.12"]
+recognise: [__malloc_sbrk_top]
+heap: picolibc
+heaps:
+  libc: {from: __heap_start, to: __heap_end}
+allocators:
+  __malloc_malloc: {arguments: 1, size: 1, from: libc}
+  __malloc_free: {arguments: 1, frees: 1, from: libc}
