@@ -13,10 +13,8 @@ const std::vector<HeapModel>& heap_models() {
       {.name = "esp-idf", .header = 4, .unit = 4, .minimum = 16, .classes = 16},
       {.name = "esp-idf-big", .header = 4, .unit = 4, .minimum = 16, .classes = 32},
       {.name = "freertos-heap4", .header = 8, .unit = 8, .minimum = 16},
-      {.name = "freertos-heap4-10.5",
-       .header = 9,
-       .unit = 8,
-       .minimum = 16},  // it pads by 1 to 8, never by 0
+      // It pads by 1 to 8 bytes, never by 0.
+      {.name = "freertos-heap4-10.5", .header = 9, .unit = 8, .minimum = 16},
       {.name = "jmem", .header = 0, .unit = 8, .minimum = 8},
       {.name = "newlib", .header = 4, .unit = 8, .minimum = 16},
       {.name = "newlib-nano", .header = 8, .unit = 4, .minimum = 12},  // 4 of the 8 are for alignment

@@ -27,6 +27,9 @@ struct ImportOptions {
   std::string kind;
   std::string file;
   std::string build;  ///< only named in the contract, never read
+  std::string exports;
+  std::string join;  ///< the contract to add to
+  std::string header;
   OutputFlags output;
   bool force = false;
 };

@@ -23,6 +23,7 @@ std::string help_examples(const std::string& command) {
       "explain type-grew",
       "explain coverage",
       "import pebble applib_malloc.json -o memcontract.yaml",
+      "import pebble applib_malloc.json --join memcontract.yaml -o memcontract.yaml --header applib_malloc.h",
       "heap record -o app.trace -- ./run-on-qemu app.js",
       "heap report app.trace --elf build/firmware.elf --report html=heap.html",
       "heap diff old.trace new.trace",

@@ -1,86 +1,51 @@
-// PebbleOS keeps each size by hand, with the padding that leads to it and the types that it holds. Only the
-// sizes are promises; the compiler works out the rest.
+// `import pebble`. Every input is read, and the result is known to be a contract, before any file is written.
 #include <fmt/format.h>
 
-#include <map>
-#include <nlohmann/json.hpp>
-#include <set>
-
+#include "checker/check/rule.hpp"
 #include "checker/cli/commands.hpp"
 #include "checker/cli/console.hpp"
-#include "checker/model/json_file.hpp"
+#include "checker/cli/import_pebble.hpp"
 #include "checker/report/words.hpp"
 #include "checker/support/error.hpp"
-#include "checker/support/files.hpp"
-#include "contract/names.hpp"
 #include "contract/waivers_file.hpp"
 
 namespace memcontract::cli {
 namespace {
 
-/// The sizes of one entry, by SDK level.
-std::map<int, Bytes> pebble_sizes(const model::Json& entry) {
-  std::map<int, Bytes> sizes;
-  for (const auto& [key, value] : entry.items()) {
-    if (!key.starts_with("size") || key.find("padding") != std::string::npos) continue;
-    if (key.size() != 7 || key[4] != '_' || std::isdigit(static_cast<unsigned char>(key[5])) == 0 ||
-        key[6] != 'x') {
-      throw InputError(
-          fmt::format("'{}' is not a size for an SDK level, such as size_3x", report::printable(key)));
-    }
-    if (!value.is_number_unsigned() || value > Bytes{1} << 32)
-      throw InputError(fmt::format("{} is {}, and must be a number of bytes", key, value.dump()));
-    if (value != 0) sizes[key[5] - '0'] = value.get<Bytes>();  // 0: that level has no such type
-  }
-  return sizes;
+constexpr const char* api_list_name = "pebble-apis.txt";
+constexpr std::string_view api_list_head =
+    "# The functions that PebbleOS exports, from `memcontract import pebble`.\n";
+
+std::string bare_pebble_contract(const std::string& build) {
+  return fmt::format("version: 1\ntargets:\n  firmware:\n    build: {}\n    heap: pebble\n",
+                     contract::yaml_text(build.empty() ? "build" : build));
 }
 
-std::string pebble_contract(const model::Json& json, const std::string& file, const std::string& build) {
-  if (!json.is_object() || !json.contains("types") || !json["types"].is_array()) {
-    throw InputError(file + ": it has no list of \"types\", so it is no applib_malloc.json");
-  }
-  std::set<std::string> generations{"sdk2", "sdk3"};
-  std::set<std::string> names;
-  std::string types;
-  std::size_t number = 0;
-  for (const model::Json& entry : json["types"]) {
-    ++number;
-    try {
-      if (!entry.is_object()) throw InputError("it is not an object");
-      const std::map<int, Bytes> sizes = pebble_sizes(entry);
-      if (sizes.empty() && !entry.contains("name")) continue;  // a comment
-      const std::string name =
-          entry.contains("name") && entry["name"].is_string() ? entry["name"].get<std::string>() : "";
-      if (!contract::is_identifier(name)) throw InputError("it needs a \"name\" that is a C identifier");
-      if (!names.insert(name).second) throw InputError(name + " is listed twice");
-      std::vector<std::string> promises;
-      for (const auto& [level, size] : sizes) {
-        generations.insert(fmt::format("sdk{}", level));
-        promises.push_back(fmt::format("sdk{}: {}", level, size));
-      }
-      types += promises.empty() ? fmt::format("  {}: {{}}\n", contract::yaml_text(name))
-                                : fmt::format("  {}: {{budget: {{{}}}, pad: allocation}}\n",
-                                              contract::yaml_text(name), fmt::join(promises, ", "));
-    } catch (const InputError& error) {
-      throw InputError(fmt::format("{}: entry {} of \"types\": {}", file, number, error.what()));
-    }
-  }
-  return fmt::format(
-      R"(# The promises of an applib_malloc.json. Allocate these types with MEMCONTRACT_SIZEOF_FOR(Type, Type, generation).
-version: 1
-targets:
-  firmware:
-    build: {}
-    heap: pebble
+void refuse_to_replace(const fs::path& file) {
+  if (fs::is_regular_file(file) && !fs::is_empty(file))
+    throw InputError(file.string() + ": it exists already; --force replaces it");
+}
 
-allocators:
-  applib_malloc: {{size: 1}}
-  applib_zalloc: {{size: 1}}
+/// Without a file for the list, the names stand in the contract.
+std::vector<AddedKey> exported_api_keys(const std::vector<std::string>& functions,
+                                        const fs::path& list_file) {
+  if (functions.empty()) return {};
+  AddedKey apis = {"apis", AddedKey::Kind::map, {}, "One call of these must not take more heap."};
+  if (list_file.empty()) {
+    for (const std::string& name : functions) apis.entries.push_back({name, "{}"});
+  } else {
+    apis = {"api_list", AddedKey::Kind::scalar, {{api_list_name}}, apis.comment};
+  }
+  return {apis, {"scope", AddedKey::Kind::scalar, {{"apis"}}, "Hold only what apps can reach."}};
+}
 
-generations: [{}]
-types:
-{})",
-      contract::yaml_text(build), fmt::join(generations, ", "), types);
+void tell_what_is_left(const ImportOptions& options, const JoinedContract& joined, std::size_t apis) {
+  if (!joined.kept.empty())
+    tell(fmt::format("{} keeps its own {}.\n", options.join,
+                     report::printable(fmt::format("{}", fmt::join(joined.kept, ", ")))));
+  if (apis == 0) tell("No exported_symbols.json was found, so there are no APIs; name it with --exports.\n");
+  if (options.header.empty())
+    tell("--header tools/applib_malloc.template.h makes the firmware allocate by these sizes.\n");
 }
 
 }  // namespace
@@ -89,11 +54,41 @@ Exit run_import(const ImportOptions& options) {
   if (options.kind != "pebble")
     throw InputError(
         fmt::format("there is no importer '{}'; the only one is pebble", report::printable(options.kind)));
-  if (fs::is_regular_file(options.output.file) && !fs::is_empty(options.output.file) && !options.force) {
-    throw InputError(options.output.file + ": it exists already; --force replaces it");
+  const bool joins = !options.join.empty();
+  if (joins && !options.build.empty())
+    throw InputError("-p names the build of a new contract; leave it out with --join");
+  const fs::path output = options.output.file;
+  std::error_code missing;
+  if (!options.force && !fs::equivalent(output, options.join, missing)) refuse_to_replace(output);
+
+  std::vector<AddedKey> keys = pebble_keys(read_pebble_types(options.file));
+  const fs::path exports =
+      options.exports.empty() ? find_pebble_exports(options.file) : fs::path(options.exports);
+  const std::vector<std::string> functions =
+      exports.empty() ? std::vector<std::string>() : read_pebble_exports(exports);
+  const bool writes_list = !functions.empty() && !output.empty() && !fs::is_other(output);
+  const fs::path list_file = writes_list ? output.parent_path() / api_list_name : fs::path();
+  if (!options.force && fs::is_regular_file(list_file) &&
+      !support::read_file(list_file).starts_with(api_list_head))
+    refuse_to_replace(list_file);
+  std::ranges::move(exported_api_keys(functions, list_file), std::back_inserter(keys));
+
+  const std::string list = fmt::format("{}{}\n", api_list_head, fmt::join(functions, "\n"));
+  const JoinedContract joined = join_keys(
+      joins ? support::read_file(options.join) : bare_pebble_contract(options.build), options.join, keys);
+  if (joins) {
+    const contract::OpenFile open = [&](const fs::path& file) {
+      return writes_list && file.filename() == api_list_name ? contract::FileText{api_list_name, list}
+                                                             : contract::open_on_disk(file);
+    };
+    contract::parse_contract(joined.text, options.join + " with the import",
+                             fs::absolute(options.join).parent_path(), check::known_rules(), open);
   }
-  emit(options.output, pebble_contract(model::read_json(options.file), options.file,
-                                       options.build.empty() ? "build" : options.build));
+
+  if (!options.header.empty()) support::write_file(options.header, pebble_header());
+  if (writes_list) support::write_file(list_file, list);
+  emit(options.output, joined.text);
+  tell_what_is_left(options, joined, functions.size());
   return Exit::ok;
 }
 

@@ -204,6 +204,10 @@ void declare_import(CLI::App& app, Exit& result) {
       .required("kind", options->kind, "KIND", "pebble")
       .required("file", options->file, "FILE", "PebbleOS's applib_malloc.json")
       .option("-p,--build", options->build, "BUILD", "The build to name in the contract (default: build)")
+      .option("--join", options->join, "CONTRACT",
+              "Start from this contract, such as the one that init wrote")
+      .option("--exports", options->exports, "FILE", "exported_symbols.json (default: that of the same tree)")
+      .option("--header", options->header, "FILE", "Write the header that replaces applib_malloc.auto.h")
       .flag("--force", options->force, "Replace the output file if it exists")
       .output(options->output);
 }
