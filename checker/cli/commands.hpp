@@ -19,6 +19,7 @@ struct InitOptions {
   OutputFlags output;
   std::string heap_model;
   std::string headroom;
+  std::vector<std::string> platform_files;
   bool force = false;
 };
 Exit run_init(const InitOptions& options);

@@ -146,9 +146,10 @@ Exit run_init(const InitOptions& options) {
     throw InputError(
         "--headroom needs a build (-p), since an ELF file does not show which types are allocated");
   const fs::path root = fs::is_other(file) ? fs::current_path() : fs::absolute(file).parent_path();
+  std::vector<contract::Platform> own_platforms = read_own_platforms(options.platform_files, root);
   const model::Snapshot plain_build = measure_named(root, options.build);
   if (const std::string why = why_unreadable(plain_build); !why.empty()) return refuse_contract(why);
-  const BuildSurvey survey = survey_build(plain_build, options.build,
+  const BuildSurvey survey = survey_build(plain_build, options.build, std::move(own_platforms),
                                           options.heap_model.empty() ? std::nullopt : std::optional(heap));
   const std::string keys = build_keys(options.build, fs::weakly_canonical(root));
   if (options.build.database.empty()) {

@@ -49,7 +49,8 @@ std::string proposed_heap_model(const BuildSurvey& survey) {
 std::string proposed_platforms(const BuildSurvey& survey) {
   std::vector<std::string> names;
   names.reserve(survey.platforms.size());
-  for (const contract::Platform& platform : survey.platforms) names.push_back(platform.name);
+  for (const contract::Platform& platform : survey.platforms)
+    names.push_back(contract::yaml_text(platform.key));
   return names.empty() ? "" : fmt::format("\nplatforms: [{}]\n", fmt::join(names, ", "));
 }
 

@@ -5,6 +5,7 @@
 #include "checker/code/analysis.hpp"
 #include "checker/code/encoding.hpp"
 #include "checker/extract/dwarf/symbols.hpp"
+#include "checker/support/files.hpp"
 #include "contract/names.hpp"
 #include "contract/platform.hpp"
 
@@ -41,18 +42,21 @@ std::set<std::string> files_of(const Platform& platform, const SymbolFiles& symb
   return files;
 }
 
-/// The model of the heap that an allocator takes from; exact bytes if no platform knows it.
+bool is_c_library(const Platform& platform) {
+  const auto takes_from_libc = [](const Allocator& allocator) { return allocator.from == c_library; };
+  return !platform.allocators.empty() && std::ranges::all_of(platform.allocators, takes_from_libc);
+}
+
+/// The model of the heap that an allocator takes from; exact bytes unless just one platform knows it.
 HeapModel model_of(const Allocator& allocator, const std::vector<Platform>& platforms,
                    const contract::HasSymbol& has) {
   std::vector<HeapModel> models;
   for (const Platform& platform : platforms) {
-    const bool provides_heap =
-        platform.name == allocator.from ||
-        (allocator.from == c_library &&
-         std::ranges::all_of(platform.allocators,
-                             [](const Allocator& each) { return each.from == c_library; }) &&
-         !platform.allocators.empty());
-    if (const auto model = provides_heap ? platform.heap_model(has) : std::nullopt) models.push_back(*model);
+    const bool provides_it = std::ranges::any_of(platform.allocators, [&](const Allocator& own) {
+      return own.name == allocator.name && own.from == allocator.from;
+    });
+    const bool is_its_heap = provides_it || (allocator.from == c_library && is_c_library(platform));
+    if (const auto model = is_its_heap ? platform.heap_model(has) : std::nullopt) models.push_back(*model);
   }
   return models.size() == 1 ? models.front() : HeapModel();
 }
@@ -95,8 +99,19 @@ void choose_heaps(const code::Sites& sites, const contract::HasSymbol& has, Buil
 
 }  // namespace
 
+std::vector<Platform> read_own_platforms(const std::vector<std::string>& files, const fs::path& root) {
+  std::vector<Platform> platforms;
+  for (const std::string& name : files) {
+    const fs::path file = fs::absolute(name);
+    Platform& platform = platforms.emplace_back(contract::parse_platform(
+        {name, support::read_file(file, 1)}, file.parent_path(), contract::open_on_disk));
+    platform.key = fs::path(".") / fs::proximate(file, root);
+  }
+  return platforms;
+}
+
 BuildSurvey survey_build(const model::Snapshot& snapshot, const BuildFlags& build,
-                         const std::optional<HeapModel>& chosen_heap) {
+                         std::vector<Platform> own_platforms, const std::optional<HeapModel>& chosen_heap) {
   const code::Program program = snapshot.code ? code::decode(snapshot.code->program()) : code::Program();
   const SymbolFiles symbols = symbols_of(program, build);
   const contract::HasSymbol has = [&](const std::string& pattern) {
@@ -108,10 +123,11 @@ BuildSurvey survey_build(const model::Snapshot& snapshot, const BuildFlags& buil
   };
   BuildSurvey survey{.heap = chosen_heap.value_or(HeapModel())};
   for (const Platform& platform : contract::shipped_platforms()) {
-    if (platform.name == c_library || !platform.recognise.holds(has)) continue;
-    survey.platforms.push_back(platform);
-    survey.platform_files[platform.name] = files_of(platform, symbols);
+    if (platform.name != c_library && platform.recognise.holds(has)) survey.platforms.push_back(platform);
   }
+  std::ranges::move(own_platforms, std::back_inserter(survey.platforms));
+  for (const Platform& platform : survey.platforms)
+    survey.platform_files[platform.name] = files_of(platform, symbols);
   if (!snapshot.code) return survey;
 
   const code::Program library = code::decode(snapshot.code->library);

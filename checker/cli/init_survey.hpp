@@ -20,9 +20,14 @@ struct BuildSurvey {
   std::vector<contract::Allocator> other_heaps;
 };
 
+/// Reads the files that `--platform` names, for a contract in `root`. Throws InputError.
+std::vector<contract::Platform> read_own_platforms(const std::vector<std::string>& files,
+                                                   const fs::path& root);
+
 /// `snapshot` is the build's, measured with no contract. With `chosen_heap`, all allocators follow that
 /// model.
 BuildSurvey survey_build(const model::Snapshot& snapshot, const BuildFlags& build,
+                         std::vector<contract::Platform> own_platforms,
                          const std::optional<contract::HeapModel>& chosen_heap);
 
 }  // namespace memcontract::cli

@@ -140,6 +140,7 @@ void declare_init(CLI::App& app, Exit& result) {
       .option("--target", options->contract.target, "NAME", "What to call the build (default: firmware)")
       .option("-o,--output", options->output.file, "FILE", "The same as -c; `-` is standard output")
       .option("--heap", options->heap_model, "MODEL", "The allocator's cost model, such as newlib-nano")
+      .list("--platform", options->platform_files, "FILE", "Platform files of your own")
       .option("--headroom", options->headroom, "PERCENT", "Propose budgets with this much room, such as 25%")
       .flag("--force", options->force, "Replace the file if it exists");
 }

@@ -103,6 +103,16 @@ class OwnAllocatorFinder {
     return calls;
   }
 
+  /// Whether it is only ever called on behalf of known allocators, whose requests already count.
+  [[nodiscard]] bool is_part_of_known(Index function, int depth = 4) const {
+    const Symbol& symbol = program_.symbols[function];
+    if (graph_.roots.of_function(symbol, symbol.parameters.size()) != nullptr) return true;
+    const std::vector<CodeRef>& callers = graph_.callers(function);
+    return depth > 0 && !callers.empty() && std::ranges::all_of(callers, [&](CodeRef call) {
+             return is_part_of_known(call.symbol, depth - 1);
+           });
+  }
+
   Inflow inflow(ParameterRef start) {
     constexpr std::size_t most_wrappers = 64;
     Inflow found;
@@ -192,6 +202,7 @@ class OwnAllocatorFinder {
     const bool returns_block =
         std::ranges::any_of(calls, [&](CodeRef call) { return gives_used_pointer(program_, call); });
     if (!returns_block && !is_named) return std::nullopt;
+    if (is_part_of_known(function)) return std::nullopt;
 
     const Arguments arguments = arguments_of(function);
     OwnAllocator own{.allocator = {.name = symbol.name, .size = 0}};
