@@ -52,11 +52,11 @@ Contract read_contract(const yaml::ValuePointer& document, const std::filesystem
   const Source& source = *document->source;
   const yaml::Value& top = *document;
   if (const auto* version = top.find("version")) check_version(*version);
-  check_keys(top, "contract",
-             {"version", "targets",       "baselines", "retired",      "exclude",  "allocators",
-              "types",   "generations",   "apis",      "calls",        "groups",   "static_ram",
-              "stack",   "library_stack", "workloads", "field_traces", "reserve",  "rules",
-              "waivers", "scope",         "platforms", "api_headers",  "api_list", "heaps"});
+  check_keys(top, "contract", {"version",      "targets",     "baselines",   "retired",       "exclude",
+                               "allocators",   "types",       "generations", "apis",          "calls",
+                               "groups",       "static_ram",  "stack",       "library_stack", "workloads",
+                               "field_traces", "reserve",     "rules",       "waivers",       "scope",
+                               "platforms",    "api_headers", "api_list",    "heaps",         "ram"});
   required(top, top, "version", "1");
 
   Contract contract{.file = source.file, .root = root};

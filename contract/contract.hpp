@@ -62,6 +62,8 @@ struct Allocator {
   bool zeroes = false;
   Bytes prefix = 0;  ///< what it adds to each request before its heap sees it
   std::string from;  ///< the heap that it takes from; empty if that is not known
+  /// By a flag of `caps`, the others that any memory with that flag has too.
+  std::map<std::uint64_t, std::uint64_t> implied_caps;
 
   enum class Origin { contract, own_platform, shipped };
   Origin origin = Origin::contract;
@@ -144,6 +146,14 @@ struct HeapPromise {
   Position position;
 
   [[nodiscard]] bool is_in_elf() const { return source <= HeapSource::section; }
+  [[nodiscard]] bool needs_run() const { return source >= HeapSource::printed; }
+};
+
+/// One entry of `ram`: addresses that are RAM, where the ELF file does not show it.
+struct RamRange {
+  std::string name;
+  Bytes address = 0;
+  Bytes size = 0;
 };
 
 /// One entry of `workloads`. It has either `run` or `trace`.
@@ -202,6 +212,10 @@ struct Target {
   std::vector<std::filesystem::path> named_elf;
   std::vector<std::string> generations;  ///< those of the contract's that it runs apps of
   std::vector<HeapPromise> heaps;        ///< its own, or else the contract's
+  std::vector<RamRange> ram;             ///< likewise
+
+  /// The functions that its heaps are `allocated_by`.
+  [[nodiscard]] std::vector<std::string> arena_functions() const;
 };
 
 /// The subject of a workload-grew waiver that is for every app.

@@ -99,6 +99,14 @@ HeapPromise read_given_heap(const yaml::Value& key, const yaml::Value& node,
 
 }  // namespace
 
+std::vector<std::string> Target::arena_functions() const {
+  std::vector<std::string> functions;
+  for (const HeapPromise& given : heaps) {
+    if (given.source == HeapSource::request) functions.push_back(given.place);
+  }
+  return functions;
+}
+
 std::vector<HeapPromise> read_heaps(const yaml::Value& node, const std::filesystem::path& root) {
   std::vector<HeapPromise> heaps;
   for (const auto& [key, value] : node.entries("a map of heaps, such as {rtos: {symbol: ucHeap}}"))

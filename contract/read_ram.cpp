@@ -3,8 +3,22 @@
 #include "contract/values.hpp"
 
 namespace memcontract::contract {
+namespace {
+
+std::vector<RamRange> read_ram_ranges(const yaml::Value& node) {
+  std::vector<RamRange> ranges;
+  for (const auto& [key, value] : node.entries("a map of regions, such as {itcm: {at: 0x0, size: 64 KiB}}")) {
+    check_keys(*value, "region", {"at", "size"});
+    ranges.push_back({key->text("a region's name"), read_size(required(*value, *key, "at", "0x20000000")),
+                      read_size(required(*value, *key, "size", "64 KiB"))});
+  }
+  return ranges;
+}
+
+}  // namespace
 
 void read_ram(const yaml::Value& owner, Target& target) {
+  if (const auto* node = owner.find("ram")) target.ram = read_ram_ranges(*node);
   if (const auto* node = owner.find("stack")) target.stack = read_functions(*node, "stack");
   const auto* node = owner.find("static_ram");
   if (node == nullptr) return;

@@ -36,7 +36,7 @@ std::vector<Target> read_targets(const yaml::Value& node, const std::filesystem:
     if (!is_file_name(key->scalar)) key->expected("a target name of letters, digits and _ . + -");
     check_keys(*value, "target",
                {"build", "elf", "heap", "types", "configure", "static_ram", "stack", "outputs", "generations",
-                "heaps"});
+                "heaps", "ram"});
     Target target = shared;
     target.name = key->scalar;
     target.position = key->position;

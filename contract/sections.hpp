@@ -31,7 +31,7 @@ std::vector<ApiPromise> read_functions(const yaml::Value& node, std::string_view
 void read_api_list(const yaml::Value& node, FileText file, std::vector<ApiPromise>& apis);
 std::vector<PathPattern> read_api_headers(const yaml::Value& node);
 std::vector<ApiPromise> read_library_stack(const yaml::Value& node);
-/// Gives the target the `static_ram` and `stack` of a map, as far as it has them.
+/// Gives the target the `ram`, `static_ram` and `stack` of a map, as far as it has them.
 void read_ram(const yaml::Value& owner, Target& target);
 std::vector<HeapPromise> read_heaps(const yaml::Value& node, const std::filesystem::path& root);
 std::vector<Rework> read_groups(const yaml::Value& node);

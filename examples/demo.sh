@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# Freezes release 1.0 of the watch firmware, then checks three later changes: one passes and two must fail.
+# Freezes release 1.0 of the watch firmware, then checks four later changes: one passes and three must fail.
 # It works on a copy, in build/demo or in the empty folder given as its argument.
 set -euo pipefail
 root=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
@@ -52,8 +52,12 @@ build -DWATCH_REPEATING_TIMERS=ON
 memcontract explain watch_timer
 memcontract check
 
+step "A change that allocates nothing: a static buffer, which the heap pays for"
+build -DWATCH_GLYPH_CACHE=ON
+must_fail memcontract check
+
 step "A change in which no struct grows: setInterval(), written in JavaScript. Only running the apps shows its cost"
-build -DWATCH_INTERVALS=ON
+build -DWATCH_GLYPH_CACHE=OFF -DWATCH_INTERVALS=ON
 must_fail memcontract check
 
 step "A change that adds a field to every string: DUK_USE_HSTRING_ARRIDX. The check fails it"

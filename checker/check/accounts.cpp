@@ -17,6 +17,12 @@ Account account_of(const Allocation* site) {
 Account account_of(const Api* api) {
   return {ItemKind::api, api->name, api->file, api->line};
 }
+Account account_of(const contract::HeapPromise* heap) {
+  return {ItemKind::heap, heap->name};
+}
+Account account_of(const model::Heap* heap) {
+  return {ItemKind::heap, heap->name};
+}
 Account account_of(const contract::Workload* workload) {
   return {ItemKind::app, workload->name};
 }

@@ -142,7 +142,7 @@ bool Build::has_prefixed_sites() const {
 
 bool Build::is_internal(const Allocation& site) const {
   const contract::Allocator* listed = allocator(site.allocator);
-  return listed != nullptr && listed->internal;
+  return !site.arena_of.empty() || (listed != nullptr && listed->internal);
 }
 
 bool Build::is_of_internal_type(const Allocation& site) const {

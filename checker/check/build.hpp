@@ -59,7 +59,7 @@ class Build {
   [[nodiscard]] const HeapModel& heap_of(const Allocation& site) const;
   /// Whether a site's allocator adds bytes of its own to requests.
   [[nodiscard]] bool has_prefixed_sites() const;
-  /// Whether its allocator is `tier: internal`.
+  /// Whether no app pays for it: its allocator is `tier: internal`, or it gives apps a heap.
   [[nodiscard]] bool is_internal(const Allocation& site) const;
   /// Whether its main type is.
   [[nodiscard]] bool is_of_internal_type(const Allocation& site) const;

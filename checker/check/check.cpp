@@ -26,6 +26,7 @@ std::vector<Item> items_of(const CurrentBuild& build) {
   add_each(items, snapshot.types);
   add_each(items, snapshot.allocations);
   add_each(items, snapshot.apis);
+  add_each(items, build.target.heaps);
   add_each(items, snapshot.stacks);
   add_each(items, snapshot.other_languages);
   if (snapshot.static_ram && build.target.static_ram) items.emplace_back(&*snapshot.static_ram);
@@ -43,6 +44,7 @@ std::vector<Item> items_of(const Release& release) {
   }
   std::ranges::copy(sites_left_behind(release), std::back_inserter(items));
   std::ranges::copy(apis_left_behind(release), std::back_inserter(items));
+  std::ranges::copy(release.heaps_left_behind(), std::back_inserter(items));
   for (const model::Stack& stack : then.stacks) {
     if (now.find_stack(stack.name) == nullptr) items.emplace_back(&stack);
   }
@@ -86,7 +88,7 @@ TargetSummary check_target(const TargetInput& input, Purpose purpose, Ledger& le
   report_missing_baselines(input, purpose, ledger);
 
   Releases releases;
-  prove::CodeComparer comparer(input.snapshot, ledger.contract(), build.heap());
+  prove::CodeComparer comparer(input.snapshot, ledger.contract(), build.target);
   // A build of which nothing could be read has no ABI to compare.
   const bool is_unread = input.snapshot.types.empty() && !input.snapshot.problems.empty();
   for (const Baseline& baseline : is_unread ? std::span<const Baseline>() : input.baselines) {

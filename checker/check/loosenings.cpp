@@ -210,6 +210,7 @@ void Loosenings::compare_target(const Target& then, const Target& now, Target& e
       !now.elf.empty()) {
     enforced.static_ram = contract::RamPromise{then.static_ram->budget};
   }
+  compare_heaps(then, now, enforced);
   // These are not undone: the ref's paths could name a compile database, whose commands would be run.
   if (!then.build.empty() && then.build != now.build) {
     add(now.name, "build", now.position,

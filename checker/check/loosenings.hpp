@@ -72,6 +72,7 @@ class Loosenings {
   void compare_excludes();
   void compare_allocators();
   void compare_target(const Target& then, const Target& now, Target& enforced);
+  void compare_heaps(const Target& then, const Target& now, Target& enforced);
   void compare_type(const Type& type, const Build& then, const Build& now, Target& enforced);
   void compare_apis(const std::string& target, const Snapshot& build);
   void compare_limits(const Target& then, const Target& target, Target& enforced, const Snapshot& build);

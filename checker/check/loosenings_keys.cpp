@@ -58,15 +58,11 @@ constexpr auto judged_keys = std::to_array<std::string_view>({
 });
 
 constexpr auto keys_of_any_target = std::to_array<std::string_view>({
-    "types/*/budget/*",
-    "types/*/pad",
-    "types/*/frozen",
-    "types/*/was",
-    "types/*/type",
-    "types/*/file",
-    "types/*/tier",
-    "static_ram/budget",
-    "stack/*/budget",
+    "types/*/budget/*",  "types/*/pad",     "types/*/frozen", "types/*/was",          "types/*/type",
+    "types/*/file",      "types/*/tier",    "heaps/*/from",   "heaps/*/to",           "heaps/*/less",
+    "heaps/*/symbol",    "heaps/*/section", "heaps/*/item",   "heaps/*/allocated_by", "heaps/*/run",
+    "heaps/*/prints",    "heaps/*/timeout", "heaps/*/trace",  "heaps/*/margin",       "heaps/*/apps",
+    "static_ram/budget", "stack/*/budget",
 });
 
 bool begins_pattern(KeyPath path, std::string_view pattern) {
@@ -90,6 +86,7 @@ bool is_judged(KeyPath path) {
 
 bool only_covers_more(const diff::KeyChange& change, const Contract& then, const Contract& now) {
   const std::vector<std::string>& path = change.path;
+  if (path.front() == "ram") return change.kind == diff::KeyChange::Kind::added;
   if (path.front() == "scope") return now.scope == contract::Scope::all;
   if (path.size() < 2 || path.front() != "targets") return false;
   const bool is_new_target = std::ranges::count(then.targets, path[1], &Target::name) == 0;

@@ -14,8 +14,9 @@ namespace {
 std::map<std::string, Bytes> sizes_by_name(const model::StaticRam& ram) {
   std::map<std::string, Bytes> sizes;
   for (const model::RamSection& section : ram.sections) {
-    Bytes rest = section.size;
+    Bytes rest = section.size - section.heap_bytes;
     for (const model::RamSymbol& symbol : section.symbols) {
+      if (symbol.is_heap) continue;
       // A function's static variables get a number that changes with the code around them.
       const std::string name = symbol.name.substr(0, symbol.name.find('.', 1));
       sizes[fmt::format("'{}'{}", name, symbol.file.empty() ? "" : " of " + symbol.file)] += symbol.size;
@@ -28,9 +29,9 @@ std::map<std::string, Bytes> sizes_by_name(const model::StaticRam& ram) {
 
 }  // namespace
 
-std::vector<Remark> ram_details(const model::StaticRam& was, const model::StaticRam& now) {
+GrowthList ram_growth(const model::StaticRam& was, const model::StaticRam& now) {
   std::map<std::string, Bytes> before = sizes_by_name(was);
-  std::multimap<Bytes, std::string, std::greater<>> by_growth;
+  GrowthList by_growth;
   for (const auto& [what, size] : sizes_by_name(now)) {
     const Bytes old = before[what];
     if (size <= old) continue;
@@ -39,11 +40,19 @@ std::vector<Remark> ram_details(const model::StaticRam& was, const model::Static
                                                        : ", and is new";
     by_growth.emplace(size - old, fmt::format("{} takes {}{}", what, bytes_text(size), history));
   }
+  return by_growth;
+}
+
+std::vector<Remark> growth_remarks(const GrowthList& growth) {
   std::vector<Remark> details;
-  details.reserve(by_growth.size());
-  for (const auto& [growth, text] : by_growth) details.push_back({.message = text});
+  details.reserve(growth.size());
+  for (const auto& [bytes, text] : growth) details.push_back({.message = text});
   shorten(details);
   return details;
+}
+
+std::vector<Remark> ram_details(const model::StaticRam& was, const model::StaticRam& now) {
+  return growth_remarks(ram_growth(was, now));
 }
 
 Finding stack_finding(const model::Stack& stack, Bytes was) {

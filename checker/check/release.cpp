@@ -73,6 +73,26 @@ bool Release::is_reworked(const Type* was, const Type* today) const {
   });
 }
 
+const model::Heap* Release::heap_then(const model::Heap& heap) const {
+  if (const model::Heap* namesake = then.snapshot().find_heap(heap.name)) return namesake;
+  const std::vector<model::Heap>& heaps = then.snapshot().heaps;
+  const auto renamed = std::ranges::find_if(heaps, [&](const model::Heap& was) {
+    return was.source == heap.source && now.snapshot().find_heap(was.name) == nullptr;
+  });
+  return renamed == heaps.end() ? nullptr : &*renamed;
+}
+
+std::vector<const model::Heap*> Release::heaps_left_behind() const {
+  std::vector<const model::Heap*> left;
+  for (const model::Heap& was : then.snapshot().heaps) {
+    const auto succeeds_it = [&](const model::Heap& heap) { return heap_then(heap) == &was; };
+    if (std::ranges::count(now.target.heaps, was.name, &contract::HeapPromise::name) == 0 &&
+        std::ranges::none_of(now.snapshot().heaps, succeeds_it))
+      left.push_back(&was);
+  }
+  return left;
+}
+
 Judgement Release::never_measured() {
   return {Outcome::not_covered, "the release did not measure it"};
 }

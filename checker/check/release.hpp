@@ -39,6 +39,11 @@ struct Release {
   /// Whether a group counts the type among the release's, today's, or both. Either may be null.
   [[nodiscard]] bool is_reworked(const Type* was, const Type* today) const;
 
+  /// The release's heap of the same name, or else one that was renamed and is measured alike. May be null.
+  [[nodiscard]] const model::Heap* heap_then(const model::Heap& heap) const;
+  /// The release's heaps that the contract no longer lists.
+  [[nodiscard]] std::vector<const model::Heap*> heaps_left_behind() const;
+
   /// Whether neither build's `exclude` leaves the file out.
   [[nodiscard]] bool both_read(const std::string& file) const {
     return !then.excludes(file) && !now.excludes(file);

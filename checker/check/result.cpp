@@ -12,6 +12,7 @@ std::string_view item_kind_name(ItemKind kind) {
 
 std::optional<Bytes> Finding::growth() const {
   if (cost_was && cost_now) return *cost_now - *cost_was;
+  if (was && now && about == ItemKind::heap) return *was - *now;
   if (was && now) return *now - *was;
   return cost_now;
 }

@@ -32,7 +32,7 @@ struct Excess {
 
   RuleId rule{};
   std::vector<std::string> subjects;  ///< the waiver may name any of them; the first is proposed
-  Bytes size = 0;                     ///< is held against `up_to`
+  Bytes size = 0;                     ///< is held against `up_to`, or for what shrank against `down_to`
   std::optional<Formula> formula;     ///< is held against an `up_to` that is a formula
   std::optional<Bytes> growth;        ///< if set, it is held against `by`, and `size` plays no part
   Bytes apps = 0;                     ///< what apps need beyond their grant; is held against `apps`
@@ -89,7 +89,7 @@ struct Finding {
   std::vector<contract::Waiver> proposals;  ///< those that would
 
   [[nodiscard]] Remark remark() const { return {file, line, message}; }
-  /// In heap where that is known.
+  /// What it costs apps: in heap where that is known, and for a heap what it lost.
   [[nodiscard]] std::optional<Bytes> growth() const;
 };
 
@@ -155,6 +155,12 @@ struct RamUse {
   std::optional<Bytes> budget;
 };
 
+/// One heap on this build, and on the releases that measured it.
+struct HeapUse {
+  model::Heap now;
+  std::vector<std::pair<std::string, model::Heap>> releases;  ///< oldest first
+};
+
 /// One workload on this build, and on the releases that measured it.
 struct AppSummary {
   struct Shipped {
@@ -181,6 +187,7 @@ struct TargetSummary {
   std::size_t bounded_apis = 0;
   bool sources = true;  ///< false: read from ELF files, which show no sites
   std::vector<Room> room;
+  std::vector<HeapUse> heaps;
   std::vector<RamUse> ram;
   std::vector<AppSummary> apps;
   std::vector<Account> ledger;  ///< each thing of this build or of a release, once

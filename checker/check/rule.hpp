@@ -27,6 +27,8 @@ enum class RuleId {
   new_heap_type,
   unproved_change,
   group_grew,
+  heap_shrank,
+  heap_changed,
   static_ram_grew,
   stack_grew,
   workload_grew,

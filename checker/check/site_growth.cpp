@@ -55,6 +55,7 @@ Excess excess_of(const prove::SiteGrowth& growth) {
 }
 
 std::optional<Judgement> left_out(const Release& release, const Allocation& site) {
+  if (!site.arena_of.empty()) return Judgement{Outcome::held, "it gives apps a heap, and is judged as one"};
   if (release.now.is_internal(site))
     return Judgement{Outcome::not_covered, "its allocator is `tier: internal`"};
   if (release.now.is_of_internal_type(site))

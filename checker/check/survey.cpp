@@ -67,6 +67,15 @@ void report_unmeasured_apps(const CurrentBuild& build, Ledger& ledger) {
         {.message = fmt::format("not covered, because they were skipped: {} of the workloads", skipped)});
 }
 
+void report_skipped_heaps(const CurrentBuild& build, Ledger& ledger) {
+  if (!build.snapshot().problems.empty()) return;
+  for (const contract::HeapPromise& heap : build.target.heaps) {
+    if (build.snapshot().find_heap(heap.name) != nullptr) continue;
+    ledger.waivers().excuse(heap.name);
+    ledger.note({.message = fmt::format("not covered, because its run was skipped: heap '{}'", heap.name)});
+  }
+}
+
 bool covers_something(const Build& build) {
   const Snapshot& snapshot = build.snapshot();
   const auto is_paid = [&](const Allocation& site) {
@@ -107,6 +116,17 @@ std::vector<RamUse> ram_in_use(const CurrentBuild& build) {
   return uses;
 }
 
+std::vector<HeapUse> heaps_given(const CurrentBuild& build, const Releases& releases) {
+  std::vector<HeapUse> heaps;
+  for (const model::Heap& heap : build.snapshot().heaps) {
+    HeapUse& use = heaps.emplace_back(HeapUse{heap});
+    for (const Release& release : releases) {
+      if (const model::Heap* was = release.heap_then(heap)) use.releases.emplace_back(release.name, *was);
+    }
+  }
+  return heaps;
+}
+
 std::vector<AppSummary> apps_that_ran(const CurrentBuild& build, const Releases& releases) {
   std::vector<AppSummary> apps;
   for (const contract::Workload* workload : build.workloads()) {
@@ -139,6 +159,7 @@ void report_unmeasured(const CurrentBuild& build, Ledger& ledger) {
                               build.target.name)));
   }
   report_unmeasured_apps(build, ledger);
+  report_skipped_heaps(build, ledger);
 }
 
 void report_missing_baselines(const TargetInput& input, Purpose purpose, Ledger& ledger) {
@@ -174,7 +195,8 @@ void report_nothing_covered(const CurrentBuild& build, const Releases& releases,
   // An ELF file cannot show that the last allocation has gone, as sources can.
   const bool has_sources = build.snapshot().coverage.sources;
   const auto covered_then = [](const Release& release) { return covers_something(release.then); };
-  const bool holds_ram_or_apps = build.target.static_ram || !build.workloads().empty();
+  const bool holds_ram_or_apps =
+      build.target.static_ram || !build.target.heaps.empty() || !build.workloads().empty();
   if (holds_ram_or_apps || (has_sources && std::ranges::any_of(releases, covered_then))) return;
   if (purpose == Purpose::freeze && has_sources) {
     ledger.note({.message = nothing_covered_text(build)});
@@ -192,6 +214,7 @@ TargetSummary summarise(const CurrentBuild& build, const Releases& releases) {
                            .apis = snapshot.apis.size(),
                            .sources = snapshot.coverage.sources,
                            .room = room_left(build, releases),
+                           .heaps = heaps_given(build, releases),
                            .ram = ram_in_use(build),
                            .apps = apps_that_ran(build, releases)};
   summary.bounded_apis = std::ranges::count_if(snapshot.apis, &Api::bounded);

@@ -23,6 +23,7 @@ bool reaches_size(const Waiver& waiver, const Excess& excess) {
 
 bool is_high_enough(const Waiver& waiver, const Excess& excess) {
   const contract::Waiving waiving = rule_of(excess.rule).waiving;
+  if (waiving == contract::Waiving::with_floor) return waiver.down_to && *waiver.down_to <= excess.size;
   if (waiving != contract::Waiving::with_ceiling) return waiving == contract::Waiving::with_reason;
   return reaches_size(waiver, excess) && waiver.apps >= excess.apps;
 }
@@ -62,6 +63,7 @@ Waiver proposal_for(const Excess& excess, WaiverScope scope) {
                    .subject = excess.subjects.front(),
                    .target = std::string(scope.target)};
   if (!scope.release.empty()) waiver.releases = {std::string(scope.release)};
+  if (rule.waiving == contract::Waiving::with_floor) waiver.down_to = excess.size;
   if (rule.waiving != contract::Waiving::with_ceiling) return waiver;
   waiver.apps = excess.apps;
   if (excess.growth) {
@@ -76,6 +78,10 @@ Waiver proposal_for(const Excess& excess, WaiverScope scope) {
 }
 
 std::string shortfall_text(const Waiver& waiver, const Excess& excess) {
+  if (waiver.down_to) {
+    return fmt::format("the waiver for '{}' reaches only down to {}, and {} is left", waiver.subject,
+                       *waiver.down_to, excess.size);
+  }
   if (reaches_size(waiver, excess)) {
     return fmt::format("the waiver for '{}' lets apps need {} bytes more, and this needs {}", waiver.subject,
                        waiver.apps, excess.apps);
@@ -96,7 +102,7 @@ bool allows_as_much(const Waiver& a, const Waiver& b) {
     return std::ranges::count(a.releases, release) != 0;
   };
   const bool is_as_high = a.up_to >= b.up_to && a.by >= b.by && a.apps >= b.apps && a.grant >= b.grant &&
-                          a.per_item >= b.per_item;
+                          a.per_item >= b.per_item && a.down_to <= b.down_to;
   // A plain ceiling also limits a size with one item, so dropping the formula can allow more.
   const bool is_same_form = (a.per_item == 0) == (b.per_item == 0);
   const bool is_as_wide =

@@ -55,6 +55,7 @@ void Against::compare_promises(const CheckFlags& flags) {
     was->elf = target->elf;
     was->outputs = target->outputs;
     was->named_elf = target->named_elf;
+    was->heaps.clear();
     if (was->elf.empty()) was->static_ram.reset();
     loosenings_->compare_promises(target->name, measure_target(search, *was));
   }

@@ -2,6 +2,7 @@
 
 #include "checker/cli/baselines_folder.hpp"
 #include "checker/cli/builds.hpp"
+#include "checker/cli/heap_runs.hpp"
 #include "checker/cli/workloads.hpp"
 
 namespace memcontract::cli {
@@ -28,6 +29,7 @@ Checking::Checking(const CheckFlags& flags) : contract_(read_contract(flags.cont
     if (!flags.skip.empty()) break;
     measure_workloads(contract_, input);
     predict_field_traces(contract_, input);
+    measure_heaps_by_running(contract_, input);
   }
   const check::Purpose purpose = flags.no_baseline ? check::Purpose::budgets_alone : check::Purpose::gate;
   result_ = against_ ? against_->check(contract_, inputs_, purpose)

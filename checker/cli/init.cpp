@@ -12,11 +12,13 @@
 #include "checker/cli/init_allocators.hpp"
 #include "checker/cli/init_apis.hpp"
 #include "checker/cli/init_budgets.hpp"
+#include "checker/cli/init_heaps.hpp"
 #include "checker/cli/init_summary.hpp"
 #include "checker/cli/traces.hpp"
 #include "checker/report/words.hpp"
 #include "checker/support/error.hpp"
 #include "checker/support/files.hpp"
+#include "contract/platform.hpp"
 #include "contract/waivers_file.hpp"
 
 namespace memcontract::cli {
@@ -156,7 +158,8 @@ Exit run_init(const InitOptions& options) {
     if (plain_build.types.empty())
       return refuse_contract(
           "the ELF file describes no type; compile with -g, or name a compile database with -p");
-    emit(to_file, first_elf_contract(target, keys, survey));
+    emit(to_file,
+         first_elf_contract(target, keys, survey) + proposed_heaps(options.build, survey, plain_build).yaml);
     tell(fmt::format("Wrote {}: it covers the build's {}. Next: memcontract baseline RELEASE\n",
                      file.string(), support::count_text(plain_build.types.size(), "type")));
     return tell_problems(plain_build);
@@ -172,10 +175,13 @@ Exit run_init(const InitOptions& options) {
     budgets.yaml = '\n' + budgets.yaml + pooled_types_yaml(pooled);
   }
   const ProposedApis apis = proposed_apis(snapshot, survey);
-  const Covered covered{
-      .types = types.size() + pooled.size(), .sites = snapshot.allocations.size(), .apis = apis.count};
+  const ProposedHeaps heaps = proposed_heaps(options.build, survey, snapshot);
+  const Covered covered{.types = types.size() + pooled.size(),
+                        .sites = snapshot.allocations.size(),
+                        .apis = apis.count,
+                        .heaps = heaps.names.size()};
   if (covered.is_nothing()) return refuse_contract(why_nothing_is_covered(snapshot, survey));
-  emit(to_file, head + budgets.yaml + apis.yaml);
+  emit(to_file, head + heaps.yaml + budgets.yaml + apis.yaml);
   tell(budgets.summary + init_summary(file, covered, snapshot, survey));
   return tell_problems(snapshot);
 }

@@ -77,7 +77,7 @@ class Command {
     return *this;
   }
   Command& skip(std::vector<std::string>& parts) {
-    app_->add_option("--skip", parts, "Leave a part out: `workloads` runs no app")
+    app_->add_option("--skip", parts, "Leave a part out: `workloads` runs nothing, and reads no trace")
         ->type_name("PART")
         ->allow_extra_args(false)
         ->transform(CLI::IsMember({"workloads"}, CLI::ignore_case));

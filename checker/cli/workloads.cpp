@@ -42,14 +42,6 @@ heap::Programs linked_programs(const contract::Contract& contract, const contrac
   }
 }
 
-/// Only build ids on both sides can show that.
-bool is_of_another_build(const trace::TraceInfo& trace, const heap::Programs& programs) {
-  const auto has_id = [](const auto& program) { return !program->build_id().empty(); };
-  const auto made_it = [&](const auto& program) { return heap::made_trace(*program, trace); };
-  return !trace.build_id.empty() && std::ranges::any_of(programs, has_id) &&
-         std::ranges::none_of(programs, made_it);
-}
-
 model::WorkloadRun measure_workload(const contract::Contract& contract, const contract::Workload& workload,
                                     const contract::Target& target) {
   BothPrices analysis(target.heap);
@@ -60,8 +52,7 @@ model::WorkloadRun measure_workload(const contract::Contract& contract, const co
     trace::RunEnd end = run_workload(contract, workload, target.name, roomy_heap(workload), reader);
     if (end.how != trace::RunEnd::How::succeeded)
       failure = fmt::format("{} {}", workload.run.front(), end.failure);
-    end.errors.erase(end.errors.find_last_not_of("\r\n ") + 1);
-    last_words = end.errors.substr(end.errors.rfind('\n') + 1);
+    last_words = last_line_of(end.errors);
   } else if (fs::exists(workload.trace)) {
     trace::read_trace_file(workload.trace, reader);
   } else {
@@ -72,7 +63,7 @@ model::WorkloadRun measure_workload(const contract::Contract& contract, const co
   model::WorkloadRun run = {workload.name, trace.build_id, analysis.requested.progress().live_peak,
                             analysis.priced.report(trace, heap::site_namer(trace, programs)).summary};
   const bool read_from_file = failure.empty() && workload.run.empty();
-  if (read_from_file && is_of_another_build(trace, programs)) {
+  if (read_from_file && is_of_another_build(trace, contract, target)) {
     failure = "its trace was made by another build than the target's `elf`; record it again";
   }
   if (!failure.empty()) {
@@ -84,17 +75,37 @@ model::WorkloadRun measure_workload(const contract::Contract& contract, const co
 
 }  // namespace
 
+bool is_of_another_build(const trace::TraceInfo& trace, const contract::Contract& contract,
+                         const contract::Target& target) {
+  const heap::Programs programs = linked_programs(contract, target);
+  const auto has_id = [](const auto& program) { return !program->build_id().empty(); };
+  const auto made_it = [&](const auto& program) { return heap::made_trace(*program, trace); };
+  return !trace.build_id.empty() && std::ranges::any_of(programs, has_id) &&
+         std::ranges::none_of(programs, made_it);
+}
+
+support::Command command_for(const contract::Contract& contract, std::vector<std::string> words,
+                             const Placeholders& values) {
+  for (std::string& word : words) {
+    for (const auto& [placeholder, value] : values) fill_in(word, placeholder, value);
+  }
+  return {std::move(words), contract.root};
+}
+
+std::string last_line_of(std::string_view text) {
+  constexpr std::size_t longest = 200;
+  text = text.substr(0, text.find_last_not_of("\r\n ") + 1);
+  return std::string(text.substr(text.rfind('\n') + 1, longest));
+}
+
 Bytes roomy_heap(const contract::Workload& workload) {
   return workload.heap.value_or(std::max(Bytes{1} << 20, 2 * workload.budget.value_or(0)));
 }
 
 trace::RunEnd run_workload(const contract::Contract& contract, const contract::Workload& workload,
                            const std::string& target, Bytes heap, trace::TraceReader& reader) {
-  support::Command command = {workload.run, contract.root};
-  for (std::string& word : command.arguments) {
-    fill_in(word, "{heap}", std::to_string(heap));
-    fill_in(word, "{target}", target);
-  }
+  support::Command command =
+      command_for(contract, workload.run, {{"{heap}", std::to_string(heap)}, {"{target}", target}});
   return trace::run_traced({std::move(command), std::chrono::seconds(workload.timeout)}, reader);
 }
 

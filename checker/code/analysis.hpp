@@ -1,19 +1,20 @@
 // A program with all that is worked out from it and a contract: its calls, its values and its sites.
 #pragma once
 
+#include "checker/code/arenas.hpp"
 #include "checker/code/linker.hpp"
-#include "checker/code/sites.hpp"
 
 namespace memcontract::code {
 
 struct Analysis {
   Analysis(Program own, const Program& library, const std::vector<contract::Allocator>& allocators,
-           const std::vector<contract::CallTargets>& calls)
+           const std::vector<contract::CallTargets>& calls,
+           const std::vector<std::string>& arena_functions = {})
       : program(with_models(std::move(own), library)),
         roots(allocators),
         graph(program, roots, calls),
         evaluator(graph),
-        sites(find_sites(evaluator)) {}
+        sites(with_arenas_marked(find_sites(evaluator), program, arena_functions)) {}
   Analysis(const Analysis&) = delete;
   Analysis& operator=(const Analysis&) = delete;
 

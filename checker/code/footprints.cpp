@@ -45,7 +45,11 @@ struct Context {
 class FootprintFinder {
  public:
   FootprintFinder(Evaluator& evaluator, const Sites& sites, const contract::HeapModel& heap)
-      : evaluator_(evaluator), graph_(evaluator.graph), program_(evaluator.program), heap_(heap) {
+      : evaluator_(evaluator),
+        graph_(evaluator.graph),
+        program_(evaluator.program),
+        heap_(heap),
+        arena_calls_(sites.arena_calls) {
     for (const Site& site : sites.all) {
       if (site.inner != support::no_index) through_wrappers_.emplace(site.call, &site);
     }
@@ -169,6 +173,7 @@ class FootprintFinder {
   void add_call(Parts& parts, Context& context, const Call& call) {
     const CodeRef ref{context.function, call.instruction};
     const Symbol& caller = program_.symbols[ref.symbol];
+    if (arena_calls_.contains(ref)) return;
     if (call.root != nullptr) {
       if (!call.root->allocates() || !has_size_arguments(caller, call.instruction, *call.root)) return;
       const TermList arguments = evaluator_.arguments(ref);
@@ -398,6 +403,7 @@ class FootprintFinder {
   const CallGraph& graph_;
   const Program& program_;
   const contract::HeapModel& heap_;
+  const std::set<CodeRef>& arena_calls_;
   std::multimap<CodeRef, const Site*> through_wrappers_;
   std::vector<bool> matters_;                         ///< by component
   std::vector<std::vector<std::string>> sourceless_;  ///< by component

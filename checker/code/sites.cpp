@@ -46,7 +46,15 @@ class SiteFinder {
     if (has_size_arguments(caller, call.instruction, root)) {
       const TermList arguments = evaluator_.arguments(call);
       const Term size = evaluator_.request(root, arguments);
-      add({.call = call, .root = &root, .size = size, .slack = alignment_slack(evaluator_, root, arguments)});
+      const auto argument = [&](int number) {
+        return number != 0 && number <= std::ssize(arguments) ? arguments[number - 1] : nullptr;
+      };
+      add({.call = call,
+           .root = &root,
+           .size = size,
+           .slack = alignment_slack(evaluator_, root, arguments),
+           .caps = argument(root.caps),
+           .pool = argument(root.pool)});
     } else if (root.origin != RootAllocator::Origin::shipped) {
       sites_.problems.push_back(
           {caller.file, static_cast<int>(caller.instructions[call.instruction].line),
@@ -78,8 +86,8 @@ class SiteFinder {
     std::erase_if(site.guards, [&](Term guard) {
       return guard->is_fixed() || (function.in_library && !guard->has_only({Source::parameter}));
     });
-    const auto [entry, added] =
-        known_.try_emplace({site.call, site.size->id, site.root->name}, sites_.all.size());
+    const auto [entry, added] = known_.try_emplace(
+        {site.call, site.size->id, site.root->name, site.caps, site.pool}, sites_.all.size());
     if (added) {
       sites_.all.push_back(std::move(site));
     } else {
@@ -105,7 +113,9 @@ class SiteFinder {
     const Site inner = sites_.all[index];
     const support::Index wrapper = inner.call.symbol;
     const Symbol& function = program_.symbols[wrapper];
-    if (!function.in_library && !inner.size->has(Source::parameter)) return;
+    const bool passes_caps = inner.caps != nullptr && inner.caps->has(Source::parameter);
+    const bool passes_pool = inner.pool != nullptr && inner.pool->is(Source::parameter);
+    if (!function.in_library && !inner.size->has(Source::parameter) && !passes_caps && !passes_pool) return;
     const bool passes_number = depends_on_integer_parameter(inner.size);
     // A length that is mixed with run-time values twice over says little about the callers beyond.
     const bool is_mixed_again = wrappers_below(inner) > 1 && !inner.size->has_only({Source::parameter});
@@ -132,6 +142,8 @@ class SiteFinder {
              .root = inner.root,
              .size = size,
              .slack = bind(inner.slack),
+             .caps = inner.caps == nullptr ? nullptr : bind(inner.caps),
+             .pool = inner.pool == nullptr ? nullptr : bind(inner.pool),
              .guards = bind(inner.guards),
              .inner = index,
              .is_from_library = function.in_library || inner.is_from_library});
@@ -177,7 +189,7 @@ class SiteFinder {
   const CallGraph& graph_;
   const Program& program_;
   Sites sites_;
-  std::map<std::tuple<CodeRef, support::Index, std::string_view>, support::Index> known_;
+  std::map<std::tuple<CodeRef, support::Index, std::string_view, Term, Term>, support::Index> known_;
   std::map<support::Index, std::set<support::Index>> followed_;  ///< by function, the ids of its sizes
 };
 

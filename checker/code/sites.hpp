@@ -3,6 +3,8 @@
 // the project's code that calls into the library.
 #pragma once
 
+#include <set>
+
 #include "checker/code/size_forms.hpp"
 
 namespace memcontract::code {
@@ -12,6 +14,8 @@ struct Site {
   const RootAllocator* root = nullptr;
   Term size = nullptr;   ///< over the parameters of the function that it is in
   Term slack = nullptr;  ///< the part of the size that a large alignment can cost
+  Term caps = nullptr;   ///< the allocator's flags, if it takes any
+  Term pool = nullptr;   ///< its heap object, likewise
   TermList guards;
   support::Index inner = support::no_index;  ///< the site of a wrapper that it comes from
   bool is_from_library = false;              ///< the root allocator is called in a system header or a model
@@ -19,6 +23,7 @@ struct Site {
   bool is_passed_on = false;
   /// Its size comes from its callers, but a limit kept them from becoming sites.
   bool has_unfollowed_callers = false;
+  bool is_arena = false;  ///< it gives apps a heap, and is no cost
   /// What a snapshot shows of it. Empty if it says nothing that other sites do not.
   std::vector<model::Allocation> listed;
 };
@@ -26,6 +31,8 @@ struct Site {
 struct Sites {
   std::vector<Site> all;  ///< a wrapper's before its callers'
   std::vector<model::Problem> problems;
+  std::set<CodeRef> arena_calls;                  ///< in the functions that heaps are `allocated_by`
+  std::vector<std::vector<CodeRef>> arena_paths;  ///< from each of those to its root allocator
 };
 
 Sites find_sites(Evaluator& evaluator);

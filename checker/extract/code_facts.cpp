@@ -39,7 +39,7 @@ struct CodeFacts {
   }
 };
 
-void add_heap(support::Hasher& hasher, const contract::HeapModel& heap) {
+void add_heap_model(support::Hasher& hasher, const contract::HeapModel& heap) {
   hasher.add(heap.header).add(heap.unit).add(heap.minimum).add(heap.power_of_two).add(heap.classes);
 }
 
@@ -47,14 +47,15 @@ support::Digest key_of(const MeasureRequest& request, const SourceBuild& build, 
   support::Hasher hasher =
       support::Hasher().add(types.digest()).add(request.apis).add(request.scope == contract::Scope::apis);
   hasher.add(request.api_headers);
-  add_heap(hasher, request.heap);
+  hasher.add(request.arena_functions);
+  add_heap_model(hasher, request.heap);
   for (const contract::Allocator& x : request.allocators) {
     for (const int argument :
          {x.size, x.count, x.string, x.frees, x.longest, x.alignment, x.output, x.caps, x.pool, x.arguments})
       hasher.add(argument);
     hasher.add(x.name).add(x.from).add(x.prefix).add(x.zeroes).add(x.internal).add(x.heap.has_value());
     hasher.add(static_cast<int>(x.origin));
-    add_heap(hasher, x.heap.value_or(contract::HeapModel{}));
+    add_heap_model(hasher, x.heap.value_or(contract::HeapModel{}));
   }
   for (const contract::FileText& model : request.library) hasher.add(model.bytes);
   for (const contract::CallTargets& entry : request.calls) hasher.add(entry.caller).add(entry.callees);
@@ -204,7 +205,8 @@ std::vector<model::Allocation> listed_sites(const code::Analysis& analysis, cons
 
 CodeFacts work_out(const MeasureRequest& request, code::Program program, const std::string& library,
                    Declarations declarations) {
-  code::Analysis analysis(std::move(program), code::decode(library), request.allocators, request.calls);
+  code::Analysis analysis(std::move(program), code::decode(library), request.allocators, request.calls,
+                          request.arena_functions);
   CodeFacts facts{.allocators = analysis.roots.names(),
                   .unmatched = missing_call_names(analysis.graph, request.calls),
                   .problems = analysis.sites.problems};

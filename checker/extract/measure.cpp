@@ -7,8 +7,8 @@
 #include "checker/extract/build/other_copy.hpp"
 #include "checker/extract/certified_types.hpp"
 #include "checker/extract/code_facts.hpp"
-#include "checker/extract/dwarf/static_ram.hpp"
 #include "checker/extract/elf_build.hpp"
+#include "checker/extract/heaps.hpp"
 #include "checker/extract/kconfig.hpp"
 #include "checker/support/files.hpp"
 #include "checker/support/sorting.hpp"
@@ -66,9 +66,10 @@ bool lies_among_sources(const Database& database, const fs::path& root) {
 }
 
 /// A variable can grow while no type does, so only the times of the files show that an ELF file is stale.
-void measure_static_ram(const MeasureRequest& request, SourceBuild& build, model::Snapshot& snapshot) {
-  LinkedRam linked = read_static_ram(request.elf);
-  snapshot.static_ram = std::move(linked.ram);
+void report_stale_link(const MeasureRequest& request, const std::vector<Image>& images, SourceBuild& build,
+                       model::Snapshot& snapshot) {
+  std::set<std::string> linked;
+  for (const Image& image : images) linked.insert(image.sources.begin(), image.sources.end());
   const fs::path& newest = *std::ranges::max_element(request.elf, {}, support::written_at);
   const fs::file_time_type link_time = support::written_at(newest);
   for (const SourceFile& file : build.files) {
@@ -77,7 +78,7 @@ void measure_static_ram(const MeasureRequest& request, SourceBuild& build, model
     if (edit <= link_time) continue;
     // A file that was built since, and that the symbols do not name, belongs to another program.
     if (support::written_at(file.compilation->object) >= edit && !file.compilation->link_time &&
-        !linked.sources.empty() && !linked.sources.contains(fs::path(file.name).filename())) {
+        !linked.empty() && !linked.contains(fs::path(file.name).filename())) {
       continue;
     }
     snapshot.problems.push_back({support::project_path(newest, request.root), 0,
@@ -85,6 +86,11 @@ void measure_static_ram(const MeasureRequest& request, SourceBuild& build, model
                                      " or a header of it is newer; build first"});
     return;
   }
+}
+
+/// None unless static RAM or a heap is wanted.
+std::vector<Image> wanted_images(const MeasureRequest& request) {
+  return request.static_ram || !request.heaps.empty() ? read_images(request.elf) : std::vector<Image>();
 }
 
 Database read_own_database(const MeasureRequest& request, SourcePaths& paths) {
@@ -172,7 +178,9 @@ model::Snapshot measure_sources(const MeasureRequest& request) {
   keep_types(types.all(), request, snapshot);
   // Sources that were not read in full would only seem to disagree.
   const bool comparable = !request.elf.empty() && snapshot.problems.empty();
-  if (request.static_ram && !request.elf.empty()) measure_static_ram(request, build, snapshot);
+  const std::vector<Image> images = wanted_images(request);
+  add_heaps_and_ram(request, images, snapshot);
+  if (!images.empty()) report_stale_link(request, images, build, snapshot);
   cache.save();
   if (comparable) {
     const std::set<std::string> compiled(snapshot.coverage.files.begin(), snapshot.coverage.files.end());
@@ -197,7 +205,7 @@ model::Snapshot measure_elf(const MeasureRequest& request) {
   std::erase(files_read, "");
   for (std::string& file : files_read) file = absolute_name(file, request.root);
   keep_types(build.types, request, snapshot);
-  if (request.static_ram) snapshot.static_ram = read_static_ram(request.elf).ram;
+  add_heaps_and_ram(request, wanted_images(request), snapshot);
   return snapshot;
 }
 
@@ -223,10 +231,16 @@ MeasureRequest request_for(const contract::Contract& contract, const contract::T
   request.api_headers = contract.api_header_patterns();
   request.calls = contract.calls;
   request.static_ram = target.static_ram.has_value();
+  request.heaps = target.heaps;
+  request.arena_functions = target.arena_functions();
+  request.ram = target.ram;
   request.stack = target.stack;
   request.library_stack = contract.library_stack;
   for (const contract::Rework& group : contract.groups) {
     for (const auto& [name, count] : group.now) request.wanted.push_back(name);
+  }
+  for (const contract::HeapPromise& heap : target.heaps) {
+    if (!heap.item.empty()) request.wanted.push_back(heap.item);
   }
   for (const contract::ApiPromise& api : contract.apis) request.apis.push_back(api.key);
   for (const contract::TypePromise& promise : target.types) {

@@ -34,10 +34,13 @@ struct MeasureRequest {
   bool static_ram = false;
   std::vector<contract::ApiPromise> stack;
   std::vector<contract::ApiPromise> library_stack;
-  bool links_code = false;                  ///< at once, and not only when the snapshot's code is asked for
-  Selection selection;                      ///< of the entries of `build`; `exclude` is added to it
-  std::vector<contract::FileText> library;  ///< the user's own models
-  std::vector<std::string> api_headers;     ///< path patterns; what they declare is added to `apis`
+  bool links_code = false;                   ///< at once, and not only when the snapshot's code is asked for
+  Selection selection;                       ///< of the entries of `build`; `exclude` is added to it
+  std::vector<contract::FileText> library;   ///< the user's own models
+  std::vector<std::string> api_headers;      ///< path patterns; what they declare is added to `apis`
+  std::vector<contract::HeapPromise> heaps;  ///< those that need a run are left out of the snapshot
+  std::vector<std::string> arena_functions;
+  std::vector<contract::RamRange> ram;
 
   [[nodiscard]] bool excludes(const std::string& file) const;
 };

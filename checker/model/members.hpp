@@ -92,6 +92,7 @@ void members(V& v, Allocation& x) {
   v.sparse("overhead", x.overhead);
   v.sparse("in_library", x.in_library);
   v.sparse("beyond_apis", x.beyond_apis);
+  v.sparse("arena_of", x.arena_of);
   v.sparse("uses", x.uses);
 }
 
@@ -161,6 +162,7 @@ void members(V& v, RamSymbol& x) {
   v.always("name", x.name);
   v.sparse("file", x.file);
   v.always("size", x.size);
+  v.sparse("heap", x.is_heap);
 }
 
 template <class V>
@@ -168,6 +170,9 @@ void members(V& v, RamSection& x) {
   v.always("name", x.name);
   v.always("kind", x.kind);
   v.always("size", x.size);
+  v.sparse("address", x.address);
+  v.sparse("heap_bytes", x.heap_bytes);
+  v.sparse("in_place", x.in_place);
   v.always("symbols", x.symbols);
 }
 
@@ -176,6 +181,7 @@ void members(V& v, StaticRam& x) {
   v.always("bytes", x.bytes);
   v.always("data", x.data);
   v.always("bss", x.bss);
+  v.sparse("regions", x.regions);
   v.always("sections", x.sections);
 }
 
@@ -232,6 +238,7 @@ void members(V& v, Snapshot& x) {
   v.sparse("unlisted", x.unlisted);
   v.always("apis", x.apis);
   v.sparse("footprints", x.footprints);
+  v.sparse("heaps", x.heaps);
   v.sparse("static_ram", x.static_ram);
   v.sparse("stacks", x.stacks);
   v.sparse("workloads", x.workloads);

@@ -44,6 +44,11 @@ const Api* Snapshot::find_api(const std::string& name) const {
   return found != apis.end() && found->name == name ? &*found : nullptr;
 }
 
+const Heap* Snapshot::find_heap(const std::string& name) const {
+  const auto found = std::ranges::find(heaps, name, &Heap::name);
+  return found == heaps.end() ? nullptr : &*found;
+}
+
 const Stack* Snapshot::find_stack(const std::string& name) const {
   const auto found = std::ranges::find(stacks, name, &Stack::name);
   return found == stacks.end() ? nullptr : &*found;

@@ -11,6 +11,7 @@
 #include <vector>
 
 #include "checker/model/heap_summary.hpp"
+#include "checker/model/heaps.hpp"
 #include "checker/support/hash.hpp"
 
 namespace memcontract::model {
@@ -126,6 +127,7 @@ struct Allocation {
   bool in_library = false;   ///< the request itself is made inside a library that this call goes into
   std::string size;          ///< as an expression of its inputs, unless it is constant
   bool beyond_apis = false;  ///< the contract has `scope: apis`, and no API reaches it
+  std::string arena_of;      ///< if it gives apps a heap, the function that `allocated_by` names
 
   auto operator<=>(const Allocation&) const = default;
 };
@@ -215,11 +217,12 @@ struct RamSymbol {
   std::string name;
   std::string file;  ///< the source file's base name, for a static one
   Bytes size = 0;
+  bool is_heap = false;
 
   bool operator==(const RamSymbol&) const = default;
 };
 
-/// `bss` and `data` are as `size` counts them; `code` is text that is copied to RAM.
+/// `bss` and `data` are as `size` counts them; `code` is what it counts as text, and lies in RAM.
 enum class RamKind { bss, code, data };
 
 std::string_view kind_name(RamKind kind);
@@ -229,15 +232,19 @@ struct RamSection {
   RamKind kind = RamKind::data;
   Bytes size = 0;
   std::vector<RamSymbol> symbols;  ///< largest first; gaps and reserved areas belong to none
+  std::optional<Bytes> address;    ///< unset in an object file, and in baselines that have no regions
+  Bytes heap_bytes = 0;            ///< the part of `size` that is under `heaps`
+  bool in_place = false;           ///< code or constants that are loaded straight into RAM, and not copied
 
   bool operator==(const RamSection&) const = default;
 };
 
 struct StaticRam {
-  Bytes bytes = 0;  ///< of all the sections
+  Bytes bytes = 0;  ///< of all the sections, without their heaps
   Bytes data = 0;
   Bytes bss = 0;
   std::vector<RamSection> sections;
+  std::vector<RamRegion> regions;  ///< by address
 
   bool operator==(const StaticRam&) const = default;
 };
@@ -322,6 +329,7 @@ struct Snapshot {
   std::vector<UnlistedAllocation> unlisted;  ///< by type
   std::vector<Api> apis;                     ///< by name
   std::vector<Footprint> footprints;
+  std::vector<Heap> heaps;  ///< by name
   std::optional<StaticRam> static_ram;
   std::vector<Stack> stacks;           ///< by name
   std::vector<WorkloadRun> workloads;  ///< by name
@@ -340,6 +348,7 @@ struct Snapshot {
   // Each of these may give null.
   [[nodiscard]] const Type* find(const TypeRef& ref) const;
   [[nodiscard]] const Api* find_api(const std::string& name) const;
+  [[nodiscard]] const Heap* find_heap(const std::string& name) const;
   [[nodiscard]] const Stack* find_stack(const std::string& name) const;
   [[nodiscard]] const WorkloadRun* find_workload(const std::string& name) const;
 };

@@ -121,6 +121,10 @@ void require_sane(const Snapshot& snapshot) {
       throw BadValue{".types", fmt::format("has an impossible size, offset or alignment in '{}'", type.name)};
     }
   }
+  for (const Heap& heap : snapshot.heaps) {
+    if (heap.bytes < 0 || heap.item_size < 0)
+      throw BadValue{".heaps", fmt::format("has an impossible size in '{}'", heap.name)};
+  }
   if (const auto site = std::ranges::find_if(snapshot.allocations, is_impossible);
       site != snapshot.allocations.end()) {
     throw BadValue{".allocations", fmt::format("has an impossible size in '{}'", site->function)};

@@ -54,12 +54,22 @@ struct UnprovedChange {
   auto operator<=>(const UnprovedChange&) const = default;
 };
 
+/// A request that goes to another heap than it did, or asks for scarcer memory.
+struct HeapMove {
+  CodePlace place;
+  std::string change;  ///< follows the function's name
+  std::string doubt;   ///< why it may be no move at all
+
+  [[nodiscard]] bool is_sure() const { return doubt.empty(); }
+};
+
 struct CodeChanges {
   /// The two builds have the same code, so every site and API is held and nothing else here is filled in.
   bool is_unchanged = false;
 
   std::vector<ApiGrowth> apis;
   std::vector<SiteGrowth> sites;
+  std::vector<HeapMove> moves;  ///< the sure ones
   std::vector<model::Allocation> new_sites;
   std::vector<UnprovedChange> unproved;
   /// Changed functions that clang cannot read and that may allocate.

@@ -12,6 +12,7 @@
 #include "checker/prove/evidence.hpp"
 #include "checker/prove/far_callers.hpp"
 #include "checker/prove/heap_calls.hpp"
+#include "checker/prove/heap_moves.hpp"
 #include "checker/prove/site_pairs.hpp"
 #include "checker/prove/stored_sizes.hpp"
 #include "checker/support/error.hpp"
@@ -116,6 +117,7 @@ class Comparison {
     for (const ApiGrowth& growth : changes_.apis)
       grown.insert(growth.types.empty() ? growth.responsible.function : "");
     for (const SiteGrowth& growth : changes_.sites) grown.insert(growth.now.front().function);
+    for (const HeapMove& move : changes_.moves) grown.insert(move.place.function);
     std::erase_if(changes_.unproved,
                   [&](const UnprovedChange& change) { return grown.contains(change.place.function); });
   }
@@ -243,8 +245,24 @@ class Comparison {
     }
   }
 
+  void add_moves(SitePairs pairs) {
+    std::erase_if(pairs.of_now,
+                  [&](const auto& pair) { return !in_scope_[site(Side::now, pair.first).call.symbol]; });
+    for (HeapMove& move : find_heap_moves(builds_, pairs, common_)) {
+      if (move.is_sure()) {
+        changes_.settle(move.place, {model::Outcome::grew, "it takes other memory"});
+        changes_.moves.push_back(std::move(move));
+      } else {
+        changes_.settle(move.place, {model::Outcome::unproved, move.doubt});
+        add_unproved(move.place, move.change, move.doubt);
+      }
+    }
+  }
+
   void add_sites() {
-    const auto [pairs, gone] = pair_sites(builds_, apis_, common_, sizes_);
+    const SitePairs paired = pair_sites(builds_, apis_, common_, sizes_);
+    const auto& [pairs, gone] = paired;
+    add_moves(paired);
     follow_released_sites(gone);
     StoredSizes stored(builds_, common_, sizes_);
     for (const auto& [now, pair] : pairs) {
@@ -394,15 +412,16 @@ std::vector<support::Index> api_functions(const code::CallGraph& graph, const mo
 }  // namespace
 
 CodeComparer::CodeComparer(const model::Snapshot& now, const contract::Contract& contract,
-                           const contract::HeapModel& heap)
-    : now_(now), contract_(contract), heap_(heap) {}
+                           const contract::Target& target)
+    : now_(now), contract_(contract), target_(target) {}
 
 CodeComparer::~CodeComparer() = default;
 
 std::unique_ptr<code::Analysis> CodeComparer::analyse(const model::Code& code) const {
   try {
     return std::make_unique<code::Analysis>(code::decode(code.program()), library_,
-                                            contract::known_allocators(contract_), contract_.calls);
+                                            contract::known_allocators(contract_), contract_.calls,
+                                            target_.arena_functions());
   } catch (const code::DamagedCode& error) {
     throw InputError(fmt::format("{}: the code is damaged: {}; restore it from version control", code.origin,
                                  error.what()));
@@ -419,7 +438,7 @@ CodeChanges CodeComparer::compare(const model::Snapshot& then, const HistoryOf& 
   if (released->program.pointer_bits != analysis_->program.pointer_bits)
     throw InputError(then.code->origin +
                      ": the code is for another ABI than its baseline; restore it from version control");
-  Builds builds{.code = {released.get(), analysis_.get()}, .matching = matching, .heap = heap_};
+  Builds builds{.code = {released.get(), analysis_.get()}, .matching = matching, .heap = target_.heap};
   // The two came into baselines together.
   builds.release_has_fragments = !then.coverage.files.empty();
   std::ranges::transform(analysis_->program.sizes, std::back_inserter(builds.sizes), history_of);

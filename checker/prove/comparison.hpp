@@ -22,7 +22,7 @@ namespace memcontract::prove {
 class CodeComparer {
  public:
   CodeComparer(const model::Snapshot& now, const contract::Contract& contract,
-               const contract::HeapModel& heap);
+               const contract::Target& target);
   CodeComparer(const CodeComparer&) = delete;
   CodeComparer& operator=(const CodeComparer&) = delete;
   ~CodeComparer();
@@ -36,7 +36,7 @@ class CodeComparer {
 
   const model::Snapshot& now_;
   const contract::Contract& contract_;
-  const contract::HeapModel& heap_;
+  const contract::Target& target_;
   code::Program library_;
   std::unique_ptr<code::Analysis> analysis_;
 };

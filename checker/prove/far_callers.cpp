@@ -49,7 +49,8 @@ std::vector<code::CodeRef> changed_far_calls(const Builds& builds, CommonTerms& 
     });
   };
   for (const code::Site& site : builds.code.now->sites.all) {
-    if (site.has_unfollowed_callers && !site.root->internal) follow(site.call.symbol, site.size);
+    if (site.has_unfollowed_callers && !site.root->internal && !site.is_arena)
+      follow(site.call.symbol, site.size);
   }
   std::vector<code::CodeRef> changed;
   while (!pending.empty()) {

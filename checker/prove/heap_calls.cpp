@@ -89,6 +89,7 @@ void HeapCalls::collect(Side side, support::Index function, Caller& caller, std:
   const auto in_common = [&](Term term) { return common_.import(side, caller.function, bound(term)); };
   for (const code::Call& call : graph.calls(function)) {
     const code::CodeRef ref{function, call.instruction};
+    if (builds_.code[side]->sites.arena_calls.contains(ref)) continue;
     const support::Index direct = call.resolution == code::Resolution::direct && call.root == nullptr
                                       ? call.targets[0]
                                       : support::no_index;

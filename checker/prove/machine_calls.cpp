@@ -245,7 +245,11 @@ Value Machine::allocate(const RootAllocator& root, const Value& size) {
       .kind = Object::Kind::block,
       .size = static_cast<std::int64_t>(addresses),
       .contents = Contents(root.zeroes ? Cell{.kind = Cell::Kind::fill, .value = number(8, 0)} : Cell{})};
-  if (!root.internal) {
+  const auto is_running = [&](code::CodeRef call) { return std::ranges::count(calls_, call) > 0; };
+  const auto leads_here = [&](const std::vector<code::CodeRef>& path) {
+    return std::ranges::all_of(path, is_running);
+  };
+  if (!root.internal && std::ranges::none_of(world_.builds.code[side_]->sites.arena_paths, leads_here)) {
     const contract::HeapModel heap = world_.builds.heap_of(root);
     block.cost = {heap.cost(static_cast<Bytes>(std::min<std::uint64_t>(size.number, Contents::reach))),
                   heap_cost(terms_, heap, term_of(size))};

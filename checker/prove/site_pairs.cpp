@@ -23,7 +23,7 @@ class SizesAsTerms final : public diff::SiteSizes {
     for (const Side side : both_sides) {
       for (Index index = 0; index < builds.code[side]->sites.all.size(); ++index) {
         const Site& own = builds.code[side]->sites.all[index];
-        if (own.root->internal || builds.symbol(side, own.call.symbol).in_library) continue;
+        if (own.root->internal || own.is_arena || builds.symbol(side, own.call.symbol).in_library) continue;
         const std::uint64_t function = builds.matching.identity(side, own.call.symbol);
         judged_[side].push_back(index);
         traits_[side].push_back(

@@ -17,7 +17,8 @@ struct SitePair {
   SizeVerdict verdict;
 };
 
-/// Sites are known by their indices. Those in libraries and those of internal allocators are left out.
+/// Sites are known by their indices. Those in libraries, those of internal allocators and arenas are left
+/// out.
 struct SitePairs {
   std::map<support::Index, SitePair> of_now;
   std::set<support::Index> gone;

@@ -91,6 +91,7 @@ class CheckWriter {
     const auto of_budget = [](std::optional<Bytes> budget) {
       return budget ? fmt::format(" of {}", *budget) : "";
     };
+    for (const check::HeapUse& use : target.heaps) text_ += "  " + heap_line(use.now);
     for (const check::RamUse& use : target.ram) {
       text_ += fmt::format(
           "  {}: {}{}{}\n",

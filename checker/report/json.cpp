@@ -99,6 +99,7 @@ model::Json waiver_json(const contract::Waiver& waiver) {
           {"file", waiver.file},
           {"per_item", waiver.per_item},
           {"by", or_null(waiver.by)},
+          {"down_to", or_null(waiver.down_to)},
           {"apps", waiver.apps},
           {"grant", waiver.grant}};
 }
@@ -203,6 +204,21 @@ model::Json ram_use_json(const check::RamUse& use) {
           {"budget", or_null(use.budget)}};
 }
 
+model::Json heap_size_json(const model::Heap& heap) {
+  const bool is_known = heap.formula.empty();
+  return {{"bytes", is_known ? model::Json(heap.bytes) : model::Json()},
+          {"items", is_known && heap.is_pool() ? model::Json(heap.items()) : model::Json()}};
+}
+
+model::Json heap_use_json(const check::HeapUse& use) {
+  model::Json json = {{"name", use.now.name}, {"source", use.now.source}};
+  json.update(heap_size_json(use.now));
+  json["releases"] = model::Json::array();
+  for (const auto& [release, was] : use.releases)
+    json["releases"].emplace_back(model::Json{{"release", release}}).update(heap_size_json(was));
+  return json;
+}
+
 model::Json app_json(const check::AppSummary& app) {
   const auto release_json = [](const check::AppSummary::Shipped& shipped) {
     return model::Json{{"release", shipped.release},
@@ -231,6 +247,7 @@ model::Json summary_json(const check::TargetSummary& target) {
           {"apis", target.apis},
           {"bounded_apis", target.bounded_apis},
           {"room", list_of(target.room, room_json)},
+          {"heaps", list_of(target.heaps, heap_use_json)},
           {"ram", list_of(target.ram, ram_use_json)},
           {"workloads", list_of(target.apps, app_json)},
           {"ledger", ledger_json(target.ledger)}};
@@ -357,6 +374,7 @@ std::string rule_json(const check::Rule& rule) {
   return model::json_text({{"rule", rule.name},
                            {"severity", contract::severity_name(rule.severity)},
                            {"needs_ceiling", rule.waiving == contract::Waiving::with_ceiling},
+                           {"needs_floor", rule.waiving == contract::Waiving::with_floor},
                            {"waivable", rule.waiving != contract::Waiving::never},
                            {"summary", rule.summary},
                            {"advice", rule.advice}});

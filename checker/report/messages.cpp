@@ -293,6 +293,7 @@ std::string waiver_scope_text(const contract::Waiver& waiver) {
   std::string text = fmt::format("{} of '{}'", waiver.rule, waiver.subject);
   if (waiver.up_to) text += fmt::format(", up to {} bytes", contract::up_to_text(waiver));
   if (waiver.by) text += fmt::format(", by {} bytes", *waiver.by);
+  if (waiver.down_to) text += fmt::format(", down to {}", *waiver.down_to);
   if (waiver.apps > 0) text += fmt::format(", with apps needing {} bytes more", waiver.apps);
   if (waiver.grant > 0) text += fmt::format(", with a grant of {} bytes", waiver.grant);
   if (!waiver.releases.empty()) text += ", for " + releases_text(waiver.releases);

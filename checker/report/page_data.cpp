@@ -10,6 +10,7 @@
 #include "checker/diff/price.hpp"
 #include "checker/diff/requests.hpp"
 #include "checker/model/holes.hpp"
+#include "checker/report/page_heaps.hpp"
 #include "checker/report/side_by_side.hpp"
 
 namespace memcontract::report {
@@ -195,7 +196,9 @@ model::Json ram_data(const model::Snapshot& snapshot, const std::vector<model::L
   if (const auto& ram = snapshot.static_ram) {
     std::multimap<Bytes, const model::RamSymbol*, std::greater<>> symbols;
     for (const model::RamSection& section : ram->sections) {
-      for (const model::RamSymbol& symbol : section.symbols) symbols.emplace(symbol.size, &symbol);
+      for (const model::RamSymbol& symbol : section.symbols) {
+        if (!symbol.is_heap) symbols.emplace(symbol.size, &symbol);
+      }
     }
     model::Json parts = model::Json::array();
     for (const auto& [size, symbol] : symbols)
@@ -242,6 +245,8 @@ model::Json build_data(const check::TargetSummary& target, const explain::BuildH
   const auto& [now, limits, past] = history;
   model::Json data = {{"name", target.name}, {"releases", target.releases}, {"room", model::Json::array()}};
   for (const check::Room& room : target.room) data["room"].push_back(room_data(room));
+  data["heaps"] = heaps_data(target);
+  data["regions"] = regions_data(history);
   data["ram"] = ram_data(now.snapshot(), limits);
   add_apis(data, now.snapshot(), past, limits);
   data["types"] = types_data(now, past);  // last, since an ordered object copies its values as it grows

@@ -14,16 +14,26 @@ std::string static_ram_text(const model::StaticRam& ram) {
   constexpr std::size_t most = 12;
   std::string text = fmt::format("Static RAM: {} (data {}, bss {}", support::count_text(ram.bytes, "byte"),
                                  ram.data, ram.bss);
-  if (const Bytes code = ram.bytes - ram.data - ram.bss; code > 0)
+  Bytes in_heaps = 0;
+  for (const model::RamSection& section : ram.sections) in_heaps += section.heap_bytes;
+  if (const Bytes code = ram.bytes + in_heaps - ram.data - ram.bss; code > 0)
     text += fmt::format(", and {} that `size` counts as text", code);
-  text += ")\n";
+  text += in_heaps > 0 ? fmt::format(", less {} of heaps)\n", in_heaps) : ")\n";
+  for (const model::RamRegion& region :
+       ram.regions.size() > 1 ? ram.regions : std::vector<model::RamRegion>()) {
+    Bytes bytes = 0;
+    for (const model::RamSection& section : ram.sections)
+      bytes += section.address && region.holds(*section.address) ? section.size - section.heap_bytes : 0;
+    text += fmt::format("  {} in {}\n", support::bytes_text(bytes), region.name);
+  }
   for (const model::RamSection& section : ram.sections) {
     text += fmt::format("{:>9}  {}\n", section.size, section.name);
     Bytes rest = section.size;
     for (const model::RamSymbol& symbol :
          std::span(section.symbols).first(std::min(most, section.symbols.size()))) {
-      text += fmt::format("{:>13}  {}{}\n", symbol.size, symbol.name,
-                          symbol.file.empty() ? "" : " (" + symbol.file + ")");
+      text +=
+          fmt::format("{:>13}  {}{}{}\n", symbol.size, symbol.name,
+                      symbol.file.empty() ? "" : " (" + symbol.file + ")", symbol.is_heap ? ", a heap" : "");
       rest -= symbol.size;
     }
     if (rest <= 0) continue;
@@ -34,6 +44,13 @@ std::string static_ram_text(const model::StaticRam& ram) {
                         : "no symbol");
   }
   return printable(text);
+}
+
+std::string heap_line(const model::Heap& heap) {
+  if (!heap.formula.empty())
+    return fmt::format("heap '{}': {} bytes, {}\n", heap.name, heap.formula, heap.source);
+  const std::string items = heap.is_pool() ? fmt::format("{} of '{}' in ", heap.items(), heap.item) : "";
+  return fmt::format("heap '{}': {}{}, {}\n", heap.name, items, support::bytes_text(heap.bytes), heap.source);
 }
 
 std::string stack_text(const model::Stack& stack) {

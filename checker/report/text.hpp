@@ -23,6 +23,8 @@ std::string snapshot_text(const model::Snapshot& snapshot);
 std::string explanation_text(const std::vector<explain::Explanation>& explanations);
 std::string api_text(const explain::ApiExplanation& explanation);
 std::string static_ram_text(const model::StaticRam& ram);
+/// A heap's size, and where that comes from.
+std::string heap_line(const model::Heap& heap);
 std::string stack_text(const model::Stack& stack);
 std::string rule_text(const check::Rule& rule);
 

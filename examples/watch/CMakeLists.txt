@@ -6,6 +6,7 @@ set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 # Release 1.0 has them all off.
 option(WATCH_REPEATING_TIMERS "Give timers a period: a field that their padding absorbs" OFF)
 option(WATCH_STRING_INDEX "Turn on DUK_USE_HSTRING_ARRIDX: every string grows by 4 bytes" OFF)
+option(WATCH_GLYPH_CACHE "Keep drawn text in a static buffer: the heap is that much smaller" OFF)
 option(WATCH_INTERVALS "Give apps setInterval(), written in JavaScript: no struct grows" OFF)
 
 set(checkout ${PROJECT_SOURCE_DIR}/../..)
@@ -31,7 +32,8 @@ target_link_libraries(engine PRIVATE memcontract::recorder_headers)
 add_executable(watch board/startup.c src/app_heap.c src/bindings.c src/main.c src/timer.c src/window.c)
 set_target_properties(watch PROPERTIES SUFFIX .elf LINK_DEPENDS ${PROJECT_SOURCE_DIR}/board/mps2-an386.ld)
 target_compile_definitions(watch PRIVATE
-  WATCH_REPEATING_TIMERS=$<BOOL:${WATCH_REPEATING_TIMERS}> WATCH_INTERVALS=$<BOOL:${WATCH_INTERVALS}>)
+  WATCH_REPEATING_TIMERS=$<BOOL:${WATCH_REPEATING_TIMERS}> WATCH_INTERVALS=$<BOOL:${WATCH_INTERVALS}>
+  WATCH_GLYPH_CACHE=$<BOOL:${WATCH_GLYPH_CACHE}>)
 target_compile_options(watch PRIVATE -Wall -Wextra -Werror)
 target_link_options(watch PRIVATE -nostartfiles --specs=rdimon.specs -Wl,--gc-sections,--build-id=sha1
   -T${PROJECT_SOURCE_DIR}/board/mps2-an386.ld)

@@ -29,6 +29,10 @@ types:
   watch_window: {budget: {sdk1: 12, sdk2: 16}, pad: allocation}
   watch_point: {frozen: true}
 
+# What apps are given: the RAM between the variables and the stack.
+heaps:
+  app: {from: heap_start, to: heap_end, margin: 64}
+
 # The rest of the RAM.
 static_ram: {budget: 12 KiB}
 stack:

@@ -5,6 +5,7 @@ import re
 from pathlib import Path
 
 import pytest
+import yaml
 from project import MACROS, ROOT
 from repository import commit
 
@@ -38,6 +39,19 @@ def write_firmware(project, files):
         if (compiler := COMPILERS.get(Path(name).suffix)) and not name.startswith(("app.", "prebuilt/"))
     ]
     project.write("build/compile_commands.json", json.dumps(entries))
+    if "link.ld" in files:
+        link(project, sorted(files), flags)
+
+
+def link(project, names, flags):
+    objects = []
+    for name in [ROOT / "tests/edits/board.c", *names]:
+        if compiler := COMPILERS.get(Path(name).suffix):
+            objects.append(f"build/{len(objects)}.o")
+            is_unread = str(name).startswith(("/", "app.", "prebuilt/"))
+            project.tool(*compiler, *flags, *(["-g0"] if is_unread else []), "-c", name, "-o", objects[-1])
+    start = ["-nostartfiles", "--specs=nosys.specs", "-Tlink.ld"]
+    project.tool("arm-none-eabi-gcc", *flags, *start, *objects, "-o", "build/fw.elf")
 
 
 @pytest.mark.parametrize("case", CASES, ids=lambda path: path.stem)
@@ -46,7 +60,10 @@ def test_an_edit_gets_its_verdict(project, case):
     print(head)
     write_firmware(project, before)
     if "memcontract.yaml" not in before:
-        project.run("init", "-p", "build")
+        project.run("init", "-p", "build", *(["--elf", "build/fw.elf"] if "link.ld" in before else []))
+    if "add.yaml" in before:
+        written = yaml.safe_load((project.folder / "memcontract.yaml").read_text())
+        project.write("memcontract.yaml", yaml.safe_dump(written | yaml.safe_load(before["add.yaml"])))
     project.run("baseline", "1.0")
     against = ["--against", "HEAD"] if "against" in head else []
     if against:

@@ -22,9 +22,12 @@ def watch(tmp_path_factory):
 
 
 def test_the_demo_tells_its_story(watch):
-    release, absorbed, no_struct, grown, shipped, granted, _ = watch.steps
+    release, absorbed, buffer, no_struct, grown, shipped, granted, _ = watch.steps
     assert CHECKSUM in release
     assert "period_ms" in absorbed and "-grew]" not in absorbed
+    assert re.findall(r"error: (.*) from .*\n  (.*)", buffer) == [
+        ("heap 'app' shrank by 2048 bytes,", "'glyph_cache' of window.c takes 2048 bytes, and is new")
+    ]
     assert re.findall(r"\[(\S+)\]$", no_struct, re.M) == ["workload-grew", "unproved-change"]
     assert "4 apps need more heap" in no_struct and "bindings_install() has a new call of duk_eval_raw()" in no_struct
     # One error, with its four apps under it and one way out.

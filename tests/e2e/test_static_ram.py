@@ -69,3 +69,52 @@ def test_a_stale_or_absent_program_is_inconclusive(project):
     assert "build first" in project.run("check", "--no-baseline", code=3).stdout
     build(project, 1000, keys="static_ram: 8 KiB", target="build: build")
     assert "an `elf`" in project.run("check", "--no-baseline", code=3).stdout
+
+
+ESP8266 = """
+    MEMORY { dram : org = 0x3FFE8000, len = 0x14000  iram : org = 0x40100000, len = 0x8000
+             irom : org = 0x40201010, len = 0x70000 }
+    SECTIONS {
+      .data : { *(.data*) } > dram
+      .rodata : { *(.rodata*) } > dram
+      .bss : { *(.bss*) } > dram
+      .text : { *(.literal .text) } > iram
+      .irom0.text : { *(.irom0.literal .irom0.text) } > irom
+    }
+"""
+
+
+def sections_by_size(project, tool):
+    rows = [line.split() for line in project.tool(tool, "-A", "fw.elf").splitlines()]
+    return {row[0]: int(row[1]) for row in rows if len(row) == 3 and row[0].startswith(".")}
+
+
+def test_constants_and_code_that_are_loaded_straight_into_ram_count(project):
+    project.write("link.ld", ESP8266)
+    project.write(
+        "main.c",
+        """
+        struct state { int a; } state = {1}; char zeroed[100]; const char table[3000] = {1};
+        int quick(int i) { return table[i] + zeroed[i]; }
+        __attribute__((section(".irom0.text"))) int slow(int i) { return i * state.a; }
+        """,
+    )
+    project.tool("xtensa-lx106-elf-gcc", "-g", "-nostdlib", "-Tlink.ld", "main.c", "-o", "fw.elf")
+    size = sections_by_size(project, "xtensa-lx106-elf-size")
+    dram = size[".data"] + size[".rodata"] + size[".bss"]
+    assert project.json("snapshot", "--elf", "fw.elf")["static_ram"]["bytes"] == dram + size[".text"]
+    text = project.run("explain", "static_ram", "--elf", "fw.elf").stdout
+    assert f"{dram} bytes in DRAM" in text and f"{size['.text']} bytes in IRAM" in text
+
+
+def test_the_contract_can_say_which_addresses_are_ram(project):
+    project.write(
+        "link.ld",
+        "SECTIONS { .quick 0x100 : { *(.quick) } .text 0x8000000 : { *(.text) } .bss 0x20000000 : { *(.bss) } }",
+    )
+    project.write("main.c", 'struct s { int a; } s;\n__attribute__((section(".quick"))) int f(void) { return s.a; }')
+    project.tool(*NANO, "-g", "-nostdlib", "-Tlink.ld", "main.c", "-o", "fw.elf")
+    size = sections_by_size(project, "arm-none-eabi-size")
+    for keys, expected in (("", 0), ("ram: {itcm: {at: 0, size: 64 KiB}}", size[".quick"])):
+        project.write("memcontract.yaml", f"version: 1\ntargets: {{fw: {{elf: fw.elf}}}}\nstatic_ram: {{}}\n{keys}")
+        assert project.json("snapshot")["static_ram"]["bytes"] == size[".bss"] + expected

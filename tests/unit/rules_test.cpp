@@ -257,6 +257,26 @@ TEST_CASE("group-grew") {
   CHECK(grown.outcome(check::ItemKind::type, "part") == "grew");
 }
 
+TEST_CASE("heap-shrank") {
+  const auto giving = [](Bytes bytes, Bytes item_size = 0, const std::string& keys = "") {
+    Snapshot snapshot = allocating("a");
+    snapshot.heaps = {{.name = "h", .source = "the array h", .bytes = bytes, .item_size = item_size}};
+    return Version{snapshot, "heaps: {h: {symbol: h, margin: 8}}\n" + keys};
+  };
+  CHECK(checked(giving(1000), giving(2000)).outcome(check::ItemKind::heap, "h") == "held");
+  CHECK(checked(giving(1000), giving(992)).findings().empty());
+  const Checked shrunk = checked(giving(1000), giving(991));
+  CHECK(shrunk.findings() == "error heap-shrank h");
+  CHECK(shrunk.outcome(check::ItemKind::heap, "h") == "grew");
+  const std::string waiver = "waivers:\n" + shrunk.proposals();
+  CHECK(checked(giving(1000), giving(991, 0, waiver)).result.verdict == check::Verdict::pass);
+  CHECK(checked(giving(1000), giving(990, 0, waiver)).result.verdict == check::Verdict::fail);
+  CHECK(checked(giving(1000, 4), giving(1000, 8)).findings() == "error heap-shrank h");
+  CHECK(checked(giving(1000, 8), giving(500, 4)).findings().empty());
+  CHECK(checked({allocating("a")}, giving(10)).outcome(check::ItemKind::heap, "h") == "not covered");
+  CHECK(checked(giving(10), {allocating("a")}).outcome(check::ItemKind::heap, "h") == "gone");
+}
+
 TEST_CASE("static-ram-grew and stack-grew") {
   const auto using_ram = [](Bytes ram, Bytes stack) {
     Snapshot snapshot = allocating("a");

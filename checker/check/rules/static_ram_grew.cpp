@@ -5,6 +5,28 @@
 namespace memcontract::check::rules {
 namespace {
 
+/// A baseline without regions did not count what is loaded straight into RAM.
+model::StaticRam counted_alike(model::StaticRam now, const model::StaticRam& was) {
+  if (!was.regions.empty()) return now;
+  for (const model::RamSection& section : now.sections) now.bytes -= section.in_place ? section.size : 0;
+  std::erase_if(now.sections, [](const model::RamSection& section) { return section.in_place; });
+  return now;
+}
+
+/// If a heap lost all of these bytes, that is the finding, and its waiver is the decision.
+void attach_to_shrunk_heap(Finding& finding, Cover& cover, const Release& release, const Ledger& ledger) {
+  for (const model::Heap& heap : release.now.snapshot().heaps) {
+    const model::Heap* was = release.heap_then(heap);
+    const std::shared_ptr<const Cause> cause = ledger.cause_behind(RuleId::heap_shrank, heap.name);
+    constexpr Bytes alignment_slack = 16;
+    if (!cause || was == nullptr || was->bytes - heap.bytes + alignment_slack < finding.growth()) continue;
+    finding.cause = cause;
+    cover.inherited = ledger.waivers_behind(RuleId::heap_shrank, heap.name, release.name);
+    if (finding.cause->decision) cover.decisions = std::vector{*finding.cause->decision};
+    return;
+  }
+}
+
 void compare_static_ram(const Release& release, Ledger& ledger) {
   const std::optional<model::StaticRam>& was = release.then.snapshot().static_ram;
   const std::optional<model::StaticRam>& now = release.now.snapshot().static_ram;
@@ -15,18 +37,21 @@ void compare_static_ram(const Release& release, Ledger& ledger) {
                                         release.name)});
     return ledger.settle(&*now, Release::never_measured());
   }
-  ledger.settle(&*now, {now->bytes > was->bytes ? Outcome::grew : Outcome::held});
-  if (now->bytes <= was->bytes) return;
-  Finding finding =
-      finding_at(ledger.at(promise->position, fmt::format("static RAM grew from {} to {} since release {}",
-                                                          was->bytes, bytes_text(now->bytes), release.name)),
-                 model::static_ram_subject);
+  const model::StaticRam counted = counted_alike(*now, *was);
+  ledger.settle(&*now, {counted.bytes > was->bytes ? Outcome::grew : Outcome::held});
+  if (counted.bytes <= was->bytes) return;
+  Finding finding = finding_at(
+      ledger.at(promise->position, fmt::format("static RAM grew from {} to {} since release {}", was->bytes,
+                                               bytes_text(counted.bytes), release.name)),
+      model::static_ram_subject);
   finding.about = ItemKind::static_ram;
   finding.release = release.name;
   finding.was = was->bytes;
-  finding.now = now->bytes;
-  finding.details = ram_details(*was, *now);
-  ledger.report(std::move(finding), {{RuleId::static_ram_grew, {model::static_ram_subject}, now->bytes}});
+  finding.now = counted.bytes;
+  finding.details = ram_details(*was, counted);
+  Cover cover = {{RuleId::static_ram_grew, {model::static_ram_subject}, counted.bytes}};
+  attach_to_shrunk_heap(finding, cover, release, ledger);
+  ledger.report(std::move(finding), cover);
 }
 
 }  // namespace

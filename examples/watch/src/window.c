@@ -21,10 +21,23 @@ struct watch_layer* layer_create(watch_window* window, struct watch_point origin
   return layer;
 }
 
+#if WATCH_GLYPH_CACHE
+/* How often each pair of letters was drawn, by which a renderer would choose the glyphs to keep. */
+static volatile unsigned char glyph_cache[2048];
+
+static void count_glyphs(const char* text) {
+  for (; text[0]; ++text)
+    ++glyph_cache[((unsigned char)text[0] * 8U + (unsigned char)text[1]) % sizeof glyph_cache];
+}
+#endif
+
 void window_draw(watch_window* window) {
   printf("frame %u:", ++window->frames_drawn);
   for (const struct watch_layer* layer = window->layers; layer; layer = layer->next) {
     printf("  (%d,%d) %s", layer->origin.x, layer->origin.y, layer->text);
+#if WATCH_GLYPH_CACHE
+    count_glyphs(layer->text);
+#endif
   }
   printf("\n");
 }
