@@ -16,6 +16,7 @@ using YamlValue = contract::yaml::Value;
 /// Each as it stands in a list or a map, without a dash.
 std::vector<std::string> entry_texts(const AddedKey& added) {
   std::vector<std::string> texts;
+  texts.reserve(added.entries.size());
   for (const AddedKey::Entry& entry : added.entries)
     texts.push_back(contract::yaml_text(entry.name) +
                     (added.kind == AddedKey::Kind::map ? ": " + entry.value : ""));
