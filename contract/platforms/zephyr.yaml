@@ -7,6 +7,10 @@ heaps:
   malloc: {symbol: malloc_arena}    # CONFIG_COMMON_LIBC_MALLOC_ARENA_SIZE
   minimal_malloc: {symbol: z_malloc_heap_mem}    # CONFIG_MINIMAL_LIBC_MALLOC_ARENA_SIZE
   stacks: {symbol: dynamic_stack}    # CONFIG_DYNAMIC_THREAD_POOL_SIZE
+  heaps: {symbol: "kheap_*"}    # K_HEAP_DEFINE
+  slabs: {symbol: "_k_mem_slab_buf_*"}    # K_MEM_SLAB_DEFINE
+  queues: {symbol: "_k_fifo_buf_*"}    # K_MSGQ_DEFINE
+  rest_of_ram: {from: _end, to: __kernel_ram_end}    # malloc's, unless it has an arena
 allocators:
   # These keep a pointer to their heap in front of each block.
   k_malloc: {arguments: 1, size: 1, prefix: 4}

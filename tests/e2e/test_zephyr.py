@@ -4,7 +4,7 @@ import json
 
 import pytest
 import yaml
-from board import BOARD
+from board import BOARD, NANO, link
 from manual import shell
 from project import ROOT, Project
 
@@ -160,6 +160,37 @@ def test_the_modules_switch_enforces_what_init_wrote(tmp_path):
 
     autoconf(app, THREAD_NAME=1)
     assert "CONFIG_THREAD_NAME, which this line uses" in shell(app.folder, "cmake --build build", None)
+
+
+def test_init_holds_heaps_slabs_and_queues(project):
+    def build(**options):
+        autoconf(project, **{"BLOCKS": 8, "MESSAGES": 10, "APP_HEAP": 512} | options)
+        link(project, "-imacros", "generated/autoconf.h", "main.c")
+
+    project.write(
+        "main.c",
+        """
+        char kheap__system_heap[CONFIG_HEAP_MEM_POOL_SIZE], kheap_apps[CONFIG_APP_HEAP];
+        char _k_mem_slab_buf_packets[CONFIG_BLOCKS * 16], _k_fifo_buf_events[CONFIG_MESSAGES * 8];
+        __asm__(".data; _k_heap_list_start: .space 40; _k_heap_list_end: .text");
+        struct timer { int due; };
+        void *k_malloc(unsigned size) { return kheap__system_heap; }
+        struct timer *timer_new(void) { return k_malloc(sizeof(struct timer)); }
+        int main(void) { return 0; }
+        """,
+    )
+    project.database("main.c", compiler=NANO, flags=["-imacros", "generated/autoconf.h"])
+    build()
+    project.run("init", "-p", "build", "--elf", "firmware.elf")
+    assert "heap_list" not in (project.folder / "memcontract.yaml").read_text()
+    project.run("baseline", "1.0")
+    for option, value, heap in [("BLOCKS", 4, "packets"), ("MESSAGES", 9, "events"), ("APP_HEAP", 500, "apps")]:
+        build(**{option: value})
+        assert [(f["rule"], f["subject"]) for f in project.json("check", code=1)["findings"]] == [("heap-shrank", heap)]
+    build(HEAP_MEM_POOL_SIZE=2048, LOG_LEVEL=4)
+    assert options_named(project) == [
+        ("", 0, "CONFIG_HEAP_MEM_POOL_SIZE went from 4096 to 2048, which is as many bytes")
+    ]
 
 
 def test_a_library_is_checked_once_its_programs_are_linked(tmp_path):

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <map>
 
+#include "checker/extract/ram/heap_patterns.hpp"
 #include "checker/extract/ram/linked_heaps.hpp"
 #include "contract/source.hpp"
 
@@ -36,6 +37,7 @@ void add_symbol_pairs(const Image& image, std::vector<HeapPromise>& candidates) 
   std::multimap<std::string, std::string> ends;
   for (const ImageSymbol& symbol : image.symbols) {
     if (symbol.size != 0 || symbol.is_function || !has_word(symbol.name, "heap")) continue;
+    if (has_word(symbol.name, "heap_list")) continue;  // Zephyr's table of control blocks
     const std::string bare = stem_of(symbol.name, {""});
     starts.emplace(bare == "sheap" ? "heap" : stem_of(symbol.name, {"start", "begin", "base", "bottom"}),
                    symbol.name);
@@ -105,6 +107,7 @@ bool is_inside_a_section(std::span<const Image> images, const model::Heap& heap)
 std::vector<FoundHeap> search_heaps(std::span<const Image> images, std::span<const HeapPromise> known) {
   std::vector<HeapPromise> candidates;
   std::ranges::copy_if(known, std::back_inserter(candidates), &HeapPromise::is_in_elf);
+  candidates = with_patterns_matched(candidates, images);
   for (const auto add : {add_symbol_pairs, add_arrays_and_sections, add_break_heap}) {
     for (const Image& image : images) add(image, candidates);
   }
