@@ -115,6 +115,18 @@ def test_esp_idf_charges_for_a_size_class(firmware):
     assert [(f["cost_was"], f["cost_now"]) for f in firmware.findings(code=1)] == [(4356, 4612)]
 
 
+def test_heap_caps_shares_its_memory_with_malloc(firmware):
+    def source(call):
+        return f"void *heap_caps_malloc(size_t, uint32_t);\nvoid *make(void) {{ return {call}; }}"
+
+    any_bytes, dma = 0x4, 0x8
+    firmware.release("1.0", source("malloc(64)"))
+    firmware.source(source(f"heap_caps_malloc(64, {any_bytes})"))
+    firmware.run("check")
+    firmware.source(source(f"heap_caps_malloc(64, {dma})"))
+    assert firmware.errors() == ["heap-changed make"]
+
+
 def test_the_esp_idf_component_guards_flashing(project):
     """As in ESP-IDF, the executable is added after the components, and `flash` does not build everything."""
     project.write(

@@ -189,7 +189,7 @@ def test_init_holds_heaps_slabs_and_queues(project):
         assert [(f["rule"], f["subject"]) for f in project.json("check", code=1)["findings"]] == [("heap-shrank", heap)]
     build(HEAP_MEM_POOL_SIZE=2048, LOG_LEVEL=4)
     assert options_named(project) == [
-        ("", 0, "CONFIG_HEAP_MEM_POOL_SIZE went from 4096 to 2048, which is as many bytes")
+        (None, 0, "CONFIG_HEAP_MEM_POOL_SIZE went from 4096 to 2048, which is as many bytes")
     ]
 
 
