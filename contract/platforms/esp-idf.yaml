@@ -31,3 +31,7 @@ allocators:
   multi_heap_aligned_alloc_offs: {arguments: 4, pool: 1, size: 2, alignment: 3}
   multi_heap_free: {arguments: 2, pool: 1, frees: 2}
   multi_heap_aligned_free: {arguments: 2, pool: 1, frees: 2}
+  # Named here so that they get its heap model.
+  malloc: {arguments: 1, size: 1, from: libc, listed_only: true}
+  calloc: {arguments: 2, count: 1, size: 2, zeroes: true, from: libc, listed_only: true}
+  realloc: {arguments: 2, frees: 1, size: 2, from: libc, listed_only: true}

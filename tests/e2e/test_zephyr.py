@@ -5,6 +5,7 @@ import json
 import pytest
 import yaml
 from board import BOARD, NANO, link
+from firmware import allocated
 from manual import shell
 from project import ROOT, Project
 
@@ -93,6 +94,19 @@ def test_a_type_that_reaches_a_prebuilt_kernel_is_held(firmware, call):
     firmware.release("1.0", source("int a;"))
     firmware.source(source("int a[9];"))
     assert firmware.errors() == ["type-grew item"]
+
+
+@pytest.mark.parametrize(
+    "contract", ["heap: zephyr}}", "heap: zephyr-big}}\nallocators: {malloc: {size: 1, heap: zephyr}}"]
+)
+def test_malloc_pays_for_its_alignment(firmware, contract):
+    """Zephyr 3.0.99 takes 16 bytes for 1 to 8 under QEMU, and 24 for 9 to 16."""
+    firmware.write("memcontract.yaml", "version: 1\nplatforms: [zephyr]\ntargets: {fw: {build: build, " + contract)
+    firmware.release("1.0", allocated("item", "char a[4];"))
+    firmware.source(allocated("item", "char a[8];"))
+    firmware.run("check")
+    firmware.source(allocated("item", "char a[9];"))
+    assert [(f["cost_was"], f["cost_now"]) for f in firmware.findings(code=1)] == [(16, 24)]
 
 
 def workspace(folder, enforce=""):
