@@ -218,7 +218,9 @@ class OwnAllocatorFinder {
     add_other_arguments(symbol, arguments, own.allocator);
     if (!returns_block && arguments.locals.size() == 1) own.allocator.output = arguments.locals.front();
     if (!returns_block && own.allocator.output == 0) return std::nullopt;
-    if (is_named || keeps_count(function, own.allocator.size))
+    // A cursor in the caller's frame is for scratch memory.
+    const bool is_scratch = returns_block && !arguments.locals.empty();
+    if (!is_scratch && (is_named || keeps_count(function, own.allocator.size)))
       own.evidence = OwnAllocator::Evidence::name_or_code;
     return own;
   }

@@ -247,14 +247,20 @@ std::vector<const Entry*> Scenarios::writers_for(const Entry& entry) const {
          found != writers_.end() ? found->second : std::vector<support::Index>())
       ++overlaps[writer];
   }
-  std::vector<const Entry*> found;
-  for (const auto& [writer, overlap] : overlaps) {
-    if (&entries_[writer] != &entry) found.push_back(&entries_[writer]);
+  // A library can have a thousand APIs that all write one object, so each is ranked only once.
+  using Rank = std::tuple<std::ptrdiff_t, bool, bool, int>;
+  std::vector<std::pair<Rank, const Entry*>> ranked;
+  for (const auto& [index, overlap] : overlaps) {
+    const Entry& writer = entries_[index];
+    if (&writer == &entry) continue;
+    ranked.emplace_back(Rank(kinship(symbol(entry).name, symbol(writer).name), writer.reaches_change,
+                             is_initialiser(symbol(writer)), overlap),
+                        &writer);
   }
-  std::ranges::stable_sort(found, std::greater{}, [&](const Entry* writer) {
-    return std::tuple(kinship(symbol(entry).name, symbol(*writer).name), writer->reaches_change,
-                      is_initialiser(symbol(*writer)), overlaps.at(writer - entries_.data()));
-  });
+  std::ranges::stable_sort(ranked, std::greater{}, [](const auto& each) { return each.first; });
+  std::vector<const Entry*> found;
+  found.reserve(ranked.size());
+  for (const auto& [rank, writer] : ranked) found.push_back(writer);
   return found;
 }
 

@@ -58,6 +58,8 @@ def test_what_may_be_no_allocator_is_only_suggested(project):
         HEAP
         + """void *malloc(unsigned);
         void *packet_add(struct pool *p, unsigned n) { p->next += n; return p->next - n; }
+        void *scratch_alloc(char **next, unsigned n) { return (*next += n) - n; }
+        int g(void) { char room[64], *next = room; return *(int *)scratch_alloc(&next, sizeof(struct t)); }
         void *checked_alloc(unsigned n) { return malloc(n); }
         void *f(struct pool *p) { return p ? packet_add(p, sizeof(struct t)) : checked_alloc(sizeof(struct t)); }""",
     )

@@ -191,3 +191,18 @@ def test_a_bad_platform_is_refused_with_its_place(project, platforms, text, mess
     project.write("os.yaml", text)
     project.write("memcontract.yaml", f"{START}platforms: {platforms}")
     assert message in project.run("header", code=2).stderr
+
+
+@pytest.mark.parametrize("edit", ["", "int other(void) { return 1; }"])
+def test_a_type_is_not_new_because_its_allocator_is_newly_known(project, edit):
+    source = "struct t { int a; };\nvoid *malloc(unsigned), *get(int, unsigned);\n"
+    source += "void *f(void) { return get(0, sizeof(struct t)); }\nvoid *g(void) { return malloc(1); }\n"
+    project.measure(source)
+    project.write("memcontract.yaml", START + "platforms: [./os.yaml]\nrules: {new-heap-type: error}")
+    project.write("os.yaml", "allocators: {get: {arguments: 1, size: 1}}")
+    project.run("baseline", "1.0")
+    project.write("os.yaml", "allocators: {get: {arguments: 2, size: 2}}")
+    project.write("a.c", source + edit)
+    assert "did not look for their allocations: t" in project.run("check").stdout
+    project.write("a.c", source.replace("int a;", "int a, b;") + edit)
+    project.run("check", code=1)

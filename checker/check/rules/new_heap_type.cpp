@@ -1,6 +1,9 @@
 // new-heap-type. It settles every type that only one of the two builds has, and tells what is new or gone
 // from what one of them merely did not measure.
+#include <algorithm>
+
 #include "checker/check/advice.hpp"
+#include "checker/check/code_changes.hpp"
 #include "checker/check/new_site.hpp"
 #include "checker/check/rules/catalogue.hpp"
 
@@ -53,8 +56,9 @@ class OneSidedTypes {
       return Release::never_measured();
     }
     if (sites.empty()) return Judgement{Outcome::added};
-    const auto site =
-        std::ranges::find_if(sites, [&](const Allocation* s) { return release_.then.would_list(*s); });
+    const auto site = std::ranges::find_if(sites, [&](const Allocation* s) {
+      return release_.then.would_list(*s) && !was_overlooked(*s, pairs);
+    });
     const auto was_unread = [](const TypePair& pair) { return !pair.was->unread_use.empty(); };
     if (site == sites.end() || std::ranges::any_of(pairs, was_unread)) {
       unsearched_then_.insert(type.name);
@@ -62,6 +66,17 @@ class OneSidedTypes {
     }
     report(type, **site);
     return Judgement{Outcome::added};
+  }
+
+  /// The release's code has the site and its snapshot does not, as when an allocator's name has since been
+  /// learnt with other arguments.
+  [[nodiscard]] bool was_overlooked(const Allocation& site, std::span<const TypePair> pairs) const {
+    if (std::ranges::count(release_.then.snapshot().allocations, site.function, &Allocation::function) > 0)
+      return false;
+    const auto outcome = release_.changes.site_outcomes.find(place_of(site));
+    const bool is_held =
+        outcome != release_.changes.site_outcomes.end() && outcome->second.outcome == Outcome::held;
+    return release_.changes.is_unchanged || (is_held && release_.has_code() && !pairs.empty());
   }
 
   Judgement judge_type_of_release(const Type& type) {
