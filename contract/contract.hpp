@@ -61,6 +61,8 @@ struct Allocator {
   int pool = 0;       ///< the heap object that it takes from
   bool zeroes = false;
   Bytes prefix = 0;  ///< what it adds to each request before its heap sees it
+  /// The same, as a shipped platform knows it. Numbers that a contract gives for a heap include it already.
+  Bytes shipped_prefix = 0;
   std::string from;  ///< the heap that it takes from; empty if that is not known
   /// By a flag of `caps`, the others that any memory with that flag has too.
   std::map<std::uint64_t, std::uint64_t> implied_caps;
@@ -79,7 +81,8 @@ struct Allocator {
   /// What a request costs through it, on its own heap or else the target's.
   [[nodiscard]] HeapModel prices(const HeapModel& of_target) const {
     HeapModel model = heap.value_or(of_target);
-    model.header += prefix;
+    const bool is_named = model.name != "custom" && model.name != HeapModel().name;
+    model.header += prefix == 0 && is_named ? shipped_prefix : prefix;
     return model;
   }
 };

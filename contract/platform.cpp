@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <utility>
 
 #include "contract/libraries.hpp"
 #include "contract/sections.hpp"
@@ -109,6 +110,7 @@ const std::vector<Platform>& shipped_platforms() {
           read.emplace_back(read_platform({std::string(name), std::string(text)}, "/", no_file));
       platform.key = platform.name;
       platform.text.clear();
+      for (Allocator& each : platform.allocators) each.shipped_prefix = std::exchange(each.prefix, 0);
     }
     std::ranges::sort(read, {}, &Platform::name);
     return read;

@@ -28,9 +28,10 @@ Build::Build(const Snapshot& snapshot, const std::vector<TypePromise>& promises,
   std::vector<contract::Allocator> described = contract::known_allocators(today);
   described.insert(described.end(), allocators.begin(), allocators.end());
   for (contract::Allocator& each : described) {
-    if (each.prefix == 0) continue;
+    // A platform replaces what was known of a function, and a contract adds to it.
+    if (each.origin != contract::Allocator::Origin::contract) prefixed_.erase(each.name);
     each.heap = allocator(each.name) != nullptr ? allocator(each.name)->heap : std::nullopt;
-    prefixed_[each.name] = each.prices(heap);
+    if (each.prices(heap) != each.heap.value_or(heap)) prefixed_[each.name] = each.prices(heap);
   }
   for (const Allocation& site : snapshot.allocations) {
     for (const TypeUse& use : site.uses) {

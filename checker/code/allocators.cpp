@@ -23,6 +23,7 @@ RootAllocator with_known_facts(RootAllocator listed, const RootAllocator& known)
   listed.zeroes = listed.zeroes || known.zeroes;
   if (listed.prefix == 0) listed.prefix = known.prefix;
   if (listed.implied_caps.empty()) listed.implied_caps = known.implied_caps;
+  listed.shipped_prefix = known.shipped_prefix;
   if (listed.from.empty()) listed.from = known.from;
   return listed;
 }

@@ -54,7 +54,7 @@ support::Digest key_of(const MeasureRequest& request, const SourceBuild& build, 
          {x.size, x.count, x.string, x.frees, x.longest, x.alignment, x.output, x.caps, x.pool, x.arguments})
       hasher.add(argument);
     hasher.add(x.name).add(x.from).add(x.prefix).add(x.zeroes).add(x.internal).add(x.heap.has_value());
-    hasher.add(static_cast<int>(x.origin));
+    hasher.add(static_cast<int>(x.origin)).add(x.shipped_prefix);
     add_heap_model(hasher, x.heap.value_or(contract::HeapModel{}));
   }
   for (const contract::FileText& model : request.library) hasher.add(model.bytes);

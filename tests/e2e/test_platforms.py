@@ -94,9 +94,10 @@ def test_a_common_name_counts_only_where_its_platform_is_listed(project):
         assert [(each["allocator"], each["fixed"]) for each in sites if each["function"] == "f"] == [site]
 
 
+@pytest.mark.parametrize("heap", ["zephyr", "{header: 8, unit: 8, minimum: 8}"])
 @pytest.mark.parametrize(("words", "code"), [((2, 3), 1), ((3, 4), 0)])
-def test_k_malloc_is_priced_with_its_prefix(project, words, code):
-    project.write("memcontract.yaml", "version: 1\ntargets: {fw: {build: build, heap: zephyr}}\napis: {make: {}}")
+def test_k_malloc_is_priced_with_its_prefix_once(project, heap, words, code):
+    project.write("memcontract.yaml", f"version: 1\ntargets: {{fw: {{build: build, heap: {heap}}}}}\napis: {{make: }}")
     project.measure(SHAPES["zephyr"].replace("ITEM", f"int a[{words[0]}];"))
     project.run("baseline", "1.0")
     project.write("a.c", SHAPES["zephyr"].replace("ITEM", f"int a[{words[1]}];"))
