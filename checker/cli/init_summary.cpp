@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <utility>
 
 #include "checker/cli/init_allocators.hpp"
 #include "checker/report/words.hpp"
@@ -68,7 +69,7 @@ std::string init_summary(const fs::path& file, const Covered& covered, const mod
 std::string why_unreadable(const model::Snapshot& snapshot) {
   std::vector<model::Problem> missing = snapshot.problems;
   std::erase_if(missing, [](const model::Problem& problem) {
-    return !problem.message.ends_with(model::missing_file_advice);
+    return problem.message.find(model::missing_file_advice) == std::string::npos;
   });
   // A few files that no build makes, such as another board's, are for the contract to exclude.
   constexpr std::size_t tolerated_share = 10;

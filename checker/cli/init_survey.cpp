@@ -5,7 +5,6 @@
 #include "checker/code/analysis.hpp"
 #include "checker/code/encoding.hpp"
 #include "checker/extract/dwarf/symbols.hpp"
-#include "checker/support/files.hpp"
 #include "contract/names.hpp"
 #include "contract/platform.hpp"
 

@@ -7,6 +7,7 @@
 #include "checker/cli/flags.hpp"
 #include "checker/code/own_allocators.hpp"
 #include "checker/model/snapshot.hpp"
+#include "checker/support/files.hpp"
 
 namespace memcontract::cli {
 

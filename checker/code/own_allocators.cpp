@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <regex>
 #include <set>
+#include <utility>
 
 #include "checker/code/size_forms.hpp"
 #include "checker/code/unlisted.hpp"

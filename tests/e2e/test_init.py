@@ -103,6 +103,15 @@ def test_no_contract_is_left_that_covers_nothing(project, source, cause):
     assert cause in line and not (project.folder / "memcontract.yaml").exists()
 
 
+def test_no_contract_is_written_from_half_a_build(project):
+    project.write("a.c", "void *malloc(unsigned);\nvoid *f(void) { return malloc(1); }")
+    project.write("board.h", '#include "generated.h"')
+    project.write("b.c", '#include "board.h"')
+    project.database("a.c", "b.c")
+    assert "generated.h" in project.run("init", "-p", "build", code=3).stderr
+    assert not (project.folder / "memcontract.yaml").exists()
+
+
 def write_library(project, headers, body=""):
     """Each header declares one function, which is named after it."""
     names = [header.split("/")[-1].removesuffix(".h") for header in headers]

@@ -115,8 +115,8 @@ void fuzz_code(const std::string& bytes) {
   };
   const model::Snapshot now = snapshot_of(code::encode(program));
   const contract::Contract contract;
-  const contract::HeapModel heap;
-  prove::CodeComparer(now, contract, heap).compare(snapshot_of(encoded), [](const code::TypeSize& size) {
+  const contract::Target target;
+  prove::CodeComparer(now, contract, target).compare(snapshot_of(encoded), [](const code::TypeSize& size) {
     return prove::SizeHistory{size.value, size.value};
   });
 }
@@ -132,7 +132,7 @@ void fuzz_waivers(const std::string& text) {
 }
 
 /// Every file that an input names exists, and none is on the disk.
-std::optional<contract::FileText> open_any(const fs::path& file) {
+std::optional<contract::FileText> open_any(const std::filesystem::path& file) {
   return contract::FileText{file.string(), "types: [cell]\n"};
 }
 
