@@ -81,8 +81,7 @@ class OneSidedTypes {
 
   Judgement judge_type_of_release(const Type& type) {
     if (would_have_measured(release_.now, type)) return {Outcome::gone};
-    const Judgement unmeasured = {Outcome::not_covered,
-                                  "this build does not measure it, though the release did"};
+    Judgement unmeasured = {Outcome::not_covered, "this build does not measure it, though the release did"};
     if (!release_.then.covers(type)) return unmeasured;
     if (release_.now.snapshot().coverage.sources || release_.now.excludes(type.file)) {
       unmeasured_now_.insert(type.name);
@@ -109,7 +108,7 @@ class OneSidedTypes {
 
   /// In an ELF file, a type that is gone looks like one that grew and is no longer used by name.
   Judgement doubt_absent_type(const Type& type) {
-    const Judgement absent = {Outcome::unproved, "it is not in the ELF file"};
+    Judgement absent = {Outcome::unproved, "it is not in the ELF file"};
     const Promised promised = release_.now.promised(type);
     if (promised.internal) return {Outcome::not_covered, "`tier: internal` leaves it out"};
     const bool is_reported_as_missing = promised.is_named() && !promised.entry->is_pattern();
