@@ -10,12 +10,14 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <cerrno>
 #include <charconv>
 #include <csignal>
 #include <cstring>
 #include <fstream>
 #include <sstream>
 #include <system_error>
+#include <utility>
 
 #include "checker/support/error.hpp"
 
@@ -68,6 +70,8 @@ bool Descriptor::wait_readable(std::chrono::milliseconds limit) const {
 }
 
 Child::Child(const Command& command, int input, int output, int errors) {
+  // If whoever started us ignores this signal, the kernel throws each child's exit code away.
+  std::signal(SIGCHLD, SIG_DFL);
   std::vector<char*> arguments;
   arguments.reserve(command.arguments.size() + 1);
   for (const std::string& word : command.arguments) arguments.push_back(const_cast<char*>(word.c_str()));
@@ -99,13 +103,18 @@ bool Child::ended() const {
 }
 
 std::string Child::wait(std::chrono::seconds limit) {
+  // Where the kernel or a container refuses a handle, the wait on it is only a pause.
   const Descriptor handle(static_cast<int>(syscall(SYS_pidfd_open, id_, 0)));
-  if (handle.get() >= 0 && !handle.wait_readable(limit)) {
-    return fmt::format("did not finish in {} seconds", limit.count());
+  const std::chrono::milliseconds pause(handle.get() >= 0 ? 100 : 2);
+  const auto deadline = std::chrono::steady_clock::now() + limit;
+  while (!ended() && !handle.wait_readable(pause)) {
+    if (std::chrono::steady_clock::now() > deadline)
+      return fmt::format("did not finish in {} seconds", limit.count());
   }
   int status = 0;
-  TEMP_FAILURE_RETRY(waitpid(id_, &status, 0));
-  id_ = 0;
+  const pid_t id = std::exchange(id_, 0);
+  if (TEMP_FAILURE_RETRY(waitpid(id, &status, 0)) < 0)
+    return fmt::format("ended, and how is not known ({})", std::strerror(errno));
   if (WIFSIGNALED(status)) return fmt::format("crashed ({})", strsignal(WTERMSIG(status)));
   return WEXITSTATUS(status) == 0 ? "" : fmt::format("exited with code {}", WEXITSTATUS(status));
 }

@@ -4,8 +4,9 @@ import os
 import shutil
 import subprocess
 
+import wire
 from firmware import allocated
-from project import PROGRAM
+from project import M4, PROGRAM
 
 SOURCE = allocated("t", "int a;")
 
@@ -52,3 +53,33 @@ def test_a_baseline_past_the_limit_on_file_sizes(firmware):
         assert code == 2 and "File too large" in said
         assert set(firmware.folder.rglob("*")) == before
         firmware.run("snapshot")
+
+
+def refusing(firmware, function):
+    """A command's prefix, under which memcontract finds that a function of the C library always fails."""
+    unset = 'int unsetenv(const char*); __attribute__((constructor)) static void once(void) { unsetenv("LD_PRELOAD"); }'
+    firmware.write("refuse.c", f"#include <errno.h>\n{unset}\nlong {function}() {{ errno = ENOSYS; return -1; }}")
+    firmware.tool("gcc", "-shared", "-fPIC", "refuse.c", "-o", "refuse.so")
+    return ["env", "LD_PRELOAD=./refuse.so"]
+
+
+def test_a_programs_exit_code_is_never_made_up(firmware):
+    (firmware.folder / "whole.trace").write_bytes(wire.blocks(("t", 8, 1)))
+
+    def record(prefix, exit_code):
+        program = ["sh", "-c", f"cat whole.trace; exit {exit_code}"]
+        return run_under(firmware, *prefix, PROGRAM, "heap", "record", "-o", "app.trace", "--", *program)
+
+    code, said = record(refusing(firmware, "waitpid"), 1)
+    assert code == 3 and "how is not known" in said
+    assert [record(["env", "--ignore-signal=CHLD"], exit_code)[0] for exit_code in (0, 1)] == [0, 3]
+
+
+def test_a_probe_of_enums_that_hangs_is_no_answer_even_without_pidfd_open(firmware):
+    hang = 'for last; do :; done; grep -qs "sizeof(enum e) == 1" "$last" && exec sleep 20'
+    firmware.write("gcc", f'#!/bin/sh\n{hang}\nexec {" ".join(M4)} "$@"\n').chmod(0o755)
+    firmware.source(SOURCE)
+    firmware.database("main.c", compiler=["./gcc"])
+    limited = [*refusing(firmware, "syscall"), "MEMCONTRACT_TIME_LIMIT=2"]
+    code, _ = run_under(firmware, *limited, PROGRAM, "snapshot", "-o", "now.json")
+    assert code == 3 and "did not finish in 2 seconds" in (firmware.folder / "now.json").read_text()

@@ -69,6 +69,19 @@ support::Outcome compile_snippet(const Compilation& compilation, const std::stri
   return invoke_compiler(compilation, flags);
 }
 
+/// A compiler also fails when it is killed or out of time, so either answer needs a success.
+bool has_short_enums(const Compilation& compilation) {
+  const auto assume = [&](std::string_view size_test) {
+    return compile_snippet(compilation,
+                           fmt::format("enum e {{ a }}; char c[sizeof(enum e) {} ? 1 : -1];\n", size_test),
+                           {"-fsyntax-only"});
+  };
+  const support::Outcome if_short = assume("== 1");
+  if (if_short.failure.empty()) return true;
+  if (assume("> 1").failure.empty()) return false;
+  throw first_error(compilation, if_short);
+}
+
 /// The headers that the compiler reads unasked, from the make rule that -MD wrote.
 Words forced_headers(const std::string& rule, const fs::path& folder) {
   Words headers;
@@ -203,9 +216,7 @@ Toolchain query_toolchain(const Compilation& compilation) {
   read_verbose_output(outcome.errors, compilation.folder, toolchain);
   std::ranges::copy(forced_headers(support::read_file(rule), compilation.folder),
                     std::back_inserter(toolchain.inputs));
-  const bool short_enums =
-      compile_snippet(compilation, "enum e { a }; char c[sizeof(enum e) == 1 ? 1 : -1];\n", {"-fsyntax-only"})
-          .failure.empty();
+  const bool short_enums = has_short_enums(compilation);
 
   Words& flags = toolchain.clang_flags;
   flags = {"--target=" + clang_target(macros),
