@@ -9,6 +9,8 @@
 #include <set>
 #include <utility>
 
+#include "checker/heap/wrappers.hpp"
+
 namespace memcontract::heap {
 namespace {
 
@@ -135,9 +137,20 @@ std::int64_t blocks_in(const Piles& piles) {
   return blocks;
 }
 
-/// How many blocks speak for `arrived` being `gone` under another name: those that kept their size, if that
-/// is most of both, and otherwise none.
+/// Whether each pile is there again with one change of size, and they are too many for chance.
+bool all_changed_alike(const Piles& gone, const Piles& arrived) {
+  constexpr std::int64_t fewest_blocks = 8;
+  if (gone.size() != arrived.size() || blocks_in(gone) < fewest_blocks) return false;
+  const Bytes step = arrived.begin()->first - gone.begin()->first;
+  return std::ranges::equal(gone, arrived, [&](const auto& was, const auto& now) {
+    return now.first - was.first == step && now.second.blocks == was.second.blocks;
+  });
+}
+
+/// How many blocks speak for `arrived` being `gone` under another name: all if they changed alike, or those
+/// that kept their size if that is most of both, and otherwise none.
 std::int64_t blocks_in_common(const Piles& gone, const Piles& arrived) {
+  if (all_changed_alike(gone, arrived)) return blocks_in(gone);
   std::int64_t kept = 0;
   for (const auto& [size, pile] : gone) {
     if (const auto twin = arrived.find(size); twin != arrived.end())
@@ -165,6 +178,22 @@ void follow_renames(std::map<std::string, Subject>& subjects) {
   }
 }
 
+/// When a call moves to a function that has blocks already, one function loses just what another gains.
+void cancel_moves(std::vector<PeakPart>& parts) {
+  const auto is_count_of_a_function = [](const PeakPart& part) {
+    return part.kind == PeakPart::Kind::counted && part.subject.ends_with("()") && part.blocks != 0;
+  };
+  for (PeakPart& lost : parts) {
+    if (!is_count_of_a_function(lost) || lost.blocks > 0) continue;
+    const auto gained = std::ranges::find_if(parts, [&](const PeakPart& part) {
+      return is_count_of_a_function(part) && part.blocks == -lost.blocks && part.size == lost.size &&
+             part.bytes == -lost.bytes;
+    });
+    if (gained != parts.end()) *gained = lost = {};
+  }
+  std::erase_if(parts, [](const PeakPart& part) { return part.subject.empty(); });
+}
+
 }  // namespace
 
 std::vector<PeakPart> explain_peak(const model::HeapSummary& was, const model::HeapSummary& now) {
@@ -179,7 +208,8 @@ std::vector<PeakPart> explain_peak(const model::HeapSummary& was, const model::H
   Bytes unexplained = now.live_peak - was.live_peak;
   for (const auto side : {&Subject::was, &Subject::now}) {
     for (const model::BlockGroup& group : (side == &Subject::was ? was : now).at_peak) {
-      const bool named = by_function && !group.function.empty();
+      // A wrapper's blocks are of every kind, and its name would only send the reader to the wrong place.
+      const bool named = by_function && !group.function.empty() && !is_allocator_wrapper(group.function);
       Subject& subject = subjects[!group.type.empty() ? group.type
                                   : named             ? group.function + "()"
                                                       : "untyped blocks"];
@@ -192,6 +222,7 @@ std::vector<PeakPart> explain_peak(const model::HeapSummary& was, const model::H
   follow_renames(subjects);
   std::vector<PeakPart> parts;
   for (auto& [name, subject] : subjects) explain_subject(name, subject, parts);
+  cancel_moves(parts);
   for (const PeakPart& part : parts) unexplained -= part.bytes;
   // A stored summary may have been edited.
   if (unexplained != 0) parts.push_back({.subject = "unlisted blocks", .bytes = unexplained});

@@ -4,6 +4,8 @@
 
 #include <algorithm>
 
+#include "checker/heap/wrappers.hpp"
+
 namespace memcontract::heap {
 namespace {
 
@@ -11,6 +13,12 @@ bool is_module(const extract::ProgramSymbols& program, const trace::TraceModule&
                const trace::TraceInfo& trace) {
   if (trace.format == trace::TraceInfo::Format::mtrace) return program.file().filename() == module.name;
   return !module.build_id.empty() && program.build_id() == module.build_id;
+}
+
+/// The innermost call that is not a wrapper's own, if the wrappers were inlined.
+extract::CodePlace real_caller(const std::vector<extract::CodePlace>& calls) {
+  const auto caller = std::ranges::find_if_not(calls, is_allocator_wrapper, &extract::CodePlace::function);
+  return caller == calls.end() || caller->function.empty() ? calls.front() : *caller;
 }
 
 }  // namespace
@@ -40,7 +48,10 @@ SiteNamer site_namer(const trace::TraceInfo& trace, const Programs& programs) {
     const auto program =
         std::ranges::find_if(programs, [&](const auto& one) { return is_module(*one, module, trace); });
     if (program != programs.end()) {
-      extract::CodePlace place = (*program)->caller_at(address);
+      // glibc's log counts from where the program is loaded, which is not 0 unless it can be moved.
+      const bool is_offset = trace.format == trace::TraceInfo::Format::mtrace;
+      extract::CodePlace place = real_caller(
+          (*program)->calls_at(is_offset ? (*program)->code_address(address).value_or(address) : address));
       group.function = std::move(place.function);
       group.file = std::move(place.file);
       group.line = place.line;

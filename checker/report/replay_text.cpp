@@ -75,6 +75,13 @@ std::string app_text(const replay::Prediction& app) {
 
 std::string sweep_text(const std::string& workload, const replay::PassingSizes& sizes) {
   std::string text = workload + ":\n" + passing_text(sizes);
+  // Heaps are aligned, so no finer step would tell more.
+  constexpr Bytes finest_step = 8;
+  if (sizes.safe && sizes.step > finest_step) {
+    text += fmt::format(
+        "  that is 1 size in every {} bytes, and one between them may fail; --step {} tries them all\n",
+        support::grouped_number(sizes.step), finest_step);
+  }
   if (sizes.smallest == sizes.from) text += "  the smallest size tried passed; go lower with --from\n";
   if (!sizes.safe) text += "  the largest size tried failed; go higher with --to\n";
   return printable(text);

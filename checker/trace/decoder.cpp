@@ -232,7 +232,9 @@ void FrameDecoder::note(Fields& fields, Event& event) {
       run_->unchecked.set(event.heap, kind == MEMCONTRACT_NOTE_CHECK_DUE);
       return;
     case MEMCONTRACT_NOTE_FAULT:
-      trace_.add_problem(fmt::format("the device says: {}", text));
+      trace_.add_problem(number == MEMCONTRACT_FAULT_OUT_OF_RANGE
+                             ? "the recorder was given a heap above 7, or a type above 65,535"
+                             : fmt::format("the device says: {}", text));
       return;
     case MEMCONTRACT_NOTE_MODULE:
       run_->module.emplace(number, text);
@@ -262,7 +264,9 @@ void FrameDecoder::finish() {
   trace_.lost = std::max(trace_.lost, trace_.dropped);
   if (trace_.dropped > 0) {
     trace_.add_problem(fmt::format(
-        "the device dropped {} events because its ring was full; drain it more often, or use blocking mode",
+        "the device dropped {} events because its ring was full; drain it more often, or use blocking mode. "
+        "That "
+        "still drops in an interrupt, and where a task can preempt the writer: see MEMCONTRACT_HOLD_TASKS",
         trace_.dropped));
   }
   if (trace_.lost > trace_.dropped) {

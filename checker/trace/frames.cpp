@@ -5,6 +5,7 @@
 #include <zlib.h>
 
 #include <algorithm>
+#include <bit>
 #include <cstdint>
 #include <utility>
 
@@ -17,6 +18,8 @@ constexpr std::string_view text_prefix = MEMCONTRACT_TEXT_PREFIX;
 constexpr std::size_t longest_encoded = MEMCONTRACT_WIRE_FRAME + 1;
 constexpr std::size_t longest_text_frame = 512;
 constexpr std::size_t longest_line = 8 * longest_text_frame;
+/// Records seldom hold this many printable bytes in a row.
+constexpr std::size_t shortest_message = 8;
 
 std::uint32_t crc_of(std::string_view bytes) {
   return static_cast<std::uint32_t>(crc32_z(0, reinterpret_cast<const Bytef*>(bytes.data()), bytes.size()));
@@ -24,6 +27,31 @@ std::uint32_t crc_of(std::string_view bytes) {
 
 bool is_base64(char c) {
   return absl::ascii_isalnum(c) || c == '+' || c == '/' || c == '=';
+}
+
+/// A frame's first byte is a control character that no log prints, and ESC is not among them.
+bool starts_as_frame(std::string_view encoded) {
+  return encoded.size() > 1 && encoded[1] >= 0x10 && encoded[1] < 0x1b;
+}
+
+/// The bytes of the first character, or 0 if no log would print it.
+std::size_t character_length(std::string_view bytes) {
+  const auto first = static_cast<unsigned char>(bytes.front());
+  if (absl::ascii_isprint(first) || absl::ascii_isspace(first) || first == 0x1b) return 1;
+  const auto length = static_cast<std::size_t>(std::countl_one(first));
+  if (length < 2 || length > 4 || length > bytes.size()) return 0;
+  const auto continues = [](char byte) { return (byte & 0xc0) == 0x80; };
+  return std::ranges::all_of(bytes.substr(1, length - 1), continues) ? length : 0;
+}
+
+std::size_t text_length(std::string_view bytes) {
+  std::size_t length = 0;
+  while (length < bytes.size()) {
+    const std::size_t more = character_length(bytes.substr(length));
+    if (more == 0) break;
+    length += more;
+  }
+  return length;
 }
 
 }  // namespace
@@ -48,14 +76,36 @@ bool FrameFinder::pass_binary(std::string_view encoded) {
 }
 
 void FrameFinder::give_up(std::string_view encoded) {
-  // A frame's first byte is a control character that no log prints, and ESC is not among them.
-  if (encoded.size() > 1 && encoded[1] >= 0x10 && encoded[1] < 0x1b) {
-    sink_.damaged_frame();
-    const std::size_t text = encoded.find(text_prefix);
-    if (text != std::string_view::npos) take_text(encoded.substr(text));
-  } else {
-    take_text(encoded);
+  if (!starts_as_frame(encoded)) return take_text(encoded);
+  sink_.damaged_frame();
+  take_messages(encoded.substr(shown_));
+}
+
+void FrameFinder::take_messages(std::string_view bytes) {
+  while (!bytes.empty()) {
+    const std::string_view text = bytes.substr(0, text_length(bytes));
+    const bool is_last = text.size() == bytes.size();  // it may go on in what comes next
+    if (is_last || text.size() >= shortest_message) {
+      take_text(text);
+      if (!is_last && !text.ends_with('\n')) take_text("\n");
+    }
+    bytes.remove_prefix(std::min(text.size() + 1, bytes.size()));
   }
+}
+
+void FrameFinder::show_last_words() {
+  const std::string_view unshown = std::string_view(candidate_).substr(shown_);
+  if (!starts_as_frame(candidate_) || !unshown.ends_with('\n') || unshown.size() < shortest_message) return;
+  if (text_length(unshown.substr(unshown.size() - shortest_message)) < shortest_message) return;
+  // A text frame must wait its turn, behind the verdict on this one.
+  if (unshown.find(text_prefix) != std::string_view::npos) return;
+  take_messages(unshown);
+  shown_ = candidate_.size();
+}
+
+void FrameFinder::clear_candidate() {
+  candidate_.clear();
+  shown_ = 0;
 }
 
 void FrameFinder::feed(std::string_view bytes) {
@@ -68,7 +118,7 @@ void FrameFinder::feed(std::string_view bytes) {
     if (after_zero_ && candidate_.size() + piece.size() > longest_encoded) {
       const std::size_t fits = longest_encoded - candidate_.size();
       give_up(candidate_.append(piece.substr(0, fits)));
-      candidate_.clear();
+      clear_candidate();
       piece.remove_prefix(fits);
       after_zero_ = false;
     }
@@ -82,8 +132,9 @@ void FrameFinder::feed(std::string_view bytes) {
     // The zero that closes something else may open a frame, as after a reset.
     after_zero_ = !pass_binary(piece);
     if (after_zero_) give_up(piece);
-    candidate_.clear();
+    clear_candidate();
   }
+  show_last_words();
 }
 
 void FrameFinder::take_text(std::string_view text) {
@@ -115,6 +166,10 @@ void FrameFinder::take_line(std::string_view line) {
     if (at > 0) sink_.log(line.substr(0, at));
     if (!absl::Base64Unescape({digits.data(), digits.size()}, &text_frame_) || !pass_checked(text_frame_)) {
       sink_.damaged_frame();
+      // The first word of a message that cut it short looks like more digits.
+      line.remove_prefix(at);
+      from -= at;
+      continue;
     }
     line.remove_prefix(std::exchange(from, 0));
     if (line.find_first_not_of(" \t\r\n") == std::string_view::npos) return;
@@ -123,14 +178,15 @@ void FrameFinder::take_line(std::string_view line) {
 }
 
 void FrameFinder::finish() {
-  // A cut after the opening zero, or after the byte that follows it, leaves too little to recognise.
-  if (after_zero_ && candidate_.size() < 2) {
+  // A cut after a frame's second byte leaves too little to recognise. A last zero, alone or on a line, is how
+  // some programs end a log.
+  if (after_zero_ && candidate_.size() == 1 && !absl::ascii_isspace(candidate_.front())) {
     sink_.damaged_frame();
   } else {
     give_up(candidate_);
   }
   take_line(line_);
-  candidate_.clear();
+  clear_candidate();
   line_.clear();
   after_zero_ = false;
 }

@@ -28,12 +28,18 @@ class FrameFinder {
   bool pass_checked(std::string_view frame);
   bool pass_binary(std::string_view encoded);
   void give_up(std::string_view encoded);
+  /// Passes on what the device printed in the middle of a frame, such as a failed assertion.
+  void take_messages(std::string_view bytes);
+  /// A device that halts there sends nothing more, so its message cannot wait for the frame's end.
+  void show_last_words();
+  void clear_candidate();
   void take_text(std::string_view text);
   void take_line(std::string_view line);
 
   FrameSink& sink_;
   bool after_zero_ = false;  ///< what comes may be a binary frame
   std::string candidate_;
+  std::size_t shown_ = 0;  ///< how much of it show_last_words() has dealt with
   std::string line_;
   std::string decoded_;
   std::string text_frame_;

@@ -1,5 +1,6 @@
 #include "checker/trace/mtrace.hpp"
 
+#include <absl/strings/ascii.h>
 #include <fmt/core.h>
 
 #include <algorithm>
@@ -12,6 +13,8 @@ namespace memcontract::trace {
 namespace {
 
 constexpr std::size_t longest_mtrace_line = std::size_t{64} * 1024;
+constexpr std::string_view first_line = "= Start";
+constexpr std::string_view byte_order_mark = "\xef\xbb\xbf";
 constexpr std::string_view blanks = " \t\r\n";
 /// The log gives offsets into files, so each file gets a range of addresses that no real one has.
 constexpr int module_shift = 48;
@@ -37,7 +40,46 @@ std::optional<std::uint64_t> hex_number(std::string_view word) {
   return value;
 }
 
+/// Each line of the log starts with one of these, as a word.
+bool starts_with_sign(std::string_view line) {
+  const std::string_view word = next_word(line);
+  return word.size() == 1 && std::string_view("@+-<>!=").find(word) != std::string_view::npos;
+}
+
+/// Such as `[12:00:01]` or `Dec 29 12:00:01.123 ->`. A name at its end makes the line a program's own: `state
+/// = Start`.
+bool is_time_stamp(std::string_view text) {
+  const bool ends_in_name = absl::ascii_isalpha(text.back()) && !text.ends_with('Z') && !text.ends_with('M');
+  const bool has_digits = std::ranges::count_if(text, absl::ascii_isdigit) >= 2;
+  return has_digits && !ends_in_name && text.find('=') == std::string_view::npos;
+}
+
 }  // namespace
+
+bool MtraceDecoder::opens_with(std::string_view line) {
+  const bool is_whole = line.ends_with('\n');
+  if (line.starts_with(byte_order_mark)) line.remove_prefix(byte_order_mark.size());
+  line = stripped(line);
+  if (line.ends_with(first_line)) {
+    const std::string_view before = line.substr(0, line.size() - first_line.size());
+    stamped_ = !before.empty() && absl::ascii_isspace(before.back()) && is_time_stamp(stripped(before));
+    if (before.empty() || stamped_) return true;
+  }
+  if (is_whole) ++line_number_;
+  return false;
+}
+
+std::string_view MtraceDecoder::content_of(std::string_view line) const {
+  if (line.starts_with(byte_order_mark)) line.remove_prefix(byte_order_mark.size());
+  line = stripped(line);
+  if (!stamped_) return line;
+  std::string_view rest = line;
+  while (!rest.empty() && !starts_with_sign(rest)) next_word(rest);
+  // A dash may part the stamp from the line.
+  if (rest.starts_with("- ") && starts_with_sign(stripped(rest.substr(1)))) next_word(rest);
+  const bool is_only_a_stamp = rest.empty() && line.find("0x") == std::string_view::npos;
+  return rest.empty() && !is_only_a_stamp ? line : rest;
+}
 
 void MtraceDecoder::feed(std::string_view bytes) {
   while (!bytes.empty()) {
@@ -49,7 +91,7 @@ void MtraceDecoder::feed(std::string_view bytes) {
     line_.append(bytes.substr(0, length));
     bytes.remove_prefix(length);
     if (!line_.ends_with('\n')) return;
-    if (!take_line(stripped(line_)))
+    if (!take_line(content_of(line_)))
       throw InputError(fmt::format("{}: not a line of an mtrace log", line_number_));
     line_.clear();
     ++line_number_;
@@ -88,7 +130,7 @@ bool MtraceDecoder::take_line(std::string_view line) {
     sink_.take({.kind = Event::Kind::start}, trace_);
     return true;
   }
-  if (trace_.ended) return false;
+  if (trace_.ended) return !starts_with_sign(line);  // a terminal program may sign off
   if (line == "= End") return trace_.ended = !resized_;
 
   Event event;
@@ -128,9 +170,9 @@ bool MtraceDecoder::take_line(std::string_view line) {
 
 void MtraceDecoder::finish() {
   // Any other line without its newline may have lost digits.
-  const std::string_view last = stripped(line_);
+  const std::string_view last = content_of(line_);
   if (last == "= End") take_line(last);
-  if (!trace_.ended || (!last.empty() && last != "= End")) {
+  if (!trace_.ended || (starts_with_sign(last) && last != "= End")) {
     trace_.add_problem("it has no `= End`, so it may be cut short; have the program call muntrace()");
   }
 }

@@ -11,6 +11,7 @@
 #include "checker/support/error.hpp"
 #include "checker/support/process.hpp"
 #include "checker/trace/decoder.hpp"
+#include "checker/trace/encoding.hpp"
 #include "checker/trace/frames.hpp"
 #include "checker/trace/labels.hpp"
 #include "checker/trace/mtrace.hpp"
@@ -44,11 +45,15 @@ struct TraceReader::Stages final : FrameSink, EventSink {
     if (trace.runs == 0 || trace.ended) damage_outside_runs = true;
   }
   void log(std::string_view text) override {
+    const bool may_be_mtrace = trace.format == TraceInfo::Format::none && !options.frame;
+    if (may_be_mtrace && mtrace.opens_with(text)) trace.format = TraceInfo::Format::mtrace;
+    if (is_mtrace()) return feed_mtrace(text);
     if (options.log) options.log(text);
   }
 
-  void pass_on(std::string_view bytes) {
-    if (trace.format != TraceInfo::Format::mtrace) return finder.feed(bytes);
+  [[nodiscard]] bool is_mtrace() const { return trace.format == TraceInfo::Format::mtrace; }
+
+  void feed_mtrace(std::string_view bytes) {
     try {
       mtrace.feed(bytes);
     } catch (const InputError& error) {
@@ -56,20 +61,11 @@ struct TraceReader::Stages final : FrameSink, EventSink {
     }
   }
 
-  /// Holds the first bytes for as long as they may be the start of an mtrace log.
-  void choose_format(std::string_view bytes) {
-    constexpr std::string_view byte_order_mark = "\xef\xbb\xbf";
-    constexpr std::size_t most_held = 256;
-    std::string_view text = opening.append(bytes);
-    if (text.size() < byte_order_mark.size() && byte_order_mark.starts_with(text)) return;
-    if (text.starts_with(byte_order_mark)) text.remove_prefix(byte_order_mark.size());
-    const std::string_view word = text.substr(std::min(text.find_first_not_of(" \t\r\n"), text.size()));
-    const bool is_mtrace = word.starts_with(MtraceDecoder::first_line);
-    if (!is_mtrace && opening.size() < most_held && MtraceDecoder::first_line.starts_with(word)) return;
-    chosen = true;
-    if (is_mtrace && !options.frame) trace.format = TraceInfo::Format::mtrace;
-    pass_on(is_mtrace ? text : opening);
-    opening = {};
+  void pass_on(std::string_view bytes) {
+    if (is_mtrace()) return feed_mtrace(bytes);
+    finder.feed(bytes);
+    // An mtrace log began within these bytes, and the finder may hold the start of a line of it.
+    if (is_mtrace()) finder.finish();
   }
 
   std::string name;
@@ -80,8 +76,7 @@ struct TraceReader::Stages final : FrameSink, EventSink {
   FrameDecoder decoder;
   FrameFinder finder;
   MtraceDecoder mtrace;
-  std::string opening;
-  bool chosen = false;
+  LogEncoding encoding;
   bool damage_outside_runs = false;
 };
 
@@ -91,11 +86,7 @@ TraceReader::TraceReader(std::string name, EventSink& sink, ReaderOptions option
 TraceReader::~TraceReader() = default;
 
 void TraceReader::feed(std::string_view bytes) {
-  if (stages_->chosen) {
-    stages_->pass_on(bytes);
-  } else {
-    stages_->choose_format(bytes);
-  }
+  stages_->pass_on(stages_->encoding.convert(bytes));
 }
 
 void TraceReader::fail(const std::string& why) {
@@ -105,12 +96,12 @@ void TraceReader::fail(const std::string& why) {
 
 const TraceInfo& TraceReader::finish() {
   Stages& stages = *stages_;
-  if (stages.trace.format == TraceInfo::Format::mtrace) {
+  stages.pass_on(stages.encoding.undecided());
+  stages.finder.finish();
+  if (stages.is_mtrace()) {
     stages.mtrace.finish();
     return stages.trace;
   }
-  stages.finder.feed(std::exchange(stages.opening, {}));
-  stages.finder.finish();
   stages.labels.flush(stages.trace);
   if (stages.trace.format == TraceInfo::Format::none) {
     fail("no frame of the recorder came");

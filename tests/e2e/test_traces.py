@@ -56,6 +56,29 @@ def test_a_log_as_a_terminal_program_saves_it(project):
     assert (report["live_peak"], report["damaged_frames"]) == (OWN["peak"], 0)
 
 
+@pytest.mark.parametrize("encoding", ["utf-16", "utf-16-le", "utf-16-be"])
+def test_a_log_in_utf_16(project, encoding):
+    title = "booting at 20 \u00b0C \u2713 \U0001f680\n"
+    (project.folder / "console.log").write_bytes((title + TEXT.read_text()).encode(encoding))
+    passed_on = project.run("heap", "record", "-o", "app.trace", "--", "cat", "console.log").stdout
+    assert title in passed_on and project.json("heap", "report", "app.trace")["live_peak"] == OWN["peak"]
+
+
+@pytest.mark.parametrize("ending", [b"\0", b"\0\n", b"\0\0\0"])
+def test_a_log_may_end_in_a_zero(project, ending):
+    for whole in (TEXT.read_bytes(), wire.blocks(("t", 8, 3))):
+        assert report_of(project, whole + ending)["damaged_frames"] == 0
+
+
+@pytest.mark.parametrize("encode", [wire.binary, wire.lines])
+@pytest.mark.parametrize("message", ["assertion failed at 20 \u00b0C: heap.c:12\n", "Halted\n", "fault " * 100 + "\n"])
+def test_a_message_in_the_middle_of_a_frame_passes_through(project, encode, message):
+    start, event, _ = wire.run([wire.allocate(0x1000, 300)])
+    (project.folder / "console.log").write_bytes(encode([start]) + encode([event])[:12] + message.encode())
+    log = project.run("heap", "record", "-o", "app.trace", "--", "cat", "console.log", code=3).stdout
+    assert log.count(message) == 1
+
+
 def test_pipes(project):
     with TEXT.open("rb") as log:
         recorder = start(project, "record", "-o", "-", stdin=log, stdout=subprocess.PIPE, stderr=subprocess.PIPE)
@@ -256,6 +279,10 @@ def test_a_renamed_function_or_type_cancels_out(project):
     log("new.log", ("row_new", 48, 60), ("timer_new", 32, 1))
     parts = project.json("heap", "diff", "old.log", "new.log")["parts"]
     assert [(part["subject"], part["bytes"]) for part in parts] == [("timer_new()", 16), ("gone()", -8)]
+    log("moved.log", ("row_new", 48, 20), ("timer_new", 32, 1), ("timer_new", 48, 40))
+    log("less.log", ("row_new", 48, 30), ("timer_new", 32, 1), ("timer_new", 48, 30))
+    assert project.json("heap", "diff", "moved.log", "less.log")["parts"] == []
+    assert parts_between(project, [("row", 48, 60)], [("line", 52, 60)]) == ["line: +4 bytes x 60 = +240"]
     assert parts_between(project, [("row", 48, 60)], [("line", 48, 61)]) == ["line: +1 block x 48 bytes = +48"]
 
 
@@ -351,7 +378,10 @@ def test_mtrace_logs_agree_with_glibcs_own_reader(project, unmodified):
     project.write("met.log", re.sub(r".*\(nil\).*\n", "", log))  # the script takes a failure for a leak
     listing = subprocess.run(["mtrace", "met.log"], cwd=project.folder, capture_output=True, text=True).stdout
     leaked = sum(int(size, 16) for size in re.findall(r"^0x\w+ +(0x\w+)", listing, re.M))
-    for saved in (log, "\ufeff\n" + log.replace("\n", " \r\n\r\n").rstrip()):
+    stamps = ["[12:00:01.250] ", "Dec 29 12:00:01 ", "12:00:01.250 -> ", "2026-12-29T12:00:01Z - "]
+    stamped = ["".join(stamp + line for line in log.splitlines(keepends=True)) for stamp in stamps]
+    titled = f"=~=~= log of 2026.12.29 =~=~=\nstate 12 = Starting\n{log}Script done\n"
+    for saved in (log, "\ufeff\n" + log.replace("\n", " \r\n\r\n").rstrip(), titled, *stamped):
         report = report_of(project, saved.encode(), "--elf", unmodified)
         assert (report["live_at_end"], report["live_peak"], report["failed_requests"]) == (
             leaked,
@@ -360,5 +390,34 @@ def test_mtrace_logs_agree_with_glibcs_own_reader(project, unmodified):
         )
         assert things_left(report) == THINGS[1:]  # operator new is its own caller here
     assert "muntrace" in report_of(project, log.removesuffix("= End\n").encode(), code=3)["problems"][0]
-    project.write("bad.log", "= Start\n+ 0x10 0\n> 0x10 0x20\n")
-    assert "bad.log:3: not a line" in project.run("heap", "report", "bad.log", code=2).stderr
+    project.write("bad.log", "title\n= Start\n+ 0x10 0\n> 0x10 0x20\n")
+    assert "bad.log:4: not a line" in project.run("heap", "report", "bad.log", code=2).stderr
+
+
+WRAPPED = """
+    #include <mcheck.h>
+    #include <stdlib.h>
+    void* volatile kept;
+    __attribute__((always_inline)) static inline void* xmalloc(size_t n) { void* p = malloc(n); if (!p) abort(); return p; }
+    __attribute__((noinline)) void* app_calloc(size_t n) { void* p = calloc(1, n); if (!p) abort(); return p; }
+    __attribute__((noinline)) void timer_new(void) { kept = xmalloc(SIZE); }
+    int main(void) { mtrace(); timer_new(); kept = app_calloc(2 * SIZE); muntrace(); }
+"""
+
+
+def test_sites_are_real_callers_also_in_a_program_that_cannot_be_moved(project):
+    project.write("app.c", WRAPPED)
+    for name, size in (("old", 16), ("new", 24)):
+        project.tool("gcc", "-g", "-O2", "-fno-pie", "-no-pie", f"-DSIZE={size}", "app.c", "-o", name)
+        project.tool("env", f"MALLOC_TRACE={name}.log", "LD_PRELOAD=libc_malloc_debug.so.0", f"./{name}")
+    groups = project.json("heap", "report", "new.log", "--elf", "new")["at_end"]["groups"]
+    line = next(
+        n for n, text in enumerate((project.folder / "app.c").read_text().split("\n"), 1) if "void timer" in text
+    )
+    assert [(group["function"], group["line"]) for group in groups] == [("app_calloc", line - 1), ("timer_new", line)]
+    parts = project.json("heap", "diff", "old.log", "new.log", "--elf", "old", "--elf", "new")["parts"]
+    assert [(part["subject"], part["bytes"]) for part in parts] == [("untyped blocks", 16), ("timer_new()", 8)]
+
+
+def test_a_programs_own_talk_of_a_start_is_no_mtrace_log(project):
+    assert report_of(project, b"=== Start\n12:00 state = Start\n" + TEXT.read_bytes())["live_peak"] == OWN["peak"]

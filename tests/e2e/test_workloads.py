@@ -195,6 +195,8 @@ def test_a_sweep_tries_every_size(firmware):
     assert sorted(map(int, (firmware.folder / "tried").read_text().split())) == list(range(1000, 1301, 50))
     chosen = firmware.json("heap", "sweep", "app")
     assert 1100 <= chosen["smallest_passing"] < 1100 + chosen["step"] <= 1120
+    sampled, whole = (firmware.run("heap", "sweep", "app", "--from", 1250, "--to", 1300, "--step", n) for n in (50, 8))
+    assert "1 size in every 50 bytes" in sampled.stdout and "in every" not in whole.stdout
     assert "go higher" in firmware.run("heap", "sweep", "app", "--from", "1k", "--to", 1050, code=3).stdout
     assert "did you mean 'app'" in firmware.run("heap", "sweep", "ap", code=2).stderr
     contract(firmware)

@@ -5,6 +5,7 @@
 #include <random>
 
 #include "checker/heap/analysis.hpp"
+#include "checker/heap/site_types.hpp"
 #include "checker/support/error.hpp"
 #include "checker/support/files.hpp"
 #include "checker/trace/frames.hpp"
@@ -114,6 +115,46 @@ TEST_CASE("no flipped bit gives a wrong figure that is called complete") {
     // The rest are in log text and line ends.
     CHECK(noticed > 8 * trace.frames_end * 95 / 100);
   }
+}
+
+TEST_CASE("a log in UTF-16 is read in pieces of any size") {
+  const GoldenTrace trace(golden_traces.back());
+  REQUIRE(trace.bytes.starts_with('@'));
+  std::string wide;
+  for (const char byte : trace.bytes) wide += {byte, '\0'};
+  for (const std::size_t piece : {1, 3, 1000}) {
+    CHECK(read_in_pieces(wide, piece).summary == trace.whole.summary);
+    CHECK(read_in_pieces("\xff\xfe" + wide, piece).summary == trace.whole.summary);
+  }
+}
+
+TEST_CASE("the last words of a device that halts in a frame are shown at once, and once") {
+  std::string log;
+  heap::HeapAnalysis analysis;
+  trace::TraceReader reader("trace", analysis, {.log = [&](std::string_view text) { log += text; }});
+  reader.feed(std::string_view("\0\x05\x13\x81\x02", 5));
+  reader.feed("assertion failed\n");
+  CHECK(log == "assertion failed\n");
+  CHECK(reader.finish().damaged_frames == 1);
+  CHECK(log == "assertion failed\n");
+}
+
+TEST_CASE("a block gets the type of its site only where every site that fits agrees") {
+  const std::vector<model::Allocation> sites = {
+      {.line = 1, .function = "open", .via = "xmalloc", .type = "window", .fixed = 16},
+      {.line = 2, .function = "open", .via = "xmalloc", .type = "layer", .fixed = 16},
+      {.line = 3, .function = "open", .via = "xmalloc", .type = "timer", .fixed = 24},
+      {.line = 4, .function = "copy", .via = "xmalloc", .fixed = 32, .per_item = 1},
+      {.line = 5, .function = "draw", .via = "xmalloc", .type = "glyph", .fixed = 40}};
+  const auto type_of = [&](const model::BlockGroup& group) {
+    return heap::typed_by_sites({.at_peak = {group}}, sites).at_peak.front().type;
+  };
+  CHECK(type_of({.function = "open", .line = 2, .size = 16}) == "layer");
+  CHECK(type_of({.function = "open", .line = 9, .size = 24}) == "timer");
+  CHECK(type_of({.function = "xmalloc", .size = 24}) == "timer");
+  CHECK(type_of({.type = "own", .function = "open", .line = 2, .size = 16}) == "own");
+  CHECK(type_of({.function = "open", .line = 9, .size = 16}).empty());
+  CHECK(type_of({.function = "xmalloc", .size = 40}).empty());
 }
 
 TEST_CASE("frames of noise with good checksums are survived") {

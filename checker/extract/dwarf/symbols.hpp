@@ -4,13 +4,14 @@
 #include <cstdint>
 #include <filesystem>
 #include <memory>
+#include <optional>
 #include <string>
 #include <vector>
 
 namespace memcontract::extract {
 
 struct CodePlace {
-  std::string function;  ///< the innermost, where code is inlined; empty if there is no symbol
+  std::string function;  ///< empty if there is no symbol
   std::string file;      ///< empty without debug information
   int line = 0;
 };
@@ -28,8 +29,11 @@ class ProgramSymbols {
   [[nodiscard]] const std::filesystem::path& file() const;
   /// In hex; empty if it has none.
   [[nodiscard]] const std::string& build_id() const;
-  /// The call that returns to `address`, which is as the file has it.
-  [[nodiscard]] CodePlace caller_at(std::uint64_t address) const;
+  /// The address that lies `offset` bytes after the start of the loaded program, if that is in its code.
+  [[nodiscard]] std::optional<std::uint64_t> code_address(std::uint64_t offset) const;
+  /// The call that returns to `address`, which is as the file has it. Where that call is in inlined code, the
+  /// calls that were inlined follow, from the inside out. It is never empty.
+  [[nodiscard]] std::vector<CodePlace> calls_at(std::uint64_t address) const;
 
  private:
   struct Content;

@@ -48,9 +48,14 @@ enum memcontract_note_kind {
   MEMCONTRACT_NOTE_POOLS_FLUSHED = 6, /* the allocator gave its cached blocks back to the heap */
   MEMCONTRACT_NOTE_CHECK_DUE = 7,     /* the heap's events count only if CHECKED follows */
   MEMCONTRACT_NOTE_CHECKED = 8,
-  MEMCONTRACT_NOTE_FAULT = 9,      /* text: why the trace cannot be trusted */
+  MEMCONTRACT_NOTE_FAULT = 9,      /* text, or without one the number: why the trace cannot be trusted */
   MEMCONTRACT_NOTE_MODULE = 10,    /* number: a library's load bias; text: its path */
   MEMCONTRACT_NOTE_MODULE_END = 11 /* number: the address after that library; text: its build id in hex */
+};
+
+/* The recorder has no flash to spare for the text of its own faults. */
+enum memcontract_fault_number {
+  MEMCONTRACT_FAULT_OUT_OF_RANGE = 1 /* a heap or type that no record can hold */
 };
 
 #endif
