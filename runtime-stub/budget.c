@@ -1,5 +1,7 @@
 #include "memcontract/budget.h"
 
+#include <stdint.h>
+
 #include "memcontract/platform.h"
 
 void memcontract_budget_change(memcontract_budget* budget, size_t freed, size_t allocated) {
@@ -12,4 +14,14 @@ void memcontract_budget_change(memcontract_budget* budget, size_t freed, size_t 
   if (live > budget->peak) budget->peak = live;
   MEMCONTRACT_UNLOCK(saved);
   if (live > budget->limit && before <= budget->limit && budget->exceeded) budget->exceeded(budget, live);
+}
+
+bool memcontract_budget_fault(memcontract_budget* budget) {
+  if (!budget) return false;
+  const unsigned saved = MEMCONTRACT_LOCK();
+  const bool is_first = !budget->faulty;
+  budget->faulty = true;
+  MEMCONTRACT_UNLOCK(saved);
+  if (is_first && budget->exceeded) budget->exceeded(budget, SIZE_MAX);
+  return is_first;
 }

@@ -45,7 +45,14 @@ enum { STOPPED, RUNNING, STOPPING };
 
 static uint8_t ring[SLOTS][MEMCONTRACT_SLOT_SIZE];
 
+/* The bytes come first, where short instructions reach them. */
 static struct {
+  uint8_t oldest;
+  uint8_t used; /* slots, the open one included */
+  uint8_t phase;
+  uint8_t frames; /* written, which only the draining caller counts */
+  bool draining;
+  bool blocking;
   const memcontract_config* config;
   uint8_t* open; /* the slot being filled, or null */
   word address;  /* the last of each in that slot, which the next is written relative to */
@@ -53,11 +60,6 @@ static struct {
   uint32_t time;
   uint32_t index; /* of the next record; dropped ones count */
   uint32_t dropped;
-  uint8_t oldest;
-  uint8_t used; /* slots, the open one included */
-  uint8_t phase;
-  uint8_t frames; /* written, which only the draining caller counts */
-  bool draining;
 } state;
 
 static uint8_t* put(uint8_t* at, word value) {
@@ -66,13 +68,13 @@ static uint8_t* put(uint8_t* at, word value) {
   return at + 1;
 }
 
-static ALWAYS_INLINE uint8_t* put_change(uint8_t* at, word* last, word value) {
+static NEVER_INLINE uint8_t* put_change(uint8_t* at, word* last, word value) {
   const word change = value - *last;
   *last = value;
   return put(at, change << 1 ^ (0 - (change >> (BITS - 1))));
 }
 
-static NEVER_INLINE uint8_t* put_address(uint8_t* at, word address) {
+static uint8_t* put_address(uint8_t* at, word address) {
   return put_change(at, &state.address,
                     address >> MEMCONTRACT_WIRE_ROTATION | address << (BITS - MEMCONTRACT_WIRE_ROTATION));
 }
@@ -82,7 +84,7 @@ static NEVER_INLINE uint8_t* put_u32(uint8_t* at, uint32_t value) {
   return at;
 }
 
-static uint8_t* put_bytes(uint8_t* at, const void* bytes, size_t count) {
+static NEVER_INLINE uint8_t* put_bytes(uint8_t* at, const void* bytes, size_t count) {
   *at++ = (uint8_t)count;
   for (size_t i = 0; i < count; ++i) *at++ = ((const uint8_t*)bytes)[i];
   return at;
@@ -109,7 +111,7 @@ static uint8_t base64_digit(unsigned value) {
   if (value < 26) return (uint8_t)('A' + value);
   if (value < 52) return (uint8_t)('a' + value - 26);
   if (value < 62) return (uint8_t)('0' + value - 52);
-  return value == 62 ? '+' : '/';
+  return (uint8_t)('+' + (value - 62) * ('/' - '+'));
 }
 
 /* There is a zero at `end`. */
@@ -166,8 +168,9 @@ static void send_hello(unsigned kind, uint32_t index, uint32_t dropped) {
   send(slot,
        put_bytes(at, config->build_id, config->build_id_size <= LONGEST_NAME ? config->build_id_size : 0));
 
-  for (unsigned i = 0; kind != MEMCONTRACT_FRAME_END && i < config->heap_count; ++i) {
-    const memcontract_heap* heap = &config->heaps[i];
+  if (kind == MEMCONTRACT_FRAME_END) return;
+  const memcontract_heap* heap = config->heaps;
+  for (unsigned i = 0; i < config->heap_count; ++i, ++heap) {
     at = put_header(slot, MEMCONTRACT_FRAME_HEAP, index);
     *at++ = (uint8_t)i;
     *at++ = heap->rounded;
@@ -176,7 +179,7 @@ static void send_hello(unsigned kind, uint32_t index, uint32_t dropped) {
   }
 }
 
-static bool send_waiting(bool part_filled_too) {
+static ALWAYS_INLINE bool send_slots(bool part_filled_too) {
   unsigned saved = MEMCONTRACT_LOCK();
   if (state.draining) {
     MEMCONTRACT_UNLOCK(saved);
@@ -212,6 +215,16 @@ static bool send_waiting(bool part_filled_too) {
   return true;
 }
 
+/* A task that preempted the writer could fill the ring, and inside an allocator's lock it cannot wait for the
+ * writer to go on. So in blocking mode the writer is not preempted. */
+static bool send_waiting(bool part_filled_too) {
+  const bool holds_tasks = state.blocking;
+  const unsigned held = holds_tasks ? MEMCONTRACT_HOLD_TASKS() : 0;
+  const bool sent = send_slots(part_filled_too);
+  if (holds_tasks) MEMCONTRACT_RELEASE_TASKS(held);
+  return sent;
+}
+
 bool memcontract_drain(void) {
   return send_waiting(false);
 }
@@ -220,37 +233,45 @@ bool memcontract_flush(void) {
   return send_waiting(true);
 }
 
-void memcontract_start(const memcontract_config* config) {
-  unsigned saved = MEMCONTRACT_LOCK();
-  state.config = config;
-  state.open = NULL;
-  state.index = state.dropped = 0;
-  state.used = state.frames = 0;
-  state.phase = RUNNING;
-  state.draining = true;
-  MEMCONTRACT_UNLOCK(saved);
-  send_hello(MEMCONTRACT_FRAME_START, 0, 0);
-  saved = MEMCONTRACT_LOCK();
-  state.draining = false;
+static void change_phase(unsigned from, unsigned to) {
+  const unsigned saved = MEMCONTRACT_LOCK();
+  if (state.phase == from) state.phase = (uint8_t)to;
   MEMCONTRACT_UNLOCK(saved);
 }
 
-bool memcontract_stop(void) {
+void memcontract_start(const memcontract_config* config) {
   const unsigned saved = MEMCONTRACT_LOCK();
-  if (state.phase == RUNNING) state.phase = STOPPING;
+  state.config = config;
+  state.open = NULL;
+  state.index = state.dropped = 0;
+  state.oldest = state.used = state.frames = 0;
+  state.phase = STOPPED;
+  state.draining = false;
+  state.blocking = config->blocking;
   MEMCONTRACT_UNLOCK(saved);
+  send_hello(MEMCONTRACT_FRAME_START, 0, 0);
+  change_phase(STOPPED, RUNNING);
+}
+
+bool memcontract_stop(void) {
+  change_phase(RUNNING, STOPPING);
   return send_waiting(true);
 }
 
 /* ---- Recording ---- */
 
-/* Fewer arguments make for less code, so `tag` also holds a note's kind and the type. A note has its text in
- * `block` and its number in `size`. */
-#define TAG(heap, operation) ((heap) << MEMCONTRACT_TAG_HEAP_SHIFT | (operation))
-#define KIND(kind) ((kind) << 8)
-#define TYPE(type) ((uint32_t)(type) << 16)
+/* Fewer arguments make for less code, so `tag` also holds a note's kind. A note has its text in `block` and
+ * its number in `size`. The arguments are in the order of memcontract_allocated(). */
+#define NOTE(kind) (MEMCONTRACT_TAG_NOTE | (kind) << 8)
 
-static void record(uint32_t tag, const void* block, word size, const void* site, const void* old) {
+static void record(unsigned heap, const void* block, word size, uint32_t type, const void* site, unsigned tag,
+                   const void* old) {
+  if (heap >= MEMCONTRACT_WIRE_HEAPS || type > UINT16_MAX) {
+    tag = NOTE(MEMCONTRACT_NOTE_FAULT);
+    size = MEMCONTRACT_FAULT_OUT_OF_RANGE;
+    block = NULL;
+    type = 0;
+  }
   const unsigned operation = tag & MEMCONTRACT_TAG_OPERATION;
   const size_t length = operation == MEMCONTRACT_TAG_NOTE ? length_of((const char*)block, LONGEST_TEXT) : 0;
   bool may_block = true;
@@ -269,7 +290,7 @@ static void record(uint32_t tag, const void* block, word size, const void* site,
       break;
     }
     state.open = NULL; /* a frame's records are consecutive, so a drop closes it */
-    if (!may_block || !state.config->blocking || MEMCONTRACT_IN_INTERRUPT()) {
+    if (!may_block || !state.blocking || MEMCONTRACT_IN_INTERRUPT()) {
       if (state.dropped != 0xffffffff) ++state.dropped;
       goto count;
     }
@@ -283,9 +304,9 @@ static void record(uint32_t tag, const void* block, word size, const void* site,
     tag |= MEMCONTRACT_TAG_SITE;
     at = put_change(at, &state.site, (uintptr_t)site);
   }
-  if (tag >> 16) {
+  if (type) {
     tag |= MEMCONTRACT_TAG_TYPE;
-    at = put(at, tag >> 16);
+    at = put(at, type);
   }
   if (state.config->clock) {
     const uint32_t now = state.config->clock();
@@ -293,7 +314,7 @@ static void record(uint32_t tag, const void* block, word size, const void* site,
     at = put(at, (uint32_t)(now - state.time));
     state.time = now;
   }
-  *start = (uint8_t)tag;
+  *start = (uint8_t)(tag | heap << MEMCONTRACT_TAG_HEAP_SHIFT);
   if (operation == MEMCONTRACT_TAG_NOTE) {
     *at = (uint8_t)(tag >> 8);
     at = put_bytes(put(at + 1, size), block, length);
@@ -309,28 +330,28 @@ unlock:
   MEMCONTRACT_UNLOCK(saved);
 }
 
+static ALWAYS_INLINE unsigned request_tag(const void* block) {
+  return block ? MEMCONTRACT_TAG_ALLOCATE : NOTE(MEMCONTRACT_NOTE_FAILED);
+}
+
 void memcontract_allocated(unsigned heap, const void* block, size_t size, unsigned type, const void* site) {
-  const unsigned operation =
-      block ? MEMCONTRACT_TAG_ALLOCATE : MEMCONTRACT_TAG_NOTE | KIND(MEMCONTRACT_NOTE_FAILED);
-  if (block || size) record(TAG(heap, operation) | TYPE(type), block, size, site, NULL);
+  if (block || size) record(heap, block, size, type, site, request_tag(block), NULL);
 }
 
 void memcontract_freed(unsigned heap, const void* block) {
-  if (block) record(TAG(heap, MEMCONTRACT_TAG_FREE), block, 0, NULL, NULL);
+  if (block) record(heap, block, 0, 0, NULL, MEMCONTRACT_TAG_FREE, NULL);
 }
 
 void memcontract_resized(unsigned heap, const void* old, const void* block, size_t size, const void* site) {
-  if (old && block) {
-    record(TAG(heap, MEMCONTRACT_TAG_RESIZE), block, size, site, old);
-  } else if (block || size) {
-    memcontract_allocated(heap, block, size, 0, site);
+  if (block || size) {
+    record(heap, block, size, 0, site, old && block ? MEMCONTRACT_TAG_RESIZE : request_tag(block), old);
   } else {
     memcontract_freed(heap, old);
   }
 }
 
 void memcontract_note(unsigned heap, unsigned kind, unsigned type, uintptr_t number, const char* text) {
-  record(TAG(heap, MEMCONTRACT_TAG_NOTE) | KIND(kind) | TYPE(type), text, number, NULL, NULL);
+  record(heap, text, number, type, NULL, NOTE(kind), NULL);
 }
 
 #endif

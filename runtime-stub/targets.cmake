@@ -23,10 +23,13 @@ memcontract_recorder_part(uart recorder ports/uart.c)
 memcontract_recorder_part(semihosting recorder ports/semihosting.c)
 memcontract_recorder_part(posix recorder ports/posix.c)
 memcontract_recorder_part(newlib recorder adapters/newlib.c)
+memcontract_recorder_part(picolibc recorder adapters/picolibc.c)
+memcontract_recorder_part(freertos recorder adapters/freertos.c)
 memcontract_recorder_part(duktape recorder adapters/allocator.c)
 memcontract_recorder_part(mujs recorder adapters/allocator.c adapters/mujs_adapter.c)
 memcontract_recorder_part(quickjs recorder adapters/allocator.c adapters/quickjs_adapter.c)
 memcontract_recorder_part(jerryscript recorder adapters/jerryscript_adapter.c)
+memcontract_recorder_part(xs recorder adapters/xs_adapter.c)
 
 target_link_options(memcontract::newlib INTERFACE
   "LINKER:--wrap=malloc,--wrap=calloc,--wrap=realloc,--wrap=memalign"
@@ -35,3 +38,10 @@ target_link_options(memcontract::jerryscript INTERFACE
   "LINKER:--wrap=jmem_heap_alloc_block,--wrap=jmem_heap_alloc_block_null_on_error"
   "LINKER:--wrap=jmem_heap_realloc_block,--wrap=jmem_heap_free_block"
   "LINKER:--wrap=jmem_pools_alloc,--wrap=jmem_pools_free,--wrap=jmem_pools_collect_empty")
+target_link_options(memcontract::picolibc INTERFACE
+  "LINKER:--wrap=malloc,--wrap=calloc,--wrap=realloc,--wrap=memalign,--wrap=aligned_alloc,--wrap=free")
+target_compile_definitions(memcontract::freertos INTERFACE MEMCONTRACT_FREERTOS)
+target_link_options(memcontract::freertos INTERFACE "LINKER:--wrap=pvPortMalloc,--wrap=pvPortCalloc,--wrap=vPortFree")
+target_link_options(memcontract::xs INTERFACE
+  "LINKER:--wrap=fxNewSlot,--wrap=fxDuplicateSlot,--wrap=fxCollect"
+  "LINKER:--wrap=fxNewChunk,--wrap=fxNewGrowableChunk,--wrap=fxRenewChunk")

@@ -110,6 +110,24 @@ std::optional<Resized> Resizer::by_type(std::string_view label, Bytes size) cons
   return std::nullopt;
 }
 
+/// Duktape has no C type for these blocks, so its adapter gives them names that no C type can have.
+std::optional<Resized> Resizer::by_engine_label(const std::string& label, Bytes size) const {
+  if (label == "buffer data") return Resized{.size = size, .attributed = true, .subject = label};
+  const Bytes pointer_was = builds_.was().abi.pointer_size;
+  const Bytes pointer_now = builds_.now().abi.pointer_size;
+  if (pointer_was == 0) return std::nullopt;
+  if (label == "string table")
+    return Resized{.size = size / pointer_was * pointer_now, .attributed = true, .subject = label};
+  const auto value = types_was_.find("duk_propvalue");
+  const diff::TypePair* pair = value == types_was_.end() ? nullptr : pair_of(value->second);
+  if (label != "property table" || pair == nullptr) return std::nullopt;
+  // Each property has a value, a key and a byte of flags. The rest is padding, or a large table's index.
+  const Bytes properties = size / (pair->was->size + pointer_was + 1);
+  const Bytes growth = pair->now->size - pair->was->size + pointer_now - pointer_was;
+  return Resized{
+      .size = size + properties * growth, .attributed = true, .subject = label, .cause = cause_of(*pair)};
+}
+
 Resized Resizer::resize(const model::BlockGroup& origin, Bytes size) const {
   // The site on the very line comes first; optimised code can blur the line.
   for (const bool any_line : {false, true}) {
@@ -120,7 +138,8 @@ Resized Resizer::resize(const model::BlockGroup& origin, Bytes size) const {
       if (auto resized = by_site(site, size)) return *resized;
     }
   }
-  return by_type(origin.type, size).value_or(Resized{size});
+  if (auto resized = by_type(origin.type, size)) return *resized;
+  return by_engine_label(origin.type, size).value_or(Resized{size});
 }
 
 }  // namespace memcontract::replay

@@ -30,6 +30,7 @@ class Resizer {
   [[nodiscard]] std::string cause_of(const diff::TypePair& pair) const;
   [[nodiscard]] std::optional<Resized> by_site(const model::Allocation& site, Bytes size) const;
   [[nodiscard]] std::optional<Resized> by_type(std::string_view label, Bytes size) const;
+  [[nodiscard]] std::optional<Resized> by_engine_label(const std::string& label, Bytes size) const;
 
   const diff::Comparison& builds_;
   SiteIndex sites_was_;                               ///< by function

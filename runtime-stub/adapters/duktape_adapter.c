@@ -1,6 +1,7 @@
 /* Duktape tells its allocator only a size, and every request comes from the same few functions. So a block is
  * labelled a moment later, once the engine has linked it in, by finding what points to it. That search runs
- * only when Duktape allocates: while it frees, its lists may be half rebuilt. */
+ * only when Duktape allocates: while it frees, its lists may be half rebuilt. It records no call site, which
+ * would nearly always be duk_heap_mem_alloc() or its slow path. */
 #include "memcontract/duktape.h"
 
 #ifndef DUK_INTERNAL_H_INCLUDED
@@ -112,7 +113,10 @@ static unsigned memcontract_duk_part_type(duk_heap* heap, duk_heaphdr* owner, co
                : 0;
   }
   duk_hobject* object = (duk_hobject*)owner;
-  if (block == DUK_HOBJECT_GET_PROPS(heap, object)) return MEMCONTRACT_DUK_PROPERTIES;
+  if (block == DUK_HOBJECT_GET_PROPS(heap, object)) {
+    const bool has_only_items = DUK_HOBJECT_GET_ESIZE(object) == 0 && DUK_HOBJECT_GET_HSIZE(object) == 0;
+    return has_only_items ? MEMCONTRACT_DUK_VALUES : MEMCONTRACT_DUK_PROPERTIES;
+  }
   if (DUK_HOBJECT_IS_BOUNDFUNC(object) && block == ((duk_hboundfunc*)object)->args)
     return MEMCONTRACT_DUK_VALUES;
   if (!DUK_HOBJECT_IS_THREAD(object)) return 0;
@@ -173,13 +177,20 @@ static void memcontract_duk_label_dying(memcontract_duktape* adapter, void* bloc
   }
 }
 
+/* A block's start is read as a header, and Duktape may not have written there yet, or ever. */
+static void memcontract_duk_clear(void* block, size_t from, size_t to) {
+  if (from < to) duk_memzero((duk_uint8_t*)block + from, to - from);
+}
+
 static void memcontract_duk_label_later(memcontract_duktape* adapter, void* old, void* block, size_t size) {
   for (unsigned i = 0; old && i < MEMCONTRACT_DUKTAPE_UNLABELLED; ++i) {
     if (adapter->unlabelled[i].block != old) continue;
+    memcontract_duk_clear(block, adapter->unlabelled[i].size, size);
     adapter->unlabelled[i].block = block;
     adapter->unlabelled[i].size = size;
   }
   if (old) return;
+  memcontract_duk_clear(block, 0, size);
   for (unsigned i = MEMCONTRACT_DUKTAPE_UNLABELLED - 1; i > 0; --i)
     adapter->unlabelled[i] = adapter->unlabelled[i - 1];
   adapter->unlabelled[0].block = block;

@@ -27,7 +27,7 @@ enum { MALLOC = 1, CALLOC = 2, REALLOC = 4, MEMALIGN = 8, FREE = 16 };
 static volatile struct {
   memcontract_budget* budget;
   const void* site;
-  uint8_t heap;
+  unsigned heap;
   uint8_t depth;
   uint8_t reached; /* the hooks that a trial got to */
   bool trying;
@@ -136,7 +136,7 @@ bool memcontract_newlib_attach(unsigned heap, memcontract_budget* budget) {
   hooks.trying = false;
   const bool sound = hooks.reached == (MALLOC | CALLOC | REALLOC | MEMALIGN | FREE);
   if (!sound) memcontract_fault("malloc gets past the hooks; see memcontract/newlib.h");
-  hooks.heap = (uint8_t)heap;
+  hooks.heap = heap;
   hooks.budget = budget;
   hooks.attached = true;
   __malloc_unlock(_REENT);

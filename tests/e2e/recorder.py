@@ -10,7 +10,19 @@ DEVICE = ROOT / "tests/device"
 GOLDEN = ROOT / "tests/golden"
 STRICT = ["-std=c99", "-Wall", "-Wextra", "-Wno-missing-field-initializers", "-Werror", "-g"]
 CORE = [f"-I{STUB}/include", STUB / "recorder.c", STUB / "budget.c"]
-WRAP = re.findall(r"-Wl,\S+", (STUB / "include/memcontract/newlib.h").read_text())
+PICOLIBC = [
+    "--specs=picolibc.specs",
+    "--oslib=semihost",
+    "-Wl,--defsym=__flash=0,--defsym=__flash_size=1M,--defsym=__ram=0x20000000,--defsym=__ram_size=256K",
+]
+
+
+def link_flags(adapter):
+    """As the adapter's header gives them."""
+    return re.findall(r"-Wl,\S+", (STUB / f"include/memcontract/{adapter}.h").read_text())
+
+
+WRAP = link_flags("newlib")
 
 
 def for_host(project, source, *more, output="app"):

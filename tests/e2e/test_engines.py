@@ -15,9 +15,9 @@ DUKTAPE = ["-DDUKTAPE", "-isystem", "/usr/share/duktape", "-lm"]
 def script(rounds):
     """Keeps a few strings, and makes cycles that only a collector can free. It gives the number of rounds."""
     return f"""
-        var kept = [], total = 0;
+        var kept = [], total = 0, collect = typeof gc == "function" ? gc : function () {{}};
         for (var i = 0; i < 20; i++) kept.push("name " + i);
-        for (var i = 0; i < {rounds}; i++) {{ var a = {{}}; a.other = {{other: a, list: [i, i]}}; total++; }}
+        for (var i = 0; i < {rounds}; i++) {{ var a = {{}}; a.other = {{other: a, list: [i, i]}}; total++; collect(); }}
         total;
     """
 
@@ -46,6 +46,12 @@ def assert_collection_hides_garbage(project, build, flags):
 
 def test_mujs(project):
     assert_collection_hides_garbage(project, for_host, ["-DMUJS", STUB / "adapters/mujs_adapter.c", "-lmujs"])
+
+
+def test_duktapes_adapter_reads_nothing_that_was_never_written(project):
+    project.write("script.h", f"#define SCRIPT {json.dumps(script(3))}\n")
+    flags = ["-O0", "-I.", f"-I{STUB}", "-DCOLLECT_EVERY=0", DEVICE / "duktape_engine.c", STUB / "adapters/allocator.c"]
+    record(project, ["valgrind", "-q", "--error-exitcode=1", *for_host(project, "engine_app.c", *flags, *DUKTAPE)])
 
 
 def test_quickjs(project):

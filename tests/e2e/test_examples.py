@@ -77,6 +77,7 @@ def test_a_prediction_is_within_a_hundredth_of_the_real_run(watch, tmp_path):
     for real in watch.json("check")["targets"][0]["workloads"]:
         estimate, then = estimates[f"traces/{real['name']}"], real["releases"][0]
         assert estimate["addresses"]["match"] and estimate["causes"][0]["cause"] == "duk_hstring.arridx"
+        assert estimate["unattributed"] < 0.1
         assert abs(estimate["now"]["live_peak"] - real["live_peak"]) <= real["live_peak"] / 100
         # Growth is little more than a hundredth, so the old peak must not pass for an estimate.
         assert estimate["now"]["live_peak"] - then["live_peak"] > 0.9 * (real["live_peak"] - then["live_peak"]) > 0

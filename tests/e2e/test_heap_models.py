@@ -3,17 +3,12 @@
 import pytest
 from board import BOARD, QEMU
 from project import M4
-from recorder import CORE, DEVICE, STUB, record
+from recorder import CORE, DEVICE, PICOLIBC, STUB, record
 
 SIZES = range(1, 41)
 NEWLIB = ["-nostartfiles", "--specs=rdimon.specs", f"-T{BOARD}/mps2-an386.ld", BOARD / "startup.c"]
 # picolibc prints to the semihosting console, which is otherwise QEMU's standard error.
 CONSOLE = ["-chardev", "file,id=out,path=/dev/stdout", "-semihosting-config", "chardev=out"]
-PICOLIBC = [
-    "--specs=picolibc.specs",
-    "--oslib=semihost",
-    "-Wl,--defsym=__flash=0,--defsym=__flash_size=1M,--defsym=__ram=0x20000000,--defsym=__ram_size=256K",
-]
 
 
 @pytest.mark.parametrize(

@@ -43,6 +43,16 @@ def test_a_full_ring_drops_and_counts(project):
     assert len(report["problems"]) == 1 and "ring was full" in report["problems"][0]
 
 
+@pytest.mark.parametrize(("heap", "kind", "code"), [(7, 65535, 0), (8, 1, 3), (0, 65536, 3)])
+def test_a_heap_or_type_that_no_record_can_hold_is_a_fault(project, heap, kind, code):
+    body = (
+        f"memcontract_start(board_config()); memcontract_allocated({heap}, &block, 4, {kind}, 0); memcontract_stop();"
+    )
+    source = project.write("one.c", f'#include "{DEVICE}/board.h"\nint main(void) {{ static int block; {body} }}')
+    _, report = record(project, for_host(project, project.folder / source), code=code)
+    assert any("heap above 7" in problem for problem in report["problems"]) == (code == 3)
+
+
 def test_threads_lose_nothing_in_blocking_mode(project):
     log, report = record(project, for_host(project, "concurrent.c", "-pthread"))
     assert report["events"] == figures_in(log)["events"] == 80000
@@ -70,7 +80,7 @@ def test_interrupts_are_recorded_or_counted_and_never_block(project, burst):
     ],
 )
 def test_newlib_gives_one_event_a_call(project, compiler, flags):
-    log, report = record(project, for_device(project, "newlib_calls.c", *NEWLIB, *flags, compiler=compiler))
+    log, report = record(project, for_device(project, "libc_calls.c", *NEWLIB, *flags, compiler=compiler))
     own = figures_in(log)
     assert log.startswith("booted\nhalf way\n") and own["sound"] == 1
     assert (report["events"], report["failed_requests"], report["largest_failed"]) == (12, 2, 2000000)
@@ -79,10 +89,10 @@ def test_newlib_gives_one_event_a_call(project, compiler, flags):
     # nano asks sbrk for just what it needs, and full newlib for pages and up to the next page's start.
     assert 0 <= own["top"] - report["high_water"] <= (4 if compiler is NANO else 2 * 4096)
 
-    source = (DEVICE / "newlib_calls.c").read_text().splitlines()
+    source = (DEVICE / "libc_calls.c").read_text().splitlines()
     line = next(number for number, text in enumerate(source, 1) if "the table */" in text)
     [left] = project.json("heap", "report", "app.trace", "--elf", "app.elf")["at_end"]["groups"]
-    assert (left["function"], left["file"], left["line"]) == ("make_table", str(DEVICE / "newlib_calls.c"), line)
+    assert (left["function"], left["file"], left["line"]) == ("make_table", str(DEVICE / "libc_calls.c"), line)
 
 
 OWN_MALLOC = """
@@ -101,7 +111,7 @@ def test_newlib_hooks_that_miss_events_are_noticed(project, fault):
         flags = [flag.replace(",--wrap=_free_r", ",--defsym=__real__free_r=_free_r") for flag in WRAP]
     else:
         flags = [*WRAP, project.write("own.c", OWN_MALLOC), "-w"]
-    command = for_device(project, "newlib_calls.c", STUB / "adapters/newlib.c", *flags)
+    command = for_device(project, "libc_calls.c", STUB / "adapters/newlib.c", *flags)
     project.run("heap", "record", "-o", "app.trace", "--timeout", 20, "--", *command, code=3)
     assert "gets past the hooks" in project.run("heap", "report", "app.trace", code=3).stdout
 
@@ -113,7 +123,7 @@ def test_disabled_it_is_nothing_and_the_budget_still_works(project):
         assert project.tool("arm-none-eabi-size", "part.o").split()[6:9] == ["0", "0", "0"]
     project.tool(*M4, *STRICT, "-O0", off, f"-I{STUB}/include", "-c", DEVICE / "two_heaps.c", "-o", "part.o")
     assert "memcontract" not in project.tool("arm-none-eabi-nm", "part.o")
-    own = figures_in(project.tool(*for_device(project, "newlib_calls.c", *NEWLIB, off)))
+    own = figures_in(project.tool(*for_device(project, "libc_calls.c", *NEWLIB, off)))
     assert own["alarms"] == 1 and own["peak"] == own["usable"] > 6000
 
 

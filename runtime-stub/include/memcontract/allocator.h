@@ -12,8 +12,9 @@ extern "C" {
 typedef struct memcontract_allocator {
   void* (*resize)(void* old, size_t size); /* such as realloc; `old` may be null, and the size is never 0 */
   void (*release)(void* block);            /* such as free */
-  size_t (*size_of)(void* block);          /* such as malloc_usable_size; may be null if there is no budget */
-  memcontract_budget* budget;              /* may be null */
+  /* Such as malloc_usable_size; may be null if there is no budget. Less than was asked for is a fault. */
+  size_t (*size_of)(void* block);
+  memcontract_budget* budget; /* may be null */
   unsigned heap;
   /* These functions record their own events, as newlib's do once attached. The adapter then adds only types.
    * Threads that share an allocator need this, so that events are recorded under its lock. */

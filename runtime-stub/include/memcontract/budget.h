@@ -3,6 +3,7 @@
 #ifndef MEMCONTRACT_BUDGET_H
 #define MEMCONTRACT_BUDGET_H
 
+#include <stdbool.h>
 #include <stddef.h>
 
 #ifdef __cplusplus
@@ -16,10 +17,15 @@ typedef struct memcontract_budget {
   void (*exceeded)(struct memcontract_budget* budget, size_t live);
   size_t live; /* start both at 0 */
   size_t peak;
+  bool faulty; /* the figures mean nothing; see memcontract_budget_fault() */
 } memcontract_budget;
 
 /* Counts one allocation, free or resize. Safe from threads and interrupts; a null budget counts nothing. */
 void memcontract_budget_change(memcontract_budget* budget, size_t freed, size_t allocated);
+
+/* Says that blocks cannot be counted, so that a budget which stays at 0 is not taken for one that holds. The
+ * first time, it sets `faulty`, calls `exceeded` with SIZE_MAX, and gives true. */
+bool memcontract_budget_fault(memcontract_budget* budget);
 
 #ifdef __cplusplus
 }

@@ -4,14 +4,23 @@
  * MEMCONTRACT_LOCK()          Keeps every other caller out, and gives an `unsigned` for MEMCONTRACT_UNLOCK.
  * MEMCONTRACT_UNLOCK(saved)   The lock is held while one record is appended, and never during output.
  * MEMCONTRACT_IN_INTERRUPT()  Non-zero where blocking mode must not write.
- * MEMCONTRACT_WAIT()          Blocking mode found the ring full while another thread was writing it out. Let
- *                             that thread run and give 1, as `(vTaskDelay(1), 1)` does; 0 drops the event.
+ * MEMCONTRACT_HOLD_TASKS()    Keeps other tasks from running while blocking mode writes, and gives an
+ * `unsigned` MEMCONTRACT_RELEASE_TASKS(held)  for the release. Holds nest, and may be taken inside the
+ * allocator's lock. MEMCONTRACT_WAIT()          For systems that do not hold tasks: the ring is full, and
+ * another thread is writing it out. Let that thread run and give 1; 0 drops the event. It runs inside the
+ *                             allocator's lock, where an RTOS seldom allows a task to sleep.
  * MEMCONTRACT_CRC32(bytes, n) A faster CRC-32 than the recorder's small one, such as a peripheral's. */
 #ifndef MEMCONTRACT_PLATFORM_H
 #define MEMCONTRACT_PLATFORM_H
 
 #ifdef MEMCONTRACT_CONFIG
 #include MEMCONTRACT_CONFIG
+#endif
+
+#if defined(MEMCONTRACT_ZEPHYR)
+#include "platform_zephyr.h"
+#elif defined(MEMCONTRACT_FREERTOS)
+#include "platform_freertos.h"
 #endif
 
 #if defined(__ARM_ARCH_PROFILE) && __ARM_ARCH_PROFILE == 'M'
@@ -35,7 +44,19 @@ __attribute__((always_inline)) static inline unsigned memcontract_active_excepti
 #define MEMCONTRACT_IN_INTERRUPT() memcontract_active_exception()
 #endif
 
-#elif defined(__unix__) || defined(__APPLE__)
+/* Kernels switch tasks in an exception of the lowest priority, so masking that one priority holds them all.
+ * Cortex-M0 and M23 cannot mask by priority. */
+#if !defined(MEMCONTRACT_HOLD_TASKS) && !defined(MEMCONTRACT_WAIT) && __ARM_ARCH_ISA_THUMB >= 2
+__attribute__((always_inline)) static inline unsigned memcontract_mask_lowest_priority(void) {
+  unsigned held;
+  __asm__ volatile("mrs %0, basepri\n\tmsr basepri_max, %1" : "=&r"(held) : "r"(0xff) : "memory");
+  return held;
+}
+#define MEMCONTRACT_HOLD_TASKS() memcontract_mask_lowest_priority()
+#define MEMCONTRACT_RELEASE_TASKS(held) __asm__ volatile("msr basepri, %0" : : "r"(held) : "memory")
+#endif
+
+#elif (defined(__unix__) || defined(__APPLE__)) && !defined(MEMCONTRACT_ZEPHYR)
 
 #include <sched.h>
 
@@ -62,6 +83,10 @@ static inline unsigned memcontract_hold(int hold) {
 #endif
 #ifndef MEMCONTRACT_IN_INTERRUPT
 #define MEMCONTRACT_IN_INTERRUPT() 0
+#endif
+#ifndef MEMCONTRACT_HOLD_TASKS
+#define MEMCONTRACT_HOLD_TASKS() 0
+#define MEMCONTRACT_RELEASE_TASKS(held) ((void)(held))
 #endif
 #ifndef MEMCONTRACT_WAIT
 #define MEMCONTRACT_WAIT() 0

@@ -2,7 +2,8 @@
  *
  * Recording appends a few bytes to a ring under a short lock, so any thread or interrupt may do it.
  * Checksums, encoding and output happen in memcontract_drain(). When the ring is full, the event is dropped
- * and counted, or in blocking mode the caller drains the ring first. Calls outside start..stop do nothing.
+ * and counted, or in blocking mode the caller drains the ring first, and no task preempts it; see platform.h.
+ * Calls outside start..stop do nothing.
  *
  * Record inside the allocator's own lock. Otherwise a reused address can appear before its free. */
 #ifndef MEMCONTRACT_RECORDER_H
@@ -44,9 +45,11 @@
 extern "C" {
 #endif
 
-/* Types are numbered from 1 to 65,535, and 0 is none. The engine adapters use these. */
+/* Types are numbered from 1 to 65,535, and 0 is none. A higher one, or a heap above 7, is a fault. The engine
+ * adapters use these. */
 enum {
   MEMCONTRACT_DUKTAPE_TYPES = 96,
+  MEMCONTRACT_XS_TYPES = 122,
   MEMCONTRACT_JERRYSCRIPT_TYPES = 124,
   MEMCONTRACT_ADAPTER_TYPES_END = 128
 };

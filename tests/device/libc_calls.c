@@ -1,12 +1,20 @@
-/* Calls each way into newlib's heap, and prints what it did and what the allocator says. */
+/* Calls each way into the heap of newlib or picolibc, and prints what it did and what the allocator says. */
 #include <malloc.h>
-#include <memcontract/newlib.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
 #include "board.h"
+
+#ifdef __PICOLIBC__
+#include <memcontract/picolibc.h>
+#define ATTACH memcontract_picolibc_attach
+#define sniprintf snprintf
+#else
+#include <memcontract/newlib.h>
+#define ATTACH memcontract_newlib_attach
+#endif
 
 static void* volatile kept[8];
 static unsigned alarms;
@@ -31,7 +39,7 @@ int main(void) {
   static memcontract_budget budget = {.limit = 3000, .exceeded = over_budget};
   const memcontract_config* config = board_config();
   memcontract_start(config);
-  const bool sound = memcontract_newlib_attach(0, &budget);
+  const bool sound = ATTACH(0, &budget);
   say(config, "booted\r\n");
 
   make_table();
