@@ -78,16 +78,19 @@ bool FrameFinder::pass_binary(std::string_view encoded) {
 void FrameFinder::give_up(std::string_view encoded) {
   if (!starts_as_frame(encoded)) return take_text(encoded);
   sink_.damaged_frame();
-  take_messages(encoded.substr(shown_));
+  const std::size_t text_frames = std::min(encoded.find(text_prefix), encoded.size());
+  show_messages(encoded.substr(0, text_frames).substr(shown_));
+  take_text(encoded.substr(text_frames));
 }
 
-void FrameFinder::take_messages(std::string_view bytes) {
+/// Straight to the log, so that nothing but the log depends on when they are shown.
+void FrameFinder::show_messages(std::string_view bytes) {
   while (!bytes.empty()) {
     const std::string_view text = bytes.substr(0, text_length(bytes));
     const bool is_last = text.size() == bytes.size();  // it may go on in what comes next
     if (is_last || text.size() >= shortest_message) {
-      take_text(text);
-      if (!is_last && !text.ends_with('\n')) take_text("\n");
+      sink_.log(text);
+      if (!is_last && !text.ends_with('\n')) sink_.log("\n");
     }
     bytes.remove_prefix(std::min(text.size() + 1, bytes.size()));
   }
@@ -99,7 +102,7 @@ void FrameFinder::show_last_words() {
   if (text_length(unshown.substr(unshown.size() - shortest_message)) < shortest_message) return;
   // A text frame must wait its turn, behind the verdict on this one.
   if (unshown.find(text_prefix) != std::string_view::npos) return;
-  take_messages(unshown);
+  show_messages(unshown);
   shown_ = candidate_.size();
 }
 

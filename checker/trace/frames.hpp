@@ -29,7 +29,7 @@ class FrameFinder {
   bool pass_binary(std::string_view encoded);
   void give_up(std::string_view encoded);
   /// Passes on what the device printed in the middle of a frame, such as a failed assertion.
-  void take_messages(std::string_view bytes);
+  void show_messages(std::string_view bytes);
   /// A device that halts there sends nothing more, so its message cannot wait for the frame's end.
   void show_last_words();
   void clear_candidate();

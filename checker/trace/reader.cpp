@@ -4,6 +4,7 @@
 #include <fmt/core.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <cerrno>
 #include <cstring>
 #include <utility>
@@ -45,7 +46,7 @@ struct TraceReader::Stages final : FrameSink, EventSink {
     if (trace.runs == 0 || trace.ended) damage_outside_runs = true;
   }
   void log(std::string_view text) override {
-    const bool may_be_mtrace = trace.format == TraceInfo::Format::none && !options.frame;
+    const bool may_be_mtrace = trace.format == TraceInfo::Format::none && !options.frame && is_plain_text;
     if (may_be_mtrace && mtrace.opens_with(text)) trace.format = TraceInfo::Format::mtrace;
     if (is_mtrace()) return feed_mtrace(text);
     if (options.log) options.log(text);
@@ -62,10 +63,15 @@ struct TraceReader::Stages final : FrameSink, EventSink {
   }
 
   void pass_on(std::string_view bytes) {
+    // Until the format is known, any line may be the last that is the finder's.
+    while (trace.format == TraceInfo::Format::none && !bytes.empty()) {
+      const std::size_t length = std::min(bytes.find('\n'), bytes.size() - 1) + 1;
+      is_plain_text = is_plain_text && bytes.substr(0, length).find('\0') == std::string_view::npos;
+      finder.feed(bytes.substr(0, length));
+      bytes.remove_prefix(length);
+    }
     if (is_mtrace()) return feed_mtrace(bytes);
     finder.feed(bytes);
-    // An mtrace log began within these bytes, and the finder may hold the start of a line of it.
-    if (is_mtrace()) finder.finish();
   }
 
   std::string name;
@@ -77,6 +83,7 @@ struct TraceReader::Stages final : FrameSink, EventSink {
   FrameFinder finder;
   MtraceDecoder mtrace;
   LogEncoding encoding;
+  bool is_plain_text = true;  ///< no zero has come, after which the finder holds lines back
   bool damage_outside_runs = false;
 };
 

@@ -55,11 +55,22 @@ def test_a_baseline_past_the_limit_on_file_sizes(firmware):
         firmware.run("snapshot")
 
 
+NO_WAITPID = "int waitpid(void) { errno = ECHILD; return -1; }"
+NO_PIDFD = """
+#include <dlfcn.h>
+#include <sys/syscall.h>
+long syscall(long n, long a, long b, long c, long d, long e, long f) {
+  if (n != SYS_pidfd_open) return ((__typeof__(&syscall))dlsym(RTLD_NEXT, "syscall"))(n, a, b, c, d, e, f);
+  errno = ENOSYS;
+  return -1;
+}"""
+
+
 def refusing(firmware, function):
-    """A command's prefix, under which memcontract finds that a function of the C library always fails."""
+    """A command's prefix, under which memcontract gets this function for the C library's."""
     unset = 'int unsetenv(const char*); __attribute__((constructor)) static void once(void) { unsetenv("LD_PRELOAD"); }'
-    firmware.write("refuse.c", f"#include <errno.h>\n{unset}\nlong {function}() {{ errno = ENOSYS; return -1; }}")
-    firmware.tool("gcc", "-shared", "-fPIC", "refuse.c", "-o", "refuse.so")
+    firmware.write("refuse.c", f"#include <errno.h>\n{unset}\n{function}")
+    firmware.tool("gcc", "-D_GNU_SOURCE", "-shared", "-fPIC", "refuse.c", "-o", "refuse.so")
     return ["env", "LD_PRELOAD=./refuse.so"]
 
 
@@ -70,7 +81,7 @@ def test_a_programs_exit_code_is_never_made_up(firmware):
         program = ["sh", "-c", f"cat whole.trace; exit {exit_code}"]
         return run_under(firmware, *prefix, PROGRAM, "heap", "record", "-o", "app.trace", "--", *program)
 
-    code, said = record(refusing(firmware, "waitpid"), 1)
+    code, said = record(refusing(firmware, NO_WAITPID), 1)
     assert code == 3 and "how is not known" in said
     assert [record(["env", "--ignore-signal=CHLD"], exit_code)[0] for exit_code in (0, 1)] == [0, 3]
 
@@ -80,6 +91,6 @@ def test_a_probe_of_enums_that_hangs_is_no_answer_even_without_pidfd_open(firmwa
     firmware.write("gcc", f'#!/bin/sh\n{hang}\nexec {" ".join(M4)} "$@"\n').chmod(0o755)
     firmware.source(SOURCE)
     firmware.database("main.c", compiler=["./gcc"])
-    limited = [*refusing(firmware, "syscall"), "MEMCONTRACT_TIME_LIMIT=2"]
+    limited = [*refusing(firmware, NO_PIDFD), "MEMCONTRACT_TIME_LIMIT=2"]
     code, _ = run_under(firmware, *limited, PROGRAM, "snapshot", "-o", "now.json")
     assert code == 3 and "did not finish in 2 seconds" in (firmware.folder / "now.json").read_text()

@@ -128,6 +128,18 @@ def test_a_prediction_ranks_the_apps_and_names_the_field(fleet):
     assert "could not be replayed" in fleet.run(*command, code=3).stdout
 
 
+def test_duktapes_tables_follow_the_values_in_them(firmware):
+    """On a 32-bit Duktape, four properties take 52 bytes with values of 8 bytes, and 84 with values of 16."""
+    field_app(firmware, "app", 4000, ("property table", 52, 10), ("string table", 256, 1), ("buffer data", 90, 1))
+    firmware.release("1.0", allocated("duk_propvalue", "int words[2];"))
+    firmware.source(allocated("duk_propvalue", "int words[4];"))
+    firmware.run("snapshot", "-o", "now.json")
+    builds = ["--from", "baselines/1.0/watch.json", "--to", "now.json"]
+    (app,) = firmware.json("heap", "predict", "traces", *builds, "--heap", "newlib-nano")["apps"]
+    assert app["unattributed"] == 0
+    assert [(cause["subject"], cause["bytes"]) for cause in app["causes"]] == [("property table", 10 * (84 - 52))]
+
+
 def test_a_check_warns_of_field_traces_that_no_grant_covers(fleet):
     waived = "field_traces: traces\nwaivers: [{rule: type-grew, subject: timer, up_to: 8, reason: Agreed.}]\n"
     fleet.contract(waived, heap="newlib-nano")
