@@ -52,11 +52,12 @@ Contract read_contract(const yaml::ValuePointer& document, const std::filesystem
   const Source& source = *document->source;
   const yaml::Value& top = *document;
   if (const auto* version = top.find("version")) check_version(*version);
-  check_keys(top, "contract", {"version",      "targets",     "baselines",   "retired",       "exclude",
-                               "allocators",   "types",       "generations", "apis",          "calls",
-                               "groups",       "static_ram",  "stack",       "library_stack", "workloads",
-                               "field_traces", "reserve",     "rules",       "waivers",       "scope",
-                               "platforms",    "api_headers", "api_list",    "heaps",         "ram"});
+  check_keys(
+      top, "contract",
+      {"version",     "targets",      "baselines", "retired", "exclude",    "allocators", "types",
+       "generations", "apis",         "calls",     "groups",  "static_ram", "stack",      "library_stack",
+       "workloads",   "field_traces", "reserve",   "rules",   "waivers",    "scope",      "platforms",
+       "api_headers", "api_list",     "heaps",     "ram",     "prices"});
   required(top, top, "version", "1");
 
   Contract contract{.file = source.file, .root = root};
@@ -78,6 +79,7 @@ Contract read_contract(const yaml::ValuePointer& document, const std::filesystem
   if (const auto* node = top.find("groups")) contract.groups = read_groups(*node);
   if (const auto* node = top.find("library_stack")) contract.library_stack = read_library_stack(*node);
   if (const auto* node = top.find("workloads")) contract.workloads = read_workloads(*node, contract);
+  if (const auto* node = top.find("prices")) contract.prices = read_prices(*node, contract);
   if (const auto* node = top.find("field_traces")) contract.field_traces = read_path(*node, contract.root);
   if (const auto* node = top.find("reserve")) contract.reserve = read_reserve(*node);
   if (const auto* node = top.find("rules")) contract.rules = read_rules(*node, rules);

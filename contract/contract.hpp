@@ -171,10 +171,38 @@ struct Workload {
   Margin high_water = {1024};
   int timeout = 300;  ///< seconds
   Position position;
+  bool fit = false;
+  std::string unmatched_files;  ///< its `files`, if that matches nothing; otherwise each file is a workload
 
   [[nodiscard]] bool is_of(std::string_view target_name) const {
     return target.empty() || target == target_name;
   }
+};
+
+/// What stands for a heap's size in a command.
+inline constexpr std::string_view heap_placeholder = "{heap}";
+bool has_placeholder(const std::vector<std::string>& command, std::string_view placeholder);
+std::string with_placeholder_filled(std::string word, std::string_view placeholder, const std::string& value);
+
+/// One JavaScript operation to price.
+struct Probe {
+  std::string name;
+  std::string what;   ///< a noun phrase, such as "a bound function"
+  std::string each;   ///< an expression that makes one item; `i` is a different number each time
+  std::string setup;  ///< statements that run first
+  std::string needs;  ///< an expression that is false or throws on an engine without the feature
+  Position position;  ///< line 0 for a built-in one
+};
+
+struct Prices {
+  std::vector<std::string> run;
+  std::vector<Probe> probes;  ///< the built-in ones, and then the contract's
+  std::string target;         ///< empty: every target
+  Bytes heap = 1 << 20;
+  Margin margin;     ///< on all figures but an item's own price
+  int timeout = 60;  ///< seconds, for one run
+  int items = 32;    ///< an estimate sets this many against twice as many
+  Position position;
 };
 
 /// Heap that is held back, and granted to apps that were built for an older release.
@@ -309,6 +337,7 @@ struct Contract {
   std::vector<Rework> groups;
   std::vector<ApiPromise> library_stack;  ///< what functions without sources take; each has a budget
   std::vector<Workload> workloads;
+  std::optional<Prices> prices;
   std::filesystem::path field_traces;  ///< absolute, or empty
   Reserve reserve;
   std::map<std::string, Severity> rules;
@@ -316,6 +345,11 @@ struct Contract {
   std::vector<std::string> lines;  ///< the file's text, for excerpts
   /// The YAML as it was written, for comparing contracts. Null if the contract was not read from text.
   std::shared_ptr<const yaml::Value> document;
+
+  /// Null if it has none for the target.
+  [[nodiscard]] const Prices* prices_of(const Target& target) const {
+    return prices && (prices->target.empty() || prices->target == target.name) ? &*prices : nullptr;
+  }
 
   [[nodiscard]] std::vector<std::string> api_header_patterns() const;
 };

@@ -1,4 +1,5 @@
-// The data that is part of the program: models of libraries whose source is in no build, and platforms.
+// The data that is part of the program: models of libraries whose source is in no build, platforms and
+// probes.
 #pragma once
 
 #include <span>
@@ -16,6 +17,9 @@ std::span<const EmbeddedFile> platform_files();
 
 /// The `.c` files whose functions stand in for a library's, and the headers that they include.
 std::span<const EmbeddedFile> library_models();
+
+/// `probes.yaml`.
+std::string_view probes_file();
 
 /// Names and patterns of functions that never touch the heap, apart by blanks. A comment starts with `#`.
 std::string_view allocation_free_functions();

@@ -1,7 +1,11 @@
 // `workloads`, and the `reserve` that covers their growth.
+#include <fmt/core.h>
+
 #include <algorithm>
 #include <charconv>
+#include <set>
 
+#include "contract/names.hpp"
 #include "contract/sections.hpp"
 #include "contract/values.hpp"
 
@@ -9,7 +13,8 @@ namespace memcontract::contract {
 namespace {
 
 Workload read_workload(const yaml::Value& key, const yaml::Value& node, const Contract& contract) {
-  check_keys(node, "workload", {"run", "trace", "target", "budget", "heap", "margin", "timeout"});
+  check_keys(node, "workload",
+             {"run", "trace", "target", "budget", "heap", "margin", "timeout", "fit", "files"});
   Workload workload = {.name = key.text("a workload's name"), .position = key.position};
   const auto* run = node.find("run");
   const auto* trace = node.find("trace");
@@ -26,10 +31,69 @@ Workload read_workload(const yaml::Value& key, const yaml::Value& node, const Co
     if (const auto* live = margin->find("live_peak")) workload.live_peak = read_margin(*live);
     if (const auto* high = margin->find("high_water")) workload.high_water = read_margin(*high);
   }
+  if (const auto* fit = node.find("fit")) {
+    workload.fit = read_flag(*fit);
+    if (workload.fit && !has_placeholder(workload.run, heap_placeholder))
+      fit->fail("'fit' tries heap sizes, so it needs a `run` with \"{heap}\" where the size goes");
+  }
   return workload;
 }
 
+constexpr std::string_view file_placeholder = "{file}";
+
+/// Sorted, and relative to the pattern's `folder`. Hidden files and folders are passed over.
+std::vector<std::string> files_matching(const yaml::Value& node, const std::filesystem::path& folder,
+                                        const std::string& pattern) {
+  namespace fs = std::filesystem;
+  constexpr std::size_t most_files = 10'000;
+  const auto depth = pattern.find("**") != std::string::npos ? 64 : std::ranges::count(pattern, '/');
+  std::vector<std::string> names;
+  if (!fs::is_directory(folder)) return names;
+  for (fs::recursive_directory_iterator entry(folder); entry != fs::recursive_directory_iterator(); ++entry) {
+    const bool is_hidden = entry->path().filename().native().starts_with('.');
+    if (is_hidden || entry.depth() >= depth) entry.disable_recursion_pending();
+    const std::string name = entry->path().lexically_relative(folder);
+    if (!is_hidden && entry->is_regular_file() && path_matches(pattern, name)) names.push_back(name);
+    if (names.size() > most_files) node.fail(fmt::format("'files' is limited to {} files", most_files));
+  }
+  std::ranges::sort(names);
+  return names;
+}
+
+/// A workload for each file, called after the entry and the part of the file's path that the pattern leaves
+/// open.
+std::vector<Workload> one_for_each_file(const yaml::Value& node, Workload entry,
+                                        const std::filesystem::path& root) {
+  const std::string& pattern = node.text("a path pattern, such as \"store/*.js\"");
+  if (!has_placeholder(entry.run, file_placeholder))
+    node.fail("'files' needs a `run` with \"{file}\" where each one goes");
+  const std::size_t open = pattern.rfind('/', pattern.find('*')) + 1;
+  const std::string folder = open == 0 ? "./" : pattern.substr(0, open);
+  std::vector<Workload> workloads;
+  for (const std::string& name : files_matching(node, root / folder, pattern.substr(open))) {
+    Workload& workload = workloads.emplace_back(entry);
+    workload.name += '/' + name;
+    for (std::string& word : workload.run)
+      word = with_placeholder_filled(word, file_placeholder, folder + name);
+  }
+  if (!workloads.empty()) return workloads;
+  entry.unmatched_files = pattern;
+  return {entry};
+}
+
 }  // namespace
+
+bool has_placeholder(const std::vector<std::string>& command, std::string_view placeholder) {
+  return std::ranges::any_of(
+      command, [&](const std::string& word) { return word.find(placeholder) != std::string::npos; });
+}
+
+std::string with_placeholder_filled(std::string word, std::string_view placeholder,
+                                    const std::string& value) {
+  for (std::size_t at = 0; (at = word.find(placeholder, at)) != std::string::npos; at += value.size())
+    word.replace(at, placeholder.size(), value);
+  return word;
+}
 
 Margin read_margin(const yaml::Value& node) {
   const std::string& text = node.text("a size, or a share such as 2%");
@@ -50,8 +114,19 @@ int read_timeout(const yaml::Value& node) {
 
 std::vector<Workload> read_workloads(const yaml::Value& node, const Contract& contract) {
   std::vector<Workload> workloads;
-  for (const auto& [key, value] : node.entries("a map of workloads, such as {app: {run: [./run, app.js]}}"))
-    workloads.push_back(read_workload(*key, *value, contract));
+  std::set<std::string> names;
+  for (const auto& [key, value] : node.entries("a map of workloads, such as {app: {run: [./run, app.js]}}")) {
+    const Workload entry = read_workload(*key, *value, contract);
+    const yaml::Value* files = value->find("files");
+    if (files == nullptr && has_placeholder(entry.run, file_placeholder))
+      required(*value, *key, "files", "\"store/*.js\"");
+    for (Workload& workload :
+         files != nullptr ? one_for_each_file(*files, entry, contract.root) : std::vector{entry}) {
+      if (!names.insert(workload.name).second)
+        key->fail("two workloads are called " + in_quotes(workload.name));
+      workloads.push_back(std::move(workload));
+    }
+  }
   return workloads;
 }
 

@@ -36,6 +36,7 @@ void read_ram(const yaml::Value& owner, Target& target);
 std::vector<HeapPromise> read_heaps(const yaml::Value& node, const std::filesystem::path& root);
 std::vector<Rework> read_groups(const yaml::Value& node);
 std::vector<Workload> read_workloads(const yaml::Value& node, const Contract& contract);
+Prices read_prices(const yaml::Value& node, const Contract& contract);
 Reserve read_reserve(const yaml::Value& node);
 std::vector<CallTargets> read_calls(const yaml::Value& node);
 std::map<std::string, Severity> read_rules(const yaml::Value& node, KnownRules rules);

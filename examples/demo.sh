@@ -56,7 +56,7 @@ step "A change that allocates nothing: a static buffer, which the heap pays for"
 build -DWATCH_GLYPH_CACHE=ON
 must_fail memcontract check
 
-step "A change in which no struct grows: setInterval(), written in JavaScript. Only running the apps shows its cost"
+step "A change in which no struct grows: setInterval(), written in JavaScript. Only running the firmware shows its cost"
 build -DWATCH_GLYPH_CACHE=OFF -DWATCH_INTERVALS=ON
 must_fail memcontract check
 

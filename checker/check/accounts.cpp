@@ -23,6 +23,9 @@ Account account_of(const contract::HeapPromise* heap) {
 Account account_of(const model::Heap* heap) {
   return {ItemKind::heap, heap->name};
 }
+Account account_of(const model::Price* price) {
+  return {ItemKind::price, price->name};
+}
 Account account_of(const contract::Workload* workload) {
   return {ItemKind::app, workload->name};
 }

@@ -54,19 +54,23 @@ std::string c_name(const TypePromise& promise, const Type& type) {
   return (is_typedef ? "" : std::string(model::kind_name(type.kind)) + " ") + promise.type;
 }
 
-std::string grant_help(const contract::Reserve& reserve, const std::string& release, Bytes own,
-                       Bytes for_all) {
-  const Bytes grant = std::max(own, for_all);
+std::string grant_lines(const contract::Reserve& reserve, const std::string& release, Bytes grant) {
   std::vector<std::string> grants = {fmt::format("{:?}: {}", release, grant)};
   for (const auto& [other, given] : reserve.grants) {
     if (other != release) grants.push_back(fmt::format("{:?}: {}", other, given.bytes));
   }
   return fmt::format(
-      "a grant of {} bytes would do{}: `reserve: {{total: {}, grants: {{{}}}}}`, with MEMCONTRACT_GRANT() "
-      "added to the "
-      "heap of apps built for that release",
-      own, grant > own ? fmt::format(", and {} for every app", grant) : "", std::max(reserve.total, grant),
-      fmt::join(grants, ", "));
+      "`reserve: {{total: {}, grants: {{{}}}}}`, with MEMCONTRACT_GRANT() added to the heap of apps built "
+      "for that release",
+      std::max(reserve.total, grant), fmt::join(grants, ", "));
+}
+
+std::string grant_help(const contract::Reserve& reserve, const std::string& release, Bytes own,
+                       Bytes for_all) {
+  const Bytes grant = std::max(own, for_all);
+  return fmt::format("it takes a grant of at least {} bytes{}, and `fit: true` finds one that is enough: {}",
+                     own, grant > own ? fmt::format(" ({} for every app)", grant) : "",
+                     grant_lines(reserve, release, grant));
 }
 
 }  // namespace memcontract::check

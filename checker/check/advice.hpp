@@ -25,8 +25,11 @@ std::string allocator_entry(const model::UnlistedAllocation& call);
 /// The type as C code has to name it for an entry: with its keyword, unless the entry names a typedef.
 std::string c_name(const TypePromise& promise, const Type& type);
 
-/// How to give the apps of a release `own` bytes. A release has one grant, so the lines to paste are those
-/// for its neediest app, which needs `for_all`.
+/// The contract lines that give the apps of a release this grant, and what the firmware has to do with it.
+std::string grant_lines(const contract::Reserve& reserve, const std::string& release, Bytes grant);
+
+/// For an app that needs `own` bytes more, by a figure that is no proof. A release has one grant, so the
+/// lines to paste are those for its neediest app, which needs `for_all`.
 std::string grant_help(const contract::Reserve& reserve, const std::string& release, Bytes own,
                        Bytes for_all);
 

@@ -2,6 +2,7 @@
 // into their arguments.
 #pragma once
 
+#include <set>
 #include <span>
 #include <unordered_map>
 #include <unordered_set>
@@ -99,6 +100,17 @@ struct OtherRelease {
   std::vector<std::string> targets;  ///< those that it has one for
 };
 
+/// One app with `fit`, run on this build from its safe heap in a release, plus that release's grant.
+struct AppScan {
+  std::size_t sizes = 0;           ///< 0: the firmware and the app are the release's own, so none was run
+  std::optional<Bytes> failed_at;  ///< the largest size that failed
+};
+
+struct ReleaseScan {
+  std::map<std::string, AppScan> apps;
+  Bytes enough_grant = 0;  ///< the least, from the release's own upward, with which none of them failed
+};
+
 /// All that was measured and read for one target.
 struct TargetInput {
   const Target* target = nullptr;
@@ -106,7 +118,9 @@ struct TargetInput {
   std::vector<Baseline> baselines;  ///< of every supported release, oldest first
   std::vector<OtherRelease> other_releases;
   std::map<std::string, std::vector<replay::Prediction>>
-      predictions;  ///< by the release that the traces are of
+      predictions;                           ///< by the release that the traces are of
+  std::map<std::string, ReleaseScan> scans;  ///< by release
+  std::set<std::string> apps_run;            ///< the workloads that were not skipped, with or without a trace
 };
 
 /// Today's build of one target.
@@ -116,6 +130,10 @@ class CurrentBuild : public Build {
 
   /// The contract's workloads that are of this target.
   [[nodiscard]] std::vector<const contract::Workload*> workloads() const;
+  /// False if it was skipped, or is another shard's.
+  [[nodiscard]] bool has_run(const contract::Workload& workload) const {
+    return input.apps_run.contains(workload.name) || snapshot().find_workload(workload.name) != nullptr;
+  }
 
   const Contract& contract;
   const Target& target;

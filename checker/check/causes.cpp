@@ -73,7 +73,8 @@ void gather_ways_out(CauseGroup& group, const std::vector<Finding>& findings) {
     }
     add_ways_out(group, finding);
     for (const std::size_t repeat : member.repeats) add_ways_out(group, findings[repeat]);
-    if (finding.rule == RuleId::workload_grew && neediest_app == nullptr) neediest_app = &finding;
+    const bool is_app = finding.rule == RuleId::workload_grew || finding.rule == RuleId::app_outgrew;
+    if (is_app && neediest_app == nullptr) neediest_app = &finding;
   }
   const bool grants =
       std::ranges::any_of(group.proposals, [](const Waiver& waiver) { return waiver.grant > 0; });

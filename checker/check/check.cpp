@@ -27,6 +27,7 @@ std::vector<Item> items_of(const CurrentBuild& build) {
   add_each(items, snapshot.allocations);
   add_each(items, snapshot.apis);
   add_each(items, build.target.heaps);
+  if (snapshot.prices) add_each(items, snapshot.prices->prices);
   add_each(items, snapshot.stacks);
   add_each(items, snapshot.other_languages);
   if (snapshot.static_ram && build.target.static_ram) items.emplace_back(&*snapshot.static_ram);
@@ -44,6 +45,7 @@ std::vector<Item> items_of(const Release& release) {
   }
   std::ranges::copy(sites_left_behind(release), std::back_inserter(items));
   std::ranges::copy(apis_left_behind(release), std::back_inserter(items));
+  std::ranges::copy(release.prices_left_behind(), std::back_inserter(items));
   std::ranges::copy(release.heaps_left_behind(), std::back_inserter(items));
   for (const model::Stack& stack : then.stacks) {
     if (now.find_stack(stack.name) == nullptr) items.emplace_back(&stack);

@@ -77,6 +77,7 @@ void Ledger::report(Finding finding, const Cover& cover) {
   finding.rule = rule.id;
   finding.severity = severity_of(rule);
   if (finding.severity == Severity::off) return;
+  if (finding.is_estimate) finding.severity = std::min(finding.severity, Severity::warning);
 
   const Waiver* own = waiver_for(cover.own, finding.release);
   const WaiverList covering = own != nullptr ? WaiverList{own} : cover.inherited;

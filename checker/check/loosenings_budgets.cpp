@@ -88,6 +88,9 @@ void Loosenings::compare_workloads() {
     contract::Workload& enforced = enforced_.workloads[now - now_.workloads.begin()];
     if (now->run != was.run || now->trace != was.trace) loosened("has another `run` or `trace`");
     if (!now->target.empty() && now->target != was.target) loosened("is of other targets");
+    if (was.fit && !now->fit)
+      add("", was.name, now->position,
+          fmt::format("workload '{}' has no `fit`, and has it at {}", was.name, ref_));
     if (now->heap != was.heap) loosened("has another `heap`");
     if (is_wider(now->live_peak, was.live_peak) && loosened("has a wider margin on its live peak"))
       enforced.live_peak = was.live_peak;

@@ -46,6 +46,8 @@ constexpr auto judged_keys = std::to_array<std::string_view>({
     "workloads/*/budget",
     "workloads/*/heap",
     "workloads/*/timeout",
+    "workloads/*/fit",
+    "workloads/*/files",
     "workloads/*/margin/live_peak",
     "workloads/*/margin/high_water",
     "reserve/total",
@@ -87,6 +89,11 @@ bool is_judged(KeyPath path) {
 bool only_covers_more(const diff::KeyChange& change, const Contract& then, const Contract& now) {
   const std::vector<std::string>& path = change.path;
   if (path.front() == "ram") return change.kind == diff::KeyChange::Kind::added;
+  if (path.front() == "prices") {
+    const bool is_new = path.size() == 1 || (path[1] == "probes" && path.size() <= 3);
+    return path.back() == "what" || path.back() == "timeout" ||
+           (is_new && change.kind == diff::KeyChange::Kind::added);
+  }
   if (path.front() == "scope") return now.scope == contract::Scope::all;
   if (path.size() < 2 || path.front() != "targets") return false;
   const bool is_new_target = std::ranges::count(then.targets, path[1], &Target::name) == 0;

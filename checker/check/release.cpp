@@ -93,6 +93,24 @@ std::vector<const model::Heap*> Release::heaps_left_behind() const {
   return left;
 }
 
+std::vector<const model::Price*> Release::prices_left_behind() const {
+  std::vector<const model::Price*> left;
+  const std::optional<model::PriceList>& was = then.snapshot().prices;
+  const std::optional<model::PriceList>& today = now.snapshot().prices;
+  if (!was) return left;
+  for (const model::Price& price : was->prices) {
+    if (!today || today->find(price.name) == nullptr) left.push_back(&price);
+  }
+  return left;
+}
+
+const AppScan* Release::scan_of(const contract::Workload& workload) const {
+  const auto scan = now.input.scans.find(name);
+  if (scan == now.input.scans.end() || then.snapshot().find_fit(workload.name) == nullptr) return nullptr;
+  const auto app = scan->second.apps.find(workload.name);
+  return app == scan->second.apps.end() ? nullptr : &app->second;
+}
+
 Judgement Release::never_measured() {
   return {Outcome::not_covered, "the release did not measure it"};
 }

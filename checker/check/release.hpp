@@ -44,6 +44,11 @@ struct Release {
   /// The release's heaps that the contract no longer lists.
   [[nodiscard]] std::vector<const model::Heap*> heaps_left_behind() const;
 
+  /// The release's prices that this build has none for.
+  [[nodiscard]] std::vector<const model::Price*> prices_left_behind() const;
+  /// Null unless the app was scanned from its safe heap in this release.
+  [[nodiscard]] const AppScan* scan_of(const contract::Workload& workload) const;
+
   /// Whether neither build's `exclude` leaves the file out.
   [[nodiscard]] bool both_read(const std::string& file) const {
     return !then.excludes(file) && !now.excludes(file);

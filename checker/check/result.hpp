@@ -60,7 +60,7 @@ struct Cause {
 };
 
 /// What a finding is about, which decides how a list of a cause's effects names it.
-enum class ItemKind { type, site, api, heap, app, stack, static_ram, file, other };
+enum class ItemKind { type, site, api, heap, price, app, stack, static_ram, file, other };
 
 std::string_view item_kind_name(ItemKind kind);
 
@@ -85,6 +85,7 @@ struct Finding {
   std::optional<model::Witness> witness;    ///< the input that shows it
   std::shared_ptr<const Cause> cause;       ///< never null in a result
   bool states_cause = false;                ///< its message is the cause's, and no consequence of it
+  bool is_estimate = false;                 ///< its figures are not exact, so it is a warning at most
   std::optional<contract::Waiver> waiver;   ///< the one that covers it; the severity is then `note`
   std::vector<contract::Waiver> proposals;  ///< those that would
 

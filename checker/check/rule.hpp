@@ -31,6 +31,8 @@ enum class RuleId {
   heap_changed,
   static_ram_grew,
   stack_grew,
+  price_grew,
+  app_outgrew,
   workload_grew,
   predicted_growth,
   layout_changed,

@@ -52,11 +52,11 @@ void report_unmeasured_apps(const CurrentBuild& build, Ledger& ledger) {
   std::size_t skipped = 0;
   for (const contract::Workload* workload : build.workloads()) {
     const model::WorkloadRun* run = build.snapshot().find_workload(workload->name);
-    if (run == nullptr) {
+    if (!build.has_run(*workload)) {
       ledger.waivers().excuse(workload->name);
       ledger.waivers().excuse(std::string(contract::all_apps));
       ++skipped;
-    } else if (!run->heap.complete) {
+    } else if (run != nullptr && !run->heap.complete) {
       ledger.problem(
           ledger.at(workload->position, fmt::format("workload '{}' was not measured in full: {}",
                                                     workload->name, fmt::join(run->heap.problems, "; "))));
@@ -73,6 +73,19 @@ void report_skipped_heaps(const CurrentBuild& build, Ledger& ledger) {
     if (build.snapshot().find_heap(heap.name) != nullptr) continue;
     ledger.waivers().excuse(heap.name);
     ledger.note({.message = fmt::format("not covered, because its run was skipped: heap '{}'", heap.name)});
+  }
+}
+
+void report_inexact_prices(const CurrentBuild& build, Ledger& ledger) {
+  const contract::Prices* promise = build.contract.prices_of(build.target);
+  const std::optional<model::PriceList>& prices = build.snapshot().prices;
+  if (promise == nullptr) return;
+  if (prices && !prices->inexact.empty())
+    ledger.note(ledger.at(promise->position, "a higher price is only a warning, since " + prices->inexact));
+  if (prices || !build.snapshot().problems.empty()) return;
+  ledger.note({.message = "not covered, because they were skipped: the prices"});
+  for (const Waiver& waiver : build.contract.waivers) {
+    if (waiver.rule == rule_of(RuleId::price_grew).name) ledger.waivers().use(waiver);
   }
 }
 
@@ -160,6 +173,7 @@ void report_unmeasured(const CurrentBuild& build, Ledger& ledger) {
   }
   report_unmeasured_apps(build, ledger);
   report_skipped_heaps(build, ledger);
+  report_inexact_prices(build, ledger);
 }
 
 void report_missing_baselines(const TargetInput& input, Purpose purpose, Ledger& ledger) {
@@ -195,8 +209,9 @@ void report_nothing_covered(const CurrentBuild& build, const Releases& releases,
   // An ELF file cannot show that the last allocation has gone, as sources can.
   const bool has_sources = build.snapshot().coverage.sources;
   const auto covered_then = [](const Release& release) { return covers_something(release.then); };
-  const bool holds_ram_or_apps =
-      build.target.static_ram || !build.target.heaps.empty() || !build.workloads().empty();
+  const bool holds_ram_or_apps = build.target.static_ram || !build.target.heaps.empty() ||
+                                 !build.workloads().empty() ||
+                                 build.contract.prices_of(build.target) != nullptr;
   if (holds_ram_or_apps || (has_sources && std::ranges::any_of(releases, covered_then))) return;
   if (purpose == Purpose::freeze && has_sources) {
     ledger.note({.message = nothing_covered_text(build)});

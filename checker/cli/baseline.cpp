@@ -10,8 +10,7 @@
 #include "checker/cli/builds.hpp"
 #include "checker/cli/checkout.hpp"
 #include "checker/cli/console.hpp"
-#include "checker/cli/heap_runs.hpp"
-#include "checker/cli/workloads.hpp"
+#include "checker/cli/runs.hpp"
 #include "checker/model/baseline_json.hpp"
 #include "checker/model/code_file.hpp"
 #include "checker/report/words.hpp"
@@ -66,10 +65,7 @@ Exit run_baseline(const BaselineOptions& options) {
   if (checkout) {
     for (const check::TargetInput& input : inputs) checkout->require_own_files(input.snapshot);
   }
-  for (check::TargetInput& input : inputs) {
-    measure_workloads(contract, input);
-    measure_heaps_by_running(contract, input);
-  }
+  for (check::TargetInput& input : inputs) run_for_release(contract, input);
 
   const check::CheckResult result = check::check(contract, inputs, {.purpose = check::Purpose::freeze});
   tell_problems(result);

@@ -45,6 +45,16 @@ fs::path baseline_file(const contract::Contract& contract, const std::string& re
   return support::project_path(contract.baselines / release / (target.name + ".json"), fs::current_path());
 }
 
+std::vector<model::Baseline> read_baselines(const contract::Contract& contract,
+                                            const contract::Target& target) {
+  std::vector<model::Baseline> baselines;
+  for (const std::string& release : supported_releases(contract)) {
+    const fs::path file = baseline_file(contract, release, target);
+    if (fs::exists(file)) baselines.emplace_back(model::read_baseline(file)).release = release;
+  }
+  return baselines;
+}
+
 check::TargetInput gather_target(const contract::Contract& contract, const contract::Target& target) {
   check::TargetInput input = {.target = &target};
   std::vector<std::future<model::Baseline>> baselines;  // read while the build is measured

@@ -13,6 +13,10 @@ namespace memcontract::cli {
 std::filesystem::path baseline_file(const contract::Contract& contract, const std::string& release,
                                     const contract::Target& target);
 
+/// Of every supported release that has one, oldest first. Throws InputError for one that cannot be read.
+std::vector<model::Baseline> read_baselines(const contract::Contract& contract,
+                                            const contract::Target& target);
+
 /// A target's baselines and its build, measured. Throws InputError for a baseline that cannot be read.
 check::TargetInput gather_target(const contract::Contract& contract, const contract::Target& target);
 

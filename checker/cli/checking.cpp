@@ -2,8 +2,7 @@
 
 #include "checker/cli/baselines_folder.hpp"
 #include "checker/cli/builds.hpp"
-#include "checker/cli/heap_runs.hpp"
-#include "checker/cli/workloads.hpp"
+#include "checker/cli/runs.hpp"
 
 namespace memcontract::cli {
 namespace {
@@ -22,14 +21,12 @@ std::vector<std::string> deciding_flags(const CheckFlags& flags) {
 }  // namespace
 
 Checking::Checking(const CheckFlags& flags) : contract_(read_contract(flags.contract)) {
+  const Shard shard = Shard::of(flags.shard);
   if (!flags.against.empty()) contract_ = against_.emplace(contract_, flags).enforced();
   for (const contract::Target* target : use_named_build(contract_, flags.contract.target, flags.build))
     inputs_.push_back(gather_target(contract_, *target));
   for (check::TargetInput& input : inputs_) {
-    if (!flags.skip.empty()) break;
-    measure_workloads(contract_, input);
-    predict_field_traces(contract_, input);
-    measure_heaps_by_running(contract_, input);
+    if (flags.skip.empty()) run_for_check(contract_, shard, input);
   }
   const check::Purpose purpose = flags.no_baseline ? check::Purpose::budgets_alone : check::Purpose::gate;
   result_ = against_ ? against_->check(contract_, inputs_, purpose)

@@ -73,6 +73,12 @@ struct AcceptOptions {
 };
 Exit run_accept(const AcceptOptions& options);
 
+struct PricesOptions {
+  ContractFlags contract;
+  OutputFlags output;
+};
+Exit run_prices(const PricesOptions& options);
+
 struct DiffOptions {
   std::string old_file;
   std::string new_file;

@@ -31,6 +31,7 @@ struct CheckFlags {
   BuildFlags build;
   std::string against;
   std::vector<std::string> skip;
+  std::string shard;
   bool no_baseline = false;
 };
 

@@ -14,17 +14,13 @@ namespace {
 
 using MeasuredHeap = std::variant<model::Heap, std::string>;
 
-struct IgnoredEvents final : trace::EventSink {
-  void take(const trace::Event& /*event*/, const trace::TraceInfo& /*trace*/) override {}
-};
-
 /// An emulator may pass the console on as either stream, so both are read.
 MeasuredHeap printed_heap(const contract::Contract& contract, const contract::Target& target,
                           const contract::HeapPromise& promise) {
   const support::Outcome run = support::run_command(
       command_for(contract, promise.run, {{"{target}", target.name}}), std::chrono::seconds(promise.timeout));
   const std::string printed = run.output + '\n' + run.errors;
-  const std::string last_words = last_line_of(printed);
+  const std::string last_words = trace::last_line_of(printed);
   if (!run.failure.empty()) {
     return fmt::format("{} {}{}", promise.run.front(), run.failure,
                        last_words.empty() ? "" : " (" + last_words + ")");
@@ -39,7 +35,7 @@ MeasuredHeap traced_heap(const contract::Contract& contract, const contract::Tar
                          const contract::HeapPromise& promise) {
   const std::string name = support::project_path(promise.trace, contract.root);
   if (!fs::exists(promise.trace)) return name + " is missing; record it first";
-  IgnoredEvents events;
+  trace::IgnoredEvents events;
   trace::TraceReader reader(name, events);
   trace::read_trace_file(promise.trace, reader);
   const trace::TraceInfo& trace = reader.finish();

@@ -27,8 +27,7 @@ const contract::Workload& swept_workload(const contract::Contract& contract, con
     throw InputError(fmt::format("{}: there is no workload '{}'{}", contract.file.string(),
                                  report::printable(name), close ? "; did you mean '" + *close + "'?" : ""));
   }
-  if (std::ranges::none_of(
-          found->run, [](const std::string& word) { return word.find("{heap}") != std::string::npos; })) {
+  if (!contract::has_placeholder(found->run, contract::heap_placeholder)) {
     throw InputError(
         fmt::format("{}:{}: a sweep needs {{heap}} in the workload's `run`, where the heap's size goes",
                     contract.file.string(), found->position.line));

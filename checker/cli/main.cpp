@@ -122,6 +122,7 @@ class Command {
         .build(flags.build)
         .ref("--against", flags.against, "Also enforce the contract and baselines at this git ref")
         .skip(flags.skip)
+        .option("--shard", flags.shard, "K/N", "Run only the Kth of N shares of the workloads")
         .flag("--no-baseline", flags.no_baseline,
               "Let a target that has no baseline pass on its budgets alone");
   }
@@ -176,6 +177,14 @@ void declare_accept(CLI::App& app, Exit& result) {
             "Only these causes, which may be warnings too (default: every error)")
       .required("--reason", options->reason, "TEXT", "Why apps can bear it")
       .checks(options->check);
+}
+
+void declare_prices(CLI::App& app, Exit& result) {
+  const auto options = std::make_shared<PricesOptions>();
+  Command(app, "prices", "Show what each JavaScript operation costs", options, run_prices, result)
+      .cleans_up()
+      .contract(options->contract)
+      .format(options->output, {"text", "json", "markdown"});
 }
 
 void declare_diff(CLI::App& app, Exit& result) {
@@ -302,6 +311,7 @@ void declare_commands(CLI::App& app, Exit& result) {
   declare_baseline(app, result);
   declare_check(app, result);
   declare_accept(app, result);
+  declare_prices(app, result);
   declare_diff(app, result);
   declare_explain(app, result);
   declare_import(app, result);

@@ -28,37 +28,27 @@ struct BothPrices final : trace::EventSink {
   heap::HeapAnalysis requested;
 };
 
-void fill_in(std::string& word, std::string_view placeholder, const std::string& value) {
-  for (std::size_t at = 0; (at = word.find(placeholder, at)) != std::string::npos; at += value.size())
-    word.replace(at, placeholder.size(), value);
-}
-
-/// The target's ELF files may be objects or archives, or not be built yet. Call sites then stay addresses.
-heap::Programs linked_programs(const contract::Contract& contract, const contract::Target& target) {
-  try {
-    return heap::open_programs(target.elf, contract.root);
-  } catch (const InputError&) {
-    return {};
-  }
-}
-
-model::WorkloadRun measure_workload(const contract::Contract& contract, const contract::Workload& workload,
-                                    const contract::Target& target) {
+std::optional<model::WorkloadRun> measure_workload(const contract::Contract& contract,
+                                                   const contract::Workload& workload,
+                                                   const contract::Target& target) {
   BothPrices analysis(target.heap);
   trace::TraceReader reader(workload.name, analysis);
-  std::string last_words;
   std::string failure;
-  if (!workload.run.empty()) {
-    trace::RunEnd end = run_workload(contract, workload, target.name, roomy_heap(workload), reader);
+  if (!workload.unmatched_files.empty()) {
+    failure = "no file matches " + workload.unmatched_files;
+  } else if (!workload.run.empty()) {
+    const trace::RunEnd end = run_workload(contract, workload, target.name, roomy_heap(workload), reader);
     if (end.how != trace::RunEnd::How::succeeded)
-      failure = fmt::format("{} {}", workload.run.front(), end.failure);
-    last_words = last_line_of(end.errors);
+      failure = fmt::format("{} {}", workload.run.front(), trace::failure_text(end));
   } else if (fs::exists(workload.trace)) {
     trace::read_trace_file(workload.trace, reader);
   } else {
     failure = support::project_path(workload.trace, contract.root) + " is missing; record it first";
   }
   const trace::TraceInfo& trace = reader.finish();
+  const bool needs_no_trace = workload.fit && !workload.budget;
+  if (needs_no_trace && failure.empty() && trace.format == trace::TraceInfo::Format::none)
+    return std::nullopt;
   const heap::Programs programs = linked_programs(contract, target);
   model::WorkloadRun run = {workload.name, trace.build_id, analysis.requested.progress().live_peak,
                             analysis.priced.report(trace, heap::site_namer(trace, programs)).summary};
@@ -68,7 +58,7 @@ model::WorkloadRun measure_workload(const contract::Contract& contract, const co
   }
   if (!failure.empty()) {
     run.heap.complete = false;
-    run.heap.problems = {failure + (last_words.empty() ? "" : " (" + last_words + ")")};
+    run.heap.problems = {failure};
   }
   return run;
 }
@@ -87,15 +77,18 @@ bool is_of_another_build(const trace::TraceInfo& trace, const contract::Contract
 support::Command command_for(const contract::Contract& contract, std::vector<std::string> words,
                              const Placeholders& values) {
   for (std::string& word : words) {
-    for (const auto& [placeholder, value] : values) fill_in(word, placeholder, value);
+    for (const auto& [placeholder, value] : values)
+      word = contract::with_placeholder_filled(word, placeholder, value);
   }
   return {std::move(words), contract.root};
 }
 
-std::string last_line_of(std::string_view text) {
-  constexpr std::size_t longest = 200;
-  text = text.substr(0, text.find_last_not_of("\r\n ") + 1);
-  return std::string(text.substr(text.rfind('\n') + 1, longest));
+heap::Programs linked_programs(const contract::Contract& contract, const contract::Target& target) {
+  try {
+    return heap::open_programs(target.elf, contract.root);
+  } catch (const InputError&) {
+    return {};
+  }
 }
 
 Bytes roomy_heap(const contract::Workload& workload) {
@@ -109,24 +102,22 @@ trace::RunEnd run_workload(const contract::Contract& contract, const contract::W
   return trace::run_traced({std::move(command), std::chrono::seconds(workload.timeout)}, reader);
 }
 
-void measure_workloads(const contract::Contract& contract, check::TargetInput& input) {
-  const contract::Target& target = *input.target;
-  std::vector<const contract::Workload*> own;
-  for (const contract::Workload& workload : contract.workloads) {
-    if (workload.is_of(target.name)) own.push_back(&workload);
-  }
-  std::vector<model::WorkloadRun>& runs = input.snapshot.workloads;
-  runs.resize(own.size());
+std::vector<model::WorkloadRun> measure_workloads(const contract::Contract& contract,
+                                                  const Workloads& workloads,
+                                                  const contract::Target& target) {
+  std::vector<model::WorkloadRun> runs;
   ProgressLine progress(target.name + ": ");
   std::mutex lock;
   std::size_t done = 0;
-  if (!own.empty()) progress.show("Running apps", done, own.size());
-  support::parallel_for(own.size(), [&](std::size_t index, std::size_t) {
-    runs[index] = measure_workload(contract, *own[index], target);
+  if (!workloads.empty()) progress.show("Running apps", done, workloads.size());
+  support::parallel_for(workloads.size(), [&](std::size_t index, std::size_t) {
+    std::optional<model::WorkloadRun> run = measure_workload(contract, *workloads[index], target);
     const std::lock_guard guard(lock);
-    progress.show("Running apps", ++done, own.size());
+    if (run) runs.push_back(std::move(*run));
+    progress.show("Running apps", ++done, workloads.size());
   });
   std::ranges::sort(runs, {}, &model::WorkloadRun::name);
+  return runs;
 }
 
 void predict_field_traces(const contract::Contract& contract, check::TargetInput& input) {

@@ -2,18 +2,20 @@
 #pragma once
 
 #include "checker/check/check.hpp"
+#include "checker/heap/sites.hpp"
 #include "checker/trace/run.hpp"
 
 namespace memcontract::cli {
 
+using Workloads = std::vector<const contract::Workload*>;
 using Placeholders = std::vector<std::pair<std::string_view, std::string>>;
 
 /// A command of the contract's, to be run in its folder.
 support::Command command_for(const contract::Contract& contract, std::vector<std::string> words,
                              const Placeholders& values);
 
-/// The last line that is not blank, cut short if it is very long.
-std::string last_line_of(std::string_view text);
+/// The target's ELF files may be objects or archives, or not be built yet. Call sites then stay addresses.
+heap::Programs linked_programs(const contract::Contract& contract, const contract::Target& target);
 
 /// Only build ids in both the trace and the target's ELF file can show that.
 bool is_of_another_build(const trace::TraceInfo& trace, const contract::Contract& contract,
@@ -26,8 +28,10 @@ Bytes roomy_heap(const contract::Workload& workload);
 trace::RunEnd run_workload(const contract::Contract& contract, const contract::Workload& workload,
                            const std::string& target, Bytes heap, trace::TraceReader& reader);
 
-/// Adds the target's workloads to its snapshot. They run on all cores.
-void measure_workloads(const contract::Contract& contract, check::TargetInput& input);
+/// Runs them once, on all cores, and gives their runs by name. One with `fit` needs no recorder, and has no
+/// run if it succeeds without a trace.
+std::vector<model::WorkloadRun> measure_workloads(const contract::Contract& contract,
+                                                  const Workloads& workloads, const contract::Target& target);
 
 /// Adds what `field_traces` would need on the target's build.
 void predict_field_traces(const contract::Contract& contract, check::TargetInput& input);

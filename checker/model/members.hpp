@@ -242,6 +242,8 @@ void members(V& v, Snapshot& x) {
   v.sparse("static_ram", x.static_ram);
   v.sparse("stacks", x.stacks);
   v.sparse("workloads", x.workloads);
+  v.sparse("fits", x.fits);
+  v.sparse("prices", x.prices);
   v.sparse("unmatched", x.unmatched);
   v.sparse("unread", x.unread);
   v.sparse("other_languages", x.other_languages);

@@ -44,6 +44,11 @@ const Api* Snapshot::find_api(const std::string& name) const {
   return found != apis.end() && found->name == name ? &*found : nullptr;
 }
 
+const Fit* Snapshot::find_fit(const std::string& name) const {
+  const auto found = std::ranges::find(fits, name, &Fit::name);
+  return found == fits.end() ? nullptr : &*found;
+}
+
 const Heap* Snapshot::find_heap(const std::string& name) const {
   const auto found = std::ranges::find(heaps, name, &Heap::name);
   return found == heaps.end() ? nullptr : &*found;

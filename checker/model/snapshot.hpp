@@ -12,6 +12,7 @@
 
 #include "checker/model/heap_summary.hpp"
 #include "checker/model/heaps.hpp"
+#include "checker/model/prices.hpp"
 #include "checker/support/hash.hpp"
 
 namespace memcontract::model {
@@ -333,6 +334,8 @@ struct Snapshot {
   std::optional<StaticRam> static_ram;
   std::vector<Stack> stacks;           ///< by name
   std::vector<WorkloadRun> workloads;  ///< by name
+  std::vector<Fit> fits;               ///< only of a release
+  std::optional<PriceList> prices;
   std::vector<std::string> unmatched;  ///< names under `calls` that match no function
   std::vector<std::string> asserted;   ///< contract keys whose budget a macro asserts at compile time
   std::vector<Problem> unread;         ///< the functions that clang refused
@@ -348,6 +351,7 @@ struct Snapshot {
   // Each of these may give null.
   [[nodiscard]] const Type* find(const TypeRef& ref) const;
   [[nodiscard]] const Api* find_api(const std::string& name) const;
+  [[nodiscard]] const Fit* find_fit(const std::string& name) const;
   [[nodiscard]] const Heap* find_heap(const std::string& name) const;
   [[nodiscard]] const Stack* find_stack(const std::string& name) const;
   [[nodiscard]] const WorkloadRun* find_workload(const std::string& name) const;

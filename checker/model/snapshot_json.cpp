@@ -121,6 +121,9 @@ void require_sane(const Snapshot& snapshot) {
       throw BadValue{".types", fmt::format("has an impossible size, offset or alignment in '{}'", type.name)};
     }
   }
+  for (const Fit& fit : snapshot.fits) {
+    if (fit.safe_heap < 1) throw BadValue{".fits", fmt::format("has an impossible size in '{}'", fit.name)};
+  }
   for (const Heap& heap : snapshot.heaps) {
     if (heap.bytes < 0 || heap.item_size < 0)
       throw BadValue{".heaps", fmt::format("has an impossible size in '{}'", heap.name)};

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <array>
 #include <regex>
 
 #include "checker/prove/evidence.hpp"
@@ -48,13 +49,17 @@ class HeapRelations {
     return false;
   }
 
-  /// Whether its code was read through, and takes from no other allocator.
-  [[nodiscard]] bool stands_alone(const std::string& heap) const {
-    return read_through_.contains(heap) && !bases_.contains(heap);
+  /// Whether the user, or the allocator's own code, shows which heap it has. One without source may only call
+  /// malloc(), as FreeRTOS's heap_3 does.
+  [[nodiscard]] bool knows_heap_of(const RootAllocator& root) const {
+    const std::string heap = heap_name_of(root);
+    if (root.from.empty()) return read_through_.contains(heap) && !bases_.contains(heap);
+    return root.from == "libc" || root.origin != RootAllocator::Origin::shipped || read_.contains(heap);
   }
 
  private:
   void add(const code::CallGraph& graph, Index allocator, const std::string& heap) {
+    read_.insert(heap);
     if (!graph.effects(allocator).calls_unknown) read_through_.insert(heap);
     for (const Index function : graph.reach({allocator})) {
       for (const code::Call& call : graph.calls(function)) {
@@ -65,7 +70,8 @@ class HeapRelations {
   }
 
   std::multimap<std::string, std::string> bases_;
-  std::set<std::string> read_through_;
+  std::set<std::string> read_;
+  std::set<std::string> read_through_;  ///< with all that they call
 };
 
 class MoveFinder {
@@ -136,9 +142,12 @@ class MoveFinder {
   std::optional<HeapMove> compare(Index then, Index now) {
     const code::Site& was = site(Side::then, then);
     const code::Site& is = site(Side::now, now);
-    if (auto move = compare_allocators(*was.root, *is.root)) return move;
-    if (auto move = compare_pools(was, is)) return move;
-    return compare_caps(was, is);
+    std::optional<HeapMove> found;
+    for (auto& move :
+         std::array{compare_allocators(*was.root, *is.root), compare_pools(was, is), compare_caps(was, is)}) {
+      if (move && (!found || (move->is_sure() && !found->is_sure()))) found = std::move(move);
+    }
+    return found;
   }
 
   std::optional<HeapMove> compare_allocators(const RootAllocator& was, const RootAllocator& now) {
@@ -147,10 +156,8 @@ class MoveFinder {
     if (!relations_) relations_.emplace(builds_);
     if (relations_->is_built_on(heap.then, heap.now) || relations_->is_built_on(heap.now, heap.then))
       return std::nullopt;
-    const auto is_known = [&](const RootAllocator& root) {
-      return !root.from.empty() || relations_->stands_alone(heap_name_of(root));
-    };
-    const bool is_sure = is_known(was) && is_known(now) && !(was.from.empty() && now.from.empty());
+    const bool is_sure = relations_->knows_heap_of(was) && relations_->knows_heap_of(now) &&
+                         !(was.from.empty() && now.from.empty());
     return HeapMove{
         .change = fmt::format("takes its block from {}(), and took it from {}()", now.name, was.name),
         .doubt = is_sure ? "" : "the two may have different heaps; give each a `from` under `allocators`"};

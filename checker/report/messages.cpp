@@ -185,6 +185,22 @@ std::vector<Message> with_problems(std::vector<Message> messages, const CheckRes
   return messages;
 }
 
+/// Each kind has a share of the lines, so that many prices or types cannot crowd out the apps.
+std::string effects_text(const std::vector<Effect>& effects) {
+  std::string text;
+  std::map<ItemKind, std::size_t> counts;
+  std::size_t left_out = 0;
+  for (const Effect& effect : effects) {
+    const std::size_t most = effect.finding->about == ItemKind::price ? 4 : 12;
+    if (++counts[effect.finding->about] > most) {
+      ++left_out;
+    } else {
+      text += fmt::format("  {}{}\n", place_text(effect.finding->file, effect.finding->line), effect.text);
+    }
+  }
+  return left_out == 0 ? text : text + fmt::format("  and {} more, which --format json lists\n", left_out);
+}
+
 std::string steps_text(const Message& message) {
   if (message.steps.empty()) return {};
   std::string text =
@@ -249,8 +265,11 @@ std::vector<Message> approval_messages(const CheckResult& result) {
 }
 
 std::string effects_heading(const Message& message) {
-  constexpr auto nouns = std::to_array<std::pair<ItemKind, std::string_view>>(
-      {{ItemKind::type, "type"}, {ItemKind::site, "site"}, {ItemKind::api, "API"}, {ItemKind::app, "app"}});
+  constexpr auto nouns = std::to_array<std::pair<ItemKind, std::string_view>>({{ItemKind::type, "type"},
+                                                                               {ItemKind::site, "site"},
+                                                                               {ItemKind::api, "API"},
+                                                                               {ItemKind::price, "operation"},
+                                                                               {ItemKind::app, "app"}});
   std::vector<std::string> parts;
   std::size_t total = 0;
   for (const auto& [kind, noun] : nouns) {
@@ -258,7 +277,8 @@ std::string effects_heading(const Message& message) {
     for (const Effect& effect : message.effects) {
       const RuleId rule = effect.finding->rule;
       const bool is_cost = rule == RuleId::type_grew || rule == RuleId::allocation_grew ||
-                           rule == RuleId::api_grew || rule == RuleId::workload_grew;
+                           rule == RuleId::api_grew || rule == RuleId::workload_grew ||
+                           rule == RuleId::price_grew || rule == RuleId::app_outgrew;
       if (is_cost && effect.finding->about == kind) subjects.insert(effect.finding->subject);
     }
     total += subjects.size();
@@ -272,17 +292,12 @@ std::string effects_heading(const Message& message) {
 }
 
 std::string message_body(const Message& message) {
-  constexpr std::size_t most_effects = 20;
   std::string text;
   for (const Remark& detail : message.details)
     text += fmt::format("{}{}\n", place_text(detail.file, detail.line), detail.message);
   if (!message.other_releases.empty()) text += message.other_releases + '\n';
   if (!message.effects.empty()) text += effects_heading(message) + ":\n";
-  for (const Effect& effect :
-       std::span(message.effects).first(std::min(most_effects, message.effects.size())))
-    text += fmt::format("  {}{}\n", place_text(effect.finding->file, effect.finding->line), effect.text);
-  if (message.effects.size() > most_effects)
-    text += fmt::format("  and {} more, which --format json lists\n", message.effects.size() - most_effects);
+  text += effects_text(message.effects);
   if (const contract::Waiver* waiver = message.waiver)
     text += fmt::format("{}reason: {}\n", place_text(waiver->file, waiver->position.line), waiver->reason);
   for (const std::string& help : message.help) text += fmt::format("help: {}\n", help);

@@ -11,6 +11,7 @@
 #include "checker/diff/requests.hpp"
 #include "checker/model/holes.hpp"
 #include "checker/report/page_heaps.hpp"
+#include "checker/report/prices.hpp"
 #include "checker/report/side_by_side.hpp"
 
 namespace memcontract::report {
@@ -245,6 +246,14 @@ model::Json build_data(const check::TargetSummary& target, const explain::BuildH
   const auto& [now, limits, past] = history;
   model::Json data = {{"name", target.name}, {"releases", target.releases}, {"room", model::Json::array()}};
   for (const check::Room& room : target.room) data["room"].push_back(room_data(room));
+  if (const std::optional<model::PriceList>& prices = now.snapshot().prices) {
+    PricePage page = {target.name, *prices};
+    for (const explain::PastBuild& then : past) {
+      if (const auto& was = then.build.snapshot().prices)
+        std::tie(page.release, page.was) = std::tie(then.release, *was);
+    }
+    data["prices"] = price_page_data(page);
+  }
   data["heaps"] = heaps_data(target);
   data["regions"] = regions_data(history);
   data["ram"] = ram_data(now.snapshot(), limits);

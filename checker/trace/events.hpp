@@ -97,4 +97,10 @@ class EventSink {
   virtual void take(const Event& event, const TraceInfo& trace) = 0;
 };
 
+/// For a reader that only wants the trace's TraceInfo, or how its run ended.
+class IgnoredEvents final : public EventSink {
+ public:
+  void take(const Event& /*event*/, const TraceInfo& /*trace*/) override {}
+};
+
 }  // namespace memcontract::trace

@@ -82,6 +82,17 @@ RunEnd follow_program(const TracedRun& run, support::Child& child, int trace, in
 
 }  // namespace
 
+std::string last_line_of(std::string_view text) {
+  constexpr std::size_t longest = 200;
+  text = text.substr(0, text.find_last_not_of("\r\n ") + 1);
+  return std::string(text.substr(text.rfind('\n') + 1, longest));
+}
+
+std::string failure_text(const RunEnd& end) {
+  const std::string last_words = last_line_of(end.errors);
+  return last_words.empty() ? end.failure : fmt::format("{} ({})", end.failure, last_words);
+}
+
 RunEnd run_traced(const TracedRun& run, TraceReader& reader) {
   const support::Descriptor nothing(open("/dev/null", O_RDONLY | O_CLOEXEC));
   Pipe trace;

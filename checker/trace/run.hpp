@@ -32,6 +32,12 @@ struct RunEnd {
   std::string errors;   ///< the last 4 KiB of its standard error
 };
 
+/// The last line that is not blank, cut short if it is very long.
+std::string last_line_of(std::string_view text);
+
+/// How it failed, with its last words: "exited with code 1 (out of memory)".
+std::string failure_text(const RunEnd& end);
+
 /// Feeds the program's standard output to the reader, and leaves finish() to the caller. Unless the program
 /// succeeded or was stopped, the trace gets that as a problem. A program that is cut off is killed, with
 /// every process below it.

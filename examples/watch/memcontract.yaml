@@ -43,6 +43,12 @@ library_stack: {calloc: 64, free: 32}
 # Heap that is held back, to be granted to apps that were built for an older release.
 reserve: {total: 4 KiB}
 
+# What each JavaScript operation costs, the watch's own among them.
+prices:
+  run: [./run-on-qemu, "{script}", "{heap}"]
+  probes:
+    timer: {what: a pending timer, each: "setTimeout(tick, 1e6)", setup: "function tick() {}"}
+
 # Real apps, on the emulated watch.
 workloads:
   watchface: {run: [./run-on-qemu, apps/watchface.js, "{heap}"], budget: 160 KiB}

@@ -130,7 +130,7 @@ def test_an_elf_file_beside_sources_must_agree_with_them(project):
     contract(project, "types: {timer: {}}", target="build: build, elf: fw.elf")
     project.run("baseline", "1.0")
     project.write("main.c", GROWN)
-    assert "'timer' takes 4 bytes in it and 8 in the sources" in project.run("check", code=3).stdout
+    assert "'timer' takes 4 bytes in it and 8 in the sources" in project.run("check", code=1).stdout
     project.run("baseline", "1.1", code=3)
     link(project, GROWN)
     project.run("check", code=1)

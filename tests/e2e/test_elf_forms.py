@@ -1,5 +1,6 @@
 """Every form of debug information gives the types that the sources of the same build give."""
 
+import json
 import shutil
 
 import pytest
@@ -244,7 +245,9 @@ def test_checkouts_give_the_same_bytes_wherever_the_program_was_built(tmp_path):
     expected = first.run("snapshot", "--elf", "build/fw.elf").stdout
     assert str(tmp_path) not in expected
     assert second.run("snapshot", "--elf", "build/fw.elf").stdout == expected
-    assert second.run("snapshot", "--elf", "build/other.o", "build/main.o").stdout == expected
+    # Only the linker gives RAM its addresses.
+    unlinked, linked = second.json("snapshot", "--elf", "build/other.o", "build/main.o"), json.loads(expected)
+    assert unlinked.pop("static_ram")["bytes"] == linked.pop("static_ram")["bytes"] and unlinked == linked
     shutil.copy(first.folder / "build/fw.elf", second.folder / "theirs.elf")
     assert second.run("snapshot", "--elf", "theirs.elf").stdout == expected
     for place in (".", "C:\\work\\fw"):

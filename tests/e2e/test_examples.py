@@ -28,8 +28,9 @@ def test_the_demo_tells_its_story(watch):
     assert re.findall(r"error: (.*) from .*\n  (.*)", buffer) == [
         ("heap 'app' shrank by 2048 bytes,", "'glyph_cache' of window.c takes 2048 bytes, and is new")
     ]
-    assert re.findall(r"\[(\S+)\]$", no_struct, re.M) == ["workload-grew", "unproved-change"]
-    assert "4 apps need more heap" in no_struct and "bindings_install() has a new call of duk_eval_raw()" in no_struct
+    assert re.findall(r"\[(\S+)\]$", no_struct, re.M) == ["price-grew", "unproved-change"]
+    assert "error: the engine's start keeps" in no_struct and "4 apps cost more" in no_struct
+    assert "bindings_install() has a new call of duk_eval_raw()" in no_struct
     # One error, with its four apps under it and one way out.
     (error,) = [block for block in grown.split("\n\n") if ": error: " in block]
     assert grown.count(": error: ") == 1 and re.search(r": error: new field 'arridx'.* so 'duk_hstring' grew", error)
@@ -38,6 +39,13 @@ def test_the_demo_tells_its_story(watch):
     assert re.search(r"Wrote 1 waiver .*\n.*subject: duk_hstring, up_to: 28, grant: \d+", granted)
     assert "watch: out of memory" in shipped and "result" not in shipped
     assert "pass: the contract holds" in granted and CHECKSUM in granted
+
+
+def test_the_string_field_raises_the_price_of_every_string_by_4(watch):
+    (listed,) = watch.json("prices")["targets"]
+    rises = {price["name"]: price["each"] - price["was"]["each"] for price in listed["prices"]}
+    assert [rises[f"string{length}"] for length in (*range(8, 16), 32, 256)] == [4] * 10
+    assert rises["object0"] == rises["array4"] == 0 and listed["absent"] == ["promise", "map4"]
 
 
 def test_sources_and_the_linked_program_agree(watch):

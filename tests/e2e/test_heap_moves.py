@@ -10,6 +10,7 @@ enum { WORDS = 0x2, BYTES = 0x4, DMA = 0x8, USUAL = 0x1000 };
 unsigned wanted_caps(void);
 void *a, *b;
 """
+OWN_HEAP = "char pool[999], *top = pool;\nvoid *pvPortMalloc(size_t n) { return (top += n) - n; }\n"
 OWN = "allocators: {app_malloc: {size: 1}, app_zalloc: {size: 1}, kernel_malloc: {size: 1}}"
 MOVED = ["error heap-changed f"]
 DOUBTED = ["warning unproved-change f"]
@@ -42,7 +43,7 @@ def verdicts(firmware, template, was, now, code):
 )
 def test_a_site_is_held_to_its_memory(firmware, was, now, expected):
     firmware.contract(OWN)
-    assert verdicts(firmware, "void f(void) { a = @; }", was, now, code=int(expected == MOVED)) == expected
+    assert verdicts(firmware, OWN_HEAP + "void f(void) { a = @; }", was, now, code=int(expected == MOVED)) == expected
 
 
 def test_allocators_that_say_their_heap_are_told_apart(firmware):
@@ -50,6 +51,10 @@ def test_allocators_that_say_their_heap_are_told_apart(firmware):
     assert verdicts(firmware, "void f(void) { a = @(64); }", "kernel_malloc", "app_malloc", code=1) == MOVED
     firmware.run("accept", "--reason", "Apps own it now.")
     assert firmware.verdicts(code=0) == ["note heap-changed f"]
+
+
+def test_an_allocator_without_source_may_be_built_on_another(firmware):
+    assert verdicts(firmware, "void f(void) { a = @(64); }", "malloc", "pvPortMalloc", code=0) == DOUBTED
 
 
 def test_an_allocator_that_is_built_on_another_shares_its_heap(firmware):
@@ -76,4 +81,4 @@ def test_an_allocator_that_is_built_on_another_shares_its_heap(firmware):
     ids=["in a wrapper", "flags that a wrapper adds", "flags that a wrapper is given"],
 )
 def test_one_line_is_one_finding(firmware, template, was, now):
-    assert verdicts(firmware, template, was, now, code=1) == MOVED
+    assert verdicts(firmware, OWN_HEAP + template, was, now, code=1) == MOVED

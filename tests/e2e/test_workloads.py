@@ -80,7 +80,7 @@ def test_a_grant_covers_growth_and_must_fit_the_reserve(firmware):
     app(firmware, ("string", 18, 50))
     app(firmware, ("string", 20, 50), name="other")
     helps = {f["subject"]: f["help"][0] for f in firmware.findings(code=1)}
-    assert "a grant of 100 bytes would do, and 200 for every app" in helps["app"]
+    assert "a grant of at least 100 bytes (200 for every app)" in helps["app"]
     (pasted,) = {text.split("`")[1] for text in helps.values()}
     contract(firmware, other + pasted)
     assert firmware.verdicts(code=0) == ["note workload-grew app", "note workload-grew other"]

@@ -277,6 +277,26 @@ TEST_CASE("heap-shrank") {
   CHECK(checked(giving(10), {allocating("a")}).outcome(check::ItemKind::heap, "h") == "gone");
 }
 
+TEST_CASE("price-grew") {
+  const auto priced = [](Bytes start, Bytes each, Bytes first_use, const std::string& inexact = "") {
+    Snapshot snapshot = allocating("a");
+    snapshot.prices = {
+        .inexact = inexact,
+        .prices = {{.name = "start", .first_use = {start, start}},
+                   {.name = "bound", .each = {each, each}, .first_use = {first_use, first_use}}}};
+    return Version{snapshot, "prices: {run: [run, '{script}']}"};
+  };
+  CHECK(checked(priced(200, 24, 0), priced(200, 24, 0)).outcome(check::ItemKind::price, "bound") == "held");
+  CHECK(checked(priced(200, 24, 0), priced(200, 64, 0)).findings() == "error price-grew bound");
+  CHECK(checked(priced(200, 24, 0), priced(208, 24, 0)).findings() == "error price-grew start");
+  CHECK(checked(priced(200, 24, 0), priced(200, 64, 0, "garbage")).findings() == "warning price-grew bound");
+  // What is now made on first use was made at the start.
+  CHECK(checked(priced(200, 24, 0), priced(150, 24, 50)).findings().empty());
+  CHECK(checked(priced(200, 24, 0), priced(150, 24, 51)).findings() == "error price-grew bound");
+  CHECK(checked({allocating("a")}, priced(200, 24, 0)).outcome(check::ItemKind::price, "bound") ==
+        "not covered");
+}
+
 TEST_CASE("static-ram-grew and stack-grew") {
   const auto using_ram = [](Bytes ram, Bytes stack) {
     Snapshot snapshot = allocating("a");

@@ -185,6 +185,17 @@ void compare_listings(const Release& release, Ledger& ledger) {
         fmt::format("'{}' is no longer under `workloads`, as it was in release {}", run.name, release.name),
         run.name, run.heap.high_water, ledger);
   }
+  for (const model::Fit& fit : release.then.snapshot().fits) {
+    const std::vector<const contract::Workload*> workloads = release.now.workloads();
+    const auto listed = std::ranges::find(workloads, fit.name, &contract::Workload::name);
+    const bool is_told_already =
+        listed == workloads.end() && release.then.snapshot().find_workload(fit.name) != nullptr;
+    if (is_told_already || (listed != workloads.end() && (*listed)->fit)) continue;
+    report_unlisted(release,
+                    fmt::format("'{}' is no longer a workload with `fit`, as it was in release {}", fit.name,
+                                release.name),
+                    fit.name, fit.safe_heap, ledger);
+  }
 }
 
 void compare_promises(const Release& release, Ledger& ledger) {

@@ -1,8 +1,9 @@
-// workload-grew. It settles every app. An app whose growth is mostly that of one grown type or site shares
-// that cause. The others of a release share one cause too, since the release has one grant.
+// workload-grew. It settles every app that app-outgrew did not scan. An app whose growth is mostly that of
+// one grown type or site shares that cause. The others of a release share one cause too, since the release
+// has one grant.
 #include "checker/check/advice.hpp"
+#include "checker/check/block_causes.hpp"
 #include "checker/check/rules/catalogue.hpp"
-#include "checker/heap/difference.hpp"
 
 namespace memcontract::check::rules {
 namespace {
@@ -11,9 +12,6 @@ using model::HeapSummary;
 using model::WorkloadRun;
 using support::grouped_number;
 using support::signed_number;
-
-/// The share of an app's growth that one cause must explain, if the app is to be listed under it.
-constexpr double least_explained_share = 0.75;
 
 /// One app on a release and on this build. Both runs are complete.
 struct AppRuns {
@@ -44,18 +42,7 @@ struct AppRuns {
 std::vector<Remark> peak_details(const AppRuns& app) {
   if (!app.is_priced_alike())
     return {{.message = "the heap model changed, so the live peak is compared as requested"}};
-  const std::vector<heap::PeakPart> parts = heap::explain_peak(app.was->heap, app.now->heap);
-  const std::size_t most = parts.size() > 7 ? 6 : 7;
-  std::vector<Remark> details;
-  Bytes rest = app.live_growth();
-  for (const heap::PeakPart& part : std::span(parts).first(std::min(most, parts.size()))) {
-    details.push_back({.message = heap::part_text(part)});
-    rest -= part.bytes;
-  }
-  if (parts.size() > most)
-    details.push_back(
-        {.message = fmt::format("{} smaller changes = {}", parts.size() - most, signed_number(rest))});
-  return details;
+  return block_details(app.was->heap, app.now->heap);
 }
 
 class AppJudge {
@@ -97,9 +84,11 @@ class AppJudge {
   Judgement gather(const contract::Workload& workload) {
     const WorkloadRun* now = release_.now.snapshot().find_workload(workload.name);
     const WorkloadRun* was = release_.then.snapshot().find_workload(workload.name);
-    if (now == nullptr) return {Outcome::not_covered, "it was skipped"};
-    if (!now->heap.complete) return {Outcome::unproved, "it was not measured in full"};
-    if (was == nullptr || !was->heap.complete) {
+    // Whether an app runs says more than how much it takes of a roomy heap.
+    if (release_.scan_of(workload) != nullptr) return {Outcome::held};
+    if (!release_.now.has_run(workload)) return {Outcome::not_covered, "it was skipped"};
+    if (now != nullptr && !now->heap.complete) return {Outcome::unproved, "it was not measured in full"};
+    if (now == nullptr || was == nullptr || !was->heap.complete) {
       ledger_.note(
           {.message = fmt::format("not covered, because release {} did not measure it: workload '{}'",
                                   release_.name, workload.name)});
@@ -123,37 +112,8 @@ class AppJudge {
     return {Outcome::held};
   }
 
-  /// The cause that an earlier rule found for the blocks of a trace's type or function; or null.
-  [[nodiscard]] std::shared_ptr<const Cause> cause_of_blocks(std::string label) const {
-    const bool is_function = label.ends_with("()");
-    if (is_function || label.ends_with("[]")) label.resize(label.size() - 2);
-    std::vector<std::string> types = {label};
-    if (is_function) {
-      if (auto cause = ledger_.cause_behind(RuleId::allocation_grew, label)) return cause;
-      types.clear();
-      for (const Allocation& site : release_.now.snapshot().allocations) {
-        if (site.function == label) types.push_back(site.type);
-      }
-    }
-    for (const std::string& name : types) {
-      for (const Type* type : release_.now.types_called(name)) {
-        if (auto cause = ledger_.cause_behind(RuleId::type_grew, release_.now.subject(*type))) return cause;
-      }
-    }
-    return nullptr;
-  }
-
   [[nodiscard]] std::shared_ptr<const Cause> known_cause(const AppRuns& app) const {
-    if (!app.is_priced_alike() || app.live_growth() <= 0) return nullptr;
-    std::map<std::string, Bytes> explained;
-    for (const heap::PeakPart& part : heap::explain_peak(app.was->heap, app.now->heap)) {
-      const auto cause = part.kind == heap::PeakPart::Kind::resized ? cause_of_blocks(part.subject) : nullptr;
-      if (!cause) continue;
-      const Bytes bytes = explained[cause->key] += part.bytes;
-      if (static_cast<double>(bytes) >= least_explained_share * static_cast<double>(app.live_growth()))
-        return cause;
-    }
-    return nullptr;
+    return cause_of_app_growth(release_, ledger_, app.workload->name);
   }
 
   [[nodiscard]] Finding finding_for(const AppRuns& app) const {
@@ -192,7 +152,7 @@ class AppJudge {
 
   void allow_granted(const AppRuns& app) {
     Finding finding = finding_for(app);
-    finding.message += fmt::format(", which that release's grant of {} covers", grouped_number(grant_));
+    finding.message += fmt::format(", which is within that release's grant of {}", grouped_number(grant_));
     finding.cause = known_cause(app);
     ledger_.allow(RuleId::workload_grew, std::move(finding));
     for (const Waiver& waiver : ledger_.contract().waivers) {

@@ -1,0 +1,260 @@
+// price-grew. It settles every price. One that grown types or requests account for shares their cause and
+// their waivers. The others of a release are one cause. A price that is not exact can only warn.
+#include "checker/check/advice.hpp"
+#include "checker/check/block_causes.hpp"
+#include "checker/check/rules/catalogue.hpp"
+#include "contract/prices.hpp"
+
+namespace memcontract::check::rules {
+namespace {
+
+using model::Charge;
+using model::Price;
+
+/// An estimate was off by up to 17% on the engines where it was tried.
+constexpr Bytes estimate_noise_share = 5;
+
+/// One figure of a price that is higher than it was.
+struct Rise {
+  std::string text;  ///< such as "a bound function costs 64 bytes, and cost 24"
+  Bytes was = 0;
+  Bytes now = 0;
+  model::HeapSummary blocks_was;
+  model::HeapSummary blocks_now;
+};
+
+struct RisenPrice {
+  const Price* price = nullptr;
+  std::vector<Rise> rises;  ///< in the order: each, first use, transient
+  std::vector<CauseShare> causes;
+  Bytes growth = 0;       ///< of the figure that rose most
+  Bytes unexplained = 0;  ///< of the figure of which the causes explain least
+};
+
+model::HeapSummary blocks_of(std::initializer_list<const Charge*> charges) {
+  model::HeapSummary summary;
+  for (const Charge* charge : charges) {
+    summary.live_peak += charge->bytes;
+    std::ranges::copy(charge->blocks, std::back_inserter(summary.at_peak));
+  }
+  return summary;
+}
+
+class PriceJudge {
+ public:
+  PriceJudge(const Release& release, const contract::Prices& promise, const model::PriceList& was,
+             const model::PriceList& now, Ledger& ledger)
+      : release_(release), promise_(promise), was_(was), now_(now), ledger_(ledger) {}
+
+  void judge_all() {
+    std::vector<RisenPrice> unexplained;
+    for (const Price& price : now_.prices) {
+      const Price* was = was_.find(price.name);
+      if (was == nullptr || was->probe != price.probe) {
+        ledger_.settle(&price, was == nullptr ? Judgement{Outcome::added}
+                                              : Judgement{Outcome::not_covered,
+                                                          "the release measured it in another way"});
+        if (was != nullptr) ++incomparable_;
+        continue;
+      }
+      RisenPrice risen = compare(*was, price);
+      ledger_.settle(&price, risen.rises.empty() ? Judgement()
+                             : is_exact()        ? Judgement{Outcome::grew}
+                                                 : Judgement{Outcome::unproved, "the prices are not exact"});
+      if (risen.rises.empty()) continue;
+      if (!risen.causes.empty() && risen.unexplained <= 0) {
+        report_explained(risen);
+      } else {
+        unexplained.push_back(std::move(risen));
+      }
+    }
+    report_unexplained(unexplained);
+    if (incomparable_ > 0) {
+      ledger_.note({.message = fmt::format("not covered, because release {} measured them in another way: {}",
+                                           release_.name, support::count_text(incomparable_, "price"))});
+    }
+  }
+
+ private:
+  [[nodiscard]] bool is_exact() const { return was_.inexact.empty() && now_.inexact.empty(); }
+  [[nodiscard]] Bytes figure(const Charge& charge) const {
+    return was_.model == now_.model ? charge.bytes : charge.requested;
+  }
+  [[nodiscard]] Bytes saving(const Charge& was, const Charge& now) const {
+    return std::max<Bytes>(figure(was) - figure(now), 0);
+  }
+  /// What used to be made at the start, and is now made on first use, costs no app more.
+  [[nodiscard]] Bytes saved_at_start() const {
+    const Price* was = was_.find(contract::start_price);
+    const Price* now = now_.find(contract::start_price);
+    return was != nullptr && now != nullptr ? saving(was->first_use, now->first_use) : 0;
+  }
+
+  /// `words` has places for what is priced, and for the two figures.
+  void add_rise(RisenPrice& risen, fmt::format_string<const std::string&, std::string, Bytes&> words,
+                std::initializer_list<const Charge*> before, std::initializer_list<const Charge*> after,
+                Bytes allowed) const {
+    Rise rise = {.blocks_was = blocks_of(before), .blocks_now = blocks_of(after)};
+    for (const Charge* charge : before) rise.was += figure(*charge);
+    for (const Charge* charge : after) rise.now += figure(*charge);
+    if (now_.is_estimate) allowed += std::max<Bytes>(rise.was / estimate_noise_share, 2);
+    const Bytes growth = rise.now - rise.was;
+    if (growth <= allowed) return;
+    rise.text = fmt::format(words, risen.price->what, bytes_text(rise.now), rise.was);
+    Bytes explained = 0;
+    for (const CauseShare& share : was_.model == now_.model
+                                       ? causes_of_blocks(release_, ledger_, rise.blocks_was, rise.blocks_now)
+                                       : std::vector<CauseShare>()) {
+      explained += share.bytes;
+      if (std::ranges::count(risen.causes, share.cause, &CauseShare::cause) == 0)
+        risen.causes.push_back(share);
+    }
+    risen.growth = std::max(risen.growth, growth);
+    risen.unexplained = std::max(risen.unexplained, growth - allowed - explained);
+    risen.rises.push_back(std::move(rise));
+  }
+
+  [[nodiscard]] RisenPrice compare(const Price& was, const Price& now) const {
+    RisenPrice risen = {.price = &now};
+    const auto margin = [&](const Charge& charge) { return promise_.margin.of(figure(charge)); };
+    if (now.name == contract::start_price) {
+      add_rise(risen, "{} keeps {}, and kept {}", {&was.first_use}, {&now.first_use}, margin(was.first_use));
+      if (!now_.is_estimate) {
+        add_rise(risen, "{} peaks at {}, and peaked at {}", {&was.first_use, &was.transient},
+                 {&now.first_use, &now.transient},
+                 promise_.margin.of(figure(was.first_use) + figure(was.transient)));
+      }
+      return risen;
+    }
+    const Bytes saved = saving(was.each, now.each);
+    add_rise(risen, "{} costs {}, and cost {}", {&was.each}, {&now.each}, 0);
+    add_rise(risen, "the first use of {} costs {}, and cost {}", {&was.first_use}, {&now.first_use},
+             saved + saved_at_start() + margin(was.first_use));
+    add_rise(risen, "making {} takes {} for a moment, and took {}", {&was.transient}, {&now.transient},
+             saved + margin(was.transient));
+    return risen;
+  }
+
+  [[nodiscard]] Finding finding_for(const RisenPrice& risen) const {
+    const auto probe = std::ranges::find(promise_.probes, risen.price->name, &contract::Probe::name);
+    const bool is_own = probe != promise_.probes.end() && probe->position.line != 0;
+    const Rise& first = risen.rises.front();
+    Finding finding = finding_at(ledger_.at(is_own ? probe->position : promise_.position,
+                                            fmt::format("{} in release {}", first.text, release_.name)),
+                                 risen.price->name);
+    finding.about = ItemKind::price;
+    finding.release = release_.name;
+    finding.was = first.was;
+    finding.now = first.now;
+    finding.is_estimate = !is_exact();
+    if (!is_exact()) {
+      finding.details.push_back(
+          {.message = "the prices are not exact: " + (now_.inexact.empty() ? was_.inexact : now_.inexact)});
+    } else if (was_.model == now_.model) {
+      finding.details = block_details(first.blocks_was, first.blocks_now);
+      constexpr std::string_view of_an_app = " live at the peak";
+      for (Remark& detail : finding.details) {
+        if (const std::size_t at = detail.message.find(of_an_app); at != std::string::npos)
+          detail.message.erase(at, of_an_app.size());
+      }
+    }
+    for (const Rise& rise : std::span(risen.rises).subspan(1))
+      finding.details.push_back({.message = rise.text});
+    return finding;
+  }
+
+  static Excess own_excess(const RisenPrice& risen) {
+    return {.rule = RuleId::price_grew,
+            .subjects = {risen.price->name, std::string(contract::all_apps)},
+            .growth = risen.growth};
+  }
+
+  void report_explained(const RisenPrice& risen) {
+    Finding finding = finding_for(risen);
+    finding.cause = risen.causes.front().cause;
+    Cover cover = {.own = own_excess(risen), .decisions = std::vector<Excess>()};
+    for (const CauseShare& share : risen.causes) {
+      cover.decisions->push_back(*share.cause->decision);
+      cover.inherited.push_back(ledger_.waiver_for(*share.cause->decision, release_.name));
+    }
+    if (std::ranges::count(cover.inherited, nullptr) > 0) cover.inherited.clear();
+    ledger_.report(std::move(finding), cover);
+  }
+
+  void report_unexplained(const std::vector<RisenPrice>& prices) {
+    if (prices.size() == 1) ledger_.report(finding_for(prices.front()), {own_excess(prices.front())});
+    if (prices.size() <= 1) return;
+    const RisenPrice& largest = *std::ranges::max_element(prices, {}, &RisenPrice::growth);
+    const Excess decision = {
+        .rule = RuleId::price_grew, .subjects = {std::string(contract::all_apps)}, .growth = largest.growth};
+    const auto cause = std::make_shared<const Cause>(
+        Cause{.key = "prices",
+              .subject = std::string(contract::all_apps),
+              .remark = ledger_.at(promise_.position,
+                                   fmt::format("{} prices are higher than in release {}, by up to {}",
+                                               prices.size(), release_.name, bytes_text(largest.growth))),
+              .decision = decision});
+    for (const RisenPrice& risen : prices) {
+      Finding finding = finding_for(risen);
+      finding.cause = cause;
+      ledger_.report(std::move(finding), {.own = own_excess(risen), .decisions = std::vector{decision}});
+    }
+  }
+
+  const Release& release_;
+  const contract::Prices& promise_;
+  const model::PriceList& was_;
+  const model::PriceList& now_;
+  Ledger& ledger_;
+  std::size_t incomparable_ = 0;
+};
+
+void settle_prices_left_behind(const Release& release, Ledger& ledger) {
+  const std::optional<model::PriceList>& now = release.now.snapshot().prices;
+  const bool is_promised = ledger.contract().prices_of(release.now.target) != nullptr;
+  std::vector<std::string> lost;
+  for (const Price* price : release.prices_left_behind()) {
+    const bool is_absent = now && std::ranges::count(now->absent, price->name) > 0;
+    ledger.settle(price, is_absent
+                             ? Judgement{Outcome::gone, "the engine no longer has it"}
+                             : Judgement{Outcome::not_covered, is_promised ? "it was not measured"
+                                                                           : "the contract has no `prices`"});
+    if (now) lost.push_back(price->name);
+  }
+  if (!lost.empty())
+    ledger.note({.message = fmt::format("no longer priced, as they were in release {}: {}", release.name,
+                                        fmt::join(lost, ", "))});
+  if (!is_promised && release.then.snapshot().prices)
+    ledger.note(
+        {.message = fmt::format("not covered, because the contract has no `prices`: those of release {}",
+                                release.name)});
+}
+
+void compare_prices(const Release& release, Ledger& ledger) {
+  settle_prices_left_behind(release, ledger);
+  const std::optional<model::PriceList>& was = release.then.snapshot().prices;
+  const std::optional<model::PriceList>& now = release.now.snapshot().prices;
+  const contract::Prices* promise = ledger.contract().prices_of(release.now.target);
+  if (!now || promise == nullptr) return;
+  if (was) return PriceJudge(release, *promise, *was, *now, ledger).judge_all();
+  ledger.note({.message = fmt::format("not covered, because release {} did not measure them: the prices",
+                                      release.name)});
+  for (const Price& price : now->prices) ledger.settle(&price, Release::never_measured());
+}
+
+}  // namespace
+
+const Rule price_grew = {
+    .id = RuleId::price_grew,
+    .name = "price-grew",
+    .severity = Severity::error,
+    .waiving = Waiving::with_ceiling,
+    .summary =
+        "A JavaScript operation, its first use or the engine's start costs more than in a supported release.",
+    .advice =
+        "Every app that does it pays that much more. `memcontract prices` shows the whole list beside the "
+        "release's.\n"
+        "A price does not say which app fails; workloads with `fit: true` do.",
+    .compare_release = compare_prices};
+
+}  // namespace memcontract::check::rules
