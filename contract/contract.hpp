@@ -66,6 +66,8 @@ struct Allocator {
   std::string from;  ///< the heap that it takes from; empty if that is not known
   /// By a flag of `caps`, the others that any memory with that flag has too.
   std::map<std::uint64_t, std::uint64_t> implied_caps;
+  std::uint64_t ample_caps =
+      0;  ///< flags that ask for plentiful memory, so that a request without them takes scarcer
 
   enum class Origin { contract, own_platform, shipped };
   Origin origin = Origin::contract;
@@ -266,6 +268,9 @@ struct Waiver {
   Bytes apps = 0;           ///< how much more each app may need because of it
   Bytes grant = 0;  ///< what it adds to the grant of each of its releases; Reserve::grants includes it
   std::optional<Bytes> down_to;  ///< the least that a heap may give: bytes, or a pool's items
+  std::optional<int> sites;      ///< how many requests of its function it covers; unset: all
+  /// It accepted a loosening that the ref of `--against` already has, and so covers no later one.
+  bool is_spent = false;
 };
 
 struct FileText {

@@ -31,7 +31,7 @@ constexpr auto argument_keys = std::to_array<std::pair<const char*, int Allocato
 /// Reads the keys that contracts and platforms share. `keys` are the others that may stand there.
 Allocator read_shape(const yaml::Value& key, const yaml::Value& node, std::vector<std::string> keys) {
   for (const auto& [name, member] : argument_keys) keys.emplace_back(name);
-  keys.insert(keys.end(), {"zeroes", "prefix", "from", "implied_caps"});
+  keys.insert(keys.end(), {"zeroes", "prefix", "from", "implied_caps", "ample_caps"});
   check_keys(node, "allocator", keys);
   Allocator allocator{.name = key.scalar, .size = 0, .position = key.position};
   std::map<int, std::string_view> taken;
@@ -51,6 +51,10 @@ Allocator read_shape(const yaml::Value& key, const yaml::Value& node, std::vecto
   if (const auto* zeroes = node.find("zeroes")) allocator.zeroes = read_flag(*zeroes);
   if (const auto* prefix = node.find("prefix")) allocator.prefix = read_size(*prefix);
   if (const auto* from = node.find("from")) allocator.from = from->text("a heap's name");
+  if (const auto* ample = node.find("ample_caps")) {
+    required(node, key, "caps", "2");
+    allocator.ample_caps = read_size(*ample);
+  }
   if (const auto* implied = node.find("implied_caps")) {
     required(node, key, "caps", "2");
     for (const auto& [flag, others] : implied->entries("a map of flags, such as {0x4: 0x2}"))

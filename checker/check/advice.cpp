@@ -68,9 +68,9 @@ std::string grant_lines(const contract::Reserve& reserve, const std::string& rel
 std::string grant_help(const contract::Reserve& reserve, const std::string& release, Bytes own,
                        Bytes for_all) {
   const Bytes grant = std::max(own, for_all);
-  return fmt::format("it takes a grant of at least {} bytes{}, and `fit: true` finds one that is enough: {}",
-                     own, grant > own ? fmt::format(" ({} for every app)", grant) : "",
-                     grant_lines(reserve, release, grant));
+  return fmt::format(
+      "it takes a grant of at least {} bytes{}: {}; with `fit: true`, a check finds one that is enough", own,
+      grant > own ? fmt::format(" ({} for every app)", grant) : "", grant_lines(reserve, release, grant));
 }
 
 }  // namespace memcontract::check

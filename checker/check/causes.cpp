@@ -22,6 +22,7 @@ void widen(Waiver& all, const Waiver& one) {
   all.per_item = std::max(all.per_item, one.per_item);
   all.by = std::max(all.by, one.by);
   all.down_to = std::min(all.down_to, one.down_to);
+  all.sites = std::max(all.sites, one.sites);
   all.apps = std::max(all.apps, one.apps);
   for (const std::string& release : one.releases) {
     if (std::ranges::count(all.releases, release) == 0)

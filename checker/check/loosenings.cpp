@@ -51,10 +51,24 @@ TypePromise& own_entry(Target& target, const Type& type, const TypePromise* gove
   return promise;
 }
 
+/// A `contract-loosened` waiver has no ceiling. Once merged, it would excuse any later change to its subject.
+Contract with_spent_waivers(Contract now, const Contract& then) {
+  for (Waiver& waiver : now.waivers) {
+    const auto is_the_same = [&](const Waiver& was) { return allows_as_much(was, waiver); };
+    waiver.is_spent = waiver.rule == rule_of(RuleId::contract_loosened).name &&
+                      std::ranges::any_of(then.waivers, is_the_same);
+  }
+  return now;
+}
+
 }  // namespace
 
 Loosenings::Loosenings(const Contract& then, const Contract& now, std::string ref)
-    : then_(then), now_(now), ref_(std::move(ref)), enforced_(now), waivers_(now) {
+    : then_(then),
+      now_(now),
+      ref_(std::move(ref)),
+      enforced_(with_spent_waivers(now, then)),
+      waivers_(enforced_) {
   compare_rules();
   compare_excludes();
   compare_allocators();
@@ -408,7 +422,7 @@ void Loosenings::report(Ledger& ledger) const {
     // The ledger knows a waiver by its address in the contract that is enforced.
     std::vector<const Waiver*> covering = inherited;
     for (std::size_t i = 0; i < now_.waivers.size(); ++i)
-      std::ranges::replace(covering, &now_.waivers[i], &ledger.contract().waivers[i]);
+      std::ranges::replace(covering, &enforced_.waivers[i], &ledger.contract().waivers[i]);
     ledger.begin_target(finding.target);
     ledger.report(finding, {.own = {RuleId::contract_loosened, {finding.subject}}, .inherited = covering});
   }

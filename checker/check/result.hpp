@@ -37,6 +37,8 @@ struct Excess {
   std::optional<Bytes> growth;        ///< if set, it is held against `by`, and `size` plays no part
   Bytes apps = 0;                     ///< what apps need beyond their grant; is held against `apps`
   std::string release;                ///< set where a finding that is of no release proposes a waiver for one
+  std::optional<int>
+      sites;  ///< how many of its function's requests break the rule, if the function has several
 };
 
 enum class CauseKind {

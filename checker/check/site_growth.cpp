@@ -34,13 +34,43 @@ std::optional<Excess::Formula> ceiling_of(const std::vector<Allocation>& forms) 
   return ceiling;
 }
 
+/// Of the function's requests that no type sizes, largest first.
+std::vector<Bytes> plain_sizes(const Snapshot& snapshot, const std::string& function) {
+  std::vector<Bytes> sizes;
+  for (const Allocation& site : snapshot.allocations) {
+    if (site.function == function && site.uses.empty()) sizes.push_back(diff::size_with_one_item(site));
+  }
+  std::ranges::sort(sizes, std::greater{});
+  return sizes;
+}
+
+/// The matcher finds the fewest that grew: of 1000 and 16 becoming 1004 and 900, only the 16. So the sizes
+/// are also set against each other in order.
+std::ptrdiff_t grown_requests(const Release& release, const std::string& function) {
+  const std::ptrdiff_t matched = std::ranges::count_if(
+      release.changes.sites,
+      [&](const prove::SiteGrowth& growth) { return largest_form(growth).function == function; });
+  const std::vector<Bytes> was = plain_sizes(release.then.snapshot(), function);
+  const std::vector<Bytes> now = plain_sizes(release.now.snapshot(), function);
+  std::ptrdiff_t in_order = 0;
+  for (std::size_t i = 0; was.size() == now.size() && i < now.size(); ++i)
+    in_order += now[i] > was[i] ? 1 : 0;
+  return std::max(matched, in_order);
+}
+
 }  // namespace
 
 const Allocation& largest_form(const prove::SiteGrowth& growth) {
   return *std::ranges::max_element(growth.now, {}, diff::size_with_one_item);
 }
 
-Excess excess_of(const prove::SiteGrowth& growth) {
+std::optional<int> sites_to_waive(const Release& release, const std::string& function, std::ptrdiff_t count) {
+  const bool has_several = count > 1 || std::ranges::count(release.now.snapshot().allocations, function,
+                                                           &Allocation::function) > 1;
+  return has_several ? std::optional(static_cast<int>(count)) : std::nullopt;
+}
+
+Excess excess_of(const Release& release, const prove::SiteGrowth& growth) {
   const Allocation& site = largest_form(growth);
   // A ceiling that was granted for a constant size must not cover one that has no end.
   const auto is_constant = [](const Allocation& form) { return form.known && form.per_item == 0; };
@@ -51,7 +81,8 @@ Excess excess_of(const prove::SiteGrowth& growth) {
   return {.rule = RuleId::allocation_grew,
           .subjects = {needs_own_subject ? site.function + ":unbounded" : site.function},
           .size = std::max(diff::size_with_one_item(site), growth.bytes_now),
-          .formula = ceiling_of(growth.now)};
+          .formula = ceiling_of(growth.now),
+          .sites = sites_to_waive(release, site.function, grown_requests(release, site.function))};
 }
 
 std::optional<Judgement> left_out(const Release& release, const Allocation& site) {
@@ -100,7 +131,7 @@ Finding site_finding(const Release& release, const prove::SiteGrowth& growth) {
                                                 .subject = site.function,
                                                 .remark = finding.remark(),
                                                 .details = finding.details,
-                                                .decision = excess_of(growth)});
+                                                .decision = excess_of(release, growth)});
   return finding;
 }
 

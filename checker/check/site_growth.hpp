@@ -9,7 +9,7 @@ namespace memcontract::check {
 const Allocation& largest_form(const prove::SiteGrowth& growth);
 
 /// What an allocation-grew waiver must allow.
-Excess excess_of(const prove::SiteGrowth& growth);
+Excess excess_of(const Release& release, const prove::SiteGrowth& growth);
 
 /// Whether the growth is allocation-grew's to report: apps pay for it, and it is no type's.
 bool is_reportable(const Release& release, const prove::SiteGrowth& growth);
@@ -19,5 +19,8 @@ Finding site_finding(const Release& release, const prove::SiteGrowth& growth);
 
 /// Why no app is taken to pay for a site of this build; unset if they are.
 std::optional<Judgement> left_out(const Release& release, const Allocation& site);
+
+/// A waiver names a function. If that has several requests, the waiver also says how many of them it is for.
+std::optional<int> sites_to_waive(const Release& release, const std::string& function, std::ptrdiff_t count);
 
 }  // namespace memcontract::check

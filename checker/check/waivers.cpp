@@ -22,6 +22,7 @@ bool reaches_size(const Waiver& waiver, const Excess& excess) {
 }
 
 bool is_high_enough(const Waiver& waiver, const Excess& excess) {
+  if (waiver.is_spent || (waiver.sites && excess.sites > waiver.sites)) return false;
   const contract::Waiving waiving = rule_of(excess.rule).waiving;
   if (waiving == contract::Waiving::with_floor) return waiver.down_to && *waiver.down_to <= excess.size;
   if (waiving != contract::Waiving::with_ceiling) return waiving == contract::Waiving::with_reason;
@@ -63,6 +64,7 @@ Waiver proposal_for(const Excess& excess, WaiverScope scope) {
                    .subject = excess.subjects.front(),
                    .target = std::string(scope.target)};
   if (!scope.release.empty()) waiver.releases = {std::string(scope.release)};
+  waiver.sites = excess.sites;
   if (rule.waiving == contract::Waiving::with_floor) waiver.down_to = excess.size;
   if (rule.waiving != contract::Waiving::with_ceiling) return waiver;
   waiver.apps = excess.apps;
@@ -78,6 +80,13 @@ Waiver proposal_for(const Excess& excess, WaiverScope scope) {
 }
 
 std::string shortfall_text(const Waiver& waiver, const Excess& excess) {
+  if (waiver.is_spent)
+    return fmt::format("the waiver for '{}' was for an earlier change; this one needs a reason of its own",
+                       waiver.subject);
+  if (waiver.sites && excess.sites > waiver.sites) {
+    return fmt::format("the waiver for '{}' covers {} of its requests, and this needs {}", waiver.subject,
+                       *waiver.sites, *excess.sites);
+  }
   if (waiver.down_to) {
     return fmt::format("the waiver for '{}' reaches only down to {}, and {} is left", waiver.subject,
                        *waiver.down_to, excess.size);
@@ -108,7 +117,11 @@ bool allows_as_much(const Waiver& a, const Waiver& b) {
   const bool is_as_wide =
       (a.target.empty() || a.target == b.target) &&
       (a.releases.empty() || (!b.releases.empty() && std::ranges::all_of(b.releases, is_in_a)));
-  return a.rule == b.rule && a.subject == b.subject && is_as_high && is_same_form && is_as_wide;
+  const bool has_as_many_sites = !a.sites || (b.sites && a.sites >= b.sites);
+  // It has no ceiling, so only its reason tells one loosening from the next.
+  const bool is_other_loosening = a.rule == rule_of(RuleId::contract_loosened).name && a.reason != b.reason;
+  return a.rule == b.rule && a.subject == b.subject && !is_other_loosening && has_as_many_sites &&
+         is_as_high && is_same_form && is_as_wide;
 }
 
 }  // namespace memcontract::check

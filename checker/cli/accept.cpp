@@ -24,13 +24,19 @@ void require_reason(const std::string& reason) {
   if (!contract::is_utf8(reason)) throw InputError("--reason is not UTF-8 text");
 }
 
-/// A cause goes by its own subject, and by that of anything that it made grow.
+/// A cause goes by its own subject, and by that of anything that it made grow and that is no cause itself.
 std::vector<std::string> subjects_of(const check::CauseGroup& group, const check::CheckResult& result) {
   std::vector<std::string> subjects = {group.cause->subject, result.findings[group.leader].subject};
   for (const check::Repeated& effect : group.effects)
     subjects.push_back(result.findings[effect.first].subject);
   for (const contract::Waiver& proposal : group.proposals) subjects.push_back(proposal.subject);
   return subjects;
+}
+
+bool is_open_cause(const std::string& subject, const check::CheckResult& result) {
+  return std::ranges::any_of(result.causes, [&](const check::CauseGroup& group) {
+    return group.level <= check::Level::warning && group.cause->subject == subject;
+  });
 }
 
 /// Every error, or the errors and warnings that the subjects name.
@@ -40,7 +46,10 @@ Causes chosen_causes(const check::CheckResult& result, const std::vector<std::st
   std::vector<std::string> open;
   for (const check::CauseGroup& group : result.causes) {
     if (group.level > check::Level::warning) continue;
-    const std::vector<std::string> own = subjects_of(group, result);
+    std::vector<std::string> own = subjects_of(group, result);
+    std::erase_if(own, [&](const std::string& subject) {
+      return subject != group.cause->subject && is_open_cause(subject, result);
+    });
     const auto is_own = [&](const std::string& subject) { return std::ranges::count(own, subject) > 0; };
     if (subjects.empty() ? group.level == check::Level::error : std::ranges::any_of(subjects, is_own))
       chosen.push_back(&group);
@@ -53,10 +62,20 @@ Causes chosen_causes(const check::CheckResult& result, const std::vector<std::st
                                open.empty() ? "" : contract::suggestion(unmatched.front(), open)));
 }
 
-std::vector<contract::Waiver> waivers_for(const Causes& causes, const std::string& reason) {
+/// An API that two causes made grow proposes both of their waivers, and each is its own cause's to write.
+std::vector<contract::Waiver> waivers_for(const Causes& causes, const check::CheckResult& result,
+                                          const std::string& reason) {
   std::vector<contract::Waiver> waivers;
   for (const check::CauseGroup* group : causes) {
     for (contract::Waiver waiver : group->proposals) {
+      const auto is_its_cause = [&](const check::CauseGroup* chosen) {
+        return chosen->cause->subject == waiver.subject;
+      };
+      const auto is_left_open = [&](const check::CauseGroup& other) {
+        return other.level == check::Level::error && other.cause->subject == waiver.subject;
+      };
+      if (std::ranges::none_of(causes, is_its_cause) && std::ranges::any_of(result.causes, is_left_open))
+        continue;
       waiver.reason = reason;
       if (std::ranges::count(waivers, contract::waiver_yaml(waiver), contract::waiver_yaml) == 0)
         waivers.push_back(std::move(waiver));
@@ -90,7 +109,7 @@ Exit run_accept(const AcceptOptions& options) {
     return Exit::inconclusive;
   }
   const Causes causes = chosen_causes(result, options.subjects);
-  const std::vector<contract::Waiver> waivers = waivers_for(causes, options.reason);
+  const std::vector<contract::Waiver> waivers = waivers_for(causes, result, options.reason);
   std::string text = causes.empty() ? "Nothing to accept: the contract holds\n" : "";
   if (!waivers.empty()) {
     const fs::path file = contract::waivers_file_of(checking.contract().file);

@@ -24,6 +24,7 @@ RootAllocator with_known_facts(RootAllocator listed, const RootAllocator& known)
   if (listed.prefix == 0) listed.prefix = known.prefix;
   if (listed.implied_caps.empty()) listed.implied_caps = known.implied_caps;
   listed.shipped_prefix = known.shipped_prefix;
+  if (listed.ample_caps == 0) listed.ample_caps = known.ample_caps;
   if (listed.from.empty()) listed.from = known.from;
   return listed;
 }

@@ -34,10 +34,13 @@ bool returns_its_argument(const Symbol& function) {
   });
 }
 
-bool looks_like_allocator(const CallGraph& graph, CodeRef ref, const Call& call) {
+/// The sites of a function that allocates speak for it. But a wrapper with no site for this very size serves
+/// it in another way, as from a pool of small blocks.
+bool looks_like_allocator(const CallGraph& graph, CodeRef ref, const Call& call,
+                          const std::set<Index>& wrappers) {
   const auto can_allocate = [&](Index target) {
-    // The sites of one that allocates speak for it.
-    return !graph.effects(target).allocates && has_allocator_body(graph.program.symbols[target]);
+    return (wrappers.contains(target) || !graph.effects(target).allocates) &&
+           has_allocator_body(graph.program.symbols[target]);
   };
   if (call.root != nullptr || !(call.targets.empty() || std::ranges::any_of(call.targets, can_allocate)))
     return false;
@@ -64,14 +67,18 @@ bool gives_used_pointer(const Program& program, CodeRef call) {
 std::vector<model::UnlistedAllocation> find_unlisted_allocations(Evaluator& evaluator, const Sites& sites) {
   const Program& program = evaluator.program;
   std::set<CodeRef> known;
-  for (const Site& site : sites.all) known.insert(site.call);
+  std::set<Index> wrappers;
+  for (const Site& site : sites.all) {
+    known.insert(site.call);
+    if (site.is_passed_on && !site.guards.empty()) wrappers.insert(site.call.symbol);
+  }
   std::vector<model::UnlistedAllocation> found;
   for (Index index = 0; index < program.symbols.size(); ++index) {
     const Symbol& function = program.symbols[index];
     if (!function.is_read() || function.in_library || !has_op(function, Op::type_size)) continue;
     for (const Call& call : evaluator.graph.calls(index)) {
       const CodeRef ref{index, call.instruction};
-      if (known.contains(ref) || !looks_like_allocator(evaluator.graph, ref, call)) continue;
+      if (known.contains(ref) || !looks_like_allocator(evaluator.graph, ref, call, wrappers)) continue;
       const TermList arguments = evaluator.arguments(ref);
       for (std::size_t position = 0; position < arguments.size(); ++position) {
         if (function.instructions[function.arguments(call.instruction)[position]].is_pointer) continue;

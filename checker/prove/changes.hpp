@@ -57,8 +57,9 @@ struct UnprovedChange {
 /// A request that goes to another heap than it did, or asks for scarcer memory.
 struct HeapMove {
   CodePlace place;
-  std::string change;  ///< follows the function's name
-  std::string doubt;   ///< why it may be no move at all
+  std::string change;            ///< follows the function's name
+  std::string doubt;             ///< why it may be no move at all
+  std::vector<CodePlace> sites;  ///< all that feel it
 
   [[nodiscard]] bool is_sure() const { return doubt.empty(); }
 };

@@ -250,10 +250,11 @@ class Comparison {
                   [&](const auto& pair) { return !in_scope_[site(Side::now, pair.first).call.symbol]; });
     for (HeapMove& move : find_heap_moves(builds_, pairs, common_)) {
       if (move.is_sure()) {
-        changes_.settle(move.place, {model::Outcome::grew, "it takes other memory"});
+        for (const CodePlace& own : move.sites)
+          changes_.settle(own, {model::Outcome::grew, "it takes other memory"});
         changes_.moves.push_back(std::move(move));
       } else {
-        changes_.settle(move.place, {model::Outcome::unproved, move.doubt});
+        for (const CodePlace& own : move.sites) changes_.settle(own, {model::Outcome::unproved, move.doubt});
         add_unproved(move.place, move.change, move.doubt);
       }
     }

@@ -81,19 +81,21 @@ class MoveFinder {
 
   std::vector<HeapMove> run() {
     std::map<code::CodeRef, HeapMove> by_place;
-    std::set<Index> moved;
+    std::map<Index, code::CodeRef> moved;  // each site with the call that decides it
     for (const auto& [now, pair] : pairs_.of_now) {
-      if (moved.contains(site(Side::now, now).inner)) moved.insert(now);
+      if (const auto inner = moved.find(site(Side::now, now).inner); inner != moved.end())
+        moved[now] = inner->second;
       if (pair.then == no_index || moved.contains(now)) continue;
       std::optional<HeapMove> move = compare(pair.then, now);
       if (!move || !is_one_more(now)) continue;
       const bool is_same_function = function_of(Side::then, pair.then) == function_of(Side::now, now);
       if (move->is_sure() && !is_same_function) move->doubt = "it moved to another function as well";
-      moved.insert(now);
-      const code::CodeRef call = deciding_call(now);
+      const code::CodeRef call = moved[now] = deciding_call(now);
       move->place = place_of(builds_, call);
       by_place.try_emplace(call, std::move(*move));
     }
+    for (const auto& [now, call] : moved)
+      by_place.at(call).sites.push_back(place_of(builds_, site(Side::now, now).call));
     std::vector<HeapMove> moves;
     moves.reserve(by_place.size());
     for (auto& [call, move] : by_place) moves.push_back(std::move(move));
@@ -198,6 +200,15 @@ class MoveFinder {
   }
 
   std::optional<HeapMove> compare_caps(const code::Site& was, const code::Site& now) {
+    const std::uint64_t ample_then =
+        was.caps != nullptr && was.caps->is_constant() ? was.caps->value & was.root->ample_caps : 0;
+    const bool leaves_ample_memory =
+        ample_then != 0 &&
+        (now.caps == nullptr || (now.caps->is_constant() && (now.caps->value & ample_then) == 0));
+    if (leaves_ample_memory)
+      return HeapMove{.change =
+                          fmt::format("no longer asks for the plentiful memory of the flag {:#x}, as it did",
+                                      ample_then)};
     if (now.caps == nullptr || in_common(Side::then, was, was.caps) == in_common(Side::now, now, now.caps))
       return std::nullopt;
     if (!now.caps->is_constant() || (was.caps != nullptr && !was.caps->is_constant())) {

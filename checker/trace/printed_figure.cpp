@@ -6,6 +6,7 @@
 #include <string>
 
 #include "contract/contract.hpp"
+#include "contract/source.hpp"
 
 namespace memcontract::trace {
 namespace {
@@ -41,7 +42,7 @@ std::string_view without_outer_blanks(std::string_view text) {
 
 /// Takes a whole number off the front of the text. A fraction is none.
 std::optional<Bytes> take_figure(std::string_view& text) {
-  constexpr Bytes largest = Bytes{1} << 48;
+  constexpr Bytes largest = Bytes{1} << 34;
   const bool is_hex = text.starts_with("0x") || text.starts_with("0X");
   if (is_hex) text.remove_prefix(2);
   Bytes figure = 0;
@@ -56,6 +57,16 @@ std::optional<Bytes> take_figure(std::string_view& text) {
     figure = figure * 1000 + std::stoi(std::string(text.substr(1, 3)));
   const bool is_fraction = text.size() > 1 && text[0] == '.' && is_digit(text[1]);
   return is_fraction || figure > largest ? std::nullopt : std::optional(figure);
+}
+
+/// What a unit at the front of the text multiplies by. It is taken off, unless the pattern goes on with it.
+Bytes take_unit(std::string_view& text, std::string_view expected) {
+  const std::string_view word(text.begin(), std::ranges::find_if_not(text, is_word_character));
+  const std::string unit = contract::lower_case(word);
+  const bool is_kilo = unit == "k" || unit == "kb" || unit == "kib";
+  if (!is_kilo && unit != "m" && unit != "mb" && unit != "mib") return 1;
+  if (expected.empty() || !text.starts_with(expected)) text.remove_prefix(word.size());
+  return is_kilo ? 1 << 10 : 1 << 20;
 }
 
 }  // namespace
@@ -77,7 +88,9 @@ std::optional<Bytes> least_printed_figure(std::string_view printed, std::string_
     if (!before.empty() && rest.starts_with(' ')) rest.remove_prefix(1);
     const std::optional<Bytes> figure = take_figure(rest);
     if (rest.starts_with(' ')) rest.remove_prefix(1);
-    if (figure && rest.starts_with(after)) least = std::min(least.value_or(*figure), *figure);
+    const Bytes bytes = figure.value_or(0) * take_unit(rest, after);
+    if (rest.starts_with(' ')) rest.remove_prefix(1);
+    if (figure && rest.starts_with(after)) least = std::min(least.value_or(bytes), bytes);
   }
   return least;
 }

@@ -10,6 +10,7 @@
 namespace memcontract::trace {
 
 /// `pattern` has "{bytes}" for the figure: decimal, with or without commas between thousands, or `0x` hex.
+/// A `K` or `M` after it counts.
 std::optional<Bytes> least_printed_figure(std::string_view printed, std::string_view pattern);
 
 }  // namespace memcontract::trace

@@ -10,17 +10,18 @@ heaps:
 allocators:
   # They share their regions with malloc(), and only the flags tell which.
   # Memory that is MALLOC_CAP_DEFAULT or MALLOC_CAP_8BIT is the other too, and MALLOC_CAP_32BIT.
-  heap_caps_malloc: {arguments: 2, size: 1, caps: 2, implied_caps: &implied {0x1000: 0x6, 0x4: 0x1002}, from: libc}
-  heap_caps_calloc: {arguments: 3, count: 1, size: 2, caps: 3, implied_caps: *implied, zeroes: true, from: libc}
-  heap_caps_realloc: {arguments: 3, frees: 1, size: 2, caps: 3, implied_caps: *implied, from: libc}
-  heap_caps_aligned_alloc: {arguments: 3, alignment: 1, size: 2, caps: 3, implied_caps: *implied, from: libc}
-  heap_caps_aligned_calloc: {arguments: 4, alignment: 1, count: 2, size: 3, caps: 4, implied_caps: *implied, zeroes: true, from: libc}
+  # A request that loses MALLOC_CAP_SPIRAM may land in internal RAM.
+  heap_caps_malloc: {arguments: 2, size: 1, caps: 2, <<: &flags {implied_caps: {0x1000: 0x6, 0x4: 0x1002}, ample_caps: 0x400}, from: libc}
+  heap_caps_calloc: {arguments: 3, count: 1, size: 2, caps: 3, <<: *flags, zeroes: true, from: libc}
+  heap_caps_realloc: {arguments: 3, frees: 1, size: 2, caps: 3, <<: *flags, from: libc}
+  heap_caps_aligned_alloc: {arguments: 3, alignment: 1, size: 2, caps: 3, <<: *flags, from: libc}
+  heap_caps_aligned_calloc: {arguments: 4, alignment: 1, count: 2, size: 3, caps: 4, <<: *flags, zeroes: true, from: libc}
   heap_caps_free: {arguments: 1, frees: 1, from: libc}
   heap_caps_aligned_free: {arguments: 1, frees: 1, from: libc}
   # Variadic: a count, and then that many sets of flags, of which the first is preferred.
-  heap_caps_malloc_prefer: {size: 1, caps: 3, implied_caps: *implied, from: libc}
-  heap_caps_calloc_prefer: {count: 1, size: 2, caps: 4, implied_caps: *implied, zeroes: true, from: libc}
-  heap_caps_realloc_prefer: {frees: 1, size: 2, caps: 4, implied_caps: *implied, from: libc}
+  heap_caps_malloc_prefer: {size: 1, caps: 3, <<: *flags, from: libc}
+  heap_caps_calloc_prefer: {count: 1, size: 2, caps: 4, <<: *flags, zeroes: true, from: libc}
+  heap_caps_realloc_prefer: {frees: 1, size: 2, caps: 4, <<: *flags, from: libc}
   # What malloc() and its kind call.
   heap_caps_malloc_default: {arguments: 1, size: 1, from: libc}
   heap_caps_realloc_default: {arguments: 2, frees: 1, size: 2, from: libc}

@@ -193,3 +193,49 @@ def test_the_printed_command_accepts_a_loosening_whatever_its_subject(tmp_path):
     command = shlex.split(error.split("run `")[1].split("`, which")[0])
     firmware.run(*["Vendored." if word == "WHY" else word for word in command[1:]])
     firmware.run("check", "--against", "HEAD")
+
+
+@pytest.mark.parametrize(
+    ("released", "accepted", "later"),
+    [
+        (("malloc(1000)", "malloc(16)"), ("malloc(1004)", "malloc(16)"), ("malloc(1004)", "malloc(900)")),
+        (("malloc(16)", "malloc(4000)"), ("own(16)", "malloc(4000)"), ("own(16)", "own(4000)")),
+    ],
+    ids=["growth", "move"],
+)
+def test_a_waiver_for_one_request_does_not_cover_the_next_in_its_function(firmware, released, accepted, later):
+    source = "void *own(size_t), *a, *b;\nvoid f(void) {{\n a = {};\n b = {};\n}}"
+    firmware.contract("allocators: {own: {size: 1, from: pool}}")
+    firmware.release("1.0", source.format(*released))
+    firmware.source(source.format(*accepted))
+    assert [waiver["sites"] for waiver in accept(firmware)] == [1]
+    firmware.run("check")
+    firmware.source(source.format(*later))
+    assert "covers 1 of its requests, and this needs 2" in firmware.run("check", code=1).stdout
+    assert [waiver["sites"] for waiver in accept(firmware)] == [2]
+    firmware.run("check")
+
+
+@pytest.mark.parametrize(("chosen", "other"), [("t", "g"), ("g", "t")])
+def test_accepting_one_cause_leaves_another_that_the_same_api_feels(firmware, chosen, other):
+    rest = "void *g(void) {{ return malloc({}); }}\nvoid *a, *b;\nvoid api(void) {{ a = new_t(); b = g(); }}"
+    firmware.contract("apis: {api: {}}")
+    firmware.release("1.0", allocated("t", "int a;") + rest.format(9))
+    firmware.source(allocated("t", "int a, b;") + rest.format(9000))
+    assert [waiver["subject"] for waiver in accept(firmware, chosen)] == [chosen]
+    assert other in [error.split()[1] for error in firmware.errors()]
+    accept(firmware, other)
+    firmware.run("check")
+
+
+def test_a_type_that_a_wrapper_serves_from_its_own_pool_cannot_grow_in_silence(firmware):
+    source = """
+        char pool[999], *top = pool;
+        void *get(size_t n) {{ if (n > 32) return malloc(n); top += n > 16 ? 32 : 16; return top; }}
+        struct small {{ int a[{}]; }};
+        void *small(void) {{ return get(sizeof(struct small)); }}
+        void *large(void) {{ return get(100); }}
+    """
+    firmware.release("1.0", source.format(4))
+    firmware.source(source.format(5))
+    assert "get()" in firmware.run("check", code=3).stdout

@@ -36,7 +36,7 @@ def sizes_run(firmware):
 def safe_heaps(firmware, release="1.0"):
     return {
         fit["name"]: fit["safe_heap"]
-        for fit in json.loads((firmware.folder / f"baselines/{release}/watch.json").read_text())["fits"]
+        for fit in json.loads((firmware.folder / f"baselines/{release}/watch.json").read_text())["snapshot"]["fits"]
     }
 
 

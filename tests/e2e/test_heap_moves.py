@@ -35,6 +35,7 @@ def verdicts(firmware, template, was, now, code):
         ("heap_caps_malloc(64, USUAL)", "heap_caps_malloc(64, BYTES | WORDS)", []),
         ("heap_caps_malloc(64, WORDS)", "heap_caps_malloc(64, BYTES)", MOVED),
         ("heap_caps_malloc(64, BYTES)", "heap_caps_malloc(64, wanted_caps())", DOUBTED),
+        ("heap_caps_malloc(64, BYTES | 0x400)", "malloc(64)", MOVED),
         ("app_malloc(64)", "app_zalloc(64)", []),
         ("kernel_malloc(64)", "app_malloc(64)", DOUBTED),
         ("malloc(64), b = pvPortMalloc(64)", "pvPortMalloc(64), b = malloc(64)", []),

@@ -218,6 +218,28 @@ def test_a_figure_is_read_as_firmware_prints_it_or_not_at_all(fw, printed, figur
     assert [heap["bytes"] for heap in result["targets"][0]["heaps"]] == ([figure] if figure else [])
 
 
+@pytest.mark.parametrize("prints", ["free heap: {bytes}", "free heap: {bytes} KB"])
+def test_a_printed_unit_counts(fw, prints):
+    fw.build()
+    fw.contract(f"heaps: {{boot: {{run: [echo, 'free heap: 12 KB'], prints: '{prints}'}}}}")
+    assert fw.json("check", "--no-baseline")["targets"][0]["heaps"][0]["bytes"] == 12 * 1024
+
+
+def test_a_merged_waiver_excuses_no_later_loosening(fw):
+    fw.release("heaps: {h: {symbol: h}}", "char h[9000];")
+    fw.write(".gitignore", "build\nfw.elf\n")
+    commit(fw)
+    fw.contract("heaps: {h: {symbol: h, margin: 16}}")
+    fw.run("accept", "--against", "HEAD", "--reason", "Alignment.")
+    fw.run("check", "--against", "HEAD")
+    commit(fw)
+    fw.contract("heaps: {h: {symbol: h, margin: 50%}}")
+    fw.build("char h[5000];")
+    assert fw.verdicts("--against", "HEAD", code=1) == ["error contract-loosened h", "error heap-shrank h"]
+    fw.run("accept", "--against", "HEAD", "--reason", "A cache.")
+    assert "contract-loosened" in [waiver["rule"] for waiver in fw.json("check", "--against", "HEAD")["new_waivers"]]
+
+
 def test_a_trace_gives_its_heaps_size_and_an_app_that_no_longer_fits_is_named(fw):
     def record(size):
         requests = [wire.allocate(0x1000, 3000), wire.allocate(0x1000 + 3000, 2000)]

@@ -39,7 +39,7 @@ def test_optimisation_moves_no_price_and_the_proposed_grant_makes_every_app_run(
     assert watch.json("prices") == unoptimised
 
     watch.run("baseline", "1.0")
-    fits = json.loads((watch.folder / "baselines/1.0/watch.json").read_text())["fits"]
+    fits = json.loads((watch.folder / "baselines/1.0/watch.json").read_text())["snapshot"]["fits"]
     safe = {fit["name"]: fit["safe_heap"] for fit in fits}
     assert len(safe) == 4 and all(
         runs(watch, app, heap) and not runs(watch, app, heap - 8) for app, heap in safe.items()

@@ -31,7 +31,8 @@ std::optional<Judgement> judge_site(const Release& release, const Allocation& si
 
 void compare_sites(const Release& release, Ledger& ledger) {
   for (const prove::SiteGrowth& growth : release.changes.sites) {
-    if (is_reportable(release, growth)) ledger.report(site_finding(release, growth), {excess_of(growth)});
+    if (is_reportable(release, growth))
+      ledger.report(site_finding(release, growth), {excess_of(release, growth)});
   }
   for (const Allocation& site : release.now.snapshot().allocations) {
     if (auto judgement = judge_site(release, site, ledger)) ledger.settle(&site, std::move(*judgement));

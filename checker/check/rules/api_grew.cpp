@@ -79,7 +79,7 @@ class ApiReporter {
     for (const std::size_t index : growth_.sites) {
       const prove::SiteGrowth& site = release_.changes.sites[index];
       if (!is_reportable(release_, site)) return {};
-      const Waiver* waiver = ledger_.waiver_for(excess_of(site), release_.name);
+      const Waiver* waiver = ledger_.waiver_for(excess_of(release_, site), release_.name);
       contributions.push_back(
           {site_finding(release_, site).cause, waiver != nullptr ? WaiverList{waiver} : WaiverList()});
     }

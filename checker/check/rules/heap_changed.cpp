@@ -1,6 +1,6 @@
 // heap-changed. It reports the moves that are sure; the others are unproved changes.
-#include "checker/check/causes.hpp"
 #include "checker/check/rules/catalogue.hpp"
+#include "checker/check/site_growth.hpp"
 
 namespace memcontract::check::rules {
 namespace {
@@ -16,7 +16,11 @@ void report_moves(const Release& release, Ledger& ledger) {
     finding.about = ItemKind::site;
     finding.release = release.name;
     finding.details = {{.message = "apps that just fitted that memory now have less of it"}};
-    ledger.report(std::move(finding), {{RuleId::heap_changed, {place.function}}});
+    const auto moves = std::ranges::count(release.changes.moves, place.function,
+                                          [](const prove::HeapMove& each) { return each.place.function; });
+    ledger.report(std::move(finding), {{.rule = RuleId::heap_changed,
+                                        .subjects = {place.function},
+                                        .sites = sites_to_waive(release, place.function, moves)}});
   }
 }
 
