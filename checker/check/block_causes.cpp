@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "checker/heap/difference.hpp"
+#include "checker/heap/site_types.hpp"
 #include "contract/prices.hpp"
 
 namespace memcontract::check {
@@ -78,8 +79,11 @@ std::shared_ptr<const Cause> cause_of_app_growth(const Release& release, const L
   return start && start->decision && explains_most(growth_of_start(release), growth) ? start : nullptr;
 }
 
-std::vector<Remark> block_details(const model::HeapSummary& was, const model::HeapSummary& now) {
-  const std::vector<heap::PeakPart> parts = heap::explain_peak(was, now);
+std::vector<Remark> block_details(const Release& release, const model::HeapSummary& was,
+                                  const model::HeapSummary& now) {
+  const std::vector<heap::PeakPart> parts =
+      heap::explain_peak(heap::typed_by_sites(was, release.then.snapshot().allocations),
+                         heap::typed_by_sites(now, release.now.snapshot().allocations));
   const std::size_t most = parts.size() > 7 ? 6 : 7;
   std::vector<Remark> details;
   Bytes rest = now.live_peak - was.live_peak;

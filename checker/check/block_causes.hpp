@@ -23,7 +23,8 @@ bool explains_most(Bytes explained, Bytes growth);
 std::shared_ptr<const Cause> cause_of_app_growth(const Release& release, const Ledger& ledger,
                                                  const std::string& app);
 
-/// What was live at the peak that was not before, largest first.
-std::vector<Remark> block_details(const model::HeapSummary& was, const model::HeapSummary& now);
+/// What was live at the peak that was not before, largest first. Blocks go by the C types of their sites.
+std::vector<Remark> block_details(const Release& release, const model::HeapSummary& was,
+                                  const model::HeapSummary& now);
 
 }  // namespace memcontract::check

@@ -68,16 +68,23 @@ std::vector<Remark> item_growth(const Release& release, const model::Heap& was, 
   return details;
 }
 
-/// What each app needs on this build, by its name. A trace's need is an estimate.
-std::map<std::string, Bytes> needs_of_apps(const Release& release) {
-  std::map<std::string, Bytes> needs;
+struct Need {
+  Bytes bytes = 0;
+  bool is_safe_heap =
+      false;  ///< otherwise it is what the app took of a roomy heap, and a collector may do with less
+};
+
+/// By the app's name.
+std::map<std::string, Need> needs_of_apps(const Release& release) {
+  std::map<std::string, Need> needs;
   for (const model::WorkloadRun& run : release.now.snapshot().workloads) {
-    if (run.heap.complete) needs[run.name] = std::max(run.heap.high_water, run.heap.live_peak);
+    if (run.heap.complete) needs[run.name] = {std::max(run.heap.high_water, run.heap.live_peak)};
   }
+  for (const model::Fit& fit : release.then.snapshot().fits) needs[fit.name] = {fit.safe_heap, true};
   const auto predictions = release.now.input.predictions.find(release.name);
   if (predictions == release.now.input.predictions.end()) return needs;
   for (const replay::Prediction& app : predictions->second) {
-    if (app.problems.empty()) needs[app.trace] = std::max(needs[app.trace], app.need_now);
+    if (app.problems.empty()) needs[app.trace].bytes = std::max(needs[app.trace].bytes, app.need_now);
   }
   return needs;
 }
@@ -112,18 +119,18 @@ std::vector<Remark> apps_left_short(const Release& release, const contract::Heap
   for (const auto& [name, need] : needs_of_apps(release)) {
     const auto names_it = [&](const std::string& pattern) { return contract::name_matches(pattern, name); };
     const bool is_elsewhere =
-        promise.apps.empty() ? need > was.bytes : std::ranges::none_of(promise.apps, names_it);
+        promise.apps.empty() ? need.bytes > was.bytes : std::ranges::none_of(promise.apps, names_it);
     if (is_elsewhere) continue;
-    if (!neediest || need > neediest->first) neediest = {need, name};
-    if (need <= now.bytes) continue;
-    details.push_back(
-        {.message = fmt::format("'{}' needs at least {}, and no longer fits{}", name, bytes_text(need),
-                                lives_here ? "" : " if it lives in this heap")});
+    if (!neediest || need.bytes > neediest->first) neediest = {need.bytes, name};
+    if (need.bytes <= now.bytes) continue;
+    const std::string text =
+        need.is_safe_heap ? fmt::format("'{}' needs {}, and no longer fits", name, bytes_text(need.bytes))
+                          : fmt::format("'{}' takes {}, and may no longer fit", name, bytes_text(need.bytes));
+    details.push_back({.message = text + (lives_here ? "" : " if it lives in this heap")});
   }
   if (details.empty() && neediest && lives_here) {
-    details.push_back(
-        {.message = fmt::format("no measured app needs more than is left; '{}' needs most, at least {}",
-                                neediest->second, bytes_text(neediest->first))});
+    details.push_back({.message = fmt::format("no measured app takes more than is left; '{}' takes most, {}",
+                                              neediest->second, bytes_text(neediest->first))});
   }
   shorten(details);
   return details;

@@ -119,7 +119,7 @@ std::string prediction_text(const std::vector<replay::Prediction>& apps) {
                       support::count_text(apps.size(), "app"));
   if (open > 0) text += fmt::format(", and {} could not be replayed", open);
   if (short_of_heap > 0)
-    text += fmt::format("; a grant of {} bytes would cover them",
+    text += fmt::format("; it takes a grant of at least {} bytes",
                         support::grouped_number(apps.front().shortfall));
   return printable(text + ".\n");
 }

@@ -240,6 +240,13 @@ def test_a_merged_waiver_excuses_no_later_loosening(fw):
     assert "contract-loosened" in [waiver["rule"] for waiver in fw.json("check", "--against", "HEAD")["new_waivers"]]
 
 
+def test_an_app_with_a_safe_heap_is_known_not_to_fit(fw):
+    apps = "workloads: {clock: {run: [test, '{heap}', -ge, '8000'], fit: true}}"
+    fw.release("heaps: {js: {symbol: js}}\n" + apps, "char js[9000];")
+    fw.build("char js[7992];")
+    assert fw.details()[-1] == "'clock' needs 8000 bytes, and no longer fits"
+
+
 def test_a_trace_gives_its_heaps_size_and_an_app_that_no_longer_fits_is_named(fw):
     def record(size):
         requests = [wire.allocate(0x1000, 3000), wire.allocate(0x1000 + 3000, 2000)]
@@ -248,9 +255,9 @@ def test_a_trace_gives_its_heaps_size_and_an_app_that_no_longer_fits_is_named(fw
     record(8192)
     fw.release("heaps: {app: {trace: app.trace}}\nworkloads: {clock: {trace: app.trace}}")
     record(6000)
-    assert fw.details() == ["no measured app needs more than is left; 'clock' needs most, at least 5000 bytes"]
+    assert fw.details() == ["no measured app takes more than is left; 'clock' takes most, 5000 bytes"]
     record(4096)
-    assert fw.details() == ["'clock' needs at least 5000 bytes, and no longer fits"]
+    assert fw.details() == ["'clock' takes 5000 bytes, and may no longer fit"]
     record(0)
     assert "gives no heap's size" in fw.run("check", code=3).stdout
 

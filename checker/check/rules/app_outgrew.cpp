@@ -32,7 +32,7 @@ Finding outgrown_finding(const Release& release, const Outgrown& app, Bytes enou
   const model::WorkloadRun* was = release.then.snapshot().find_workload(app.workload->name);
   const model::WorkloadRun* now = release.now.snapshot().find_workload(app.workload->name);
   if (was != nullptr && now != nullptr && was->heap.model == now->heap.model)
-    finding.details = block_details(was->heap, now->heap);
+    finding.details = block_details(release, was->heap, now->heap);
   finding.help = {fmt::format("a grant of {} bytes is enough at every size that was sampled: {}", enough,
                               grant_lines(reserve, release.name, enough))};
   return finding;

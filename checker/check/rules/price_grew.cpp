@@ -151,7 +151,7 @@ class PriceJudge {
       finding.details.push_back(
           {.message = "the prices are not exact: " + (now_.inexact.empty() ? was_.inexact : now_.inexact)});
     } else if (was_.model == now_.model) {
-      finding.details = block_details(first.blocks_was, first.blocks_now);
+      finding.details = block_details(release_, first.blocks_was, first.blocks_now);
       constexpr std::string_view of_an_app = " live at the peak";
       for (Remark& detail : finding.details) {
         if (const std::size_t at = detail.message.find(of_an_app); at != std::string::npos)

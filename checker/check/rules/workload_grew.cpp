@@ -39,10 +39,10 @@ struct AppRuns {
   }
 };
 
-std::vector<Remark> peak_details(const AppRuns& app) {
+std::vector<Remark> peak_details(const Release& release, const AppRuns& app) {
   if (!app.is_priced_alike())
     return {{.message = "the heap model changed, so the live peak is compared as requested"}};
-  return block_details(app.was->heap, app.now->heap);
+  return block_details(release, app.was->heap, app.now->heap);
 }
 
 class AppJudge {
@@ -129,7 +129,7 @@ class AppJudge {
     finding.release = release_.name;
     finding.was = app.is_live_over() ? app.live(app.was) : was.high_water;
     finding.now = app.is_live_over() ? app.live(app.now) : now.high_water;
-    finding.details = peak_details(app);
+    finding.details = peak_details(release_, app);
     return finding;
   }
 
@@ -191,7 +191,7 @@ class AppJudge {
                       .key = "apps",
                       .subject = std::string(contract::all_apps),
                       .remark = ledger_.at(neediest.workload->position, message),
-                      .details = peak_details(neediest)};
+                      .details = peak_details(release_, neediest)};
       for (Remark& detail : shared.details)
         detail.message = fmt::format("in '{}', {}", neediest.workload->name, detail.message);
       cause = std::make_shared<const Cause>(std::move(shared));
