@@ -39,6 +39,14 @@ std::vector<explain::BuildHistory> histories_of(const Checking& checking) {
   return histories;
 }
 
+std::vector<explain::TargetTrends> trends_of(const Checking& checking) {
+  std::vector<explain::TargetTrends> trends;
+  trends.reserve(checking.inputs().size());
+  for (const check::TargetInput& input : checking.inputs())
+    trends.push_back(explain::trends_of(checking.contract(), input.target->name, input.baselines));
+  return trends;
+}
+
 }  // namespace
 
 Exit run_check(const CheckOptions& options) {
@@ -51,7 +59,10 @@ Exit run_check(const CheckOptions& options) {
       {{"text", [&](report::Colour) { return report::check_text(result, verbosity); }},
        {"json", [&](report::Colour) { return report::check_json(result); }},
        {"markdown", [&](report::Colour) { return report::check_markdown(result); }},
-       {"html", [&](report::Colour) { return report::check_html(result, histories_of(checking)); }},
+       {"html",
+        [&](report::Colour) {
+          return report::check_html(result, histories_of(checking), trends_of(checking));
+        }},
        {"sarif", [&](report::Colour) { return report::check_sarif(result, locate, program_version); }},
        {"junit", [&](report::Colour) { return report::check_junit(result, locate); }},
        {"github", [&](report::Colour) { return report::check_github(result, locate); }},

@@ -79,6 +79,12 @@ struct PricesOptions {
 };
 Exit run_prices(const PricesOptions& options);
 
+struct HistoryOptions {
+  ContractFlags contract;
+  OutputFlags output;
+};
+Exit run_history(const HistoryOptions& options);
+
 struct DiffOptions {
   std::string old_file;
   std::string new_file;

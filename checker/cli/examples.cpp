@@ -20,6 +20,8 @@ std::string help_examples(const std::string& command) {
       "accept --reason 'Timers can repeat now.' timer",
       "prices",
       "prices --format markdown -o prices.md",
+      "history",
+      "history --report html=history.html",
       "diff old.elf new.elf",
       "diff baselines/1.0/firmware.json build/firmware.elf --format markdown",
       "explain timer",

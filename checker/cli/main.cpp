@@ -187,6 +187,14 @@ void declare_prices(CLI::App& app, Exit& result) {
       .format(options->output, {"text", "json", "markdown"});
 }
 
+void declare_history(CLI::App& app, Exit& result) {
+  const auto options = std::make_shared<HistoryOptions>();
+  Command(app, "history", "Show how heaps, apps, prices and padding moved over the releases", options,
+          run_history, result)
+      .contract(options->contract)
+      .reports(options->output, {"text", "json", "html"});
+}
+
 void declare_diff(CLI::App& app, Exit& result) {
   const auto options = std::make_shared<DiffOptions>();
   Command(app, "diff", "Compare the types of two builds", options, run_diff, result)
@@ -312,6 +320,7 @@ void declare_commands(CLI::App& app, Exit& result) {
   declare_check(app, result);
   declare_accept(app, result);
   declare_prices(app, result);
+  declare_history(app, result);
   declare_diff(app, result);
   declare_explain(app, result);
   declare_import(app, result);

@@ -14,6 +14,7 @@
 #include "checker/report/page_data.hpp"
 #include "checker/report/replay.hpp"
 #include "checker/report/text.hpp"
+#include "checker/report/trends.hpp"
 #include "checker/report/words.hpp"
 #include "page_files.hpp"
 
@@ -78,8 +79,8 @@ model::Json message_data(const Message& message) {
 
 }  // namespace
 
-std::string check_html(const check::CheckResult& result,
-                       const std::vector<explain::BuildHistory>& histories) {
+std::string check_html(const check::CheckResult& result, const std::vector<explain::BuildHistory>& histories,
+                       std::span<const explain::TargetTrends> trends) {
   const std::vector<Message> messages = messages_by_cause(result);
   std::vector<std::string> summary;
   if (const std::string tally = tally_text(messages, result); !tally.empty()) summary.push_back(tally + '.');
@@ -105,6 +106,7 @@ std::string check_html(const check::CheckResult& result,
   for (const check::TargetSummary& target : result.targets) {
     for (const check::AppSummary& app : target.apps) page["apps"].push_back(app_data(app, target.name));
   }
+  for (const explain::TargetTrends& target : trends) page["history"].push_back(trends_data(target));
   return page_text(page, check_text(result, Verbosity::verbose));
 }
 
@@ -129,6 +131,13 @@ std::string snapshot_html(const explain::BuildHistory& history, const contract::
   add_problems(page, snapshot);
   page["targets"].push_back(build_data({.name = target.name}, history));
   return page_text(page, snapshot_text(snapshot));
+}
+
+std::string history_html(std::span<const explain::TargetTrends> targets) {
+  model::Json page = page_head("history", trends_headline(targets), {"From the committed baselines."});
+  page["targets"] = model::Json::array();
+  for (const explain::TargetTrends& target : targets) page["history"].push_back(trends_data(target));
+  return page_text(page, trends_text(targets));
 }
 
 std::string heap_html(const heap::HeapReport& report, const std::string& trace) {

@@ -6,16 +6,19 @@
 #include <vector>
 
 #include "checker/explain/history.hpp"
+#include "checker/explain/trends.hpp"
 #include "checker/heap/report.hpp"
 #include "checker/replay/replay.hpp"
 
 namespace memcontract::report {
 
 /// `histories` has one entry for each of the result's targets.
-std::string check_html(const check::CheckResult& result, const std::vector<explain::BuildHistory>& histories);
+std::string check_html(const check::CheckResult& result, const std::vector<explain::BuildHistory>& histories,
+                       std::span<const explain::TargetTrends> trends);
 std::string diff_html(const explain::BuildHistory& history, const std::string& title);
 /// The target's promises and heap model show in the byte maps.
 std::string snapshot_html(const explain::BuildHistory& history, const contract::Target& target);
+std::string history_html(std::span<const explain::TargetTrends> targets);
 std::string heap_html(const heap::HeapReport& report, const std::string& trace);
 std::string replay_html(const std::vector<replay::HeapReplay>& heaps, const std::string& trace);
 

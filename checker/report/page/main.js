@@ -1,6 +1,6 @@
 // The verdict, the findings and the keys. This file comes last, and builds the page.
 /* global report, el, growth, place, lazyDetails, section, typeAt, typeLink, typeMaps, typesSection, changesSection,
-   roomSection, showLinkedType, apisSection, ramSection, heapsSection, pricesSection, appsSection, replaysSection */
+   roomSection, showLinkedType, apisSection, ramSection, heapsSection, pricesSection, historySection, appsSection, replaysSection */
 
 /** Our advice puts commands between backticks. */
 const withCode = (text) => text.split("`").map((part, index) => (index % 2 ? el("code", part) : part));
@@ -82,7 +82,7 @@ function onKey(event) {
 }
 
 function buildPage() {
-  const sections = [approvalsSection, findingsSection, changesSection, heapsSection, appsSection, pricesSection, replaysSection, roomSection, apisSection, ramSection, notesSection, typesSection]
+  const sections = [approvalsSection, findingsSection, changesSection, heapsSection, appsSection, pricesSection, replaysSection, roomSection, historySection, apisSection, ramSection, notesSection, typesSection]
     .map((build) => build())
     .filter(Boolean);
   const mark = { pass: "✓ ", fail: "✗ ", inconclusive: "? " }[report.verdict];
