@@ -219,7 +219,8 @@ static ALWAYS_INLINE bool send_slots(bool part_filled_too) {
  * writer to go on. So in blocking mode the writer is not preempted. */
 static bool send_waiting(bool part_filled_too) {
   const bool holds_tasks = state.blocking;
-  const unsigned held = holds_tasks ? MEMCONTRACT_HOLD_TASKS() : 0;
+  unsigned held = 0;
+  if (holds_tasks) held = MEMCONTRACT_HOLD_TASKS();
   const bool sent = send_slots(part_filled_too);
   if (holds_tasks) MEMCONTRACT_RELEASE_TASKS(held);
   return sent;

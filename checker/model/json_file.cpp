@@ -113,7 +113,7 @@ std::string json_string(const std::string& text) {
 
 std::string json_text(const Json& json, JsonLayout layout) {
   std::string text;
-  append_json(text, json, 0, layout, /*is_list_item=*/nullptr);
+  append_json(text, json, 0, layout, /*parent=*/nullptr);
   return text + '\n';
 }
 

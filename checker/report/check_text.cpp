@@ -65,7 +65,7 @@ class CheckWriter {
   [[nodiscard]] std::string left_out_text(const std::vector<Message>& messages) const {
     const auto waived =
         static_cast<std::size_t>(std::ranges::count(messages, Level::waived, &Message::level));
-    const std::string notes = left_out_ == waived ? "" : support::count_text(left_out_ - waived, "more note");
+    std::string notes = left_out_ == waived ? "" : support::count_text(left_out_ - waived, "more note");
     if (waived == 0) return notes;
     return "what is waived" + (notes.empty() ? "" : ", and " + notes);
   }
