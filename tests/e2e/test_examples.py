@@ -17,7 +17,8 @@ CHECKSUM = "result: 446428"  # what Node.js makes of watchface.js
 def watch(tmp_path_factory):
     """The firmware as the demo leaves it: with larger strings, a grant and a waiver."""
     project = Project(tmp_path_factory.mktemp("watch"))
-    project.steps = project.tool(ROOT / "examples/demo.sh", project.folder).split("\n== ")[1:]
+    project.shown = project.tool(ROOT / "examples/demo.sh", project.folder)
+    project.steps = (project.folder / "demo.log").read_text().split("\n== ")[1:]
     return project
 
 
@@ -39,6 +40,22 @@ def test_the_demo_tells_its_story(watch):
     assert re.search(r"Wrote 1 waiver .*\n.*subject: duk_hstring, up_to: 28, grant: \d+", granted)
     assert "watch: out of memory" in shipped and "result" not in shipped
     assert "pass: the contract holds" in granted and CHECKSUM in granted
+
+
+def test_the_demo_shows_the_point_of_each_step_in_few_lines(watch):
+    points = [
+        [CHECKSUM, "Froze release 1.0"],
+        ["spent on period_ms", "pass: "],
+        ["[heap-shrank]", "'glyph_cache'", "fail: "],
+        ["[price-grew]", "[unproved-change]", "'watchface' needs more heap", "fail: "],
+        ["new field 'arridx'", "'watchface' needs more heap", "memcontract accept", "fail: "],
+        ["watch: out of memory"],
+        ["grant: ", "pass: ", CHECKSUM],
+        ["report.html"],
+    ]
+    for step, expected in zip(watch.shown.split("\n== ")[1:], points, strict=True):
+        assert [point for point in expected if point not in step] == []
+    assert len(watch.shown.splitlines()) <= 65 and "demo.log" in watch.shown
 
 
 def test_the_string_field_raises_the_price_of_every_string_by_4(watch):
