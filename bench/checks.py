@@ -1,4 +1,4 @@
-"""Times memcontract beside GCC, pahole, codiff and abidiff, and prints the table in docs/performance.md."""
+"""Times memcontract beside GCC, pahole, codiff and abidiff, for docs/performance.md."""
 
 import argparse
 import json

@@ -1,4 +1,4 @@
-// Results for code review and CI systems. docs/reports.md says what each one's reader does with it.
+// Results for code review and CI systems. docs/reference/commands.md says how each one is shown.
 #pragma once
 
 #include <string>

@@ -1,4 +1,4 @@
-# A firmware that knows nothing of memcontract. docs/guide.md takes it from here.
+# A firmware that knows nothing of memcontract. docs/start.md takes it from here.
 cmake_minimum_required(VERSION 3.20)
 set(CMAKE_TOOLCHAIN_FILE ${CMAKE_CURRENT_LIST_DIR}/cortex-m4.cmake)
 project(alarms C)

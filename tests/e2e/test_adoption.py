@@ -185,7 +185,8 @@ def test_fetch_content_gives_the_macros_and_recorder_with_no_host_library(projec
             (source.folder / name).parent.mkdir(parents=True, exist_ok=True)
             shutil.copy(ROOT / name, source.folder / name)
     commit(source)
-    (recipe,) = re.findall(r"```cmake\n(include\(FetchContent.*?)```", (ROOT / "docs/adoption.md").read_text(), re.S)
+    manual = (ROOT / "docs/reference/builds.md").read_text()
+    (recipe,) = re.findall(r"```cmake\n(include\(FetchContent.*?)```", manual, re.S)
     project.write(
         "CMakeLists.txt",
         "cmake_minimum_required(VERSION 3.20)\nproject(fetching C)\nadd_library(firmware main.c)\n"
@@ -254,9 +255,9 @@ def test_the_guide(project):
     shutil.copytree(ROOT / "examples/guide", project.folder, dirs_exist_ok=True)
     shell(project.folder, "git init -q -b main && git add . && git commit -qm Release && git tag v1.0")
     said = ""
-    for block in shell_blocks("docs/guide.md"):
+    for block in shell_blocks("docs/start.md"):
         status = re.search(r"# exits (\d)$", block, re.M)
         block = block.replace("/usr/share/memcontract", str(ROOT))
         said += shell(project.folder, block, int(status[1]) if status else 0)
-    for shown in re.findall(r"^```text\n(.*?)^```", (ROOT / "docs/guide.md").read_text(), re.M | re.S):
+    for shown in re.findall(r"^```text\n(.*?)^```", (ROOT / "docs/start.md").read_text(), re.M | re.S):
         assert shown in said, said

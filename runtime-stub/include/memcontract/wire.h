@@ -1,4 +1,4 @@
-/* The numbers of the trace format, shared by the recorder and the host. docs/trace-format.md specifies it. */
+/* The trace format's numbers, shared by the recorder and the host. See docs/reference/trace-format.md. */
 #ifndef MEMCONTRACT_WIRE_H
 #define MEMCONTRACT_WIRE_H
 
