@@ -13,14 +13,9 @@ namespace {
 
 constexpr std::size_t most_listed = 10;
 
-std::string_view noun_of(check::ItemKind kind) {
-  if (kind == check::ItemKind::api) return "API";
-  return kind == check::ItemKind::static_ram ? "figure" : check::item_kind_name(kind);
-}
-
 std::string gap_text(const explain::CoverageGap& gap) {
   std::string text = fmt::format("\n{}: {}{}\n", model::outcome_name(gap.outcome),
-                                 support::count_text(gap.accounts.size(), noun_of(gap.kind)),
+                                 support::count_text(gap.accounts.size(), item_noun(gap.kind)),
                                  gap.reason.empty() ? "" : ", because " + gap.reason);
   const std::size_t shown = std::min(most_listed, gap.accounts.size());
   for (const check::Account* account : std::span(gap.accounts).first(shown))

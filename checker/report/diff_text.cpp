@@ -87,7 +87,8 @@ std::string change_totals(const std::vector<diff::TypeChange>& changes) {
   for (const diff::TypeChange& change : changes) ++counts[change.change];
   std::string text;
   for (const auto& [change, count] : counts)
-    text += fmt::format("{}{} {}", text.empty() ? "" : ", ", count, diff::change_name(change));
+    text += fmt::format("{}{} {}", text.empty() ? "" : ", ",
+                        support::grouped_number(static_cast<std::int64_t>(count)), diff::change_name(change));
   return text;
 }
 

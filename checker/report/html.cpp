@@ -7,10 +7,13 @@
 #include <map>
 #include <nlohmann/json.hpp>
 
+#include "checker/check/causes.hpp"
 #include "checker/heap/difference.hpp"
 #include "checker/report/escape.hpp"
 #include "checker/report/heap.hpp"
 #include "checker/report/messages.hpp"
+#include "checker/report/page_answers.hpp"
+#include "checker/report/page_coverage.hpp"
 #include "checker/report/page_data.hpp"
 #include "checker/report/replay.hpp"
 #include "checker/report/text.hpp"
@@ -50,9 +53,33 @@ void add_problems(model::Json& page, const model::Snapshot& snapshot) {
   if (snapshot.problems.empty()) return;
   page["verdict"] = verdict_name(check::Verdict::inconclusive);
   page["summary"].push_back(fmt::format("Not everything could be measured: see the {}.",
-                                        support::count_text(snapshot.problems.size(), "note")));
+                                        grouped_count(snapshot.problems.size(), "note")));
   for (const model::Problem& problem : snapshot.problems)
     page["notes"].push_back(remark_data({problem.file, problem.line, problem.message}));
+}
+
+model::Json waiver_data(const contract::Waiver& waiver) {
+  return {{"scope", waiver_scope_text(waiver)},
+          {"reason", waiver.reason},
+          {"file", waiver.file},
+          {"line", waiver.position.line}};
+}
+
+/// What a finding costs before and after: in heap where that is known. Null if it has no two figures.
+model::Json cost_data(const check::Finding& finding) {
+  const bool is_priced = finding.cost_was && finding.cost_now;
+  const std::optional<Bytes> was = is_priced ? finding.cost_was : finding.was;
+  const std::optional<Bytes> now = is_priced ? finding.cost_now : finding.now;
+  if (!was || !now) return {};
+  return {{"subject", finding.subject},
+          {"about", check::item_kind_name(finding.about)},
+          {"rule", check::rule_of(finding.rule).name},
+          {"level", level_name(check::level_of(finding))},
+          {"target", finding.target},
+          {"release", finding.release},
+          {"priced", is_priced},
+          {"was", *was},
+          {"now", *now}};
 }
 
 model::Json message_data(const Message& message) {
@@ -64,13 +91,13 @@ model::Json message_data(const Message& message) {
                {"target", message.target},
                {"releases", message.releases},
                {"growth", message.growth.value_or(0)},
-               {"reason", message.waiver != nullptr ? message.waiver->reason : ""},
                {"help", message.help},
                {"steps", message.steps},
                {"proposals", message.proposals},
                {"effects_heading", effects_heading(message)},
                {"details", model::Json::array()},
                {"effects", model::Json::array()}});
+  if (message.waiver != nullptr) data["waiver"] = waiver_data(*message.waiver);
   for (const check::Remark& detail : message.details) data["details"].push_back(remark_data(detail));
   for (const Effect& effect : message.effects)
     data["effects"].push_back({{"subject", effect.finding->subject}, {"text", effect.text}});
@@ -84,36 +111,37 @@ std::string check_html(const check::CheckResult& result, const std::vector<expla
   const std::vector<Message> messages = messages_by_cause(result);
   std::vector<std::string> summary;
   if (const std::string tally = tally_text(messages, result); !tally.empty()) summary.push_back(tally + '.');
-  for (const check::TargetSummary& target : result.targets)
-    summary.push_back(fmt::format("{}: {}: {}; heap model {}.", target.name, coverage_text(target),
-                                  ledger_text(target), target.heap));
   if (!result.against.empty()) summary.push_back("Also held to the contract at " + result.against + '.');
-  model::Json page = page_head("check", std::string(verdict_meaning(result.verdict)), summary);
+  model::Json page = page_head("check", check_answer(result), summary);
   page["verdict"] = verdict_name(result.verdict);
   for (const auto& [target, remark] : result.notes) {
     page["notes"].push_back(remark_data(
         {remark.file, remark.line, (histories.size() > 1 ? target + ": " : "") + remark.message}));
   }
-  for (const contract::Waiver& waiver : result.new_waivers) {
-    page["new_waivers"].push_back({{"scope", waiver_scope_text(waiver)},
-                                   {"reason", waiver.reason},
-                                   {"file", waiver.file},
-                                   {"line", waiver.position.line}});
-  }
+  for (const contract::Waiver& waiver : result.new_waivers)
+    page["new_waivers"].push_back(waiver_data(waiver));
   for (const Message& message : messages) page["messages"].push_back(message_data(message));
+  for (const check::Repeated& repeated : check::merge_releases(result.findings)) {
+    if (model::Json cost = cost_data(result.findings[repeated.first]); !cost.is_null())
+      page["costs"].push_back(std::move(cost));
+  }
+  for (const check::TargetSummary& target : result.targets) {
+    page["coverage"].push_back(coverage_data(target));
+    for (const check::AppSummary& app : target.apps) page["apps"].push_back(app_data(app, target));
+  }
+  for (std::size_t i = 0; i < histories.size(); ++i) {
+    for (model::Json& fit : fits_data(result, result.targets[i], histories[i]))
+      page["fits"].push_back(std::move(fit));
+  }
   for (std::size_t i = 0; i < histories.size(); ++i)
     page["targets"].push_back(build_data(result.targets[i], histories[i]));
-  for (const check::TargetSummary& target : result.targets) {
-    for (const check::AppSummary& app : target.apps) page["apps"].push_back(app_data(app, target.name));
-  }
   for (const explain::TargetTrends& target : trends) page["history"].push_back(trends_data(target));
   return page_text(page, check_text(result, Verbosity::verbose));
 }
 
 std::string diff_html(const explain::BuildHistory& history, const std::string& title) {
   const std::vector<diff::TypeChange>& changes = history.past.front().changes;
-  model::Json page =
-      page_head("diff", changes.empty() ? "no type changed" : "types: " + change_totals(changes), {title});
+  model::Json page = page_head("diff", diff_answer(changes), {title});
   add_problems(page, history.past.front().build.snapshot());
   add_problems(page, history.now.snapshot());
   page["targets"].push_back(build_data({}, history));
@@ -123,9 +151,7 @@ std::string diff_html(const explain::BuildHistory& history, const std::string& t
 std::string snapshot_html(const explain::BuildHistory& history, const contract::Target& target) {
   const model::Snapshot& snapshot = history.now.snapshot();
   model::Json page = page_head(
-      "snapshot",
-      fmt::format("{} and {}", support::count_text(snapshot.types.size(), "type"),
-                  support::count_text(snapshot.allocations.size(), "allocation site")),
+      "snapshot", snapshot_answer(snapshot),
       {fmt::format("{}{}, {}-byte pointers; heap model {}.", target.name.empty() ? "" : target.name + ": ",
                    snapshot.abi.architecture, snapshot.abi.pointer_size, target.heap.name)});
   add_problems(page, snapshot);
@@ -142,15 +168,11 @@ std::string history_html(std::span<const explain::TargetTrends> targets) {
 
 std::string heap_html(const heap::HeapReport& report, const std::string& trace) {
   const model::HeapSummary& run = report.summary;
-  const std::string figures =
-      fmt::format("live peak {} bytes, high water {}", support::grouped_number(run.live_peak),
-                  support::grouped_number(run.high_water));
-  model::Json page =
-      page_head("heap", run.complete ? figures : "the trace is incomplete, so its figures prove nothing",
-                {fmt::format("{}: {}, {}, {} left at the end; heap model {}.", trace,
-                             support::count_text(run.events, "event"),
-                             support::count_text(run.failed_requests, "failed request"),
-                             support::bytes_text(report.live_at_end), run.model)});
+  model::Json page = page_head(
+      "heap", heap_answer(report),
+      {fmt::format("{}: {}, {}, {} left at the end; heap model {}.", trace,
+                   grouped_count(run.events, "event"), grouped_count(run.failed_requests, "failed request"),
+                   grouped_count(report.live_at_end, "byte"), run.model)});
   if (!run.complete) page["verdict"] = verdict_name(check::Verdict::inconclusive);
   page["targets"] = model::Json::array();
   page["apps"].push_back(trace_data(report));
@@ -158,7 +180,10 @@ std::string heap_html(const heap::HeapReport& report, const std::string& trace) 
 }
 
 std::string replay_html(const std::vector<replay::HeapReplay>& heaps, const std::string& trace) {
-  model::Json page = page_head("replay", "replay of " + trace, {std::string(replay_caveat)});
+  model::Json page =
+      page_head("replay", replay_answer(heaps), {fmt::format("A replay of {}. {}", trace, replay_caveat)});
+  if (!std::ranges::all_of(heaps, &replay::HeapReplay::fits))
+    page["verdict"] = verdict_name(check::Verdict::fail);
   page["targets"] = model::Json::array();
   for (const replay::HeapReplay& heap : heaps) page["replays"].push_back(replay_data(heap));
   return page_text(page, replay_text(heaps));

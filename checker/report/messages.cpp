@@ -317,9 +317,10 @@ std::string waiver_scope_text(const contract::Waiver& waiver) {
 }
 
 std::string coverage_text(const check::TargetSummary& target) {
-  return fmt::format("{} of {}{} checked against {}", target.covered_types,
-                     support::count_text(target.types, "type"),
-                     target.apis == 0 ? "" : " and " + support::count_text(target.apis, "API"),
+  return fmt::format("{} of {}{} checked against {}",
+                     support::grouped_number(static_cast<std::int64_t>(target.covered_types)),
+                     grouped_count(target.types, "type"),
+                     target.apis == 0 ? "" : " and " + grouped_count(target.apis, "API"),
                      releases_text(target.releases));
 }
 
@@ -329,7 +330,7 @@ std::string ledger_text(const check::TargetSummary& target) {
     const auto count = std::ranges::count(
         target.ledger, outcome, [](const check::Account& account) { return account.judgement.outcome; });
     if (count > 0 || outcome == model::Outcome::held)
-      parts.push_back(fmt::format("{} {}", count, model::outcome_name(outcome)));
+      parts.push_back(fmt::format("{} {}", support::grouped_number(count), model::outcome_name(outcome)));
   }
   return fmt::format("{}", fmt::join(parts, ", "));
 }

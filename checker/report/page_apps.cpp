@@ -1,6 +1,7 @@
 // The HTML report's data about runs of apps.
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <nlohmann/json.hpp>
 
 #include "checker/heap/shares.hpp"
@@ -38,7 +39,7 @@ model::Json trace_lists(const heap::HeapReport& report) {
         model::Json::array({h.name, h.allocator, h.live_peak, h.high_water, h.fragmentation}));
   return model::Json::array({failures, scenarios, heaps,
                              trace_list("Left at the end", {"Call site", "Blocks", "Bytes"},
-                                        share_rows(heap::shares_by_site(report.at_end), "(unknown)"))});
+                                        share_rows(heap::shares_by_site(report.at_end), "(no call site)"))});
 }
 
 model::Json run_data(const model::HeapSummary& run) {
@@ -46,6 +47,7 @@ model::Json run_data(const model::HeapSummary& run) {
   for (const model::TimelinePoint& point : run.timeline)
     timeline.push_back({point.event, point.peak, point.high_water});
   return {{"problems", run.problems},
+          {"model", run.model},
           {"live_peak", run.live_peak},
           {"high_water", run.high_water},
           {"failed_requests", run.failed_requests},
@@ -55,11 +57,43 @@ model::Json run_data(const model::HeapSummary& run) {
           {"by_size", share_rows(heap::shares_by_size(run.at_peak))}};
 }
 
+std::string_view app_outcome(const check::TargetSummary& target, const std::string& name) {
+  const auto account = std::ranges::find_if(target.ledger, [&](const check::Account& each) {
+    return each.kind == check::ItemKind::app && each.subject == name;
+  });
+  return model::outcome_name(account != target.ledger.end() ? account->judgement.outcome
+                                                            : model::Outcome::not_covered);
+}
+
 }  // namespace
 
-model::Json app_data(const check::AppSummary& app, const std::string& target) {
-  model::Json data = {
-      {"name", app.name}, {"target", target}, {"now", run_data(app.heap)}, {"past", model::Json::array()}};
+model::Json fits_data(const check::CheckResult& result, const check::TargetSummary& target,
+                      const explain::BuildHistory& history) {
+  model::Json fits = model::Json::array();
+  for (const explain::PastBuild& then : history.past) {
+    for (const model::Fit& fit : then.build.snapshot().fits) {
+      model::Json data = {{"name", fit.name},
+                          {"target", target.name},
+                          {"release", then.release},
+                          {"outcome", app_outcome(target, fit.name)},
+                          {"safe_heap", fit.safe_heap}};
+      const auto failure = std::ranges::find_if(result.findings, [&](const check::Finding& finding) {
+        return finding.rule == check::RuleId::app_outgrew && finding.target == target.name &&
+               finding.release == then.release && finding.subject == fit.name;
+      });
+      if (failure != result.findings.end() && failure->now) data["failed_at"] = *failure->now;
+      fits.push_back(std::move(data));
+    }
+  }
+  return fits;
+}
+
+model::Json app_data(const check::AppSummary& app, const check::TargetSummary& target) {
+  model::Json data = {{"name", app.name},
+                      {"target", target.name},
+                      {"outcome", app_outcome(target, app.name)},
+                      {"now", run_data(app.heap)},
+                      {"past", model::Json::array()}};
   if (app.budget) data["budget"] = *app.budget;
   for (const auto& [release, grant, heap] : app.releases)
     data["past"].push_back({{"release", release}, {"grant", grant}, {"run", run_data(heap)}});
@@ -71,6 +105,10 @@ model::Json replay_data(const replay::HeapReplay& heap) {
   for (const replay::Span span : heap.used_at_peak) used.push_back({span.start, span.size});
   return {{"name", heap.name},
           {"model", heap.model},
+          {"size", heap.size},
+          {"fits", heap.fits},
+          {"need", heap.sizes.smallest.value_or(0)},
+          {"live_peak", heap.live_peak},
           {"high_water", heap.high_water},
           {"facts", replay_facts(heap)},
           {"used", std::move(used)}};
@@ -79,6 +117,7 @@ model::Json replay_data(const replay::HeapReplay& heap) {
 model::Json trace_data(const heap::HeapReport& report) {
   model::Json app = {
       {"now", run_data(report.summary)}, {"past", model::Json::array()}, {"lists", trace_lists(report)}};
+  app["peak_event"] = report.peak_at.event;
   for (const heap::ScenarioMark& mark : report.marks) {
     if (mark.begins) app["marks"].push_back({{"event", mark.at.event}, {"name", mark.name}});
   }

@@ -5,7 +5,6 @@
 #include <algorithm>
 #include <map>
 #include <nlohmann/json.hpp>
-#include <span>
 
 #include "checker/diff/price.hpp"
 #include "checker/diff/requests.hpp"
@@ -54,6 +53,7 @@ model::Json change_data(const explain::PastBuild& past, const diff::TypeChange& 
   if (change.was != nullptr) data["layout"] = layout_data(past.build, *change.was);
   if (change.cause != nullptr) data["cause"] = change.cause->name;
   if (change.was == nullptr || change.now == nullptr) return data;
+  if (change.was->name != change.now->name) data["name"] = change.was->name;
   const auto index = [](const model::Field* field, const model::Type* type) {
     return field == nullptr ? -1 : field - type->fields.data();
   };
@@ -86,7 +86,6 @@ model::Json history_data(History history) {
 }
 
 model::Json type_data(const check::Build& build, const model::Type& type, bool present, History history) {
-  constexpr std::size_t most_sites = 20;
   const check::Promised terms = build.promised(type);
   model::Json data = {{"name", type.name},       {"subject", build.subject(type)},
                       {"aliases", type.aliases}, {"kind", model::kind_name(type.kind)},
@@ -99,14 +98,11 @@ model::Json type_data(const check::Build& build, const model::Type& type, bool p
   if (terms.budget()) data["budget"] = *terms.budget();
   if (terms.frozen) data["frozen"] = true;
   if (!type.certified) data["unconfirmed"] = true;
-  const std::span sites = build.sites(type);
-  for (const model::Allocation* site : sites.first(std::min(most_sites, sites.size()))) {
+  for (const model::Allocation* site : build.sites(type)) {
     data["sites"].push_back(remark_data(
         {site->file, site->line,
          fmt::format("{}() asks {} for {}", site->function, site->allocator, diff::request_text(*site))}));
   }
-  if (sites.size() > most_sites)
-    data["sites"].push_back(remark_data({.message = fmt::format("and {} more", sites.size() - most_sites)}));
   return data;
 }
 
@@ -224,16 +220,30 @@ model::Json ram_data(const model::Snapshot& snapshot, const std::vector<model::L
   return uses;
 }
 
-model::Json room_data(const check::Room& room) {
+/// The entry that gives a budget to the type of that subject, or null.
+const contract::TypePromise* budget_entry(const check::Build& build, const std::string& subject) {
+  const auto keyed = std::ranges::find(build.promises(), subject, &contract::TypePromise::key);
+  if (keyed != build.promises().end() && keyed->budget) return &*keyed;
+  const auto named = build.types_called(subject);
+  return named.empty() ? nullptr : build.promised(*named.front()).budgeted;
+}
+
+model::Json room_data(const check::Room& room, const check::Build& build) {
   model::Json steps = model::Json::array();
   for (const check::Room::Step& step : room.steps) {
     steps.push_back({{"release", step.release}, {"used", step.used}, {"fields", step.fields}});
     if (step.left) steps.back()["left"] = *step.left;
   }
-  return {{"subject", room.subject},
-          {"budget", room.budget},
-          {"padded", room.padded},
-          {"steps", std::move(steps)}};
+  model::Json data = {{"subject", room.subject},
+                      {"budget", room.budget},
+                      {"pad", room.padded ? "struct" : "none"},
+                      {"generations", model::Json::object()},
+                      {"steps", std::move(steps)}};
+  if (const contract::TypePromise* entry = budget_entry(build, room.subject)) {
+    if (entry->pad == contract::Pad::at_allocation) data["pad"] = "allocation";
+    data["generations"] = entry->generations;
+  }
+  return data;
 }
 
 }  // namespace
@@ -245,7 +255,7 @@ model::Json remark_data(const check::Remark& remark) {
 model::Json build_data(const check::TargetSummary& target, const explain::BuildHistory& history) {
   const auto& [now, limits, past] = history;
   model::Json data = {{"name", target.name}, {"releases", target.releases}, {"room", model::Json::array()}};
-  for (const check::Room& room : target.room) data["room"].push_back(room_data(room));
+  for (const check::Room& room : target.room) data["room"].push_back(room_data(room, now));
   if (const std::optional<model::PriceList>& prices = now.snapshot().prices) {
     PricePage page = {target.name, *prices};
     for (const explain::PastBuild& then : past) {

@@ -15,9 +15,13 @@ namespace memcontract::report {
 model::Json build_data(const check::TargetSummary& target, const explain::BuildHistory& history);
 
 /// A workload beside its releases, a trace with all else that it tells, and a replayed heap.
-model::Json app_data(const check::AppSummary& app, const std::string& target);
+model::Json app_data(const check::AppSummary& app, const check::TargetSummary& target);
 model::Json trace_data(const heap::HeapReport& report);
 model::Json replay_data(const replay::HeapReplay& heap);
+
+/// Each app with `fit`, once for each release that recorded its safe heap.
+model::Json fits_data(const check::CheckResult& result, const check::TargetSummary& target,
+                      const explain::BuildHistory& history);
 
 model::Json remark_data(const check::Remark& remark);
 

@@ -33,6 +33,16 @@ std::string account_text(const check::Account& account) {
                                                                  : "'" + account.subject + "'");
 }
 
+std::string grouped_count(std::size_t count, std::string_view noun) {
+  return fmt::format("{} {}{}", support::grouped_number(static_cast<std::int64_t>(count)), noun,
+                     count == 1 ? "" : "s");
+}
+
+std::string_view item_noun(check::ItemKind kind) {
+  if (kind == check::ItemKind::api) return "API";
+  return kind == check::ItemKind::static_ram ? "figure" : check::item_kind_name(kind);
+}
+
 std::string printable(std::string text) {
   std::ranges::replace_if(
       text, [](unsigned char c) { return c != '\n' && c != '\t' && std::iscntrl(c) != 0; }, '?');

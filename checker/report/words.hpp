@@ -18,6 +18,12 @@ std::string shell_word(const std::string& text);
 /// "timer.h:8: 'timer'", or "timer.c:20: in timer_after()".
 std::string account_text(const check::Account& account);
 
+/// "1 type", "10,000 types".
+std::string grouped_count(std::size_t count, std::string_view noun);
+
+/// "API", "type": what a count of such things is a count of.
+std::string_view item_noun(check::ItemKind kind);
+
 /// Control characters, which a path or a reason may hold, would let it drive the terminal.
 std::string printable(std::string text);
 

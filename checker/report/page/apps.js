@@ -1,51 +1,80 @@
 // Each app's heap over its run, old against new, and what was live at the peak.
-/* global report, el, svg, amount, bytes, growth, table, pagedTable, lazyDetails, meter, section, typeAt, typeLink */
-/* exported appsSection */
+/* global report, el, svg, amount, bytes, growth, table, pagedTable, lazyDetails, fitted, meter, section, typeAt, typeLink,
+   fitsTable */
+/* exported appsSection, traceChart */
 
-const plot = { width: 1000, height: 250, left: 64, right: 12, top: 16, bottom: 34 };
+const plot = { height: 250, left: 64, right: 12, top: 18, bottom: 36 };
 
-/** About five round values from 0 up to `most`. */
-function ticks(most) {
-  const power = 10 ** Math.floor(Math.log10(Math.max(1, most / 5)));
-  const step = [1, 2, 5, 10].map((factor) => factor * power).find((size) => most / size <= 6);
+/** What the two figures of a run count. */
+function measuresText({ model }) {
+  const priced = model === "exact" ? "as requested, without the allocator's headers and rounding" : `with the headers and rounding of ${model}`;
+  return `The live peak is the most bytes in use at once, ${priced}. High water is how far into its heap the run reached, gaps included.`;
+}
+
+/** At most `count` round steps from 0 up to `most`. */
+function ticks(most, count = 6) {
+  const power = 10 ** Math.floor(Math.log10(Math.max(1, most / count)));
+  const step = [1, 2, 5, 10].map((factor) => factor * power).find((size) => most / size <= count);
   return Array.from({ length: Math.floor(most / step) + 1 }, (_, index) => index * step);
 }
 
+function chartLines(runs) {
+  return runs.flatMap(({ kind, title, run }) => [
+    { kind, words: `${title}: live`, run, column: 1 },
+    run.high_water > 0 && { kind: `${kind} high-water`, words: `${title}: high water`, run, column: 2 },
+  ]).filter(Boolean);
+}
+
 /** A point is `[event, live peak, high water]` of the stretch that ends there. `runs` has the old one first. */
-function heapChart(app, runs) {
+function heapPlot(app, runs, width) {
   const events = Math.max(1, ...runs.map(({ run }) => run.timeline.at(-1)?.[0] ?? 0));
   const most = 1.08 * Math.max(1, app.budget ?? 0, ...runs.flatMap(({ run }) => [run.live_peak, run.high_water]));
-  const x = (event) => plot.left + ((plot.width - plot.left - plot.right) * event) / events;
+  const x = (event) => plot.left + ((width - plot.left - plot.right) * event) / events;
   const y = (size) => plot.top + (plot.height - plot.top - plot.bottom) * (1 - size / most);
   const level = (kind, size) => svg("line", { class: kind, x1: x(0), x2: x(events), y1: y(size), y2: y(size) });
   const label = (left, top, anchor, text) => svg("text", { x: left, y: top, "text-anchor": anchor }, text);
   const steps = (run, column) => `M${x(0)},${y(0)}` + run.timeline.map((point) => `V${y(point[column]).toFixed(1)}H${x(point[0]).toFixed(1)}`).join("");
 
-  const lines = runs.flatMap(({ kind, title, run }) => [
-    { kind, words: `${title}: live`, path: steps(run, 1) },
-    run.high_water > 0 && { kind: `${kind} high-water`, words: `${title}: high water`, path: steps(run, 2) },
-  ]).filter(Boolean);
   const { now } = app;
-  const peakAt = now.timeline.find((point) => point[1] === now.live_peak)?.[0] ?? 0;
+  const peakAt = app.peak_event ?? now.timeline.find((point) => point[1] === now.live_peak)?.[0] ?? 0;
   let labelled = -Infinity;
   const marks = (app.marks ?? []).filter((mark) => x(mark.event) - labelled > 90 && (labelled = x(mark.event)));
   const words = runs.map(({ title, run }) => `${title}: live peak ${bytes(run.live_peak)}, high water ${bytes(run.high_water)}`).join("; ");
-  const chart = svg("svg", { class: "chart", viewBox: `0 0 ${plot.width} ${plot.height}`, role: "img", "aria-label": words },
+  const eventTicks = ticks(events, Math.min(6, Math.floor(width / 100)));
+  return svg("svg", { class: "chart", height: plot.height, viewBox: `0 0 ${width} ${plot.height}`, role: "img", "aria-label": words },
     ticks(most).map((size) => [level("grid", size), label(x(0) - 6, y(size) + 4, "end", amount(size))]),
-    ticks(events).map((event) => label(x(event), y(0) + 15, event > 0.97 * events ? "end" : "middle", amount(event))),
-    label(x(events / 2), plot.height - 3, "middle", "bytes, over the run's allocations and frees"),
+    eventTicks.map((event) => label(x(event), y(0) + 15, x(event) > width - 30 ? "end" : "middle", amount(event))),
+    label(x(events / 2), plot.height - 4, "middle", "events (allocations and frees)"),
+    label(x(0) - 6, plot.top - 7, "end", "bytes"),
     marks.map((mark) => [
       svg("line", { class: "mark", x1: x(mark.event), x2: x(mark.event), y1: plot.top, y2: y(0) }),
-      label(x(mark.event), plot.top - 4, mark.event > 0.9 * events ? "end" : "start", mark.name.slice(0, 14)),
+      label(x(mark.event), plot.top - 4, x(mark.event) > width - 90 ? "end" : "start", mark.name.slice(0, 14)),
     ]),
     app.budget !== undefined && [level("budget", app.budget), label(x(0) + 6, y(app.budget) - 5, "start", `budget ${amount(app.budget)}`)],
-    lines.map(({ kind, path }) => svg("path", { class: kind, d: path })),
+    chartLines(runs).map(({ kind, run, column }) => svg("path", { class: kind, d: steps(run, column) })),
     svg("circle", { class: "peak", cx: x(peakAt), cy: y(now.live_peak), r: 4 }, svg("title", {}, `live peak: ${bytes(now.live_peak)}`)),
     (app.failures ?? []).map((failure) => label(x(failure.event), y(failure.live) + 4, "middle", "✗")));
-  const key = (kind, text) => el("span", svg("svg", { width: 34, height: 10 }, svg("path", { class: kind, d: "M0,5H30" })), text);
-  return el("figure", chart, el("div.legend", lines.map((line) => key(line.kind, line.words)), app.budget !== undefined && key("budget", "budget"),
-    el("span", "● live peak"), app.failures?.length > 0 && el("span", "✗ failed request")));
 }
+
+function heapChart(app, runs) {
+  const key = (kind, text) => el("span", svg("svg", { width: 34, height: 10 }, svg("path", { class: kind, d: "M0,5H30" })), text);
+  return el("figure", fitted((width) => heapPlot(app, runs, width)),
+    el("div.legend", chartLines(runs).map((line) => key(line.kind, line.words)), app.budget !== undefined && key("budget", "budget"),
+      el("span", "● live peak"), app.failures?.length > 0 && el("span", "✗ failed request")));
+}
+
+const traceChart = (trace) => heapChart(trace, [{ kind: "now", title: "This run", run: trace.now }]);
+
+/** The page of a trace has one search box for all of its tables. */
+const traceSearch = el("input", { id: "search", type: "search", placeholder: "Search types and call sites  ( / )", "aria-label": "Search types and call sites" });
+
+function searchable(list, rows, textOf) {
+  const matches = (row) => textOf(row).toLowerCase().includes(traceSearch.value.trim().toLowerCase());
+  if (report.kind === "heap") traceSearch.addEventListener("input", () => list.show(rows.filter(matches)));
+  return list.node;
+}
+
+const unnamedShares = { by_type: "(no type)", by_site: "(no call site)", by_size: "(other sizes)" };
 
 /** `view` names a list of `[name, blocks, bytes]` in each run. */
 function sharesTable(app, was, view, title) {
@@ -59,7 +88,9 @@ function sharesTable(app, was, view, title) {
   }
   const name = (row) => {
     const type = view === "by_type" && typeAt(row.name, app.target);
-    return type ? typeLink(type) : row.name ? el("code", row.name) : el("span.faint", "(unknown)");
+    if (type) return typeLink(type);
+    if (!row.name) return el("span.faint", unnamedShares[view]);
+    return view === "by_size" ? amount(Number(row.name)) : el("code.name", row.name);
   };
   const figure = (heading, key, cell = amount) => ({ title: heading, number: true, key, cell: (row) => cell(key(row)) });
   const columns = [
@@ -69,7 +100,8 @@ function sharesTable(app, was, view, title) {
     figure("Bytes", (row) => row.now),
     was && figure("Growth", (row) => row.now - row.was, growth),
   ];
-  return pagedTable(columns, [...rows.values()].sort((a, b) => b.now - b.was - (a.now - a.was) || b.now - a.now), { page: 8 }).node;
+  const sorted = [...rows.values()].sort((a, b) => b.now - b.was - (a.now - a.was) || b.now - a.now);
+  return searchable(pagedTable(columns, sorted, { page: 8 }), sorted, (row) => row.name);
 }
 
 function runFigures(app, runs) {
@@ -93,11 +125,14 @@ function appDrawing(app, past) {
     .filter(([view]) => app.now[view].some(([name]) => name))
     .slice(0, 2);
   return [
-    heapChart(app, runs),
+    report.kind !== "heap" && heapChart(app, runs),
     runFigures(app, runs),
+    el("p.faint", measuresText(app.now), report.kind === "heap" && " A replay counts the headers and rounding of its own model, so its peak can differ."),
     past?.grant > 0 && el("p", `Apps built for ${past.release} get a grant of ${bytes(past.grant)}.`),
     views.length > 0 && el("h3", "Live at the peak"),
     el("div.sides.wide", views.map(([view, title]) => sharesTable(app, past?.run, view, title))),
+    app.now.by_site.some(([name]) => !name) && el("p.faint",
+      "Some blocks have no call site, because the recorder was given none. An engine's adapter, such as Duktape's, records their type instead."),
   ].filter(Boolean);
 }
 
@@ -107,7 +142,7 @@ function traceList({ title, columns, rows }) {
     const number = typeof rows[0][index] === "number";
     return { title: heading, number, key: (row) => row[index], cell: (row) => (number ? amount(row[index]) : row[index]) };
   });
-  return [el("h3", title), pagedTable(shown, rows, { page: 8 }).node];
+  return [el("h3", title), searchable(pagedTable(shown, rows, { page: 8 }), rows, (row) => row.join("\n"))];
 }
 
 function appBody(app) {
@@ -122,9 +157,9 @@ function appBody(app) {
 }
 
 function appsSection() {
-  const { apps = [] } = report;
-  if (apps.length === 0) return null;
-  if (report.kind === "heap") return section("apps", "Heap over time", appBody(apps[0]));
+  const { apps = [], fits = [] } = report;
+  if (apps.length + fits.length === 0) return null;
+  if (report.kind === "heap") return section("apps", "What held the heap", el("div.tools", traceSearch), appBody(apps[0]));
   for (const app of apps) {
     app.past.sort((a, b) => a.run.live_peak - b.run.live_peak);
     app.growth = app.now.live_peak - (app.past[0]?.run ?? app.now).live_peak;
@@ -132,7 +167,9 @@ function appsSection() {
   apps.sort((a, b) => b.growth - a.growth);
   const summary = (app) => [
     report.targets.length > 1 && `${app.target}: `, app.name,
-    el("span.faint", ` live peak ${amount(app.now.live_peak)}, high water ${amount(app.now.high_water)} `), growth(app.growth, " bytes"),
+    el("span.faint", ` live peak ${amount(app.now.live_peak)}, high water ${amount(app.now.high_water)} `), growth(app.growth, " bytes live"),
   ];
-  return section("apps", "Apps", apps.map((app, index) => lazyDetails("details.card", summary(app), () => appBody(app), index === 0)));
+  const card = (app, index) => lazyDetails("details.card", summary(app), () => appBody(app), index === 0);
+  const hurtsAny = [...apps, ...fits].some((app) => app.outcome === "grew");
+  return section("apps", hurtsAny ? "Which apps it hurts" : "Apps", fits.length > 0 && fitsTable(), apps.map(card));
 }

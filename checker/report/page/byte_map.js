@@ -1,5 +1,5 @@
 // A type as rows of bytes, and as a table of fields. A layout is `{size, fields, holes, padding, block}`.
-/* global el, amount, bytes, table */
+/* global el, amount, bytes, counted, table */
 /* exported byteMaps, fieldTable */
 
 const byteKinds = {
@@ -16,8 +16,8 @@ const changeSigns = { added: "+", removed: "−", resized: "~", retyped: "~", re
 const laneHeight = 24;
 
 const fieldOf = ([name, type, start, bits, kind, element]) => ({ name: name || "(unnamed)", type, start, bits, kind, element });
-const offsetText = (bits) => (bits % 8 ? `${Math.floor(bits / 8)}:${bits % 8}` : amount(bits / 8));
-const bitsText = (bits) => (bits % 8 ? `${bits} bit${bits === 1 ? "" : "s"}` : bytes(bits / 8));
+const offsetText = (bits) => (bits % 8 ? `${amount(Math.floor(bits / 8))}:${bits % 8}` : amount(bits / 8));
+const bitsText = (bits) => (bits % 8 ? counted(bits, "bit") : bytes(bits / 8));
 const sizeText = (field) => (field.kind === "tail" ? `n × ${bytes(field.element)}` : bitsText(field.bits));
 
 /** `changes` maps a field's index to what became of it. */
@@ -71,7 +71,7 @@ function drawRow({ row, folded }, spans, rowBits) {
     const label = folded ? `⋮ ${span.title}` : span.start < first ? `… ${span.label}` : span.label;
     return el(`div.bytes.${span.kind}${span.changed ? ".changed" : ""}`, { style, title: span.title }, el("span", label));
   });
-  return el("div.row", el("div.offset", folded ? "⋮" : first / 8), el("div.lanes", { style: `height:${lanes.length * laneHeight}px` }, boxes));
+  return el("div.row", el("div.offset", folded ? "⋮" : amount(first / 8)), el("div.lanes", { style: `height:${lanes.length * laneHeight}px` }, boxes));
 }
 
 function drawMap({ title, layout, spans }, rows, rowBits) {
@@ -109,7 +109,7 @@ function fieldTable(was, now, pairs) {
   const side = (layout, index, prefix) => {
     const cell = (show) => (pair) => pair[index] >= 0 && show(fieldOf(layout.fields[pair[index]]));
     return [
-      { title: prefix ? `${prefix} field` : "Field", cell: cell((field) => el("code", el("span.faint", field.type), " ", field.name)) },
+      { title: prefix ? `${prefix} field` : "Field", leads: true, cell: cell((field) => el("code", el("span.faint", field.type), " ", field.name)) },
       { title: "Offset", number: true, cell: cell((field) => offsetText(field.start)) },
       { title: "Size", number: true, cell: cell(sizeText) },
     ];

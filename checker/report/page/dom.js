@@ -1,5 +1,5 @@
 // Small builders. Text only ever becomes a text node or an attribute, so no name can turn into markup.
-/* exported el, svg, amount, bytes, growth, place, table, pagedTable, lazyDetails, meter, section, report */
+/* exported el, svg, amount, bytes, growth, place, table, pagedTable, lazyDetails, meter, section, report, counted, fitted */
 
 const report = JSON.parse(document.getElementById("data").textContent);
 
@@ -27,7 +27,8 @@ function svg(tag, attributes, ...children) {
 
 const amountFormat = new Intl.NumberFormat("en-US");
 const amount = (number) => (typeof number === "number" ? amountFormat.format(number) : "");
-const bytes = (number) => `${amount(number)} ${number === 1 ? "byte" : "bytes"}`;
+const counted = (number, noun) => `${amount(number)} ${noun}${number === 1 ? "" : "s"}`;
+const bytes = (number) => counted(number, "byte");
 
 function growth(number, unit = "") {
   if (!number) return "";
@@ -35,25 +36,36 @@ function growth(number, unit = "") {
 }
 
 function place({ file, line }) {
-  return file && el("code.faint", line ? `${file}:${line}` : file);
+  return file && el("code.faint.place", line ? `${file}:${line}` : file);
 }
 
-/** A column is `{title, cell(item), number}`. One with `key(item)` can be sorted by in a paged table. */
+/**
+ * A column is `{title, cell(item), number, leads}`. One with `key(item)` can be sorted by in a paged table. On a narrow
+ * screen each row of a wide table becomes a block of labelled cells, in which a cell that `leads` starts a line.
+ */
 function tableRow(columns, item, attributes = {}) {
-  return el("tr", attributes, columns.map((column) => el(column.number ? "td.number" : "td", column.cell(item))));
+  const cell = (column) => el(column.number ? "td.number" : column.leads ? "td.leads" : "td", { "data-title": column.title }, column.cell(item));
+  return el("tr", attributes, columns.map(cell));
+}
+
+function tableFrame(heads, body) {
+  const mostOnAPhone = 4;
+  return el("div.scroller", el(heads.length > mostOnAPhone ? "table.stacks" : "table", el("thead", el("tr", heads)), body));
 }
 
 function table(columns, items, attributesOf = () => ({})) {
-  const head = el("tr", columns.map((column) => el(column.number ? "th.number" : "th", column.title)));
-  const rows = items.map((item) => tableRow(columns, item, attributesOf(item)));
-  return el("div.scroller", el("table", el("thead", head), el("tbody", rows)));
+  const heads = columns.map((column) => el(column.number ? "th.number" : "th", column.title));
+  return tableFrame(heads, el("tbody", items.map((item) => tableRow(columns, item, attributesOf(item)))));
 }
 
-/** A table that draws only its first rows, which keeps 10,000 items quick. With `open`, a row unfolds. */
-function pagedTable(allColumns, items, { open, page = 50 } = {}) {
+/**
+ * A table that draws only its first rows, which keeps 10,000 items quick. With `open`, a row unfolds, and
+ * `toggled(item, isOpen)` hears when the reader does that.
+ */
+function pagedTable(allColumns, items, { open, toggled, page = 50 } = {}) {
   const columns = allColumns.filter(Boolean);
   const body = el("tbody");
-  const more = el("button", { click: () => draw(true) });
+  const more = el("button.show-more", { click: () => draw(true) });
   const collator = new Intl.Collator("en", { numeric: true });
   let order = null;
   let shown = [];
@@ -65,10 +77,23 @@ function pagedTable(allColumns, items, { open, page = 50 } = {}) {
     button.setAttribute("aria-expanded", opening);
     if (opening) row.after(el("tr.opened", el("td", { colspan: columns.length }, open(item))));
     else row.nextSibling.remove();
+    return opening;
   }
 
-  const opener = (item) =>
-    el("button.opener", { "aria-expanded": false, click: (event) => toggle(event.currentTarget, item) }, columns[0].cell(item));
+  function opener(item) {
+    function click(event) {
+      const isOpen = toggle(event.currentTarget, item);
+      toggled?.(item, isOpen);
+    }
+    return el("button.opener", { "aria-expanded": false, click }, columns[0].cell(item));
+  }
+
+  function openFirst() {
+    const button = body.querySelector(".opener");
+    toggle(button, shown[0]);
+    return button;
+  }
+
   const cells = open ? [{ cell: opener }, ...columns.slice(1)] : columns;
 
   function draw(focus) {
@@ -77,7 +102,10 @@ function pagedTable(allColumns, items, { open, page = 50 } = {}) {
     drawn += rows.length;
     more.hidden = drawn === shown.length;
     more.textContent = `Show more (${amount(shown.length - drawn)} left)`;
-    if (focus) rows[0].querySelector("button, a")?.focus();
+    if (!focus) return;
+    // The button may just have been hidden, so the first new row takes the focus even if it has no control.
+    rows[0].tabIndex = -1;
+    (rows[0].querySelector("button, a") ?? rows[0]).focus();
   }
 
   function show(list) {
@@ -103,7 +131,7 @@ function pagedTable(allColumns, items, { open, page = 50 } = {}) {
     el(column.number ? "th.number" : "th",
       column.key ? el("button", { click: (event) => sortBy(column, event.currentTarget.parentNode) }, column.title) : column.title));
   show(items);
-  return { node: el("div", el("div.scroller", el("table", el("thead", el("tr", heads)), body)), el("p", more)), show };
+  return { node: el("div", tableFrame(heads, body), el("p", more)), show, openFirst };
 }
 
 /** Builds its content when it is first opened. */
@@ -123,6 +151,20 @@ function meter(part, whole) {
   return el("span.meter", { role: "img", "aria-label": `${amount(part)} of ${amount(whole)}` }, el("span", { style: `width:${share}%` }));
 }
 
+/** Draws a chart of a fixed height at the width that it gets, so that its text is the same size on every screen. */
+function fitted(draw) {
+  const [narrowest, widest, margins] = [240, 1100, 64];
+  let width = Math.max(narrowest, Math.min(widest, document.documentElement.clientWidth - margins));
+  const node = el("div", draw(width));
+  new ResizeObserver(() => {
+    if (node.clientWidth === 0 || node.clientWidth === width) return;
+    width = node.clientWidth;
+    node.replaceChildren(draw(width));
+  }).observe(node);
+  return node;
+}
+
+/** A link to it moves the focus there too, so that the keys go on from there. */
 function section(id, title, ...content) {
-  return el("section", { id }, el("h2", title), content);
+  return el("section", { id, tabindex: -1 }, el("h2", title), content);
 }

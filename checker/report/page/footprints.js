@@ -19,7 +19,7 @@ function footprintTree(footprints, index, target, depth = 0) {
   }));
 }
 
-const boundText = (api) => (api.bounded ? amount(api.bytes) : `unbounded, ${amount(api.bytes)} known`);
+const boundText = (api) => (api.bounded ? amount(api.bytes) : el("span.wraps", `unbounded, ${amount(api.bytes)} known`));
 
 function apiDetails(api) {
   const side = (title, version, footprints) =>
@@ -46,10 +46,10 @@ function apisSection() {
     { title: "Where", cell: place },
   ];
   const list = pagedTable(columns, apis, { open: apiDetails, page: 15 });
-  if (apis[0].growth > 0) list.node.querySelector(".opener").click();
+  if (apis[0].growth > 0) list.openFirst();
   const filter = (event) => list.show(apis.filter((api) => api.name.toLowerCase().includes(event.target.value.trim().toLowerCase())));
   const search = apis.length > 15 && el("div.tools", el("input", { type: "search", placeholder: "Search functions", "aria-label": "Search functions", input: filter }));
-  return section("apis", "API footprints", search, list.node);
+  return section("apis", "API footprints", el("p.faint", "The most bytes of heap that one call can take, with all that it calls."), search, list.node);
 }
 
 function ramSection() {

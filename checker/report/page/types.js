@@ -1,6 +1,6 @@
-// The list of types, the largest changes, and the room that is left.
-/* global report, el, amount, bytes, growth, place, pagedTable, meter, section, byteMaps, fieldTable */
-/* exported allTypes, typeAt, typeLink, typeMaps, typesSection, changesSection, roomSection, showLinkedType, targetColumn */
+// The list of types, the largest changes, and links to a type.
+/* global report, el, amount, bytes, counted, growth, place, pagedTable, lazyDetails, section, byteMaps, fieldTable */
+/* exported allTypes, changedTypes, typeAt, typeLink, typeMaps, typesSection, changesSection, showLinkedType, targetColumn */
 
 const severalTargets = report.targets.length > 1;
 const targetColumn = severalTargets && { title: "Target", cell: (item) => item.target, key: (item) => item.target };
@@ -11,6 +11,7 @@ const allTypes = report.targets.flatMap((target) =>
     const [past] = type.history;
     type.target = target.name;
     type.change = past?.change ?? "";
+    type.formerNames = [...new Set(type.history.map((each) => each.name).filter(Boolean))];
     type.was = past?.layout?.size;
     type.growth = past ? (type.layout?.size ?? 0) - (type.was ?? 0) : 0;
     type.holes = (type.layout?.holes ?? []).reduce((sum, [, bits]) => sum + bits, 0) / 8;
@@ -22,6 +23,11 @@ allTypes.sort((a, b) =>
   changeOrder.indexOf(a.change) - changeOrder.indexOf(b.change) || Math.abs(b.growth) - Math.abs(a.growth) ||
   b.covered - a.covered || (b.layout?.size ?? 0) - (a.layout?.size ?? 0));
 
+/** Whatever the kind of change, the largest comes first. */
+const changedTypes = allTypes.filter((type) => type.change).sort((a, b) => Math.abs(b.growth) - Math.abs(a.growth));
+
+const renamedTypes = changedTypes.filter((type) => type.formerNames.length > 0);
+
 const typesByName = new Map();
 for (const type of allTypes) {
   for (const name of new Set([type.name, type.subject, ...type.aliases])) {
@@ -31,17 +37,28 @@ for (const type of allTypes) {
 }
 
 function typeAt(name, target, file) {
-  const named = (typesByName.get(name) ?? []).filter((type) => !target || type.target === target);
+  const namesakes = typesByName.get(name) ?? renamedTypes.filter((type) => type.formerNames.includes(name));
+  const named = namesakes.filter((type) => !target || type.target === target);
   return named.find((type) => type.file === file) ?? named[0];
 }
 
 /** A link names no more than it must, so that it also works in the next report. */
-function typeLink(type, text = el("code", type.name)) {
+function typeAddress(type) {
   const link = new URLSearchParams({ type: type.name });
   if (severalTargets) link.set("target", type.target);
   if (typeAt(type.name, type.target) !== type) link.set("file", type.file);
+  return `#${link}`;
+}
+
+function typeLink(type, text = el("code", type.name)) {
   // A second click on one link changes no address, and must still show the type.
-  return el("a", { href: `#${link}`, click: () => setTimeout(showLinkedType) }, text);
+  return el("a", { href: typeAddress(type), click: () => setTimeout(showLinkedType) }, text);
+}
+
+/** The address names the type that was opened last, so that a reload or a copy of it shows that one. */
+function noteOpened(type, isOpen) {
+  if (isOpen) history.replaceState(null, "", typeAddress(type));
+  else if (location.hash === typeAddress(type)) history.replaceState(null, "", "#types");
 }
 
 function pastTitle({ releases }) {
@@ -51,7 +68,14 @@ function pastTitle({ releases }) {
 
 function typeMaps(type, past = type.history[0]) {
   const title = report.kind === "check" ? "This build" : past ? "New" : type.name;
-  return byteMaps(past?.layout, type.layout, past?.pairs ?? [], [past && pastTitle(past), title]);
+  return byteMaps(past?.layout, type.layout, past?.pairs ?? [], [past && pastTitle(past) + (past.name ? `, as ${past.name}` : ""), title]);
+}
+
+function siteList(sites) {
+  const first = 20;
+  const list = (some) => el("ul", some.map((site) => el("li", place(site), " ", site.message)));
+  const rest = sites.slice(first);
+  return [list(sites.slice(0, first)), rest.length > 0 && lazyDetails("details", `and ${amount(rest.length)} more`, () => list(rest))];
 }
 
 function typeDetails(type) {
@@ -60,9 +84,11 @@ function typeDetails(type) {
   draw(type.history[0]);
   const choice = type.history.length > 1 && el("label", "Compare with ",
     el("select", { change: (event) => draw(type.history[event.target.selectedIndex]) }, type.history.map((past) => el("option", pastTitle(past)))));
+  const otherNames = type.aliases.filter((alias) => alias !== type.name && alias !== `${type.kind} ${type.name}`);
   const facts = [
     `${type.kind}, aligned to ${type.align}`,
-    type.aliases.length > 0 && `also called ${type.aliases.join(", ")}`,
+    otherNames.length > 0 && `also called ${otherNames.join(", ")}`,
+    type.formerNames.length > 0 && `was called ${type.formerNames.join(", ")}`,
     type.budget !== undefined && `budget ${bytes(type.budget)}`,
     type.frozen && "frozen",
     type.unconfirmed && "the compiler did not confirm this layout",
@@ -71,8 +97,13 @@ function typeDetails(type) {
   return [
     el("div.tools", el("span", facts.filter(Boolean).join("; ")), cause && el("span", "grew because it holds ", typeLink(cause)), choice, typeLink(type, "Link to this type")),
     drawing,
-    type.sites.length > 0 && [el("h3", "Allocated at"), el("ul", type.sites.map((site) => el("li", place(site), " ", site.message)))],
+    type.sites.length > 0 && [el("h3", "Allocated at"), siteList(type.sites)],
   ];
+}
+
+function changeText({ change, formerNames }) {
+  if (formerNames.length === 0) return change;
+  return [change === "renamed" ? "renamed from " : `${change}, renamed from `, el("code.name", formerNames.join(", "))];
 }
 
 function typeColumns() {
@@ -81,85 +112,87 @@ function typeColumns() {
   return [
     { title: "Type", cell: (type) => type.name, key: (type) => type.name },
     targetColumn,
-    compared && { title: "Change", cell: (type) => type.change, key: (type) => String(changeOrder.indexOf(type.change)) },
+    compared && { title: "Change", cell: changeText, key: (type) => String(changeOrder.indexOf(type.change)) },
     compared && figure("Was", (type) => type.was),
     figure("Size", (type) => type.layout?.size),
     compared && figure("Growth", (type) => type.growth, growth),
     figure("Holes", (type) => Math.floor(type.holes), (holes) => holes > 0 && amount(holes)),
     { title: report.kind === "check" ? "Covered" : "Allocated", cell: (type) => type.covered && "yes", key: (type) => String(!type.covered) },
-    { title: "Where", cell: place, key: (type) => `${type.file}:${type.line}` },
+    { title: "Where", leads: true, cell: place, key: (type) => `${type.file}:${type.line}` },
   ];
 }
 
 function searchText(type) {
-  type.search ??= [type.name, type.subject, ...type.aliases, type.file, ...(type.layout?.fields ?? []).map(([name]) => name)].join("\n").toLowerCase();
+  const fieldNames = () => (type.layout?.fields ?? []).map(([name]) => name);
+  type.search ??= [type.kind, type.name, type.subject, ...type.aliases, ...type.formerNames, type.file, ...fieldNames()].join("\n").toLowerCase();
   return type.search;
 }
 
-let showTypes;
+/** What a link can do to the list of types. It is unset on a page without types. */
+let typeList;
 
 function typesSection() {
   if (allTypes.length === 0) return null;
-  const list = pagedTable(typeColumns(), allTypes, { open: typeDetails });
-  const search = el("input", { id: "search", type: "search", placeholder: "Search types, fields and files  ( / )", "aria-label": "Search types", input: () => showTypes() });
+  const list = pagedTable(typeColumns(), allTypes, { open: typeDetails, toggled: noteOpened });
+  const search = el("input", { id: "search", type: "search", placeholder: "Search types, fields and files  ( / )", "aria-label": "Search types", input: filter });
   const scopes = { "All types": () => true, [report.kind === "check" ? "Covered" : "Allocated"]: (type) => type.covered };
   if (report.kind !== "snapshot") scopes.Changed = (type) => type.change;
-  const scope = el("select", { "aria-label": "Which types", change: () => showTypes() }, Object.keys(scopes).map((name) => el("option", name)));
+  const scope = el("select", { "aria-label": "Which types", change: filter }, Object.keys(scopes).map((name) => el("option", name)));
   const count = el("span.faint", { role: "status" }, `${amount(allTypes.length)} in all`);
-  showTypes = (only) => {
-    if (only) search.value = only.name;
-    const words = search.value.toLowerCase().split(/\s+/).filter(Boolean);
-    const matches = (type) => scopes[scope.value](type) && words.every((word) => searchText(type).includes(word));
-    const found = only ? [only] : allTypes.filter(matches);
+  let isFilteredByLink = false;
+
+  function show(found) {
     list.show(found);
     count.textContent = `${amount(found.length)} of ${amount(allTypes.length)}`;
+  }
+
+  function filter() {
+    const words = search.value.toLowerCase().split(/\s+/).filter(Boolean);
+    isFilteredByLink = false;
+    show(allTypes.filter((type) => scopes[scope.value](type) && words.every((word) => searchText(type).includes(word))));
+  }
+
+  function searchFor(text) {
+    search.value = text;
+    scope.selectedIndex = 0;
+  }
+
+  typeList = {
+    showOnly(type) {
+      searchFor(type.name);
+      show([type]);
+      isFilteredByLink = true;
+      list.openFirst().focus({ preventScroll: true });
+    },
+    showMissing(name) {
+      searchFor("");
+      filter();
+      isFilteredByLink = true;
+      count.textContent = `This report has no type called '${name}'. It has ${counted(allTypes.length, "other")}.`;
+    },
+    leaveLink() {
+      if (!isFilteredByLink) return;
+      searchFor("");
+      filter();
+    },
   };
   return section("types", "Types", el("div.tools", search, scope, count), list.node);
 }
 
 function showLinkedType() {
+  if (!typeList) return;
   const link = new URLSearchParams(location.hash.slice(1));
+  if (!link.has("type")) return typeList.leaveLink();
   const type = typeAt(link.get("type"), link.get("target"), link.get("file"));
-  if (!type) return;
-  showTypes(type);
-  const opener = document.querySelector("#types .opener");
-  opener.click();
-  opener.focus({ preventScroll: true });
+  if (type) typeList.showOnly(type);
+  else typeList.showMissing(link.get("type"));
   document.getElementById("types").scrollIntoView();
 }
 
 function changesSection() {
-  const changed = allTypes.filter((type) => type.change).slice(0, 10);
-  if (changed.length === 0) return null;
-  const { node } = pagedTable(typeColumns().map((column) => column && { ...column, key: null }), changed, { open: typeDetails });
-  if (report.kind === "diff") node.querySelector(".opener").click();
-  return section("changes", "Largest changes", node);
-}
-
-function roomSection() {
-  const rooms = report.targets.flatMap((target) => target.room.map((room) => ({ ...room, target: target.name })));
-  if (rooms.length === 0) return null;
-  const releases = [...new Set(report.targets.flatMap((target) => target.releases)), ""];
-  const stepIn = (room, release) => room.steps.find((step) => step.release === release);
-  const leftCell = (step) => step?.left !== undefined && [
-    step.fields.length > 0 && el("span.faint", `spent on ${step.fields.slice(0, 3).join(", ")}${step.fields.length > 3 ? ", …" : ""}: `),
-    step.left < 0 ? el("span.more", `${amount(-step.left)} over`) : amount(step.left),
-  ];
-  const name = (room) => {
-    const type = typeAt(room.subject, room.target);
-    return type ? typeLink(type, el("code", room.subject)) : room.subject;
-  };
-  const columns = [
-    { title: "Type", cell: name, key: (room) => room.subject },
-    targetColumn,
-    { title: "Used now", cell: (room) => [meter(room.steps.at(-1).used, room.budget), `${amount(room.steps.at(-1).used)} of ${amount(room.budget)}`] },
-    { title: "Budget", cell: (room) => (room.padded ? "padded" : "a cap") },
-    ...releases.map((release) => ({
-      title: release ? `Left in ${release}` : "Left now",
-      number: true,
-      cell: (room) => leftCell(stepIn(room, release)),
-      key: (room) => stepIn(room, release)?.left,
-    })),
-  ];
-  return section("room", "Room left", pagedTable(columns, rooms, { page: 15 }).node);
+  if (changedTypes.length === 0) return null;
+  const columns = typeColumns().map((column) => column && { ...column, key: null });
+  const list = pagedTable(columns, changedTypes, { open: typeDetails, toggled: noteOpened, page: 10 });
+  if (report.kind === "diff") list.openFirst();
+  return section("changes", "Largest changes", list.node);
 }

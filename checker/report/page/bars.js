@@ -1,0 +1,40 @@
+// The picture with which a page opens: bars of bytes on one scale, with a line where there is a limit.
+/* global el, amount */
+/* exported barChart */
+
+/**
+ * A bar is `{label, size, text, earlier, given, over}`. `given` draws a line, and with `over` what lies beyond the line
+ * is hatched.
+ */
+function barRow({ label, size, text = amount(size), earlier, given, over }, most) {
+  const share = (length) => `${((100 * length) / most).toFixed(3)}%`;
+  const hasLimit = given !== undefined;
+  return [
+    el("span.bars-label", label),
+    el("span.track", { role: "img", "aria-label": `${amount(size)}${hasLimit ? ` of ${amount(given)}` : ""}` },
+      el(earlier ? "span.bar.earlier" : "span.bar", { style: `width:${share(size)}` }),
+      over && size > given && el("span.beyond", { style: `left:${share(given)};width:${share(size - given)}` }),
+      hasLimit && el("span.given", { style: `left:${share(given)}` })),
+    el("span.number", text),
+  ];
+}
+
+/**
+ * Draws the first few items, and links to the `rest`. `group(item)` is `{title, bars}`, with or without a title. `limit`
+ * says what the lines are.
+ */
+function barChart({ caption, items, group = (item) => item, limit, rest }) {
+  const mostGroups = 5;
+  if (items.length === 0) return null;
+  const shown = items.slice(0, mostGroups).map(group);
+  const bars = shown.flatMap((each) => each.bars);
+  const most = Math.max(1, ...bars.flatMap((bar) => [bar.size, bar.given ?? 0]));
+  const key = (kind, words) => el("span", el(`span.swatch.${kind}`), words);
+  return el("figure",
+    el("figcaption.faint", caption),
+    el("div.bars", shown.map(({ title, bars: own }) => [title && el("div.bars-title", title), own.map((bar) => barRow(bar, most))])),
+    el("div.legend",
+      bars.some((bar) => bar.given !== undefined) && key("given", limit),
+      bars.some((bar) => bar.over && bar.size > bar.given) && key("beyond", "beyond it"),
+      items.length > mostGroups && el("a", { href: rest }, `and ${amount(items.length - mostGroups)} more`)));
+}
