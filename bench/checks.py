@@ -14,7 +14,7 @@ from functools import partial
 from pathlib import Path
 
 from generate import COMPILER, DEBUG_BUILD, generate
-from timing import CORES, ROOT, row, run, seconds
+from timing import CORES, HEADING, ROOT, row, run, seconds
 
 
 @dataclass
@@ -30,10 +30,6 @@ class Firmware:
     def compile(self, source: Path) -> None:
         run(self.commands[source], self.folder / "build")
 
-    def parse(self, source: Path) -> None:
-        words = [word for word in self.commands[source] if word not in DEBUG_BUILD]
-        run([*words, "-fsyntax-only"], self.folder / "build")
-
     def link(self, name: str) -> None:
         objects = [source.stem + ".o" for source in self.commands]
         run([*COMPILER, "--specs=nosys.specs", *objects, "-lm", "-o", self.folder / name], self.folder / "build")
@@ -43,8 +39,8 @@ class Firmware:
             list(pool.map(self.compile, sources))
         self.link(name)
 
-    def freeze(self) -> None:
-        run([self.program, "baseline", "--force", "1.0"], self.folder)
+    def freeze(self, release: str = "1.0") -> None:
+        run([self.program, "baseline", "--force", release], self.folder)
 
     def build_and_read(self) -> None:
         self.build("old.elf", self.commands)
@@ -80,9 +76,11 @@ def time_checks(firmware: Firmware, label: str, edited: dict[str, Path], peer: f
     """Prints the rows of one contract."""
     firmware.freeze()
     first = seconds(firmware.check, firmware.forget)
-    row("First check", label, first, "`gcc -O0 -g`, pahole", peer, 0.75)
+    row("First check", label, first, "`gcc -O0 -g`, pahole", peer, 0.5)
     unchanged = seconds(firmware.check)
-    row("Nothing changed", label, unchanged, "pahole", seconds(lambda: run(["pahole", "old.elf"], firmware.folder)), 1)
+    row(
+        "Nothing changed", label, unchanged, "pahole", seconds(lambda: run(["pahole", "old.elf"], firmware.folder)), 0.3
+    )
 
     def change(source: Path) -> None:
         edit(source)
@@ -91,9 +89,7 @@ def time_checks(firmware: Firmware, label: str, edited: dict[str, Path], peer: f
             time.sleep(0.02)
 
     for work, source in edited.items():
-        syntax = seconds(partial(firmware.parse, source))
-        ours = seconds(firmware.check, partial(change, source))
-        row(work, label, ours, "`gcc -fsyntax-only`", syntax, 3.5, unchanged)
+        row(work, label, seconds(firmware.check, partial(change, source)), "a fixed limit", 2.0, 1)
 
 
 def compare(firmware: Firmware, edited: dict[str, Path], grow: Callable[[], Path], everything: str) -> None:
@@ -152,8 +148,23 @@ def scaling(large: Firmware, small: Firmware) -> None:
 
 
 def one_edit(firmware: Firmware, source: Path) -> None:
-    """The whole wait after an edit, against the 2 s that a developer will put up with."""
-    row("One file changed", firmware.name, seconds(firmware.check, partial(edit, source)), "a fixed limit", 2.0, 1)
+    row("One file changed", firmware.name, seconds(firmware.check, partial(edit, source)), "a fixed limit", 1.0, 1)
+
+
+def fresh_runner(firmware: Firmware, source: Path) -> None:
+    """A new copy of the checkout and its cache at another path, with one edit, against that edit in place."""
+    local = seconds(firmware.check, partial(edit, source))
+    elsewhere = firmware.folder.with_name("elsewhere")
+
+    def restore() -> None:
+        shutil.rmtree(elsewhere, ignore_errors=True)
+        shutil.copytree(firmware.folder, elsewhere, ignore=shutil.ignore_patterns("*.o", "*.ci", "*.elf"))
+        database = elsewhere / "build/compile_commands.json"
+        database.write_text(database.read_text().replace(str(firmware.folder), str(elsewhere)))
+        edit(elsewhere / source.relative_to(firmware.folder))
+
+    restored = seconds(lambda: run([firmware.program, "check"], elsewhere), restore)
+    row("One file changed, on a fresh runner", firmware.name, restored, "in place", local, 1)
 
 
 def generated(folder: Path, program: Path, count: int) -> None:
@@ -175,6 +186,7 @@ def generated(folder: Path, program: Path, count: int) -> None:
     small.freeze()
     one_edit(small, small_sources[len(small_sources) // 2])
     large.freeze()
+    fresh_runner(large, plain)
     scaling(large, small)
     print(
         f"\nA first check of {large.name} holds at most {large.first_check_memory():.0f} MiB, its compilers included (target: 1,024)."
@@ -186,7 +198,7 @@ def main() -> None:
     parser.add_argument("--program", type=Path, default=ROOT / "build/bin/memcontract")
     parser.add_argument("--files", type=int, default=2000, help="of the generated firmware; 0 leaves it out")
     options = parser.parse_args()
-    print("| Work | Firmware | memcontract | Peer | Ratio | Target |\n|---|---|---|---|---|---|")
+    print(HEADING)
     with tempfile.TemporaryDirectory() as folder:
         duktape(Path(folder, "duktape"), options.program.resolve())
         if options.files:

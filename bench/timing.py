@@ -9,6 +9,7 @@ from pathlib import Path
 
 ROOT = Path(__file__).resolve().parents[1]
 CORES = len(os.sched_getaffinity(0))
+HEADING = "| Work | Firmware | memcontract | Peer | Ratio | Target |\n|---|---|---|---|---|---|"
 Words = Sequence[str | Path]
 
 
@@ -33,8 +34,8 @@ def duration(value: float) -> str:
     return f"{value * 1000:.0f} ms" if value < 1 else f"{value:.2f} s"
 
 
-def row(work: str, where: str, ours: float, peer: str, theirs: float, limit: float, extra: float = 0) -> None:
-    ratio = (ours - extra) / theirs
+def row(work: str, where: str, ours: float, peer: str, theirs: float, limit: float) -> None:
+    ratio = ours / theirs
     verdict = "met" if ratio <= limit else "**missed**"
     print(
         f"| {work} | {where} | {duration(ours)} | {peer}: {duration(theirs)} | {ratio:.2f} | {limit:g}, {verdict} |",

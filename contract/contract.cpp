@@ -4,6 +4,7 @@
 
 #include "checker/support/error.hpp"
 #include "checker/support/files.hpp"
+#include "checker/support/watch.hpp"
 #include "contract/sections.hpp"
 #include "contract/values.hpp"
 #include "contract/waivers_file.hpp"
@@ -97,7 +98,7 @@ Contract load_contract(const std::filesystem::path& file, KnownRules rules) {
       read_contract(document, std::filesystem::canonical(std::filesystem::absolute(file).parent_path()),
                     rules, open_on_disk);
   const std::filesystem::path waivers = waivers_file_of(file);
-  if (std::filesystem::exists(std::filesystem::symlink_status(waivers)))
+  if (std::filesystem::exists(std::filesystem::symlink_status(support::watched(waivers))))
     add_waivers(support::read_file(waivers, 1), waivers.string(), rules, contract);
   return contract;
 }
@@ -109,7 +110,7 @@ Contract parse_contract(std::string bytes, const std::string& name, const std::f
 
 std::optional<FileText> open_on_disk(const std::filesystem::path& file) {
   std::error_code unreachable;
-  if (!std::filesystem::is_regular_file(file, unreachable)) return std::nullopt;
+  if (!std::filesystem::is_regular_file(support::watched(file), unreachable)) return std::nullopt;
   return FileText{support::project_path(file, std::filesystem::current_path()), support::read_file(file, 1)};
 }
 

@@ -5,6 +5,7 @@
 #include <charconv>
 #include <set>
 
+#include "checker/support/watch.hpp"
 #include "contract/names.hpp"
 #include "contract/sections.hpp"
 #include "contract/values.hpp"
@@ -48,10 +49,12 @@ std::vector<std::string> files_matching(const yaml::Value& node, const std::file
   constexpr std::size_t most_files = 10'000;
   const auto depth = pattern.find("**") != std::string::npos ? 64 : std::ranges::count(pattern, '/');
   std::vector<std::string> names;
-  if (!fs::is_directory(folder)) return names;
+  if (!fs::is_directory(support::watched_listing(folder))) return names;
   for (fs::recursive_directory_iterator entry(folder); entry != fs::recursive_directory_iterator(); ++entry) {
     const bool is_hidden = entry->path().filename().native().starts_with('.');
     if (is_hidden || entry.depth() >= depth) entry.disable_recursion_pending();
+    if (entry->is_symlink()) support::watched(entry->path());
+    if (entry.recursion_pending() && entry->is_directory()) support::watched_listing(entry->path());
     const std::string name = entry->path().lexically_relative(folder);
     if (!is_hidden && entry->is_regular_file() && path_matches(pattern, name)) names.push_back(name);
     if (names.size() > most_files) node.fail(fmt::format("'files' is limited to {} files", most_files));

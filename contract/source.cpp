@@ -10,6 +10,7 @@
 #include <fstream>
 
 #include "checker/support/error.hpp"
+#include "checker/support/watch.hpp"
 #include "contract/names.hpp"
 
 namespace memcontract::contract {
@@ -73,7 +74,7 @@ std::string with_plain_spaces(std::string_view text) {
 
 std::string read_contract_bytes(const std::filesystem::path& file) {
   std::string bytes(most_file_bytes + 1, '\0');
-  std::ifstream stream(file, std::ios::binary);
+  std::ifstream stream(support::watched(file), std::ios::binary);
   stream.read(bytes.data(), static_cast<std::streamsize>(bytes.size()));
   if (!stream.is_open() || stream.bad()) {
     const int cause = errno;

@@ -6,6 +6,7 @@
 #include <map>
 #include <tuple>
 
+#include <set>
 #include "checker/check/vocabulary.hpp"
 
 namespace memcontract::check {
@@ -50,11 +51,10 @@ void add_distinct(std::vector<Value>& list, const Value& value) {
   if (std::ranges::count(list, value) == 0) list.push_back(value);
 }
 
-void add_ways_out(CauseGroup& group, const Finding& finding) {
+void add_ways_out(CauseGroup& group, const Finding& finding, std::set<DecisionKey>& proposed) {
   for (const std::string& step : finding.steps) add_distinct(group.steps, step);
   for (const Waiver& proposal : finding.proposals) {
-    if (std::ranges::count(group.proposals, decision_key(proposal), decision_key) == 0)
-      group.proposals.push_back(proposal);
+    if (proposed.insert(decision_key(proposal)).second) group.proposals.push_back(proposal);
   }
 }
 
@@ -64,6 +64,7 @@ void gather_ways_out(CauseGroup& group, const std::vector<Finding>& findings) {
   group.help = group.cause->help;
   std::vector<Repeated> members = group.effects;
   if (group.head) members.insert(members.begin(), *group.head);
+  std::set<DecisionKey> proposed;
   const Finding* neediest_app = nullptr;
   for (const Repeated& member : members) {
     const Finding& finding = findings[member.first];
@@ -72,8 +73,8 @@ void gather_ways_out(CauseGroup& group, const std::vector<Finding>& findings) {
         finding.rule == RuleId::budget_raised) {
       for (const std::string& help : finding.help) add_distinct(group.help, help);
     }
-    add_ways_out(group, finding);
-    for (const std::size_t repeat : member.repeats) add_ways_out(group, findings[repeat]);
+    add_ways_out(group, finding, proposed);
+    for (const std::size_t repeat : member.repeats) add_ways_out(group, findings[repeat], proposed);
     const bool is_app = finding.rule == RuleId::workload_grew || finding.rule == RuleId::app_outgrew;
     if (is_app && neediest_app == nullptr) neediest_app = &finding;
   }

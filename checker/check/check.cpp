@@ -83,6 +83,16 @@ void settle_without_release(const CurrentBuild& build, Ledger& ledger) {
   ledger.accounts().close();
 }
 
+/// The next release with other code is read while this one is compared.
+void read_next_code(const TargetInput& input, const Baseline& current, prove::CodeComparer& comparer) {
+  if (!input.snapshot.code || !current.snapshot.code) return;
+  const auto later = std::span(input.baselines).subspan(&current - input.baselines.data());
+  const auto next = std::ranges::find_if(later, [&](const Baseline& each) {
+    return each.snapshot.code && each.snapshot.code->digest != current.snapshot.code->digest;
+  });
+  if (next != later.end()) comparer.read_ahead(next->snapshot);
+}
+
 TargetSummary check_target(const TargetInput& input, Purpose purpose, Ledger& ledger) {
   ledger.begin_target(input.target->name);
   const CurrentBuild build(ledger.contract(), input);
@@ -99,6 +109,7 @@ TargetSummary check_target(const TargetInput& input, Purpose purpose, Ledger& le
       continue;
     }
     Release& release = releases.emplace_back(baseline, build);
+    read_next_code(input, baseline, comparer);
     compare_code(release, comparer);
     compare(release, ledger);
   }

@@ -9,6 +9,7 @@
 #include "checker/extract/measure.hpp"
 #include "checker/support/error.hpp"
 #include "checker/support/files.hpp"
+#include "checker/support/watch.hpp"
 
 namespace memcontract::cli {
 namespace {
@@ -22,7 +23,7 @@ model::Snapshot measure_with_progress(extract::MeasureRequest request, const std
 }
 
 fs::path real_path(const fs::path& path) {
-  return fs::weakly_canonical(fs::absolute(path));
+  return fs::weakly_canonical(support::watched(fs::absolute(path)));
 }
 
 fs::path database_of(const fs::path& build) {

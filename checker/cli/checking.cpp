@@ -3,6 +3,7 @@
 #include "checker/cli/baselines_folder.hpp"
 #include "checker/cli/builds.hpp"
 #include "checker/cli/runs.hpp"
+#include "checker/support/watch.hpp"
 
 namespace memcontract::cli {
 namespace {
@@ -11,7 +12,7 @@ namespace {
 std::vector<std::string> deciding_flags(const CheckFlags& flags) {
   std::vector<std::string> words;
   const bool is_default_contract = fs::weakly_canonical(flags.contract.file_or_default()) ==
-                                   fs::weakly_canonical(fs::absolute(default_contract));
+                                   fs::weakly_canonical(support::watched(fs::absolute(default_contract)));
   if (!is_default_contract) words.insert(words.end(), {"-c", flags.contract.file});
   if (!flags.contract.target.empty()) words.insert(words.end(), {"--target", flags.contract.target});
   if (!flags.against.empty()) words.insert(words.end(), {"--against", flags.against});
@@ -20,9 +21,14 @@ std::vector<std::string> deciding_flags(const CheckFlags& flags) {
 
 }  // namespace
 
-Checking::Checking(const CheckFlags& flags) : contract_(read_contract(flags.contract)) {
+Checking::Checking(const CheckFlags& flags) : Checking(flags, read_contract(flags.contract)) {}
+
+Checking::Checking(const CheckFlags& flags, contract::Contract contract) : contract_(std::move(contract)) {
   const Shard shard = Shard::of(flags.shard);
-  if (!flags.against.empty()) contract_ = against_.emplace(contract_, flags).enforced();
+  if (!flags.against.empty()) {
+    support::spoil_watch();  // a ref can move
+    contract_ = against_.emplace(contract_, flags).enforced();
+  }
   for (const contract::Target* target : use_named_build(contract_, flags.contract.target, flags.build))
     inputs_.push_back(gather_target(contract_, *target));
   for (check::TargetInput& input : inputs_) {
@@ -32,6 +38,8 @@ Checking::Checking(const CheckFlags& flags) : contract_(read_contract(flags.cont
   result_ = against_ ? against_->check(contract_, inputs_, purpose)
                      : check::check(contract_, inputs_, {.purpose = purpose});
   result_.flags = deciding_flags(flags);
+  // A compiler that failed has not said which files it read.
+  if (!result_.problems.empty()) support::spoil_watch();
 }
 
 Exit exit_code_of(check::Verdict verdict) {

@@ -14,6 +14,7 @@ class Checking {
  public:
   /// Throws InputError.
   explicit Checking(const CheckFlags& flags);
+  Checking(const CheckFlags& flags, contract::Contract contract);
 
   [[nodiscard]] const contract::Contract& contract() const { return contract_; }
   [[nodiscard]] const std::vector<check::TargetInput>& inputs() const { return inputs_; }

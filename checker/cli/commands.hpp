@@ -39,6 +39,7 @@ Exit run_import(const ImportOptions& options);
 struct HeaderOptions {
   ContractFlags contract;
   OutputFlags output;
+  bool check = false;
 };
 Exit run_header(const HeaderOptions& options);
 

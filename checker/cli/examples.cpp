@@ -37,6 +37,7 @@ std::string help_examples(const std::string& command) {
       "heap replay app.trace --heap tlsf --report html=heap.html",
       "heap predict traces --from baselines/1.0/firmware.json --to snapshot.json",
       "header -o build/budgets.h",
+      "header --check -o include/budgets.h",
       "snapshot -p build -o snapshot.json",
       "snapshot --elf build/firmware.elf --format html -o types.html",
   });

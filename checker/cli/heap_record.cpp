@@ -93,11 +93,12 @@ class Recording {
 };
 
 void record_program(const HeapRecordOptions& options, Recording& recording) {
+  const fs::path preload = options.preload ? trace::preload_library() : fs::path();
   const trace::RunEnd end =
       trace::run_traced({.command = {options.command},
                          .timeout = std::chrono::seconds(options.timeout),
                          .attended = true,
-                         .preload = options.preload ? trace::preload_library() : fs::path(),
+                         .preload = preload,
                          .preload_output = options.trace == "-" ? STDERR_FILENO : STDOUT_FILENO,
                          .keep_going = [&] { return recording.keep_up(); }},
                         recording.reader());

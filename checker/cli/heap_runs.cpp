@@ -17,8 +17,9 @@ using MeasuredHeap = std::variant<model::Heap, std::string>;
 /// An emulator may pass the console on as either stream, so both are read.
 MeasuredHeap printed_heap(const contract::Contract& contract, const contract::Target& target,
                           const contract::HeapPromise& promise) {
-  const support::Outcome run = support::run_command(
-      command_for(contract, promise.run, {{"{target}", target.name}}), std::chrono::seconds(promise.timeout));
+  support::Command command = command_for(contract, promise.run, {{"{target}", target.name}});
+  command.most_printed_mebibytes = 64;
+  const support::Outcome run = support::run_command(command, std::chrono::seconds(promise.timeout));
   const std::string printed = run.output + '\n' + run.errors;
   const std::string last_words = trace::last_line_of(printed);
   if (!run.failure.empty()) {

@@ -234,6 +234,7 @@ void declare_header(CLI::App& app, Exit& result) {
   const auto options = std::make_shared<HeaderOptions>();
   Command(app, "header", "Generate the C header of budgets and padding", options, run_header, result)
       .contract(options->contract)
+      .flag("--check", options->check, "Write nothing, and exit 1 unless the -o file is up to date")
       .output(options->output);
 }
 

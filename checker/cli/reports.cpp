@@ -29,17 +29,24 @@ report::Colour colour_for(const std::string& file) {
 
 }  // namespace
 
-void emit_reports(const OutputFlags& output, const std::string& default_format, const Renderers& renderers) {
+std::vector<RequestedReport> requested_reports(const OutputFlags& output, const std::string& default_format) {
   std::vector<ReportFile> reports = output.reports;
   reports.insert(reports.begin(),
                  {.format = output.format.empty() ? default_format : output.format, .file = output.file});
   std::set<fs::path> files;
+  std::vector<RequestedReport> requested;
   for (const auto& [format, file] : reports) {
     if (!is_standard_output(file) && !fs::is_other(file) &&
         !files.insert(fs::weakly_canonical(fs::absolute(file))).second)
       throw InputError(fmt::format("{}: two reports cannot go to one file", file));
+    requested.push_back({format, file, colour_for(file)});
   }
-  for (const auto& [format, file] : reports) emit({.file = file}, renderers.at(format)(colour_for(file)));
+  return requested;
+}
+
+void emit_reports(const OutputFlags& output, const std::string& default_format, const Renderers& renderers) {
+  for (const auto& [format, file, colour] : requested_reports(output, default_format))
+    emit({.file = file}, renderers.at(format)(colour));
 }
 
 }  // namespace memcontract::cli

@@ -8,6 +8,7 @@
 #include "checker/report/words.hpp"
 #include "checker/support/error.hpp"
 #include "checker/support/files.hpp"
+#include "checker/support/watch.hpp"
 
 namespace memcontract::cli {
 namespace {
@@ -128,7 +129,7 @@ void clone_at(const fs::path& source, const std::string& id, const fs::path& fol
 fs::path work_tree_of(const fs::path& path) {
   std::error_code unreadable;
   for (fs::path folder = path; folder.has_relative_path(); folder = folder.parent_path()) {
-    if (fs::exists(folder / ".git", unreadable)) return folder;
+    if (fs::exists(support::watched(folder / ".git"), unreadable)) return folder;
   }
   return {};
 }

@@ -11,6 +11,7 @@
 #include "checker/cli/price_runs.hpp"
 #include "checker/report/words.hpp"
 #include "checker/support/error.hpp"
+#include "checker/support/watch.hpp"
 #include "contract/source.hpp"
 
 namespace memcontract::cli {
@@ -23,6 +24,13 @@ Workloads workloads_of(const contract::Contract& contract, const contract::Targe
     if (workload.is_of(target.name) && seen++ % shard.count + 1 == shard.number) own.push_back(&workload);
   }
   return own;
+}
+
+/// What an app's run depends on, only the app knows.
+bool runs_anything(const contract::Contract& contract, const contract::Target& target) {
+  return !workloads_of(contract, target, {}).empty() || !contract.field_traces.empty() ||
+         contract.prices_of(target) != nullptr ||
+         std::ranges::any_of(target.heaps, &contract::HeapPromise::needs_run);
 }
 
 void tell_unsteady(const contract::Contract& contract, const contract::Workload& workload,
@@ -80,6 +88,7 @@ Shard Shard::of(const std::string& flag) {
 }
 
 void run_for_check(const contract::Contract& contract, Shard shard, check::TargetInput& input) {
+  if (runs_anything(contract, *input.target)) support::spoil_watch();
   const Workloads workloads = workloads_of(contract, *input.target, shard);
   for (const contract::Workload* workload : workloads) input.apps_run.insert(workload->name);
   input.snapshot.workloads = measure_workloads(contract, workloads, *input.target);

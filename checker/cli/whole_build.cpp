@@ -9,6 +9,7 @@
 #include "checker/extract/measure.hpp"
 #include "checker/extract/source_paths.hpp"
 #include "checker/support/files.hpp"
+#include "checker/support/watch.hpp"
 
 namespace memcontract::cli {
 namespace {
@@ -47,7 +48,7 @@ void report_unrecorded_files(const model::Snapshot& then, const std::string& rel
     const std::string& name = paths.find("", path).name;
     std::error_code unreadable;
     if (!std::ranges::binary_search(*recorded, name) && !request.excludes(name) &&
-        fs::exists(path, unreadable))
+        fs::exists(support::watched(path), unreadable))
       missing.push_back(name);
   }
   if (missing.empty()) return;

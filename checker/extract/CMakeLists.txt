@@ -13,10 +13,8 @@ cmake_path(RELATIVE_PATH CMAKE_INSTALL_FULL_LIBEXECDIR BASE_DIRECTORY ${CMAKE_IN
 target_compile_definitions(memcontract_extract PRIVATE MEMCONTRACT_SCANNER="${from_bin}/memcontract/memcontract-scan")
 
 file(GLOB scanner_sources CONFIGURE_DEPENDS scan/*.cpp)
-add_executable(memcontract-scan ${scanner_sources})
-target_include_directories(memcontract-scan SYSTEM PRIVATE ${CLANG_INCLUDE_DIR})
-target_link_libraries(memcontract-scan PRIVATE memcontract_extract ${CLANG_LIBRARY} ${LLVM_LIBRARY})
+add_executable(memcontract-scan ${scanner_sources} ${PROJECT_SOURCE_DIR}/packaging/arc4random.c)
+target_link_libraries(memcontract-scan PRIVATE memcontract_extract static_clang)
 set_target_properties(memcontract-scan PROPERTIES
-  RUNTIME_OUTPUT_DIRECTORY ${CMAKE_RUNTIME_OUTPUT_DIRECTORY}/${from_bin}/memcontract
-  INSTALL_RPATH_USE_LINK_PATH ON)
+  RUNTIME_OUTPUT_DIRECTORY ${CMAKE_RUNTIME_OUTPUT_DIRECTORY}/${from_bin}/memcontract)
 install(TARGETS memcontract-scan DESTINATION ${scanner_folder})

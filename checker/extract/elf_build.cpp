@@ -11,6 +11,7 @@
 #include "checker/extract/dwarf/file.hpp"
 #include "checker/support/error.hpp"
 #include "checker/support/files.hpp"
+#include "checker/support/watch.hpp"
 
 namespace memcontract::extract {
 namespace {
@@ -31,7 +32,7 @@ bool is_toolchain_file(const std::string& name, const fs::path& root) {
   };
   std::error_code error;
   return std::ranges::any_of(toolchain_folders, in_name) &&
-         (is_outside_project(name) || !fs::exists(root / name, error));
+         (is_outside_project(name) || !fs::exists(support::watched(root / name), error));
 }
 
 /// Where the project was when it was compiled. For a build from another checkout, that is the folder from
@@ -53,7 +54,7 @@ std::string root_when_built(const std::vector<DebugFile>& files, const fs::path&
   for (const std::string& name : outside) {
     std::size_t slash = 0;
     while ((slash = name.find('/', slash + 1)) != std::string::npos &&
-           !fs::is_regular_file(root / name.substr(slash + 1), error)) {
+           !fs::is_regular_file(support::watched(root / name.substr(slash + 1)), error)) {
     }
     if (slash != std::string::npos) ++votes[name.substr(0, slash)];
   }

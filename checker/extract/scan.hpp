@@ -1,5 +1,5 @@
 // Clang runs in a helper program, one for each core. A check with nothing to parse then never pays for
-// loading clang and LLVM (30 ms), and a crash on one file costs only that file.
+// loading clang and LLVM, and a crash on one file costs only that file.
 #pragma once
 
 #include <memory>

@@ -11,6 +11,7 @@
 #include "checker/support/parallel.hpp"
 #include "checker/support/process.hpp"
 #include "checker/support/sorting.hpp"
+#include "checker/support/watch.hpp"
 #include "contract/libraries.hpp"
 
 namespace memcontract::extract {
@@ -19,13 +20,29 @@ namespace {
 /// A file this long takes so much time that its probe should not wait for its scan.
 constexpr std::uintmax_t long_file = 1 << 19;
 
-support::Digest compiler_environment() {
+/// Equal for files that are compiled alike, wherever the workspace lies.
+support::Digest unit_key(const Compilation& compilation, const Toolchain& toolchain,
+                         const Workspace& workspace) {
   support::Hasher hasher;
-  for (const char* name : {"CPATH", "C_INCLUDE_PATH", "CPLUS_INCLUDE_PATH", "GCC_EXEC_PREFIX",
-                           "COMPILER_PATH", "SDKROOT", "CCC_OVERRIDE_OPTIONS", "PATH"}) {
-    const char* value = std::getenv(name);
-    hasher.add(value == nullptr ? "" : value);
-  }
+  hasher.add(toolchain.identity)
+      .add(workspace.portable(compilation.folder))
+      .add(workspace.portable(compilation.file));
+  for (std::size_t at = 0; at < compilation.preprocessor.size(); at += 2)
+    hasher.add(workspace.portable(compilation.preprocessor[at] + compilation.preprocessor[at + 1]));
+  return hasher.digest();
+}
+
+/// Equal where the compiler's bytes and the machine flags are. Files that differ only in their warnings have
+/// the same layouts.
+support::Digest toolchain_identity(const Compilation& compilation, const Toolchain& toolchain,
+                                   const Workspace& workspace) {
+  Words driver = compilation.driver();
+  driver.front() = fs::path(driver.front()).filename();
+  std::erase_if(driver, [](const std::string& flag) { return flag.starts_with("-Wno-"); });
+  support::Hasher hasher;
+  for (const Words& words : {driver, toolchain.clang_flags, toolchain.include_folders})
+    hasher.add(workspace.portable(words));
+  for (const std::string& input : toolchain.inputs) hasher.add(support::digest_of_file(input));
   return hasher.digest();
 }
 
@@ -101,7 +118,7 @@ void SourceBuild::find_toolchains() {
   for (SourceFile& file : files) {
     const Compilation& c = *file.compilation;
     const auto [program, added] = programs.try_emplace({c.compiler, c.folder});
-    if (added) program->second = support::find_program(c.compiler, c.folder);
+    if (added) program->second = support::find_program(c.compiler, support::watched(c.folder));
     users[support::Hasher()
               .add(environment)
               .add(program->second)
@@ -118,11 +135,10 @@ void SourceBuild::find_toolchains() {
   }
   run_steps("Asking the compiler", unknown, [&](std::size_t index, std::size_t) {
     CachedToolchain found{.toolchain = query_toolchain(*unknown[index]->compilation)};
+    found.toolchain.identity =
+        toolchain_identity(*unknown[index]->compilation, found.toolchain, cache_.workspace);
     const std::lock_guard lock(mutex_);
-    for (const std::string& input : found.toolchain.inputs) {
-      found.inputs.push_back(cache_.inputs.add(input));
-      found.toolchain.identity += file_status(input);
-    }
+    for (const std::string& input : found.toolchain.inputs) found.inputs.push_back(cache_.inputs.add(input));
     cache_.toolchains[unknown[index]->key] = std::move(found);
   });
   for (const auto& [key, group] : users) {
@@ -136,13 +152,7 @@ void SourceBuild::find_toolchains() {
       found->second.used = true;
       file->toolchain = &found->second.toolchain;
       file->library = &found->second.library;
-      const Compilation& c = *file->compilation;
-      file->key = support::Hasher()
-                      .add(file->toolchain->identity)
-                      .add(c.folder)
-                      .add(c.file)
-                      .add(c.preprocessor)
-                      .digest();
+      file->key = unit_key(*file->compilation, *file->toolchain, cache_.workspace);
       file->unit = &cache_.units[file->key];
     }
   }
@@ -270,7 +280,10 @@ void SourceBuild::probe_file(SourceFile& file, const Words& plain_keys) {
   SourcePaths paths(request_.root, system_folders_of(file));
   Probe probe = probe_layouts(*file.compilation, *file.toolchain, plain_keys, paths);
   if (!probe.types.faults.empty()) throw CompilerError(probe.types.faults.front());
-  CachedProbe cached{probe.types.abi, {}, std::move(probe.types.opaque_aliases)};
+  CachedProbe cached{probe.types.abi,
+                     {},
+                     std::move(probe.types.opaque_aliases),
+                     cache_.workspace.may_shape_types(probe.preprocessed)};
   const std::lock_guard lock(mutex_);
   for (const DebugType& type : probe.types.types.all()) cached.types.push_back(cache_.add_type(type));
   add_inputs(file, probe.inputs);

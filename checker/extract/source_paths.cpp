@@ -4,13 +4,14 @@
 #include <array>
 
 #include "checker/support/files.hpp"
+#include "checker/support/watch.hpp"
 
 namespace memcontract::extract {
 namespace {
 
 std::string resolve_links(const fs::path& path) {
   std::error_code error;
-  const fs::path real = fs::weakly_canonical(path, error);
+  const fs::path real = fs::weakly_canonical(support::watched(path), error);
   return error ? path.lexically_normal() : real;
 }
 
@@ -71,7 +72,8 @@ const SourcePath& SourcePaths::find(const std::string& folder, const std::string
   });
   // An ELF file from another machine may name a file that only seems to lie in this workspace.
   std::error_code unreadable;
-  if (path.name.starts_with('/') && (fs::exists(path.name, unreadable) || !fs::exists(root_, unreadable)))
+  if (path.name.starts_with('/') &&
+      (fs::exists(support::watched(path.name), unreadable) || !fs::exists(root_, unreadable)))
     path.name = workspace_name(path.name, workspace_);
   return path;
 }

@@ -1,6 +1,5 @@
 #include "checker/heap/analysis.hpp"
 
-#include <absl/container/flat_hash_map.h>
 #include <fmt/core.h>
 
 #include <algorithm>
@@ -15,6 +14,7 @@
 #include "checker/heap/sites.hpp"
 #include "checker/heap/timeline.hpp"
 #include "checker/support/error.hpp"
+#include "checker/support/flat_map.hpp"
 
 namespace memcontract::heap {
 namespace {
@@ -45,7 +45,7 @@ struct Refusal {
 };
 
 struct TrackedHeap {
-  absl::flat_hash_map<trace::Address, LiveBlock> blocks;
+  support::FlatMap<trace::Address, LiveBlock> blocks;
   contract::HeapModel allocator;
   bool rounded = false;
   Extents extents;
@@ -85,15 +85,13 @@ struct HeapAnalysis::State {
 
   /// Gives the block's type.
   std::uint16_t release(TrackedHeap& heap, trace::Address address) {
-    const auto found = heap.blocks.find(address);
-    if (found == heap.blocks.end()) {
+    const std::optional<LiveBlock> block = support::take_out(heap.blocks, address);
+    if (!block) {
       ++unknown_frees;
       return 0;
     }
-    const std::uint16_t type = origins[found->second.origin].type;
-    retire(heap, found->second);
-    heap.blocks.erase(found);
-    return type;
+    retire(heap, *block);
+    return origins[block->origin].type;
   }
 
   void allocate(TrackedHeap& heap, const trace::Event& event, std::uint16_t type) {
@@ -101,7 +99,7 @@ struct HeapAnalysis::State {
                           now.events, origin_of(event.site, type)};
     if (const auto [entry, added] = heap.blocks.try_emplace(event.address, block); !added) {
       ++double_allocations;
-      retire(heap, std::exchange(entry->second, block));
+      retire(heap, std::exchange(entry.value(), block));
     }
     BlockOrigin& origin = origins[block.origin];
     ++origin.requests;
@@ -169,7 +167,7 @@ struct HeapAnalysis::State {
   template <class Blocks>
   std::vector<model::BlockGroup> groups_of(Blocks&& for_each_block,
                                            const std::vector<model::BlockGroup>& named_origins) const {
-    absl::flat_hash_map<std::pair<std::size_t, Bytes>, std::pair<std::int64_t, Bytes>> sums;
+    support::FlatMap<std::pair<std::size_t, Bytes>, std::pair<std::int64_t, Bytes>> sums;
     for_each_block([&](const LiveBlock& block) {
       auto& [blocks, bytes] = sums[std::pair(block.origin, block.size)];
       ++blocks;
@@ -207,7 +205,7 @@ struct HeapAnalysis::State {
   std::uint64_t ticks = 0;
   std::array<TrackedHeap, trace::most_heaps> heaps;
   std::vector<BlockOrigin> origins;
-  absl::flat_hash_map<std::pair<trace::Address, std::uint16_t>, std::size_t> origin_numbers;
+  support::FlatMap<std::pair<trace::Address, std::uint16_t>, std::size_t> origin_numbers;
   std::array<std::size_t, 1024> recent_origins{};  ///< saves most look-ups in the above
   Moment peak_at;
   std::vector<LiveBlock> freed_since_peak;

@@ -5,10 +5,12 @@
 #include <charconv>
 #include <nlohmann/json.hpp>
 
+#include <map>
 #include "checker/model/code_file.hpp"
 #include "checker/model/snapshot_json.hpp"
 #include "checker/support/error.hpp"
 #include "checker/support/files.hpp"
+#include "checker/support/parallel.hpp"
 
 namespace memcontract::model {
 namespace {
@@ -193,6 +195,27 @@ std::string baseline_text(const Baseline& baseline) {
 
 Baseline read_baseline(const std::filesystem::path& file) {
   return baseline_from_json(read_json(file), file.string(), code_beside(file));
+}
+
+std::vector<Baseline> read_baselines(const std::vector<std::filesystem::path>& files) {
+  std::vector<std::size_t> first_alike;
+  std::map<support::Digest, std::size_t> by_text;
+  for (const fs::path& file : files) {
+    const support::Digest text = support::digest_of(support::read_file(file, most_json_mebibytes));
+    first_alike.push_back(by_text.try_emplace(text, first_alike.size()).first->second);
+  }
+  std::vector<Baseline> baselines(files.size());
+  support::parallel_for(files.size(), [&](std::size_t i, std::size_t) {
+    if (first_alike[i] == i) baselines[i] = read_baseline(files[i]);
+  });
+  for (std::size_t i = 0; i < files.size(); ++i) {
+    if (first_alike[i] == i) continue;
+    Baseline& copy = baselines[i] = baselines[first_alike[i]];
+    copy.file = files[i];
+    if (copy.snapshot.code)
+      attach_code(copy.snapshot, copy.snapshot.code->digest, code_beside(files[i])(), code_file_of(files[i]));
+  }
+  return baselines;
 }
 
 Baseline parse_baseline(const std::string& text, const std::string& name, const CodeReader& read_code) {

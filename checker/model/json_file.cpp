@@ -12,8 +12,6 @@
 namespace memcontract::model {
 namespace {
 
-constexpr std::size_t most_json_mebibytes = 256;
-
 /// The library copies and prints by recursion, and searches an object's keys one by one as it adds them.
 void require_modest_shape(std::string_view text, const std::string& name) {
   constexpr std::size_t deepest = 64;

@@ -17,6 +17,8 @@ enum class JsonLayout {
 
 using Json = nlohmann::ordered_json;
 
+constexpr std::size_t most_json_mebibytes = 256;
+
 /// Throws InputError with the file, line and cause.
 Json read_json(const std::filesystem::path& file);
 Json parse_json(std::string text, const std::string& name);

@@ -102,6 +102,8 @@ struct CodeChanges {
 struct SizeHistory {
   Bytes released = 0;  ///< what it was there; its own value if there is nothing to compare it with
   Bytes charged = 0;   ///< what apps pay for it now: its own value, unless that growth was paid for
+
+  bool operator==(const SizeHistory&) const = default;
 };
 
 }  // namespace memcontract::prove

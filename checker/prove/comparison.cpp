@@ -429,23 +429,42 @@ std::unique_ptr<code::Analysis> CodeComparer::analyse(const model::Code& code) c
   }
 }
 
+void CodeComparer::read_ahead(const model::Snapshot& then) {
+  const support::Digest digest = then.code->digest;
+  if (digest == now_.code->digest || compared_.contains(digest) || being_read_.contains(digest)) return;
+  if (being_read_.empty() && !analysis_) library_ = code::decode(now_.code->library);
+  being_read_[digest] = std::async(std::launch::async, [this, &then] { return analyse(*then.code); });
+}
+
 CodeChanges CodeComparer::compare(const model::Snapshot& then, const HistoryOf& history_of) {
-  if (then.code->digest == now_.code->digest) return {.is_unchanged = true};
-  if (!analysis_) library_ = code::decode(now_.code->library);
-  auto reading = std::async(std::launch::async, [&] { return analyse(*then.code); });
+  const support::Digest digest = then.code->digest;
+  if (digest == now_.code->digest) return {.is_unchanged = true};
+  read_ahead(then);
   if (!analysis_) analysis_ = analyse(*now_.code);
-  const std::unique_ptr<code::Analysis> released = reading.get();
+  // Fragments and the list of files came into baselines together.
+  Compared own{.apis = then.coverage.apis, .has_fragments = !then.coverage.files.empty()};
+  std::ranges::transform(analysis_->program.sizes, std::back_inserter(own.sizes), history_of);
+  for (auto [entry, end] = compared_.equal_range(digest); entry != end; ++entry) {
+    const auto& [apis, has_fragments, sizes, changes] = entry->second;
+    if (apis == own.apis && has_fragments == own.has_fragments && sizes == own.sizes) return changes;
+  }
+
+  auto reading = being_read_.extract(digest);
+  const std::unique_ptr<code::Analysis> released = reading ? reading.mapped().get() : analyse(*then.code);
   const Matching matching(released->program, analysis_->program);
   if (released->program.pointer_bits != analysis_->program.pointer_bits)
     throw InputError(then.code->origin +
                      ": the code is for another ABI than its baseline; restore it from version control");
-  Builds builds{.code = {released.get(), analysis_.get()}, .matching = matching, .heap = target_.heap};
-  // The two came into baselines together.
-  builds.release_has_fragments = !then.coverage.files.empty();
-  std::ranges::transform(analysis_->program.sizes, std::back_inserter(builds.sizes), history_of);
-  return Comparison(builds, {api_functions(released->graph, then), api_functions(analysis_->graph, now_)},
-                    contract_.scope)
-      .run();
+  const Builds builds{.code = {released.get(), analysis_.get()},
+                      .matching = matching,
+                      .heap = target_.heap,
+                      .sizes = own.sizes,
+                      .release_has_fragments = own.has_fragments};
+  own.changes =
+      Comparison(builds, {api_functions(released->graph, then), api_functions(analysis_->graph, now_)},
+                 contract_.scope)
+          .run();
+  return compared_.emplace(digest, std::move(own))->second.changes;
 }
 
 }  // namespace memcontract::prove

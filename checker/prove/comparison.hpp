@@ -6,6 +6,8 @@
 #pragma once
 
 #include <functional>
+#include <future>
+#include <map>
 #include <memory>
 
 #include "checker/code/program.hpp"
@@ -18,7 +20,8 @@ struct Analysis;
 
 namespace memcontract::prove {
 
-/// This build's code, read once for all releases. Both sides are read by today's contract and today's models.
+/// This build's code, read once for all releases, and compared once with those that are alike. Both sides are
+/// read by today's contract and today's models.
 class CodeComparer {
  public:
   CodeComparer(const model::Snapshot& now, const contract::Contract& contract,
@@ -30,8 +33,18 @@ class CodeComparer {
   using HistoryOf = std::function<SizeHistory(const code::TypeSize&)>;
   /// Both snapshots must have code. Throws InputError if the release's is damaged.
   CodeChanges compare(const model::Snapshot& then, const HistoryOf& history_of);
+  /// Starts to read the code of a release that is to be compared later.
+  void read_ahead(const model::Snapshot& then);
 
  private:
+  /// A finished comparison, with all that it depended on beside the two programs.
+  struct Compared {
+    std::vector<std::string> apis;
+    bool has_fragments = false;
+    std::vector<SizeHistory> sizes;
+    CodeChanges changes;
+  };
+
   std::unique_ptr<code::Analysis> analyse(const model::Code& code) const;
 
   const model::Snapshot& now_;
@@ -39,6 +52,9 @@ class CodeComparer {
   const contract::Target& target_;
   code::Program library_;
   std::unique_ptr<code::Analysis> analysis_;
+  // Both are by the digest of a release's code.
+  std::map<support::Digest, std::future<std::unique_ptr<code::Analysis>>> being_read_;
+  std::multimap<support::Digest, Compared> compared_;
 };
 
 }  // namespace memcontract::prove

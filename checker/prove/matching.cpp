@@ -87,6 +87,7 @@ Matching::Matching(const Program& then, const Program& now) : programs_{&then, &
       [](const Symbol& own) { return support::Hasher().add(own.runs_at_start ? own.file : own.link_name); });
   match_places();
   find_changes();
+  has_changes_ = std::ranges::count(changed_.then, true) + std::ranges::count(changed_.now, true) > 0;
 }
 
 void Matching::pair(support::Index then, support::Index now) {
@@ -200,10 +201,6 @@ void Matching::find_changes() {
       pending.insert(pending.end(), users[index].begin(), users[index].end());
     }
   }
-}
-
-bool Matching::has_changes() const {
-  return std::ranges::count(changed_.then, true) + std::ranges::count(changed_.now, true) > 0;
 }
 
 std::uint64_t Matching::identity(Side side, support::Index symbol) const {

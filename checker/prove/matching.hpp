@@ -45,7 +45,7 @@ class Matching {
   /// Whether its code or its initial value differs, it has no counterpart, or it refers to a variable that
   /// changed.
   [[nodiscard]] bool is_changed(Side side, support::Index symbol) const { return changed_[side][symbol]; }
-  [[nodiscard]] bool has_changes() const;
+  [[nodiscard]] bool has_changes() const { return has_changes_; }
 
   /// A number that a symbol shares with its counterpart and with nothing else.
   [[nodiscard]] std::uint64_t identity(Side side, support::Index symbol) const;
@@ -66,6 +66,7 @@ class Matching {
   Both<std::vector<support::Index>> symbols_;
   Both<std::vector<support::Index>> places_;
   Both<std::vector<bool>> changed_;
+  bool has_changes_ = false;
 };
 
 }  // namespace memcontract::prove

@@ -1,6 +1,5 @@
 #include "checker/replay/prediction.hpp"
 
-#include <absl/container/flat_hash_map.h>
 #include <fmt/core.h>
 
 #include <algorithm>
@@ -11,6 +10,7 @@
 
 #include "checker/heap/difference.hpp"
 #include "checker/support/error.hpp"
+#include "checker/support/flat_map.hpp"
 #include "checker/support/parallel.hpp"
 
 namespace memcontract::replay {
@@ -35,7 +35,7 @@ class ResizedRequests {
   const Script& script_;
   const Resizer& resizer_;
   std::mutex& lock_;
-  absl::flat_hash_map<std::pair<std::uint32_t, std::uint32_t>, std::size_t> known_;
+  support::FlatMap<std::pair<std::uint32_t, std::uint32_t>, std::size_t> known_;
   std::deque<Resized> answers_;
 };
 

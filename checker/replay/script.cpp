@@ -1,12 +1,12 @@
 #include "checker/replay/script.hpp"
 
-#include <absl/container/flat_hash_map.h>
 #include <fmt/core.h>
 
 #include <algorithm>
 #include <limits>
 
 #include "checker/support/error.hpp"
+#include "checker/support/flat_map.hpp"
 #include "checker/trace/reader.hpp"
 
 namespace memcontract::replay {
@@ -59,7 +59,7 @@ class ScriptWriter final : public trace::EventSink {
   };
   struct Heap {
     HeapScript script;
-    absl::flat_hash_map<trace::Address, Live> live;
+    support::FlatMap<trace::Address, Live> live;
     std::vector<std::uint32_t> spare_slots;
   };
 
@@ -77,10 +77,9 @@ class ScriptWriter final : public trace::EventSink {
   }
 
   std::optional<Live> take_block(Heap& heap, trace::Address address) {
-    const auto node = heap.live.extract(address);
-    if (node) return node.mapped();
-    contradicted_ = true;
-    return std::nullopt;
+    const std::optional<Live> block = support::take_out(heap.live, address);
+    contradicted_ = contradicted_ || !block;
+    return block;
   }
 
   void request(Heap& heap, const trace::Event& event, const trace::TraceInfo& trace) {
@@ -121,7 +120,7 @@ class ScriptWriter final : public trace::EventSink {
 
   Script script_;
   std::array<Heap, trace::most_heaps> heaps_;
-  absl::flat_hash_map<std::pair<std::uint16_t, trace::Address>, std::uint32_t> origins_;
+  support::FlatMap<std::pair<std::uint16_t, trace::Address>, std::uint32_t> origins_;
   std::vector<ScriptStep::Pool> pools_;  ///< by origin
   std::size_t steps_ = 0;
   bool contradicted_ = false;

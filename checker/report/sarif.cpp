@@ -113,7 +113,9 @@ std::string check_sarif(const check::CheckResult& result, const Locator& locate,
                               result.targets.begin();
     model::Json& run = runs[index < runs.size() ? index : 0];
     if (message.level == Level::inconclusive) run["invocations"][0]["executionSuccessful"] = false;
-    if (run["results"].size() < most_results) run["results"].push_back(sarif_result(message, result, locate));
+    // Code scanning ignores `suppressions`, so a waived finding among the results would stay an open alert.
+    model::Json& list = message.waiver == nullptr ? run["results"] : run["properties"]["waived"];
+    if (list.size() < most_results) list.push_back(sarif_result(message, result, locate));
   }
   return model::json_text({{"$schema", "https://json.schemastore.org/sarif-2.1.0.json"},
                            {"version", "2.1.0"},

@@ -11,6 +11,7 @@
 #include <utility>
 
 #include "checker/support/error.hpp"
+#include "checker/support/watch.hpp"
 
 namespace memcontract::support {
 
@@ -20,6 +21,19 @@ void require_size(const std::string& name, std::uintmax_t bytes, std::uintmax_t 
 }
 
 std::string read_file(const fs::path& file, std::uintmax_t most_mebibytes) {
+  return read_own_file(watched(file), most_mebibytes);
+}
+
+Digest digest_of_file(const fs::path& file) {
+  constexpr std::size_t piece_bytes = 1 << 17;
+  std::ifstream stream(watched(file), std::ios::binary);
+  Hasher hasher;
+  for (std::string piece(piece_bytes, '\0'); stream.read(piece.data(), std::ssize(piece)).gcount() > 0;)
+    hasher.add(std::string_view(piece).substr(0, stream.gcount()));
+  return hasher.digest();
+}
+
+std::string read_own_file(const fs::path& file, std::uintmax_t most_mebibytes) {
   std::error_code error;
   const auto size = fs::file_size(file, error);
   if (error) throw InputError(fmt::format("{}: cannot read it: {}", file.string(), error.message()));
@@ -101,7 +115,7 @@ void write_file(const fs::path& file, std::string_view bytes) {
 
 fs::file_time_type written_at(const fs::path& file) {
   std::error_code missing;
-  return fs::last_write_time(file, missing);
+  return fs::last_write_time(watched(file), missing);
 }
 
 std::string project_path(const std::string& file, const fs::path& root) {
@@ -117,11 +131,13 @@ TemporaryFolder::TemporaryFolder() {
     throw InputError(fmt::format("{}: cannot make a temporary folder: {}", name, std::strerror(errno)));
   }
   path_ = name;
+  own_folder(path_);
 }
 
 TemporaryFolder::~TemporaryFolder() {
   std::error_code ignored;
   fs::remove_all(path_, ignored);
+  disown_folder(path_);
 }
 
 }  // namespace memcontract::support

@@ -9,6 +9,8 @@
 #include <string_view>
 #include <vector>
 
+#include "checker/support/hash.hpp"
+
 namespace memcontract {
 
 namespace fs = std::filesystem;
@@ -19,6 +21,11 @@ namespace memcontract::support {
 
 /// Throws InputError with the path and the cause, also if the file is larger than the limit.
 std::string read_file(const fs::path& file, std::uintmax_t most_mebibytes = 1024);
+/// For a cache. Unlike an input, it is not watched.
+std::string read_own_file(const fs::path& file, std::uintmax_t most_mebibytes = 1024);
+
+/// Of a file's bytes, however many; 0 if it cannot be read.
+Digest digest_of_file(const fs::path& file);
 
 /// Throws InputError if `bytes` is past the limit.
 void require_size(const std::string& name, std::uintmax_t bytes, std::uintmax_t most_mebibytes);

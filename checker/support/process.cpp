@@ -5,6 +5,7 @@
 #include <poll.h>
 #include <spawn.h>
 #include <sys/mman.h>
+#include <sys/stat.h>
 #include <sys/syscall.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -20,6 +21,7 @@
 #include <utility>
 
 #include "checker/support/error.hpp"
+#include "checker/support/watch.hpp"
 
 namespace memcontract::support {
 namespace {
@@ -58,8 +60,13 @@ Descriptor::~Descriptor() {
   if (number_ >= 0) close(number_);
 }
 
+off_t Descriptor::size() const {
+  struct stat status{};
+  return fstat(number_, &status) == 0 ? status.st_size : 0;
+}
+
 std::string Descriptor::contents() const {
-  std::string bytes(std::max<off_t>(0, lseek(number_, 0, SEEK_END)), '\0');
+  std::string bytes(size(), '\0');
   bytes.resize(std::max<ssize_t>(0, pread(number_, bytes.data(), bytes.size(), 0)));
   return bytes;
 }
@@ -102,12 +109,13 @@ bool Child::ended() const {
   return waitid(P_PID, id_, &status, WEXITED | WNOHANG | WNOWAIT) != 0 || status.si_pid != 0;
 }
 
-std::string Child::wait(std::chrono::seconds limit) {
+std::string Child::wait(std::chrono::seconds limit, const std::function<std::string()>& objection) {
   // Where the kernel or a container refuses a handle, the wait on it is only a pause.
   const Descriptor handle(static_cast<int>(syscall(SYS_pidfd_open, id_, 0)));
   const std::chrono::milliseconds pause(handle.get() >= 0 ? 100 : 2);
   const auto deadline = std::chrono::steady_clock::now() + limit;
   while (!ended() && !handle.wait_readable(pause)) {
+    if (std::string text = objection ? objection() : ""; !text.empty()) return text;
     if (std::chrono::steady_clock::now() > deadline)
       return fmt::format("did not finish in {} seconds", limit.count());
   }
@@ -134,12 +142,17 @@ Outcome run_command(const Command& command, std::chrono::seconds limit, std::str
     return {.failure = "could not be given its input"};
   const Descriptor output(memfd_create("output", MFD_CLOEXEC));
   const Descriptor errors(memfd_create("errors", MFD_CLOEXEC));
+  const auto excess = [&]() -> std::string {
+    if (output.size() + errors.size() <= command.most_printed_mebibytes << 20) return {};
+    return fmt::format("printed more than {} MiB", command.most_printed_mebibytes);
+  };
   Outcome outcome;
   try {
-    outcome.failure = Child(command, input.get(), output.get(), errors.get()).wait(limit);
+    outcome.failure = Child(command, input.get(), output.get(), errors.get()).wait(limit, excess);
   } catch (const std::system_error& error) {
     outcome.failure = error.what();
   }
+  if (std::string failure = excess(); !failure.empty()) return {.failure = std::move(failure)};
   outcome.output = output.contents();
   outcome.errors = errors.contents();
   return outcome;
@@ -149,7 +162,7 @@ std::filesystem::path find_program(const std::string& name, const std::filesyste
   const char* search = std::getenv("PATH");
   std::istringstream folders(name.find('/') != std::string::npos || search == nullptr ? "." : search);
   for (std::string entry; std::getline(folders, entry, ':');) {
-    const std::filesystem::path file = (folder / entry / name).lexically_normal();
+    const std::filesystem::path file = watched((folder / entry / name).lexically_normal());
     std::error_code error;
     if (access(file.c_str(), X_OK) == 0 && is_regular_file(file, error)) return file;
   }

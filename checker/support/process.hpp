@@ -5,6 +5,7 @@
 
 #include <chrono>
 #include <filesystem>
+#include <functional>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -20,6 +21,7 @@ class Descriptor {
   ~Descriptor();
 
   [[nodiscard]] int get() const { return number_; }
+  [[nodiscard]] off_t size() const;
   /// All that was written to a file in memory.
   [[nodiscard]] std::string contents() const;
   /// False if the time passed with nothing to read.
@@ -34,6 +36,7 @@ struct Command {
   std::filesystem::path folder;          ///< empty: the current one
   std::vector<std::string> environment;  ///< `NAME=value` sets a variable and `NAME` removes it
   int inherited = -1;                    ///< a descriptor that it gets beside its standard streams
+  off_t most_printed_mebibytes = 4096;   ///< run_command() ends it past this
 };
 
 /// A running program. It is killed, with every process below it, if it is still running when this object
@@ -49,7 +52,8 @@ class Child {
   /// Whether wait() would return at once.
   [[nodiscard]] bool ended() const;
   /// Empty for exit code 0; otherwise how it ended, such as "exited with code 1".
-  std::string wait(std::chrono::seconds limit);
+  /// It stops waiting as soon as `objection`, if there is one, gives a text.
+  std::string wait(std::chrono::seconds limit, const std::function<std::string()>& objection = {});
 
  private:
   pid_t id_ = 0;

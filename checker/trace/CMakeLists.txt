@@ -1,4 +1,4 @@
-memcontract_library(trace . memcontract_contract absl::flat_hash_map absl::strings ZLIB::ZLIB)
+memcontract_library(trace . memcontract_contract cereal::cereal tsl::robin_map ZLIB::ZLIB)
 target_include_directories(memcontract_trace SYSTEM PUBLIC ${PROTOZERO_INCLUDE_DIR})
 
 # Like the scanner, the library lies at the same place beside the program in the build tree and once installed.

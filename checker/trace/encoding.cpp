@@ -1,9 +1,8 @@
 #include "checker/trace/encoding.hpp"
 
-#include <absl/strings/ascii.h>
-
 #include <algorithm>
 #include <utility>
+#include "checker/support/ascii.hpp"
 
 namespace memcontract::trace {
 namespace {
@@ -15,7 +14,7 @@ constexpr std::size_t telling_bytes = 8;
 
 bool has_zeros_at(std::string_view opening, std::size_t parity) {
   for (std::size_t at = 0; at < std::min(opening.size(), telling_bytes); ++at) {
-    const bool is_text = absl::ascii_isprint(opening[at]) || absl::ascii_isspace(opening[at]);
+    const bool is_text = support::is_ascii_printable(opening[at]) || support::is_ascii_space(opening[at]);
     if (at % 2 == parity ? opening[at] != '\0' : !is_text) return false;
   }
   return true;

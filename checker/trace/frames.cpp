@@ -1,7 +1,5 @@
 #include "checker/trace/frames.hpp"
 
-#include <absl/strings/ascii.h>
-#include <absl/strings/escaping.h>
 #include <zlib.h>
 
 #include <algorithm>
@@ -9,6 +7,8 @@
 #include <cstdint>
 #include <utility>
 
+#include <cereal/external/base64.hpp>
+#include "checker/support/ascii.hpp"
 #include "runtime-stub/include/memcontract/wire.h"
 
 namespace memcontract::trace {
@@ -26,7 +26,7 @@ std::uint32_t crc_of(std::string_view bytes) {
 }
 
 bool is_base64(char c) {
-  return absl::ascii_isalnum(c) || c == '+' || c == '/' || c == '=';
+  return support::is_ascii_alphanumeric(c) || c == '+' || c == '/' || c == '=';
 }
 
 /// A frame's first byte is a control character that no log prints, and ESC is not among them.
@@ -37,7 +37,7 @@ bool starts_as_frame(std::string_view encoded) {
 /// The bytes of the first character, or 0 if no log would print it.
 std::size_t character_length(std::string_view bytes) {
   const auto first = static_cast<unsigned char>(bytes.front());
-  if (absl::ascii_isprint(first) || absl::ascii_isspace(first) || first == 0x1b) return 1;
+  if (support::is_ascii_printable(first) || support::is_ascii_space(first) || first == 0x1b) return 1;
   const auto length = static_cast<std::size_t>(std::countl_one(first));
   if (length < 2 || length > 4 || length > bytes.size()) return 0;
   const auto continues = [](char byte) { return (byte & 0xc0) == 0x80; };
@@ -167,7 +167,8 @@ void FrameFinder::take_line(std::string_view line) {
     const bool meant = digits.starts_with('E') || digits.size() >= 16;
     if (!meant) continue;
     if (at > 0) sink_.log(line.substr(0, at));
-    if (!absl::Base64Unescape({digits.data(), digits.size()}, &text_frame_) || !pass_checked(text_frame_)) {
+    text_frame_ = cereal::base64::decode(std::string(digits));
+    if (!pass_checked(text_frame_)) {
       sink_.damaged_frame();
       // The first word of a message that cut it short looks like more digits.
       line.remove_prefix(at);
@@ -183,7 +184,7 @@ void FrameFinder::take_line(std::string_view line) {
 void FrameFinder::finish() {
   // A cut after a frame's second byte leaves too little to recognise. A last zero, alone or on a line, is how
   // some programs end a log.
-  if (after_zero_ && candidate_.size() == 1 && !absl::ascii_isspace(candidate_.front())) {
+  if (after_zero_ && candidate_.size() == 1 && !support::is_ascii_space(candidate_.front())) {
     sink_.damaged_frame();
   } else {
     give_up(candidate_);

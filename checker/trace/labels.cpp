@@ -17,20 +17,21 @@ void LabelWindow::take(const Event& event, const TraceInfo& trace) {
 
   const Key key(event.heap, event.address);
   if (event.kind == Event::Kind::label) {
-    const auto block = untyped_.extract(key);
-    if (block && block.mapped() >= passed_) held_[block.mapped() % label_window].type = event.type;
+    const auto block = support::take_out(untyped_, key);
+    if (block && *block >= passed_) held_[*block % label_window].type = event.type;
     return;
   }
   if (event.kind == Event::Kind::allocate && event.type == 0) {
     if (untyped_.size() >= 2 * label_window) {
-      absl::erase_if(untyped_, [&](const auto& block) { return block.second < passed_; });
+      for (auto block = untyped_.begin(); block != untyped_.end();)
+        block = block->second < passed_ ? untyped_.erase(block) : std::next(block);
     }
     untyped_[key] = taken_;
   } else if (event.kind == Event::Kind::free) {
     untyped_.erase(key);
   } else if (event.kind == Event::Kind::resize) {
-    if (const auto block = untyped_.extract(Key(event.heap, event.old_address)))
-      untyped_[key] = block.mapped();
+    if (const auto block = support::take_out(untyped_, Key(event.heap, event.old_address)))
+      untyped_[key] = *block;
   }
   if (held_.size() < label_window) held_.emplace_back();
   if (taken_ - passed_ == label_window) next_.take(held_[passed_++ % label_window], trace);

@@ -2,11 +2,10 @@
 // back, so that later stages see each allocation with its type. It waits only in traces that name types.
 #pragma once
 
-#include <absl/container/flat_hash_map.h>
-
 #include <utility>
 #include <vector>
 
+#include "checker/support/flat_map.hpp"
 #include "checker/trace/events.hpp"
 
 namespace memcontract::trace {
@@ -25,7 +24,7 @@ class LabelWindow final : public EventSink {
   std::vector<Event> held_;  ///< a ring
   std::uint64_t taken_ = 0;
   std::uint64_t passed_ = 0;
-  absl::flat_hash_map<Key, std::uint64_t> untyped_;  ///< live blocks, and the number of their allocation
+  support::FlatMap<Key, std::uint64_t> untyped_;  ///< live blocks, and the number of their allocation
 };
 
 }  // namespace memcontract::trace

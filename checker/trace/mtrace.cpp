@@ -1,12 +1,12 @@
 #include "checker/trace/mtrace.hpp"
 
-#include <absl/strings/ascii.h>
 #include <fmt/core.h>
 
 #include <algorithm>
 #include <charconv>
 #include <utility>
 
+#include "checker/support/ascii.hpp"
 #include "checker/support/error.hpp"
 
 namespace memcontract::trace {
@@ -49,8 +49,9 @@ bool starts_with_sign(std::string_view line) {
 /// Such as `[12:00:01]` or `Dec 29 12:00:01.123 ->`. A name at its end makes the line a program's own: `state
 /// = Start`.
 bool is_time_stamp(std::string_view text) {
-  const bool ends_in_name = absl::ascii_isalpha(text.back()) && !text.ends_with('Z') && !text.ends_with('M');
-  const bool has_digits = std::ranges::count_if(text, absl::ascii_isdigit) >= 2;
+  const bool ends_in_name =
+      support::is_ascii_letter(text.back()) && !text.ends_with('Z') && !text.ends_with('M');
+  const bool has_digits = std::ranges::count_if(text, support::is_ascii_digit) >= 2;
   return has_digits && !ends_in_name && text.find('=') == std::string_view::npos;
 }
 
@@ -62,7 +63,7 @@ bool MtraceDecoder::opens_with(std::string_view line) {
   line = stripped(line);
   if (line.ends_with(first_line)) {
     const std::string_view before = line.substr(0, line.size() - first_line.size());
-    stamped_ = !before.empty() && absl::ascii_isspace(before.back()) && is_time_stamp(stripped(before));
+    stamped_ = !before.empty() && support::is_ascii_space(before.back()) && is_time_stamp(stripped(before));
     if (before.empty() || stamped_) return true;
   }
   if (is_whole) ++line_number_;

@@ -129,11 +129,10 @@ std::filesystem::path preload_library() {
   std::filesystem::path library = (folder / MEMCONTRACT_PRELOAD_LIBRARY).lexically_normal();
   if (!exists(library))
     throw InputError(fmt::format("{}: it is missing; install memcontract again", library.string()));
-  if (library.native().find_first_of(": ") != std::string::npos) {
-    throw InputError(
-        fmt::format("{}: the loader cannot preload from a path with a space or a colon", library.string()));
-  }
-  return library;
+  if (library.native().find_first_of(": ") == std::string::npos) return library;
+  // The loader would split the path there, so it gets another name for the file.
+  static const support::Descriptor held(open(library.c_str(), O_RDONLY | O_CLOEXEC));
+  return fmt::format("/proc/{}/fd/{}", getpid(), held.get());
 }
 
 }  // namespace memcontract::trace

@@ -10,6 +10,7 @@ import pytest
 from project import M4, PROGRAM, Project
 
 GCC = shlex.join(M4)
+CHECK = ["check", "-c", "all.yaml", "--no-baseline", "--format", "html"]  # which shows every layout
 
 
 def sized(count):
@@ -277,14 +278,19 @@ CHANGES = [
 
 @pytest.mark.parametrize("change", CHANGES)
 def test_a_change_is_seen(build, change):
+    build.write("all.yaml", 'version: 1\ntargets: {watch: {build: build}}\ntypes: {"*": {}}\n')
     steps = change(build)
     next(steps)
     before = build.warm()
     assert before[0] == 0 and build.cache.exists()
-    assert change in (wish_through_a_macro, wish_through_an_alias) or not build.starts_a_compiler()
+    can_be_cached = change not in (wish_through_a_macro, wish_through_an_alias)
+    assert not can_be_cached or not build.starts_a_compiler()
+    checked_before = build.warm(*CHECK)
+    assert any(build.cache.parent.glob("cache-result-*")) == can_be_cached
     next(steps, None)
-    cached = build.outcome()
+    checked, cached = build.outcome(*CHECK), build.outcome()
     assert cached == build.without_cache() != before
+    assert checked == build.outcome(*CHECK) != checked_before
     steps.close()
 
 

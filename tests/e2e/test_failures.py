@@ -16,13 +16,15 @@ def run_under(firmware, *command):
     return done.returncode, done.stderr
 
 
-def test_a_scanner_that_cannot_start_says_why(firmware, tmp_path_factory):
+def test_a_part_of_the_program_that_cannot_start_says_why(firmware, tmp_path_factory):
     prefix = tmp_path_factory.mktemp("prefix")
     (prefix / "bin").mkdir()
     shutil.copy(PROGRAM, prefix / "bin")
     (installed,) = PROGRAM.parents[1].glob("lib*/memcontract/memcontract-scan")
     scanner = prefix / installed.relative_to(PROGRAM.parents[1])
     scanner.parent.mkdir(parents=True)
+    code, said = run_under(firmware, prefix / "bin/memcontract", "heap", "record", "--preload", "-o", "t", "--", "true")
+    assert code == 2 and "libmemcontract-preload.so: it is missing" in said
     firmware.source(SOURCE)
 
     def said_with(program):
@@ -32,7 +34,7 @@ def test_a_scanner_that_cannot_start_says_why(firmware, tmp_path_factory):
         assert code == 3
         return said
 
-    assert "libclang-cpX.so" in said_with(installed.read_bytes().replace(b"libclang-cpp.so", b"libclang-cpX.so"))
+    assert "libzstX.so" in said_with(installed.read_bytes().replace(b"libzstd.so", b"libzstX.so"))
     assert "out of luck" in said_with(b"#!/bin/sh\necho out of luck >&2\nexit 1")
 
 

@@ -1,5 +1,6 @@
 """Input past a limit, files as people save them, and runs that end badly."""
 
+import gzip
 import json
 import os
 import re
@@ -72,6 +73,44 @@ def test_a_contract_past_its_limits(firmware):
         assert re.search(rf"memcontract.yaml:\d+:\d+: .*{cause}", capped(firmware, "header", code=2))
     sparse(firmware.folder / "memcontract.yaml", b"version: 1", 8192 * MIB)
     assert "limited to 1 MiB" in capped(firmware, "header", code=2)
+
+
+@pytest.mark.parametrize(
+    "file, key",
+    [("memcontract.waivers.yaml", ""), ("own.yaml", "platforms: [./own.yaml]"), ("apis.txt", "api_list: apis.txt")],
+)
+def test_the_contracts_other_files_past_their_limits(firmware, file, key):
+    firmware.contract(key)
+    laughs = "a0: &a0 [x, x, x, x]\n" + "".join(f"a{i + 1}: &a{i + 1} [{f'*a{i}, ' * 9}]\n" for i in range(20))
+    many = "".join(f"name{i}\n" for i in range(50_000))
+    for text in (laughs, "types: " + "[" * 100_000, "\0\1\2" * 1000, many):
+        firmware.write(file, text)
+        said = capped(firmware, "header", code=2)
+        assert file in said and len(said) < 1000
+    sparse(firmware.folder / file, b"version: 1", 8192 * MIB)
+    assert f"{file}: it is larger than the limit of 1 MiB" in capped(firmware, "header", code=2)
+
+
+def test_a_releases_code_past_its_limits(released):
+    released.source(SOURCE + "int changed(void) { return 1; }")
+    code = released.folder / "baselines/1.0/watch.code.gz"
+    whole = code.read_bytes()
+    for packed in (whole[:-9], whole[:-4] + b"\xff" * 4, *(gzip.compress(bytes(n * MIB), 1) for n in (200, 257))):
+        code.write_bytes(packed)
+        assert "watch.code.gz: the release's code is damaged" in capped(released, "check", code=2)
+    sparse(code, whole, 8192 * MIB)
+    assert "larger than the limit of 256 MiB" in capped(released, "check", code=2)
+
+
+def test_prices_past_their_limits(released):
+    probes = {f"p{i}": {"each": "0"} for i in range(1001)}
+    released.contract(f"prices: {json.dumps({'run': ['cat', '{script}'], 'probes': probes})}")
+    assert re.search(r"memcontract.yaml:\d+:\d+: .*1,?000", capped(released, "header", code=2))
+
+
+def test_a_run_that_prints_without_end_is_stopped(released):
+    released.contract("heaps: {boot: {run: [yes, 'free: 100'], prints: 'free: {bytes}'}}")
+    assert "printed more than 64 MiB" in capped(released, "check", code=3)
 
 
 def test_other_files_past_their_limits(released):

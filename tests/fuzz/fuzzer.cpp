@@ -20,6 +20,7 @@
 #include "checker/support/error.hpp"
 #include "checker/support/process.hpp"
 #include "checker/trace/frames.hpp"
+#include "checker/trace/printed_figure.hpp"
 #include "checker/trace/reader.hpp"
 #include "contract/platform.hpp"
 #include "contract/values.hpp"
@@ -131,6 +132,14 @@ void fuzz_waivers(const std::string& text) {
                          check::known_rules());
 }
 
+/// The first line is the pattern, and the rest is what a firmware printed.
+void fuzz_printed_figure(const std::string& text) {
+  const std::string pattern = text.substr(0, text.find('\n'));
+  if (pattern.find("{bytes}") == std::string::npos) return;  // the contract refuses it
+  expect(trace::least_printed_figure(std::string_view(text).substr(pattern.size()), pattern).value_or(0) >=
+         0);
+}
+
 /// Every file that an input names exists, and none is on the disk.
 std::optional<contract::FileText> open_any(const std::filesystem::path& file) {
   return contract::FileText{file.string(), "types: [cell]\n"};
@@ -151,6 +160,7 @@ const std::map<std::string_view, void (*)(const std::string&)> parsers = {
     {"platform",
      [](const std::string& text) { contract::parse_platform({"platform", text}, "/", open_any); }},
     {"waivers", fuzz_waivers},
+    {"printed", fuzz_printed_figure},
     {"call_graph",
      [](const std::string& text) {
        extract::parse_call_graph(text, [](const std::string& file) { return file; });

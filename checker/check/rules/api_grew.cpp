@@ -29,10 +29,27 @@ struct Contribution {
   WaiverList waivers;
 };
 
+/// For each grown site, what it contributes to any API above it; unset where allocation-grew does not report
+/// it.
+using SiteContributions = std::vector<std::optional<Contribution>>;
+
+SiteContributions site_contributions(const Release& release, const Ledger& ledger) {
+  SiteContributions all;
+  for (const prove::SiteGrowth& site : release.changes.sites) {
+    std::optional<Contribution>& own = all.emplace_back();
+    if (!is_reportable(release, site)) continue;
+    const Waiver* waiver = ledger.waiver_for(excess_of(release, site), release.name);
+    own = {site_finding(release, site).cause, waiver != nullptr ? WaiverList{waiver} : WaiverList()};
+  }
+  return all;
+}
+
 class ApiReporter {
  public:
-  ApiReporter(const Release& release, const prove::ApiGrowth& growth, Ledger& ledger)
+  ApiReporter(const Release& release, const SiteContributions& sites, const prove::ApiGrowth& growth,
+              Ledger& ledger)
       : release_(release),
+        sites_(sites),
         growth_(growth),
         ledger_(ledger),
         was_(release.then.snapshot().find_api(growth.api.function)),
@@ -77,11 +94,8 @@ class ApiReporter {
   [[nodiscard]] std::vector<Contribution> types_and_sites() const {
     std::vector<Contribution> contributions;
     for (const std::size_t index : growth_.sites) {
-      const prove::SiteGrowth& site = release_.changes.sites[index];
-      if (!is_reportable(release_, site)) return {};
-      const Waiver* waiver = ledger_.waiver_for(excess_of(release_, site), release_.name);
-      contributions.push_back(
-          {site_finding(release_, site).cause, waiver != nullptr ? WaiverList{waiver} : WaiverList()});
+      if (!sites_[index]) return {};
+      contributions.push_back(*sites_[index]);
     }
     for (const model::TypeRef& ref : growth_.types) {
       for (const TypePair& pair : release_.types.pairs_of_now(*release_.now.snapshot().find(ref)))
@@ -146,6 +160,7 @@ class ApiReporter {
   }
 
   const Release& release_;
+  const SiteContributions& sites_;
   const prove::ApiGrowth& growth_;
   Ledger& ledger_;
   const Api* was_;
@@ -215,7 +230,9 @@ void settle_apis_of_release(const Release& release, Ledger& ledger) {
 }
 
 void compare_apis(const Release& release, Ledger& ledger) {
-  for (const prove::ApiGrowth& growth : release.changes.apis) ApiReporter(release, growth, ledger).report();
+  const SiteContributions sites = site_contributions(release, ledger);
+  for (const prove::ApiGrowth& growth : release.changes.apis)
+    ApiReporter(release, sites, growth, ledger).report();
   settle_apis_of_today(release, ledger);
   settle_apis_of_release(release, ledger);
   if (!release.has_code() && !release.changes.api_outcomes.empty()) {

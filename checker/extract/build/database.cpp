@@ -12,6 +12,7 @@
 #include "checker/model/json_file.hpp"
 #include "checker/support/error.hpp"
 #include "checker/support/files.hpp"
+#include "checker/support/watch.hpp"
 
 namespace memcontract::extract {
 namespace {
@@ -72,7 +73,8 @@ void read_entry(const model::Json& entry, const Selection& selection, Database& 
 /// CMake and Meson write each entry's `command` into their own build folder. Bear writes `arguments`.
 bool is_from_build_system(const model::Json& entries, const fs::path& folder) {
   const bool has_commands = !entries.empty() && !entries.front().contains("arguments");
-  return has_commands && (fs::exists(folder / "CMakeCache.txt") || fs::exists(folder / "build.ninja"));
+  return has_commands && (fs::exists(support::watched(folder / "CMakeCache.txt")) ||
+                          fs::exists(support::watched(folder / "build.ninja")));
 }
 
 auto way_of(const Compilation& c) {
@@ -118,8 +120,9 @@ void merge_repeated(Database& database) {
 }  // namespace
 
 Database read_database(const fs::path& build, const Selection& selection) {
-  const fs::path named =
-      build.extension() == ".json" || fs::is_regular_file(build) ? build : build / "compile_commands.json";
+  const fs::path named = build.extension() == ".json" || fs::is_regular_file(support::watched(build))
+                             ? build
+                             : build / "compile_commands.json";
   if (!fs::exists(named)) {
     throw InputError(
         fmt::format("{}: there is no compile database; configure the build first (CMake: "

@@ -7,6 +7,7 @@
 
 #include "checker/support/error.hpp"
 #include "checker/support/files.hpp"
+#include "checker/support/watch.hpp"
 
 namespace memcontract::extract {
 namespace {
@@ -17,7 +18,8 @@ bool is_below(const std::string& file, const fs::path& folder) {
 
 bool are_two_files(const fs::path& a, const fs::path& b) {
   std::error_code error;
-  return fs::is_regular_file(a, error) && fs::is_regular_file(b, error) && !fs::equivalent(a, b, error);
+  return fs::is_regular_file(support::watched(a), error) && fs::is_regular_file(support::watched(b), error) &&
+         !fs::equivalent(a, b, error);
 }
 
 /// The folder of which one around `landmark` is a copy: it has a landmark of its own in the same place, and a
@@ -51,7 +53,7 @@ void refuse_other_copy(const Database& database, const fs::path& root, const fs:
   sources.reserve(database.listed_files.size());
   for (const fs::path file : database.listed_files) {
     std::error_code error;
-    sources.push_back(fs::weakly_canonical(file, error));
+    sources.push_back(fs::weakly_canonical(support::watched(file), error));
     if (is_below(sources.back(), root) || is_below(file.lexically_normal(), root)) return;
   }
   fs::path original = find_original(database.file, sources);

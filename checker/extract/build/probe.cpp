@@ -144,7 +144,8 @@ Probe probe_layouts(const Compilation& compilation, const Toolchain& toolchain, 
       run_compiler(compilation, source_flags(compilation, toolchain, flags)), compilation.folder);
 
   ProbeCompiler compiler(compilation, toolchain, paths);
-  return {compilation.cxx ? compiler.compile_named(text) : compiler.compile_c(text), std::move(inputs)};
+  DebugTypes types = compilation.cxx ? compiler.compile_named(text) : compiler.compile_c(text);
+  return {std::move(types), std::move(inputs), std::move(text)};
 }
 
 std::string probe_call_graph(const Compilation& compilation, const Toolchain& toolchain) {

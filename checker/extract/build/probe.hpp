@@ -12,6 +12,7 @@ namespace memcontract::extract {
 struct Probe {
   DebugTypes types;
   Words inputs;  ///< every file that the compiler read
+  std::string preprocessed;
 };
 
 /// Defined while we read a file: the macros then let an oversize struct compile, so that it can be explained.

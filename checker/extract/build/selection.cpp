@@ -7,6 +7,7 @@
 
 #include "checker/support/error.hpp"
 #include "checker/support/files.hpp"
+#include "checker/support/watch.hpp"
 #include "contract/names.hpp"
 
 namespace memcontract::extract {
@@ -29,7 +30,7 @@ fs::path seen_from(const fs::path& folder, const fs::path& file) {
   fs::path plain = file.lexically_relative(folder);
   if (!plain.native().starts_with("../")) return plain;
   std::error_code error;
-  const fs::path real = fs::weakly_canonical(file, error);
+  const fs::path real = fs::weakly_canonical(support::watched(file), error);
   return error ? plain : real.lexically_relative(folder);
 }
 
@@ -69,7 +70,8 @@ Words keep_built_configurations(std::vector<Compilation>& compilations, const fs
     if (name.empty()) continue;
     all.insert(name);
     std::error_code unreadable;
-    if (!built.contains(name) && fs::exists(compilation.object, unreadable)) built.insert(name);
+    if (!built.contains(name) && fs::exists(support::watched(compilation.object), unreadable))
+      built.insert(name);
   }
   if (all.size() < 2) return {};
   std::set<std::string> linked;

@@ -184,6 +184,16 @@ void imitate_gcc(const Macros& macros, const Compilation& compilation, Words& fl
 
 }  // namespace
 
+support::Digest compiler_environment() {
+  support::Hasher hasher;
+  for (const char* name : {"CPATH", "C_INCLUDE_PATH", "CPLUS_INCLUDE_PATH", "GCC_EXEC_PREFIX",
+                           "COMPILER_PATH", "SDKROOT", "CCC_OVERRIDE_OPTIONS", "PATH"}) {
+    const char* value = std::getenv(name);
+    hasher.add(value == nullptr ? "" : value);
+  }
+  return hasher.digest();
+}
+
 std::string run_compiler(const Compilation& compilation, const Words& arguments) {
   support::Outcome outcome = invoke_compiler(compilation, arguments);
   if (!outcome.failure.empty()) throw first_error(compilation, outcome);
@@ -237,10 +247,6 @@ Toolchain query_toolchain(const Compilation& compilation) {
       flags.push_back("-D" + name + "=" + value);
   }
   if (!toolchain.clang) imitate_gcc(macros, compilation, flags);
-  // Files that differ only in their warnings have the same layouts.
-  Words driver = compilation.driver();
-  std::erase_if(driver, [](const std::string& flag) { return flag.starts_with("-Wno-"); });
-  toolchain.identity = support::Hasher().add(driver).add(flags).add(toolchain.include_folders).digest();
   return toolchain;
 }
 

@@ -37,9 +37,13 @@ class CompilerError : public std::runtime_error {
   std::string diagnostics;
 };
 
+/// Of the environment variables that a compiler heeds.
+support::Digest compiler_environment();
+
 /// Runs the compilation's compiler and machine flags with more arguments, and returns its standard output.
 std::string run_compiler(const Compilation& compilation, const Words& arguments);
 
+/// Leaves `identity` to the caller.
 Toolchain query_toolchain(const Compilation& compilation);
 
 /// Feature tests are built into a preprocessor and cannot be copied as macros. So clang is made to expand

@@ -2,11 +2,10 @@
 
 #include <fmt/core.h>
 
-#include <cstring>
-
 #include "checker/extract/binary.hpp"
-#include "checker/support/error.hpp"
+#include "checker/extract/cache/sealed_file.hpp"
 #include "checker/support/files.hpp"
+#include "checker/support/watch.hpp"
 
 namespace memcontract::extract {
 
@@ -17,7 +16,7 @@ void serialize(Archive& archive, DebugType& x) {
 
 template <class Archive>
 void serialize(Archive& archive, CachedProbe& x) {
-  archive(x.abi, x.types, x.opaque_aliases);
+  archive(x.abi, x.types, x.opaque_aliases, x.depends_on_place);
 }
 
 template <class Archive>
@@ -31,13 +30,7 @@ void serialize(Archive& archive, CachedToolchain& x) {
 }
 
 Cache::Cache(fs::path file, const std::string& root)
-    : file_(std::move(file)),
-      scans_(file_.native() + "-scans"),
-      version_(support::Hasher()
-                   .add(file_status("/proc/self/exe"))
-                   .add(file_status(scanner_program()))
-                   .add(root)
-                   .digest()) {
+    : workspace(root), inputs(workspace), file_(std::move(file)), scans_(file_.native() + "-scans") {
   load();
   dirty = inputs.revalidate();
   for (const auto& [key, unit] : units) {
@@ -87,20 +80,17 @@ void Cache::store_scans() {
 }
 
 void Cache::load() {
-  std::string bytes;
-  try {
-    bytes = support::read_file(file_, 16384);
-  } catch (const InputError&) {
-    return;
-  }
-  support::Digest seal = 0;
-  if (bytes.size() < sizeof seal) return;
-  const std::size_t size = bytes.size() - sizeof seal;
-  std::memcpy(&seal, bytes.data() + size, sizeof seal);
-  if (seal != support::Hasher().add(version_).add(std::string_view(bytes).substr(0, size)).digest()) return;
-  std::istringstream stream(std::move(bytes));
-  cereal::BinaryInputArchive{stream}(inputs, toolchains, units, types, type_digests_, facts_key_,
+  std::optional<std::string> bytes = read_sealed(file_);
+  if (!bytes) return;
+  std::istringstream stream(std::move(*bytes));
+  std::string root;
+  cereal::BinaryInputArchive{stream}(root, inputs, toolchains, units, types, type_digests_, facts_key_,
                                      stored_facts_);
+  if (root == workspace.root()) return;
+  inputs.move_from(Workspace(root));
+  toolchains.clear();
+  for (auto& [key, unit] : units)
+    std::erase_if(unit.probes, [](const auto& probe) { return probe.second.depends_on_place; });
 }
 
 void Cache::drop_outdated() {
@@ -121,7 +111,8 @@ support::Index Cache::add_type(const DebugType& type) {
 }
 
 void Cache::save() {
-  if (!dirty || file_.empty()) return;
+  if (file_.empty()) return support::spoil_watch();
+  if (!dirty) return;
   const auto unused = [](const auto& entry) { return !entry.second.used; };
   std::erase_if(toolchains, unused);
   std::erase_if(units, unused);
@@ -150,14 +141,9 @@ void Cache::save() {
     }
   }
   std::ostringstream stream;
-  cereal::BinaryOutputArchive archive(stream);
-  archive(inputs, toolchains, units, kept, kept_digests, facts_key_, stored_facts_);
-  archive(support::Hasher().add(version_).add(stream.view()).digest());
-  try {
-    support::write_file(file_, stream.view());
-  } catch (const InputError&) {
-    dirty = false;  // a read-only build folder only costs time
-  }
+  cereal::BinaryOutputArchive{stream}(workspace.root(), inputs, toolchains, units, kept, kept_digests,
+                                      facts_key_, stored_facts_);
+  write_sealed(file_, std::move(stream).str());
 }
 
 fs::path cache_beside(const fs::path& database) {

@@ -10,6 +10,7 @@
 #include "checker/extract/cache/inputs.hpp"
 #include "checker/extract/dwarf/types.hpp"
 #include "checker/extract/scan.hpp"
+#include "checker/support/file_status.hpp"
 
 namespace memcontract::extract {
 
@@ -17,6 +18,7 @@ struct CachedProbe {
   model::Abi abi;
   std::vector<support::Index> types;  ///< into Cache::types
   OpaqueAliases opaque_aliases;
+  bool depends_on_place = false;  ///< it is dropped when the workspace moves
 };
 
 struct CachedUnit {
@@ -53,6 +55,7 @@ class Cache {
   [[nodiscard]] std::optional<std::string> facts(support::Digest key) const;
   void keep_facts(support::Digest key, std::string bytes);
 
+  const Workspace workspace;
   InputFiles inputs;
   std::map<support::Digest, CachedToolchain> toolchains;
   std::map<support::Digest, CachedUnit> units;
@@ -72,8 +75,7 @@ class Cache {
   support::Digest facts_key_ = 0;
   BlobRef stored_facts_;
   std::string facts_;  ///< those of this run
-  support::Digest version_;
-  timespec start_ = file_clock();
+  timespec start_ = support::file_clock();
   std::vector<support::Digest> type_digests_;
   std::unordered_map<support::Digest, support::Index> type_index_;
 };

@@ -9,9 +9,12 @@
 #include <memory>
 #include <optional>
 #include <unordered_set>
+#include <utility>
 
 #include "checker/support/error.hpp"
+#include "checker/support/file_status.hpp"
 #include "checker/support/files.hpp"
+#include "checker/support/watch.hpp"
 
 namespace memcontract::extract {
 namespace {
@@ -19,37 +22,23 @@ namespace {
 /// How many folders deep an #include can name a header that hides another.
 constexpr int deepest_include = 8;
 
+/// Stands for the bytes of any program.
+constexpr std::string_view program_text = "\177ELF";
+
 std::string_view base_name(std::string_view path) {
   return path.substr(path.rfind('/') + 1);
 }
 
-support::Digest status_digest(const struct stat& s) {
-  return support::Hasher()
-      .add(s.st_ino)
-      .add(s.st_size)
-      .add(s.st_mtim.tv_sec)
-      .add(s.st_mtim.tv_nsec)
-      .add(s.st_ctim.tv_sec)
-      .add(s.st_ctim.tv_nsec)
-      .digest();
-}
-
-bool not_before(const timespec& time, const timespec& start) {
-  // Some file systems round their times down by up to two seconds.
-  if (time.tv_nsec == 0) return time.tv_sec + 2 >= start.tv_sec;
-  return std::pair(time.tv_sec, time.tv_nsec) >= std::pair(start.tv_sec, start.tv_nsec);
-}
-
-bool is_file(int folder, const char* name) {
+bool is_file(const fs::path& path) {
   struct stat status{};
-  return fstatat(folder, name, &status, 0) == 0 && !S_ISDIR(status.st_mode);
+  return stat(support::watched(path).c_str(), &status) == 0 && !S_ISDIR(status.st_mode);
 }
 
-/// Nothing if it cannot be read. A program counts as empty: its libraries may change while its bytes do not.
+/// Nothing if it cannot be read. A program is not read: its libraries may change while its bytes do not.
 std::optional<std::string> text_if_readable(const std::string& path) {
   std::array<char, 4> magic{};
   std::ifstream(path).read(magic.data(), magic.size());
-  if (std::string_view(magic.data(), magic.size()) == "\177ELF") return "";
+  if (std::string_view(magic.data(), magic.size()) == program_text) return std::string(program_text);
   try {
     return support::read_file(path);
   } catch (const InputError&) {
@@ -57,13 +46,15 @@ std::optional<std::string> text_if_readable(const std::string& path) {
   }
 }
 
-/// Results name a file by where its links lead, so that counts too.
-support::Digest content_digest(const std::string& path, const std::string& text) {
+/// Results name a file by where its links lead, so that counts too. A text that spells out a path into the
+/// workspace means something else once the workspace has moved.
+support::Digest content_digest(const std::string& path, const std::string& text, const Workspace& workspace) {
   std::error_code error;
   return support::Hasher()
       .add(text)
-      .add(fs::canonical(path, error).native())
-      .add(text.empty() ? file_status(path) : 0)
+      .add(workspace.portable(fs::canonical(path, error).native()))
+      .add(workspace.is_named_in(text) ? workspace.root() : "")
+      .add(text == program_text ? support::file_status(path) : 0)
       .digest();
 }
 
@@ -76,7 +67,7 @@ bool has_new_link(const fs::path& path, const timespec& start, std::unordered_ma
   const bool link = lstat(path.c_str(), &status) == 0 && S_ISLNK(status.st_mode);
   const bool is_new =
       has_new_link(path.parent_path(), start, known) ||
-      (link && (not_before(status.st_ctim, start) ||
+      (link && (support::not_before(status.st_ctim, start) ||
                 has_new_link(path.parent_path() / fs::read_symlink(path, error), start, known)));
   return known[path] = is_new;
 }
@@ -128,15 +119,14 @@ std::optional<std::vector<std::string>> tested_files_in(std::string_view text) {
 
 }  // namespace
 
-support::Digest file_status(const std::string& path) {
-  struct stat status{};
-  return stat(path.c_str(), &status) == 0 ? status_digest(status) : 0;
-}
-
-timespec file_clock() {
-  timespec now{};
-  clock_gettime(CLOCK_REALTIME_COARSE, &now);
-  return now;
+void InputFiles::move_from(const Workspace& from) {
+  constexpr support::Digest never_seen = 1;
+  for (File& file : files_) {
+    file.path = workspace_.moved(file.path, from);
+    file.status = never_seen;
+  }
+  for (const std::string& folder : std::exchange(folders_, {}))
+    folders_.insert(workspace_.moved(folder, from));
 }
 
 support::Index InputFiles::add(const std::string& path) {
@@ -190,24 +180,24 @@ std::unordered_map<std::string_view, InputFiles::NameLocations> InputFiles::loca
   }
   for (std::size_t next = 0; next < pending.size(); ++next) {
     const auto [folder, depth] = pending[next];
-    const std::unique_ptr<DIR, int (*)(DIR*)> listing(opendir(folder.c_str()), closedir);
+    const std::unique_ptr<DIR, int (*)(DIR*)> listing(opendir(support::watched_listing(folder).c_str()),
+                                                      closedir);
     if (!listing) continue;
     std::vector<NameLocations*> found_here;
     while (const dirent* entry = readdir(listing.get())) {
       // A link hides nothing while it dangles.
       if (const auto found = locations.find(entry->d_name);
-          found != locations.end() &&
-          (entry->d_type == DT_REG || is_file(dirfd(listing.get()), entry->d_name)))
+          found != locations.end() && (entry->d_type == DT_REG || is_file(folder + '/' + entry->d_name)))
         found_here.push_back(&found->second);
       if (entry->d_type != DT_REG && depth < deepest_include && steps.contains(entry->d_name))
         enqueue(folder + '/' + entry->d_name, depth + 1);
     }
     struct stat status{};
     stat(folder.c_str(), &status);
-    const support::Digest name = support::digest_of(folder);
+    const support::Digest name = support::digest_of(workspace_.portable(folder));
     for (NameLocations* each : found_here) {
       each->folders += name;
-      if (not_before(status.st_ctim, each->changed)) each->changed = status.st_ctim;
+      if (support::not_before(status.st_ctim, each->changed)) each->changed = status.st_ctim;
     }
   }
   return locations;
@@ -219,10 +209,10 @@ bool InputFiles::revalidate() {
   for (File& file : files_) {
     support::Digest namesakes = locations.at(base_name(file.path)).folders;
     for (const std::string& tested : file.tested_files) namesakes += locations.at(base_name(tested)).folders;
-    const bool touched = file_status(file.path) != file.status;
+    const bool touched = support::file_status(support::watched(file.path)) != file.status;
     const auto text = touched ? text_if_readable(file.path) : std::nullopt;
     file.current = namesakes == file.namesakes &&
-                   (!touched || (text && content_digest(file.path, *text) == file.content));
+                   (!touched || (text && content_digest(file.path, *text, workspace_) == file.content));
     outdated = outdated || touched || !file.current;
   }
   return outdated;
@@ -235,20 +225,21 @@ bool InputFiles::unchanged(const std::vector<support::Index>& files) const {
 void InputFiles::record(const timespec& run_start) {
   std::unordered_map<std::string, bool> links;
   for (File& file : files_) {
-    if (file.current && file_status(file.path) == file.status) continue;
+    support::watched(file.path);
+    if (file.current && support::file_status(file.path) == file.status) continue;
     if (file.path.ends_with('/')) {
-      file.current = file_status(file.path) == 0;
+      file.current = support::file_status(file.path) == 0;
       continue;
     }
     struct stat status{};
     const auto text = text_if_readable(file.path);
-    const support::Digest content = text ? content_digest(file.path, *text) : 0;
+    const support::Digest content = text ? content_digest(file.path, *text, workspace_) : 0;
     auto tested_files = text ? tested_files_in(*text) : std::nullopt;
     // Results that were kept belong to the content that revalidate() saw.
     file.current = tested_files && (!file.current || content == file.content) &&
-                   stat(file.path.c_str(), &status) == 0 && !not_before(status.st_ctim, run_start) &&
+                   stat(file.path.c_str(), &status) == 0 && !support::not_before(status.st_ctim, run_start) &&
                    !has_new_link(file.path, run_start, links);
-    file.status = status_digest(status);
+    file.status = support::status_digest(status);
     file.content = content;
     file.tested_files = std::move(tested_files).value_or(std::vector<std::string>{});
   }
@@ -259,12 +250,13 @@ void InputFiles::record(const timespec& run_start) {
     const auto count = [&](const std::string& path) {
       const NameLocations& found = locations.at(base_name(path));
       namesakes += found.folders;
-      raced = raced || not_before(found.changed, run_start);
+      raced = raced || support::not_before(found.changed, run_start);
     };
     count(file.path);
     std::ranges::for_each(file.tested_files, count);
     if (raced && namesakes != file.namesakes) file.current = false;
     file.namesakes = namesakes;
+    if (!file.current) support::spoil_watch();
   }
 }
 

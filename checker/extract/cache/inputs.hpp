@@ -12,6 +12,7 @@
 #include <unordered_map>
 #include <vector>
 
+#include "checker/extract/cache/workspace.hpp"
 #include "checker/support/hash.hpp"
 #include "checker/support/index.hpp"
 
@@ -19,11 +20,15 @@ namespace memcontract::extract {
 
 class InputFiles {
  public:
+  explicit InputFiles(const Workspace& workspace) : workspace_(workspace) {}
+
   /// A name that ends in a slash is a folder that was missing, and is unchanged while it still is.
   support::Index add(const std::string& path);
   /// A folder in which headers are looked for.
   void add_folder(const std::string& path) { folders_.insert(path); }
 
+  /// For files that were recorded while the project lay elsewhere.
+  void move_from(const Workspace& from);
   /// Compares every file with the disk. True if any entry needs saving again.
   bool revalidate();
   [[nodiscard]] bool unchanged(const std::vector<support::Index>& files) const;
@@ -60,15 +65,10 @@ class InputFiles {
 
   [[nodiscard]] std::unordered_map<std::string_view, NameLocations> locate_names() const;
 
+  const Workspace& workspace_;
   std::vector<File> files_;
   std::set<std::string> folders_;
   std::unordered_map<std::string, support::Index> index_;
 };
-
-/// Changes whenever a file is written, replaced or removed.
-support::Digest file_status(const std::string& path);
-
-/// Now, by the clock that stamps files.
-timespec file_clock();
 
 }  // namespace memcontract::extract

@@ -13,6 +13,7 @@
 #include "checker/extract/dwarf/relocate.hpp"
 #include "checker/support/error.hpp"
 #include "checker/support/files.hpp"
+#include "checker/support/watch.hpp"
 
 namespace memcontract::extract {
 namespace {
@@ -116,7 +117,7 @@ std::vector<ElfObject> open_members(int descriptor, Elf* archive, const std::str
 
 std::vector<ElfObject> open_objects(const std::filesystem::path& file) {
   [[maybe_unused]] static const unsigned version = elf_version(EV_CURRENT);
-  if (std::filesystem::exists(file) && !std::filesystem::is_regular_file(file)) {
+  if (std::filesystem::exists(support::watched(file)) && !std::filesystem::is_regular_file(file)) {
     refuse_file(file, "it is no regular file, so it is no ELF file");
   }
   const std::unique_ptr<std::FILE, int (*)(std::FILE*)> stream(std::fopen(file.c_str(), "rbe"), std::fclose);

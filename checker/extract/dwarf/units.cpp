@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <map>
+#include "checker/support/watch.hpp"
 
 namespace memcontract::extract {
 namespace {
@@ -63,6 +64,7 @@ void add_units(Dwarf* dwarf, const std::string& outer_folder, UnitGroup& group,
       if (!for_others) unit.source = joined_path(unit.folder, std::string(unit.die.name()));
       group.shares_types = group.shares_types || for_others || refers_to_other_units(unit.die);
     } else if (split.addr != nullptr) {
+      support::spoil_watch();  // libdw does not say where it found the file
       add_units(dwarf_cu_getdwarf(split.cu), unit.folder, splits->emplace_back(), nullptr);
       continue;
     } else {
@@ -83,7 +85,10 @@ std::vector<UnitGroup> list_units(Dwarf* dwarf) {
   std::vector<UnitGroup> groups;
   UnitGroup own;
   add_units(dwarf, "", own, &groups);
-  if (Dwarf* shared = dwarf_getalt(dwarf)) add_units(shared, "", own, &groups);
+  if (Dwarf* shared = dwarf_getalt(dwarf)) {
+    support::spoil_watch();
+    add_units(shared, "", own, &groups);
+  }
   if (own.shares_types) place_type_units(own);
   groups.push_back(std::move(own));
   return groups;

@@ -1,0 +1,35 @@
+// Where the project lies. The cache says everything without it, so that it still serves after it was restored
+// in another place, as on a fresh CI runner.
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "checker/extract/source_paths.hpp"
+
+namespace memcontract::extract {
+
+class Workspace {
+ public:
+  explicit Workspace(std::string root);
+
+  [[nodiscard]] const std::string& root() const { return folders_.front().path; }
+
+  /// A path or a flag with marks in the place of the workspace's folders. A macro's value becomes part of the
+  /// program, so a `-D` flag that names the workspace is the same only in this place.
+  [[nodiscard]] std::string portable(std::string word) const;
+  [[nodiscard]] std::vector<std::string> portable(std::vector<std::string> words) const;
+  /// Where a path of another workspace is in this one.
+  [[nodiscard]] std::string moved(const std::string& path, const Workspace& from) const;
+
+  /// Whether a text spells out an absolute path into the workspace.
+  [[nodiscard]] bool is_named_in(std::string_view text) const;
+  /// Whether a layout may depend on such a path, as in `char name[sizeof __FILE__]`. A path that is followed
+  /// by a line number, as in an assertion, does not count.
+  [[nodiscard]] bool may_shape_types(std::string_view preprocessed) const;
+
+ private:
+  std::vector<WorkspaceFolder> folders_;  ///< the project's own first, and none ends in a slash
+};
+
+}  // namespace memcontract::extract
