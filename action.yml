@@ -20,6 +20,24 @@ inputs:
   token:
     description: The token to comment with. It needs write access to pull requests.
     default: ${{ github.token }}
+  version:
+    description: The release to download, such as 0.1.0. With neither this nor `archive`, the program on the PATH is used, or else built.
+    default: ""
+  archive:
+    description: An archive on the runner, to use instead of a download.
+    default: ""
+  sha256:
+    description: The archive's checksum. Empty takes it from the .sha256 file beside the archive.
+    default: ""
+  releases:
+    description: The address below which vVERSION/ holds a release's files. Empty means this action's repository.
+    default: ""
+  check:
+    description: "`false` only puts the program on the PATH."
+    default: "true"
+  cache:
+    description: The folders in which checks cache their work, to keep from run to run. Empty for none.
+    default: "**/.memcontract"
 
 outputs:
   exit-code:
@@ -32,15 +50,36 @@ outputs:
 runs:
   using: composite
   steps:
-    - name: Build memcontract, unless it is installed
+    - name: Keep the download
+      if: inputs.version != '' && inputs.archive == ''
+      uses: actions/cache@v5
+      with:
+        path: ${{ runner.temp }}/memcontract-downloads
+        key: memcontract-release-${{ inputs.version }}-${{ inputs.sha256 }}
+
+    - name: Install
       shell: bash
+      env:
+        MEMCONTRACT_VERSION: ${{ inputs.version }}
+        MEMCONTRACT_ARCHIVE: ${{ inputs.archive }}
+        MEMCONTRACT_SHA256: ${{ inputs.sha256 }}
+        MEMCONTRACT_RELEASES: ${{ inputs.releases }}
+        REPOSITORY: ${{ github.action_repository }}
       run: |
-        command -v memcontract && exit
-        "$GITHUB_ACTION_PATH/dev" build
-        echo "$GITHUB_ACTION_PATH/build/bin" >>"$GITHUB_PATH"
+        export MEMCONTRACT_RELEASES=${MEMCONTRACT_RELEASES:-${REPOSITORY:+$GITHUB_SERVER_URL/$REPOSITORY/releases/download}}
+        MEMCONTRACT_DOWNLOADS=$RUNNER_TEMP/memcontract-downloads "$GITHUB_ACTION_PATH/ci/install.sh" >>"$GITHUB_PATH"
+
+    - name: Keep the check's cache
+      if: inputs.check == 'true' && inputs.cache != ''
+      uses: actions/cache@v5
+      with:
+        path: ${{ inputs.cache }}
+        key: memcontract-check-${{ github.job }}-${{ inputs.contract }}-${{ inputs.target }}-${{ github.sha }}
+        restore-keys: memcontract-check-${{ github.job }}-${{ inputs.contract }}-${{ inputs.target }}-
 
     - name: Check
       id: check
+      if: inputs.check == 'true'
       shell: bash
       env:
         CONTRACT: ${{ inputs.contract }}
@@ -52,8 +91,8 @@ runs:
       run: '"$GITHUB_ACTION_PATH/ci/github/check.sh"'
 
     - name: Comment
-      if: inputs.comment == 'true' && github.event.pull_request
-      uses: actions/github-script@v7
+      if: inputs.check == 'true' && inputs.comment == 'true' && github.event.pull_request
+      uses: actions/github-script@v8
       env:
         ACTION_FOLDER: ${{ steps.check.outputs.action-folder }}
         REPORTS: ${{ steps.check.outputs.reports }}
@@ -64,6 +103,7 @@ runs:
         script: await require(`${process.env.ACTION_FOLDER}/ci/github/comment.js`)({ github, context, core })
 
     - name: Give the verdict
+      if: inputs.check == 'true'
       shell: bash
       env:
         EXIT_CODE: ${{ steps.check.outputs.exit-code }}

@@ -12,19 +12,21 @@ if(NOT TARGET memcontract::macros)
 endif()
 include(${memcontract_home}/runtime-stub/targets.cmake)
 
-# memcontract_enforce(FIRMWARE [CONTRACT file] [TARGET name] [NO_BASELINE])
+# memcontract_enforce(FIRMWARE [CONTRACT file] [TARGET name] [HEADER file] [NO_BASELINE])
 #
 # Generates the contract's header, gives it and the macros to FIRMWARE and every library linked into it, and
 # fails the build unless `memcontract check` passes after linking. No workload is run. If FIRMWARE is a library,
 # as Zephyr's `app` is, that holds for the programs that it is linked into.
+#
+# HEADER names a committed header to use instead. A machine without the program then builds the same layouts, unchecked.
 function(memcontract_enforce firmware)
-  cmake_parse_arguments(PARSE_ARGV 1 given NO_BASELINE "CONTRACT;TARGET" "")
+  cmake_parse_arguments(PARSE_ARGV 1 given NO_BASELINE "CONTRACT;TARGET;HEADER" "")
   if(given_UNPARSED_ARGUMENTS OR given_KEYWORDS_MISSING_VALUES OR NOT TARGET ${firmware})
     message(FATAL_ERROR "usage, after FIRMWARE is added: "
-      "memcontract_enforce(FIRMWARE [CONTRACT file] [TARGET name] [NO_BASELINE])")
+      "memcontract_enforce(FIRMWARE [CONTRACT file] [TARGET name] [HEADER file] [NO_BASELINE])")
   endif()
   option(MEMCONTRACT_CHECK "Fail the build unless the memory contract holds" ON)
-  find_program(MEMCONTRACT memcontract NO_CMAKE_FIND_ROOT_PATH REQUIRED)
+  find_program(MEMCONTRACT memcontract NO_CMAKE_FIND_ROOT_PATH)
   if(NOT given_CONTRACT)
     set(given_CONTRACT memcontract.yaml)
   endif()
@@ -34,11 +36,18 @@ function(memcontract_enforce firmware)
     list(APPEND choice --target ${given_TARGET})
   endif()
 
-  # Written while configuring, so that the build can be measured before anything is compiled.
-  set(header ${CMAKE_BINARY_DIR}/memcontract/${firmware}/budgets.h)
-  execute_process(COMMAND ${MEMCONTRACT} header ${choice} -o ${header} RESULT_VARIABLE status)
-  if(NOT status EQUAL 0)
-    message(FATAL_ERROR "`memcontract header` failed for ${firmware} (${status}). Here, --target is TARGET.")
+  if(DEFINED given_HEADER)
+    cmake_path(ABSOLUTE_PATH given_HEADER NORMALIZE OUTPUT_VARIABLE header)
+    set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${header})
+  else()
+    set(header ${CMAKE_BINARY_DIR}/memcontract/${firmware}/budgets.h)
+  endif()
+  set(checks ${MEMCONTRACT_CHECK})
+  if(MEMCONTRACT)
+    _memcontract_write_or_compare_header(${firmware} "${choice}" ${header} "${given_HEADER}")
+  else()
+    _memcontract_do_without_program(${firmware} "${given_HEADER}" ${header})
+    set(checks OFF)
   endif()
   # A waiver can hold a grant, and the file of waivers may not exist yet.
   cmake_path(REPLACE_EXTENSION contract LAST_ONLY .waivers.yaml OUTPUT_VARIABLE waivers)
@@ -50,12 +59,52 @@ function(memcontract_enforce firmware)
     list(APPEND choice --no-baseline)
   endif()
   get_target_property(kind ${firmware} TYPE)
-  if(MEMCONTRACT_CHECK AND kind STREQUAL "EXECUTABLE")
+  if(checks AND kind STREQUAL "EXECUTABLE")
     _memcontract_add_check(${firmware} ${contract} "${choice}" ${firmware} ${firmware})
   endif()
   # Libraries and programs may still be added and linked after this call.
   cmake_language(EVAL CODE "cmake_language(DEFER DIRECTORY [==[${CMAKE_SOURCE_DIR}]==] CALL _memcontract_finish
-    [==[${firmware}]==] [==[${header}]==] [==[${contract}]==] [==[${choice}]==] [==[${MEMCONTRACT_CHECK}]==])")
+    [==[${firmware}]==] [==[${header}]==] [==[${contract}]==] [==[${choice}]==] [==[${checks}]==])")
+endfunction()
+
+# Done while configuring, so that the build can be measured before anything is compiled.
+function(_memcontract_write_or_compare_header firmware choice header committed)
+  set(command ${MEMCONTRACT} header ${choice} -o ${header})
+  if(NOT committed STREQUAL "")
+    set(compare --check)
+  else()
+    set(compare "")
+  endif()
+  execute_process(COMMAND ${command} ${compare} RESULT_VARIABLE status ERROR_VARIABLE said)
+  if(compare AND status EQUAL 1)
+    list(TRANSFORM command REPLACE "'" "'\\\\''")
+    list(TRANSFORM command REPLACE "^.*[^-A-Za-z0-9_./].*$" "'\\0'")
+    list(JOIN command " " command)
+    message(FATAL_ERROR "The committed header ${committed} is stale or missing. Write it again, and commit it:\n  ${command}")
+  elseif(NOT status EQUAL 0)
+    message(NOTICE "${said}")
+    message(FATAL_ERROR "`memcontract header` failed for ${firmware} (${status}). Here, --target is TARGET.")
+  endif()
+endfunction()
+
+function(_memcontract_do_without_program firmware committed header)
+  string(TOLOWER "$ENV{CI}$ENV{TF_BUILD}" ci)
+  if(committed STREQUAL "")
+    message(FATAL_ERROR "The program memcontract was not found. Put it on the PATH, or name it with -DMEMCONTRACT=. "
+      "To build where it is missing, commit the output of `memcontract header`, and pass that file as HEADER.")
+  elseif(NOT EXISTS ${header})
+    message(FATAL_ERROR "There is no ${header}, and no memcontract to write it. "
+      "Run `memcontract header -o` on a machine that has the program, and commit the file.")
+  elseif(MEMCONTRACT_CHECK AND NOT ci MATCHES "^(0|false|no|off)?$")
+    message(FATAL_ERROR "The program memcontract was not found, and CI may not trust ${committed} without it. "
+      "Install it. If another job checks this firmware, configure this one with -DMEMCONTRACT_CHECK=OFF.")
+  endif()
+  string(CONCAT skipped "memcontract was not found, so the memory check of ${firmware} is skipped. "
+    "Its layouts come from the committed ${committed}, which no edit to the contract reaches here.")
+  message(NOTICE "${skipped}")
+  if(MEMCONTRACT_CHECK)
+    add_custom_target(${firmware}_memcontract ALL COMMAND ${CMAKE_COMMAND} -E echo "${skipped}" VERBATIM)
+  endif()
 endfunction()
 
 # For the Zephyr module and the ESP-IDF component, which have the same Kconfig options.
@@ -69,7 +118,12 @@ function(_memcontract_enforce_as_configured firmware folder)
   if(NOT "${CONFIG_MEMCONTRACT_TARGET}" STREQUAL "")
     set(target TARGET ${CONFIG_MEMCONTRACT_TARGET})
   endif()
-  memcontract_enforce(${firmware} CONTRACT ${contract} ${target})
+  set(header "")
+  if(NOT "${CONFIG_MEMCONTRACT_HEADER}" STREQUAL "")
+    cmake_path(ABSOLUTE_PATH CONFIG_MEMCONTRACT_HEADER BASE_DIRECTORY ${folder} OUTPUT_VARIABLE header)
+    list(PREPEND header HEADER)
+  endif()
+  memcontract_enforce(${firmware} CONTRACT ${contract} ${target} ${header})
 endfunction()
 
 function(_memcontract_finish firmware header contract choice checks)

@@ -1,4 +1,5 @@
-# What other builds find, and the Debian package. Installed files refer to each other by relative paths.
+# What other builds find, and the Debian package. archive.sh packs the same files.
+# Installed files refer to each other by relative paths.
 include(CMakePackageConfigHelpers)
 set(data ${CMAKE_INSTALL_DATADIR}/memcontract)
 
@@ -20,13 +21,14 @@ write_package(${CMAKE_CURRENT_BINARY_DIR}/share "\${CMAKE_CURRENT_LIST_DIR}/${to
 
 install(DIRECTORY ${CMAKE_CURRENT_BINARY_DIR}/share/ TYPE DATA)
 install(DIRECTORY ../macros/include/ TYPE INCLUDE)
-install(DIRECTORY ../macros ../ci ../zephyr ../esp-idf DESTINATION ${data})
+install(DIRECTORY ../macros ../ci ../editors ../zephyr ../esp-idf DESTINATION ${data} USE_SOURCE_PERMISSIONS)
 install(DIRECTORY ../examples/quickstart DESTINATION ${data}/examples
   REGEX "/quickstart/(build|baselines)$" EXCLUDE)
 install(FILES ../cmake/Enforce.cmake ../cmake/RunCheck.cmake DESTINATION ${data}/cmake)
 install(FILES completion.bash DESTINATION ${CMAKE_INSTALL_DATADIR}/bash-completion/completions RENAME memcontract)
 install(FILES ../README.md TYPE DOC)
 install(DIRECTORY ../docs TYPE DOC)
+install(FILES /usr/share/doc/llvm-19-dev/copyright DESTINATION ${CMAKE_INSTALL_DOCDIR}/licences RENAME llvm-19-dev OPTIONAL)
 
 set(CPACK_GENERATOR DEB)
 set(CPACK_PACKAGE_CONTACT "The memcontract project")
@@ -36,8 +38,7 @@ every build to each release that is still supported.")
 set(CPACK_STRIP_FILES ON)
 set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)
 set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
-# dpkg-shlibdeps does not always list LLVM, which the scanner loads itself.
-set(CPACK_DEBIAN_PACKAGE_DEPENDS libllvm19)
+set(CPACK_DEBIAN_COMPRESSION_TYPE zstd)
 set(CPACK_DEBIAN_PACKAGE_RECOMMENDS git)
 set(CPACK_DEBIAN_PACKAGE_SUGGESTS "bash-completion, bear, cmake")
 include(CPack)

@@ -1,5 +1,5 @@
 # Copy to .github/workflows/memory.yml. It expects memcontract as a submodule at tools/memcontract;
-# `uses: OWNER/memcontract@REF` names a hosted copy instead.
+# `uses: OWNER/memcontract@REF` names a hosted copy instead, and then needs no `releases`.
 name: Memory
 on:
   pull_request:
@@ -14,17 +14,21 @@ jobs:
   memcontract:
     runs-on: ubuntu-24.04
     steps:
-      - uses: actions/checkout@v4
+      - uses: actions/checkout@v5
         with:
           submodules: true
       - run: sudo apt-get update && sudo apt-get install -y gcc-arm-none-eabi
-      # Before configuring, since memcontract_enforce() needs the program. Installing its .deb is quicker.
-      - run: tools/memcontract/dev build && echo "$PWD/tools/memcontract/build/bin" >>"$GITHUB_PATH"
+      # Before configuring, since memcontract_enforce() uses the program.
+      - uses: ./tools/memcontract
+        with:
+          check: false
+          version: 0.1.0
+          releases: https://github.com/OWNER/memcontract/releases/download
       # The check comes next, with its reports. Build too if the contract has `elf` or `workloads`.
       - run: cmake -B build -DCMAKE_EXPORT_COMPILE_COMMANDS=ON -DMEMCONTRACT_CHECK=OFF
       - uses: ./tools/memcontract
         id: memory
-      - uses: actions/upload-artifact@v4
+      - uses: actions/upload-artifact@v6
         if: always() && steps.memory.outputs.reports
         with:
           name: memory-report

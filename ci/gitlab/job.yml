@@ -1,4 +1,4 @@
-# Copy into .gitlab-ci.yml. The image needs git, the firmware's toolchain and memcontract.
+# Copy into .gitlab-ci.yml. The image needs bash, git, curl, xz and the firmware's toolchain.
 memcontract:
   stage: test
   rules:
@@ -6,6 +6,20 @@ memcontract:
     - if: $CI_COMMIT_BRANCH == $CI_DEFAULT_BRANCH
   variables:
     GIT_DEPTH: "0"
+    # Set a version and where releases lie, or else MEMCONTRACT_ARCHIVE. With neither, the image's program is used.
+    MEMCONTRACT_VERSION: ""
+    MEMCONTRACT_RELEASES: https://github.com/OWNER/memcontract/releases/download
+    MEMCONTRACT_DOWNLOADS: .memcontract-downloads
+    # In a submodule, or a copy of that one file.
+    MEMCONTRACT_INSTALL: tools/memcontract/ci/install.sh
+  cache:
+    - key: memcontract-release-$MEMCONTRACT_VERSION
+      paths: [.memcontract-downloads]
+    - key: memcontract-check-$CI_COMMIT_REF_SLUG
+      fallback_keys: [memcontract-check-$CI_DEFAULT_BRANCH]
+      paths: [build/.memcontract]
+  before_script:
+    - PATH=$(bash "$MEMCONTRACT_INSTALL"):$PATH
   script:
     # Build too if the contract has `elf` or `workloads`.
     - cmake -B build -DCMAKE_EXPORT_COMPILE_COMMANDS=ON -DMEMCONTRACT_CHECK=OFF

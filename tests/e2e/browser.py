@@ -3,6 +3,7 @@
 import os
 import shutil
 
+from extras import GECKODRIVER
 from selenium import webdriver
 from selenium.webdriver.chrome.service import Service
 from selenium.webdriver.common.by import By
@@ -65,7 +66,7 @@ class Firefox(Reader, webdriver.Firefox):
         options.binary_location = shutil.which("firefox-esr")
         for flag in ("--headless", "--width=1300", "--height=1000"):
             options.add_argument(flag)
-        super().__init__(service=FirefoxService(shutil.which("geckodriver"), log_path=os.devnull), options=options)
+        super().__init__(service=FirefoxService(str(GECKODRIVER), log_path=os.devnull), options=options)
 
 
 class Browser(Reader, webdriver.Chrome):

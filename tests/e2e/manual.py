@@ -16,7 +16,11 @@ def shell_blocks(page, heading=""):
 
 def environment_with(prefix=PROGRAM.parents[1], **variables):
     """As a user has it once the program is installed under PREFIX."""
-    kept = {name: value for name, value in os.environ.items() if not name.startswith(("MEMCONTRACT", "GITHUB", "CI_"))}
+    kept = {
+        name: value
+        for name, value in os.environ.items()
+        if not name.startswith(("MEMCONTRACT", "GITHUB", "CI", "TF_BUILD"))
+    }
     identity = {f"GIT_{role}_{part}": "test" for role in ("AUTHOR", "COMMITTER") for part in ("NAME", "EMAIL")}
     paths = {"PATH": f"{prefix}/bin:{os.environ['PATH']}", "PKG_CONFIG_PATH": f"{prefix}/share/pkgconfig"}
     return kept | identity | paths | variables

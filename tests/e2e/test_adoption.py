@@ -10,6 +10,7 @@ from manual import environment_with, shell, shell_blocks
 from project import PROGRAM, ROOT, Project
 from repository import commit
 
+pytestmark = pytest.mark.xdist_group("package")
 FAILS = None
 TOOLCHAIN = f"--toolchain {ROOT}/examples/watch/board/cortex-m4.cmake"
 
@@ -35,7 +36,7 @@ def test_the_package_depends_on_each_library_that_it_loads(package, project):
     depends = {entry.split()[0] for entry in project.tool("dpkg-deb", "-f", file, "Depends").split(",")}
     programs = [path for path in prefix.rglob("*") if path.is_file() and path.read_bytes()[:4] == b"\x7fELF"]
     needed = set(re.findall(r"NEEDED.*\[(.*)\]", project.tool("readelf", "-d", *programs)))
-    assert any("clang" in library for library in needed)
+    assert any("z3" in library for library in needed)
     for line in project.tool("dpkg", "-S", *(f"*/{library}" for library in needed)).splitlines():
         if line.split(":")[0] in depends:
             needed.discard(line.rsplit("/", 1)[1])
@@ -198,6 +199,14 @@ def test_fetch_content_gives_the_macros_and_recorder_with_no_host_library(projec
     assert not re.search(
         "LIBCLANG|CXX_COMPILER|BUILD_TYPE:STRING=.", (project.folder / "build/CMakeCache.txt").read_text()
     )
+
+    lists = project.folder / "CMakeLists.txt"
+    lists.write_text(lists.read_text() + "memcontract_enforce(firmware)\n")
+    project.write("memcontract.yaml", "version: 1\ntargets: {watch: {build: build}}\n")
+    project.write("main.c", "#include <stdlib.h>\n" + GROWS)
+    assert "pass:" in shell(project.folder, "cmake -B build && memcontract baseline 1.0 && cmake --build build")
+    edit(project, "main.c", "int a;", "int a, b;")
+    assert "'plain' grew" in shell(project.folder, "cmake --build build", FAILS)
 
 
 def commands(project, *parents):

@@ -2,13 +2,13 @@
 
 import json
 import re
-import shutil
 import threading
 from http.server import BaseHTTPRequestHandler, HTTPServer
 from pathlib import Path
 
 import pytest
 import yaml
+from extras import ACTIONLINT, needs_actionlint, needs_npm_packages
 from firmware import allocated
 from manual import environment_with, shell
 from project import ROOT
@@ -17,18 +17,26 @@ from repository import Versioned, commit, git
 ACTION = yaml.safe_load((ROOT / "action.yml").read_text())
 
 
+@needs_actionlint
 def test_actionlint_accepts_the_workflow_and_the_actions_steps(project):
-    actionlint = shutil.which("actionlint") or ROOT / "build/actionlint/bin/actionlint"
     commit(project)
     project.write("tools/memcontract/action.yml", (ROOT / "action.yml").read_text())
     project.write(".github/workflows/memory.yml", (ROOT / "ci/github/workflow.yml").read_text())
+    project.write(".github/workflows/release.yml", (ROOT / ".github/workflows/release.yml").read_text())
     # It reads a composite action's steps only as a workflow's.
     inputs = {name: {"type": "string"} for name in ACTION["inputs"]}
     outputs = {name: output["value"] for name, output in ACTION["outputs"].items()}
     job = {"runs-on": "ubuntu-24.04", "outputs": outputs, "steps": ACTION["runs"]["steps"]}
     workflow = {"on": {"workflow_call": {"inputs": inputs}}, "jobs": {"steps": job}}
     project.write(".github/workflows/steps.yml", yaml.safe_dump(workflow))
-    project.tool(actionlint)
+    project.tool(ACTIONLINT)
+
+
+def test_no_action_runs_on_node_20():
+    first_on_node_24 = {"cache": 5, "checkout": 5, "download-artifact": 7, "github-script": 8, "upload-artifact": 6}
+    files = [ROOT / "action.yml", ROOT / "ci/github/workflow.yml", ROOT / ".github/workflows/release.yml"]
+    used = re.findall(r"uses: actions/(.*)@v(\d+)", "".join(file.read_text() for file in files))
+    assert used and [name for name, major in used if int(major) < first_on_node_24[name]] == []
 
 
 class MockGitHub(BaseHTTPRequestHandler):
@@ -113,11 +121,14 @@ def run_action(clone, github, against, head="o/r", base_sha="", head_sha=""):
     )
     values = {f"inputs.{name}": entry["default"] for name, entry in ACTION["inputs"].items()} | {
         "inputs.against": against,
+        "github.action_repository": "",
         "github.event.pull_request.base.sha": base_sha,
         "github.event.pull_request.head.sha": head_sha,
     }
     log = ""
     for step in ACTION["runs"]["steps"]:
+        if step.get("uses", "").startswith("actions/cache"):
+            continue
         variables = {name: values[text.strip("${} ")] for name, text in step.get("env", {}).items()}
         variables["SCRIPT"] = step.get("with", {}).get("script", "")
         script = step.get("run", f'node {ROOT}/tests/e2e/run_comment.js "$SCRIPT"')
@@ -129,6 +140,7 @@ def run_action(clone, github, against, head="o/r", base_sha="", head_sha=""):
     return code, log, (temp / "GITHUB_STEP_SUMMARY").read_text()
 
 
+@needs_npm_packages
 def test_the_action_annotates_sums_up_and_keeps_one_comment(pull_request, github):
     clone, base = pull_request
     code, log, summary = run_action(clone, github, base)
@@ -143,6 +155,7 @@ def test_the_action_annotates_sums_up_and_keeps_one_comment(pull_request, github
     assert len(github.comments) == 2 and "could not run" in github.comments[1]["body"]
 
 
+@needs_npm_packages
 def test_without_the_right_to_comment_the_summary_stands(pull_request, github):
     clone, base = pull_request
     code, log, summary = run_action(clone, github, base, head="someone/r")
@@ -152,6 +165,7 @@ def test_without_the_right_to_comment_the_summary_stands(pull_request, github):
     assert code == 0 and "::warning::Could not comment" in log
 
 
+@needs_npm_packages
 def test_what_the_base_branch_did_since_is_not_the_pull_requests_doing(tmp_path, github):
     origin = Versioned(tmp_path / "origin")
     origin.write("CMakeLists.txt", "cmake_minimum_required(VERSION 3.20)\nproject(p C)\nadd_library(p main.c)")
@@ -185,7 +199,9 @@ def test_the_gitlab_job(pull_request):
     job = yaml.safe_load((ROOT / "ci/gitlab/job.yml").read_text())["memcontract"]
     git(clone, "fetch", "-q", "--unshallow")
     environment = environment_with(CC="arm-none-eabi-gcc", LDFLAGS="--specs=nosys.specs")
-    shell(clone.folder, "\n".join(job["script"]), 0, environment)
+    environment |= job["variables"] | {"MEMCONTRACT_INSTALL": str(ROOT / "ci/install.sh")}
+    shell(clone.folder, "\n".join(job["before_script"] + job["script"]), 0, environment)
+    assert all(any((clone.folder / path).iterdir()) for path in job["cache"][1]["paths"])
     shell(clone.folder, "\n".join(job["script"]), 1, environment | {"CI_MERGE_REQUEST_DIFF_BASE_SHA": base})
     reports = job["artifacts"]["reports"]
     quality = json.loads((clone.folder / reports["codequality"]).read_text())

@@ -1,14 +1,11 @@
 """The adapters, on the packaged JavaScript engines."""
 
 import json
-import os
-from pathlib import Path
 
 from board import NANO
-from project import ROOT
+from extras import QUICKJS, needs_quickjs
 from recorder import DEVICE, STUB, WRAP, figures_in, for_device, for_host, record, shares
 
-QUICKJS = Path(os.environ.get("QUICKJS_PREFIX", ROOT / "build/quickjs"))
 DUKTAPE = ["-DDUKTAPE", "-isystem", "/usr/share/duktape", "-lm"]
 
 
@@ -54,6 +51,7 @@ def test_duktapes_adapter_reads_nothing_that_was_never_written(project):
     record(project, ["valgrind", "-q", "--error-exitcode=1", *for_host(project, "engine_app.c", *flags, *DUKTAPE)])
 
 
+@needs_quickjs
 def test_quickjs(project):
     library = [QUICKJS / "lib/quickjs/libquickjs.a", "-lm", "-pthread"]
     flags = ["-std=gnu99", "-isystem", QUICKJS / "include/quickjs", STUB / "adapters/quickjs_adapter.c", *library]

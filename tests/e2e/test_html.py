@@ -6,6 +6,7 @@ import re
 import pytest
 import wire
 from browser import Browser, Firefox
+from extras import needs_geckodriver
 from firmware import Firmware, allocated
 from hostile import FILE, REASON, TYPE, hostile
 from project import Project
@@ -29,7 +30,7 @@ def browser(chromium):
     assert chromium.execute_script("return performance.getEntriesByType('resource').length") == 0
 
 
-@pytest.fixture(scope="module", params=["chromium", "firefox"])
+@pytest.fixture(scope="module", params=["chromium", pytest.param("firefox", marks=needs_geckodriver)])
 def either_browser(request):
     if request.param == "chromium":
         yield request.getfixturevalue("chromium")

@@ -4,10 +4,10 @@ import shutil
 
 import pytest
 import yaml
+from extras import QUICKJS, needs_quickjs
 from platform_shapes import SHAPES
 from project import M4, ROOT
 from repository import commit
-from test_engines import QUICKJS
 
 SMALL, LARGE = "int a[4];", "int a[16];"
 START = "version: 1\ntargets: {fw: {build: build}}\n"
@@ -44,7 +44,13 @@ def test_a_grown_item_fails_in_each_platforms_shape(project, platform):
     ("platform", "header", "flags", "body"),
     [
         ("lua", "lauxlib.h", ["-isystem/usr/include/lua5.4"], "lua_newuserdata(luaL_newstate(), SIZE)"),
-        ("quickjs", "quickjs/quickjs.h", [f"-isystem{QUICKJS}/include"], "js_malloc_rt(JS_NewRuntime(), SIZE)"),
+        pytest.param(
+            "quickjs",
+            "quickjs/quickjs.h",
+            [f"-isystem{QUICKJS}/include"],
+            "js_malloc_rt(JS_NewRuntime(), SIZE)",
+            marks=needs_quickjs,
+        ),
         ("mujs", "mujs.h", [], "js_newuserdata(js_newstate(0, 0, 0), 0, malloc(SIZE), 0)"),
     ],
 )

@@ -1,20 +1,18 @@
 """The price list, on the packaged MuJS and QuickJS. The watch's is in test_examples.py."""
 
 import json
-import os
 import shutil
-from pathlib import Path
 
 import pytest
 import yaml
 from browser import Browser
+from extras import QUICKJS, needs_quickjs
 from firmware import Firmware, allocated
 from project import ROOT
 from recorder import GOLDEN, STUB, for_host
 from repository import commit
 
-pytestmark = pytest.mark.xdist_group("prices")
-QUICKJS = Path(os.environ.get("QUICKJS_PREFIX", ROOT / "build/quickjs"))
+pytestmark = [pytest.mark.xdist_group("prices"), needs_quickjs]
 ENGINES = {
     "mujs": ["-DMUJS", STUB / "adapters/mujs_adapter.c", "-lmujs"],
     "quickjs": [

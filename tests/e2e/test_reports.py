@@ -10,13 +10,13 @@ from urllib.parse import unquote
 
 import pytest
 import yaml
+from extras import MODULES, needs_npm_packages
 from firmware import Firmware, allocated
 from hostile import FILE, REASON, TYPE, hostile
 from junitparser import Error, Failure, JUnitXml
 from project import PROGRAM, ROOT
 
 FORMATS = ["text", "json", "markdown", "html", "sarif", "junit", "github", "gitlab"]
-MODULES = ROOT / "node_modules"
 CLEAN_REASON = re.sub("[\r\x1b]", "?", REASON)
 
 
@@ -88,6 +88,7 @@ def test_markdown_shows_names_as_text(failing):
     assert yaml.safe_load(proposal)[0]["subject"] == TYPE
 
 
+@needs_npm_packages
 def test_sarif_is_valid_and_meets_githubs_rules(failing):
     failing.write("out/a.sarif", failing.reports["sarif"])
     failing.tool("node", ROOT / "tests/e2e/sarif_schema.js", "out/a.sarif")
@@ -96,9 +97,12 @@ def test_sarif_is_valid_and_meets_githubs_rules(failing):
     said = failing.tool(*command)
     assert "1 files scanned" in said and not re.search(r"(error|warning) [A-Z]+\d+", said), said
 
+
+def test_a_waived_finding_is_no_sarif_result_and_no_junit_failure(failing):
     (run,) = json.loads(failing.reports["sarif"])["runs"]
     assert run["automationDetails"]["id"] == "memcontract/watch/"
-    grew, waived = (result for result in run["results"] if result["ruleId"] == "type-grew")
+    (grew,) = (result for result in run["results"] if result["ruleId"] == "type-grew")
+    (waived,) = run["properties"]["waived"]
     place = grew["locations"][0]["physicalLocation"]
     assert unquote(place["artifactLocation"]["uri"]) == FILE
     assert "int added;" in (failing.folder / FILE).read_text().splitlines()[place["region"]["startLine"] - 1]
@@ -124,6 +128,7 @@ def test_junit(failing):
     assert [name for name, case in cases.items() if case.result] == [f"type-grew: {TYPE}"] and "over-budget" in cases
 
 
+@needs_npm_packages
 def test_annotations_are_escaped_as_githubs_toolkit_does(failing):
     *commands, verdict = failing.reports["github"].splitlines()
     assert verdict.startswith("memcontract: the contract is violated")
@@ -183,6 +188,7 @@ def test_fingerprints_outlast_lines_sizes_and_releases_and_paths_start_at_the_re
     assert fingerprints("\n\n" + allocated("t", "int a, b, c;")) == first
 
 
+@needs_npm_packages
 def test_a_pass_and_an_open_question_in_every_format(firmware):
     firmware.release("1.0", allocated("t", "int a;"))
     reports = write_reports(firmware, code=0)

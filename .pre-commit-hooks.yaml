@@ -1,0 +1,7 @@
+- id: memcontract
+  name: memcontract
+  description: Holds the configured firmware build to its memory contract. The program must be on the PATH.
+  entry: memcontract check --skip workloads
+  language: system
+  pass_filenames: false
+  always_run: true
