@@ -15,8 +15,8 @@ import sys
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
-RECENT = 32
-SAMPLED = 16
+RECENT = 16
+SAMPLED = 8
 
 
 def git(*arguments: str) -> list[str]:

@@ -26,8 +26,13 @@ verify_and_unpack() {
   [[ -f $1 ]] || fail "$1: there is no such archive"
   [[ ${MEMCONTRACT_SHA256:-} || -f $1.sha256 ]] || fail "$1: give its checksum, or put its .sha256 file beside it"
   is_intact "$1" || fail "$1: it does not have the expected checksum, so it is not used"
-  folder=$(mktemp -d "${RUNNER_TEMP:-${TMPDIR:-/tmp}}/memcontract.XXXXXX")
-  tar -xJf "$1" -C "$folder" --strip-components=1 --no-same-owner
+  # The macros' path is in every compile command, so it must be the same in each job for the check's cache to serve.
+  folder=${RUNNER_TEMP:-${XDG_CACHE_HOME:-$HOME/.cache}}/memcontract-$(sha256sum <"$1" | cut -c 1-16)
+  if [[ ! -d $folder ]]; then
+    mkdir -p "$folder.$$"
+    tar -xJf "$1" -C "$folder.$$" --strip-components=1 --no-same-owner
+    mv -T "$folder.$$" "$folder" || rm -r "$folder.$$" # another job may have been quicker
+  fi
   "$folder/bin/memcontract" --version >&2
   echo "$folder/bin"
 }

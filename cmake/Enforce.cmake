@@ -26,7 +26,7 @@ function(memcontract_enforce firmware)
       "memcontract_enforce(FIRMWARE [CONTRACT file] [TARGET name] [HEADER file] [NO_BASELINE])")
   endif()
   option(MEMCONTRACT_CHECK "Fail the build unless the memory contract holds" ON)
-  find_program(MEMCONTRACT memcontract NO_CMAKE_FIND_ROOT_PATH)
+  _memcontract_find_program(absence)
   if(NOT given_CONTRACT)
     set(given_CONTRACT memcontract.yaml)
   endif()
@@ -43,10 +43,10 @@ function(memcontract_enforce firmware)
     set(header ${CMAKE_BINARY_DIR}/memcontract/${firmware}/budgets.h)
   endif()
   set(checks ${MEMCONTRACT_CHECK})
-  if(MEMCONTRACT)
+  if(NOT absence)
     _memcontract_write_or_compare_header(${firmware} "${choice}" ${header} "${given_HEADER}")
   else()
-    _memcontract_do_without_program(${firmware} "${given_HEADER}" ${header})
+    _memcontract_do_without_program(${firmware} "${given_HEADER}" ${header} "${absence}")
     set(checks OFF)
   endif()
   # A waiver can hold a grant, and the file of waivers may not exist yet.
@@ -65,6 +65,23 @@ function(memcontract_enforce firmware)
   # Libraries and programs may still be added and linked after this call.
   cmake_language(EVAL CODE "cmake_language(DEFER DIRECTORY [==[${CMAKE_SOURCE_DIR}]==] CALL _memcontract_finish
     [==[${firmware}]==] [==[${header}]==] [==[${contract}]==] [==[${choice}]==] [==[${checks}]==])")
+endfunction()
+
+# Sets MEMCONTRACT, and gives the reason if that is of no use. The archive may be unpacked on a system of another kind.
+function(_memcontract_find_program absence)
+  if(IS_ABSOLUTE "${MEMCONTRACT}" AND NOT EXISTS "${MEMCONTRACT}")
+    unset(MEMCONTRACT CACHE)
+  endif()
+  find_program(MEMCONTRACT memcontract NO_CMAKE_FIND_ROOT_PATH)
+  set(reason "The program memcontract was not found")
+  if(MEMCONTRACT)
+    execute_process(COMMAND ${MEMCONTRACT} --version RESULT_VARIABLE status OUTPUT_QUIET ERROR_QUIET)
+    set(reason "${MEMCONTRACT} does not run on this machine")
+    if(status EQUAL 0)
+      set(reason "")
+    endif()
+  endif()
+  set(${absence} "${reason}" PARENT_SCOPE)
 endfunction()
 
 # Done while configuring, so that the build can be measured before anything is compiled.
@@ -87,19 +104,19 @@ function(_memcontract_write_or_compare_header firmware choice header committed)
   endif()
 endfunction()
 
-function(_memcontract_do_without_program firmware committed header)
+function(_memcontract_do_without_program firmware committed header absence)
   string(TOLOWER "$ENV{CI}$ENV{TF_BUILD}" ci)
   if(committed STREQUAL "")
-    message(FATAL_ERROR "The program memcontract was not found. Put it on the PATH, or name it with -DMEMCONTRACT=. "
+    message(FATAL_ERROR "${absence}. Put it on the PATH, or name it with -DMEMCONTRACT=. "
       "To build where it is missing, commit the output of `memcontract header`, and pass that file as HEADER.")
   elseif(NOT EXISTS ${header})
     message(FATAL_ERROR "There is no ${header}, and no memcontract to write it. "
       "Run `memcontract header -o` on a machine that has the program, and commit the file.")
   elseif(MEMCONTRACT_CHECK AND NOT ci MATCHES "^(0|false|no|off)?$")
-    message(FATAL_ERROR "The program memcontract was not found, and CI may not trust ${committed} without it. "
+    message(FATAL_ERROR "${absence}, and CI may not trust ${committed} without it. "
       "Install it. If another job checks this firmware, configure this one with -DMEMCONTRACT_CHECK=OFF.")
   endif()
-  string(CONCAT skipped "memcontract was not found, so the memory check of ${firmware} is skipped. "
+  string(CONCAT skipped "${absence}, so the memory check of ${firmware} is skipped. "
     "Its layouts come from the committed ${committed}, which no edit to the contract reaches here.")
   message(NOTICE "${skipped}")
   if(MEMCONTRACT_CHECK)

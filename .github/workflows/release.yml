@@ -33,7 +33,11 @@ jobs:
           name=memcontract-${GITHUB_REF_NAME#v}-linux-x86_64
           sha256sum --check "$name.tar.xz.sha256"
           tar -xJf "$name.tar.xz"
-          docker run --rm -v "$PWD/$name:/opt/memcontract:ro" ubuntu:22.04 /opt/memcontract/bin/memcontract --version
+          docker run --rm -v "$PWD/$name:/opt/memcontract:ro" ubuntu:22.04 bash -ec '
+            apt-get update && apt-get install -y --no-install-recommends cmake gcc libc6-dev make
+            PATH=/opt/memcontract/bin:$PATH
+            cp -r /opt/memcontract/share/memcontract/examples/quickstart . && cd quickstart
+            cmake -B build && memcontract baseline 1.0 && cmake --build build'
       - run: gh release create "$GITHUB_REF_NAME" memcontract-*.tar.xz* --repo "$GITHUB_REPOSITORY" --generate-notes
         env:
           GH_TOKEN: ${{ github.token }}

@@ -215,6 +215,15 @@ std::vector<Baseline> read_baselines(const std::vector<std::filesystem::path>& f
     if (copy.snapshot.code)
       attach_code(copy.snapshot, copy.snapshot.code->digest, code_beside(files[i])(), code_file_of(files[i]));
   }
+  // One comparison serves all releases with the same code, so only the first file of it is sure to be
+  // unpacked.
+  std::map<support::Digest, support::Digest> first_packed;
+  for (const Baseline& baseline : baselines) {
+    const std::optional<Code>& code = baseline.snapshot.code;
+    if (!code) continue;
+    const support::Digest packed = support::digest_of_file(code->origin);
+    if (first_packed.try_emplace(code->digest, packed).first->second != packed) code->program();
+  }
   return baselines;
 }
 

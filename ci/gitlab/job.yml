@@ -6,6 +6,7 @@ memcontract:
     - if: $CI_COMMIT_BRANCH == $CI_DEFAULT_BRANCH
   variables:
     GIT_DEPTH: "0"
+    GIT_SUBMODULE_STRATEGY: recursive
     # Set a version and where releases lie, or else MEMCONTRACT_ARCHIVE. With neither, the image's program is used.
     MEMCONTRACT_VERSION: ""
     MEMCONTRACT_RELEASES: https://github.com/OWNER/memcontract/releases/download
@@ -19,7 +20,10 @@ memcontract:
       fallback_keys: [memcontract-check-$CI_DEFAULT_BRANCH]
       paths: [build/.memcontract]
   before_script:
-    - PATH=$(bash "$MEMCONTRACT_INSTALL"):$PATH
+    - |
+      if [ -n "$MEMCONTRACT_VERSION$MEMCONTRACT_ARCHIVE" ] || ! command -v memcontract; then
+        PATH=$(bash "$MEMCONTRACT_INSTALL"):$PATH
+      fi
   script:
     # Build too if the contract has `elf` or `workloads`.
     - cmake -B build -DCMAKE_EXPORT_COMPILE_COMMANDS=ON -DMEMCONTRACT_CHECK=OFF

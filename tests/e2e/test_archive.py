@@ -124,7 +124,7 @@ def install(folder, releases, code=0, script=INSTALL, **settings):
     """All that it said, and then what the installed program says."""
     settings = {"RELEASES": f"http://127.0.0.1:{releases.server_port}", "DOWNLOADS": "kept"} | settings
     variables = {f"MEMCONTRACT_{name}": str(value) for name, value in settings.items()}
-    environment = environment_with(no_proxy="127.0.0.1", TMPDIR=str(folder), **variables)
+    environment = environment_with(no_proxy="127.0.0.1", RUNNER_TEMP=str(folder), **variables)
     return shell(folder, f'folder=$("{script}"); "$folder/memcontract" --version', code, environment)
 
 
@@ -142,7 +142,7 @@ def test_a_local_archive_is_verified(archive, releases, tmp_path):
 def test_a_release_is_downloaded_once_and_verified_each_time(releases, tmp_path):
     for version in ("9.9.9", "v9.9.9"):
         assert install(tmp_path, releases, VERSION=version).endswith("memcontract 9.9.9\n")
-    assert len(releases.asked) == 2
+    assert len(releases.asked) == 2 and len(list(tmp_path.glob("memcontract-*/bin"))) == 1
     (tmp_path / "kept" / releases.file.name).write_text("damaged")
     assert "9.9.9" in install(tmp_path, releases, VERSION="9.9.9") and len(releases.asked) == 4
     releases.file.write_text("replaced")

@@ -132,6 +132,9 @@ def test_releases_that_are_alike_each_get_their_own_findings(firmware):
     found = {(f["release"], f["rule"], f["was"]) for f in firmware.findings(code=1) if f["severity"] == "error"}
     sites = {(release, "allocation-grew", 8) for release in ("1.0", "1.1", "1.2")} | {("1.3", "allocation-grew", 4)}
     assert found == sites | {("1.2", "api-grew", 8), ("1.3", "api-grew", 4)}
+    code = firmware.folder / "baselines/1.1/watch.code.gz"
+    code.write_bytes(code.read_bytes()[:40])
+    assert "1.1/watch.code.gz: the release's code is damaged" in firmware.run("check", code=2).stderr
 
 
 def test_flags_and_damage_and_runs(everything):

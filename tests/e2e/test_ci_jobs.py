@@ -199,7 +199,9 @@ def test_the_gitlab_job(pull_request):
     job = yaml.safe_load((ROOT / "ci/gitlab/job.yml").read_text())["memcontract"]
     git(clone, "fetch", "-q", "--unshallow")
     environment = environment_with(CC="arm-none-eabi-gcc", LDFLAGS="--specs=nosys.specs")
-    environment |= job["variables"] | {"MEMCONTRACT_INSTALL": str(ROOT / "ci/install.sh")}
+    environment |= job["variables"]
+    named = {"MEMCONTRACT_INSTALL": str(ROOT / "ci/install.sh"), "MEMCONTRACT_ARCHIVE": "none.tar.xz"}
+    assert "no such archive" in shell(clone.folder, *job["before_script"], 2, environment | named)
     shell(clone.folder, "\n".join(job["before_script"] + job["script"]), 0, environment)
     assert all(any((clone.folder / path).iterdir()) for path in job["cache"][1]["paths"])
     shell(clone.folder, "\n".join(job["script"]), 1, environment | {"CI_MERGE_REQUEST_DIFF_BASE_SHA": base})

@@ -63,6 +63,17 @@ def test_without_the_program_the_layouts_are_the_same_and_each_build_says_so(tea
     assert "pass that file as HEADER" in words(shell(team.folder, CONFIGURE, FAILS, without_the_program()))
 
 
+def test_a_program_for_another_system_counts_as_missing_and_one_that_moved_is_found_again(team):
+    foreign = team.write("../prefix/bin/memcontract", "\x7fELF for another system")
+    foreign.chmod(0o755)
+    said = shell(
+        team.folder, f"{CONFIGURE} -DCMAKE_PREFIX_PATH={foreign.resolve().parents[1]}", 0, without_the_program()
+    )
+    assert "does not run on this machine, so the memory check of firmware is skipped" in said
+    foreign.unlink()
+    assert "pass:" in shell(team.folder, f"{CONFIGURE} && ninja -C build")
+
+
 def test_with_the_program_a_stale_header_fails_and_the_advice_mends_it(team):
     assert "pass:" in shell(team.folder, f"{CONFIGURE} && ninja -C build") and size_built(team) == 32
     team.write("memcontract.yaml", CONTRACT % 48)

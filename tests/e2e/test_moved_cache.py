@@ -18,6 +18,9 @@ class Runner(Project):
     def configure(self, *flags):
         files = [str(self.folder / "main.c"), str(self.folder.parent / "rtos/task.c")]
         folders = [f"-I{self.folder}/early", f"-I{self.folder}/late", f"-fmacro-prefix-map={self.folder}/none=."]
+        self.write(
+            "late/generated.h", f'/*\n * Made from {self.folder}/board.\n */\n#include "{self.folder}/late/none.h"\n'
+        )
         self.database(*files, compiler=[str(self.tools / "cc")], flags=[*folders, *flags])
         time.sleep(0.02)
 
@@ -44,8 +47,9 @@ def base(tmp_path, tmp_path_factory):
     tools.write("cc", f'#!/bin/sh\necho "$@" >>"${{0%/*}}/log"\nexec {" ".join(M4)} "$@"').chmod(0o755)
     runner = Runner(tmp_path / "one", tools.folder)
     runner.write("late/count.h", "#define COUNT 1\n")
+    runner.write("late/none.h", "")
     asserts = "#include <assert.h>\n#include <stdlib.h>\nvoid holds(int x) { assert(x); }\n"
-    runner.write("main.c", asserts + '#include "count.h"\n' + allocated("t", "char c[COUNT];"))
+    runner.write("main.c", asserts + '#include "generated.h"\n#include "count.h"\n' + allocated("t", "char c[COUNT];"))
     runner.write("../rtos/task.c", asserts + allocated("task", "int a;"))
     runner.configure()
     return runner
@@ -67,6 +71,15 @@ def test_only_the_edited_file_is_read_again(base, tmp_path):
 
 def sized_by_its_path(base):
     base.write("late/count.h", "#define LENGTH(text) sizeof(text)\n#define COUNT LENGTH(__FILE__)\n")
+    yield []
+    yield []
+
+
+def sized_by_its_path_beside_a_line_number(base):
+    base.write(
+        "late/count.h",
+        "#define FIRST(text, line) __builtin_choose_expr(1, sizeof text, line)\n#define COUNT FIRST(__FILE__, 1)\n",
+    )
     yield []
     yield []
 
@@ -117,6 +130,7 @@ def compiled_by_another_compiler(base):
     "difference",
     [
         sized_by_its_path,
+        sized_by_its_path_beside_a_line_number,
         included_by_an_absolute_path,
         included_through_a_macro,
         included_from_the_old_copy,

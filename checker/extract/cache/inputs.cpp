@@ -46,14 +46,12 @@ std::optional<std::string> text_if_readable(const std::string& path) {
   }
 }
 
-/// Results name a file by where its links lead, so that counts too. A text that spells out a path into the
-/// workspace means something else once the workspace has moved.
+/// Results name a file by where its links lead, so that counts too.
 support::Digest content_digest(const std::string& path, const std::string& text, const Workspace& workspace) {
   std::error_code error;
   return support::Hasher()
-      .add(text)
+      .add(workspace.portable_digest(text))
       .add(workspace.portable(fs::canonical(path, error).native()))
-      .add(workspace.is_named_in(text) ? workspace.root() : "")
       .add(text == program_text ? support::file_status(path) : 0)
       .digest();
 }

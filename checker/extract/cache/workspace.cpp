@@ -1,7 +1,6 @@
 #include "checker/extract/cache/workspace.hpp"
 
 #include <algorithm>
-#include <cctype>
 
 namespace memcontract::extract {
 namespace {
@@ -18,12 +17,19 @@ bool ends_folder_name(std::string_view after) {
   return after.empty() || after.starts_with('/') || after.starts_with('=');
 }
 
-/// Whether the rest of a string literal is followed by a comma and a number.
-bool is_followed_by_line_number(std::string_view rest) {
-  rest.remove_prefix(std::min(rest.find('"'), rest.size()));
-  const std::size_t next = std::min(rest.find_first_not_of("\", \n"), rest.size());
-  return rest.substr(0, next).find(',') != std::string_view::npos && next < rest.size() &&
-         std::isdigit(static_cast<unsigned char>(rest[next])) != 0;
+/// The text between `at` and the last of `stops` before it.
+std::string_view since(std::string_view stops, std::string_view text, std::size_t at) {
+  const std::size_t start = text.find_last_of(stops, at) + 1;
+  return text.substr(start, at - start);
+}
+
+/// Whether a path that follows these characters on a line names a header or is a comment, and so is no value.
+bool makes_no_value(std::string_view before) {
+  before.remove_prefix(std::min(before.find_first_not_of(" \t"), before.size()));
+  const bool is_comment =
+      (before.starts_with("//") || before.starts_with("/*") || before.starts_with("* ")) &&
+      before.find_first_of("\"(") == std::string_view::npos;
+  return is_comment || before == "#include \"";
 }
 
 }  // namespace
@@ -63,12 +69,28 @@ bool Workspace::is_named_in(std::string_view text) const {
   return text.find(folders_.back().path + '/') != std::string_view::npos;
 }
 
+support::Digest Workspace::portable_digest(std::string_view text) const {
+  support::Hasher hasher;
+  const std::string opening = folders_.back().path + '/';
+  for (std::size_t at = 0; (at = text.find(opening)) != std::string_view::npos;) {
+    if (!makes_no_value(since("\n", text, at))) return hasher.add(text).add(root()).digest();
+    const std::size_t line_end = std::min(text.find('\n', at), text.size());
+    hasher.add(text.substr(0, at)).add(portable(std::string(text.substr(at, line_end - at))));
+    text.remove_prefix(line_end);
+  }
+  return hasher.add(text).digest();
+}
+
 bool Workspace::may_shape_types(std::string_view preprocessed) const {
   const std::string opening = '"' + folders_.back().path + '/';
+  const auto is_asserting = [&](std::size_t at) {
+    const std::string_view statement = since(";{}", preprocessed, at);
+    return statement.find("__assert") != std::string_view::npos;
+  };
   for (auto at = preprocessed.find(opening); at != std::string_view::npos;
        at = preprocessed.find(opening, at + 1)) {
-    const bool is_line_marker = preprocessed[preprocessed.rfind('\n', at) + 1] == '#';
-    if (!is_line_marker && !is_followed_by_line_number(preprocessed.substr(at + 1))) return true;
+    const bool is_line_marker = since("\n", preprocessed, at).starts_with('#');
+    if (!is_line_marker && !is_asserting(at)) return true;
   }
   return false;
 }

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "checker/extract/source_paths.hpp"
+#include "checker/support/hash.hpp"
 
 namespace memcontract::extract {
 
@@ -22,13 +23,16 @@ class Workspace {
   /// Where a path of another workspace is in this one.
   [[nodiscard]] std::string moved(const std::string& path, const Workspace& from) const;
 
-  /// Whether a text spells out an absolute path into the workspace.
-  [[nodiscard]] bool is_named_in(std::string_view text) const;
-  /// Whether a layout may depend on such a path, as in `char name[sizeof __FILE__]`. A path that is followed
-  /// by a line number, as in an assertion, does not count.
+  /// Of a file's text. One that uses an absolute path into the workspace as a value is the same only in this
+  /// place.
+  [[nodiscard]] support::Digest portable_digest(std::string_view text) const;
+  /// Whether a layout may depend on such a path, as in `char name[sizeof __FILE__]`. That of the C library's
+  /// `assert` cannot.
   [[nodiscard]] bool may_shape_types(std::string_view preprocessed) const;
 
  private:
+  [[nodiscard]] bool is_named_in(std::string_view text) const;
+
   std::vector<WorkspaceFolder> folders_;  ///< the project's own first, and none ends in a slash
 };
 
