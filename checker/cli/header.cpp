@@ -1,6 +1,8 @@
 // `header`: writes the C header of budgets and padding, or says whether a committed one is up to date.
 #include <fmt/core.h>
 
+#include <sstream>
+
 #include "checker/cli/builds.hpp"
 #include "checker/cli/console.hpp"
 #include "checker/report/words.hpp"
@@ -11,14 +13,19 @@
 namespace memcontract::cli {
 namespace {
 
-/// Git and editors may add carriage returns, a byte order mark and empty lines, and a compiler ignores them
-/// all.
-std::string as_compiled(std::string text) {
+/// Git and editors may add a byte order mark, carriage returns, blanks and empty lines, which change nothing
+/// here.
+std::vector<std::string> lines_that_count(std::string_view text) {
   constexpr std::string_view byte_order_mark = "\xEF\xBB\xBF";
-  if (text.starts_with(byte_order_mark)) text.erase(0, byte_order_mark.size());
-  std::erase(text, '\r');
-  text.erase(text.find_last_not_of('\n') + 1);
-  return text;
+  if (text.starts_with(byte_order_mark)) text.remove_prefix(byte_order_mark.size());
+  std::vector<std::string> lines;
+  std::istringstream stream{std::string(text)};
+  for (std::string line; std::getline(stream, line);) {
+    line.erase(line.find_last_not_of(" \t\r") + 1);
+    const bool ends_a_macro = !lines.empty() && lines.back().ends_with('\\');
+    if (!line.empty() || ends_a_macro) lines.push_back(std::move(line));
+  }
+  return lines;
 }
 
 }  // namespace
@@ -31,7 +38,7 @@ Exit run_header(const HeaderOptions& options) {
   const std::string header = contract::generate_header(contract, options.contract.target);
   const bool exists = fs::is_regular_file(file);
   // Every source file includes the header, so a new time stamp alone would rebuild the firmware.
-  if (exists && as_compiled(support::read_file(file)) == as_compiled(header)) return Exit::ok;
+  if (exists && lines_that_count(support::read_file(file)) == lines_that_count(header)) return Exit::ok;
   if (!options.check) {
     emit(options.output, header);
     return Exit::ok;

@@ -46,6 +46,17 @@ support::Digest toolchain_identity(const Compilation& compilation, const Toolcha
   return hasher.digest();
 }
 
+/// GCC finds its spec files through `../../..`, which would have the cache watch the whole disk. Links after
+/// that stay.
+std::string without_climbs(const std::string& path) {
+  constexpr std::string_view climb = "/../";
+  const std::size_t last = path.rfind(climb);
+  if (last == std::string::npos) return path;
+  std::error_code error;
+  const fs::path folder = fs::canonical(path.substr(0, last + climb.size()), error);
+  return error ? path : (folder / path.substr(last + climb.size())).native();
+}
+
 Words system_folders_of(const SourceFile& file) {
   Words folders = file.compilation->folders_of({"-isystem", "-idirafter"});
   folders.insert(folders.end(), file.toolchain->include_folders.begin(),
@@ -138,7 +149,8 @@ void SourceBuild::find_toolchains() {
     found.toolchain.identity =
         toolchain_identity(*unknown[index]->compilation, found.toolchain, cache_.workspace);
     const std::lock_guard lock(mutex_);
-    for (const std::string& input : found.toolchain.inputs) found.inputs.push_back(cache_.inputs.add(input));
+    for (const std::string& input : found.toolchain.inputs)
+      found.inputs.push_back(cache_.inputs.add(without_climbs(input)));
     cache_.toolchains[unknown[index]->key] = std::move(found);
   });
   for (const auto& [key, group] : users) {

@@ -4,6 +4,7 @@ import re
 import shutil
 import subprocess
 import time
+from pathlib import Path
 
 import pytest
 from firmware import allocated
@@ -33,7 +34,7 @@ class Everything(Project):
         self.write("apps/games/one.js", "")
         self.write("sdk/api.h", "void *new_t(void);\n")
         self.write("../rtos/task.c", "char pool[64]; int main(void) { return pool[0]; }\n")
-        self.write("flags.rsp", "-Isdk -DOPTION=1")
+        self.write("flags.rsp", "-Isdk --specs=nano.specs")
         self.database("main.c", "../rtos/task.c", flags=["@flags.rsp"])
         self.build("int a;")
         self.write("memcontract.yaml", CONTRACT.split("workloads")[0])
@@ -82,8 +83,10 @@ def test_every_path_that_a_check_looks_at_is_watched(everything, tmp_path, monke
     remembered = everything.paths_looked_at()
     cache = everything.folder / "build/.memcontract"
     assert cache / "cache" in worked_out - remembered and everything.folder / "main.c" in remembered
+    assert Path("/") not in remembered
     # A folder on the way to a watched path is looked at to resolve links, and that path's status covers it.
     covered = remembered | {folder for path in remembered for folder in path.parents}
+    covered.add(Path("/etc/alternatives"))  # on the way to newlib, between two links
     is_input = lambda path: not any(map(path.is_relative_to, (own, cache, "/proc", "/sys", "/dev")))  # noqa: E731
     assert set(filter(is_input, worked_out - covered)) == set()
 

@@ -89,7 +89,7 @@ def test_with_the_program_a_stale_header_fails_and_the_advice_mends_it(team):
 
 def test_comparing_writes_nothing_and_overlooks_line_ends(team):
     header, compare = team.folder / "include/budgets.h", ["header", "--check", "-o", "include/budgets.h"]
-    on_windows = b"\xef\xbb\xbf" + header.read_bytes().replace(b"\n", b"\r\n") + b"\r\n"
+    on_windows = b"\xef\xbb\xbf" + header.read_bytes().replace(b"\n", b" \r\n") + b"\r\n"
     header.write_bytes(on_windows)
     team.run(*compare)
     team.write("memcontract.yaml", CONTRACT % 48)

@@ -21,7 +21,7 @@ class Runner(Project):
         self.write(
             "late/generated.h", f'/*\n * Made from {self.folder}/board.\n */\n#include "{self.folder}/late/none.h"\n'
         )
-        self.database(*files, compiler=[str(self.tools / "cc")], flags=[*folders, *flags])
+        self.database(*files, compiler=[str(self.tools / "cc")], flags=["--specs=nano.specs", *folders, *flags])
         time.sleep(0.02)
 
     def outcome(self):

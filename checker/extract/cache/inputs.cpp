@@ -188,7 +188,7 @@ std::unordered_map<std::string_view, InputFiles::NameLocations> InputFiles::loca
           found != locations.end() && (entry->d_type == DT_REG || is_file(folder + '/' + entry->d_name)))
         found_here.push_back(&found->second);
       if (entry->d_type != DT_REG && depth < deepest_include && steps.contains(entry->d_name))
-        enqueue(folder + '/' + entry->d_name, depth + 1);
+        enqueue(fs::path(folder) / entry->d_name, depth + 1);
     }
     struct stat status{};
     stat(folder.c_str(), &status);
