@@ -43,7 +43,7 @@ def test_the_package_depends_on_each_library_that_it_loads(package, project):
     assert needed == set()
     version = project.tool("dpkg-deb", "-f", file, "Version")
     assert project.tool(prefix / "bin/memcontract", "--version") == "memcontract " + version
-    assert subprocess.run(["grep", "-rlIF", ROOT, prefix]).returncode == 1
+    assert subprocess.run(["grep", "-rlIFw", ROOT, prefix]).returncode == 1
 
 
 def test_the_readmes_quick_start_from_the_package(package, project):

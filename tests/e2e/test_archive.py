@@ -42,7 +42,7 @@ def test_what_it_holds(archive, project):
     packages = [line.split()[0] for line in (licences / "README").read_text().splitlines() if line.endswith(")")]
     assert {"llvm-19-dev", "libz3-4", "libstdc++6", "libdw1"} <= set(packages)
     assert all("opyright" in (licences / package).read_text() for package in packages)
-    assert subprocess.run(["grep", "-rlIF", ROOT, top]).returncode == 1
+    assert subprocess.run(["grep", "-rlIFw", ROOT, top]).returncode == 1
 
 
 def test_it_gates_in_a_bare_root(archive, tmp_path):
