@@ -67,7 +67,9 @@ runs:
         REPOSITORY: ${{ github.action_repository }}
       run: |
         export MEMCONTRACT_RELEASES=${MEMCONTRACT_RELEASES:-${REPOSITORY:+$GITHUB_SERVER_URL/$REPOSITORY/releases/download}}
-        MEMCONTRACT_DOWNLOADS=$RUNNER_TEMP/memcontract-downloads "$GITHUB_ACTION_PATH/ci/install.sh" >>"$GITHUB_PATH"
+        folder=$(MEMCONTRACT_DOWNLOADS=$RUNNER_TEMP/memcontract-downloads "$GITHUB_ACTION_PATH/ci/install.sh")
+        # Putting a folder such as /usr/bin first could change which compiler the job uses.
+        [[ $(command -v memcontract) == "$folder/memcontract" ]] || echo "$folder" >>"$GITHUB_PATH"
 
     - name: Keep the check's cache
       if: inputs.check == 'true' && inputs.cache != ''

@@ -136,6 +136,7 @@ def run_action(clone, github, against, head="o/r", base_sha="", head_sha=""):
         log += shell(clone.folder, script, code, environment | variables)
         for line in (temp / "GITHUB_OUTPUT").read_text().splitlines():
             values["steps.check.outputs." + line.split("=")[0]] = line.split("=", 1)[1]
+    assert (temp / "GITHUB_PATH").read_text() == ""
     assert code == 2 or (Path(values["steps.check.outputs.reports"]) / "report.html").exists()
     return code, log, (temp / "GITHUB_STEP_SUMMARY").read_text()
 

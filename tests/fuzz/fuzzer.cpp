@@ -7,6 +7,7 @@
 #include <cstdlib>
 #include <map>
 
+#include "checker/apps/probe_trace.hpp"
 #include "checker/check/rule.hpp"
 #include "checker/code/analysis.hpp"
 #include "checker/code/encoding.hpp"
@@ -140,6 +141,36 @@ void fuzz_printed_figure(const std::string& text) {
          0);
 }
 
+/// Each two bytes are an event of a probe's run: its kind and address, and a size, of which 255 is a mark's.
+void fuzz_price(const std::string& bytes) {
+  constexpr Bytes mark_size = 6400;
+  const trace::TraceInfo info;
+  apps::ProbeTrace marked;
+  apps::ProbeTrace empty;
+  for (std::size_t at = 0; at + 1 < bytes.size(); at += 2) {
+    const auto what = static_cast<unsigned char>(bytes[at]);
+    const auto size = static_cast<unsigned char>(bytes[at + 1]);
+    const trace::Event event{.kind = static_cast<trace::Event::Kind>(what % 4),
+                             .address = what / 4U,
+                             .old_address = size % 64U,
+                             .size = size == 255 ? mark_size : size};
+    marked.take(event, info);
+    if (at < bytes.size() / 2) empty.take(event, info);
+  }
+  const contract::HeapModel model{.header = 4, .unit = 8};
+  const apps::Pricing pricing{info, model};
+  const auto read = apps::read_price(marked, pricing);
+  const auto* price = std::get_if<model::Price>(&read);
+  if (price == nullptr) return;
+  const model::Price start = apps::read_start(empty, pricing, marked, pricing);
+  for (const model::Charge& charge :
+       {price->each, price->first_use, price->transient, start.first_use, start.transient}) {
+    Bytes listed = 0;
+    for (const model::BlockGroup& group : charge.blocks) listed += group.bytes;
+    expect(listed == charge.bytes);
+  }
+}
+
 /// Every file that an input names exists, and none is on the disk.
 std::optional<contract::FileText> open_any(const std::filesystem::path& file) {
   return contract::FileText{file.string(), "types: [cell]\n"};
@@ -161,6 +192,7 @@ const std::map<std::string_view, void (*)(const std::string&)> parsers = {
      [](const std::string& text) { contract::parse_platform({"platform", text}, "/", open_any); }},
     {"waivers", fuzz_waivers},
     {"printed", fuzz_printed_figure},
+    {"price", fuzz_price},
     {"call_graph",
      [](const std::string& text) {
        extract::parse_call_graph(text, [](const std::string& file) { return file; });
