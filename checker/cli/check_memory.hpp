@@ -7,6 +7,7 @@
 
 #include "checker/cli/commands.hpp"
 #include "checker/cli/reports.hpp"
+#include "checker/support/hash.hpp"
 #include "contract/contract.hpp"
 
 namespace memcontract::cli {

@@ -3,6 +3,7 @@
 #include "checker/cli/baselines_folder.hpp"
 #include "checker/cli/builds.hpp"
 #include "checker/cli/runs.hpp"
+#include "checker/support/files.hpp"
 #include "checker/support/watch.hpp"
 
 namespace memcontract::cli {

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <mutex>
 
+#include "checker/cli/builds.hpp"
 #include "checker/cli/console.hpp"
 #include "checker/cli/traces.hpp"
 #include "checker/cli/workloads.hpp"
