@@ -269,6 +269,7 @@ struct Waiver {
   Bytes grant = 0;  ///< what it adds to the grant of each of its releases; Reserve::grants includes it
   std::optional<Bytes> down_to;  ///< the least that a heap may give: bytes, or a pool's items
   std::optional<int> sites;      ///< how many requests of its function it covers; unset: all
+  std::optional<Bytes> total;    ///< how much those requests may grow together; unset: each to `up_to`
   /// It accepted a loosening that the ref of `--against` already has, and so covers no later one.
   bool is_spent = false;
 };

@@ -82,10 +82,26 @@ void read_floor(const yaml::Value& node, const KnownRule& rule, Waiver& waiver) 
   }
 }
 
+void read_request_limits(const yaml::Value& node, const KnownRule& rule, Waiver& waiver) {
+  const bool is_about_sizes = rule.name == "allocation-grew";
+  if (const auto* sites = node.find("sites")) {
+    if (!is_about_sizes && rule.name != "heap-changed")
+      sites->fail(
+          fmt::format("'{}' is not about a function's requests, so 'sites' would limit nothing", rule.name));
+    waiver.sites = read_number(*sites, "a count of requests", 1, 1'000'000);
+  }
+  if (const auto* total = node.find("total")) {
+    if (!is_about_sizes)
+      total->fail(
+          fmt::format("'{}' is not about the sizes of requests, so 'total' would limit nothing", rule.name));
+    waiver.total = read_size(*total);
+  }
+}
+
 Waiver read_waiver(const yaml::Value& node, const std::vector<Target>& targets, KnownRules rules) {
   check_keys(node, "waiver",
-             {"rule", "subject", "up_to", "by", "down_to", "sites", "apps", "grant", "releases", "target",
-              "reason"});
+             {"rule", "subject", "up_to", "by", "down_to", "sites", "total", "apps", "grant", "releases",
+              "target", "reason"});
   const yaml::Value& name = required(node, node, "rule", "type-grew");
   const KnownRule& rule = read_rule(name, rules);
   if (rule.waiving == Waiving::never) name.fail(fmt::format("'{}' cannot be waived", rule.name));
@@ -98,12 +114,7 @@ Waiver read_waiver(const yaml::Value& node, const std::vector<Target>& targets, 
   }
   read_ceilings(node, rule, waiver);
   read_floor(node, rule, waiver);
-  if (const auto* sites = node.find("sites")) {
-    if (rule.name != "allocation-grew" && rule.name != "heap-changed")
-      sites->fail(
-          fmt::format("'{}' is not about a function's requests, so 'sites' would limit nothing", rule.name));
-    waiver.sites = read_number(*sites, "a count of requests", 1, 1'000'000);
-  }
+  read_request_limits(node, rule, waiver);
   if (const auto* target = node.find("target")) waiver.target = read_target_name(*target, targets);
   return waiver;
 }

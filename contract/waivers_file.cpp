@@ -40,6 +40,7 @@ Waiver raised(const Waiver& old, Waiver added) {
   added.by = std::max(old.by, added.by);
   added.down_to = std::min(old.down_to, added.down_to);
   added.sites = std::max(old.sites, added.sites);
+  added.total = std::max(old.total, added.total);
   added.apps = std::max(old.apps, added.apps);
   added.grant += old.grant;
   if (old.reason != added.reason && !is_placeholder(old.reason))
@@ -102,6 +103,7 @@ std::string waiver_yaml(const Waiver& waiver) {
   if (waiver.by) text += fmt::format(", by: {}", *waiver.by);
   if (waiver.down_to) text += fmt::format(", down_to: {}", *waiver.down_to);
   if (waiver.sites) text += fmt::format(", sites: {}", *waiver.sites);
+  if (waiver.total) text += fmt::format(", total: {}", *waiver.total);
   if (waiver.apps > 0) text += fmt::format(", apps: {}", waiver.apps);
   if (waiver.grant > 0) text += fmt::format(", grant: {}", waiver.grant);
   if (!waiver.releases.empty()) text += fmt::format(", releases: [{:?}]", fmt::join(waiver.releases, ", "));

@@ -24,6 +24,7 @@ void widen(Waiver& all, const Waiver& one) {
   all.by = std::max(all.by, one.by);
   all.down_to = std::min(all.down_to, one.down_to);
   all.sites = std::max(all.sites, one.sites);
+  all.total = std::max(all.total, one.total);
   all.apps = std::max(all.apps, one.apps);
   for (const std::string& release : one.releases) {
     if (std::ranges::count(all.releases, release) == 0)

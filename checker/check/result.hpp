@@ -37,8 +37,9 @@ struct Excess {
   std::optional<Bytes> growth;        ///< if set, it is held against `by`, and `size` plays no part
   Bytes apps = 0;                     ///< what apps need beyond their grant; is held against `apps`
   std::string release;                ///< set where a finding that is of no release proposes a waiver for one
-  std::optional<int>
-      sites;  ///< how many of its function's requests break the rule, if the function has several
+  // If its function has several requests: how many of them break the rule, and how much they grew together.
+  std::optional<int> sites;
+  std::optional<Bytes> total;
 };
 
 enum class CauseKind {

@@ -34,28 +34,61 @@ std::optional<Excess::Formula> ceiling_of(const std::vector<Allocation>& forms) 
   return ceiling;
 }
 
-/// Of the function's requests that no type sizes, largest first.
-std::vector<Bytes> plain_sizes(const Snapshot& snapshot, const std::string& function) {
-  std::vector<Bytes> sizes;
-  for (const Allocation& site : snapshot.allocations) {
-    if (site.function == function && site.uses.empty()) sizes.push_back(diff::size_with_one_item(site));
+/// What the requests of one function grew by, taken together.
+struct JointGrowth {
+  std::ptrdiff_t requests = 0;
+  Bytes bytes = 0;
+
+  void add(Bytes more) {
+    ++requests;
+    bytes += more;
   }
-  std::ranges::sort(sizes, std::greater{});
-  return sizes;
+};
+
+/// The function's requests that apps pay for and no type sizes, largest first.
+std::vector<const Allocation*> plain_requests(const Build& build, const std::string& function) {
+  std::vector<const Allocation*> requests;
+  for (const Allocation& site : build.snapshot().allocations) {
+    if (site.function == function && site.uses.empty() && !build.is_internal(site)) requests.push_back(&site);
+  }
+  std::ranges::stable_sort(requests, std::greater{},
+                           [](const Allocation* site) { return diff::size_with_one_item(*site); });
+  return requests;
 }
 
-/// The matcher finds the fewest that grew: of 1000 and 16 becoming 1004 and 900, only the 16. So the sizes
-/// are also set against each other in order.
-std::ptrdiff_t grown_requests(const Release& release, const std::string& function) {
-  const std::ptrdiff_t matched = std::ranges::count_if(
-      release.changes.sites,
-      [&](const prove::SiteGrowth& growth) { return largest_form(growth).function == function; });
-  const std::vector<Bytes> was = plain_sizes(release.then.snapshot(), function);
-  const std::vector<Bytes> now = plain_sizes(release.now.snapshot(), function);
-  std::ptrdiff_t in_order = 0;
-  for (std::size_t i = 0; was.size() == now.size() && i < now.size(); ++i)
-    in_order += now[i] > was[i] ? 1 : 0;
-  return std::max(matched, in_order);
+/// Sets the largest against the largest, and so on down. Unset if their number changed.
+std::optional<JointGrowth> growth_in_order(const Release& release, const std::string& function) {
+  const std::vector<const Allocation*> was = plain_requests(release.then, function);
+  const std::vector<const Allocation*> now = plain_requests(release.now, function);
+  if (was.size() != now.size()) return std::nullopt;
+  JointGrowth growth;
+  for (std::size_t i = 0; i < now.size(); ++i) {
+    const HeapModel& heap = release.now.heap_of(*now[i]);
+    const Bytes size_was = diff::size_with_one_item(*was[i]);
+    const Bytes size_now = diff::size_with_one_item(*now[i]);
+    if (heap.cost(size_now) > heap.cost(size_was)) growth.add(size_now - size_was);
+  }
+  return growth;
+}
+
+Bytes growth_with_one_item(const prove::SiteGrowth& growth) {
+  Bytes was = 0;
+  for (const Allocation& form : growth.was) was = std::max(was, diff::size_with_one_item(form));
+  return std::max<Bytes>(0, diff::size_with_one_item(largest_form(growth)) - was);
+}
+
+/// The matcher finds the fewest that grew: of 1000 and 16 becoming 1004 and 900, only the 16, to 1004. A
+/// waiver for that would leave room for both to grow, so plain sizes are set against each other in order.
+JointGrowth joint_growth(const Release& release, const std::string& function) {
+  JointGrowth typed;
+  JointGrowth plain;
+  for (const prove::SiteGrowth& growth : release.changes.sites) {
+    const Allocation& site = largest_form(growth);
+    if (site.function == function) (site.uses.empty() ? plain : typed).add(growth_with_one_item(growth));
+  }
+  const JointGrowth in_order = growth_in_order(release, function).value_or(plain);
+  return {.requests = typed.requests + std::max(plain.requests, in_order.requests),
+          .bytes = typed.bytes + in_order.bytes};
 }
 
 }  // namespace
@@ -78,11 +111,14 @@ Excess excess_of(const Release& release, const prove::SiteGrowth& growth) {
       std::ranges::all_of(growth.was, is_constant) && !std::ranges::all_of(growth.now, is_constant);
   // Before releases had their code, a lost bound was waived under the function's own name.
   const bool needs_own_subject = lost_bound && growth.witness;
+  const JointGrowth joint = joint_growth(release, site.function);
+  const std::optional<int> sites = sites_to_waive(release, site.function, joint.requests);
   return {.rule = RuleId::allocation_grew,
           .subjects = {needs_own_subject ? site.function + ":unbounded" : site.function},
           .size = std::max(diff::size_with_one_item(site), growth.bytes_now),
           .formula = ceiling_of(growth.now),
-          .sites = sites_to_waive(release, site.function, grown_requests(release, site.function))};
+          .sites = sites,
+          .total = sites ? std::optional(joint.bytes) : std::nullopt};
 }
 
 std::optional<Judgement> left_out(const Release& release, const Allocation& site) {

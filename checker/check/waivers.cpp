@@ -21,8 +21,17 @@ bool reaches_size(const Waiver& waiver, const Excess& excess) {
   return waiver.up_to >= excess.formula->fixed && waiver.per_item >= excess.formula->per_item;
 }
 
+bool has_too_few_sites(const Waiver& waiver, const Excess& excess) {
+  return waiver.sites && excess.sites > waiver.sites;
+}
+
+bool has_too_low_a_total(const Waiver& waiver, const Excess& excess) {
+  return waiver.total && excess.total > waiver.total;
+}
+
 bool is_high_enough(const Waiver& waiver, const Excess& excess) {
-  if (waiver.is_spent || (waiver.sites && excess.sites > waiver.sites)) return false;
+  if (waiver.is_spent || has_too_few_sites(waiver, excess) || has_too_low_a_total(waiver, excess))
+    return false;
   const contract::Waiving waiving = rule_of(excess.rule).waiving;
   if (waiving == contract::Waiving::with_floor) return waiver.down_to && *waiver.down_to <= excess.size;
   if (waiving != contract::Waiving::with_ceiling) return waiving == contract::Waiving::with_reason;
@@ -65,6 +74,7 @@ Waiver proposal_for(const Excess& excess, WaiverScope scope) {
                    .target = std::string(scope.target)};
   if (!scope.release.empty()) waiver.releases = {std::string(scope.release)};
   waiver.sites = excess.sites;
+  waiver.total = excess.total;
   if (rule.waiving == contract::Waiving::with_floor) waiver.down_to = excess.size;
   if (rule.waiving != contract::Waiving::with_ceiling) return waiver;
   waiver.apps = excess.apps;
@@ -83,9 +93,13 @@ std::string shortfall_text(const Waiver& waiver, const Excess& excess) {
   if (waiver.is_spent)
     return fmt::format("the waiver for '{}' was for an earlier change; this one needs a reason of its own",
                        waiver.subject);
-  if (waiver.sites && excess.sites > waiver.sites) {
+  if (has_too_few_sites(waiver, excess)) {
     return fmt::format("the waiver for '{}' covers {} of its requests, and this needs {}", waiver.subject,
                        *waiver.sites, *excess.sites);
+  }
+  if (has_too_low_a_total(waiver, excess)) {
+    return fmt::format("the waiver for '{}' lets its requests grow by {} bytes together, and this needs {}",
+                       waiver.subject, *waiver.total, *excess.total);
   }
   if (waiver.down_to) {
     return fmt::format("the waiver for '{}' reaches only down to {}, and {} is left", waiver.subject,
@@ -118,10 +132,11 @@ bool allows_as_much(const Waiver& a, const Waiver& b) {
       (a.target.empty() || a.target == b.target) &&
       (a.releases.empty() || (!b.releases.empty() && std::ranges::all_of(b.releases, is_in_a)));
   const bool has_as_many_sites = !a.sites || (b.sites && a.sites >= b.sites);
+  const bool has_as_high_a_total = !a.total || (b.total && a.total >= b.total);
   // It has no ceiling, so only its reason tells one loosening from the next.
   const bool is_other_loosening = a.rule == rule_of(RuleId::contract_loosened).name && a.reason != b.reason;
   return a.rule == b.rule && a.subject == b.subject && !is_other_loosening && has_as_many_sites &&
-         is_as_high && is_same_form && is_as_wide;
+         has_as_high_a_total && is_as_high && is_same_form && is_as_wide;
 }
 
 }  // namespace memcontract::check

@@ -100,6 +100,7 @@ model::Json waiver_json(const contract::Waiver& waiver) {
           {"per_item", waiver.per_item},
           {"by", or_null(waiver.by)},
           {"sites", or_null(std::optional<Bytes>(waiver.sites))},
+          {"total", or_null(waiver.total)},
           {"down_to", or_null(waiver.down_to)},
           {"apps", waiver.apps},
           {"grant", waiver.grant}};

@@ -310,6 +310,7 @@ std::string waiver_scope_text(const contract::Waiver& waiver) {
   if (waiver.by) text += fmt::format(", by {} bytes", *waiver.by);
   if (waiver.down_to) text += fmt::format(", down to {}", *waiver.down_to);
   if (waiver.sites) text += fmt::format(", for {}", support::count_text(*waiver.sites, "request"));
+  if (waiver.total) text += fmt::format(", by {} bytes in total", *waiver.total);
   if (waiver.apps > 0) text += fmt::format(", with apps needing {} bytes more", waiver.apps);
   if (waiver.grant > 0) text += fmt::format(", with a grant of {} bytes", waiver.grant);
   if (!waiver.releases.empty()) text += ", for " + releases_text(waiver.releases);

@@ -216,6 +216,27 @@ def test_a_waiver_for_one_request_does_not_cover_the_next_in_its_function(firmwa
     firmware.run("check")
 
 
+@pytest.mark.parametrize(
+    ("accepted", "total", "later", "later_total"),
+    [((1004, 20), 8, (1004, 900), 888), ((1004, 16), 4, (1000, 900), 884)],
+    ids=["both grew", "the other grows in its place"],
+)
+@pytest.mark.parametrize("contract", ["", "apis: {f: {}}"])
+def test_a_small_request_cannot_grow_up_to_the_limit_of_a_large_one(
+    firmware, contract, accepted, total, later, later_total
+):
+    source = "void *a, *b;\nvoid f(void) {{\n a = malloc({});\n b = malloc({});\n}}"
+    firmware.contract(contract)
+    firmware.release("1.0", source.format(1000, 16))
+    firmware.source(source.format(*accepted))
+    assert [waiver["total"] for waiver in accept(firmware)] == [total]
+    firmware.run("check")
+    firmware.source(source.format(*later))
+    assert f"grow by {total} bytes together, and this needs {later_total}" in firmware.run("check", code=1).stdout
+    assert [waiver["total"] for waiver in accept(firmware)] == [later_total]
+    firmware.run("check")
+
+
 @pytest.mark.parametrize(("chosen", "other"), [("t", "g"), ("g", "t")])
 def test_accepting_one_cause_leaves_another_that_the_same_api_feels(firmware, chosen, other):
     rest = "void *g(void) {{ return malloc({}); }}\nvoid *a, *b;\nvoid api(void) {{ a = new_t(); b = g(); }}"

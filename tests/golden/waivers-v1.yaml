@@ -6,3 +6,5 @@ waivers:
   - {rule: allocation-grew, subject: "make:unbounded", up_to: 24 + 4 * n, releases: ["1.0"], reason: "Any length."}
   - {rule: api-grew, subject: helper, by: 128, releases: ["1.0"], target: watch, reason: "A cache."}
   - {rule: workload-grew, subject: "*", grant: 400, releases: ["1.0"], target: watch, reason: "setInterval()."}
+  - {rule: allocation-grew, subject: open_font, up_to: 1004, sites: 2, total: 8, releases: ["1.0"], reason: "Two tables."}
+  - {rule: heap-shrank, subject: apps, down_to: 65536, releases: ["1.0"], target: watch, reason: "A frame buffer."}

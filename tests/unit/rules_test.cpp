@@ -434,11 +434,14 @@ TEST_CASE("a waivers file of version 1 reads whole, and is written the same") {
   const std::string text = support::read_file(fs::path(MEMCONTRACT_GOLDEN) / "waivers-v1.yaml");
   contract::Contract contract = contract_with("reserve: {total: 4 KiB}");
   contract::add_waivers(text, "waivers-v1.yaml", check::known_rules(), contract);
-  REQUIRE(contract.waivers.size() == 5);
+  REQUIRE(contract.waivers.size() == 7);
   CHECK(contract.reserve.grant("1.0") == 2576 + 400);
   CHECK(contract.waivers[1].apps == 512);
   CHECK(contract.waivers[2].per_item == 4);
   CHECK(contract.waivers[3].by == 128);
+  CHECK(contract.waivers[5].sites == 2);
+  CHECK(contract.waivers[5].total == 8);
+  CHECK(contract.waivers[6].down_to == 65536);
   for (const contract::Waiver& waiver : contract.waivers) {
     const std::string line = contract::waiver_yaml(waiver);
     CHECK(text.find(line.substr(0, line.find("reason:"))) != std::string::npos);
