@@ -298,10 +298,10 @@ class Comparison {
     for (const code::CodeRef call : changed_far_calls(builds_, common_)) {
       const bool is_judged_by_apis =
           under_shown_[call.symbol] != nullptr || under_grown_[call.symbol] != nullptr;
-      if (is_judged_by_apis || !in_scope_[call.symbol]) continue;
-      add_unproved(place_of(builds_, call),
-                   fmt::format("passes another size to {}()", graph_.callee_name(call)),
-                   "it reaches an allocator through more wrappers than are followed");
+      if (is_judged_by_apis || !in_scope_[call.symbol] || reported_.contains(call)) continue;
+      add_unproved(
+          place_of(builds_, call), fmt::format("passes another size to {}()", graph_.callee_name(call)),
+          "it reaches an allocator through a library's container, or more wrappers than are followed");
     }
   }
 

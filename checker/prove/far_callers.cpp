@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <set>
 
+#include "checker/prove/sizes.hpp"
+
 namespace memcontract::prove {
 namespace {
 
@@ -34,6 +36,29 @@ TermList released_arguments(const Builds& builds, CommonTerms& common, support::
   return passed;
 }
 
+/// Where the project's code calls a container that asks for a capacity of its own choosing, the lengths that
+/// it is given: the parameters that are as wide as `size_t`.
+std::vector<SizeParameter> container_lengths(const Builds& builds, const code::Site& site) {
+  const bool is_by_project = !builds.symbol(Side::now, site.call.symbol).in_library;
+  if (!is_by_project || site.inner == support::no_index) return {};
+  const code::Site& inner = builds.code.now->sites.all[site.inner];
+  const code::Symbol& container = builds.symbol(Side::now, inner.call.symbol);
+  if (!container.in_library || !inner.size->has(code::Source::input)) return {};
+  std::vector<SizeParameter> lengths;
+  for (support::Index number = 0; number < container.parameters.size(); ++number) {
+    const code::Instruction& parameter = container.instructions[number];
+    if (!parameter.is_pointer && parameter.bits == builds.program(Side::now).pointer_bits)
+      lengths.push_back({inner.call.symbol, number});
+  }
+  return lengths;
+}
+
+/// False where that is not plain to see.
+bool is_no_more_than(code::Terms& terms, Term size, Term other) {
+  if (size->is_constant() && other->is_constant()) return size->value <= other->value;
+  return size->bits == other->bits && exceeds(terms, size, other)->is(0);
+}
+
 }  // namespace
 
 std::vector<code::CodeRef> changed_far_calls(const Builds& builds, CommonTerms& common) {
@@ -49,8 +74,11 @@ std::vector<code::CodeRef> changed_far_calls(const Builds& builds, CommonTerms& 
     });
   };
   for (const code::Site& site : builds.code.now->sites.all) {
-    if (site.has_unfollowed_callers && !site.root->internal && !site.is_arena)
-      follow(site.call.symbol, site.size);
+    if (site.root->internal || site.is_arena) continue;
+    if (site.has_unfollowed_callers) follow(site.call.symbol, site.size);
+    for (const SizeParameter length : container_lengths(builds, site)) {
+      if (known.insert(length).second) pending.push_back(length);
+    }
   }
   std::vector<code::CodeRef> changed;
   while (!pending.empty()) {
@@ -65,10 +93,7 @@ std::vector<code::CodeRef> changed_far_calls(const Builds& builds, CommonTerms& 
       const Term argument = builds.code.now->evaluator.arguments(call)[parameter.number];
       follow(call.symbol, argument);
       const Term size = common.import(Side::now, call.symbol, argument);
-      const auto is_no_less = [&](Term released) {
-        return released == size ||
-               (released->is_constant() && size->is_constant() && released->value >= size->value);
-      };
+      const auto is_no_less = [&](Term released) { return is_no_more_than(common.terms, size, released); };
       const TermList released = released_arguments(builds, common, call.symbol, parameter);
       if (!caller.in_library && !released.empty() && std::ranges::none_of(released, is_no_less))
         changed.push_back(call);

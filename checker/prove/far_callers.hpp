@@ -1,12 +1,12 @@
-// Sizes that reach an allocator through more wrappers than sites are made for. The limit keeps the number of
-// sites down, and must not hide that a caller beyond it passes another size.
+// Sizes that sites do not follow to the allocator: through more wrappers than sites are made for, or into a
+// library's container, which chooses its own capacity. Neither must hide that a caller passes a larger size.
 #pragma once
 
 #include "checker/prove/common_terms.hpp"
 
 namespace memcontract::prove {
 
-/// This build's calls beyond the limit that pass a size which may be larger than the release's.
+/// This build's calls that pass such a size, if it may be larger than the release's.
 std::vector<code::CodeRef> changed_far_calls(const Builds& builds, CommonTerms& common);
 
 }  // namespace memcontract::prove

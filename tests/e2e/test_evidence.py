@@ -155,6 +155,37 @@ def test_an_app_passes_valid_strings_and_vectors(firmware):
     assert found == {"api_name": (17, {"strlen(name)": 16}), "api_sum": (4, {"all.size()": 1})}
 
 
+@pytest.mark.parametrize(
+    "statement",
+    [
+        "text = std::string(n + 24, ' ');",
+        "text.reserve(n + 24);",
+        "text.resize(n + 24);",
+        "text.append(n + 24, ' ');",
+        "items.resize(n + 24);",
+        "items.insert(items.end(), n + 24, 0);",
+        "lengthen(n + 24);",
+    ],
+)
+def test_a_longer_container_is_not_passed_in_silence_without_apis(firmware, statement):
+    source = f"""
+        #include <string>
+        #include <vector>
+        std::string text;
+        std::vector<long> items;
+        void lengthen(size_t length) {{ text.resize(length); }}
+        void fill(size_t n) {{ {statement} }}
+    """
+    firmware.contract("rules: {unproved-change: error}")
+    firmware.database("main.cpp", compiler=CXX)
+    firmware.source(source, "main.cpp")
+    firmware.run("baseline", "1.0")
+    firmware.source(source.replace("24", "20"), "main.cpp")
+    firmware.run("check")
+    firmware.source(source.replace("24", "64"), "main.cpp")
+    assert firmware.errors() == ["unproved-change fill"]
+
+
 def test_a_function_that_clang_refuses_costs_only_itself(firmware):
     source = """
         struct unused { int a; };
