@@ -119,7 +119,10 @@ void record_stream(const HeapRecordOptions& options, Recording& recording) {
     if (options.timeout > 0 && std::chrono::steady_clock::now() > deadline) {
       return recording.reader().fail(fmt::format("the input did not finish in {} seconds", options.timeout));
     }
-    if (!input.wait_readable(std::chrono::milliseconds(100))) continue;
+    if (!input.wait_readable(std::chrono::milliseconds(100))) {
+      recording.reader().went_quiet();
+      continue;
+    }
     const ssize_t count = read(input.get(), buffer.data(), buffer.size());
     if (count > 0) {
       recording.reader().feed({buffer.data(), static_cast<std::size_t>(count)});

@@ -137,7 +137,6 @@ void FrameFinder::feed(std::string_view bytes) {
     if (after_zero_) give_up(piece);
     clear_candidate();
   }
-  show_last_words();
 }
 
 void FrameFinder::take_text(std::string_view text) {

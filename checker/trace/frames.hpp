@@ -22,6 +22,9 @@ class FrameFinder {
   explicit FrameFinder(FrameSink& sink) : sink_(sink) {}
 
   void feed(std::string_view bytes);
+  /// A device that halts in a frame sends nothing more, so its message cannot wait for the frame's end. Call
+  /// it only when the stream has gone quiet: a sound frame can also hold what looks like a line of text.
+  void show_last_words();
   void finish();
 
  private:
@@ -30,8 +33,6 @@ class FrameFinder {
   void give_up(std::string_view encoded);
   /// Passes on what the device printed in the middle of a frame, such as a failed assertion.
   void show_messages(std::string_view bytes);
-  /// A device that halts there sends nothing more, so its message cannot wait for the frame's end.
-  void show_last_words();
   void clear_candidate();
   void take_text(std::string_view text);
   void take_line(std::string_view line);

@@ -96,6 +96,10 @@ void TraceReader::feed(std::string_view bytes) {
   stages_->pass_on(stages_->encoding.convert(bytes));
 }
 
+void TraceReader::went_quiet() {
+  stages_->finder.show_last_words();
+}
+
 void TraceReader::fail(const std::string& why) {
   stages_->trace.add_problem(why);
   if (stages_->options.frame) stages_->options.frame(failure_frame(why));

@@ -38,6 +38,8 @@ class TraceReader {
   /// Damage is a problem of the trace and no error. Throws InputError only for a newer major version, or for
   /// a bad line in an mtrace log.
   void feed(std::string_view bytes);
+  /// Says that no byte has come for a while, which is when a halted device's last message reaches the log.
+  void went_quiet();
   /// Adds a cause that only the host saw, such as a crash, for which the trace is not complete.
   void fail(const std::string& why);
   /// Call it once. Its `format` is `none`, with a problem, if no trace came at all.

@@ -56,6 +56,7 @@ RunEnd follow_program(const TracedRun& run, support::Child& child, int trace, in
     const bool closed = pipes[0].fd < 0 && pipes[1].fd < 0;
     const int ready = poll(pipes.data(), pipes.size(), last ? 0 : closed ? 2 : 100);
     if (ready < 0) last = false;
+    if (ready == 0) reader.went_quiet();
     for (pollfd& pipe : pipes) {
       if (ready <= 0 || pipe.revents == 0) continue;
       const ssize_t count = TEMP_FAILURE_RETRY(read(pipe.fd, buffer.data(), buffer.size()));

@@ -79,6 +79,18 @@ def test_a_message_in_the_middle_of_a_frame_passes_through(project, encode, mess
     assert log.count(message) == 1
 
 
+@pytest.mark.parametrize("source", [[], ["--", "cat"]], ids=["standard input", "program"])
+def test_a_halted_devices_last_message_is_shown_while_its_line_stays_open(project, source):
+    first, event, _ = wire.run([wire.allocate(0x1000, 300)])
+    flags = ["-o", "app.trace", "--timeout", 60, *source]
+    recorder = start(project, "record", *flags, stdin=subprocess.PIPE, stdout=subprocess.PIPE)
+    recorder.stdin.write(wire.binary([first]) + wire.binary([event])[:12] + b"assertion failed\n")
+    recorder.stdin.flush()
+    assert recorder.stdout.readline().endswith(b"assertion failed\n")
+    recorder.communicate()
+    assert not any("did not finish" in text for text in project.json("heap", "report", "app.trace", code=3)["problems"])
+
+
 def test_pipes(project):
     with TEXT.open("rb") as log:
         recorder = start(project, "record", "-o", "-", stdin=log, stdout=subprocess.PIPE, stderr=subprocess.PIPE)

@@ -37,7 +37,10 @@ void expect(bool holds) {
 heap::HeapReport report_in_pieces(std::string_view bytes, std::size_t piece) {
   heap::HeapAnalysis analysis;
   trace::TraceReader reader("trace", analysis);
-  for (std::size_t at = 0; at < bytes.size(); at += piece) reader.feed(bytes.substr(at, piece));
+  for (std::size_t at = 0; at < bytes.size(); at += piece) {
+    reader.feed(bytes.substr(at, piece));
+    reader.went_quiet();
+  }
   return analysis.report(reader.finish());
 }
 

@@ -128,15 +128,23 @@ TEST_CASE("a log in UTF-16 is read in pieces of any size") {
   }
 }
 
-TEST_CASE("the last words of a device that halts in a frame are shown at once, and once") {
+TEST_CASE("the last words of a device that halts in a frame are shown when it goes quiet, and once") {
   std::string log;
   heap::HeapAnalysis analysis;
   trace::TraceReader reader("trace", analysis, {.log = [&](std::string_view text) { log += text; }});
   reader.feed(std::string_view("\0\x05\x13\x81\x02", 5));
   reader.feed("assertion failed\n");
+  reader.went_quiet();
   CHECK(log == "assertion failed\n");
   CHECK(reader.finish().damaged_frames == 1);
   CHECK(log == "assertion failed\n");
+}
+
+TEST_CASE("a sound frame that holds a line of text never reaches the log, wherever a read ends") {
+  std::string stream;
+  trace::append_frame(stream, trace::failure_frame("this reads like a message\n"));
+  for (std::size_t piece = 1; piece <= stream.size(); ++piece)
+    CHECK(read_in_pieces(stream, piece).log.empty());
 }
 
 TEST_CASE("a block gets the type of its site only where every site that fits agrees") {
