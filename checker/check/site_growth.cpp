@@ -77,7 +77,7 @@ Bytes growth_with_one_item(const prove::SiteGrowth& growth) {
   return std::max<Bytes>(0, diff::size_with_one_item(largest_form(growth)) - was);
 }
 
-/// The matcher finds the fewest that grew: of 1000 and 16 becoming 1004 and 900, only the 16, to 1004. A
+/// The matcher may find the fewest that grew: of 1000 and 16 becoming 1004 and 1000, only the 16, to 1004. A
 /// waiver for that would leave room for both to grow, so plain sizes are set against each other in order.
 JointGrowth joint_growth(const Release& release, const std::string& function) {
   JointGrowth typed;

@@ -41,7 +41,9 @@ class SiteMatcher {
     match_moved();
     Unmatched rest;
     for (auto& [key, sites] : by_function_) {
+      const Unmatched changed = sites;
       match_within_function(sites);
+      if (each_grew_in_place(changed)) match_in_place(changed, sites);
       std::ranges::copy(sites.was, std::back_inserter(key.is_passed_on ? matches_.gone : rest.was));
       if (!key.is_passed_on) std::ranges::copy(sites.now, std::back_inserter(rest.now));
     }
@@ -146,6 +148,29 @@ class SiteMatcher {
       sites.was.erase(likest);
       return true;
     });
+  }
+
+  /// Matching by size finds the fewest that grew. Of 1000 and 16 becoming 1004 and 20, it would say that 16
+  /// became 1004. Their order only corrects such a match: it never makes growth where the sizes show none.
+  bool each_grew_in_place(const Unmatched& changed) {
+    if (changed.now.size() < 2 || changed.was.size() != changed.now.size()) return false;
+    const auto may_cost_more = [&](Index now) {
+      return matches_.of_now[now] && matches_.of_now[now]->kind == Kind::likest;
+    };
+    const auto is_same_but_larger = [&](Index was, Index now) {
+      return likeness(was, now) == same_type + same_wrapper &&
+             sizes_.typical_now(now) > sizes_.typical_was(was);
+    };
+    return std::ranges::any_of(changed.now, may_cost_more) &&
+           std::ranges::equal(changed.was, changed.now, is_same_but_larger);
+  }
+
+  void match_in_place(const Unmatched& changed, Unmatched& left) {
+    for (std::size_t i = 0; i < changed.now.size(); ++i) {
+      const bool costs_no_more = sizes_.costs_no_more(changed.was[i], changed.now[i]);
+      matches_.of_now[changed.now[i]] = {changed.was[i], costs_no_more ? Kind::no_more : Kind::likest};
+    }
+    left = {};
   }
 
   void find_origin(Index now, std::vector<Index>& gone) {

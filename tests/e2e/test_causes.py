@@ -1,6 +1,7 @@
 """One cause is one finding and one decision, and a waiver covers bytes and not findings."""
 
 import json
+import re
 import shlex
 
 import pytest
@@ -234,6 +235,17 @@ def test_a_small_request_cannot_grow_up_to_the_limit_of_a_large_one(
     firmware.source(source.format(*later))
     assert f"grow by {total} bytes together, and this needs {later_total}" in firmware.run("check", code=1).stdout
     assert [waiver["total"] for waiver in accept(firmware)] == [later_total]
+    firmware.run("check")
+
+
+def test_requests_that_one_constant_enlarges_are_each_set_against_their_own_size(firmware):
+    source = "enum {{ HEAD = {} }};\nvoid *a, *b;\nvoid f(void) {{\n a = malloc(HEAD + 984);\n b = malloc(HEAD);\n}}"
+    firmware.contract("")
+    firmware.release("1.0", source.format(16))
+    firmware.source(source.format(20))
+    said = " ".join(finding["message"] for finding in firmware.json("check", code=1)["findings"])
+    assert sorted(re.findall(r"asks for (\d+) bytes, and asked for (\d+)", said)) == [("1004", "1000"), ("20", "16")]
+    assert len(accept(firmware)) == 1
     firmware.run("check")
 
 
