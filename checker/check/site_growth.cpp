@@ -91,18 +91,7 @@ JointGrowth joint_growth(const Release& release, const std::string& function) {
           .bytes = typed.bytes + in_order.bytes};
 }
 
-}  // namespace
-
-const Allocation& largest_form(const prove::SiteGrowth& growth) {
-  return *std::ranges::max_element(growth.now, {}, diff::size_with_one_item);
-}
-
-std::optional<int> sites_to_waive(const Release& release, const std::string& function, std::ptrdiff_t count) {
-  const bool has_several = count > 1 || std::ranges::count(release.now.snapshot().allocations, function,
-                                                           &Allocation::function) > 1;
-  return has_several ? std::optional(static_cast<int>(count)) : std::nullopt;
-}
-
+/// What an allocation-grew waiver must allow.
 Excess excess_of(const Release& release, const prove::SiteGrowth& growth) {
   const Allocation& site = largest_form(growth);
   // A ceiling that was granted for a constant size must not cover one that has no end.
@@ -119,6 +108,18 @@ Excess excess_of(const Release& release, const prove::SiteGrowth& growth) {
           .formula = ceiling_of(growth.now),
           .sites = sites,
           .total = sites ? std::optional(joint.bytes) : std::nullopt};
+}
+
+}  // namespace
+
+const Allocation& largest_form(const prove::SiteGrowth& growth) {
+  return *std::ranges::max_element(growth.now, {}, diff::size_with_one_item);
+}
+
+std::optional<int> sites_to_waive(const Release& release, const std::string& function, std::ptrdiff_t count) {
+  const bool has_several = count > 1 || std::ranges::count(release.now.snapshot().allocations, function,
+                                                           &Allocation::function) > 1;
+  return has_several ? std::optional(static_cast<int>(count)) : std::nullopt;
 }
 
 std::optional<Judgement> left_out(const Release& release, const Allocation& site) {

@@ -8,13 +8,10 @@ namespace memcontract::check {
 /// The largest of the sizes that the site can choose.
 const Allocation& largest_form(const prove::SiteGrowth& growth);
 
-/// What an allocation-grew waiver must allow.
-Excess excess_of(const Release& release, const prove::SiteGrowth& growth);
-
 /// Whether the growth is allocation-grew's to report: apps pay for it, and it is no type's.
 bool is_reportable(const Release& release, const prove::SiteGrowth& growth);
 
-/// The finding, with itself as its cause.
+/// The finding, with itself as its cause. That cause's decision is what an allocation-grew waiver must allow.
 Finding site_finding(const Release& release, const prove::SiteGrowth& growth);
 
 /// Why no app is taken to pay for a site of this build; unset if they are.

@@ -31,8 +31,10 @@ std::optional<Judgement> judge_site(const Release& release, const Allocation& si
 
 void compare_sites(const Release& release, Ledger& ledger) {
   for (const prove::SiteGrowth& growth : release.changes.sites) {
-    if (is_reportable(release, growth))
-      ledger.report(site_finding(release, growth), {excess_of(release, growth)});
+    if (!is_reportable(release, growth)) continue;
+    Finding finding = site_finding(release, growth);
+    const Cover cover = {.own = *finding.cause->decision};
+    ledger.report(std::move(finding), cover);
   }
   for (const Allocation& site : release.now.snapshot().allocations) {
     if (auto judgement = judge_site(release, site, ledger)) ledger.settle(&site, std::move(*judgement));

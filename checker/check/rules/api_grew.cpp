@@ -38,8 +38,9 @@ SiteContributions site_contributions(const Release& release, const Ledger& ledge
   for (const prove::SiteGrowth& site : release.changes.sites) {
     std::optional<Contribution>& own = all.emplace_back();
     if (!is_reportable(release, site)) continue;
-    const Waiver* waiver = ledger.waiver_for(excess_of(release, site), release.name);
-    own = {site_finding(release, site).cause, waiver != nullptr ? WaiverList{waiver} : WaiverList()};
+    const std::shared_ptr<const Cause> cause = site_finding(release, site).cause;
+    const Waiver* waiver = ledger.waiver_for(*cause->decision, release.name);
+    own = {cause, waiver != nullptr ? WaiverList{waiver} : WaiverList()};
   }
   return all;
 }
