@@ -65,20 +65,20 @@ std::vector<code::CodeRef> changed_far_calls(const Builds& builds, CommonTerms& 
   const code::CallGraph& graph = builds.graph(Side::now);
   std::set<SizeParameter> known;
   std::vector<SizeParameter> pending;
+  const auto queue_once = [&](SizeParameter parameter) {
+    if (known.insert(parameter).second) pending.push_back(parameter);
+  };
   const auto follow = [&](support::Index function, Term size) {
     code::walk({size}, [&](Term part) {
-      const SizeParameter parameter{function, static_cast<support::Index>(part->value)};
-      if (part->is(code::Source::parameter) && !part->is_pointer && known.insert(parameter).second)
-        pending.push_back(parameter);
+      if (part->is(code::Source::parameter) && !part->is_pointer)
+        queue_once({function, static_cast<support::Index>(part->value)});
       return part->has(code::Source::parameter);
     });
   };
   for (const code::Site& site : builds.code.now->sites.all) {
     if (site.root->internal || site.is_arena) continue;
     if (site.has_unfollowed_callers) follow(site.call.symbol, site.size);
-    for (const SizeParameter length : container_lengths(builds, site)) {
-      if (known.insert(length).second) pending.push_back(length);
-    }
+    std::ranges::for_each(container_lengths(builds, site), queue_once);
   }
   std::vector<code::CodeRef> changed;
   while (!pending.empty()) {
