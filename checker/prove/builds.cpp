@@ -1,6 +1,7 @@
 #include "checker/prove/builds.hpp"
 
 #include <algorithm>
+#include <span>
 
 namespace memcontract::prove {
 
@@ -21,9 +22,15 @@ support::Index Builds::parameter_identity(Side side, support::Index function,
   if (parameter >= own.size() ||
       (own.size() == others.size() && (!is_reordered || own[parameter].name.empty())))
     return parameter;
-  const auto named = std::ranges::find(others, own[parameter].name, &code::Parameter::name);
-  if (named == others.end()) return support::no_index;
-  return side == Side::now ? parameter : static_cast<support::Index>(named - others.begin());
+  // The parts of a struct that is passed in registers share its name, and are paired in order.
+  const std::string& name = own[parameter].name;
+  auto earlier_namesakes = std::ranges::count(std::span(own).first(parameter), name, &code::Parameter::name);
+  for (support::Index number = 0; number < others.size(); ++number) {
+    if (others[number].name != name) continue;
+    if (earlier_namesakes == 0) return side == Side::now ? parameter : number;
+    --earlier_namesakes;
+  }
+  return support::no_index;
 }
 
 Bytes size_value(const Builds& builds, Side side, support::Index entry, TypeSizes sizes) {

@@ -156,6 +156,20 @@ def test_an_app_passes_valid_strings_and_vectors(firmware):
 
 
 @pytest.mark.parametrize(
+    ("contract", "error"), [(APIS, "api-grew api"), ("rules: {unproved-change: error}", "unproved-change api")]
+)
+def test_the_parts_of_a_struct_in_two_registers_are_told_apart(firmware, contract, error):
+    source = "struct span {{ size_t start, length; }};\nvoid *api(struct span s) {{ return malloc({}); }}"
+    firmware.contract(contract)
+    firmware.database("main.c", compiler=["gcc"])
+    firmware.release("1.0", source.format("s.length + 1"))
+    firmware.source(source.format("1 + s.length"))
+    assert firmware.findings(code=0) == []
+    firmware.source(source.format("s.start + 1"))
+    assert firmware.errors() == [error]
+
+
+@pytest.mark.parametrize(
     "statement",
     [
         "text = std::string(n + 24, ' ');",
