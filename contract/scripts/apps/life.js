@@ -25,7 +25,7 @@ var glider = [".#.", "..#", "###"];
 var world = makeGrid(function (x, y) {
   return glider[y] && glider[y].charAt(x) === "#" ? 1 : 0;
 });
-for (var generation = 0; generation < 4; generation++) world = step(world);
+for (var generation = 0; generation < 2; generation++) world = step(world);
 world.map(function (row) {
   return row.join("");
 }).join("/");

@@ -35,5 +35,5 @@ function draw(time) {
 }
 
 var labels = [];
-for (var tick = 0; tick < 3; tick++) labels.push(draw(1700000000 + tick * 60));
+for (var tick = 0; tick < 2; tick++) labels.push(draw(1700000000 + tick * 60));
 labels.join(", ");
