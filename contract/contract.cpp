@@ -58,7 +58,7 @@ Contract read_contract(const yaml::ValuePointer& document, const std::filesystem
       {"version",     "targets",      "baselines", "retired", "exclude",    "allocators", "types",
        "generations", "apis",         "calls",     "groups",  "static_ram", "stack",      "library_stack",
        "workloads",   "field_traces", "reserve",   "rules",   "waivers",    "scope",      "platforms",
-       "api_headers", "api_list",     "heaps",     "ram",     "prices"});
+       "api_headers", "api_list",     "heaps",     "ram", "prices", "engine"});
   required(top, top, "version", "1");
 
   Contract contract{.file = source.file, .root = root};
@@ -79,6 +79,7 @@ Contract read_contract(const yaml::ValuePointer& document, const std::filesystem
   if (const auto* node = top.find("calls")) contract.calls = read_calls(*node);
   if (const auto* node = top.find("groups")) contract.groups = read_groups(*node);
   if (const auto* node = top.find("library_stack")) contract.library_stack = read_library_stack(*node);
+  if (const auto* node = top.find("engine")) contract.engine = read_engine(*node, contract);
   if (const auto* node = top.find("workloads")) contract.workloads = read_workloads(*node, contract);
   if (const auto* node = top.find("prices")) contract.prices = read_prices(*node, contract);
   if (const auto* node = top.find("field_traces")) contract.field_traces = read_path(*node, contract.root);

@@ -161,7 +161,7 @@ struct RamRange {
   Bytes size = 0;
 };
 
-/// One entry of `workloads`. It has either `run` or `trace`.
+/// One entry of `workloads`. It has `run` or `trace`, or else it is a script for the machine.
 struct Workload {
   std::string name;
   std::vector<std::string> run;
@@ -176,6 +176,9 @@ struct Workload {
   bool fit = false;
   std::string unmatched_files;  ///< its `files`, if that matches nothing; otherwise each file is a workload
 
+  std::filesystem::path script;  ///< absolute; set if it has neither `run` nor `trace`
+
+  [[nodiscard]] bool is_on_machine() const { return run.empty() && trace.empty(); }
   [[nodiscard]] bool is_of(std::string_view target_name) const {
     return target.empty() || target == target_name;
   }
@@ -197,7 +200,7 @@ struct Probe {
 };
 
 struct Prices {
-  std::vector<std::string> run;
+  std::vector<std::string> run;  ///< empty: the machine runs the probes
   std::vector<Probe> probes;  ///< the built-in ones, and then the contract's
   std::string target;         ///< empty: every target
   Bytes heap = 1 << 20;
@@ -205,6 +208,17 @@ struct Prices {
   int timeout = 60;  ///< seconds, for one run
   int items = 32;    ///< an estimate sets this many against twice as many
   Position position;
+};
+
+/// `engine`. A listed platform that has a driver is run without it.
+struct EngineSettings {
+  std::string start;             ///< the firmware's function that makes the engine, or adds its bindings
+  std::string jobs;              ///< and one that runs its timers after each script
+  std::filesystem::path driver;  ///< absolute; empty: the platform's
+  std::vector<std::string> scripts;  ///< relative to the contract's folder
+  std::string unmatched_scripts;  ///< a pattern that matches nothing
+  std::string target;  ///< empty: every target
+  Position position;  ///< line 0 if the contract has no such key
 };
 
 /// Heap that is held back, and granted to apps that were built for an older release.
@@ -314,6 +328,7 @@ struct Platform {
   Recognition recognise;
   std::vector<Allocator> allocators;
   std::vector<FileText> library;  ///< the user's own models of functions without source
+  std::string driver;  ///< of a shipped engine: the name of a file in `platforms/drivers`
   std::vector<HeapChoice> heap;   ///< the first that fits
   std::vector<HeapPromise> heaps;
   std::vector<std::string> types;        ///< what its pools hold, where no `sizeof` reaches an allocator
@@ -344,6 +359,7 @@ struct Contract {
   std::vector<ApiPromise> library_stack;  ///< what functions without sources take; each has a budget
   std::vector<Workload> workloads;
   std::optional<Prices> prices;
+  EngineSettings engine;
   std::filesystem::path field_traces;  ///< absolute, or empty
   Reserve reserve;
   std::map<std::string, Severity> rules;
@@ -357,6 +373,12 @@ struct Contract {
     return prices && (prices->target.empty() || prices->target == target.name) ? &*prices : nullptr;
   }
 
+  /// The first listed platform that has a driver, or null.
+  [[nodiscard]] const Platform* engine_platform() const;
+  /// Whether the machine can be asked to run scripts on the target.
+  [[nodiscard]] bool has_engine(const Target& target) const {
+    return (!engine.driver.empty() || engine_platform() != nullptr) && (engine.target.empty() || engine.target == target.name);
+  }
   [[nodiscard]] std::vector<std::string> api_header_patterns() const;
 };
 

@@ -18,6 +18,15 @@ std::span<const EmbeddedFile> platform_files();
 /// The `.c` files whose functions stand in for a library's, and the headers that they include.
 std::span<const EmbeddedFile> library_models();
 
+/// The rest of the machine's C library, in `runtime/`.
+std::span<const EmbeddedFile> runtime_files();
+
+/// Those in `platforms/drivers/`, and `driver.h`.
+std::span<const EmbeddedFile> driver_files();
+
+/// The built-in scripts: those in `scripts/`, and the apps below it.
+std::span<const EmbeddedFile> script_files();
+
 /// `probes.yaml`.
 std::string_view probes_file();
 

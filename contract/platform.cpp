@@ -62,7 +62,7 @@ Platform read_platform(FileText file, const std::filesystem::path& folder, const
   const yaml::Value& top = *document;
   check_keys(
       top, "platform",
-      {"name", "versions", "recognise", "allocators", "library", "heap", "heaps", "types", "api_headers"});
+      {"name", "versions", "recognise", "allocators", "library", "heap", "heaps", "types", "api_headers", "driver"});
   if (const auto* node = top.find("name")) platform.name = node->text("the platform's name");
   platform.text = fmt::format("{}\n", fmt::join(document->source->lines, "\n"));
   platform.versions = texts_at(top, "versions", "a version");
@@ -72,6 +72,11 @@ Platform read_platform(FileText file, const std::filesystem::path& folder, const
   if (const auto* node = top.find("library")) platform.library = read_library(*node, folder, open);
   if (const auto* node = top.find("heap")) platform.heap = read_heap_choices(*node);
   if (const auto* node = top.find("heaps")) platform.heaps = read_heaps(*node, folder);
+  if (const auto* node = top.find("driver")) {
+    platform.driver = node->text("a driver's name");
+    if (std::ranges::count(driver_files(), platform.driver, &EmbeddedFile::name) == 0)
+      node->fail("there is no such shipped driver; name your own under `engine.driver` in the contract");
+  }
   platform.types = texts_at(top, "types", "a type's name");
   platform.api_headers = texts_at(top, "api_headers", "a header's path");
   return platform;
@@ -146,6 +151,11 @@ std::vector<Platform> read_platforms(const yaml::Value& node, const std::filesys
     platforms.push_back(std::move(platform));
   }
   return platforms;
+}
+
+const Platform* Contract::engine_platform() const {
+  const auto found = std::ranges::find_if(platforms, [](const Platform& platform) { return !platform.driver.empty(); });
+  return found == platforms.end() ? nullptr : &*found;
 }
 
 std::vector<Allocator> known_allocators(const Contract& contract) {

@@ -56,10 +56,14 @@ const std::vector<Probe>& built_in_probes() {
 
 Prices read_prices(const yaml::Value& node, const Contract& contract) {
   check_keys(node, "prices", {"run", "probes", "skip", "target", "heap", "margin", "timeout", "items"});
-  const yaml::Value& run = required(node, node, "run", "[./run, \"{script}\", \"{heap}\"]");
-  Prices prices = {.run = read_command(run), .probes = built_in_probes(), .position = run.position};
-  if (!has_placeholder(prices.run, script_placeholder))
-    run.fail("put \"{script}\" where the command takes the file to run");
+  Prices prices = {.probes = built_in_probes(), .position = node.position};
+  if (const auto* run = node.find("run")) {
+    prices.run = read_command(*run);
+    prices.position = run->position;
+    if (!has_placeholder(prices.run, script_placeholder)) run->fail("put \"{script}\" where the command takes the file to run");
+  } else {
+    require_engine(node, contract, "run: [./run, \"{script}\", \"{heap}\"]");
+  }
   if (const auto* own = node.find("probes")) {
     for (Probe& probe : read_probes(*own)) {
       if (probe.name == start_price || probe.name == all_apps ||

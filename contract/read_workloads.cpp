@@ -19,8 +19,9 @@ Workload read_workload(const yaml::Value& key, const yaml::Value& node, const Co
   Workload workload = {.name = key.text("a workload's name"), .position = key.position};
   const auto* run = node.find("run");
   const auto* trace = node.find("trace");
-  if ((run == nullptr) == (trace == nullptr))
-    key.fail("give it either `run: [COMMAND, ...]` or `trace: FILE`");
+  if ((run == nullptr) == (trace == nullptr) && (run != nullptr || node.find("files") == nullptr))
+    key.fail("give it either `run: [COMMAND, ...]` or `trace: FILE`, or only `files: SCRIPTS`");
+  if (run == nullptr && trace == nullptr) require_engine(key, contract, "run: [COMMAND, \"{file}\"]");
   if (run != nullptr) workload.run = read_command(*run);
   if (trace != nullptr) workload.trace = read_path(*trace, contract.root);
   if (const auto* target = node.find("target")) workload.target = read_target_name(*target, contract.targets);
@@ -34,7 +35,7 @@ Workload read_workload(const yaml::Value& key, const yaml::Value& node, const Co
   }
   if (const auto* fit = node.find("fit")) {
     workload.fit = read_flag(*fit);
-    if (workload.fit && !has_placeholder(workload.run, heap_placeholder))
+    if (workload.fit && !workload.is_on_machine() && !has_placeholder(workload.run, heap_placeholder))
       fit->fail("'fit' tries heap sizes, so it needs a `run` with \"{heap}\" where the size goes");
   }
   return workload;
@@ -42,45 +43,23 @@ Workload read_workload(const yaml::Value& key, const yaml::Value& node, const Co
 
 constexpr std::string_view file_placeholder = "{file}";
 
-/// Sorted, and relative to the pattern's `folder`. Hidden files and folders are passed over.
-std::vector<std::string> files_matching(const yaml::Value& node, const std::filesystem::path& folder,
-                                        const std::string& pattern) {
-  namespace fs = std::filesystem;
-  constexpr std::size_t most_files = 10'000;
-  const auto depth = pattern.find("**") != std::string::npos ? 64 : std::ranges::count(pattern, '/');
-  std::vector<std::string> names;
-  if (!fs::is_directory(support::watched_listing(folder))) return names;
-  for (fs::recursive_directory_iterator entry(folder); entry != fs::recursive_directory_iterator(); ++entry) {
-    const bool is_hidden = entry->path().filename().native().starts_with('.');
-    if (is_hidden || entry.depth() >= depth) entry.disable_recursion_pending();
-    if (entry->is_symlink()) support::watched(entry->path());
-    if (entry.recursion_pending() && entry->is_directory()) support::watched_listing(entry->path());
-    const std::string name = entry->path().lexically_relative(folder);
-    if (!is_hidden && entry->is_regular_file() && path_matches(pattern, name)) names.push_back(name);
-    if (names.size() > most_files) node.fail(fmt::format("'files' is limited to {} files", most_files));
-  }
-  std::ranges::sort(names);
-  return names;
-}
-
 /// A workload for each file, called after the entry and the part of the file's path that the pattern leaves
 /// open.
 std::vector<Workload> one_for_each_file(const yaml::Value& node, Workload entry,
                                         const std::filesystem::path& root) {
-  const std::string& pattern = node.text("a path pattern, such as \"store/*.js\"");
-  if (!has_placeholder(entry.run, file_placeholder))
+  if (!entry.is_on_machine() && !has_placeholder(entry.run, file_placeholder))
     node.fail("'files' needs a `run` with \"{file}\" where each one goes");
-  const std::size_t open = pattern.rfind('/', pattern.find('*')) + 1;
-  const std::string folder = open == 0 ? "./" : pattern.substr(0, open);
+  const auto [folder, names] = read_files(node, root);
   std::vector<Workload> workloads;
-  for (const std::string& name : files_matching(node, root / folder, pattern.substr(open))) {
+  for (const std::string& name : names) {
     Workload& workload = workloads.emplace_back(entry);
     workload.name += '/' + name;
+    if (entry.is_on_machine()) workload.script = (root / folder / name).lexically_normal();
     for (std::string& word : workload.run)
       word = with_placeholder_filled(word, file_placeholder, folder + name);
   }
   if (!workloads.empty()) return workloads;
-  entry.unmatched_files = pattern;
+  entry.unmatched_files = node.scalar;
   return {entry};
 }
 

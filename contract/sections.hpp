@@ -35,6 +35,9 @@ std::vector<ApiPromise> read_library_stack(const yaml::Value& node);
 void read_ram(const yaml::Value& owner, Target& target);
 std::vector<HeapPromise> read_heaps(const yaml::Value& node, const std::filesystem::path& root);
 std::vector<Rework> read_groups(const yaml::Value& node);
+EngineSettings read_engine(const yaml::Value& node, const Contract& contract);
+/// Fails at `node` unless the machine has an engine to run what it describes on. `otherwise` is the key to give instead.
+void require_engine(const yaml::Value& node, const Contract& contract, std::string_view otherwise);
 std::vector<Workload> read_workloads(const yaml::Value& node, const Contract& contract);
 Prices read_prices(const yaml::Value& node, const Contract& contract);
 Reserve read_reserve(const yaml::Value& node);
@@ -50,6 +53,12 @@ int read_timeout(const yaml::Value& node);
 HeapModel read_heap(const yaml::Value& node);
 /// Whether a `tier` is `internal`.
 bool read_tier(const yaml::Value& node);
+/// The files that a path pattern matches, sorted. Hidden files and folders are passed over.
+struct MatchedFiles {
+  std::string folder;  ///< the part of the pattern before any `*`, which ends in `/`
+  std::vector<std::string> names;  ///< relative to it
+};
+MatchedFiles read_files(const yaml::Value& node, const std::filesystem::path& root);
 /// A path, made absolute from `root`.
 std::filesystem::path read_path(const yaml::Value& node, const std::filesystem::path& root);
 /// The file at such a path. Fails if there is none.

@@ -22,8 +22,8 @@ write_package(${CMAKE_CURRENT_BINARY_DIR}/share "\${CMAKE_CURRENT_LIST_DIR}/${to
 install(DIRECTORY ${CMAKE_CURRENT_BINARY_DIR}/share/ TYPE DATA)
 install(DIRECTORY ../macros/include/ TYPE INCLUDE)
 install(DIRECTORY ../macros ../ci ../editors ../zephyr ../esp-idf DESTINATION ${data} USE_SOURCE_PERMISSIONS)
-install(DIRECTORY ../examples/quickstart DESTINATION ${data}/examples
-  REGEX "/quickstart/(build|baselines)$" EXCLUDE)
+install(DIRECTORY ../examples/duktape ../examples/guide ../examples/quickstart ../examples/watch DESTINATION ${data}/examples
+  USE_SOURCE_PERMISSIONS REGEX "/examples/[a-z]+/(build|baselines)$" EXCLUDE)
 install(FILES ../cmake/Enforce.cmake ../cmake/RunCheck.cmake DESTINATION ${data}/cmake)
 install(FILES completion.bash DESTINATION ${CMAKE_INSTALL_DATADIR}/bash-completion/completions RENAME memcontract)
 install(FILES ../README.md TYPE DOC)

@@ -33,8 +33,9 @@ class HeapSearch {
   /// The least size from `first` upward whose window is clean.
   Bytes safe_from(Bytes first);
 
+ bool runs_at(Bytes size);
+
  private:
-  bool runs_at(Bytes size);
 
   RunsAt runs_at_;
   Bytes roomy_;

@@ -16,7 +16,7 @@ struct Absent {};
 /// A price, or why there is none.
 using ProbeResult = std::variant<model::Price, Absent, std::string>;
 
-struct ScriptRun {
+struct TracedScript {
   ProbeTrace events;
   trace::TraceInfo trace;
   trace::RunEnd end;
@@ -54,23 +54,23 @@ class PriceMeter {
   }
 
  private:
-  [[nodiscard]] ScriptRun run(std::string_view script, Bytes heap) const {
-    ScriptRun result;
+  [[nodiscard]] TracedScript run(std::string_view script, Bytes heap) const {
+    TracedScript result;
     trace::TraceReader reader("a probe's trace", result.events);
     result.end = request_.run(script, heap, reader);
     result.trace = reader.finish();
     return result;
   }
 
-  [[nodiscard]] std::string failure_text(const ScriptRun& failed) const {
+  [[nodiscard]] std::string failure_text(const TracedScript& failed) const {
     if (failed.events.ran_out_of_memory())
       return fmt::format("it ran out of memory; raise `heap` under `prices` from {} bytes", prices_.heap);
     if (failed.succeeded())
       return fmt::format("its trace is not complete: {}", fmt::join(failed.trace.problems, "; "));
-    return fmt::format("{} {}", prices_.run.front(), trace::failure_text(failed.end));
+    return fmt::format("{} {}", failed.end.command, trace::failure_text(failed.end));
   }
 
-  [[nodiscard]] static bool is_sound(const ScriptRun& run) {
+  [[nodiscard]] static bool is_sound(const TracedScript& run) {
     return run.succeeded() && !run.events.ran_out_of_memory() &&
            (!run.is_recorded() || run.trace.problems.empty());
   }
@@ -88,7 +88,7 @@ class PriceMeter {
     return {};
   }
 
-  [[nodiscard]] ProbeResult explain_failure(const contract::Probe& probe, const ScriptRun& failed) const {
+  [[nodiscard]] ProbeResult explain_failure(const contract::Probe& probe, const TracedScript& failed) const {
     const bool may_be_absent =
         !probe.needs.empty() && !failed.succeeded() && !failed.events.ran_out_of_memory();
     if (may_be_absent && is_sound(run(absence_script(probe), prices_.heap))) return Absent();
@@ -98,7 +98,7 @@ class PriceMeter {
   /// The programs' debug information is read by one thread at a time.
   ProbeResult record(const contract::Probe& probe) {
     const std::string script = marked_script(probe);
-    const ScriptRun marked = run(script, prices_.heap);
+    const TracedScript marked = run(script, prices_.heap);
     if (!is_sound(marked)) return explain_failure(probe, marked);
     const std::lock_guard guard(lock_);
     const Pricing pricing = pricing_of(marked);
@@ -113,7 +113,7 @@ class PriceMeter {
     return std::move(price);
   }
 
-  [[nodiscard]] Pricing pricing_of(const ScriptRun& run) const {
+  [[nodiscard]] Pricing pricing_of(const TracedScript& run) const {
     return {run.trace, request_.model, heap::site_namer(run.trace, request_.programs)};
   }
 
@@ -134,7 +134,7 @@ class PriceMeter {
   [[nodiscard]] ProbeResult estimate(const contract::Probe& probe) const {
     const int items = prices_.items;
     const std::string twice = holding_script(probe, 2 * items, 2 * items);
-    if (const ScriptRun roomy = run(twice, prices_.heap); !roomy.succeeded())
+    if (const TracedScript roomy = run(twice, prices_.heap); !roomy.succeeded())
       return explain_failure(probe, roomy);
     const Bytes more = least_heap(twice) - least_heap(holding_script(probe, items, 2 * items));
     const Bytes each = std::max<Bytes>((more + items / 2) / items, 0);
@@ -172,7 +172,7 @@ class PriceMeter {
 
   const PriceRequest& request_;
   const contract::Prices& prices_;
-  ScriptRun empty_;
+  TracedScript empty_;
   std::optional<model::Price> start_;
   std::mutex lock_;
 };

@@ -34,6 +34,18 @@ struct MeasuredPrices {
   std::vector<PriceFailure> failures;
 };
 
+template <class V>
+void members(V& v, PriceFailure& x) {
+  v.always("line", x.position.line);
+  v.always("message", x.message);
+}
+
+template <class V>
+void members(V& v, MeasuredPrices& x) {
+  v.always("list", x.list);
+  v.always("failures", x.failures);
+}
+
 MeasuredPrices measure_prices(const PriceRequest& request);
 
 }  // namespace memcontract::apps

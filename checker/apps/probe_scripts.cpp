@@ -13,14 +13,14 @@ constexpr int pieces = 16;
 constexpr Bytes mark_length = Bytes{piece_length} * pieces;
 constexpr Bytes largest_string_header = 128;
 
+}  // namespace
+
 /// `i` has four digits throughout, so that every item is as large. The holder is filled first, since one that
 /// grew would add to the price.
 std::string probe_and_holder(const contract::Probe& probe, int room) {
   return fmt::format("{}\n;function $item(i){{return (\n{}\n)}}\nvar $held=[{}],$k;\n", probe.setup,
                      probe.each, fmt::join(std::vector<int>(room), ","));
 }
-
-}  // namespace
 
 bool is_mark(Bytes request) {
   return request >= mark_length && request < mark_length + largest_string_header;

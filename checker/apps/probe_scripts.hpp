@@ -14,6 +14,9 @@ inline constexpr int marked_items = 4;
 /// Whether a request is for a mark's string, or for a buffer in which an engine builds it.
 bool is_mark(Bytes request);
 
+/// Defines `$item(i)`, which makes one, and the array `$held`, with room for so many.
+std::string probe_and_holder(const contract::Probe& probe, int room);
+
 std::string marked_script(const contract::Probe& probe);
 
 /// Keeps `items` results, in a holder that has room for `room`. Only the count differs between two of them.

@@ -9,6 +9,7 @@
 
 #include "checker/check/vocabulary.hpp"
 #include "checker/replay/prediction.hpp"
+#include "checker/model/scripts.hpp"
 
 namespace memcontract::check {
 
@@ -120,6 +121,8 @@ struct TargetInput {
   std::map<std::string, std::vector<replay::Prediction>>
       predictions;                           ///< by the release that the traces are of
   std::map<std::string, ReleaseScan> scans;  ///< by release
+  std::map<std::string, model::ScriptComparison> scripts;  ///< by release
+  std::vector<model::Problem> notes;  ///< of the runs
   std::set<std::string> apps_run;            ///< the workloads that were not skipped, with or without a trace
 };
 

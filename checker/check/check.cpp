@@ -6,6 +6,7 @@
 #include "checker/check/kconfig.hpp"
 #include "checker/check/loosenings.hpp"
 #include "checker/check/survey.hpp"
+#include "checker/check/engine_doubts.hpp"
 
 namespace memcontract::check {
 namespace {
@@ -111,6 +112,7 @@ TargetSummary check_target(const TargetInput& input, Purpose purpose, Ledger& le
     Release& release = releases.emplace_back(baseline, build);
     read_next_code(input, baseline, comparer);
     compare_code(release, comparer);
+    settle_engine_doubts(release);
     compare(release, ledger);
   }
   if (releases.empty()) settle_without_release(build, ledger);

@@ -49,6 +49,12 @@ struct Release {
   /// Null unless the app was scanned from its safe heap in this release.
   [[nodiscard]] const AppScan* scan_of(const contract::Workload& workload) const;
 
+  /// Null unless the scripts were compared.
+  [[nodiscard]] const model::ScriptComparison* scripts() const {
+    const auto found = now.input.scripts.find(name);
+    return found != now.input.scripts.end() && found->second.failure.empty() ? &found->second : nullptr;
+  }
+
   /// Whether neither build's `exclude` leaves the file out.
   [[nodiscard]] bool both_read(const std::string& file) const {
     return !then.excludes(file) && !now.excludes(file);
@@ -67,8 +73,8 @@ struct Release {
   diff::RequestComparison requests;
   std::vector<const contract::Rework*> reworks;  ///< the groups that this release is older than
   prove::CodeChanges changes;                    ///< filled in by compare_code()
-  mutable std::map<TypePair, std::shared_ptr<const Cause>>
-      type_causes;  ///< what growth_cause() has worked out
+  std::vector<model::EnginePlace> untried;  ///< the engine's changed functions that scripts did not settle
+  mutable std::map<TypePair, std::shared_ptr<const Cause>> type_causes;  ///< what growth_cause() has worked out
 
  private:
   mutable std::map<TypePair, WaivedSize> waived_sizes_;

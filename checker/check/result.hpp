@@ -12,6 +12,7 @@
 #include "checker/model/outcome.hpp"
 #include "checker/model/witness.hpp"
 #include "contract/contract.hpp"
+#include "checker/model/scripts.hpp"
 
 namespace memcontract::check {
 
@@ -63,7 +64,7 @@ struct Cause {
 };
 
 /// What a finding is about, which decides how a list of a cause's effects names it.
-enum class ItemKind { type, site, api, heap, price, app, stack, static_ram, file, other };
+enum class ItemKind { type, site, api, heap, price, script, app, stack, static_ram, file, other };
 
 std::string_view item_kind_name(ItemKind kind);
 
@@ -178,6 +179,18 @@ struct AppSummary {
   std::vector<Shipped> releases;  ///< oldest first
 };
 
+/// The scripts that were run beside one release.
+struct ScriptTally {
+  std::string release;
+  std::size_t scripts = 0;
+  std::size_t dearer = 0;
+  std::size_t cheaper = 0;
+  std::size_t other_result = 0;
+  std::size_t unfinished = 0;
+  std::vector<model::EnginePlace> untried;
+  std::vector<std::string> met;
+};
+
 /// What was looked at for one target.
 struct TargetSummary {
   std::string name;
@@ -194,6 +207,7 @@ struct TargetSummary {
   std::vector<HeapUse> heaps;
   std::vector<RamUse> ram;
   std::vector<AppSummary> apps;
+  std::vector<ScriptTally> scripts;  ///< oldest first; none where the engine is unchanged
   std::vector<Account> ledger;  ///< each thing of this build or of a release, once
 };
 

@@ -171,6 +171,7 @@ void report_unmeasured(const CurrentBuild& build, Ledger& ledger) {
                   fmt::format("static RAM is read from the linked program; give target '{}' an `elf`",
                               build.target.name)));
   }
+  for (const auto& [file, line, message] : build.input.notes) ledger.note({file, line, message});
   report_unmeasured_apps(build, ledger);
   report_skipped_heaps(build, ledger);
   report_inexact_prices(build, ledger);
@@ -210,7 +211,7 @@ void report_nothing_covered(const CurrentBuild& build, const Releases& releases,
   const bool has_sources = build.snapshot().coverage.sources;
   const auto covered_then = [](const Release& release) { return covers_something(release.then); };
   const bool holds_ram_or_apps = build.target.static_ram || !build.target.heaps.empty() ||
-                                 !build.workloads().empty() ||
+                                 !build.workloads().empty() || !build.contract.engine.driver.empty() ||
                                  build.contract.prices_of(build.target) != nullptr;
   if (holds_ram_or_apps || (has_sources && std::ranges::any_of(releases, covered_then))) return;
   if (purpose == Purpose::freeze && has_sources) {
@@ -235,7 +236,12 @@ TargetSummary summarise(const CurrentBuild& build, const Releases& releases) {
   summary.bounded_apis = std::ranges::count_if(snapshot.apis, &Api::bounded);
   summary.known_sites = std::ranges::count_if(snapshot.allocations, &Allocation::known);
   summary.unknown_sites = snapshot.allocations.size() - summary.known_sites;
-  for (const Release& release : releases) summary.releases.push_back(release.name);
+  for (const Release& release : releases) {
+    summary.releases.push_back(release.name);
+    const model::ScriptComparison* runs = release.scripts();
+    if (runs == nullptr || runs->scripts + release.untried.size() == 0) continue;
+    summary.scripts.push_back({release.name, runs->scripts, runs->dearer.size(), runs->cheaper, runs->other_result, runs->unfinished, release.untried, runs->met});
+  }
   return summary;
 }
 

@@ -101,17 +101,8 @@ void Against::restore_baselines(check::TargetInput& input, const std::vector<std
   }
 }
 
-check::CheckResult Against::check(const contract::Contract& contract, std::vector<check::TargetInput>& inputs,
-                                  check::Purpose purpose) {
-  if (!then_) {
-    check::CheckResult result = check::check(contract, inputs, {.purpose = purpose});
-    result.against = ref_;
-    result.new_waivers = today_.waivers;
-    result.notes.push_back({"",
-                            {.message = fmt::format("{} has no {}, so only today's contract is enforced",
-                                                    ref_, today_.file.filename().string())}});
-    return result;
-  }
+void Against::restore_baselines(std::vector<check::TargetInput>& inputs) {
+  if (!then_) return;
   const bool in_view = work_tree_of(then_->baselines) == commit_.top();
   std::vector<std::string> releases = in_view ? commit_.list(then_->baselines) : std::vector<std::string>{};
   std::erase_if(releases, [&](const std::string& release) {
@@ -124,6 +115,18 @@ check::CheckResult Against::check(const contract::Contract& contract, std::vecto
     loosenings_->doubt(
         fmt::format("the baselines in {} are not of this repository, so {} does not show what they were",
                     then_->baselines.string(), ref_));
+  }
+}
+
+check::CheckResult Against::check(const contract::Contract& contract, const std::vector<check::TargetInput>& inputs, check::Purpose purpose) {
+  if (!then_) {
+    check::CheckResult result = check::check(contract, inputs, {.purpose = purpose});
+    result.against = ref_;
+    result.new_waivers = today_.waivers;
+    result.notes.push_back({"",
+                            {.message = fmt::format("{} has no {}, so only today's contract is enforced",
+                                                    ref_, today_.file.filename().string())}});
+    return result;
   }
   check::CheckResult result =
       check::check(contract, inputs, {.purpose = purpose, .loosenings = &*loosenings_});

@@ -23,8 +23,9 @@ class Against {
     return loosenings_ ? loosenings_->enforced() : today_;
   }
 
-  /// Puts the ref's baselines in place of those that were removed or edited, and checks.
-  check::CheckResult check(const contract::Contract& contract, std::vector<check::TargetInput>& inputs,
+  /// Puts the ref's baselines in place of those that were removed or edited. It must come before any is run.
+  void restore_baselines(std::vector<check::TargetInput>& inputs);
+  check::CheckResult check(const contract::Contract& contract, const std::vector<check::TargetInput>& inputs,
                            check::Purpose purpose);
 
  private:

@@ -83,6 +83,9 @@ Exit run_baseline(const BaselineOptions& options) {
     if (note.message.starts_with(check::nothing_covered))
       tell(report::printable("memcontract: warning: " + note.message + '\n'));
   }
+  for (const check::TargetInput& input : inputs) {
+    for (const auto& [file, line, message] : input.notes) tell(report::printable(fmt::format("{}note: {}\n", report::place_text(file, line), message)));
+  }
   support::defer_interrupts();
   std::string report;
   std::list<support::DraftFile> drafts;  // a release has all of its targets or none
@@ -99,6 +102,8 @@ Exit run_baseline(const BaselineOptions& options) {
     const check::TargetSummary& summary = result.targets[i];
     report += fmt::format("Froze release {} of {} in {} ({} of {} covered)\n", release, summary.name,
                           file.string(), summary.covered_types, support::count_text(summary.types, "type"));
+    for (const model::Fit& fit : baseline.snapshot.fits)
+      report += report::printable(fmt::format("  '{}' is safe on a heap of {} bytes or more\n", fit.name, support::grouped_number(fit.safe_heap)));
   }
   for (support::DraftFile& draft : drafts) draft.commit();
   emit(options.output, report);

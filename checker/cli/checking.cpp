@@ -32,6 +32,7 @@ Checking::Checking(const CheckFlags& flags, contract::Contract contract) : contr
   }
   for (const contract::Target* target : use_named_build(contract_, flags.contract.target, flags.build))
     inputs_.push_back(gather_target(contract_, *target));
+  if (against_) against_->restore_baselines(inputs_);
   for (check::TargetInput& input : inputs_) {
     if (flags.skip.empty()) run_for_check(contract_, shard, input);
   }

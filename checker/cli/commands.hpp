@@ -80,6 +80,16 @@ struct PricesOptions {
 };
 Exit run_prices(const PricesOptions& options);
 
+struct RunOptions {
+  std::string script;
+  std::string release;
+  std::string heap;
+  bool built_in = false;
+  ContractFlags contract;
+  OutputFlags output;
+};
+Exit run_run(const RunOptions& options);
+
 struct HistoryOptions {
   ContractFlags contract;
   OutputFlags output;

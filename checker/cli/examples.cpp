@@ -18,6 +18,8 @@ std::string help_examples(const std::string& command) {
       "check --shard 2/8",
       "accept --reason 'Timers can repeat now.'",
       "accept --reason 'Timers can repeat now.' timer",
+      "run app.js",
+      "run app.js --release 1.0 --heap 64K --report html=app.html",
       "prices",
       "prices --format markdown -o prices.md",
       "history",

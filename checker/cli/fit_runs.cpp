@@ -4,11 +4,13 @@
 
 #include <algorithm>
 #include <list>
+#include <set>
 
 #include "checker/apps/heap_search.hpp"
 #include "checker/cli/console.hpp"
 #include "checker/support/files.hpp"
 #include "checker/support/parallel.hpp"
+#include "checker/cli/machine_runs.hpp"
 
 namespace memcontract::cli {
 namespace {
@@ -44,18 +46,18 @@ class ProgramDigests {
 /// The searches of a target's apps, and their progress.
 class FitRuns {
  public:
-  FitRuns(const contract::Contract& contract, check::TargetInput& input)
-      : contract_(contract), input_(input), progress_(input.target->name + ": ") {}
+  FitRuns(Engines& engines, check::TargetInput& input)
+      : engines_(engines), contract_(engines.contract), input_(input), progress_(input.target->name + ": ") {}
 
   /// Null, with a problem, if the app fails even on its roomy heap. For one thread at a time.
   apps::HeapSearch* search_of(const contract::Workload& workload) {
     const auto [entry, is_new] = searches_.try_emplace(&workload);
     if (!is_new) return entry->second.get();
+    if (workload.is_on_machine()) return (entry->second = on_machine(workload).search()).get();
     const Bytes roomy = roomy_heap(workload);
     const Clock::time_point started = Clock::now();
-    if (const trace::RunEnd end = run(workload, roomy); end.how != trace::RunEnd::How::succeeded) {
-      add_problem(workload, fmt::format("on a heap of {} bytes, {} {}", roomy, workload.run.front(),
-                                        trace::failure_text(end)));
+    if (const trace::RunEnd end = run_surely(workload, roomy); end.how != trace::RunEnd::How::succeeded) {
+      add_problem(workload, fmt::format("on a heap of {} bytes, {} {}", roomy, end.command, trace::failure_text(end)));
       return nullptr;
     }
     // An engine that is short of memory collects far more often, and some then never end.
@@ -65,9 +67,22 @@ class FitRuns {
     contract::Workload hurried = workload;
     hurried.timeout = std::min(workload.timeout, least_seconds + static_cast<int>(patience.count()));
     entry->second = std::make_unique<apps::HeapSearch>(
-        [this, hurried](Bytes heap) { return run(hurried, heap).how == trace::RunEnd::How::succeeded; },
+        [this, hurried](Bytes heap) { return run_surely(hurried, heap).how == trace::RunEnd::How::succeeded; },
         roomy);
+    if (entry->second->runs_at(apps::heap_step)) {
+      add_problem(workload, "it runs on a heap of any size, so its command must be ignoring {heap} or failures");
+      entry->second.reset();
+    }
     return entry->second.get();
+  }
+
+  MachineApp on_machine(const contract::Workload& workload) { return {engines_, engines_.of_build(input_.snapshot), workload}; }
+
+  void note_flaky_runners() {
+    for (const auto& [name, position] : flaky_) {
+      input_.notes.push_back({contract_.file.string(), position.line,
+          fmt::format("the runner of '{}' is flaky: it failed, and then passed on the same heap; a size counts as failing only after {} tries", name, tries)});
+    }
   }
 
   void add_problem(const contract::Workload& workload, const std::string& why) {
@@ -80,6 +95,19 @@ class FitRuns {
   void expect_runs(std::size_t count) { expected_ += count; }
 
  private:
+  static constexpr int tries = 4;
+
+  /// Where a runner fails now and then by itself, one failure says nothing of the heap.
+  trace::RunEnd run_surely(const contract::Workload& workload, Bytes heap) {
+    trace::RunEnd end = run(workload, heap);
+    for (int attempt = 1; attempt < tries && end.how == trace::RunEnd::How::failed; ++attempt) {
+      end = run(workload, heap);
+      const std::lock_guard guard(lock_);
+      if (end.how == trace::RunEnd::How::succeeded) flaky_.emplace(workload.name, workload.position);
+    }
+    return end;
+  }
+
   trace::RunEnd run(const contract::Workload& workload, Bytes heap) {
     trace::IgnoredEvents events;
     trace::TraceReader reader(workload.name, events, {.apply_labels = false});
@@ -90,8 +118,10 @@ class FitRuns {
     return end;
   }
 
+  Engines& engines_;
   const contract::Contract& contract_;
   check::TargetInput& input_;
+  std::map<std::string, contract::Position> flaky_;
   std::map<const contract::Workload*, std::unique_ptr<apps::HeapSearch>> searches_;
   ProgressLine progress_;
   std::mutex lock_;
@@ -103,7 +133,7 @@ class FitRuns {
 Workloads to_be_fitted(Workloads workloads, const model::Snapshot& snapshot) {
   std::erase_if(workloads, [&](const contract::Workload* workload) {
     const model::WorkloadRun* run = snapshot.find_workload(workload->name);
-    return !workload->fit || (run != nullptr && !run->heap.complete);
+    return !workload->fit || (workload->is_on_machine() && run == nullptr) || (run != nullptr && !run->heap.complete);
   });
   return workloads;
 }
@@ -127,9 +157,9 @@ Bytes least_clean_grant(const std::vector<ReleasedApp>& released, Bytes grant) {
 
 }  // namespace
 
-void find_safe_heaps(const contract::Contract& contract, const Workloads& workloads,
+void find_safe_heaps(Engines& engines, const Workloads& workloads,
                      check::TargetInput& input) {
-  FitRuns runs(contract, input);
+  FitRuns runs(engines, input);
   std::vector<std::pair<const contract::Workload*, apps::HeapSearch*>> searches;
   for (const contract::Workload* workload : to_be_fitted(workloads, input.snapshot)) {
     if (apps::HeapSearch* search = runs.search_of(*workload)) searches.emplace_back(workload, search);
@@ -141,23 +171,26 @@ void find_safe_heaps(const contract::Contract& contract, const Workloads& worklo
   support::parallel_for(searches.size(), [&](std::size_t index, std::size_t) {
     candidates[index] = searches[index].second->bisect();
   });
-  const ProgramDigests digests(contract, *input.target);
+  const ProgramDigests digests(engines.contract, *input.target);
   for (std::size_t index = 0; index < searches.size(); ++index) {
     const auto& [workload, search] = searches[index];
     if (const std::optional<Bytes> candidate = candidates[index]) {
-      input.snapshot.fits.push_back({workload->name, search->safe_from(*candidate), digests.of(*workload)});
+      const std::string program = workload->is_on_machine() ? runs.on_machine(*workload).program() : digests.of(*workload);
+      input.snapshot.fits.push_back({workload->name, search->safe_from(*candidate), program});
     } else {
-      runs.add_problem(*workload,
-                       "it runs on a heap of any size, so its command must be ignoring {heap} or failures");
+      runs.add_problem(*workload, "it runs on a heap of any size, so its driver must be ignoring the heap's size");
     }
   }
+  runs.note_flaky_runners();
 }
 
-void scan_released_heaps(const contract::Contract& contract, const Workloads& workloads,
+void scan_released_heaps(Engines& engines, const Workloads& workloads,
                          check::TargetInput& input) {
   const Workloads fitted = to_be_fitted(workloads, input.snapshot);
   if (fitted.empty()) return;
-  FitRuns runs(contract, input);
+  const contract::Contract& contract = engines.contract;
+  FitRuns runs(engines, input);
+  std::set<std::string> not_run;
   const ProgramDigests digests(contract, *input.target);
   for (const model::Baseline& baseline : input.baselines) {
     check::ReleaseScan& scan = input.scans[baseline.release];
@@ -166,9 +199,11 @@ void scan_released_heaps(const contract::Contract& contract, const Workloads& wo
     for (const contract::Workload* workload : fitted) {
       const model::Fit* fit = baseline.snapshot.find_fit(workload->name);
       if (fit == nullptr) continue;
-      if (grant == 0 && !fit->program.empty() && fit->program == digests.of(*workload)) {
+      const std::string program = workload->is_on_machine() ? runs.on_machine(*workload).program() : digests.of(*workload);
+      if (grant == 0 && !fit->program.empty() && fit->program == program) {
         scan.apps[workload->name] = {};
-      } else if (fit->safe_heap + grant + fit->safe_heap / 10 >= roomy_heap(*workload)) {
+        if (!workload->is_on_machine()) not_run.insert(workload->name);
+      } else if (!workload->is_on_machine() && fit->safe_heap + grant + fit->safe_heap / 10 >= roomy_heap(*workload)) {
         runs.add_problem(
             *workload, fmt::format("its `heap` must be well above the {} bytes that it needed in release {}",
                                    fit->safe_heap, baseline.release));
@@ -183,6 +218,10 @@ void scan_released_heaps(const contract::Contract& contract, const Workloads& wo
     }
     scan.enough_grant = least_clean_grant(released, grant);
   }
+  runs.note_flaky_runners();
+  if (not_run.empty()) return;
+  input.notes.push_back({.message = fmt::format("`fit` did not run {}, since the ELF file, the command and the files that it names are a release's; "
+                                                "name in `run` any other file that it loads", support::count_text(not_run.size(), "app"))});
 }
 
 }  // namespace memcontract::cli

@@ -187,6 +187,18 @@ void declare_prices(CLI::App& app, Exit& result) {
       .format(options->output, {"text", "json", "markdown"});
 }
 
+void declare_run(CLI::App& app, Exit& result) {
+  const auto options = std::make_shared<RunOptions>();
+  Command(app, "run", "Run a script on the firmware's engine, and show the heap that it needs", options, run_run, result)
+      .cleans_up()
+      .option("script", options->script, "SCRIPT", "A JavaScript file")
+      .option("--release", options->release, "RELEASE", "Run it on this frozen release (default: this build)")
+      .option("--heap", options->heap, "SIZE", "Say whether it fits this heap, and find the smallest")
+      .flag("--built-in", options->built_in, "Run and list the built-in scripts instead")
+      .contract(options->contract)
+      .reports(options->output, {"text", "json", "html"});
+}
+
 void declare_history(CLI::App& app, Exit& result) {
   const auto options = std::make_shared<HistoryOptions>();
   Command(app, "history", "Show how heaps, apps, prices and padding moved over the releases", options,
@@ -320,6 +332,7 @@ void declare_commands(CLI::App& app, Exit& result) {
   declare_baseline(app, result);
   declare_check(app, result);
   declare_accept(app, result);
+  declare_run(app, result);
   declare_prices(app, result);
   declare_history(app, result);
   declare_diff(app, result);

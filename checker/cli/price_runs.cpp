@@ -9,13 +9,16 @@
 #include "checker/cli/workloads.hpp"
 #include "checker/support/files.hpp"
 #include "contract/prices.hpp"
+#include "checker/cli/machine_runs.hpp"
 
 namespace memcontract::cli {
 
-void measure_prices(const contract::Contract& contract, check::TargetInput& input) {
+void measure_prices(Engines& engines, check::TargetInput& input) {
+  const contract::Contract& contract = engines.contract;
   const contract::Target& target = *input.target;
   const contract::Prices* prices = contract.prices_of(target);
   if (prices == nullptr) return;
+  if (prices->run.empty()) return measure_prices_on_machine(engines, *prices, input);
   const support::TemporaryFolder folder;
   std::atomic<int> runs = 0;
   const auto run_script = [&](std::string_view script, Bytes heap, trace::TraceReader& reader) {
@@ -35,14 +38,18 @@ void measure_prices(const contract::Contract& contract, check::TargetInput& inpu
       {*prices, target.heap, run_script, linked_programs(contract, target),
        [&](std::size_t done, std::size_t total) { progress.show("Pricing operations", done, total); }});
 
+  add_prices(contract, std::move(measured), input.snapshot);
+}
+
+void add_prices(const contract::Contract& contract, apps::MeasuredPrices measured, model::Snapshot& snapshot) {
   constexpr std::size_t most_told = 5;
   for (std::size_t i = 0; i < std::min(measured.failures.size(), most_told); ++i) {
     auto& [position, message] = measured.failures[i];
     if (i + 1 == most_told && measured.failures.size() > most_told)
       message += fmt::format("; {} more failed too", measured.failures.size() - most_told);
-    input.snapshot.problems.push_back({contract.file.string(), position.line, std::move(message)});
+    snapshot.problems.push_back({contract.file.string(), position.line, std::move(message)});
   }
-  if (!measured.list.prices.empty()) input.snapshot.prices = std::move(measured.list);
+  if (!measured.list.prices.empty()) snapshot.prices = std::move(measured.list);
 }
 
 }  // namespace memcontract::cli

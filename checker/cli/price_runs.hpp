@@ -2,10 +2,14 @@
 #pragma once
 
 #include "checker/check/build.hpp"
+#include "checker/apps/price_list.hpp"
+#include "checker/cli/engines.hpp"
 
 namespace memcontract::cli {
 
 /// Does nothing unless the contract has prices for the target.
-void measure_prices(const contract::Contract& contract, check::TargetInput& input);
+void measure_prices(Engines& engines, check::TargetInput& input);
+
+void add_prices(const contract::Contract& contract, apps::MeasuredPrices measured, model::Snapshot& snapshot);
 
 }  // namespace memcontract::cli

@@ -1,5 +1,4 @@
-// `prices`: shows the price list beside the newest release's that has one. It reads no source and judges
-// nothing.
+// `prices`: shows the price list beside the newest release's that has one. It judges nothing.
 #include <fmt/core.h>
 
 #include "checker/cli/baselines_folder.hpp"
@@ -20,7 +19,9 @@ Exit run_prices(const PricesOptions& options) {
     if (contract.prices_of(*target) == nullptr) continue;
     has_prices = true;
     check::TargetInput input = {.target = target, .baselines = read_baselines(contract, *target)};
-    measure_prices(contract, input);
+    if (contract.prices->run.empty()) input.snapshot = measure_target(contract, *target);
+    Engines engines(contract, *target);
+    measure_prices(engines, input);
     result = std::max(result, tell_problems(input.snapshot));
     if (!input.snapshot.prices) continue;
     report::PricePage& page = pages.emplace_back(report::PricePage{target->name, *input.snapshot.prices});

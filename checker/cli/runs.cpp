@@ -13,6 +13,8 @@
 #include "checker/support/error.hpp"
 #include "checker/support/watch.hpp"
 #include "contract/source.hpp"
+#include "checker/cli/machine_runs.hpp"
+#include "checker/cli/script_runs.hpp"
 
 namespace memcontract::cli {
 namespace {
@@ -26,10 +28,10 @@ Workloads workloads_of(const contract::Contract& contract, const contract::Targe
   return own;
 }
 
-/// What an app's run depends on, only the app knows.
+/// Outside the machine, what a run depends on only the command knows.
 bool runs_anything(const contract::Contract& contract, const contract::Target& target) {
-  return !workloads_of(contract, target, {}).empty() || !contract.field_traces.empty() ||
-         contract.prices_of(target) != nullptr ||
+  const contract::Prices* prices = contract.prices_of(target);
+  return !std::ranges::all_of(workloads_of(contract, target, {}), &contract::Workload::is_on_machine) || !contract.field_traces.empty() || (prices != nullptr && !prices->run.empty()) ||
          std::ranges::any_of(target.heaps, &contract::HeapPromise::needs_run);
 }
 
@@ -92,12 +94,15 @@ void run_for_check(const contract::Contract& contract, Shard shard, check::Targe
   const Workloads workloads = workloads_of(contract, *input.target, shard);
   for (const contract::Workload* workload : workloads) input.apps_run.insert(workload->name);
   input.snapshot.workloads = measure_workloads(contract, workloads, *input.target);
+  Engines engines(contract, *input.target);
+  if (shard.number == 1) compare_scripts(engines, input);
+  run_apps_on_machine(engines, workloads, input);
   if (shard.number == 1) {
     predict_field_traces(contract, input);
     measure_heaps_by_running(contract, input);
-    measure_prices(contract, input);
+    measure_prices(engines, input);
   }
-  scan_released_heaps(contract, workloads, input);
+  scan_released_heaps(engines, workloads, input);
 }
 
 void run_for_release(const contract::Contract& contract, check::TargetInput& input) {
@@ -105,9 +110,12 @@ void run_for_release(const contract::Contract& contract, check::TargetInput& inp
   for (const contract::Workload* workload : workloads) input.apps_run.insert(workload->name);
   input.snapshot.workloads = measure_workloads(contract, workloads, *input.target);
   run_again(contract, workloads, input);
+  Engines engines(contract, *input.target);
+  try_engine(engines, input);
+  run_apps_on_machine(engines, workloads, input);
   measure_heaps_by_running(contract, input);
-  measure_prices(contract, input);
-  if (input.snapshot.problems.empty()) find_safe_heaps(contract, workloads, input);
+  measure_prices(engines, input);
+  if (input.snapshot.problems.empty()) find_safe_heaps(engines, workloads, input);
 }
 
 }  // namespace memcontract::cli

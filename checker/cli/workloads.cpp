@@ -31,6 +31,7 @@ struct BothPrices final : trace::EventSink {
 std::optional<model::WorkloadRun> measure_workload(const contract::Contract& contract,
                                                    const contract::Workload& workload,
                                                    const contract::Target& target) {
+  if (!workload.script.empty()) return std::nullopt;
   BothPrices analysis(target.heap);
   trace::TraceReader reader(workload.name, analysis);
   std::string failure;
@@ -39,7 +40,7 @@ std::optional<model::WorkloadRun> measure_workload(const contract::Contract& con
   } else if (!workload.run.empty()) {
     const trace::RunEnd end = run_workload(contract, workload, target.name, roomy_heap(workload), reader);
     if (end.how != trace::RunEnd::How::succeeded)
-      failure = fmt::format("{} {}", workload.run.front(), trace::failure_text(end));
+      failure = fmt::format("{} {}", end.command, trace::failure_text(end));
   } else if (fs::exists(workload.trace)) {
     trace::read_trace_file(workload.trace, reader);
   } else {

@@ -28,7 +28,7 @@ Bytes roomy_heap(const contract::Workload& workload);
 trace::RunEnd run_workload(const contract::Contract& contract, const contract::Workload& workload,
                            const std::string& target, Bytes heap, trace::TraceReader& reader);
 
-/// Runs them once, on all cores, and gives their runs by name. One with `fit` needs no recorder, and has no
+/// Runs those that are not for the machine once, on all cores, and gives their runs by name. One with `fit` needs no recorder, and has no
 /// run if it succeeds without a trace.
 std::vector<model::WorkloadRun> measure_workloads(const contract::Contract& contract,
                                                   const Workloads& workloads, const contract::Target& target);

@@ -9,10 +9,16 @@ namespace {
 // Each type lists its fields once, for both directions. A field's number must never change.
 
 template <class Message>
+void fields(Message& message, std::string& x) {
+  message.field(1, x);
+}
+
+template <class Message>
 void fields(Message& message, Parameter& x) {
   message.field(1, x.name);
   message.field(2, x.pointee);
   message.field(3, x.item_size);
+  message.field(4, x.copied_bytes);
 }
 
 template <class Message>
@@ -85,6 +91,7 @@ void fields(Message& message, Symbol& x) {
   message.field(29, x.is_fragment);
   message.field(30, x.object);
   message.field(31, x.headers);
+  message.list(32, x.assembly);
 }
 
 template <class Message>
@@ -93,6 +100,7 @@ void fields(Message& message, Program& x) {
   message.list(2, x.symbols);
   message.list(3, x.places);
   message.list(4, x.sizes);
+  message.field(5, x.target);
 }
 
 using Tag = protozero::pbf_tag_type;

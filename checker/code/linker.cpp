@@ -40,7 +40,10 @@ support::Index Linker::add_size(const TypeSize& size) {
 }
 
 void Linker::add(Program unit) {
-  if (program_.symbols.empty()) program_.pointer_bits = unit.pointer_bits;
+  if (program_.symbols.empty()) {
+    program_.pointer_bits = unit.pointer_bits;
+    program_.target = unit.target;
+  }
   std::vector<std::pair<support::Index, bool>> resolved;
   resolved.reserve(unit.symbols.size());
   for (const Symbol& symbol : unit.symbols) resolved.push_back(resolve(symbol));

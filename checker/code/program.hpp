@@ -17,17 +17,17 @@
 namespace memcontract::code {
 
 enum class Op : std::uint8_t {
-  // These have no operands.
+  // These have no operands, unless they say so.
   parameter,      ///< number `value`
   constant,       ///< `value`
   layout_offset,  ///< `value`, the distance of a field or of the next record from a pointer
   address,        ///< of symbol `value`
   type_size,      ///< entry `value` of Program::sizes
   undefined,      ///< an uninitialised variable
-  opaque,         ///< what assembly, or an operation that is not kept, gives
+  opaque,  ///< an operation that is not kept; or, with its inputs, entry `value - 1` of Symbol::assembly
   raised,         ///< whether the call before it threw an exception
   variadic_area,  ///< the address of the arguments beyond the parameters
-  stack_slot,     ///< the address of `value` bytes in the frame; 0 bytes if that is decided at run time
+  stack_slot,  ///< the address of `value` bytes in the frame, or of as many as its operand says
 
   load,    ///< address; `value` is the place
   store,   ///< address, value; `value` is the place
@@ -83,6 +83,7 @@ enum class Native : std::uint8_t {
   trailing_zeros,
   count_ones,
   byte_swap,
+  bit_reverse,
 };
 
 constexpr bool is_arithmetic(Op op) {
@@ -128,6 +129,7 @@ struct Parameter {
   std::string name;
   std::string pointee;  ///< the record that it points to; followed by `*` if it points to a pointer to one
   support::Index item_size = 0;  ///< if that record is a std::vector
+  support::Index copied_bytes = 0;  ///< if it is the address of a value of which the function gets its own copy
 };
 
 /// A part of a variable's initial value that depends on an address or on a type's size.
@@ -165,6 +167,7 @@ struct Symbol {
   std::vector<Block> blocks;
   std::vector<Loop> loops;
   std::vector<Parameter> parameters;
+  std::vector<std::string> assembly;  ///< the text and the constraints of each statement
   std::string returned_record;  ///< the record that its result points to
   std::uint32_t signature = 0;  ///< equal for functions of one C type
   bool offered = false;         ///< a header of the project declares it
@@ -184,7 +187,7 @@ struct Symbol {
   std::string bytes;                    ///< of the initial value, without the zeros at its end
   std::vector<ComputedValue> computed;  ///< by offset
   support::Index place = 0;             ///< of a variable that is no record
-  /// Of what is not kept: a refused function's text, or an initial value that is too large.
+  /// Of what is not kept: a refused function's text, or in older baselines a large initial value.
   support::Digest omitted = 0;
   /// Of the macros and constants that a refused function's text names; 0 in older baselines.
   support::Digest omitted_definitions = 0;
@@ -259,8 +262,13 @@ struct TypeSize {
   auto operator<=>(const TypeSize&) const = default;
 };
 
+/// Where the files lie that memcontract adds to a program for the machine: drivers and the C library.
+inline constexpr std::string_view added_folder = "<memcontract>/";
+
 struct Program {
   int pointer_bits = 32;
+  /// The triple that clang lowered it for. Older baselines have none, and their code is not exact enough to run.
+  std::string target;
   std::vector<Symbol> symbols;
   std::vector<Place> places = {{}};  ///< the first is memory that has no name
   std::vector<TypeSize> sizes;

@@ -53,7 +53,9 @@ class Validator {
 
   [[nodiscard]] bool has_right_operands(const Instruction& x) const {
     const support::Index count = x.operand_count;
-    if (x.op <= Op::stack_slot || x.op == Op::unreachable) return count == 0;
+    if (x.op == Op::opaque) return true;
+    if (x.op == Op::stack_slot) return count <= 1;
+    if (x.op < Op::stack_slot || x.op == Op::unreachable) return count == 0;
     if (x.op == Op::load || x.op == Op::result || x.op == Op::jump) return count == 1;
     if (is_cast(x.op) || x.op == Op::leading_zeros) return count == 1;
     if (x.op == Op::store || is_arithmetic(x.op)) return count == 2;
@@ -65,9 +67,10 @@ class Validator {
 
   [[nodiscard]] bool has_right_value(const Instruction& x) const {
     if (x.op == Op::address) return x.value < program_.symbols.size();
+    if (x.op == Op::opaque) return x.value <= symbol_.assembly.size();
     if (x.op == Op::type_size) return x.value < program_.sizes.size();
     if (x.op == Op::load || x.op == Op::store) return x.value < program_.places.size();
-    return x.op != Op::native || x.value <= static_cast<std::uint64_t>(Native::byte_swap);
+    return x.op != Op::native || x.value <= static_cast<std::uint64_t>(Native::bit_reverse);
   }
 
   void check_instruction(support::Index index) const {
@@ -101,6 +104,9 @@ void validate(const Program& program) {
   const int bits = program.pointer_bits;
   if (program.places.empty() || (bits != 16 && bits != 32 && bits != 64))
     throw DamagedCode("it is no program");
+  // It becomes a flag of clang's.
+  if (program.target.find_first_not_of("abcdefghijklmnopqrstuvwxyz0123456789_-") != std::string::npos)
+    throw DamagedCode("its target is no triple");
   for (const Symbol& symbol : program.symbols) {
     if (symbol.parameters.size() > symbol.first_executed()) throw DamagedCode("a parameter is missing");
     Validator(program, symbol).run();

@@ -93,6 +93,31 @@ std::vector<Image> wanted_images(const MeasureRequest& request) {
   return request.static_ram || !request.heaps.empty() ? read_images(request.elf) : std::vector<Image>();
 }
 
+/// Where <memcontract/driver.h> is: beside the installed program, or in the checkout that it was built in.
+std::string macros_folder() {
+  const fs::path installed = fs::read_symlink("/proc/self/exe").parent_path().parent_path() / "include";
+  return fs::exists(installed / "memcontract/driver.h") ? installed.string() : MEMCONTRACT_MACROS;
+}
+
+/// It gets the flags of the file in its language that shares most of its path, and so sees that file's headers.
+void add_driver(Database& database, const fs::path& driver) {
+  const bool is_cxx = driver.extension() != ".c";
+  const auto nearness = [&](const Compilation& other) {
+    const std::string file = fs::path(other.file).lexically_normal();
+    const fs::path folder = fs::path(file).parent_path();
+    const auto shared = std::distance(folder.begin(), std::mismatch(folder.begin(), folder.end(), driver.begin(), driver.end()).first);
+    return std::tuple(file == driver, other.cxx == is_cxx, shared, other.preprocessor.size());
+  };
+  if (database.compilations.empty()) return;
+  Compilation own = std::ranges::max(database.compilations, {}, nearness);
+  if (std::get<0>(nearness(own))) return;
+  own.file = driver;
+  own.variants.clear();
+  own.writes_frames = false;
+  own.preprocessor.insert(own.preprocessor.end(), {"-idirafter", macros_folder()});
+  database.compilations.push_back(std::move(own));
+}
+
 Database read_own_database(const MeasureRequest& request, SourcePaths& paths) {
   Selection selection = request.selection;
   selection.is_excluded = [&](const std::string& file) {
@@ -102,6 +127,7 @@ Database read_own_database(const MeasureRequest& request, SourcePaths& paths) {
   const fs::path& contract_file = selection.contract_file;
   refuse_other_copy(database, request.root,
                     contract_file.empty() ? fs::path() : request.root / contract_file.filename());
+  if (!request.driver.empty()) add_driver(database, request.driver);
   return database;
 }
 
@@ -234,6 +260,7 @@ MeasureRequest request_for(const contract::Contract& contract, const contract::T
   request.heaps = target.heaps;
   request.arena_functions = target.arena_functions();
   request.ram = target.ram;
+  if (contract.has_engine(target)) request.driver = contract.engine.driver;
   request.stack = target.stack;
   request.library_stack = contract.library_stack;
   for (const contract::Rework& group : contract.groups) {

@@ -35,6 +35,7 @@ support::Digest shape_of(const Program& program, const Symbol& symbol) {
       .add(symbol.bytes)
       .add(symbol.size)
       .add(symbol.omitted)
+      .add(symbol.assembly)
       .digest();
 }
 

@@ -72,6 +72,10 @@ class CheckWriter {
 
   void write_summary(const check::TargetSummary& target) {
     text_ += fmt::format("{}: {}: {}\n", target.name, coverage_text(target), ledger_text(target));
+    for (const check::ScriptTally& tally : target.scripts) {
+      if (tally.scripts == 0 || (!is_verbose_ && &tally != &target.scripts.back())) continue;
+      text_ += fmt::format("{}: {}\n", target.name, scripts_tally_text(tally));
+    }
     if (!is_verbose_) return;
     text_ += target.sources ? fmt::format("  {} exact, {} unknown; heap model {}\n",
                                           support::count_text(target.known_sites, "allocation site"),

@@ -9,6 +9,7 @@
 #include "checker/explain/trends.hpp"
 #include "checker/heap/report.hpp"
 #include "checker/replay/replay.hpp"
+#include "checker/report/run.hpp"
 
 namespace memcontract::report {
 
@@ -19,6 +20,8 @@ std::string diff_html(const explain::BuildHistory& history, const std::string& t
 /// The target's promises and heap model show in the byte maps.
 std::string snapshot_html(const explain::BuildHistory& history, const contract::Target& target);
 std::string history_html(std::span<const explain::TargetTrends> targets);
+std::string run_html(const RunPage& run);
+
 std::string heap_html(const heap::HeapReport& report, const std::string& trace);
 std::string replay_html(const std::vector<replay::HeapReplay>& heaps, const std::string& trace);
 

@@ -117,7 +117,9 @@ model::Json witness_json(const model::Witness& witness) {
   const auto call_json = [](const model::WitnessCall& call) {
     return model::Json{{"function", call.function}, {"arguments", values_json(call.arguments)}};
   };
-  return {{"calls", list_of(witness.calls, call_json)}, {"inputs", values_json(witness.inputs)}};
+  model::Json json = {{"calls", list_of(witness.calls, call_json)}, {"inputs", values_json(witness.inputs)}};
+  if (!witness.script.empty()) json["script"] = witness.script;
+  return json;
 }
 
 model::Json cause_json(const check::Cause& cause, const std::string& target) {
@@ -237,6 +239,14 @@ model::Json app_json(const check::AppSummary& app) {
           {"releases", list_of(app.releases, release_json)}};
 }
 
+model::Json script_tally_json(const check::ScriptTally& tally) {
+  const auto function_json = [](const model::EnginePlace& function) {
+    return model::Json{{"function", function.name}, {"file", function.file}, {"line", function.line}};
+  };
+  return {{"release", tally.release}, {"run", tally.scripts}, {"dearer", tally.dearer}, {"cheaper", tally.cheaper},
+          {"other_result", tally.other_result}, {"unfinished", tally.unfinished}, {"not_reached", list_of(tally.untried, function_json)}, {"met", tally.met}};
+}
+
 model::Json summary_json(const check::TargetSummary& target) {
   return {{"name", target.name},
           {"heap", target.heap},
@@ -252,6 +262,7 @@ model::Json summary_json(const check::TargetSummary& target) {
           {"heaps", list_of(target.heaps, heap_use_json)},
           {"ram", list_of(target.ram, ram_use_json)},
           {"workloads", list_of(target.apps, app_json)},
+{"scripts", list_of(target.scripts, script_tally_json)},
           {"ledger", ledger_json(target.ledger)}};
 }
 

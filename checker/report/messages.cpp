@@ -325,6 +325,13 @@ std::string coverage_text(const check::TargetSummary& target) {
                      releases_text(target.releases));
 }
 
+std::string scripts_tally_text(const check::ScriptTally& tally) {
+  std::string text = fmt::format("{} run beside release {}: {} dearer, {} cheaper", grouped_count(tally.scripts, "script"), tally.release, tally.dearer, tally.cheaper);
+  if (tally.other_result > 0) text += fmt::format(", {} with another result", tally.other_result);
+  if (tally.unfinished > 0) text += fmt::format(", {} not compared", tally.unfinished);
+  return text;
+}
+
 std::string ledger_text(const check::TargetSummary& target) {
   std::vector<std::string> parts;
   for (const model::Outcome outcome : model::all_outcomes) {

@@ -71,6 +71,8 @@ std::string coverage_text(const check::TargetSummary& target);
 
 /// "233 held, 1 grew, 57 not covered".
 std::string ledger_text(const check::TargetSummary& target);
+/// "3,012 scripts run beside release 1.0: 0 dearer, 12 cheaper".
+std::string scripts_tally_text(const check::ScriptTally& tally);
 
 /// "the contract holds".
 std::string_view verdict_meaning(check::Verdict verdict);

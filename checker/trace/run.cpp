@@ -1,7 +1,7 @@
 #include "checker/trace/run.hpp"
 
 #include <fcntl.h>
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <poll.h>
 #include <unistd.h>
 
@@ -10,6 +10,7 @@
 #include <cstdlib>
 #include <optional>
 #include <system_error>
+#include <algorithm>
 
 #include "checker/support/error.hpp"
 
@@ -62,12 +63,13 @@ RunEnd follow_program(const TracedRun& run, support::Child& child, int trace, in
       const ssize_t count = TEMP_FAILURE_RETRY(read(pipe.fd, buffer.data(), buffer.size()));
       if (count <= 0) {
         pipe.fd = -1;
-      } else if (pipe.fd == trace) {
-        reader.feed({buffer.data(), static_cast<std::size_t>(count)});
-      } else {
-        end.errors.append(buffer.data(), static_cast<std::size_t>(count));
-        end.errors.erase(0, end.errors.size() - std::min(end.errors.size(), kept_errors));
+        continue;
       }
+      const std::string_view bytes(buffer.data(), static_cast<std::size_t>(count));
+      if (pipe.fd == trace) reader.feed(bytes);
+      std::string& kept = pipe.fd == trace ? end.output : end.errors;
+      kept += bytes.substr(bytes.size() - std::min(bytes.size(), kept_errors));
+      kept.erase(0, kept.size() - std::min(kept.size(), kept_errors));
     }
     if (last) break;
     if (run.keep_going && !run.keep_going()) return {RunEnd::How::stopped, "was stopped", end.errors};
@@ -90,7 +92,11 @@ std::string last_line_of(std::string_view text) {
 }
 
 std::string failure_text(const RunEnd& end) {
-  const std::string last_words = last_line_of(end.errors);
+  std::string last_words = last_line_of(end.errors);
+  // An emulator prints all that its guest says on standard output, maybe beside a trace.
+  if (last_words.empty()) last_words = last_line_of(end.output);
+  const auto is_control = [](unsigned char c) { return c < ' ' && c != '\t'; };
+  if (last_words.starts_with("@mct") || std::ranges::any_of(last_words, is_control)) last_words = last_line_of(end.errors);
   return last_words.empty() ? end.failure : fmt::format("{} ({})", end.failure, last_words);
 }
 
@@ -122,6 +128,7 @@ RunEnd run_traced(const TracedRun& run, TraceReader& reader) {
   if (child) end = follow_program(run, *child, trace.reading->get(), errors.reading->get(), reader);
   if (end.how != RunEnd::How::succeeded && end.how != RunEnd::How::stopped)
     reader.fail("the program " + end.failure);
+  end.command = fmt::format("`{}`", fmt::join(run.command.arguments, " "));
   return end;
 }
 

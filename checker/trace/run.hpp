@@ -30,6 +30,8 @@ struct RunEnd {
   How how = How::succeeded;
   std::string failure;  ///< unless it succeeded: "exited with code 1", "did not finish in 60 seconds"
   std::string errors;   ///< the last 4 KiB of its standard error
+  std::string output;   ///< likewise of its standard output
+  std::string command;  ///< as it was run
 };
 
 /// The last line that is not blank, cut short if it is very long.

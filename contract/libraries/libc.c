@@ -1,6 +1,8 @@
 /* The C library's functions that allocate, or whose results decide what a firmware allocates. */
 #include "model.h"
 
+/* The machine has exact ones. */
+#ifndef MEMCONTRACT_MACHINE
 int snprintf(char* text, size_t size, const char* format, ...);
 
 int asprintf(char** text, const char* format, ...) {
@@ -17,6 +19,7 @@ int vasprintf(char** text, const char* format, void* arguments) {
 int asiprintf(char** text, const char* format, ...) {
   return asprintf(text, format);
 }
+#endif
 
 size_t strnlen(const char* text, size_t most) {
   const size_t length = strlen(text);

@@ -1,6 +1,7 @@
 # Duktape takes each block from its host, so it has no heap model of its own.
 versions: ["2.7.0"]
 recognise: [duk_create_heap]
+driver: duktape.c
 api_headers: [duktape.h]
 allocators:
   duk_heap_mem_alloc: &alloc {arguments: 2, size: 2}

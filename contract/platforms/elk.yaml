@@ -1,6 +1,7 @@
 # Elk has no struct for its values: it packs them into the buffer that js_create is given, behind `struct js`.
 versions: ["3.0.0"]
 recognise: {all: [js_create, js_eval]}
+driver: elk.c
 heap: {unit: 4}
 types: [js]
 api_headers: [elk.h]

@@ -1,6 +1,7 @@
 # Every value is one or more JsVar from one array. A flat string takes a run of them.
 versions: [2v29]
 recognise: [jsvNewWithFlags]
+driver: espruino.c
 types: [JsVar]
 heaps:
   variables: {symbol: jsVars, item: JsVar}

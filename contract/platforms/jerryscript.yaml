@@ -1,5 +1,6 @@
 versions: ["3.0.0"]
 recognise: [jerry_init, jmem_heap_alloc_block]
+driver: jerryscript.c
 heap: jmem
 heaps:
   js: {symbol: jerry_global_heap}

@@ -1,6 +1,7 @@
 # A compacting heap inside the buffer that JS_NewContext is given. Blocks are whole words, with no header.
 versions: ["2025-12-22, with the changes up to 2026-01-15"]
 recognise: {any: [JS_NewContext2, JS_NewContext], none: [JS_NewRuntime, JS_NewRuntime2]}
+driver: microquickjs.c
 heap: {unit: 4}
 api_headers: [mquickjs.h]
 allocators:

@@ -1,5 +1,6 @@
 # mJS takes blocks of cells from calloc, and the size of a cell is a field of its arena.
 versions: ["2.20.0, with the changes up to 2026-03-16"]
 recognise: [mjs_create]
+driver: mjs.c
 types: [mjs_object, mjs_property, mjs_ffi_sig]
 api_headers: [mjs.h, "mjs_*_public.h"]

@@ -1,6 +1,7 @@
 # XS has two heaps: chunks of any size, each behind a header of two words, and slots, which all have one type.
 versions: ["8.2.3"]
 recognise: [fxNewChunk, fxCreateMachine, fxCloneMachine]
+driver: moddable-xs.c
 heap: {header: 8, unit: 4}
 types: [sxSlot, sxChunk]
 api_headers: [includes/xs.h, includes/xsmc.h]

@@ -1,6 +1,7 @@
 # MuJS takes each block from its host. Three of its names are also QuickJS's, with the same arguments.
 versions: ["1.3.7"]
 recognise: [js_newstate]
+driver: mujs.c
 api_headers: [mujs.h]
 allocators:
   js_malloc: {arguments: 2, size: 2, listed_only: true}

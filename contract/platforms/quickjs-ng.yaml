@@ -1,6 +1,7 @@
 # The functions that it shares with QuickJS keep that heap's name, so that a move between the two changes none.
 versions: ["0.16.2"]
 recognise: {all: [JS_GetVersion], any: [JS_NewRuntime, JS_NewRuntime2]}
+driver: quickjs.c
 api_headers: [quickjs.h]
 allocators:
   js_malloc: &alloc {arguments: 2, size: 2, from: quickjs}

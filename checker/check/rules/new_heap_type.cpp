@@ -6,6 +6,7 @@
 #include "checker/check/code_changes.hpp"
 #include "checker/check/new_site.hpp"
 #include "checker/check/rules/catalogue.hpp"
+#include "checker/check/engine_doubts.hpp"
 
 namespace memcontract::check::rules {
 namespace {
@@ -64,7 +65,7 @@ class OneSidedTypes {
       unsearched_then_.insert(type.name);
       return pairs.empty() ? std::optional(Judgement{Outcome::added}) : std::nullopt;
     }
-    report(type, **site);
+    if (!is_left_to_scripts(release_, (*site)->function, (*site)->file)) report(type, **site);
     return Judgement{Outcome::added};
   }
 

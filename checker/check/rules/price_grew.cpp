@@ -4,6 +4,7 @@
 #include "checker/check/block_causes.hpp"
 #include "checker/check/rules/catalogue.hpp"
 #include "contract/prices.hpp"
+#include "checker/check/script_costs.hpp"
 
 namespace memcontract::check::rules {
 namespace {
@@ -231,6 +232,7 @@ void settle_prices_left_behind(const Release& release, Ledger& ledger) {
 }
 
 void compare_prices(const Release& release, Ledger& ledger) {
+  judge_scripts(release, ledger);
   settle_prices_left_behind(release, ledger);
   const std::optional<model::PriceList>& was = release.then.snapshot().prices;
   const std::optional<model::PriceList>& now = release.now.snapshot().prices;
@@ -250,11 +252,12 @@ const Rule price_grew = {
     .severity = Severity::error,
     .waiving = Waiving::with_ceiling,
     .summary =
-        "A JavaScript operation, its first use or the engine's start costs more than in a supported release.",
+        "A script, a JavaScript operation or the engine's start costs more than in a supported release.",
     .advice =
-        "Every app that does it pays that much more. `memcontract prices` shows the whole list beside the "
-        "release's.\n"
-        "A price does not say which app fails; workloads with `fit: true` do.",
-    .compare_release = compare_prices};
+        "Every app that does the same pays that much more. Save the finding's script, and `memcontract run` shows\n"
+        "what holds its peak, on this build or with --release. `memcontract prices` shows the operations. Neither\n"
+        "says which app fails; workloads with `fit: true` do.",
+    .compare_release = compare_prices,
+    .check_target = report_unrun_scripts};
 
 }  // namespace memcontract::check::rules

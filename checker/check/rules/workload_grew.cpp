@@ -95,7 +95,7 @@ class AppJudge {
       return Release::never_measured();
     }
     const auto grew = [](const TypePair& pair) { return pair.now->size > pair.was->size; };
-    if (!now->build_id.empty() && now->build_id == was->build_id &&
+    if (!workload.is_on_machine() && !now->build_id.empty() && now->build_id == was->build_id &&
         std::ranges::any_of(release_.types.pairs(), grew)) {
       Remark stale = ledger_.at(
           workload.position,

@@ -5,15 +5,17 @@
 #include <llvm/IR/Dominators.h>
 #include <llvm/IR/InstVisitor.h>
 #include <llvm/IR/Module.h>
+#include <llvm/Analysis/ValueTracking.h>
+#include <llvm/IR/InlineAsm.h>
 
 #include <algorithm>
 
 #include "checker/extract/scan/body_rewriter.hpp"
+#include "checker/extract/scan/intrinsic_lowering.hpp"
 
 namespace memcontract::scan {
 namespace {
 
-using code::Native;
 using code::Op;
 
 /// The `visit` names are those that LLVM's visitor calls.
@@ -42,16 +44,23 @@ class FunctionLowering : public llvm::InstVisitor<FunctionLowering> {
   void visitInstruction(llvm::Instruction& instruction) {
     if (instruction.isTerminator()) return branch_anywhere(instruction);
     const auto computed = writer_.compute(llvm::cast<llvm::Operator>(instruction));
-    writer_.define(&instruction, computed ? Scalars{*computed} : native(instruction));
+    writer_.define(&instruction, computed ? Scalars{*computed} : lower_real(instruction, writer_));
   }
 
   void visitAllocaInst(llvm::AllocaInst& slot) {
-    const auto bytes = slot.getAllocationSize(writer_.unit.layout);
-    writer_.define(&slot, {writer_.emit(Op::stack_slot, writer_.pointer_bits, {},
-                                        bytes ? bytes->getKnownMinValue() : 0)});
+    const int bits = writer_.pointer_bits;
+    const llvm::DataLayout& layout = writer_.unit.layout;
+    if (slot.isStaticAlloca()) {
+      const std::uint64_t bytes = slot.getAllocationSize(layout)->getKnownMinValue();
+      return writer_.define(&slot, {writer_.emit(Op::stack_slot, bits, {}, bytes)});
+    }
+    const support::Index count = writer_.resize(writer_.scalar(slot.getArraySize()), bits);
+    const support::Index each = writer_.constant(bits, layout.getTypeAllocSize(slot.getAllocatedType()));
+    writer_.define(&slot, {writer_.emit(Op::stack_slot, bits, {writer_.emit(Op::multiply, bits, {count, each})})});
   }
 
   void visitLoadInst(llvm::LoadInst& load) {
+    if (writer_.is_too_wide(load.getType())) writer_.emit(Op::opaque, 1);
     const support::Index address = writer_.scalar(load.getPointerOperand());
     const auto parts = writer_.parts_of(load.getType());
     Scalars values;
@@ -68,12 +77,13 @@ class FunctionLowering : public llvm::InstVisitor<FunctionLowering> {
   }
 
   void visitStoreInst(llvm::StoreInst& store) {
+    if (writer_.is_too_wide(store.getValueOperand()->getType())) writer_.emit(Op::opaque, 1);
     const support::Index address = writer_.scalar(store.getPointerOperand());
     const Scalars values = writer_.scalars(store.getValueOperand());
     const auto parts = writer_.parts_of(store.getValueOperand()->getType());
     for (std::size_t i = 0; i < parts.size(); ++i) {
       const support::Index at = writer_.offset_by(address, parts[i].offset);
-      writer_.emit(Op::store, 0, {at, values[i]}, parts.size() == 1 ? places_.of_access(store) : 0);
+      writer_.emit({.op = Op::store, .is_volatile = store.isVolatile(), .value = parts.size() == 1 ? places_.of_access(store) : 0}, {at, values[i]});
     }
   }
 
@@ -103,21 +113,21 @@ class FunctionLowering : public llvm::InstVisitor<FunctionLowering> {
     const support::Index old = writer_.emit(Op::load, writer_.bits_of(wanted), {address});
     const support::Index matches =
         writer_.emit(Op::equal, 1, {old, writer_.scalar(exchange.getCompareOperand())});
-    writer_.emit(Op::store, 0, {address, choose(matches, wanted, old)});
+    writer_.emit(Op::store, 0, {address, writer_.choose(matches, wanted, old)});
     writer_.define(&exchange, {old, matches});
   }
 
   void visitICmpInst(llvm::ICmpInst& test) {
-    if (test.getType()->isVectorTy()) return writer_.define(&test, writer_.unknown(test.getType()));
+    if (test.getType()->isVectorTy() || writer_.is_too_wide(test.getOperand(0)->getType())) return writer_.define(&test, writer_.unknown(test.getType()));
     const support::Index left = writer_.scalar(test.getOperand(0));
-    writer_.define(&test, {compare(test.getPredicate(), left, writer_.scalar(test.getOperand(1)))});
+    writer_.define(&test, {writer_.compare(test.getPredicate(), left, writer_.scalar(test.getOperand(1)))});
   }
 
   void visitSelectInst(llvm::SelectInst& choice) {
     const support::Index condition = writer_.resize(writer_.scalar(choice.getCondition()), 1);
     Scalars values = writer_.scalars(choice.getTrueValue());
     const Scalars others = writer_.scalars(choice.getFalseValue());
-    for (std::size_t i = 0; i < values.size(); ++i) values[i] = choose(condition, values[i], others[i]);
+    for (std::size_t i = 0; i < values.size(); ++i) values[i] = writer_.choose(condition, values[i], others[i]);
     writer_.define(&choice, values);
   }
 
@@ -153,11 +163,11 @@ class FunctionLowering : public llvm::InstVisitor<FunctionLowering> {
       const auto step = llvm::cast<llvm::ConstantInt>(call.getArgOperand(0))->getZExtValue();
       writer_.define(&call, {writer_.resize(writer_.formula(step), 64)});
     } else if (callee != nullptr && callee->getName() == opaque_marker) {
-      for (const llvm::Value* output : llvm::drop_begin(call.args())) store_opaque(output);
+      refused_assembly(call);
     } else if (callee != nullptr && callee->isIntrinsic()) {
-      writer_.define(&call, intrinsic(call));
+      writer_.define(&call, lower_intrinsic(call, writer_));
     } else {
-      writer_.define(&call, call.isInlineAsm() ? writer_.unknown(call.getType()) : plain_call(call));
+      writer_.define(&call, call.isInlineAsm() ? inline_assembly(call) : plain_call(call));
     }
     if (const auto* invoke = llvm::dyn_cast<llvm::InvokeInst>(&call)) {
       branch_on(writer_.emit(Op::raised, 1), invoke->getUnwindDest(), invoke->getNormalDest());
@@ -179,6 +189,20 @@ class FunctionLowering : public llvm::InstVisitor<FunctionLowering> {
     writer_.emit(Op::branch, 0, operands);
   }
 
+  /// The library holds the exception in flight, and says which of a pad's types catches it.
+  void visitLandingPadInst(llvm::LandingPadInst& pad) {
+    Scalars types = {writer_.constant(32, pad.getNumClauses())};
+    for (unsigned i = 0; i < pad.getNumClauses(); ++i)
+      types.push_back(pad.isCatch(i) ? writer_.scalar(pad.getClause(i)) : writer_.constant(writer_.pointer_bits, 0));
+    const support::Index exception = writer_.call("memcontract_exception", writer_.pointer_bits, {});
+    writer_.define(&pad, {exception, writer_.call("memcontract_catching_type", 32, types)});
+  }
+
+  void visitResumeInst(llvm::ResumeInst& resume) {
+    writer_.call("memcontract_resume", 0, {writer_.scalar(resume.getValue())});
+    writer_.emit(Op::unreachable, 0);
+  }
+
   void visitReturnInst(llvm::ReturnInst& exit) {
     const llvm::Value* result = exit.getReturnValue();
     writer_.emit(Op::leave, 0, result != nullptr ? writer_.scalars(result) : Scalars());
@@ -198,7 +222,8 @@ class FunctionLowering : public llvm::InstVisitor<FunctionLowering> {
                                        .bits = static_cast<std::uint8_t>(part.bits),
                                        .is_pointer = part.is_pointer,
                                        .value = symbol_.parameters.size()}));
-        symbol_.parameters.push_back({.name = std::move(name)});
+        const std::uint64_t copied = argument.hasByValAttr() ? writer_.unit.layout.getTypeAllocSize(argument.getParamByValType()).getFixedValue() : 0;
+        symbol_.parameters.push_back({.name = std::move(name), .copied_bytes = static_cast<support::Index>(copied)});
       }
       writer_.define(&argument, values);
     }
@@ -255,21 +280,6 @@ class FunctionLowering : public llvm::InstVisitor<FunctionLowering> {
     }
   }
 
-  support::Index choose(support::Index condition, support::Index if_true, support::Index if_false) {
-    return writer_.emit(Op::select, writer_.bits_of(if_true), {condition, if_true, if_false});
-  }
-
-  support::Index compare(llvm::CmpInst::Predicate predicate, support::Index left, support::Index right) {
-    using Test = llvm::ICmpInst;
-    const bool is_negated = predicate == Test::ICMP_NE || Test::isLE(predicate) || Test::isGE(predicate);
-    if (Test::isGT(predicate) || Test::isLE(predicate)) std::swap(left, right);
-    const Op op = Test::isEquality(predicate) ? Op::equal
-                  : Test::isSigned(predicate) ? Op::signed_less
-                                              : Op::less;
-    const support::Index test = writer_.emit(op, 1, {left, right});
-    return is_negated ? writer_.negate(test) : test;
-  }
-
   void branch_on(support::Index condition, const llvm::BasicBlock* if_true,
                  const llvm::BasicBlock* if_false) {
     writer_.emit(Op::branch, 0, {condition, blocks_[if_false], writer_.constant(1, 1), blocks_[if_true]});
@@ -290,17 +300,59 @@ class FunctionLowering : public llvm::InstVisitor<FunctionLowering> {
     }
   }
 
-  void store_opaque(const llvm::Value* address) {
-    const auto* slot = llvm::dyn_cast<llvm::AllocaInst>(address);
-    const auto parts =
-        slot != nullptr ? writer_.parts_of(slot->getAllocatedType()) : decltype(writer_.parts_of({})){};
-    const support::Index value = writer_.emit(Op::opaque, parts.empty() ? 8 : parts.front().bits);
-    writer_.emit(Op::store, 0, {writer_.scalar(address), value});
+  support::Index assembly(std::string text, int bits, llvm::ArrayRef<support::Index> inputs) {
+    if (symbol_.assembly.empty() || symbol_.assembly.back() != text) symbol_.assembly.push_back(std::move(text));
+    return writer_.emit(Op::opaque, bits, inputs, symbol_.assembly.size());
+  }
+
+  Scalars inline_assembly(const llvm::CallBase& call) {
+    const auto& statement = llvm::cast<llvm::InlineAsm>(*call.getCalledOperand());
+    Scalars inputs;
+    for (const llvm::Value* argument : call.args()) inputs.append(writer_.scalars(argument));
+    const auto parts = writer_.parts_of(call.getType());
+    // `asm("" : "+r"(x))` and `asm("" ::: "memory")` only speak to the optimiser.
+    const bool passes_input_on = parts.size() == 1 && inputs.size() == 1;
+    if (statement.getAsmString().empty() && parts.empty()) return {};
+    if (statement.getAsmString().empty() && passes_input_on) return {writer_.resize(inputs[0], parts[0].bits)};
+    const std::string text = statement.getAsmString() + " : " + statement.getConstraintString();
+    if (parts.empty()) assembly(text, 1, inputs);
+    Scalars outputs;
+    for (const ScalarPart& part : parts) outputs.push_back(assembly(text, part.bits, inputs));
+    return outputs;
+  }
+
+  /// The marker is given the count of outputs, the text, each output's address, and the inputs.
+  void refused_assembly(const llvm::CallBase& marker) {
+    const auto first_input = 2 + llvm::cast<llvm::ConstantInt>(marker.getArgOperand(0))->getZExtValue();
+    llvm::StringRef text;
+    llvm::getConstantStringInfo(marker.getArgOperand(1), text);
+    Scalars inputs;
+    for (const llvm::Value* input : llvm::drop_begin(marker.args(), first_input)) inputs.append(writer_.scalars(input));
+    if (first_input == 2) assembly(text.str(), 1, inputs);
+    for (unsigned i = 2; i < first_input; ++i) {
+      const auto* slot = llvm::dyn_cast<llvm::AllocaInst>(marker.getArgOperand(i));
+      const auto parts = slot != nullptr ? writer_.parts_of(slot->getAllocatedType()) : decltype(writer_.parts_of({})){};
+      const support::Index value = assembly(text.str(), parts.empty() ? 8 : parts.front().bits, inputs);
+      writer_.emit(Op::store, 0, {writer_.scalar(marker.getArgOperand(i)), value});
+    }
+  }
+
+  /// A function copies the structs that it takes by value, but it cannot know of those among its `...`.
+  Scalars argument_scalars(const llvm::CallBase& call, unsigned number) {
+    if (!call.isByValArgument(number) || number < call.getFunctionType()->getNumParams())
+      return writer_.scalars(call.getArgOperand(number));
+    const support::Index address = writer_.scalar(call.getArgOperand(number));
+    const std::uint64_t bytes = writer_.unit.layout.getTypeAllocSize(call.getParamByValType(number));
+    const int word_bits = call.getParamAlign(number).valueOrOne() >= 8 ? 64 : writer_.pointer_bits;
+    Scalars words;
+    for (std::uint64_t offset = 0; offset < bytes; offset += word_bits / 8)
+      words.push_back(writer_.emit(Op::load, word_bits, {writer_.offset_by(address, offset)}));
+    return words;
   }
 
   Scalars plain_call(const llvm::CallBase& call) {
     llvm::SmallVector<support::Index> operands = {writer_.scalar(call.getCalledOperand())};
-    for (const llvm::Value* argument : call.args()) operands.append(writer_.scalars(argument));
+    for (unsigned i = 0; i < call.arg_size(); ++i) operands.append(argument_scalars(call, i));
     const auto signature = call.getOperandBundle(llvm::LLVMContext::OB_kcfi);
     const auto parts = writer_.parts_of(call.getType());
     const ScalarPart first = parts.empty() ? ScalarPart{} : parts.front();
@@ -314,127 +366,6 @@ class FunctionLowering : public llvm::InstVisitor<FunctionLowering> {
     for (std::size_t i = 1; i < parts.size(); ++i)
       values[i] = writer_.emit(Op::result, parts[i].bits, {made}, i);
     return values;
-  }
-
-  Scalars checked_arithmetic(const llvm::WithOverflowInst& call) {
-    const support::Index left = writer_.scalar(call.getLHS());
-    const support::Index right = writer_.scalar(call.getRHS());
-    const int bits = writer_.bits_of(left);
-    if (call.getBinaryOp() == llvm::Instruction::Mul) {
-      const Op test = call.isSigned() ? Op::signed_multiply_overflows : Op::multiply_overflows;
-      return {writer_.emit(Op::multiply, bits, {left, right}), writer_.emit(test, 1, {left, right})};
-    }
-    const bool adds = call.getBinaryOp() == llvm::Instruction::Add;
-    const support::Index value = writer_.emit(adds ? Op::add : Op::subtract, bits, {left, right});
-    const Op less = call.isSigned() ? Op::signed_less : Op::less;
-    const support::Index moved_back =
-        adds ? writer_.emit(less, 1, {value, left}) : writer_.emit(less, 1, {left, value});
-    if (!call.isSigned()) return {value, moved_back};
-    const support::Index is_negative = writer_.emit(Op::signed_less, 1, {right, writer_.constant(bits, 0)});
-    return {value, writer_.emit(Op::bit_xor, 1, {moved_back, is_negative})};
-  }
-
-  /// On x86-64 a `va_list` first counts the registers that are used up; elsewhere it is just a pointer.
-  void start_variadic(const llvm::CallBase& call) {
-    support::Index list = writer_.scalar(call.getArgOperand(0));
-    if (call.getModule()->getTargetTriple().starts_with("x86_64")) {
-      writer_.emit(Op::store, 0, {list, writer_.constant(32, 48)});
-      writer_.emit(Op::store, 0, {writer_.offset_by(list, 4), writer_.constant(32, 176)});
-      list = writer_.offset_by(list, 8);
-    }
-    writer_.emit(Op::store, 0, {list, writer_.emit(Op::variadic_area, writer_.pointer_bits)});
-  }
-
-  void call_library(const char* name, support::Index destination, support::Index source,
-                    support::Index length) {
-    const support::Index callee = writer_.address(writer_.unit.library_function(name));
-    writer_.emit(Op::call, 0, {callee, destination, source, writer_.resize(length, writer_.pointer_bits)});
-  }
-
-  support::Index native(Native kind, const llvm::Instruction& instruction,
-                        llvm::ArrayRef<support::Index> operands) {
-    const int bits = writer_.parts_of(instruction.getType()).front().bits;
-    return writer_.emit(Op::native, bits, operands, static_cast<std::uint64_t>(kind));
-  }
-
-  Scalars intrinsic(const llvm::CallBase& call) {
-    const auto argument = [&](unsigned number) { return writer_.scalar(call.getArgOperand(number)); };
-    if (call.getType()->isVectorTy()) return writer_.unknown(call.getType());
-    if (const auto* checked = llvm::dyn_cast<llvm::WithOverflowInst>(&call))
-      return checked_arithmetic(*checked);
-    if (const auto* extreme = llvm::dyn_cast<llvm::MinMaxIntrinsic>(&call)) {
-      const support::Index left = argument(0);
-      const support::Index right = argument(1);
-      return {choose(compare(extreme->getPredicate(), left, right), left, right)};
-    }
-    if (llvm::isa<llvm::MemIntrinsic>(call)) {
-      const std::array arguments = {argument(0), argument(1), argument(2)};
-      call_library(llvm::isa<llvm::MemSetInst>(call) ? "memset" : "memmove", arguments[0], arguments[1],
-                   arguments[2]);
-      return {};
-    }
-    switch (call.getIntrinsicID()) {
-      case llvm::Intrinsic::abs: {
-        const support::Index value = argument(0);
-        const support::Index zero = writer_.constant(writer_.bits_of(value), 0);
-        const support::Index negated = writer_.emit(Op::subtract, writer_.bits_of(value), {zero, value});
-        return {choose(writer_.emit(Op::signed_less, 1, {value, zero}), negated, value)};
-      }
-      case llvm::Intrinsic::ctlz:
-        return {writer_.emit(Op::leading_zeros, writer_.bits_of(argument(0)), {argument(0)})};
-      case llvm::Intrinsic::cttz:
-        return {native(Native::trailing_zeros, call, {argument(0)})};
-      case llvm::Intrinsic::ctpop:
-        return {native(Native::count_ones, call, {argument(0)})};
-      case llvm::Intrinsic::bswap:
-        return {native(Native::byte_swap, call, {argument(0)})};
-      case llvm::Intrinsic::vastart:
-        start_variadic(call);
-        return {};
-      case llvm::Intrinsic::vacopy: {
-        const bool is_x86_64 = call.getModule()->getTargetTriple().starts_with("x86_64");
-        const std::array lists = {argument(0), argument(1)};
-        call_library("memmove", lists[0], lists[1],
-                     writer_.constant(8, is_x86_64 ? 24 : writer_.pointer_bits / 8));
-        return {};
-      }
-      default:
-        return writer_.unknown(call.getType());
-    }
-  }
-
-  /// Floating point, as far as `float` and `double` go. A NaN is taken for a number like any other.
-  Scalars native(const llvm::Instruction& instruction) {
-    using Kind = llvm::Instruction;
-    static const std::map<unsigned, Native> kinds = {
-        {Kind::FAdd, Native::float_add},      {Kind::FSub, Native::float_subtract},
-        {Kind::FMul, Native::float_multiply}, {Kind::FDiv, Native::float_divide},
-        {Kind::FPExt, Native::float_resize},  {Kind::FPTrunc, Native::float_resize},
-        {Kind::SIToFP, Native::from_signed},  {Kind::UIToFP, Native::from_unsigned},
-        {Kind::FPToSI, Native::to_signed},    {Kind::FPToUI, Native::to_unsigned},
-        {Kind::FCmp, Native::float_less}};
-    const auto is_plain = [](const llvm::Type* type) {
-      return type->isFloatTy() || type->isDoubleTy() ||
-             (type->isIntegerTy() && type->getIntegerBitWidth() <= 64);
-    };
-    const auto kind = kinds.find(instruction.getOpcode());
-    if (kind == kinds.end() || !is_plain(instruction.getType()) ||
-        !is_plain(instruction.getOperand(0)->getType()))
-      return writer_.unknown(instruction.getType());
-    llvm::SmallVector<support::Index, 2> operands;
-    for (const llvm::Value* operand : instruction.operands()) operands.push_back(writer_.scalar(operand));
-    const auto* test = llvm::dyn_cast<llvm::FCmpInst>(&instruction);
-    if (test == nullptr) return {native(kind->second, instruction, operands)};
-    // The three low bits of a predicate say whether it holds for equal, for greater and for less.
-    support::Index holds = writer_.constant(1, 0);
-    const auto add_case = [&](unsigned bit, Native relation, support::Index left, support::Index right) {
-      if ((test->getPredicate() & bit) != 0)
-        holds = writer_.emit(Op::bit_or, 1, {holds, native(relation, instruction, {left, right})});
-    };
-    add_case(1, Native::float_equal, operands[0], operands[1]);
-    add_case(2, Native::float_less, operands[1], operands[0]);
-    add_case(4, Native::float_less, operands[0], operands[1]);
-    return {holds};
   }
 
   const Shape& shape_;

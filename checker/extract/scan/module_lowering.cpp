@@ -76,8 +76,10 @@ class ModuleLowering {
 
   void run() {
     program_.pointer_bits = static_cast<int>(unit_.layout.getPointerSizeInBits());
+    program_.target = module_.getTargetTriple();
     name_places();
     for (llvm::Function& function : module_) {
+      number_labels(function);
       if (generated_.context.getLangOpts().CPlusPlus) mark_new_sizes(function);
       places_.label(function);
     }

@@ -11,6 +11,7 @@
 #include <llvm/Transforms/Scalar/SimplifyCFG.h>
 #include <llvm/Transforms/Utils/LoopSimplify.h>
 #include <llvm/Transforms/Utils/ScalarEvolutionExpander.h>
+#include <llvm/IR/IRBuilder.h>
 
 #include <algorithm>
 
@@ -59,6 +60,36 @@ bool makes_calls(const llvm::Loop* loop) {
 }
 
 }  // namespace
+
+void number_labels(llvm::Function& function) {
+  llvm::DenseMap<const llvm::BasicBlock*, llvm::ConstantInt*> numbers;
+  llvm::IntegerType* word = function.getParent()->getDataLayout().getIntPtrType(function.getContext());
+  for (llvm::BasicBlock& block : function) {
+    llvm::BlockAddress* address = llvm::BlockAddress::lookup(&block);
+    if (address == nullptr) continue;
+    llvm::ConstantInt* number = llvm::ConstantInt::get(word, numbers.size() + 1);
+    numbers[&block] = number;
+    address->replaceAllUsesWith(llvm::ConstantExpr::getIntToPtr(number, address->getType()));
+    address->destroyConstant();
+  }
+  for (llvm::BasicBlock& block : function) {
+    auto* jump = llvm::dyn_cast_or_null<llvm::IndirectBrInst>(block.getTerminator());
+    if (jump == nullptr) continue;
+    auto* nowhere = llvm::BasicBlock::Create(function.getContext(), "", &function);
+    llvm::IRBuilder<>(nowhere).CreateUnreachable();
+    llvm::IRBuilder<> builder(jump);
+    llvm::SwitchInst* choice = builder.CreateSwitch(builder.CreatePtrToInt(jump->getAddress(), word), nowhere);
+    for (llvm::BasicBlock* label : jump->successors()) {
+      llvm::ConstantInt* number = numbers.lookup(label);
+      if (number != nullptr && choice->findCaseValue(number) == choice->case_default()) {
+        choice->addCase(number, label);
+      } else {
+        label->removePredecessor(&block, /*KeepOneInputPHIs=*/true);
+      }
+    }
+    jump->eraseFromParent();
+  }
+}
 
 Simplifier::Simplifier(llvm::Module& module) : module_(module) {
   analyses_.registerPass([&] {

@@ -101,6 +101,30 @@ support::Index SymbolWriter::negate(support::Index condition) {
   return emit(code::Op::bit_xor, 1, {condition, constant(1, 1)});
 }
 
+support::Index SymbolWriter::choose(support::Index condition, support::Index if_true, support::Index if_false) {
+  return emit(code::Op::select, bits_of(if_true), {condition, if_true, if_false});
+}
+
+support::Index SymbolWriter::compare(llvm::CmpInst::Predicate predicate, support::Index left, support::Index right) {
+  using code::Op;
+  using Test = llvm::ICmpInst;
+  const bool is_negated = predicate == Test::ICMP_NE || Test::isLE(predicate) || Test::isGE(predicate);
+  if (Test::isGT(predicate) || Test::isLE(predicate)) std::swap(left, right);
+  const Op op = Test::isEquality(predicate) ? Op::equal : Test::isSigned(predicate) ? Op::signed_less : Op::less;
+  const support::Index test = emit(op, 1, {left, right});
+  return is_negated ? negate(test) : test;
+}
+
+support::Index SymbolWriter::call(const std::string& name, int bits, llvm::ArrayRef<support::Index> arguments) {
+  Scalars operands = {address(unit.library_function(name.c_str()))};
+  operands.append(arguments.begin(), arguments.end());
+  return emit(code::Op::call, bits, operands);
+}
+
+bool SymbolWriter::is_too_wide(llvm::Type* type) const {
+  return type->isSingleValueType() && unit.layout.getTypeSizeInBits(type).getKnownMinValue() > 64;
+}
+
 /// A vector, or an integer of more than 64 bits, counts as one scalar about which nothing is known.
 void SymbolWriter::add_parts(llvm::Type* type, std::uint64_t offset,
                              llvm::SmallVector<ScalarPart, 1>& parts) const {

@@ -7,6 +7,7 @@
 #include <llvm/IR/Constants.h>
 #include <llvm/IR/DataLayout.h>
 #include <llvm/IR/Operator.h>
+#include <llvm/IR/InstrTypes.h>
 
 #include "checker/code/program.hpp"
 #include "checker/extract/scan/size_formulas.hpp"
@@ -48,11 +49,17 @@ class SymbolWriter {
   support::Index resize(support::Index value, int bits, Signedness signedness = Signedness::as_unsigned);
   support::Index offset_by(support::Index address, std::uint64_t bytes);
   support::Index negate(support::Index condition);
+  support::Index choose(support::Index condition, support::Index if_true, support::Index if_false);
+  support::Index compare(llvm::CmpInst::Predicate predicate, support::Index left, support::Index right);
+  /// Of a function of the C library's, or of the machine's. `bits` is 0 if it gives nothing.
+  support::Index call(const std::string& name, int bits, llvm::ArrayRef<support::Index> arguments);
 
   Scalars scalars(const llvm::Value* value);
   support::Index scalar(const llvm::Value* value);
   void define(const llvm::Value* value, Scalars scalars) { values_[value] = std::move(scalars); }
   [[nodiscard]] llvm::SmallVector<ScalarPart, 1> parts_of(llvm::Type* type) const;
+  /// Whether it is a number or a vector of more than 64 bits, of which only 64 are kept.
+  [[nodiscard]] bool is_too_wide(llvm::Type* type) const;
   /// Arithmetic, casts and address arithmetic, of an instruction or of a constant expression.
   std::optional<support::Index> compute(const llvm::Operator& operation);
   Scalars unknown(llvm::Type* type, code::Op op = code::Op::opaque);

@@ -7,8 +7,6 @@
 namespace memcontract::scan {
 namespace {
 
-/// Anything larger is an image, a font or a script, and would only swell the baseline.
-constexpr std::size_t most_kept_bytes = 16 << 10;
 /// A virtual table begins with the offset to the whole object and with its type.
 constexpr std::int64_t slots_before_functions = 2;
 
@@ -27,8 +25,7 @@ class VariableLowering {
       symbol_.computed.push_back(
           {.offset = offset, .instruction = writer_.final_index(part.first), .place = part.second});
     symbol_.bytes.erase(symbol_.bytes.find_last_not_of('\0') + 1);
-    if (symbol_.bytes.size() > most_kept_bytes)
-      symbol_.omitted = support::digest_of(std::exchange(symbol_.bytes, {}));
+    
   }
 
  private:

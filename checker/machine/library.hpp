@@ -1,0 +1,17 @@
+// The part of the C library that the host carries out: what is hot, what needs the machine's calls, and what must
+// be exact. The rest is C, in contract/runtime, and runs like the firmware's own code.
+#pragma once
+
+#include "checker/machine/machine.hpp"
+
+namespace memcontract::machine {
+
+/// Empty if the function's own code is to run, or if there is none for it.
+Primitive library_primitive(const code::Symbol& function);
+
+/// Correctly rounded, and so the same on every host. Empty for any other name.
+Primitive maths_primitive(std::string_view name);
+
+bool returns_twice(const code::Symbol& function);
+
+}  // namespace memcontract::machine

@@ -1,0 +1,67 @@
+#include "checker/machine/memory.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <cstring>
+#include <new>
+
+namespace memcontract::machine {
+
+// The host gives pages only as they are touched.
+Memory::Memory() : bytes_(static_cast<char*>(std::calloc(heap_start - lowest + limits::heap_bytes + slack, 1)), std::free) {
+  if (!bytes_) throw std::bad_alloc();
+}
+
+char* Memory::at(Word address, Word length) const {
+  if (length == 0) return data();
+  if (!holds(address, length)) throw Stop(fmt::format("uses {} bytes at address {:#x}, where there is no memory", length, address));
+  return host(static_cast<Address>(address));
+}
+
+std::string_view Memory::text(Word address, Word most) const {
+  if (most == 0) return {};
+  const char* first = at(address, 1);
+  const std::size_t length = strnlen(first, std::min(most, high_ - address));
+  return {at(address, std::min<Word>(most, length + 1)), length};
+}
+
+Word Memory::read(Word address, int bytes) const {
+  Word value = 0;
+  std::memcpy(&value, at(address, bytes), bytes);
+  return value;
+}
+
+void Memory::write(Word address, int bytes, Word value) const {
+  std::memcpy(at(address, bytes), &value, bytes);
+}
+
+void Memory::extend_stack(Address address) {
+  if (address >= low_) return;
+  const Address low = address / stack_step * stack_step;
+  if (low < lowest) throw Stop("overflows the stack");
+  std::memset(host(low), 0, low_ - low);
+  low_ = low;
+}
+
+Address Memory::extend_heap(Word bytes) {
+  if (bytes > heap_start + limits::heap_bytes - high_) return 0;
+  const Address first = high_;
+  high_ += static_cast<Address>(bytes);
+  std::memset(host(first), 0, bytes + slack);
+  return first;
+}
+
+void Memory::save(State& state) const {
+  state.low = low_;
+  state.bytes.assign(data(), high_ - low_);
+}
+
+void Memory::restore(const State& state) {
+  low_ = state.low;
+  high_ = low_ + static_cast<Address>(state.bytes.size());
+  std::memcpy(data(), state.bytes.data(), state.bytes.size());
+  std::memset(host(high_), 0, slack);
+}
+
+}  // namespace memcontract::machine

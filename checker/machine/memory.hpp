@@ -1,0 +1,78 @@
+// The machine's memory: one flat range, which is all that stored code can reach.
+//
+//     ... <- stack | variables | heap -> ...
+//                         heap_start
+//
+// Only the part that a run has used is valid, so a copy of it is the whole state, and costs microseconds. The
+// heap starts at the same address whatever the variables take: engines hash addresses, and two builds should
+// not differ by that alone. A solver's terms belong in a shadow of this, by address, which plain runs never see.
+#pragma once
+
+#include <cstdint>
+#include <cstdlib>
+#include <memory>
+#include <stdexcept>
+#include <string>
+#include <string_view>
+#include <utility>
+
+#include "checker/machine/limits.hpp"
+
+namespace memcontract::machine {
+
+using Address = std::uint32_t;
+using Word = std::uint64_t;
+
+/// Far from the RAM, flash and peripherals of common microcontrollers.
+inline constexpr Address heap_start = 0x7800'0000;
+
+/// Ends a run. Its text follows "it": "it reads address 0x4".
+class Stop : public std::runtime_error {
+ public:
+  using std::runtime_error::runtime_error;
+};
+
+class Memory {
+ public:
+  /// A copy of the valid part.
+  struct State {
+    Address low = heap_start;
+    std::string bytes;
+  };
+
+  Memory();
+
+  [[nodiscard]] Address low() const { return low_; }
+  [[nodiscard]] Address high() const { return high_; }
+  /// Where low() is. Eight bytes can be read or written at any valid address.
+  [[nodiscard]] char* data() const { return host(low_); }
+  [[nodiscard]] bool holds(Word address, Word length) const { return address >= low_ && address <= high_ && length <= high_ - address; }
+
+  // These throw Stop unless all that they touch is valid.
+  [[nodiscard]] char* at(Word address, Word length) const;
+  /// Up to its zero, and `most` bytes at most.
+  [[nodiscard]] std::string_view text(Word address, Word most = ~Word{0}) const;
+  [[nodiscard]] Word read(Word address, int bytes) const;
+  void write(Word address, int bytes, Word value) const;
+
+  /// Makes all from `address` upward valid.
+  void extend_stack(Address address);
+  /// Zeroed bytes at the heap's end; 0 if the limit does not allow them.
+  Address extend_heap(Word bytes);
+
+  void save(State& state) const;
+  void restore(const State& state);
+
+ private:
+  static constexpr Address slack = sizeof(Word);
+  static constexpr Address stack_step = 4096;
+  static constexpr Address lowest = heap_start - limits::variable_bytes - limits::stack_bytes - 2 * stack_step;
+
+  [[nodiscard]] char* host(Address address) const { return bytes_.get() + (address - lowest); }
+
+  std::unique_ptr<char, decltype(&std::free)> bytes_;
+  Address low_ = heap_start;
+  Address high_ = heap_start;
+};
+
+}  // namespace memcontract::machine
