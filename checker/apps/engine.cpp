@@ -26,6 +26,16 @@ code::Program link_parts(code::Program firmware, const EngineParts& parts) {
   return linker.finish();
 }
 
+/// As the callback does through which an engine reaches malloc(). No site names such a function, since the pointer
+/// to it is listed as the allocator.
+bool hands_on_size(const code::Symbol& function, Index call, int size_bits) {
+  constexpr std::size_t longest_wrapper = 80;
+  return function.instructions.size() <= longest_wrapper && std::ranges::any_of(function.arguments(call), [&](Index argument) {
+    const code::Instruction& x = function.instructions[argument];
+    return x.op == code::Op::parameter && !x.is_pointer && x.bits == size_bits;
+  });
+}
+
 Index function_named(const code::Program& program, std::string_view name) {
   const auto found = std::ranges::find_if(program.symbols, [&](const code::Symbol& symbol) {
     return symbol.name == name && symbol.is_function() && symbol.is_defined();
@@ -122,7 +132,7 @@ bool Engine::passes_on(code::CodeRef call) const {
   const code::Symbol& function = symbol(call.symbol);
   if (is_added(function) || function.name.starts_with("std::")) return true;
   if (function.link_name.starts_with(wrap_prefix) || roots_.of_function(function, function.parameters.size()) != nullptr) return true;
-  return wrappers_.contains(function.name) && place_of(call).type.empty();
+  return (wrappers_.contains(function.name) || hands_on_size(function, call.instruction, image_->program.pointer_bits)) && place_of(call).type.empty();
 }
 
 SitePlace Engine::place_of(code::CodeRef call) const {

@@ -56,7 +56,7 @@ class ScriptJudge {
     if (others.empty()) return;
     // A larger struct moves a collector's thresholds, which a few scripts feel beyond its own bytes.
     const bool follows_cause = commonest != nullptr && others.size() < commonest->scripts.size();
-    report_others(others, follows_cause ? commonest->cause : nullptr);
+    report_others(others, follows_cause ? commonest->cause : grown_request_behind(*others.front()));
   }
 
  private:
@@ -115,12 +115,25 @@ class ScriptJudge {
     return explained >= figure.rise();
   }
 
+  /// One that goes through the function whose blocks rose most. That function serves other callers too, so the
+  /// request is the cause without accounting for the bytes.
+  [[nodiscard]] CausePointer grown_request_behind(const DearerScript& script) const {
+    const std::vector<model::HeldChange>& changes = told_figure(script).changes;
+    for (const prove::SiteGrowth& growth : release_.changes.sites) {
+      const Allocation& site = growth.now.front();
+      const std::string holder = changes.empty() ? "" : runs_.places[changes.front().place].name;
+      if (holder != site.function && (holder != site.via || holder.empty())) continue;
+      if (CausePointer cause = ledger_.cause_behind(RuleId::allocation_grew, site.function)) return cause;
+    }
+    return nullptr;
+  }
+
   [[nodiscard]] Remark holder_remark(const model::HeldChange& change) const {
     const EnginePlace& place = runs_.places[change.place];
     const std::string of_type = place.type.empty() ? "" : fmt::format(" of '{}'", place.type);
     const std::string blocks = support::count_text(change.blocks_now, "block") + of_type;
     return {place.file, place.line,
-            fmt::format("{} holds {} more: {}{}", place.name.empty() ? "the driver" : place.name + "()", bytes_text(change.now - change.was), blocks,
+            fmt::format("{} holds {} more, in {}{}", place.name.empty() ? "the driver" : place.name + "()", bytes_text(change.now - change.was), blocks,
                         change.blocks_now == change.blocks_was ? "" : fmt::format(", and had {}", change.blocks_was))};
   }
 

@@ -110,6 +110,7 @@ using Tag = protozero::pbf_tag_type;
 constexpr int bits_shift = 6;
 constexpr int pointer_shift = 13;
 constexpr int volatile_shift = 14;
+constexpr int real_shift = 15;
 
 class MessageWriter {
  public:
@@ -138,7 +139,7 @@ class MessageWriter {
     std::int64_t index = 0;
     for (const Instruction& x : symbol.instructions) {
       numbers.add_element(static_cast<int>(x.op) | x.bits << bits_shift | int{x.is_pointer} << pointer_shift |
-                          int{x.is_volatile} << volatile_shift);
+                          int{x.is_volatile} << volatile_shift | int{x.is_real} << real_shift);
       numbers.add_element(x.line - line);
       numbers.add_element(static_cast<std::int64_t>(x.value));
       numbers.add_element(x.operand_count);
@@ -196,7 +197,8 @@ class MessageReader {
           .bits = static_cast<std::uint8_t>(head % (1 << pointer_shift) >> bits_shift),
           .is_pointer = (head >> pointer_shift & 1) != 0,
           .is_volatile = (head >> volatile_shift & 1) != 0,
-          .line = line,
+          .is_real = (head >> real_shift & 1) != 0,
+.line = line,
           .first_operand = static_cast<support::Index>(symbol.operand_list.size()),
           .value = numbers.take()};
       const auto count = static_cast<support::Index>(numbers.take());

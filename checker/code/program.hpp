@@ -101,6 +101,9 @@ struct Instruction {
   std::uint8_t bits = 0;  ///< of its value, from 1 to 64; 0 if it has none
   bool is_pointer = false;
   bool is_volatile = false;
+  /// It is a floating-point parameter, or a value that is passed as one through a pointer. Processors may pass those
+  /// apart, which matters where a function is called through a pointer of another type.
+  bool is_real = false;
   support::Index line = 0;
   support::Index first_operand = 0;
   support::Index operand_count = 0;

@@ -146,7 +146,7 @@ stack_slot:
 
 call_pointer:
   callee_index = image.function_at(r[step->b]);
-  if (callee_index == support::no_index) goto slow_call;
+  if (callee_index == support::no_index || step->c >= functions_[callee_index].pointer_limit) goto slow_call;
   goto call_index;
 
 call:

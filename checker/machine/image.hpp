@@ -37,7 +37,8 @@ class Image {
   const code::Program program;
 
  private:
-  static constexpr Address first_function = 0x7000'0000;
+  /// Low, as in flash: firmware packs other bits above a function's address.
+  static constexpr Address first_function = 0x1000;
   static constexpr Address function_spacing = 4;
 
   void find_reach(const std::vector<support::Index>& entries, const IsReplaced& is_replaced);

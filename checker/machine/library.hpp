@@ -12,6 +12,9 @@ Primitive library_primitive(const code::Symbol& function);
 /// Correctly rounded, and so the same on every host. Empty for any other name.
 Primitive maths_primitive(std::string_view name);
 
+/// Empty unless it is such a function.
+std::vector<Slot> maths_slots(std::string_view name);
+
 bool returns_twice(const code::Symbol& function);
 
 }  // namespace memcontract::machine

@@ -104,6 +104,8 @@ Machine::Function& Machine::prepared(support::Index index) {
     function.direct_limit = is_direct ? direct_arguments + 1 : 0;
     arm_watches(function);
   }
+  function.slots = function.primitive ? maths_slots(symbol.link_name) : slots_of(symbol, image.program.pointer_bits);
+  function.pointer_limit = function.slots.empty() ? function.direct_limit : 0;
   function.is_prepared = true;
   return function;
 }
@@ -126,10 +128,12 @@ const Step* Machine::enter(Function& callee, std::size_t count, Address outer_st
 const Step* Machine::make_call(support::Index function) {
   if (function == support::no_index) throw Stop("calls an address at which there is no function");
   Function& callee = prepared(function);
-  const std::size_t count = top_->at->c;
+  std::size_t count = top_->at->c;
   const Step& given = top_->at[1];
   const Word* values = top_->registers->values;
   std::ranges::copy(std::array{values[given.a], values[given.b], values[given.c], values[given.d]}, passed_.begin());
+  if (top_->at->kind == Kind::call_pointer && !callee.slots.empty() && !callee.routine.is_variadic)
+    count = repack(image.program, running(), top_->at->d, callee.slots, passed_);
   if (!callee.primitive) {
     const Address outer_stack = stack_;
     if (callee.routine.is_variadic) spill_variadic(callee, count);
@@ -245,7 +249,9 @@ std::string Machine::place_text() const {
 void Machine::require_hardware(Address address, std::string_view verb) {
   constexpr Address near_null = 256;
   constexpr Address peripheral_bytes = 4096;
-  if (address < near_null || !running().instructions[top_->at->d].is_volatile)
+  const code::Instruction& access = running().instructions[top_->at->d];
+  const bool is_at_fixed_address = running().instructions[running().operands(access)[0]].op == code::Op::constant;
+  if (address < near_null || !(access.is_volatile || is_at_fixed_address))
     throw Stop(fmt::format("{} address {:#x}, where there is no memory", verb, address));
   spend(100);
   if (met_.size() < limits::hardware_registers) met_.insert(fmt::format("hardware at {:#x}", address / peripheral_bytes * peripheral_bytes));

@@ -1,8 +1,8 @@
 // Runs stored code, exactly and the same on every host. The code reaches nothing but the machine's own memory and
 // the primitives that it is given: there are no files, no network and no real clock.
 //
-// What cannot be run answers neutrally and is noted: a function without source and assembly give 0, and a volatile
-// access outside memory is to a hardware register. Anything else that goes wrong stops the run.
+// What cannot be run answers neutrally and is noted: a function without source and assembly give 0, and an
+// access outside memory that is volatile, or at a fixed address, is to a hardware register. Anything else that goes wrong stops the run.
 #pragma once
 
 #include <array>
@@ -13,6 +13,7 @@
 #include <vector>
 
 #include "checker/machine/routine.hpp"
+#include "checker/machine/convention.hpp"
 
 namespace memcontract::machine {
 
@@ -92,6 +93,8 @@ class Machine {
     Registers* spare = nullptr;
     const Step* entry = nullptr;
     std::uint32_t direct_limit = 0;  ///< a call with fewer arguments than this needs only the direct ones
+    std::uint32_t pointer_limit = 0;  ///< the same through a pointer
+    std::vector<Slot> slots;  ///< of its parameters, if any is not a plain word
     bool is_prepared = false;
     Routine routine;
     Primitive primitive;  ///< set if it has no routine

@@ -77,6 +77,13 @@ Primitive exact_primitive(std::string_view name, int bits) {
 
 }  // namespace
 
+std::vector<Slot> maths_slots(std::string_view name) {
+  if (!maths_primitive(name)) return {};
+  const Slot real = {name.ends_with('f') ? 32 : 64, true};
+  if (name.starts_with("ldexp") || name.starts_with("scalbn")) return {real, {32, false}};
+  return {real, real, real};
+}
+
 Primitive maths_primitive(std::string_view name) {
   const int bits = name.ends_with('f') ? 32 : 64;
   if (bits == 32) name.remove_suffix(1);

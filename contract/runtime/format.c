@@ -157,10 +157,6 @@ int vasprintf(char** text, const char* format, va_list arguments) {
   return *text ? vsprintf(*text, format, arguments) : -1;
 }
 
-static void store_integer(void* to, size_t bytes, long long value) {
-  memmove(to, &value, bytes);
-}
-
 int vsscanf(const char* text, const char* format, va_list arguments) {
   int count = 0;
   for (; *format; format++) {
@@ -184,9 +180,9 @@ int vsscanf(const char* text, const char* format, va_list arguments) {
     } else if (*format == 's') {
       while (*end && !isspace(*end)) end++;
       ((char*)memmove(to, word, end - word))[end - word] = 0;
-    } else if (*format && strchr("diuoxX", *format)) {
-      const long long value = strtoll(word, &end, *format == 'i' ? 0 : *format == 'o' ? 8 : tolower(*format) == 'x' ? 16 : 10);
-      if (end != word) store_integer(to, bytes, value);
+    } else if (*format && strchr("diuoxXp", *format)) {
+      const long long value = strtoll(word, &end, *format == 'i' ? 0 : *format == 'o' ? 8 : strchr("xXp", *format) ? 16 : 10);
+      if (end != word) memmove(to, &value, *format == 'p' ? sizeof(void*) : bytes);
     } else if (*format && strchr("aAeEfFgG", *format)) {
       const double value = strtod(word, &end);
       if (end != word && format[-1] == 'l') *(double*)to = value;
@@ -252,6 +248,15 @@ int checked_snprintf(char* text, size_t size, int flag, size_t object, const cha
 int checked_sprintf(char* text, int flag, size_t object, const char* format, ...) LINKED_AS("__sprintf_chk");
 int checked_sprintf(char* text, int flag, size_t object, const char* format, ...) {
   WITH_ARGUMENTS(checked_vsnprintf(text, object, flag, object, format, arguments));
+}
+
+/* newlib finds its streams here. */
+static void* newlib_state[16];
+void** newlib_state_pointer LINKED_AS("_impure_ptr") = newlib_state;
+
+int fflush(void* stream) {
+  (void)stream;
+  return 0;
 }
 
 size_t fwrite(const void* bytes, size_t size, size_t count, void* stream) {

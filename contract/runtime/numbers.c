@@ -39,6 +39,12 @@ double frexp(double x, int* exponent) {
   return ldexp(x, -*exponent);
 }
 
+int ilogb(double x) {
+  int exponent = 0;
+  frexp(x, &exponent);
+  return x == 0 ? -__INT_MAX__ : __builtin_isfinite(x) ? exponent - 1 : __INT_MAX__;
+}
+
 double nextafter(double from, double to) {
   if (from == to || __builtin_isnan(from) || __builtin_isnan(to)) return from == to ? to : from + to;
   if (from == 0) return __builtin_copysign(__DBL_DENORM_MIN__, to);

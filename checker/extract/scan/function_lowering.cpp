@@ -203,6 +203,15 @@ class FunctionLowering : public llvm::InstVisitor<FunctionLowering> {
     writer_.emit(Op::unreachable, 0);
   }
 
+  /// The assembly of a naked function returns by itself.
+  void visitUnreachableInst(llvm::UnreachableInst& end) {
+    const llvm::Function& function = *end.getFunction();
+    if (!function.hasFnAttribute(llvm::Attribute::Naked)) return branch_anywhere(end);
+    Scalars results;
+    for (const ScalarPart& part : writer_.parts_of(function.getReturnType())) results.push_back(assembly("its result", part.bits, {}));
+    writer_.emit(Op::leave, 0, results);
+  }
+
   void visitReturnInst(llvm::ReturnInst& exit) {
     const llvm::Value* result = exit.getReturnValue();
     writer_.emit(Op::leave, 0, result != nullptr ? writer_.scalars(result) : Scalars());
@@ -220,8 +229,7 @@ class FunctionLowering : public llvm::InstVisitor<FunctionLowering> {
         if (parts.size() > 1) name += '[' + std::to_string(values.size()) + ']';
         values.push_back(writer_.emit({.op = Op::parameter,
                                        .bits = static_cast<std::uint8_t>(part.bits),
-                                       .is_pointer = part.is_pointer,
-                                       .value = symbol_.parameters.size()}));
+                                       .is_pointer = part.is_pointer, .is_real = argument.getType()->isFloatingPointTy(), .value = symbol_.parameters.size()}));
         const std::uint64_t copied = argument.hasByValAttr() ? writer_.unit.layout.getTypeAllocSize(argument.getParamByValType()).getFixedValue() : 0;
         symbol_.parameters.push_back({.name = std::move(name), .copied_bytes = static_cast<support::Index>(copied)});
       }
@@ -352,7 +360,10 @@ class FunctionLowering : public llvm::InstVisitor<FunctionLowering> {
 
   Scalars plain_call(const llvm::CallBase& call) {
     llvm::SmallVector<support::Index> operands = {writer_.scalar(call.getCalledOperand())};
-    for (unsigned i = 0; i < call.arg_size(); ++i) operands.append(argument_scalars(call, i));
+    for (unsigned i = 0; i < call.arg_size(); ++i) {
+      operands.append(argument_scalars(call, i));
+      if (call.isIndirectCall() && call.getArgOperand(i)->getType()->isFloatingPointTy()) writer_.mark_real(operands.back());
+    }
     const auto signature = call.getOperandBundle(llvm::LLVMContext::OB_kcfi);
     const auto parts = writer_.parts_of(call.getType());
     const ScalarPart first = parts.empty() ? ScalarPart{} : parts.front();

@@ -52,6 +52,8 @@ class IntrinsicLowering {
       case llvm::Intrinsic::fshl:
       case llvm::Intrinsic::fshr:
         return {funnel_shift(call.getIntrinsicID())};
+      case llvm::Intrinsic::ptrmask:
+        return {apply(Op::bit_and, operand(0), writer_.resize(operand(1), operand_bits()))};
       case llvm::Intrinsic::fabs:
         return {magnitude()};
       case llvm::Intrinsic::copysign: {

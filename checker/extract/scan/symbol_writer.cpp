@@ -80,6 +80,10 @@ int SymbolWriter::bits_of(support::Index value) const {
   return (is_leading(value) ? leading_[value & ~leading_mark] : executed_[value]).bits;
 }
 
+void SymbolWriter::mark_real(support::Index value) {
+  (is_leading(value) ? leading_[value & ~leading_mark] : executed_[value]).is_real = true;
+}
+
 support::Index SymbolWriter::resize(support::Index value, int bits, Signedness signedness) {
   using code::Op;
   if (bits_of(value) == bits) return value;

@@ -66,6 +66,7 @@ class SymbolWriter {
 
   [[nodiscard]] int bits_of(support::Index value) const;
   [[nodiscard]] support::Index executed_count() const { return executed_.size(); }
+  void mark_real(support::Index value);
   /// Replaces an operand, for a phi whose values come later.
   void set_operand(support::Index instruction, support::Index position, support::Index value);
 

@@ -4,6 +4,7 @@
 #include <clang/AST/Attr.h>
 #include <clang/AST/DeclTemplate.h>
 #include <llvm/IR/LLVMContext.h>
+#include <clang/Basic/SourceManagerInternals.h>
 
 #include <algorithm>
 
@@ -18,6 +19,15 @@ bool is_sound(const clang::Decl& declaration) {
   const bool has_broken_value =
       variable != nullptr && variable->hasInit() && variable->getInit()->containsErrors();
   return !declaration.isInvalidDecl() && !has_broken_value;
+}
+
+/// A function is stored with the file that it is really in, so its lines must be that file's too. A file's list of
+/// directives cannot be empty, so it is left with one that lies past its end.
+void forget_line_directives(clang::SourceManager& sources) {
+  for (auto& [file, directives] : sources.getLineTable()) {
+    directives.resize(1);
+    directives.front().FileOffset = std::numeric_limits<unsigned>::max();
+  }
 }
 
 }  // namespace
@@ -188,6 +198,7 @@ void UnitReader::read_code(clang::ASTContext& context) {
   engine.setSourceManager(&compiler_.getSourceManager());
   engine.setIgnoreAllWarnings(true);
   complaints_.forgiving = &engine;
+  forget_line_directives(compiler_.getSourceManager());
   llvm::LLVMContext llvm_context;
   const std::unique_ptr<clang::CodeGenerator> generator(clang::CreateLLVMCodeGen(
       engine, "unit", &compiler_.getVirtualFileSystem(), compiler_.getHeaderSearchOpts(),

@@ -26,6 +26,7 @@ int jsvGarbageCollect(void);
 void jsvDefragment(void);
 void jsvUnLock(cell* v);
 size_t jsvGetString(cell* v, char* text, size_t size);
+cell* jsvAsString(cell* v);
 void jspInit(void);
 cell* jspEvaluate(const char* source, _Bool is_static);
 cell* jspGetException(void);
@@ -171,7 +172,7 @@ void memcontract_run_jobs(void) {
 
 const char* memcontract_result(void) {
   static char text[longest_result];
-  jsvGetString(result, text, sizeof text);
+  jsvGetString(jsvAsString(result), text, sizeof text);
   return text;
 }
 
