@@ -64,12 +64,12 @@ step "A change that allocates nothing: a static buffer, which the heap pays for"
 build -DWATCH_GLYPH_CACHE=ON
 show 1 'error|glyph_cache' memcontract check
 
-step "A change in which no struct grows: setInterval(), written in JavaScript. Only running the firmware shows its cost"
-build -DWATCH_GLYPH_CACHE=OFF -DWATCH_INTERVALS=ON
-show 1 'error|warning|because of it|watchface' memcontract check
+step "A change to the engine's logic: objects get a hash table sooner. No struct grows, but a script shows the cost"
+build -DWATCH_GLYPH_CACHE=OFF -DWATCH_FASTER_LOOKUP=ON
+show 1 'error|it runs|holds|scripts, |because of it|watchface' memcontract check
 
 step "A change that adds a field to every string: DUK_USE_HSTRING_ARRIDX. The check fails it"
-build -DWATCH_INTERVALS=OFF -DWATCH_STRING_INDEX=ON
+build -DWATCH_FASTER_LOOKUP=OFF -DWATCH_STRING_INDEX=ON
 show 1 'error|because of it|watchface|help' memcontract check --report html=report.html
 
 step "Had it shipped, the watch face would have run out of memory"

@@ -242,6 +242,7 @@ class Comparer {
     std::ranges::stable_sort(result_.dearer, {}, &DearerScript::throws);
     list_changed_functions(is_tried);
     result_.scripts = scripts_.size();
+    result_.start_rise = sessions(0).now.start().kept - sessions(0).then.start().kept;
     met_.insert(sessions(0).now.start().met.begin(), sessions(0).now.start().met.end());
     result_.met.assign(met_.begin(), met_.end());
   }

@@ -7,6 +7,7 @@
 #include "checker/heap/difference.hpp"
 #include "checker/heap/site_types.hpp"
 #include "contract/prices.hpp"
+#include "checker/check/script_costs.hpp"
 
 namespace memcontract::check {
 namespace {
@@ -75,6 +76,7 @@ std::shared_ptr<const Cause> cause_of_app_growth(const Release& release, const L
   if (growth <= 0) return nullptr;
   const std::vector<CauseShare> shares = causes_of_blocks(release, ledger, was->heap, now->heap);
   if (!shares.empty() && explains_most(shares.front().bytes, growth)) return shares.front().cause;
+  if (auto scripts = cause_of_dearer_scripts(release, ledger)) return scripts;
   const auto start = ledger.cause_behind(RuleId::price_grew, std::string(contract::start_price));
   return start && start->decision && explains_most(growth_of_start(release), growth) ? start : nullptr;
 }

@@ -157,6 +157,7 @@ class ScriptJudge {
     for (const model::HeldChange& change : std::span(figure.changes).first(std::min(most_holders, figure.changes.size()))) {
       if (change.now > change.was) finding.details.push_back(holder_remark(change));
     }
+    if (runs_.start_rise > 0) finding.details.push_back({.message = fmt::format("the engine's start keeps {} more, which every script pays", bytes_text(runs_.start_rise))});
     const DearerScript& dearest = dearest_of(scripts);
     if (dearest.rise() > script.rise()) finding.details.push_back({.message = fmt::format("the dearest is {}, which {}", script_label(dearest), rise_text(dearest))});
     finding.details.push_back({.message = tally_text()});
@@ -199,13 +200,13 @@ class ScriptJudge {
     }
     const Excess own = excess_of(finding, scripts);
     finding.states_cause = !cause || script.leak > 0;
-    finding.cause = finding.states_cause ? std::make_shared<const Cause>(Cause{.kind = CauseKind::code, .key = scripts_cause_key, .subject = finding.subject,
+    finding.cause = finding.states_cause ? std::make_shared<const Cause>(Cause{.kind = CauseKind::code, .key = scripts_subject, .subject = finding.subject,
                                                                              .remark = finding.remark(), .details = finding.details, .decision = own})
                                          : cause;
     ledger_.report(std::move(finding), {own});
   }
 
-  static constexpr const char* scripts_cause_key = "scripts";
+  
 
   const Release& release_;
   const model::ScriptComparison& runs_;
@@ -244,6 +245,16 @@ void judge_scripts(const Release& release, Ledger& ledger) {
     ledger.problem({.message = fmt::format("hardly any script gives the result that it gave in release {}, so their costs cannot be compared; "
                                            "`memcontract run --built-in` shows what they do", release.name)});
   }
+}
+
+std::shared_ptr<const Cause> cause_of_dearer_scripts(const Release& release, const Ledger& ledger) {
+  const model::ScriptComparison* runs = release.scripts();
+  if (runs == nullptr || runs->dearer.empty()) return nullptr;
+  for (const char* subject : {leak_subject, scripts_subject}) {
+    const CausePointer cause = ledger.cause_behind(RuleId::price_grew, subject);
+    if (cause && cause->key == scripts_subject) return cause;
+  }
+  return nullptr;
 }
 
 void report_unrun_scripts(const CurrentBuild& build, const Releases& releases, Ledger& ledger) {

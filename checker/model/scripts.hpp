@@ -60,6 +60,7 @@ struct ScriptComparison {
   bool fails_the_check = false;  ///< that leaves the check inconclusive, and not only the scripts uncovered
 
   std::size_t scripts = 0;  ///< 0 if nothing that the engine reaches has changed
+  Bytes start_rise = 0;  ///< how much more the engine's start keeps
   std::size_t cheaper = 0;
   std::size_t other_result = 0;
   std::size_t unfinished = 0;
@@ -116,6 +117,7 @@ void members(V& v, ScriptComparison& x) {
   v.always("failure", x.failure);
   v.always("fails_the_check", x.fails_the_check);
   v.always("scripts", x.scripts);
+  v.always("start_rise", x.start_rise);
   v.always("cheaper", x.cheaper);
   v.always("other_result", x.other_result);
   v.always("unfinished", x.unfinished);

@@ -1,11 +1,11 @@
-/* Duktape as its package ships it. With FASTER_ARRAYS, a full array grows by a half and not by an eighth: no struct
- * grows, and no request is larger for the same count of items. */
+/* Duktape as its package ships it. With FASTER_LOOKUP, an object gets a hash table from 4 properties and not from 8.
+ * No struct grows, and no request is worked out in another way. */
 #define DUK_COMPILING_DUKTAPE
 #include <duk_config.h>
 
-#ifdef FASTER_ARRAYS
-#undef DUK_USE_HOBJECT_ARRAY_MINGROW_DIVISOR
-#define DUK_USE_HOBJECT_ARRAY_MINGROW_DIVISOR 2
+#ifdef FASTER_LOOKUP
+#undef DUK_USE_HOBJECT_HASH_PROP_LIMIT
+#define DUK_USE_HOBJECT_HASH_PROP_LIMIT 4
 #endif
 
 #include <duktape.c>

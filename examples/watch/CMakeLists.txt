@@ -8,6 +8,7 @@ option(WATCH_REPEATING_TIMERS "Give timers a period: a field that their padding 
 option(WATCH_STRING_INDEX "Turn on DUK_USE_HSTRING_ARRIDX: every string grows by 4 bytes" OFF)
 option(WATCH_GLYPH_CACHE "Keep drawn text in a static buffer: the heap is that much smaller" OFF)
 option(WATCH_INTERVALS "Give apps setInterval(), written in JavaScript: no struct grows" OFF)
+option(WATCH_FASTER_LOOKUP "Give an object a hash table from 4 properties, and not from 8: only logic changes" OFF)
 
 set(checkout ${PROJECT_SOURCE_DIR}/../..)
 find_program(MEMCONTRACT memcontract HINTS ${checkout}/build/bin REQUIRED)
@@ -26,7 +27,8 @@ add_compile_options(-g -Og -fcallgraph-info=su -ffunction-sections -fdata-sectio
 include_directories(${MEMCONTRACT_INCLUDE_DIR} ${DUKTAPE_DIR})
 
 add_library(engine STATIC src/engine.c)
-target_compile_definitions(engine PRIVATE WATCH_STRING_INDEX=$<BOOL:${WATCH_STRING_INDEX}>)
+target_compile_definitions(engine PRIVATE
+  WATCH_STRING_INDEX=$<BOOL:${WATCH_STRING_INDEX}> WATCH_FASTER_LOOKUP=$<BOOL:${WATCH_FASTER_LOOKUP}>)
 target_link_libraries(engine PRIVATE memcontract::recorder_headers)
 
 add_executable(watch board/startup.c src/app_heap.c src/bindings.c src/main.c src/timer.c src/window.c)

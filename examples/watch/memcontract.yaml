@@ -5,6 +5,10 @@ targets:
     elf: build/watch.elf
     heap: newlib-nano
 
+# The checker runs thousands of scripts on each release's engine and on this build's, with the watch's bindings.
+platforms: [duktape]
+engine: {start: start_engine, jobs: run_timers}
+
 # Whatever this allocates is held to every release. Duktape's allocators and types need no listing.
 allocators:
   app_alloc: {size: 1}

@@ -183,7 +183,12 @@ class PriceJudge {
   }
 
   void report_unexplained(const std::vector<RisenPrice>& prices) {
-    if (prices.size() == 1) ledger_.report(finding_for(prices.front()), {own_excess(prices.front())});
+    const auto of_scripts = cause_of_dearer_scripts(release_, ledger_);
+    if (prices.size() == 1) {
+      Finding finding = finding_for(prices.front());
+      finding.cause = of_scripts;
+      ledger_.report(std::move(finding), {own_excess(prices.front())});
+    }
     if (prices.size() <= 1) return;
     const RisenPrice& largest = *std::ranges::max_element(prices, {}, &RisenPrice::growth);
     const Excess decision = {
@@ -197,7 +202,7 @@ class PriceJudge {
               .decision = decision});
     for (const RisenPrice& risen : prices) {
       Finding finding = finding_for(risen);
-      finding.cause = cause;
+      finding.cause = of_scripts ? of_scripts : cause;
       ledger_.report(std::move(finding), {.own = own_excess(risen), .decisions = std::vector{decision}});
     }
   }

@@ -6,6 +6,11 @@
 #undef DUK_USE_HSTRING_ARRIDX
 #endif
 
+#if WATCH_FASTER_LOOKUP
+#undef DUK_USE_HOBJECT_HASH_PROP_LIMIT
+#define DUK_USE_HOBJECT_HASH_PROP_LIMIT 4
+#endif
+
 #include <duktape.c>
 
 #include <adapters/duktape_adapter.c>

@@ -31,6 +31,21 @@ static void load_app(const char* path) {
   close(file);
 }
 
+static duk_context* engine;
+static watch_window* window;
+
+/* The contract names these two, so that the checker runs scripts with the watch's own bindings. */
+static void start_engine(void) {
+  engine = memcontract_duktape_create(&adapter, app_failed);
+  window = window_create(MEMCONTRACT_GENERATION(sdk2));
+  if (!engine || !window) app_failed(NULL, "out of memory");
+  bindings_install(engine, window);
+}
+
+static void run_timers(void) {
+  timer_run_until(3 * 60 * 1000);
+}
+
 int main(void) {
   setvbuf(stdout, screen_buffer, _IOLBF, sizeof screen_buffer);
   load_app(strtok(board_command_line(), " "));
@@ -38,14 +53,10 @@ int main(void) {
   const size_t grant = MEMCONTRACT_GRANT(strtok(NULL, " ")); /* of the release that the app was built for */
   app_heap_open(heap_size ? strtoul(heap_size, NULL, 10) + grant : SIZE_MAX);
 
-  duk_context* engine = memcontract_duktape_create(&adapter, app_failed);
-  watch_window* window = window_create(MEMCONTRACT_GENERATION(sdk2));
-  if (!engine || !window) app_failed(NULL, "out of memory");
-
-  bindings_install(engine, window);
+  start_engine();
   if (duk_peval_string(engine, app_source)) app_failed(NULL, duk_safe_to_string(engine, -1));
   printf("result: %s\n", duk_safe_to_string(engine, -1));
-  timer_run_until(3 * 60 * 1000);
+  run_timers();
 
   memcontract_duktape_finish(&adapter);
   window_destroy(window);
