@@ -46,6 +46,11 @@ std::string repeated(std::string script, int times) {
   return script;
 }
 
+/// Engines keep a table of lines, or an instruction for each.
+std::string over_many_lines(const std::string& script) {
+  return contract::with_placeholder_filled(contract::with_placeholder_filled(script, "{", "\n{\n"), "}", "\n}\n");
+}
+
 class Corpus {
  public:
   explicit Corpus(Session& session) : session_(session) {
@@ -92,14 +97,22 @@ class Corpus {
 
   void add_file(std::string_view name, std::string_view text) {
     if (name.ends_with(".js")) return add({std::string(text), fmt::format("the built-in app {}", name), steps_for_a_script});
+    const bool is_syntax = name.ends_with("syntax.txt");
     for (const std::string& entry : entries_of(text)) {
       for (const int times : {1, 8, 16, 100}) {
-        const std::string script = repeated(entry, times);
-        add({script, "", steps_for_a_script});
-        if (name.ends_with("syntax.txt")) add({fmt::format("function f(){{{}\n}}", script), "", steps_for_a_script});
+        add({repeated(entry, times), "", steps_for_a_script});
+        if (is_syntax) add_only_compiled(repeated(entry, times));
+      }
+            // An error keeps the calls that led to it.
+      if (name.ends_with("errors.txt")) add({fmt::format("function outer(){{{}\n}}outer()", repeated(entry, 1)), "", steps_for_a_script});
+      // A buffer of bytecode doubles, so a longer instruction shows only at some lengths. These are half a doubling apart.
+      for (const int times : {7, 10}) {
+        if (is_syntax) add_only_compiled(repeated("«" + over_many_lines(repeated(entry, 1)) + "\n;»", times));
       }
     }
   }
+
+  void add_only_compiled(const std::string& script) { add({fmt::format("function f(){{{}\n}}", script), "", steps_for_a_script}); }
 
   /// None if the engine has no such object. The names come from the code under test, so only plain ones are used.
   std::vector<Property> properties_of(const std::string& object, Inherited inherited) {

@@ -58,7 +58,7 @@ class Digests {
       of_instruction_.push_back(support::digest_of(bytes_of(numbers)));
     }
     own.add(bytes_of(of_instruction_)).add(bytes_of({symbol_.operand_list.begin(), symbol_.operand_list.end()}));
-    own.add(symbol_.bytes).add(symbol_.size).add(symbol_.omitted).add(symbol_.assembly);
+    own.add(symbol_.bytes).add(symbol_.size).add(symbol_.alignment).add(symbol_.omitted).add(symbol_.assembly);
     for (const code::ComputedValue& part : symbol_.computed) own.add(part.offset).add(part.instruction);
     for (const code::Parameter& parameter : symbol_.parameters) own.add(parameter.copied_bytes);
   }

@@ -156,7 +156,9 @@ void Meter::note_failure(Word size) {
 
 void Meter::count_request(Word size) {
   if (requests_++ == restart_at_) restart_peak();
-  requested_ += static_cast<Bytes>(size);
+    requested_ += static_cast<Bytes>(size);
+  live_at_requests_ += live_;
+
 }
 
 void Meter::restart_peak(std::int64_t after_requests) {

@@ -83,6 +83,7 @@ class Meter {
   [[nodiscard]] Bytes high_water() const { return std::max(high_water_, peak_); }
   [[nodiscard]] std::int64_t requests() const { return requests_; }
   [[nodiscard]] Bytes requested() const { return requested_; }
+    [[nodiscard]] Bytes live_at_requests() const { return live_at_requests_; }
   [[nodiscard]] std::int64_t failures() const { return failures_; }
   [[nodiscard]] Bytes largest_failure() const { return largest_failure_; }
   /// By site.
@@ -123,7 +124,9 @@ class Meter {
   std::int64_t peak_number_ = 0;
   std::int64_t restart_at_ = -1;
   std::int64_t requests_ = 0;
-  Bytes requested_ = 0;
+    Bytes requested_ = 0;
+  Bytes live_at_requests_ = 0;
+
   std::int64_t failures_ = 0;
   Bytes largest_failure_ = 0;
 };

@@ -10,17 +10,18 @@ namespace memcontract::apps {
 using machine::Arguments;
 using machine::Machine;
 
-support::Index Session::running_site(std::string_view type) {
+support::Index Session::running_site(Address type) {
+  constexpr Word longest_type = 100;
   constexpr std::size_t deepest_wrapper = 16;
   const std::size_t depth = std::min(machine_.depth(), deepest_wrapper);
   machine_.spend(depth / 4);
   for (std::size_t outward = 0; outward < depth; ++outward) {
     const code::CodeRef call = machine_.caller(outward);
-    const auto [entry, is_new] = sites_.try_emplace({call.symbol, call.instruction}, support::no_index);
+    const auto [entry, is_new] = sites_.try_emplace({Word{call.symbol} << 32 | call.instruction, type}, support::no_index);
     if (is_new && !engine_.passes_on(call)) {
       entry.value() = places_.size();
       SitePlace& place = places_.emplace_back(engine_.place_of(call));
-      if (!type.empty()) place.type = type;
+      if (type != 0) place.type = machine_.memory.text(type, longest_type);
     }
     if (entry->second != support::no_index) return entry->second;
   }
@@ -105,7 +106,7 @@ machine::Primitive Session::driver_service(std::string_view name) {
   }
   if (name == "took") {
     return doing([=, this](Arguments x) {
-      if (!is_setting_aside_) meter_.took(address(x[0]), x[1], running_site(x[2] == 0 ? "" : machine_.memory.text(x[2], 100)));
+      if (!is_setting_aside_) meter_.took(address(x[0]), x[1], running_site(address(x[2])));
     });
   }
   if (name == "gave") return doing([=, this](Arguments x) { meter_.gave(address(x[0]), x[1]); });

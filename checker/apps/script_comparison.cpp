@@ -6,6 +6,7 @@
 #include <atomic>
 #include <mutex>
 
+#include "checker/apps/own_functions.hpp"
 #include "checker/apps/suspects.hpp"
 #include "checker/support/parallel.hpp"
 #include "checker/support/sorting.hpp"
@@ -20,6 +21,9 @@ using support::Index;
 constexpr std::int64_t most_steps_to_force = 300'000;
 constexpr std::size_t most_confirmed = 24;
 constexpr std::size_t most_repeated = 48;
+constexpr std::size_t most_ballasted = 32;
+/// An app holds more than its compiler took, so a call sets its peak. In a short script the compiler does, unless this goes first.
+constexpr std::string_view ballast = "for(var held,n=0;n<99;n++)held={a:held};";
 /// A script that does not end takes its whole limit of steps, and an engine that hangs must not be waited for thousands of times.
 constexpr std::int64_t most_lost_steps = 20'000'000'000;
 
@@ -29,7 +33,9 @@ enum class Verdict { level, cheaper, dearer, other_result, unfinished };
 struct Trial {
   Verdict verdict = Verdict::unfinished;
   std::vector<Index> reached;  ///< positions among the changes, with those of the start
-  bool keeps_more_than_start = false;
+    bool keeps_more_than_start = false;
+  Bytes hidden_rise = 0;  ///< of the bytes that it requests, or else of those live meanwhile, where its need did not rise
+
   DearerScript figures;
 };
 
@@ -52,11 +58,13 @@ class Comparer {
     require_sound();
     scripts_ = built_in_scripts(sessions(0).then);
     scripts_.insert(scripts_.end(), own_scripts.begin(), own_scripts.end());
-    std::ranges::stable_sort(scripts_, {}, [](const Script& script) { return script.text.size(); });
+        std::stable_sort(scripts_.begin() + 1, scripts_.end(), [](const Script& a, const Script& b) { return a.text.size() < b.text.size(); });
+
     trials_.resize(scripts_.size());
     try_all(progress);
     if (collection_ == Collection::natural) confirm_peaks();
-    find_leaks();
+        find_leaks();
+    uncover_hidden_rises();
     gather();
     return std::move(result_);
   }
@@ -116,6 +124,7 @@ class Comparer {
     trial.verdict = verdict_of(was, now);
     trial.keeps_more_than_start = !runs_no_change && now.has_ended() && now.behaves_as(was) &&
                                   now.kept - both.now.start().kept > was.kept - both.then.start().kept;
+        if (trial.verdict <= Verdict::cheaper) trial.hidden_rise = hidden_rise(was, both.then.start(), now, both.now.start());
     const std::lock_guard guard(lock_);
     met_.insert(now.met.begin(), now.met.end());
     if (trial.verdict == Verdict::dearer || trial.keeps_more_than_start) {
@@ -133,6 +142,31 @@ class Comparer {
     if (!now.behaves_as(was)) return Verdict::other_result;
     if (now.peak > was.peak || now.kept > was.kept) return Verdict::dearer;
     return now.peak < was.peak || now.kept < was.kept ? Verdict::cheaper : Verdict::level;
+  }
+
+    static Bytes hidden_rise(const ScriptRun& was, const ScriptRun& was_start, const ScriptRun& now, const ScriptRun& now_start) {
+    const Bytes requested = (now.requested - now_start.requested) - (was.requested - was_start.requested);
+    const bool asks_as_often = now.requests - now_start.requests == was.requests - was_start.requests;
+    if (requested > 0 || !asks_as_often) return std::max<Bytes>(requested, 0);
+    return std::max<Bytes>((now.live_at_requests - now_start.live_at_requests) - (was.live_at_requests - was_start.live_at_requests), 0);
+  }
+
+  /// Adds scripts. The shortest with a given rise stands for the others, and those that run other changes go first.
+  void uncover_hidden_rises() {
+    std::set<std::pair<Bytes, std::vector<Index>>> kinds;
+    std::map<std::vector<Index>, int> with_same_changes;
+    std::multimap<int, std::size_t> by_turn;
+    for (std::size_t position = 0; position < trials_.size(); ++position) {
+      const Trial& trial = trials_[position];
+      if (trial.hidden_rise > 0 && scripts_[position].name.empty() && kinds.emplace(trial.hidden_rise, trial.reached).second)
+        by_turn.emplace(with_same_changes[trial.reached]++, position);
+    }
+    const std::size_t first = scripts_.size();
+    for (const auto& [turn, position] : by_turn) {
+      if (scripts_.size() < first + most_ballasted) scripts_.push_back({std::string(ballast) + scripts_[position].text, "", scripts_[position].most_steps});
+    }
+    trials_.resize(scripts_.size());
+    support::parallel_for(scripts_.size() - first, [&](std::size_t index, std::size_t thread) { attempt(first + index, sessions(thread), Collection::forced); });
   }
 
   Index place_index(const model::EnginePlace& place) {
@@ -267,7 +301,7 @@ class Comparer {
   const std::vector<ChangedBlock> changes_;
   std::vector<std::unique_ptr<Sessions>> sessions_;  ///< by thread
   Collection collection_ = Collection::forced;
-  std::vector<Script> scripts_;  ///< shortest first
+  std::vector<Script> scripts_;  ///< the corpus's first, which does nothing, and then the shortest
   std::vector<Trial> trials_;    ///< by script
   std::mutex lock_;              ///< for all below
   std::map<model::EnginePlace, Index> places_;
@@ -277,21 +311,7 @@ class Comparer {
 
 }  // namespace
 
-std::vector<model::EnginePlace> own_functions(const Engine& engine) {
-  std::map<std::string_view, int> reached_less_others;
-  std::vector<bool> is_reached(engine.image().program.symbols.size());
-  for (const Index function : engine.reached_by_driver()) is_reached[function] = true;
-  for (Index index = 0; index < is_reached.size(); ++index) {
-    if (engine.symbol(index).is_read()) reached_less_others[engine.symbol(index).file] += is_reached[index] ? 1 : -1;
-  }
-  std::vector<model::EnginePlace> functions;
-  for (Index index = 0; index < is_reached.size(); ++index) {
-    const code::Symbol& symbol = engine.symbol(index);
-    if (symbol.is_read() && !is_added(symbol) && (is_reached[index] || reached_less_others[symbol.file] > 0)) functions.push_back({symbol.name, symbol.file});
-  }
-  support::sort_distinct(functions);
-  return functions;
-}
+
 
 model::ScriptComparison compare_scripts(const Engine& then, const Engine& now, const std::vector<Script>& own_scripts, const Progress& progress) {
   return Comparer(then, now).run(own_scripts, progress);

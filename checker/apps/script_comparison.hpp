@@ -22,8 +22,7 @@ class ComparisonError : public EngineError {
   Side side;
 };
 
-/// Those that the driver reaches, and the others of each file that is mostly such. Sorted.
-std::vector<model::EnginePlace> own_functions(const Engine& engine);
+
 
 /// Runs nothing if the two engines are the same. Throws ComparisonError.
 model::ScriptComparison compare_scripts(const Engine& then, const Engine& now, const std::vector<Script>& own_scripts, const Progress& progress);

@@ -156,7 +156,9 @@ void Session::note_peak(ScriptRun& run) const {
   run.timeline = meter_.timeline();
   run.high_water = meter_.high_water();
   run.requests = meter_.requests();
-  run.requested = meter_.requested();
+    run.requested = meter_.requested();
+  run.live_at_requests = meter_.live_at_requests();
+
   run.failed_requests = meter_.failures();
   run.largest_failed = meter_.largest_failure();
   run.at_peak = holdings(meter_.peak_shares());

@@ -32,7 +32,9 @@ struct ScriptRun {
   Bytes floor = 0;  ///< what was live when the peak began to be measured
   Bytes high_water = 0;
   std::int64_t requests = 0;
-  Bytes requested = 0;
+    Bytes requested = 0;
+  Bytes live_at_requests = 0;  ///< summed, so it rises when a block lives longer
+
   std::int64_t failed_requests = 0;
   Bytes largest_failed = 0;
   std::int64_t steps = 0;
@@ -106,7 +108,8 @@ class Session {
   machine::Primitive driver_service(std::string_view name);
   Word serve(const code::RootAllocator& root, const contract::HeapModel& model, machine::Arguments arguments);
   Word look_up(Word name, const std::function<Word(std::string_view)>& find);
-  support::Index running_site(std::string_view type = {});
+    /// `type` is where the driver has its name, or 0.
+  support::Index running_site(Address type = 0);
 
   const Engine& engine_;
   SessionOptions options_;
@@ -118,8 +121,8 @@ class Session {
   bool has_next_runs_ = false;
   std::string output_;
   std::deque<SitePlace> places_ = {{}};  ///< by site
-  /// By call: its site, or no_index if it passes requests on.
-  support::FlatMap<std::pair<support::Index, support::Index>, support::Index> sites_;
+  /// By call and type: its site, or no_index if it passes requests on.
+  support::FlatMap<std::pair<Word, Address>, support::Index> sites_;
   std::map<std::string, Word, std::less<>> looked_up_;
   ScriptRun start_;
   std::int64_t collection_steps_ = 0;

@@ -1,7 +1,7 @@
 #include "checker/apps/suspects.hpp"
 
 #include <algorithm>
-#include <limits>
+
 
 namespace memcontract::apps {
 
@@ -43,8 +43,11 @@ const ChangedBlock* Suspects::likeliest(const std::vector<support::Index>& reach
   const auto merit = [&](support::Index change) {
     // The square of Ochiai's coefficient, without the count of dearer scripts, which is the same for all.
     const double fit = 1.0 * dearer_runs_[change] * dearer_runs_[change] / std::max(runs_[change], 1);
-    const auto distance = distances.find(changes_[change].block.function);
-    return std::tuple(fit, distance == distances.end() ? std::numeric_limits<int>::min() : -distance->second, !changes_[change].is_only_entry);
+        // A collector visits whatever was added, and so fits well without being the cause. It calls no taker, though.
+    constexpr int far = 8;
+    const auto found = distances.find(changes_[change].block.function);
+    const int distance = found == distances.end() ? 3 * far : std::min(found->second, far);
+    return std::pair(fit / (far + distance), !changes_[change].is_only_entry);
   };
   return &changes_[std::ranges::max(reached, {}, merit)];
 }

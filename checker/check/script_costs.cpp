@@ -133,7 +133,7 @@ class ScriptJudge {
     const std::string of_type = place.type.empty() ? "" : fmt::format(" of '{}'", place.type);
     const std::string blocks = support::count_text(change.blocks_now, "block") + of_type;
     return {place.file, place.line,
-            fmt::format("{} holds {} more, in {}{}", place.name.empty() ? "the driver" : place.name + "()", bytes_text(change.now - change.was), blocks,
+            fmt::format("{} holds {}, in {}{}", place.name.empty() ? "the driver" : place.name + "()", more_bytes(change.now - change.was), blocks,
                         change.blocks_now == change.blocks_was ? "" : fmt::format(", and had {}", change.blocks_was))};
   }
 
@@ -157,7 +157,7 @@ class ScriptJudge {
     for (const model::HeldChange& change : std::span(figure.changes).first(std::min(most_holders, figure.changes.size()))) {
       if (change.now > change.was) finding.details.push_back(holder_remark(change));
     }
-    if (runs_.start_rise > 0) finding.details.push_back({.message = fmt::format("the engine's start keeps {} more, which every script pays", bytes_text(runs_.start_rise))});
+    if (runs_.start_rise > 0) finding.details.push_back({.message = fmt::format("the engine's start keeps {}, which every script pays", more_bytes(runs_.start_rise))});
     const DearerScript& dearest = dearest_of(scripts);
     if (dearest.rise() > script.rise()) finding.details.push_back({.message = fmt::format("the dearest is {}, which {}", script_label(dearest), rise_text(dearest))});
     finding.details.push_back({.message = tally_text()});

@@ -20,4 +20,7 @@ std::string rise_text(const model::DearerScript& script);
 /// The figure that rise_text() speaks of.
 const model::ScriptFigure& told_figure(const model::DearerScript& script);
 
+/// "1,024 more bytes"
+std::string more_bytes(Bytes bytes);
+
 }  // namespace memcontract::check

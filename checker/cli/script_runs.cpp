@@ -5,6 +5,7 @@
 #include "checker/apps/engine_changes.hpp"
 #include "checker/apps/script_comparison.hpp"
 #include "checker/cli/console.hpp"
+#include "checker/apps/own_functions.hpp"
 
 namespace memcontract::cli {
 namespace {

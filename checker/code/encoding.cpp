@@ -92,6 +92,7 @@ void fields(Message& message, Symbol& x) {
   message.field(30, x.object);
   message.field(31, x.headers);
   message.list(32, x.assembly);
+  message.field(33, x.alignment);
 }
 
 template <class Message>

@@ -154,6 +154,8 @@ enum class Linkage : std::uint8_t {
 
 /// A function or a variable.
 struct Symbol {
+  static constexpr support::Index usual_alignment = 16;
+
   SymbolKind kind = SymbolKind::function;
   Linkage linkage = Linkage::declared;
   std::string link_name;
@@ -184,7 +186,8 @@ struct Symbol {
   std::string refusal;
   support::Index refusal_line = 0;
 
-  support::Index size = 0;
+    support::Index size = 0;
+  support::Index alignment = 0;  ///< of a variable, if it is above `usual_alignment`
   bool is_constant = false;
   bool is_literal = false;
   std::string bytes;                    ///< of the initial value, without the zeros at its end

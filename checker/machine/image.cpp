@@ -13,11 +13,11 @@ namespace {
 
 /// What a variable without source is given, since its size is not known.
 constexpr Address declared_variable_bytes = 256;
-constexpr Address variable_alignment = 16;
+
 
 Word room_for(const code::Symbol& variable) {
   const Word size = variable.is_defined() ? std::max<Word>(variable.size, 1) : declared_variable_bytes;
-  return support::round_up(static_cast<Bytes>(size), variable_alignment);
+  return support::round_up(static_cast<Bytes>(size), code::Symbol::usual_alignment);
 }
 
 }  // namespace
@@ -59,7 +59,8 @@ void Image::give_addresses() {
       functions_.push_back(index);
       continue;
     }
-    taken += room_for(symbol);
+        // The heap starts at a multiple of any alignment that fits.
+    taken = support::round_up(static_cast<Bytes>(taken + room_for(symbol)), std::max(symbol.alignment, code::Symbol::usual_alignment));
     if (taken > limits::variable_bytes) throw Stop(fmt::format("has more than {} MiB of variables", limits::variable_bytes >> 20));
     addresses_[index] = heap_start - static_cast<Address>(taken);
   }
