@@ -58,7 +58,7 @@ Contract read_contract(const yaml::ValuePointer& document, const std::filesystem
       {"version",     "targets",      "baselines", "retired", "exclude",    "allocators", "types",
        "generations", "apis",         "calls",     "groups",  "static_ram", "stack",      "library_stack",
        "workloads",   "field_traces", "reserve",   "rules",   "waivers",    "scope",      "platforms",
-       "api_headers", "api_list",     "heaps",     "ram", "prices", "engine"});
+       "api_headers", "api_list",     "heaps",     "ram",     "prices",     "engine"});
   required(top, top, "version", "1");
 
   Contract contract{.file = source.file, .root = root};

@@ -201,8 +201,8 @@ struct Probe {
 
 struct Prices {
   std::vector<std::string> run;  ///< empty: the machine runs the probes
-  std::vector<Probe> probes;  ///< the built-in ones, and then the contract's
-  std::string target;         ///< empty: every target
+  std::vector<Probe> probes;     ///< the built-in ones, and then the contract's
+  std::string target;            ///< empty: every target
   Bytes heap = 1 << 20;
   Margin margin;     ///< on all figures but an item's own price
   int timeout = 60;  ///< seconds, for one run
@@ -212,13 +212,13 @@ struct Prices {
 
 /// `engine`. A listed platform that has a driver is run without it.
 struct EngineSettings {
-  std::string start;             ///< the firmware's function that makes the engine, or adds its bindings
-  std::string jobs;              ///< and one that runs its timers after each script
-  std::filesystem::path driver;  ///< absolute; empty: the platform's
+  std::string start;                 ///< the firmware's function that makes the engine, or adds its bindings
+  std::string jobs;                  ///< and one that runs its timers after each script
+  std::filesystem::path driver;      ///< absolute; empty: the platform's
   std::vector<std::string> scripts;  ///< relative to the contract's folder
-  std::string unmatched_scripts;  ///< a pattern that matches nothing
-  std::string target;  ///< empty: every target
-  Position position;  ///< line 0 if the contract has no such key
+  std::string unmatched_scripts;     ///< a pattern that matches nothing
+  std::string target;                ///< empty: every target
+  Position position;                 ///< line 0 if the contract has no such key
 };
 
 /// Heap that is held back, and granted to apps that were built for an older release.
@@ -328,7 +328,7 @@ struct Platform {
   Recognition recognise;
   std::vector<Allocator> allocators;
   std::vector<FileText> library;  ///< the user's own models of functions without source
-  std::string driver;  ///< of a shipped engine: the name of a file in `platforms/drivers`
+  std::string driver;             ///< of a shipped engine: the name of a file in `platforms/drivers`
   std::vector<HeapChoice> heap;   ///< the first that fits
   std::vector<HeapPromise> heaps;
   std::vector<std::string> types;        ///< what its pools hold, where no `sizeof` reaches an allocator
@@ -377,7 +377,8 @@ struct Contract {
   [[nodiscard]] const Platform* engine_platform() const;
   /// Whether the machine can be asked to run scripts on the target.
   [[nodiscard]] bool has_engine(const Target& target) const {
-    return (!engine.driver.empty() || engine_platform() != nullptr) && (engine.target.empty() || engine.target == target.name);
+    return (!engine.driver.empty() || engine_platform() != nullptr) &&
+           (engine.target.empty() || engine.target == target.name);
   }
   [[nodiscard]] std::vector<std::string> api_header_patterns() const;
 };

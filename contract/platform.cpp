@@ -60,9 +60,9 @@ Platform read_platform(FileText file, const std::filesystem::path& folder, const
   const yaml::ValuePointer document =
       yaml::parse(decode_source(std::move(file.bytes), file.name, "platform"));
   const yaml::Value& top = *document;
-  check_keys(
-      top, "platform",
-      {"name", "versions", "recognise", "allocators", "library", "heap", "heaps", "types", "api_headers", "driver"});
+  check_keys(top, "platform",
+             {"name", "versions", "recognise", "allocators", "library", "heap", "heaps", "types",
+              "api_headers", "driver"});
   if (const auto* node = top.find("name")) platform.name = node->text("the platform's name");
   platform.text = fmt::format("{}\n", fmt::join(document->source->lines, "\n"));
   platform.versions = texts_at(top, "versions", "a version");
@@ -154,7 +154,8 @@ std::vector<Platform> read_platforms(const yaml::Value& node, const std::filesys
 }
 
 const Platform* Contract::engine_platform() const {
-  const auto found = std::ranges::find_if(platforms, [](const Platform& platform) { return !platform.driver.empty(); });
+  const auto found =
+      std::ranges::find_if(platforms, [](const Platform& platform) { return !platform.driver.empty(); });
   return found == platforms.end() ? nullptr : &*found;
 }
 

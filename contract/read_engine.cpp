@@ -44,7 +44,8 @@ MatchedFiles read_files(const yaml::Value& node, const std::filesystem::path& ro
 
 void require_engine(const yaml::Value& node, const Contract& contract, std::string_view otherwise) {
   if (!contract.engine.driver.empty() || contract.engine_platform() != nullptr) return;
-  node.fail(fmt::format("there is no engine to run scripts on; list yours under `platforms`, or give `{}`", otherwise));
+  node.fail(fmt::format("there is no engine to run scripts on; list yours under `platforms`, or give `{}`",
+                        otherwise));
 }
 
 EngineSettings read_engine(const yaml::Value& node, const Contract& contract) {
@@ -59,10 +60,12 @@ EngineSettings read_engine(const yaml::Value& node, const Contract& contract) {
     require_engine(node, contract, "driver: FILE.c");
   }
   const yaml::Value* scripts = node.find("scripts");
-  for (const yaml::Value* pattern : scripts != nullptr ? scripts->items() : std::vector<const yaml::Value*>()) {
+  for (const yaml::Value* pattern :
+       scripts != nullptr ? scripts->items() : std::vector<const yaml::Value*>()) {
     const auto [folder, names] = read_files(*pattern, contract.root);
     if (names.empty()) engine.unmatched_scripts = pattern->scalar;
-    for (const std::string& name : names) engine.scripts.push_back(std::filesystem::path(folder + name).lexically_normal());
+    for (const std::string& name : names)
+      engine.scripts.push_back(std::filesystem::path(folder + name).lexically_normal());
   }
   return engine;
 }

@@ -60,7 +60,8 @@ Prices read_prices(const yaml::Value& node, const Contract& contract) {
   if (const auto* run = node.find("run")) {
     prices.run = read_command(*run);
     prices.position = run->position;
-    if (!has_placeholder(prices.run, script_placeholder)) run->fail("put \"{script}\" where the command takes the file to run");
+    if (!has_placeholder(prices.run, script_placeholder))
+      run->fail("put \"{script}\" where the command takes the file to run");
   } else {
     require_engine(node, contract, "run: [./run, \"{script}\", \"{heap}\"]");
   }

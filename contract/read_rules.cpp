@@ -91,7 +91,8 @@ void read_request_limits(const yaml::Value& node, const KnownRule& rule, Waiver&
     waiver.sites = read_number(*sites, "a count of requests", 1, 1'000'000);
   }
   if (const auto* total = node.find("total")) {
-    if (!is_about_sizes && rule.name != "price-grew") total->fail(
+    if (!is_about_sizes && rule.name != "price-grew")
+      total->fail(
           fmt::format("'{}' is not about the sizes of requests, so 'total' would limit nothing", rule.name));
     waiver.total = read_size(*total);
   }

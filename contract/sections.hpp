@@ -36,7 +36,8 @@ void read_ram(const yaml::Value& owner, Target& target);
 std::vector<HeapPromise> read_heaps(const yaml::Value& node, const std::filesystem::path& root);
 std::vector<Rework> read_groups(const yaml::Value& node);
 EngineSettings read_engine(const yaml::Value& node, const Contract& contract);
-/// Fails at `node` unless the machine has an engine to run what it describes on. `otherwise` is the key to give instead.
+/// Fails at `node` unless the machine has an engine to run what it describes on. `otherwise` is the key to
+/// give instead.
 void require_engine(const yaml::Value& node, const Contract& contract, std::string_view otherwise);
 std::vector<Workload> read_workloads(const yaml::Value& node, const Contract& contract);
 Prices read_prices(const yaml::Value& node, const Contract& contract);
@@ -55,7 +56,7 @@ HeapModel read_heap(const yaml::Value& node);
 bool read_tier(const yaml::Value& node);
 /// The files that a path pattern matches, sorted. Hidden files and folders are passed over.
 struct MatchedFiles {
-  std::string folder;  ///< the part of the pattern before any `*`, which ends in `/`
+  std::string folder;              ///< the part of the pattern before any `*`, which ends in `/`
   std::vector<std::string> names;  ///< relative to it
 };
 MatchedFiles read_files(const yaml::Value& node, const std::filesystem::path& root);

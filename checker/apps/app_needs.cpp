@@ -10,9 +10,15 @@ std::vector<model::BlockGroup> block_groups(const std::vector<Holding>& holdings
   std::vector<model::BlockGroup> groups;
   groups.reserve(holdings.size());
   for (const auto& [place, share] : holdings) {
-    const bool are_alike = share.blocks != 0 && share.bytes % share.blocks == 0 && (!place->type.empty() || share.blocks == 1);
-    groups.push_back({.type = place->type, .function = place->function, .file = place->file, .line = place->line,
-                      .size = are_alike ? share.bytes / share.blocks : model::BlockGroup::mixed_sizes, .blocks = share.blocks, .bytes = share.bytes});
+    const bool are_alike =
+        share.blocks != 0 && share.bytes % share.blocks == 0 && (!place->type.empty() || share.blocks == 1);
+    groups.push_back({.type = place->type,
+                      .function = place->function,
+                      .file = place->file,
+                      .line = place->line,
+                      .size = are_alike ? share.bytes / share.blocks : model::BlockGroup::mixed_sizes,
+                      .blocks = share.blocks,
+                      .bytes = share.bytes});
   }
   return heap::merged_groups(std::move(groups));
 }
@@ -25,11 +31,18 @@ AppRun run_app(const Engine& engine, const Script& app, Bytes heap) {
   heap::HeapReport report = {.runs = 1, .live_at_end = run.kept};
   report.at_end = block_groups(std::exchange(run.at_end, {}));
   model::HeapSummary& summary = report.summary;
-  summary = {.complete = run.outcome == RunOutcome::ok, .model = engine.heap().name, .events = run.requests,
-             .live_peak = run.peak, .high_water = run.high_water, .failed_requests = run.failed_requests, .largest_failed = run.largest_failed};
+  summary = {.complete = run.outcome == RunOutcome::ok,
+             .model = engine.heap().name,
+             .events = run.requests,
+             .live_peak = run.peak,
+             .high_water = run.high_water,
+             .failed_requests = run.failed_requests,
+             .largest_failed = run.largest_failed};
   summary.at_peak = block_groups(std::exchange(run.at_peak, {}));
   summary.timeline = std::exchange(run.timeline, {});
-  if (const auto top = std::ranges::find(summary.timeline, run.peak, &model::TimelinePoint::peak); top != summary.timeline.end()) report.peak_at.event = top->event;
+  if (const auto top = std::ranges::find(summary.timeline, run.peak, &model::TimelinePoint::peak);
+      top != summary.timeline.end())
+    report.peak_at.event = top->event;
   if (run.outcome == RunOutcome::threw) summary.problems = {fmt::format("it throws {:.200}", run.result)};
   if (run.outcome == RunOutcome::out_of_memory) summary.problems = {"it runs out of memory"};
   if (run.outcome == RunOutcome::unfinished) summary.problems = {"it " + run.result};
@@ -41,7 +54,9 @@ RunsAt app_runs_at(const Engine& engine, Script app, ScriptRun roomy) {
   constexpr std::int64_t slowdown = 200;
   app.most_steps = std::min(app.most_steps, slowdown * std::max<std::int64_t>(roomy.steps, 1'000'000));
   return [&engine, app = std::move(app), roomy = std::move(roomy)](Bytes heap) {
-    return Session(engine, {.heap = heap, .collection = Collection::natural}).run(app.text, app.most_steps).behaves_as(roomy);
+    return Session(engine, {.heap = heap, .collection = Collection::natural})
+        .run(app.text, app.most_steps)
+        .behaves_as(roomy);
   };
 }
 

@@ -40,15 +40,18 @@ std::string repeated(std::string script, int times) {
     const std::size_t end = script.find(close, first);
     const std::string part = script.substr(first + open.size(), end - first - open.size());
     std::string all;
-    for (int number = 0; number < times; ++number) all += contract::with_placeholder_filled(part, "§", std::to_string(number));
+    for (int number = 0; number < times; ++number)
+      all += contract::with_placeholder_filled(part, "§", std::to_string(number));
     script.replace(first, end + close.size() - first, all);
   }
   return script;
 }
 
 /// Engines keep a table of lines, or an instruction for each.
-std::string over_many_lines(const std::string& script) {
-  return contract::with_placeholder_filled(contract::with_placeholder_filled(script, "{", "\n{\n"), "}", "\n}\n");
+std::string over_many_lines(std::string script) {
+  for (const auto& [brace, broken] : {std::pair("){", ")\n{"), {"{", "{\n"}, {"}", "\n}"}})
+    script = contract::with_placeholder_filled(script, brace, broken);
+  return script;
 }
 
 class Corpus {
@@ -91,40 +94,56 @@ class Corpus {
     if (seen_.insert(script.text).second) scripts_.push_back(std::move(script));
   }
 
-  void add_walked(std::string text) {
-    if (scripts_.size() < most_walked_scripts) add({std::move(text), "", steps_for_a_call});
+  void add_walked(std::string text, Purpose purpose = Purpose::any_outcome) {
+    if (scripts_.size() < most_walked_scripts) add({std::move(text), "", steps_for_a_call, purpose});
   }
 
   void add_file(std::string_view name, std::string_view text) {
-    if (name.ends_with(".js")) return add({std::string(text), fmt::format("the built-in app {}", name), steps_for_a_script});
+    if (name.ends_with(".js"))
+      return add({std::string(text), fmt::format("the built-in app {}", name), steps_for_a_script,
+                  Purpose::to_succeed});
     const bool is_syntax = name.ends_with("syntax.txt");
     for (const std::string& entry : entries_of(text)) {
       for (const int times : {1, 8, 16, 100}) {
-        add({repeated(entry, times), "", steps_for_a_script});
+        add_written(repeated(entry, times));
         if (is_syntax) add_only_compiled(repeated(entry, times));
       }
-            // An error keeps the calls that led to it.
-      if (name.ends_with("errors.txt")) add({fmt::format("function outer(){{{}\n}}outer()", repeated(entry, 1)), "", steps_for_a_script});
-      // A buffer of bytecode doubles, so a longer instruction shows only at some lengths. These are half a doubling apart.
+      // An error keeps the calls that led to it.
+      if (name.ends_with("errors.txt"))
+        add_written(fmt::format("function outer(){{{}\n}}outer()", repeated(entry, 1)));
+      // A buffer of bytecode doubles, so a longer instruction shows only at some lengths. These are half a
+      // doubling apart.
       for (const int times : {7, 10}) {
         if (is_syntax) add_only_compiled(repeated("«" + over_many_lines(repeated(entry, 1)) + "\n;»", times));
       }
     }
   }
 
-  void add_only_compiled(const std::string& script) { add({fmt::format("function f(){{{}\n}}", script), "", steps_for_a_script}); }
+  void add_only_compiled(const std::string& script) {
+    add_written(fmt::format("function f(){{{}\n}}", script));
+  }
 
-  /// None if the engine has no such object. The names come from the code under test, so only plain ones are used.
+  void add_written(const std::string& script) {
+    add({script, "", steps_for_a_script,
+         script.starts_with("throw ") ? Purpose::any_outcome : Purpose::to_succeed});
+  }
+
+  /// None if the engine has no such object. The names come from the code under test, so only plain ones are
+  /// used.
   std::vector<Property> properties_of(const std::string& object, Inherited inherited) {
     if (scripts_.size() >= most_walked_scripts) return {};
-    const ScriptRun run = session_.run(fmt::format("{}({},{})", script_file("walk.js"), object, inherited == Inherited::yes), steps_for_a_script);
+    const ScriptRun run =
+        session_.run(fmt::format("{}({},{})", script_file("walk.js"), object, inherited == Inherited::yes),
+                     steps_for_a_script);
     std::vector<Property> found;
     std::istringstream lines(run.outcome == RunOutcome::ok ? run.result : "");
     for (std::string line; std::getline(lines, line);) {
       Property property;
       std::istringstream(line) >> property.name >> property.kind >> property.length;
       const auto is_of_name = [](unsigned char c) { return std::isalnum(c) != 0 || c == '_' || c == '$'; };
-      const bool is_plain = !property.name.empty() && std::isdigit(static_cast<unsigned char>(property.name[0])) == 0 && std::ranges::all_of(property.name, is_of_name);
+      const bool is_plain = !property.name.empty() &&
+                            std::isdigit(static_cast<unsigned char>(property.name[0])) == 0 &&
+                            std::ranges::all_of(property.name, is_of_name);
       if (is_plain && property.name != "constructor") found.push_back(std::move(property));
     }
     return found;
@@ -132,7 +151,8 @@ class Corpus {
 
   void add_calls(const std::string& callee, const Property& function) {
     const bool takes_nothing = function.length == 0 && knows_lengths_;
-    for (const std::string& arguments : std::span(argument_lists_).first(takes_nothing ? 2 : argument_lists_.size()))
+    for (const std::string& arguments :
+         std::span(argument_lists_).first(takes_nothing ? 2 : argument_lists_.size()))
       add_walked(fmt::format("{}({})", callee, arguments));
   }
 
@@ -144,20 +164,23 @@ class Corpus {
     }
   }
 
-  /// Listing an object makes some engines build all of its properties. The result is 0, so that a new one is a cost.
+  /// Listing an object makes some engines build all of its properties. The result is 0, so that a new one is
+  /// a cost. No app lists the global object, or every new global would be one.
   void add_listings(const std::string& object) {
-    add_walked(fmt::format("Object.getOwnPropertyNames({});0", object));
-    add_walked(fmt::format("for(var k in {});", object));
+    add_walked(fmt::format("Object.getOwnPropertyNames({});0", object), Purpose::listing);
+    add_walked(fmt::format("for(var k in {});", object), Purpose::listing);
   }
 
   void add_constructor(const Property& function) {
     const std::string prototype = function.name + ".prototype";
     const auto listed = receivers_.find(function.name);
-    const std::string receiver = listed != receivers_.end() ? listed->second : fmt::format("new {}()", function.name);
+    const std::string receiver =
+        listed != receivers_.end() ? listed->second : fmt::format("new {}()", function.name);
     add_calls("new " + function.name, {.length = 1});
     add_listings(prototype);
     add_listings(receiver);
-    add_members(receiver, properties_of(prototype, listed != receivers_.end() ? Inherited::yes : Inherited::no));
+    add_members(receiver,
+                properties_of(prototype, listed != receivers_.end() ? Inherited::yes : Inherited::no));
   }
 
   void add_globals() {
@@ -166,11 +189,12 @@ class Corpus {
       if (globals.empty()) globals = properties_of(global, Inherited::no);
     }
     knows_lengths_ = std::ranges::any_of(globals, [](const Property& global) { return global.length > 0; });
-    add_listings("this");
+
     for (const Property& global : globals) {
       add_walked(global.name);
       if (global.kind == 'f') add_calls(global.name, global);
-      const bool is_constructor = global.kind == 'f' && std::isupper(static_cast<unsigned char>(global.name[0])) != 0;
+      const bool is_constructor =
+          global.kind == 'f' && std::isupper(static_cast<unsigned char>(global.name[0])) != 0;
       const bool is_global_object = global.name == "globalThis" || global.name == "global";
       if (is_constructor) add_constructor(global);
       if (!is_constructor && (global.kind != 'o' || is_global_object)) continue;

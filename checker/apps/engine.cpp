@@ -17,23 +17,22 @@ using support::no_index;
 constexpr std::string_view driver_prefix = "memcontract_";
 constexpr std::string_view wrap_prefix = "memcontract_wrap_";
 
-
 code::Program link_parts(code::Program firmware, const EngineParts& parts) {
-  
   code::Linker linker(std::move(firmware));
   linker.add(parts.driver);
   linker.add_models(parts.library);
   return linker.finish();
 }
 
-/// As the callback does through which an engine reaches malloc(). No site names such a function, since the pointer
-/// to it is listed as the allocator.
+/// As the callback does through which an engine reaches malloc(). No site names such a function, since the
+/// pointer to it is listed as the allocator.
 bool hands_on_size(const code::Symbol& function, Index call, int size_bits) {
   constexpr std::size_t longest_wrapper = 80;
-  return function.instructions.size() <= longest_wrapper && std::ranges::any_of(function.arguments(call), [&](Index argument) {
-    const code::Instruction& x = function.instructions[argument];
-    return x.op == code::Op::parameter && !x.is_pointer && x.bits == size_bits;
-  });
+  return function.instructions.size() <= longest_wrapper &&
+         std::ranges::any_of(function.arguments(call), [&](Index argument) {
+           const code::Instruction& x = function.instructions[argument];
+           return x.op == code::Op::parameter && !x.is_pointer && x.bits == size_bits;
+         });
 }
 
 Index function_named(const code::Program& program, std::string_view name) {
@@ -59,21 +58,26 @@ Engine::Engine(code::Program firmware, const EngineParts& parts, const contract:
   find_entries(program, contract.engine);
   wrap_functions(program);
   const Entries& own = entries_;
-  std::vector<Index> roots = {own.create, own.evaluate, own.result, own.collect, own.run_jobs, own.engine, own.start, own.jobs};
+  std::vector<Index> roots = {own.create,   own.evaluate, own.result, own.collect,
+                              own.run_jobs, own.engine,   own.start,  own.jobs};
   std::erase(roots, no_index);
   roots.insert(roots.end(), own.constructors.begin(), own.constructors.end());
   try {
-    image_.emplace(std::move(program), roots, [&](const code::Symbol& function) { return served_allocator(function) != nullptr; });
+    image_.emplace(std::move(program), roots,
+                   [&](const code::Symbol& function) { return served_allocator(function) != nullptr; });
   } catch (const machine::Stop& stop) {
     throw EngineError(fmt::format("it {}; run apps with a command of your own", stop.what()));
   }
 }
 
 void Engine::find_entries(const code::Program& program, const contract::EngineSettings& settings) {
-  const auto of_driver = [&](std::string_view name) { return function_named(program, fmt::format("{}{}", driver_prefix, name)); };
+  const auto of_driver = [&](std::string_view name) {
+    return function_named(program, fmt::format("{}{}", driver_prefix, name));
+  };
   const auto required = [&](std::string_view name) {
     if (const Index function = of_driver(name); function != no_index) return function;
-    throw EngineError(fmt::format("its driver has no {}{}(); <memcontract/driver.h> says what a driver defines", driver_prefix, name));
+    throw EngineError(fmt::format(
+        "its driver has no {}{}(); <memcontract/driver.h> says what a driver defines", driver_prefix, name));
   };
   const auto of_firmware = [&](std::string_view key, const std::string& name) {
     const Index function = name.empty() ? no_index : function_named(program, name);
@@ -103,7 +107,8 @@ void Engine::wrap_functions(code::Program& program) {
   std::unordered_map<std::string_view, Index> wrapper_of;
   for (Index index = 0; index < program.symbols.size(); ++index) {
     const code::Symbol& symbol = program.symbols[index];
-    if (symbol.linkage == code::Linkage::local && !is_added(symbol)) statics.try_emplace(symbol.link_name, index);
+    if (symbol.linkage == code::Linkage::local && !is_added(symbol))
+      statics.try_emplace(symbol.link_name, index);
     if (!symbol.link_name.starts_with(wrap_prefix) || !symbol.is_defined()) continue;
     const std::string_view wrapped = std::string_view(symbol.link_name).substr(wrap_prefix.size());
     wrapper_of.emplace(wrapped, index);
@@ -114,15 +119,18 @@ void Engine::wrap_functions(code::Program& program) {
     const auto& replacements = is_of_driver ? statics : wrapper_of;
     for (code::Instruction& x : symbol.instructions) {
       if (x.op != code::Op::address || (is_of_driver && program.symbols[x.value].is_defined())) continue;
-      if (const auto found = replacements.find(program.symbols[x.value].link_name); found != replacements.end()) x.value = found->second;
+      if (const auto found = replacements.find(program.symbols[x.value].link_name);
+          found != replacements.end())
+        x.value = found->second;
     }
   }
 }
 
 const code::RootAllocator* Engine::served_allocator(const code::Symbol& function) const {
   const bool has_source = function.linkage > code::Linkage::model;
-  const code::RootAllocator* root =
-      has_source || function.name.starts_with("operator") ? roots_.of_function(function, function.parameters.size()) : roots_.named(function.name, std::nullopt);
+  const code::RootAllocator* root = has_source || function.name.starts_with("operator")
+                                        ? roots_.of_function(function, function.parameters.size())
+                                        : roots_.named(function.name, std::nullopt);
   if (root == nullptr || engine_heaps_.contains(root->from)) return nullptr;
   const bool is_of_system = root->origin == code::RootAllocator::Origin::shipped || !root->from.empty();
   return is_of_system || !has_source ? root : nullptr;
@@ -131,8 +139,12 @@ const code::RootAllocator* Engine::served_allocator(const code::Symbol& function
 bool Engine::passes_on(code::CodeRef call) const {
   const code::Symbol& function = symbol(call.symbol);
   if (is_added(function) || function.name.starts_with("std::")) return true;
-  if (function.link_name.starts_with(wrap_prefix) || roots_.of_function(function, function.parameters.size()) != nullptr) return true;
-  return (wrappers_.contains(function.name) || hands_on_size(function, call.instruction, image_->program.pointer_bits)) && place_of(call).type.empty();
+  if (function.link_name.starts_with(wrap_prefix) ||
+      roots_.of_function(function, function.parameters.size()) != nullptr)
+    return true;
+  return (wrappers_.contains(function.name) ||
+          hands_on_size(function, call.instruction, image_->program.pointer_bits)) &&
+         place_of(call).type.empty();
 }
 
 SitePlace Engine::place_of(code::CodeRef call) const {

@@ -1,5 +1,5 @@
-// One build's JavaScript engine, ready for the machine: its code, joined with today's driver and C library. It never
-// changes, so the sessions of several threads share one.
+// One build's JavaScript engine, ready for the machine: its code, joined with today's driver and C library.
+// It never changes, so the sessions of several threads share one.
 #pragma once
 
 #include <map>
@@ -53,12 +53,14 @@ class Engine {
          const contract::HeapModel& heap, const std::vector<model::Allocation>& sites);
 
   [[nodiscard]] const machine::Image& image() const { return *image_; }
-  [[nodiscard]] const code::Symbol& symbol(support::Index index) const { return image_->program.symbols[index]; }
+  [[nodiscard]] const code::Symbol& symbol(support::Index index) const {
+    return image_->program.symbols[index];
+  }
   [[nodiscard]] const Entries& entries() const { return entries_; }
   [[nodiscard]] const contract::HeapModel& heap() const { return heap_; }
 
-  /// The allocator that the machine's heap stands in for, if this is one: a system's or a C library's, or any that
-  /// has no source. Others run.
+  /// The allocator that the machine's heap stands in for, if this is one: a system's or a C library's, or any
+  /// that has no source. Others run.
   [[nodiscard]] const code::RootAllocator* served_allocator(const code::Symbol& function) const;
   /// Whether a call only passes on a request that belongs to its caller.
   [[nodiscard]] bool passes_on(code::CodeRef call) const;
@@ -73,7 +75,7 @@ class Engine {
   code::RootAllocators roots_;
   std::set<std::string> engine_heaps_;  ///< the platforms that have a driver
   contract::HeapModel heap_;
-  std::set<std::string> wrappers_;      ///< of allocators, by name
+  std::set<std::string> wrappers_;                                 ///< of allocators, by name
   std::map<std::pair<std::string, int>, std::string> site_types_;  ///< by function and line
   Entries entries_{};
   std::optional<machine::Image> image_;

@@ -1,5 +1,5 @@
-// Which blocks of an engine differ from a release's. A run that reaches none of them does just what it did there,
-// and a change that a run has reached at no cost is held.
+// Which blocks of an engine differ from a release's. A run that reaches none of them does just what it did
+// there, and a change that a run has reached at no cost is held.
 #pragma once
 
 #include <vector>

@@ -33,10 +33,9 @@ class HeapSearch {
   /// The least size from `first` upward whose window is clean.
   Bytes safe_from(Bytes first);
 
- bool runs_at(Bytes size);
+  bool runs_at(Bytes size);
 
  private:
-
   RunsAt runs_at_;
   Bytes roomy_;
   std::mutex lock_;

@@ -19,7 +19,8 @@ struct ProbeFailure : std::runtime_error {
 };
 
 /// The holdings of `more`, less those of each of `less`.
-model::Charge charge_of(const std::vector<Holding>& more, std::initializer_list<const std::vector<Holding>*> less,
+model::Charge charge_of(const std::vector<Holding>& more,
+                        std::initializer_list<const std::vector<Holding>*> less,
                         const std::vector<Holding>& also = {}) {
   std::map<const SitePlace*, Share> shares;
   const auto add = [&](const std::vector<Holding>& holdings, int sign) {
@@ -44,9 +45,12 @@ model::Charge charge_of(const std::vector<Holding>& more, std::initializer_list<
 model::Price price_of(Session& session, const contract::Probe& probe) {
   const auto checked = [](ScriptRun run) {
     if (run.outcome == RunOutcome::ok) return run;
-    throw ProbeFailure(run.outcome == RunOutcome::unfinished ? "it " + run.result : fmt::format("it ends in {:.200}", run.result));
+    throw ProbeFailure(run.outcome == RunOutcome::unfinished ? "it " + run.result
+                                                             : fmt::format("it ends in {:.200}", run.result));
   };
-  const auto next = [&](std::string_view script, std::int64_t first_request = 0) { return checked(session.run_next(script, steps_for_a_probe, first_request)); };
+  const auto next = [&](std::string_view script, std::int64_t first_request = 0) {
+    return checked(session.run_next(script, steps_for_a_probe, first_request));
+  };
   const std::string preparation = probe_and_holder(probe, marked_items) + "var $go=0;$k=0;";
   checked(session.run(preparation, steps_for_a_probe));
   const ScriptRun warm = next(item_script);
@@ -61,7 +65,8 @@ model::Price price_of(Session& session, const contract::Probe& probe) {
   const ScriptRun& before = runs[usual - 1];
   const ScriptRun& after = runs[usual];
   const Bytes transient = std::max<Bytes>(after.peak - after.floor - (after.kept - before.kept), 0);
-  return {.name = probe.name, .what = probe.what,
+  return {.name = probe.name,
+          .what = probe.what,
           .probe = fmt::format("{}{:016x}", machine_mark, support::digest_of(preparation)),
           .each = charge_of(after.at_end, {&before.at_end}),
           .first_use = charge_of(runs[1].at_end, {&runs[0].at_end, &after.at_end}, before.at_end),
@@ -77,17 +82,22 @@ MeasuredPrices measure_prices(const Engine& engine, const contract::Prices& pric
   const ScriptRun& start = session.start();
   const ScriptRun empty = session.run(empty_script, steps_for_a_probe);
   MeasuredPrices measured = {.list = {.model = engine.heap().name}};
-  measured.list.prices.push_back({.name = std::string(contract::start_price), .what = "the engine's start", .probe = std::string(machine_mark),
-                                  .first_use = charge_of(start.at_end, {}), .transient = charge_of(empty.at_peak, {&start.at_end})});
+  measured.list.prices.push_back({.name = std::string(contract::start_price),
+                                  .what = "the engine's start",
+                                  .probe = std::string(machine_mark),
+                                  .first_use = charge_of(start.at_end, {}),
+                                  .transient = charge_of(empty.at_peak, {&start.at_end})});
   for (const contract::Probe& probe : prices.probes) {
     try {
       measured.list.prices.push_back(price_of(session, probe));
     } catch (const ProbeFailure& failure) {
-      if (!probe.needs.empty() && session.run(absence_script(probe), steps_for_a_probe).outcome == RunOutcome::ok) {
+      if (!probe.needs.empty() &&
+          session.run(absence_script(probe), steps_for_a_probe).outcome == RunOutcome::ok) {
         measured.list.absent.push_back(probe.name);
       } else {
-        measured.failures.push_back({probe.position.line != 0 ? probe.position : prices.position,
-                                     fmt::format("probe '{}' was not priced: {}", probe.name, failure.what())});
+        measured.failures.push_back(
+            {probe.position.line != 0 ? probe.position : prices.position,
+             fmt::format("probe '{}' was not priced: {}", probe.name, failure.what())});
       }
     }
   }

@@ -1,5 +1,5 @@
-// Prices JavaScript operations on the machine. It can look at the heap between two scripts, so a probe needs no marks:
-// each item is made by a script of its own, in one engine.
+// Prices JavaScript operations on the machine. It can look at the heap between two scripts, so a probe needs
+// no marks: each item is made by a script of its own, in one engine.
 #pragma once
 
 #include "checker/apps/engine.hpp"
@@ -9,7 +9,5 @@ namespace memcontract::apps {
 
 /// Throws EngineError if the engine is not sound.
 MeasuredPrices measure_prices(const Engine& engine, const contract::Prices& prices);
-
-
 
 }  // namespace memcontract::apps

@@ -15,13 +15,15 @@ constexpr std::size_t most_own_blocks = 2'000'000;
 /// Where a block lies in the machine says nothing of the device, so the classes only have to be fast.
 std::uint32_t size_class_of(Word size) {
   constexpr Word exact_classes = largest_exact_room / natural_alignment;
-  if (size <= largest_exact_room) return std::max<Word>((size + natural_alignment - 1) / natural_alignment, 1);
+  if (size <= largest_exact_room)
+    return std::max<Word>((size + natural_alignment - 1) / natural_alignment, 1);
   return exact_classes + std::bit_width((size - 1) / largest_exact_room);
 }
 
 Word room_of(std::uint32_t size_class) {
   constexpr Word exact_classes = largest_exact_room / natural_alignment;
-  return size_class <= exact_classes ? size_class * natural_alignment : largest_exact_room << (size_class - exact_classes);
+  return size_class <= exact_classes ? size_class * natural_alignment
+                                     : largest_exact_room << (size_class - exact_classes);
 }
 
 }  // namespace
@@ -42,7 +44,9 @@ void Meter::lift_limit() {
 
 Address Meter::take_room(machine::Memory& memory, std::uint32_t size_class, Word alignment) {
   if (alignment > natural_alignment) {
-    const Word start = alignment > machine::limits::heap_bytes ? 0 : memory.extend_heap(room_of(size_class) + std::bit_ceil(alignment));
+    const Word start = alignment > machine::limits::heap_bytes
+                           ? 0
+                           : memory.extend_heap(room_of(size_class) + std::bit_ceil(alignment));
     return static_cast<Address>(support::round_up(static_cast<Bytes>(start), static_cast<Bytes>(alignment)));
   }
   if (size_class >= free_.size() || free_[size_class].empty()) return memory.extend_heap(room_of(size_class));
@@ -57,7 +61,8 @@ bool Meter::fits(Address old, const Request& request, Bytes growth, replay::Span
   if (!placement_) return live_ + growth <= limit_;
   const auto size = static_cast<Bytes>(std::max<Word>(request.size, 1));
   const auto former = placement_->spans.find(old);
-  span = former == placement_->spans.end() ? placement_->arena->allocate(size) : placement_->arena->resize(former->second, size);
+  span = former == placement_->spans.end() ? placement_->arena->allocate(size)
+                                           : placement_->arena->resize(former->second, size);
   if (span.size == 0) return false;
   placement_->spans.erase(old);
   high_water_ = std::max(high_water_, span.end());
@@ -68,13 +73,15 @@ bool Meter::fits(Address old, const Request& request, Bytes growth, replay::Span
 Address Meter::replace(machine::Memory& memory, Address old, const Request& request) {
   const ServedBlock former = old != 0 ? blocks_.at(old) : ServedBlock();
   const bool is_possible = request.size <= machine::limits::heap_bytes;
-  ServedBlock block = {.size = static_cast<std::uint32_t>(request.size), .size_class = is_possible ? size_class_of(request.size) : 0};
+  ServedBlock block = {.size = static_cast<std::uint32_t>(request.size),
+                       .size_class = is_possible ? size_class_of(request.size) : 0};
   if (is_possible && request.model != nullptr)
     block.charge = {static_cast<std::uint32_t>(request.model->cost(block.size)), request.site};
   replay::Span span;
   Address address = 0;
   if (is_possible && fits(old, request, Bytes{block.charge.bytes} - former.charge.bytes, span))
-    address = block.size_class == former.size_class ? old : take_room(memory, block.size_class, request.alignment);
+    address =
+        block.size_class == former.size_class ? old : take_room(memory, block.size_class, request.alignment);
   if (address == 0) {
     note_failure(request.size);
     return 0;
@@ -98,7 +105,8 @@ Address Meter::allocate(machine::Memory& memory, const Request& request) {
 }
 
 Address Meter::resize(machine::Memory& memory, Word address, const Request& request) {
-  if (address != 0 && !size_of(address)) throw machine::Stop(fmt::format("resizes address {:#x}, which is no block", address));
+  if (address != 0 && !size_of(address))
+    throw machine::Stop(fmt::format("resizes address {:#x}, which is no block", address));
   return replace(memory, static_cast<Address>(address), request);
 }
 
@@ -110,7 +118,8 @@ void Meter::release(Word address) {
   free_[block->size_class].push_back(static_cast<Address>(address));
   charge(block->charge, -1);
   if (!placement_) return;
-  if (const auto span = support::take_out(placement_->spans, static_cast<Address>(address))) placement_->arena->release(*span);
+  if (const auto span = support::take_out(placement_->spans, static_cast<Address>(address)))
+    placement_->arena->release(*span);
 }
 
 std::optional<Word> Meter::size_of(Word address) const {
@@ -122,7 +131,8 @@ void Meter::took(Address address, Word bytes, support::Index site) {
   // An engine that was built to use malloc() has been counted there.
   const auto served = blocks_.find(address);
   if (address == 0 || (served != blocks_.end() && served->second.charge.site != support::no_index)) return;
-  if (bytes > machine::limits::heap_bytes || own_blocks_.size() == most_own_blocks) throw machine::Stop("has more in its heap than the machine can hold");
+  if (bytes > machine::limits::heap_bytes || own_blocks_.size() == most_own_blocks)
+    throw machine::Stop("has more in its heap than the machine can hold");
   BlockCharge& own = own_blocks_[address];
   const bool shrinks = own.site != support::no_index && bytes <= own.bytes;
   if (!shrinks) count_request(bytes);
@@ -136,13 +146,15 @@ void Meter::took(Address address, Word bytes, support::Index site) {
 
 void Meter::gave(Address first, Word bytes) {
   auto block = own_blocks_.lower_bound(first);
-  for (; block != own_blocks_.end() && block->first - first < bytes; block = own_blocks_.erase(block)) charge(block->second, -1);
+  for (; block != own_blocks_.end() && block->first - first < bytes; block = own_blocks_.erase(block))
+    charge(block->second, -1);
 }
 
 void Meter::moved(Address to, Address from, Word bytes) {
   if (to >= from) return;
   gave(to, from - to);
-  for (auto block = own_blocks_.lower_bound(from); block != own_blocks_.end() && block->first - from < bytes;) {
+  for (auto block = own_blocks_.lower_bound(from);
+       block != own_blocks_.end() && block->first - from < bytes;) {
     auto node = own_blocks_.extract(block++);
     node.key() -= from - to;
     own_blocks_.insert(block, std::move(node));
@@ -156,9 +168,8 @@ void Meter::note_failure(Word size) {
 
 void Meter::count_request(Word size) {
   if (requests_++ == restart_at_) restart_peak();
-    requested_ += static_cast<Bytes>(size);
+  requested_ += static_cast<Bytes>(size);
   live_at_requests_ += live_;
-
 }
 
 void Meter::restart_peak(std::int64_t after_requests) {
@@ -181,7 +192,10 @@ void Meter::extend_timeline() {
     }
     timeline_.emplace_back();
   }
-  timeline_.back() = {.event = requests_, .peak = std::max(timeline_.back().peak, live_), .live = live_, .high_water = std::max(high_water(), live_)};
+  timeline_.back() = {.event = requests_,
+                      .peak = std::max(timeline_.back().peak, live_),
+                      .live = live_,
+                      .high_water = std::max(high_water(), live_)};
 }
 
 void Meter::charge(BlockCharge charge, int sign) {
@@ -206,7 +220,9 @@ std::vector<Share> Meter::live_shares() const {
 
 std::vector<Share> Meter::peak_shares() const {
   std::vector<Share> shares(sites_.size());
-  std::ranges::transform(sites_, shares.begin(), [&](const Site& site) { return site.peak_number == peak_number_ ? site.at_peak : site.live; });
+  std::ranges::transform(sites_, shares.begin(), [&](const Site& site) {
+    return site.peak_number == peak_number_ ? site.at_peak : site.live;
+  });
   return shares;
 }
 

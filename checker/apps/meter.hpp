@@ -1,8 +1,8 @@
 // The heap of one run on the machine, and the count of what is live in it.
 //
-// It serves malloc() and its like itself, priced by a heap model. An engine with a heap of its own runs its own
-// allocator, and its driver tells of each block. Every block belongs to a site, and each site's share of the peak
-// is kept as the run goes, so that a rise can be explained without running again.
+// It serves malloc() and its like itself, priced by a heap model. An engine with a heap of its own runs its
+// own allocator, and its driver tells of each block. Every block belongs to a site, and each site's share of
+// the peak is kept as the run goes, so that a rise can be explained without running again.
 #pragma once
 
 #include <map>
@@ -10,10 +10,10 @@
 #include <vector>
 
 #include "checker/machine/memory.hpp"
+#include "checker/model/heap_summary.hpp"
 #include "checker/replay/arena.hpp"
 #include "checker/support/flat_map.hpp"
 #include "checker/support/index.hpp"
-#include "checker/model/heap_summary.hpp"
 
 namespace memcontract::apps {
 
@@ -47,7 +47,8 @@ struct ServedBlock {
   std::uint32_t size_class = 0;
 };
 
-/// A copy goes with a copy of the machine's memory. Copies share a limit's placement, so only one may go on with it.
+/// A copy goes with a copy of the machine's memory. Copies share a limit's placement, so only one may go on
+/// with it.
 class Meter {
  public:
   /// From now on, a request fails if it does not fit in so many bytes. Where the model says how its allocator
@@ -83,7 +84,7 @@ class Meter {
   [[nodiscard]] Bytes high_water() const { return std::max(high_water_, peak_); }
   [[nodiscard]] std::int64_t requests() const { return requests_; }
   [[nodiscard]] Bytes requested() const { return requested_; }
-    [[nodiscard]] Bytes live_at_requests() const { return live_at_requests_; }
+  [[nodiscard]] Bytes live_at_requests() const { return live_at_requests_; }
   [[nodiscard]] std::int64_t failures() const { return failures_; }
   [[nodiscard]] Bytes largest_failure() const { return largest_failure_; }
   /// By site.
@@ -91,10 +92,9 @@ class Meter {
   [[nodiscard]] std::vector<Share> peak_shares() const;
 
  private:
-  
   struct Site {
     Share live;
-    Share at_peak;              ///< only if `peak_number` is the present one; otherwise that is `live`
+    Share at_peak;  ///< only if `peak_number` is the present one; otherwise that is `live`
     std::int64_t peak_number = -1;
   };
   struct Placement {
@@ -124,7 +124,7 @@ class Meter {
   std::int64_t peak_number_ = 0;
   std::int64_t restart_at_ = -1;
   std::int64_t requests_ = 0;
-    Bytes requested_ = 0;
+  Bytes requested_ = 0;
   Bytes live_at_requests_ = 0;
 
   std::int64_t failures_ = 0;

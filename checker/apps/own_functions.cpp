@@ -31,7 +31,8 @@ std::set<std::string> files_called_by_shipped_driver(const Engine& engine) {
   const code::Symbol& evaluate = engine.symbol(engine.entries().evaluate);
   if (!is_added(evaluate)) return files;
   for (const code::Instruction& x : evaluate.instructions) {
-    if (x.op == code::Op::address && !engine.image().is_replaced(x.value)) files.insert(engine.symbol(x.value).file);
+    if (x.op == code::Op::address && !engine.image().is_replaced(x.value))
+      files.insert(engine.symbol(x.value).file);
   }
   return files;
 }
@@ -58,10 +59,28 @@ std::vector<model::EnginePlace> own_functions(const Engine& engine) {
     const bool stands_among_them = reach.reached > 0 && by_folder[folder_of(file)].is_most();
     if (reach.is_most() || stands_among_them) engine_files.insert(file);
   }
+  std::vector<Index> pending;
+  const auto add = [&](Index index) {
+    if (!is_reached[index]) pending.push_back(index);
+    is_reached[index] = true;
+  };
+  for (Index index = 0; index < symbols.size(); ++index) {
+    if (is_firmware_function(symbols[index]) && engine_files.contains(symbols[index].file)) add(index);
+  }
+  // What those call belongs to them, wherever it stands.
+  while (!pending.empty()) {
+    const code::Symbol& caller = symbols[pending.back()];
+    pending.pop_back();
+    for (const code::Instruction& x : caller.instructions) {
+      if (x.op == code::Op::address && symbols[x.value].is_function() &&
+          engine.served_allocator(symbols[x.value]) == nullptr)
+        add(x.value);
+    }
+  }
   std::vector<model::EnginePlace> functions;
   for (Index index = 0; index < symbols.size(); ++index) {
-    const code::Symbol& symbol = symbols[index];
-    if (is_firmware_function(symbol) && (is_reached[index] || engine_files.contains(symbol.file))) functions.push_back({symbol.name, symbol.file});
+    if (is_reached[index] && is_firmware_function(symbols[index]))
+      functions.push_back({symbols[index].name, symbols[index].file});
   }
   support::sort_distinct(functions);
   return functions;

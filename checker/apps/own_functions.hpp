@@ -6,7 +6,7 @@
 
 namespace memcontract::apps {
 
-/// Those that the driver reaches, and the others in the engine's files. Sorted.
+/// Those that the driver reaches, the others in the engine's files, and what those call. Sorted.
 std::vector<model::EnginePlace> own_functions(const Engine& engine);
 
 }  // namespace memcontract::apps

@@ -17,7 +17,8 @@ support::Index Session::running_site(Address type) {
   machine_.spend(depth / 4);
   for (std::size_t outward = 0; outward < depth; ++outward) {
     const code::CodeRef call = machine_.caller(outward);
-    const auto [entry, is_new] = sites_.try_emplace({Word{call.symbol} << 32 | call.instruction, type}, support::no_index);
+    const auto [entry, is_new] =
+        sites_.try_emplace({Word{call.symbol} << 32 | call.instruction, type}, support::no_index);
     if (is_new && !engine_.passes_on(call)) {
       entry.value() = places_.size();
       SitePlace& place = places_.emplace_back(engine_.place_of(call));
@@ -30,18 +31,25 @@ support::Index Session::running_site(Address type) {
 
 Word Session::serve(const code::RootAllocator& root, const contract::HeapModel& model, Arguments arguments) {
   constexpr Word steps_for_a_request = 40;
-  const auto argument = [&](int position) { return position > 0 && position <= std::ssize(arguments) ? arguments[position - 1] : 0; };
+  const auto argument = [&](int position) {
+    return position > 0 && position <= std::ssize(arguments) ? arguments[position - 1] : 0;
+  };
   machine::Memory& memory = machine_.memory;
   machine_.spend(steps_for_a_request);
   if (root.frees == code::any_argument) {
-    const auto last = std::find_if(arguments.rbegin(), arguments.rend(), [&](Word given) { return meter_.size_of(given).has_value(); });
+    const auto last = std::find_if(arguments.rbegin(), arguments.rend(),
+                                   [&](Word given) { return meter_.size_of(given).has_value(); });
     if (last != arguments.rend()) meter_.release(*last);
     return 0;
   }
   Request request = {.size = argument(root.size), .alignment = argument(root.alignment)};
-  const std::string copied(root.string == 0 ? "" : memory.text(argument(root.string), root.longest != 0 ? argument(root.longest) : ~Word{0}));
+  const std::string copied(
+      root.string == 0
+          ? ""
+          : memory.text(argument(root.string), root.longest != 0 ? argument(root.longest) : ~Word{0}));
   if (root.string != 0) request.size = copied.size() + 1;
-  if (root.count != 0 && __builtin_mul_overflow(request.size, argument(root.count), &request.size)) request.size = ~Word{0};
+  if (root.count != 0 && __builtin_mul_overflow(request.size, argument(root.count), &request.size))
+    request.size = ~Word{0};
   if (!root.allocates() || (argument(root.frees) != 0 && request.size == 0)) {
     meter_.release(argument(root.frees));
     return 0;
@@ -72,7 +80,13 @@ Word Session::look_up(Word name, const std::function<Word(std::string_view)>& fi
 
 machine::Primitive Session::driver_service(std::string_view name) {
   const code::Program& program = engine_.image().program;
-  const auto doing = [](auto action) { return [action](Machine& machine, Arguments x) { machine.spend(20); action(x); return Word{0}; }; };
+  const auto doing = [](auto action) {
+    return [action](Machine& machine, Arguments x) {
+      machine.spend(20);
+      action(x);
+      return Word{0};
+    };
+  };
   const auto address = [](Word value) { return static_cast<Address>(value); };
   if (name == "has") {
     return [this](Machine&, Arguments x) -> Word {
@@ -83,7 +97,9 @@ machine::Primitive Session::driver_service(std::string_view name) {
   if (name == "sizeof") {
     return [this, &program](Machine&, Arguments x) {
       return look_up(x[0], [&](std::string_view type) -> Word {
-        const auto found = std::ranges::find_if(program.sizes, [&](const code::TypeSize& size) { return size.type.name == type && size.member.empty(); });
+        const auto found = std::ranges::find_if(program.sizes, [&](const code::TypeSize& size) {
+          return size.type.name == type && size.member.empty();
+        });
         return found == program.sizes.end() ? 0 : found->value;
       });
     };
@@ -129,11 +145,15 @@ machine::Primitive Session::driver_service(std::string_view name) {
 
 machine::Primitive Session::find_primitive(const code::Symbol& function) {
   constexpr std::string_view service_prefix = "memcontract_";
-  if (function.link_name.starts_with(service_prefix)) return driver_service(std::string_view(function.link_name).substr(service_prefix.size()));
-  if (function.link_name == "malloc_usable_size") return [this](Machine&, Arguments x) { return meter_.size_of(x[0]).value_or(0); };
+  if (function.link_name.starts_with(service_prefix))
+    return driver_service(std::string_view(function.link_name).substr(service_prefix.size()));
+  if (function.link_name == "malloc_usable_size")
+    return [this](Machine&, Arguments x) { return meter_.size_of(x[0]).value_or(0); };
   const code::RootAllocator* root = engine_.served_allocator(function);
   if (root == nullptr) return {};
-  return [this, root, model = root->prices(engine_.heap())](Machine&, Arguments x) { return serve(*root, model, x); };
+  return [this, root, model = root->prices(engine_.heap())](Machine&, Arguments x) {
+    return serve(*root, model, x);
+  };
 }
 
 }  // namespace memcontract::apps

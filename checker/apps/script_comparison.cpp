@@ -22,19 +22,22 @@ constexpr std::int64_t most_steps_to_force = 300'000;
 constexpr std::size_t most_confirmed = 24;
 constexpr std::size_t most_repeated = 48;
 constexpr std::size_t most_ballasted = 32;
-/// An app holds more than its compiler took, so a call sets its peak. In a short script the compiler does, unless this goes first.
+/// An app holds more than its compiler took, so a call sets its peak. In a short script the compiler does,
+/// unless this goes first.
 constexpr std::string_view ballast = "for(var held,n=0;n<99;n++)held={a:held};";
-/// A script that does not end takes its whole limit of steps, and an engine that hangs must not be waited for thousands of times.
+/// A script that does not end takes its whole limit of steps, and an engine that hangs must not be waited for
+/// thousands of times.
 constexpr std::int64_t most_lost_steps = 20'000'000'000;
 
-enum class Verdict { level, cheaper, dearer, other_result, unfinished };
+enum class Verdict { level, cheaper, dearer, other_result, unfinished, not_for_this_engine };
 
 /// What is kept of one script's two runs.
 struct Trial {
   Verdict verdict = Verdict::unfinished;
   std::vector<Index> reached;  ///< positions among the changes, with those of the start
-    bool keeps_more_than_start = false;
-  Bytes hidden_rise = 0;  ///< of the bytes that it requests, or else of those live meanwhile, where its need did not rise
+  bool keeps_more_than_start = false;
+  Bytes hidden_rise =
+      0;  ///< of the bytes that it requests, or else of those live meanwhile, where its need did not rise
 
   DearerScript figures;
 };
@@ -50,7 +53,8 @@ struct Sessions {
 
 class Comparer {
  public:
-  Comparer(const Engine& then, const Engine& now) : then_(then), now_(now), changes_(changed_blocks(then, now)), sessions_(support::core_count()) {}
+  Comparer(const Engine& then, const Engine& now)
+      : then_(then), now_(now), changes_(changed_blocks(then, now)), sessions_(support::core_count()) {}
 
   model::ScriptComparison run(const std::vector<Script>& own_scripts, const Progress& progress) {
     result_.functions = own_functions(now_);
@@ -58,12 +62,13 @@ class Comparer {
     require_sound();
     scripts_ = built_in_scripts(sessions(0).then);
     scripts_.insert(scripts_.end(), own_scripts.begin(), own_scripts.end());
-        std::stable_sort(scripts_.begin() + 1, scripts_.end(), [](const Script& a, const Script& b) { return a.text.size() < b.text.size(); });
+    std::stable_sort(scripts_.begin() + 1, scripts_.end(),
+                     [](const Script& a, const Script& b) { return a.text.size() < b.text.size(); });
 
     trials_.resize(scripts_.size());
     try_all(progress);
     if (collection_ == Collection::natural) confirm_peaks();
-        find_leaks();
+    find_leaks();
     uncover_hidden_rises();
     gather();
     return std::move(result_);
@@ -101,7 +106,8 @@ class Comparer {
       // The longest first, so that the cores end together.
       const std::size_t position = scripts_.size() - 1 - index;
       if ((lost_steps += attempt(position, sessions(thread), collection_)) > most_lost_steps)
-        throw ComparisonError(ComparisonError::Side::build, "too many scripts do not end; `memcontract run --built-in` lists them");
+        throw ComparisonError(ComparisonError::Side::build,
+                              "too many scripts do not end; `memcontract run --built-in` lists them");
       const std::lock_guard guard(lock_);
       progress(++done, scripts_.size());
     });
@@ -116,19 +122,27 @@ class Comparer {
     Trial trial;
     for (const auto* blocks : {&both.now.start().reached, &now.reached}) {
       for (const machine::BlockRef& block : *blocks)
-        trial.reached.push_back(std::ranges::lower_bound(changes_, block, {}, &ChangedBlock::block) - changes_.begin());
+        trial.reached.push_back(std::ranges::lower_bound(changes_, block, {}, &ChangedBlock::block) -
+                                changes_.begin());
     }
     support::sort_distinct(trial.reached);
     const bool runs_no_change = trial.reached.empty();
     const ScriptRun was = runs_no_change ? now : both.then.run(script.text, script.most_steps);
+    if (was.outcome == RunOutcome::threw && script.purpose == Purpose::to_succeed) {
+      trials_[position] = {.verdict = Verdict::not_for_this_engine};
+      return 0;
+    }
     trial.verdict = verdict_of(was, now);
     trial.keeps_more_than_start = !runs_no_change && now.has_ended() && now.behaves_as(was) &&
                                   now.kept - both.now.start().kept > was.kept - both.then.start().kept;
-        if (trial.verdict <= Verdict::cheaper) trial.hidden_rise = hidden_rise(was, both.then.start(), now, both.now.start());
+    if (trial.verdict <= Verdict::cheaper)
+      trial.hidden_rise = hidden_rise(was, both.then.start(), now, both.now.start());
     const std::lock_guard guard(lock_);
     met_.insert(now.met.begin(), now.met.end());
     if (trial.verdict == Verdict::dearer || trial.keeps_more_than_start) {
-      trial.figures = {.throws = now.outcome == RunOutcome::threw, .runs_out = !now.has_ended(),
+      trial.figures = {.throws = now.outcome == RunOutcome::threw,
+                       .runs_out = !now.has_ended(),
+                       .asks_as_often = now.requests == was.requests,
                        .peak = figure(was.peak, now.peak, was.at_peak, now.at_peak)};
       if (now.has_ended()) trial.figures.kept = figure(was.kept, now.kept, was.at_end, now.at_end);
     }
@@ -137,36 +151,46 @@ class Comparer {
   }
 
   static Verdict verdict_of(const ScriptRun& was, const ScriptRun& now) {
-    if (was.has_ended() && now.outcome == RunOutcome::out_of_memory && now.peak > was.peak) return Verdict::dearer;
+    if (was.has_ended() && now.outcome == RunOutcome::out_of_memory && now.peak > was.peak)
+      return Verdict::dearer;
     if (!was.has_ended() || now.outcome == RunOutcome::unfinished) return Verdict::unfinished;
     if (!now.behaves_as(was)) return Verdict::other_result;
     if (now.peak > was.peak || now.kept > was.kept) return Verdict::dearer;
     return now.peak < was.peak || now.kept < was.kept ? Verdict::cheaper : Verdict::level;
   }
 
-    static Bytes hidden_rise(const ScriptRun& was, const ScriptRun& was_start, const ScriptRun& now, const ScriptRun& now_start) {
+  static Bytes hidden_rise(const ScriptRun& was, const ScriptRun& was_start, const ScriptRun& now,
+                           const ScriptRun& now_start) {
     const Bytes requested = (now.requested - now_start.requested) - (was.requested - was_start.requested);
     const bool asks_as_often = now.requests - now_start.requests == was.requests - was_start.requests;
     if (requested > 0 || !asks_as_often) return std::max<Bytes>(requested, 0);
-    return std::max<Bytes>((now.live_at_requests - now_start.live_at_requests) - (was.live_at_requests - was_start.live_at_requests), 0);
+    return std::max<Bytes>((now.live_at_requests - now_start.live_at_requests) -
+                               (was.live_at_requests - was_start.live_at_requests),
+                           0);
   }
 
-  /// Adds scripts. The shortest with a given rise stands for the others, and those that run other changes go first.
+  /// Adds scripts. The shortest with a given rise stands for the others, and those that run other changes go
+  /// first.
   void uncover_hidden_rises() {
     std::set<std::pair<Bytes, std::vector<Index>>> kinds;
     std::map<std::vector<Index>, int> with_same_changes;
     std::multimap<int, std::size_t> by_turn;
     for (std::size_t position = 0; position < trials_.size(); ++position) {
       const Trial& trial = trials_[position];
-      if (trial.hidden_rise > 0 && scripts_[position].name.empty() && kinds.emplace(trial.hidden_rise, trial.reached).second)
+      const bool suits_ballast =
+          scripts_[position].name.empty() && scripts_[position].purpose != Purpose::listing;
+      if (trial.hidden_rise > 0 && suits_ballast && kinds.emplace(trial.hidden_rise, trial.reached).second)
         by_turn.emplace(with_same_changes[trial.reached]++, position);
     }
     const std::size_t first = scripts_.size();
     for (const auto& [turn, position] : by_turn) {
-      if (scripts_.size() < first + most_ballasted) scripts_.push_back({std::string(ballast) + scripts_[position].text, "", scripts_[position].most_steps});
+      if (scripts_.size() < first + most_ballasted)
+        scripts_.emplace_back(Script(scripts_[position])).text.insert(0, ballast);
     }
     trials_.resize(scripts_.size());
-    support::parallel_for(scripts_.size() - first, [&](std::size_t index, std::size_t thread) { attempt(first + index, sessions(thread), Collection::forced); });
+    support::parallel_for(scripts_.size() - first, [&](std::size_t index, std::size_t thread) {
+      attempt(first + index, sessions(thread), Collection::forced);
+    });
   }
 
   Index place_index(const model::EnginePlace& place) {
@@ -176,7 +200,8 @@ class Comparer {
   }
 
   /// Lines move between builds, so blocks are set against each other by function and type.
-  model::ScriptFigure figure(Bytes was, Bytes now, const std::vector<Holding>& held_then, const std::vector<Holding>& held_now) {
+  model::ScriptFigure figure(Bytes was, Bytes now, const std::vector<Holding>& held_then,
+                             const std::vector<Holding>& held_now) {
     model::ScriptFigure figure = {was, now};
     if (now <= was) return figure;
     struct Row {
@@ -193,15 +218,20 @@ class Comparer {
       Row& row = rows[{held.place->function, held.place->type}];
       row.change.now += held.share.bytes;
       row.change.blocks_now += held.share.blocks;
-      if (row.largest == nullptr || std::pair(held.share.bytes, held.place->line) > std::pair(row.largest->share.bytes, row.largest->place->line)) row.largest = &held;
+      if (row.largest == nullptr || std::pair(held.share.bytes, held.place->line) >
+                                        std::pair(row.largest->share.bytes, row.largest->place->line))
+        row.largest = &held;
     }
     for (auto& [key, row] : rows) {
-      if (row.largest == nullptr || (row.change.now == row.change.was && row.change.blocks_now == row.change.blocks_was)) continue;
+      if (row.largest == nullptr ||
+          (row.change.now == row.change.was && row.change.blocks_now == row.change.blocks_was))
+        continue;
       const SitePlace& place = *row.largest->place;
       row.change.place = place_index({place.function, place.file, place.line, place.type});
       figure.changes.push_back(row.change);
     }
-    std::ranges::stable_sort(figure.changes, std::greater{}, [](const model::HeldChange& change) { return change.now - change.was; });
+    std::ranges::stable_sort(figure.changes, std::greater{},
+                             [](const model::HeldChange& change) { return change.now - change.was; });
     return figure;
   }
 
@@ -216,7 +246,9 @@ class Comparer {
       if (!keeps_more && doubtful.size() < most_confirmed) doubtful.push_back(position);
       trial.figures.peak = {};
     }
-    support::parallel_for(doubtful.size(), [&](std::size_t index, std::size_t thread) { attempt(doubtful[index], sessions(thread), Collection::forced); });
+    support::parallel_for(doubtful.size(), [&](std::size_t index, std::size_t thread) {
+      attempt(doubtful[index], sessions(thread), Collection::forced);
+    });
   }
 
   /// The least that a repetition adds, once caches have filled.
@@ -240,7 +272,8 @@ class Comparer {
     std::vector<std::size_t> chosen;
     for (std::size_t position = 0; position < trials_.size() && chosen.size() < most_repeated; ++position) {
       const Trial& trial = trials_[position];
-      if (trial.keeps_more_than_start && kinds.emplace(trial.figures.kept.rise(), trial.reached).second) chosen.push_back(position);
+      if (trial.keeps_more_than_start && kinds.emplace(trial.figures.kept.rise(), trial.reached).second)
+        chosen.push_back(position);
     }
     support::parallel_for(chosen.size(), [&](std::size_t index, std::size_t thread) {
       const Script& script = scripts_[chosen[index]];
@@ -270,12 +303,14 @@ class Comparer {
       script.text = scripts_[position].text;
       script.name = scripts_[position].name;
       const auto& rose = script.kept.rise() > 0 ? script.kept.changes : script.peak.changes;
-      if (const ChangedBlock* suspect = suspects.likeliest(trials_[position].reached, rose.empty() ? "" : result_.places[rose.front().place].name))
+      if (const ChangedBlock* suspect = suspects.likeliest(
+              trials_[position].reached, rose.empty() ? "" : result_.places[rose.front().place].name))
         script.suspect = place_index(suspect->place);
     }
     std::ranges::stable_sort(result_.dearer, {}, &DearerScript::throws);
     list_changed_functions(is_tried);
-    result_.scripts = scripts_.size();
+    result_.scripts =
+        scripts_.size() - std::ranges::count(trials_, Verdict::not_for_this_engine, &Trial::verdict);
     result_.start_rise = sessions(0).now.start().kept - sessions(0).then.start().kept;
     met_.insert(sessions(0).now.start().met.begin(), sessions(0).now.start().met.end());
     result_.met.assign(met_.begin(), met_.end());
@@ -286,11 +321,13 @@ class Comparer {
     for (std::size_t position = 0; position < changes_.size(); ++position) {
       const auto& [block, place, is_only_entry] = changes_[position];
       std::optional<int>& line = untried_lines[block.function];
-      if (!is_tried[position] && !line) line = place.is_variable ? static_cast<int>(now_.symbol(block.function).line) : place.line;
+      if (!is_tried[position] && !line)
+        line = place.is_variable ? static_cast<int>(now_.symbol(block.function).line) : place.line;
     }
     for (const auto& [index, line] : untried_lines) {
       const code::Symbol& function = now_.symbol(index);
-      if (!is_added(function)) (line ? result_.untried : result_.tried).push_back({function.name, function.file, line.value_or(0)});
+      if (!is_added(function))
+        (line ? result_.untried : result_.tried).push_back({function.name, function.file, line.value_or(0)});
     }
     support::sort_distinct(result_.tried);
     support::sort_distinct(result_.untried);
@@ -311,9 +348,8 @@ class Comparer {
 
 }  // namespace
 
-
-
-model::ScriptComparison compare_scripts(const Engine& then, const Engine& now, const std::vector<Script>& own_scripts, const Progress& progress) {
+model::ScriptComparison compare_scripts(const Engine& then, const Engine& now,
+                                        const std::vector<Script>& own_scripts, const Progress& progress) {
   return Comparer(then, now).run(own_scripts, progress);
 }
 

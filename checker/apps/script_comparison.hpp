@@ -1,6 +1,6 @@
-// Runs the built-in scripts and the user's on a release's engine and on this build's, and says which are dearer.
-// Results are compared before bytes: a script that now gives another result has changed its behaviour, and says
-// nothing of cost.
+// Runs the built-in scripts and the user's on a release's engine and on this build's, and says which are
+// dearer. Results are compared before bytes: a script that now gives another result has changed its
+// behaviour, and says nothing of cost.
 #pragma once
 
 #include <functional>
@@ -22,9 +22,8 @@ class ComparisonError : public EngineError {
   Side side;
 };
 
-
-
 /// Runs nothing if the two engines are the same. Throws ComparisonError.
-model::ScriptComparison compare_scripts(const Engine& then, const Engine& now, const std::vector<Script>& own_scripts, const Progress& progress);
+model::ScriptComparison compare_scripts(const Engine& then, const Engine& now,
+                                        const std::vector<Script>& own_scripts, const Progress& progress);
 
 }  // namespace memcontract::apps

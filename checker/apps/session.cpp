@@ -16,7 +16,8 @@ constexpr Word longest_result = 64 << 10;
 }  // namespace
 
 Session::Session(const Engine& engine, SessionOptions options)
-    : engine_(engine), options_(std::move(options)),
+    : engine_(engine),
+      options_(std::move(options)),
       machine_(engine.image(), [this](const code::Symbol& function) { return find_primitive(function); }) {
   machine_.watch(options_.watched);
   // An engine's start leaves little garbage, and may not be able to collect yet.
@@ -66,18 +67,21 @@ void Session::start_engine() {
 }
 
 void Session::require_sound() {
-  const std::string_view remedy = engine_.entries().start != no_index
-      ? "name a function under `engine.start` that only makes the engine or adds its bindings"
-      : "name the firmware's own start under `engine.start`, or write an `engine.driver`";
+  const std::string_view remedy =
+      engine_.entries().start != no_index
+          ? "name a function under `engine.start` that only makes the engine or adds its bindings"
+          : "name the firmware's own start under `engine.start`, or write an `engine.driver`";
   const auto fail = [&](const std::string& what, const ScriptRun& run) {
-    const std::string lacking = run.met.empty() ? "" : fmt::format(", after it met {}, which cannot be run", *run.met.begin());
+    const std::string lacking =
+        run.met.empty() ? "" : fmt::format(", after it met {}, which cannot be run", *run.met.begin());
     throw EngineError(fmt::format("{}{}; {}", what, lacking, remedy));
   };
   if (start_.outcome != RunOutcome::ok) fail("it " + start_.result, start_);
   const ScriptRun sum = run("1+2;", steps_for_result);
   if (!sum.has_ended()) fail("on the script `1+2` it " + sum.result, sum);
   if (sum.outcome != RunOutcome::ok) fail(fmt::format("the script `1+2` throws {:.80}", sum.result), sum);
-  if (sum.peak == 0) throw EngineError("nothing that it allocates is seen; let its driver call memcontract_took()");
+  if (sum.peak == 0)
+    throw EngineError("nothing that it allocates is seen; let its driver call memcontract_took()");
 }
 
 Word Session::call(support::Index function, std::initializer_list<Word> arguments) {
@@ -123,10 +127,13 @@ ScriptRun Session::run_script(std::string_view script, std::int64_t most_steps) 
     const Address text = meter_.allocate(machine_.memory, {.size = script.size() + 1});
     std::ranges::copy(script, machine_.memory.at(text, script.size()));
     const bool threw = static_cast<std::uint32_t>(call(entries.evaluate, {text, script.size()})) != 0;
-    for (const support::Index jobs : {entries.run_jobs, entries.jobs, entries.jobs != no_index ? entries.run_jobs : no_index}) {
+    for (const support::Index jobs :
+         {entries.run_jobs, entries.jobs, entries.jobs != no_index ? entries.run_jobs : no_index}) {
       if (jobs != no_index) call(jobs);
     }
-    run.outcome = !threw ? RunOutcome::ok : meter_.failures() > failures ? RunOutcome::out_of_memory : RunOutcome::threw;
+    run.outcome = !threw                         ? RunOutcome::ok
+                  : meter_.failures() > failures ? RunOutcome::out_of_memory
+                                                 : RunOutcome::threw;
   });
   note_peak(run);
   run.output = output_;
@@ -156,7 +163,7 @@ void Session::note_peak(ScriptRun& run) const {
   run.timeline = meter_.timeline();
   run.high_water = meter_.high_water();
   run.requests = meter_.requests();
-    run.requested = meter_.requested();
+  run.requested = meter_.requested();
   run.live_at_requests = meter_.live_at_requests();
 
   run.failed_requests = meter_.failures();

@@ -1,4 +1,5 @@
-// An engine running on one thread's machine. It is started once, and each script runs on a copy of that start.
+// An engine running on one thread's machine. It is started once, and each script runs on a copy of that
+// start.
 #pragma once
 
 #include <deque>
@@ -28,11 +29,11 @@ struct ScriptRun {
   std::string result;  ///< the value or the error; of a run that is unfinished, what it did
   std::string output;
   Bytes peak = 0;
-  Bytes kept = 0;  ///< with its result dropped and all garbage collected
+  Bytes kept = 0;   ///< with its result dropped and all garbage collected
   Bytes floor = 0;  ///< what was live when the peak began to be measured
   Bytes high_water = 0;
   std::int64_t requests = 0;
-    Bytes requested = 0;
+  Bytes requested = 0;
   Bytes live_at_requests = 0;  ///< summed, so it rises when a block lives longer
 
   std::int64_t failed_requests = 0;
@@ -46,7 +47,9 @@ struct ScriptRun {
   std::vector<machine::BlockRef> reached;
 
   [[nodiscard]] bool has_ended() const { return outcome <= RunOutcome::threw; }
-  [[nodiscard]] bool behaves_as(const ScriptRun& other) const { return outcome == other.outcome && result == other.result && output == other.output; }
+  [[nodiscard]] bool behaves_as(const ScriptRun& other) const {
+    return outcome == other.outcome && result == other.result && output == other.output;
+  }
 };
 
 /// For an engine that collects when its heap is full.
@@ -108,7 +111,7 @@ class Session {
   machine::Primitive driver_service(std::string_view name);
   Word serve(const code::RootAllocator& root, const contract::HeapModel& model, machine::Arguments arguments);
   Word look_up(Word name, const std::function<Word(std::string_view)>& find);
-    /// `type` is where the driver has its name, or 0.
+  /// `type` is where the driver has its name, or 0.
   support::Index running_site(Address type = 0);
 
   const Engine& engine_;

@@ -2,7 +2,6 @@
 
 #include <algorithm>
 
-
 namespace memcontract::apps {
 
 Suspects::Suspects(const Engine& engine, const std::vector<ChangedBlock>& changes)
@@ -27,23 +26,27 @@ const std::map<support::Index, int>& Suspects::distances_to(const std::string& f
   if (!is_new) return distances;
   std::vector<support::Index> pending;
   for (const support::Index index : engine_.image().reached()) {
-    if (engine_.symbol(index).name == function && distances.emplace(index, 0).second) pending.push_back(index);
+    if (engine_.symbol(index).name == function && distances.emplace(index, 0).second)
+      pending.push_back(index);
   }
   for (std::size_t next = 0; next < pending.size(); ++next) {
     for (auto [caller, end] = callers_.equal_range(pending[next]); caller != end; ++caller) {
-      if (distances.emplace(caller->second, distances[pending[next]] + 1).second) pending.push_back(caller->second);
+      if (distances.emplace(caller->second, distances[pending[next]] + 1).second)
+        pending.push_back(caller->second);
     }
   }
   return distances;
 }
 
-const ChangedBlock* Suspects::likeliest(const std::vector<support::Index>& reached, const std::string& taker) {
+const ChangedBlock* Suspects::likeliest(const std::vector<support::Index>& reached,
+                                        const std::string& taker) {
   if (reached.empty()) return nullptr;
   const std::map<support::Index, int>& distances = distances_to(taker);
   const auto merit = [&](support::Index change) {
     // The square of Ochiai's coefficient, without the count of dearer scripts, which is the same for all.
     const double fit = 1.0 * dearer_runs_[change] * dearer_runs_[change] / std::max(runs_[change], 1);
-        // A collector visits whatever was added, and so fits well without being the cause. It calls no taker, though.
+    // A collector visits whatever was added, and so fits well without being the cause. It calls no taker,
+    // though.
     constexpr int far = 8;
     const auto found = distances.find(changes_[change].block.function);
     const int distance = found == distances.end() ? 3 * far : std::min(found->second, far);

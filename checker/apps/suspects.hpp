@@ -1,5 +1,5 @@
-// Which change made a script dearer. It is the one that the dearer scripts run and the others do not; among equals,
-// as when the engine's start is dearer, the one that is fewest calls away from the blocks that rose.
+// Which change made a script dearer. It is the one that the dearer scripts run and the others do not; among
+// equals, as when the engine's start is dearer, the one that is fewest calls away from the blocks that rose.
 #pragma once
 
 #include "checker/apps/engine_changes.hpp"
@@ -12,7 +12,8 @@ class Suspects {
 
   /// Counts a script that gave the same result on both builds. `reached` are positions among the changes.
   void count(const std::vector<support::Index>& reached, bool is_dearer);
-  /// Of those that a dearer script reached, given the function whose blocks rose most. Null if it reached none.
+  /// Of those that a dearer script reached, given the function whose blocks rose most. Null if it reached
+  /// none.
   const ChangedBlock* likeliest(const std::vector<support::Index>& reached, const std::string& taker);
 
  private:

@@ -4,10 +4,10 @@
 
 #include <algorithm>
 
+#include "checker/check/script_costs.hpp"
 #include "checker/heap/difference.hpp"
 #include "checker/heap/site_types.hpp"
 #include "contract/prices.hpp"
-#include "checker/check/script_costs.hpp"
 
 namespace memcontract::check {
 namespace {

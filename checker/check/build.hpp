@@ -8,8 +8,8 @@
 #include <unordered_set>
 
 #include "checker/check/vocabulary.hpp"
-#include "checker/replay/prediction.hpp"
 #include "checker/model/scripts.hpp"
+#include "checker/replay/prediction.hpp"
 
 namespace memcontract::check {
 
@@ -119,11 +119,11 @@ struct TargetInput {
   std::vector<Baseline> baselines;  ///< of every supported release, oldest first
   std::vector<OtherRelease> other_releases;
   std::map<std::string, std::vector<replay::Prediction>>
-      predictions;                           ///< by the release that the traces are of
-  std::map<std::string, ReleaseScan> scans;  ///< by release
+      predictions;                                         ///< by the release that the traces are of
+  std::map<std::string, ReleaseScan> scans;                ///< by release
   std::map<std::string, model::ScriptComparison> scripts;  ///< by release
-  std::vector<model::Problem> notes;  ///< of the runs
-  std::set<std::string> apps_run;            ///< the workloads that were not skipped, with or without a trace
+  std::vector<model::Problem> notes;                       ///< of the runs
+  std::set<std::string> apps_run;  ///< the workloads that were not skipped, with or without a trace
 };
 
 /// Today's build of one target.

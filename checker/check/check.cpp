@@ -3,10 +3,10 @@
 #include <fmt/core.h>
 
 #include "checker/check/code_changes.hpp"
+#include "checker/check/engine_doubts.hpp"
 #include "checker/check/kconfig.hpp"
 #include "checker/check/loosenings.hpp"
 #include "checker/check/survey.hpp"
-#include "checker/check/engine_doubts.hpp"
 
 namespace memcontract::check {
 namespace {

@@ -1,5 +1,6 @@
-// Inside an engine, reading the code can only say that a change may cost more. Where scripts were run, they answer
-// instead: a change that they ran is held or is theirs to report, and the others are not covered, in one line.
+// Inside an engine, reading the code can only say that a change may cost more. Where scripts were run, they
+// answer instead: a change that they ran is held or is theirs to report, and the others are not covered, in
+// one line.
 #pragma once
 
 #include "checker/check/release.hpp"

@@ -95,12 +95,16 @@ bool only_covers_more(const diff::KeyChange& change, const Contract& then, const
            (is_new && change.kind == diff::KeyChange::Kind::added);
   }
   if (path.front() == "engine") {
-    const auto is_still_run = [&](const std::string& script) { return std::ranges::count(now.engine.scripts, script) > 0; };
+    const auto is_still_run = [&](const std::string& script) {
+      return std::ranges::count(now.engine.scripts, script) > 0;
+    };
     const bool adds_bindings = then.engine.start.empty() || then.engine.start == now.engine.start;
     const bool adds_jobs = then.engine.jobs.empty() || then.engine.jobs == now.engine.jobs;
     const bool had_no_engine = then.engine.driver.empty() && then.engine_platform() == nullptr;
-    const bool has_same_driver = then.engine.driver.lexically_relative(then.root) == now.engine.driver.lexically_relative(now.root);
-    return had_no_engine || (adds_bindings && adds_jobs && has_same_driver && (now.engine.target.empty() || now.engine.target == then.engine.target) &&
+    const bool has_same_driver =
+        then.engine.driver.lexically_relative(then.root) == now.engine.driver.lexically_relative(now.root);
+    return had_no_engine || (adds_bindings && adds_jobs && has_same_driver &&
+                             (now.engine.target.empty() || now.engine.target == then.engine.target) &&
                              std::ranges::all_of(then.engine.scripts, is_still_run));
   }
   if (path.front() == "scope") return now.scope == contract::Scope::all;

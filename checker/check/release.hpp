@@ -74,7 +74,8 @@ struct Release {
   std::vector<const contract::Rework*> reworks;  ///< the groups that this release is older than
   prove::CodeChanges changes;                    ///< filled in by compare_code()
   std::vector<model::EnginePlace> untried;  ///< the engine's changed functions that scripts did not settle
-  mutable std::map<TypePair, std::shared_ptr<const Cause>> type_causes;  ///< what growth_cause() has worked out
+  mutable std::map<TypePair, std::shared_ptr<const Cause>>
+      type_causes;  ///< what growth_cause() has worked out
 
  private:
   mutable std::map<TypePair, WaivedSize> waived_sizes_;

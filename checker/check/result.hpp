@@ -10,9 +10,9 @@
 #include "checker/model/baseline.hpp"
 #include "checker/model/heap_summary.hpp"
 #include "checker/model/outcome.hpp"
+#include "checker/model/scripts.hpp"
 #include "checker/model/witness.hpp"
 #include "contract/contract.hpp"
-#include "checker/model/scripts.hpp"
 
 namespace memcontract::check {
 
@@ -208,7 +208,7 @@ struct TargetSummary {
   std::vector<RamUse> ram;
   std::vector<AppSummary> apps;
   std::vector<ScriptTally> scripts;  ///< oldest first; none where the engine is unchanged
-  std::vector<Account> ledger;  ///< each thing of this build or of a release, once
+  std::vector<Account> ledger;       ///< each thing of this build or of a release, once
 };
 
 enum class Verdict { pass, fail, inconclusive };

@@ -240,7 +240,8 @@ TargetSummary summarise(const CurrentBuild& build, const Releases& releases) {
     summary.releases.push_back(release.name);
     const model::ScriptComparison* runs = release.scripts();
     if (runs == nullptr || runs->scripts + release.untried.size() == 0) continue;
-    summary.scripts.push_back({release.name, runs->scripts, runs->dearer.size(), runs->cheaper, runs->other_result, runs->unfinished, release.untried, runs->met});
+    summary.scripts.push_back({release.name, runs->scripts, runs->dearer.size(), runs->cheaper,
+                               runs->other_result, runs->unfinished, release.untried, runs->met});
   }
   return summary;
 }

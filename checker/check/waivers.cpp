@@ -98,7 +98,9 @@ std::string shortfall_text(const Waiver& waiver, const Excess& excess) {
                        *waiver.sites, *excess.sites);
   }
   if (has_too_low_a_total(waiver, excess)) {
-    return fmt::format("the waiver for '{}' lets {} grow by {} bytes together, and this needs {}", waiver.subject, excess.rule == RuleId::price_grew ? "them" : "its requests", *waiver.total, *excess.total);
+    return fmt::format("the waiver for '{}' lets {} grow by {} bytes together, and this needs {}",
+                       waiver.subject, excess.rule == RuleId::price_grew ? "them" : "its requests",
+                       *waiver.total, *excess.total);
   }
   if (waiver.down_to) {
     return fmt::format("the waiver for '{}' reaches only down to {}, and {} is left", waiver.subject,

@@ -118,7 +118,8 @@ void Against::restore_baselines(std::vector<check::TargetInput>& inputs) {
   }
 }
 
-check::CheckResult Against::check(const contract::Contract& contract, const std::vector<check::TargetInput>& inputs, check::Purpose purpose) {
+check::CheckResult Against::check(const contract::Contract& contract,
+                                  const std::vector<check::TargetInput>& inputs, check::Purpose purpose) {
   if (!then_) {
     check::CheckResult result = check::check(contract, inputs, {.purpose = purpose});
     result.against = ref_;

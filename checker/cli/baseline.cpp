@@ -84,7 +84,8 @@ Exit run_baseline(const BaselineOptions& options) {
       tell(report::printable("memcontract: warning: " + note.message + '\n'));
   }
   for (const check::TargetInput& input : inputs) {
-    for (const auto& [file, line, message] : input.notes) tell(report::printable(fmt::format("{}note: {}\n", report::place_text(file, line), message)));
+    for (const auto& [file, line, message] : input.notes)
+      tell(report::printable(fmt::format("{}note: {}\n", report::place_text(file, line), message)));
   }
   support::defer_interrupts();
   std::string report;
@@ -103,7 +104,8 @@ Exit run_baseline(const BaselineOptions& options) {
     report += fmt::format("Froze release {} of {} in {} ({} of {} covered)\n", release, summary.name,
                           file.string(), summary.covered_types, support::count_text(summary.types, "type"));
     for (const model::Fit& fit : baseline.snapshot.fits)
-      report += report::printable(fmt::format("  '{}' is safe on a heap of {} bytes or more\n", fit.name, support::grouped_number(fit.safe_heap)));
+      report += report::printable(fmt::format("  '{}' is safe on a heap of {} bytes or more\n", fit.name,
+                                              support::grouped_number(fit.safe_heap)));
   }
   for (support::DraftFile& draft : drafts) draft.commit();
   emit(options.output, report);

@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include "checker/apps/engine_changes.hpp"
 #include "checker/check/advice.hpp"
 #include "checker/cli/commands.hpp"
 #include "checker/code/encoding.hpp"
@@ -11,21 +12,30 @@
 #include "checker/support/files.hpp"
 #include "contract/platform.hpp"
 #include "contract/source.hpp"
-#include "checker/apps/engine_changes.hpp"
 
 namespace memcontract::cli {
 namespace {
 
 void add_heap(support::Hasher& hasher, const contract::HeapModel& heap) {
-  hasher.add(heap.name).add(heap.header).add(heap.unit).add(heap.minimum).add(heap.power_of_two).add(heap.classes);
+  hasher.add(heap.name)
+      .add(heap.header)
+      .add(heap.unit)
+      .add(heap.minimum)
+      .add(heap.power_of_two)
+      .add(heap.classes);
 }
 
 }  // namespace
 
-const apps::Engine& Engines::load(const model::Snapshot& build, const contract::HeapModel& heap, const std::string& release) {
-  const auto too_old = [&] { return apps::EngineError("its baseline is from before memcontract ran scripts; " + check::freeze_again_advice(release)); };
+const apps::Engine& Engines::load(const model::Snapshot& build, const contract::HeapModel& heap,
+                                  const std::string& release) {
+  const auto too_old = [&] {
+    return apps::EngineError("its baseline is from before memcontract ran scripts; " +
+                             check::freeze_again_advice(release));
+  };
   if (!build.coverage.sources) throw apps::EngineError("an ELF file is not run; give the target a `build`");
-  if (build.abi.big_endian) throw apps::EngineError("the machine is little-endian; run apps with a command of your own");
+  if (build.abi.big_endian)
+    throw apps::EngineError("the machine is little-endian; run apps with a command of your own");
   if (!build.code) throw too_old();
   support::Hasher key = support::Hasher().add(build.code->digest);
   add_heap(key, heap);
@@ -34,7 +44,8 @@ const apps::Engine& Engines::load(const model::Snapshot& build, const contract::
   try {
     program = code::decode(build.code->program());
   } catch (const code::DamagedCode& error) {
-    throw InputError(fmt::format("{}: the code is damaged: {}; restore it from version control", build.code->origin, error.what()));
+    throw InputError(fmt::format("{}: the code is damaged: {}; restore it from version control",
+                                 build.code->origin, error.what()));
   }
   if (program.target.empty()) throw too_old();
   const apps::EngineParts& parts = parts_for(program.target);
@@ -44,7 +55,8 @@ const apps::Engine& Engines::load(const model::Snapshot& build, const contract::
 }
 
 const Engines::Loaded& Engines::loaded(const apps::Engine& engine) const {
-  return std::ranges::find(engines_, &engine, [](const auto& entry) { return entry.second.engine.get(); })->second;
+  return std::ranges::find(engines_, &engine, [](const auto& entry) { return entry.second.engine.get(); })
+      ->second;
 }
 
 void Engines::forget(const model::Baseline& release) {
@@ -56,17 +68,22 @@ const apps::EngineParts& Engines::parts_for(const std::string& triple) {
   const std::string driver = contract.engine.driver.empty() ? contract.engine_platform()->driver : "";
   std::vector<contract::FileText> models;
   support::Hasher key = support::Hasher().add(triple).add(driver);
-  for (const contract::Platform& platform : contract.platforms) std::ranges::copy(platform.library, std::back_inserter(models));
+  for (const contract::Platform& platform : contract.platforms)
+    std::ranges::copy(platform.library, std::back_inserter(models));
   for (const contract::FileText& model : models) key.add(model.bytes);
-  const extract::MachineParts lowered = remembered("parts", key.digest(), [&] { return extract::lower_machine_parts(triple, driver, models); });
+  const extract::MachineParts lowered =
+      remembered("parts", key.digest(), [&] { return extract::lower_machine_parts(triple, driver, models); });
   return parts_[triple] = {code::decode(lowered.library), code::decode(lowered.driver)};
 }
 
 support::Hasher Engines::settings(const apps::Engine& engine) const {
-  support::Hasher hasher = support::Hasher().add(program_version).add(contract.engine.start).add(contract.engine.jobs);
+  support::Hasher hasher =
+      support::Hasher().add(program_version).add(contract.engine.start).add(contract.engine.jobs);
   add_heap(hasher, engine.heap());
   for (const contract::Allocator& x : contract::known_allocators(contract)) {
-    for (const int argument : {x.size, x.count, x.string, x.frees, x.longest, x.alignment, x.output, x.arguments}) hasher.add(argument);
+    for (const int argument :
+         {x.size, x.count, x.string, x.frees, x.longest, x.alignment, x.output, x.arguments})
+      hasher.add(argument);
     add_heap(hasher.add(x.name).add(x.internal), x.prices(engine.heap()));
   }
   return hasher;
@@ -75,18 +92,24 @@ support::Hasher Engines::settings(const apps::Engine& engine) const {
 /// Beside the build's own cache, if that is in the build folder.
 fs::path Engines::cache_file(std::string_view name) const {
   std::error_code unreadable;
-  const fs::path database = fs::weakly_canonical(fs::is_directory(target.build, unreadable) ? target.build / "compile_commands.json" : target.build, unreadable);
+  const fs::path database = fs::weakly_canonical(
+      fs::is_directory(target.build, unreadable) ? target.build / "compile_commands.json" : target.build,
+      unreadable);
   fs::path cache = extract::cache_beside(database);
   if (!fs::is_directory(cache.parent_path(), unreadable)) cache = extract::user_cache_for(database);
-  return cache.empty() ? cache : fs::path(fmt::format("{}-run-{:016x}", cache.native(), support::Hasher().add(target.name).add(name).digest()));
+  return cache.empty() ? cache
+                       : fs::path(fmt::format("{}-run-{:016x}", cache.native(),
+                                              support::Hasher().add(target.name).add(name).digest()));
 }
 
 apps::Script read_script(const fs::path& file, std::string name) {
   constexpr std::uintmax_t most_mebibytes = 8;
   std::string text = contract::decode_text(support::read_file(file, most_mebibytes));
-  if (text.find('\0') != std::string::npos) throw InputError(fmt::format("{}: the script holds NUL bytes; save it as UTF-8 text", file.string()));
+  if (text.find('\0') != std::string::npos)
+    throw InputError(fmt::format("{}: the script holds NUL bytes; save it as UTF-8 text", file.string()));
   // An engine may keep its source, and a checkout's line ends must not change what that costs.
-  return {contract::with_placeholder_filled(std::move(text), "\r\n", "\n"), std::move(name), apps::steps_for_an_app};
+  return {contract::with_placeholder_filled(std::move(text), "\r\n", "\n"), std::move(name),
+          apps::steps_for_an_app};
 }
 
 }  // namespace memcontract::cli

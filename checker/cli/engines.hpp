@@ -17,7 +17,9 @@ class Engines {
 
   /// Both throw apps::EngineError if it cannot be had, and InputError if a release's code is damaged.
   const apps::Engine& of_build(const model::Snapshot& build) { return load(build, target.heap, ""); }
-  const apps::Engine& of_release(const model::Baseline& release, const contract::HeapModel& heap) { return load(release.snapshot, heap, release.release); }
+  const apps::Engine& of_release(const model::Baseline& release, const contract::HeapModel& heap) {
+    return load(release.snapshot, heap, release.release);
+  }
 
   /// Frees a release's, unless it is the build's too.
   void forget(const model::Baseline& release);
@@ -25,7 +27,9 @@ class Engines {
   /// Of its code, without lines.
   [[nodiscard]] support::Digest digest_of(const apps::Engine& engine) const { return loaded(engine).digest; }
   /// The release that it was first loaded for, or nothing. It keeps apart what is remembered of each.
-  [[nodiscard]] const std::string& release_of(const apps::Engine& engine) const { return loaded(engine).release; }
+  [[nodiscard]] const std::string& release_of(const apps::Engine& engine) const {
+    return loaded(engine).release;
+  }
   /// Of all but the code that decides what a run on the engine gives.
   [[nodiscard]] support::Hasher settings(const apps::Engine& engine) const;
 
@@ -33,7 +37,8 @@ class Engines {
   template <class Work>
   auto remembered(std::string_view name, support::Digest key, const Work& work) const {
     const std::filesystem::path file = cache_file(name);
-    if (auto bytes = extract::read_sealed(file, key)) return extract::from_binary<decltype(work())>(std::move(*bytes));
+    if (auto bytes = extract::read_sealed(file, key))
+      return extract::from_binary<decltype(work())>(std::move(*bytes));
     auto result = work();
     if (!file.empty()) extract::write_sealed(file, extract::to_binary(result), key);
     return result;
@@ -50,7 +55,8 @@ class Engines {
   };
 
   [[nodiscard]] const Loaded& loaded(const apps::Engine& engine) const;
-  const apps::Engine& load(const model::Snapshot& build, const contract::HeapModel& heap, const std::string& release);
+  const apps::Engine& load(const model::Snapshot& build, const contract::HeapModel& heap,
+                           const std::string& release);
   const apps::EngineParts& parts_for(const std::string& triple);
   [[nodiscard]] std::filesystem::path cache_file(std::string_view name) const;
 

@@ -8,9 +8,9 @@
 
 #include "checker/apps/heap_search.hpp"
 #include "checker/cli/console.hpp"
+#include "checker/cli/machine_runs.hpp"
 #include "checker/support/files.hpp"
 #include "checker/support/parallel.hpp"
-#include "checker/cli/machine_runs.hpp"
 
 namespace memcontract::cli {
 namespace {
@@ -57,7 +57,8 @@ class FitRuns {
     const Bytes roomy = roomy_heap(workload);
     const Clock::time_point started = Clock::now();
     if (const trace::RunEnd end = run_surely(workload, roomy); end.how != trace::RunEnd::How::succeeded) {
-      add_problem(workload, fmt::format("on a heap of {} bytes, {} {}", roomy, end.command, trace::failure_text(end)));
+      add_problem(workload,
+                  fmt::format("on a heap of {} bytes, {} {}", roomy, end.command, trace::failure_text(end)));
       return nullptr;
     }
     // An engine that is short of memory collects far more often, and some then never end.
@@ -67,21 +68,28 @@ class FitRuns {
     contract::Workload hurried = workload;
     hurried.timeout = std::min(workload.timeout, least_seconds + static_cast<int>(patience.count()));
     entry->second = std::make_unique<apps::HeapSearch>(
-        [this, hurried](Bytes heap) { return run_surely(hurried, heap).how == trace::RunEnd::How::succeeded; },
+        [this, hurried](Bytes heap) {
+          return run_surely(hurried, heap).how == trace::RunEnd::How::succeeded;
+        },
         roomy);
     if (entry->second->runs_at(apps::heap_step)) {
-      add_problem(workload, "it runs on a heap of any size, so its command must be ignoring {heap} or failures");
+      add_problem(workload,
+                  "it runs on a heap of any size, so its command must be ignoring {heap} or failures");
       entry->second.reset();
     }
     return entry->second.get();
   }
 
-  MachineApp on_machine(const contract::Workload& workload) { return {engines_, engines_.of_build(input_.snapshot), workload}; }
+  MachineApp on_machine(const contract::Workload& workload) {
+    return {engines_, engines_.of_build(input_.snapshot), workload};
+  }
 
   void note_flaky_runners() {
     for (const auto& [name, position] : flaky_) {
       input_.notes.push_back({contract_.file.string(), position.line,
-          fmt::format("the runner of '{}' is flaky: it failed, and then passed on the same heap; a size counts as failing only after {} tries", name, tries)});
+                              fmt::format("the runner of '{}' is flaky: it failed, and then passed on the "
+                                          "same heap; a size counts as failing only after {} tries",
+                                          name, fit_tries)});
     }
   }
 
@@ -95,12 +103,10 @@ class FitRuns {
   void expect_runs(std::size_t count) { expected_ += count; }
 
  private:
-  static constexpr int tries = 4;
-
   /// Where a runner fails now and then by itself, one failure says nothing of the heap.
   trace::RunEnd run_surely(const contract::Workload& workload, Bytes heap) {
     trace::RunEnd end = run(workload, heap);
-    for (int attempt = 1; attempt < tries && end.how == trace::RunEnd::How::failed; ++attempt) {
+    for (int attempt = 1; attempt < fit_tries && end.how == trace::RunEnd::How::failed; ++attempt) {
       end = run(workload, heap);
       const std::lock_guard guard(lock_);
       if (end.how == trace::RunEnd::How::succeeded) flaky_.emplace(workload.name, workload.position);
@@ -133,7 +139,8 @@ class FitRuns {
 Workloads to_be_fitted(Workloads workloads, const model::Snapshot& snapshot) {
   std::erase_if(workloads, [&](const contract::Workload* workload) {
     const model::WorkloadRun* run = snapshot.find_workload(workload->name);
-    return !workload->fit || (workload->is_on_machine() && run == nullptr) || (run != nullptr && !run->heap.complete);
+    return !workload->fit || (workload->is_on_machine() && run == nullptr) ||
+           (run != nullptr && !run->heap.complete);
   });
   return workloads;
 }
@@ -157,8 +164,7 @@ Bytes least_clean_grant(const std::vector<ReleasedApp>& released, Bytes grant) {
 
 }  // namespace
 
-void find_safe_heaps(Engines& engines, const Workloads& workloads,
-                     check::TargetInput& input) {
+void find_safe_heaps(Engines& engines, const Workloads& workloads, check::TargetInput& input) {
   FitRuns runs(engines, input);
   std::vector<std::pair<const contract::Workload*, apps::HeapSearch*>> searches;
   for (const contract::Workload* workload : to_be_fitted(workloads, input.snapshot)) {
@@ -175,17 +181,18 @@ void find_safe_heaps(Engines& engines, const Workloads& workloads,
   for (std::size_t index = 0; index < searches.size(); ++index) {
     const auto& [workload, search] = searches[index];
     if (const std::optional<Bytes> candidate = candidates[index]) {
-      const std::string program = workload->is_on_machine() ? runs.on_machine(*workload).program() : digests.of(*workload);
+      const std::string program =
+          workload->is_on_machine() ? runs.on_machine(*workload).program() : digests.of(*workload);
       input.snapshot.fits.push_back({workload->name, search->safe_from(*candidate), program});
     } else {
-      runs.add_problem(*workload, "it runs on a heap of any size, so its driver must be ignoring the heap's size");
+      runs.add_problem(*workload,
+                       "it runs on a heap of any size, so its driver must be ignoring the heap's size");
     }
   }
   runs.note_flaky_runners();
 }
 
-void scan_released_heaps(Engines& engines, const Workloads& workloads,
-                         check::TargetInput& input) {
+void scan_released_heaps(Engines& engines, const Workloads& workloads, check::TargetInput& input) {
   const Workloads fitted = to_be_fitted(workloads, input.snapshot);
   if (fitted.empty()) return;
   const contract::Contract& contract = engines.contract;
@@ -199,11 +206,13 @@ void scan_released_heaps(Engines& engines, const Workloads& workloads,
     for (const contract::Workload* workload : fitted) {
       const model::Fit* fit = baseline.snapshot.find_fit(workload->name);
       if (fit == nullptr) continue;
-      const std::string program = workload->is_on_machine() ? runs.on_machine(*workload).program() : digests.of(*workload);
+      const std::string program =
+          workload->is_on_machine() ? runs.on_machine(*workload).program() : digests.of(*workload);
       if (grant == 0 && !fit->program.empty() && fit->program == program) {
         scan.apps[workload->name] = {};
         if (!workload->is_on_machine()) not_run.insert(workload->name);
-      } else if (!workload->is_on_machine() && fit->safe_heap + grant + fit->safe_heap / 10 >= roomy_heap(*workload)) {
+      } else if (!workload->is_on_machine() &&
+                 fit->safe_heap + grant + fit->safe_heap / 10 >= roomy_heap(*workload)) {
         runs.add_problem(
             *workload, fmt::format("its `heap` must be well above the {} bytes that it needed in release {}",
                                    fit->safe_heap, baseline.release));
@@ -220,8 +229,10 @@ void scan_released_heaps(Engines& engines, const Workloads& workloads,
   }
   runs.note_flaky_runners();
   if (not_run.empty()) return;
-  input.notes.push_back({.message = fmt::format("`fit` did not run {}, since the ELF file, the command and the files that it names are a release's; "
-                                                "name in `run` any other file that it loads", support::count_text(not_run.size(), "app"))});
+  input.notes.push_back({.message = fmt::format("`fit` did not run {}, since the ELF file, the command and "
+                                                "the files that it names are a release's; "
+                                                "name in `run` any other file that it loads",
+                                                support::count_text(not_run.size(), "app"))});
 }
 
 }  // namespace memcontract::cli

@@ -3,17 +3,15 @@
 #pragma once
 
 #include "checker/check/build.hpp"
-#include "checker/cli/workloads.hpp"
 #include "checker/cli/engines.hpp"
+#include "checker/cli/workloads.hpp"
 
 namespace memcontract::cli {
 
 /// For a release: adds each app's smallest safe heap to the snapshot.
-void find_safe_heaps(Engines& engines, const Workloads& workloads,
-                     check::TargetInput& input);
+void find_safe_heaps(Engines& engines, const Workloads& workloads, check::TargetInput& input);
 
 /// For a check: scans each app from its safe heap in each release, plus that release's grant.
-void scan_released_heaps(Engines& engines, const Workloads& workloads,
-                         check::TargetInput& input);
+void scan_released_heaps(Engines& engines, const Workloads& workloads, check::TargetInput& input);
 
 }  // namespace memcontract::cli

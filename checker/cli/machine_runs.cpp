@@ -24,7 +24,8 @@ void replace_entry(std::vector<Entry>& entries, const std::string& name, std::op
 }
 
 /// `known` are the builds whose runs may serve.
-std::vector<model::WorkloadRun> run_all(const std::vector<MachineApp>& apps, const std::vector<model::Baseline>& known, const std::string& label) {
+std::vector<model::WorkloadRun> run_all(const std::vector<MachineApp>& apps,
+                                        const std::vector<model::Baseline>& known, const std::string& label) {
   std::vector<model::WorkloadRun> runs(apps.size());
   ProgressLine progress(label);
   std::mutex lock;
@@ -41,20 +42,23 @@ std::vector<model::WorkloadRun> run_all(const std::vector<MachineApp>& apps, con
   return runs;
 }
 
-std::vector<MachineApp> apps_on(const Engines& engines, const apps::Engine& engine, const Workloads& workloads) {
+std::vector<MachineApp> apps_on(const Engines& engines, const apps::Engine& engine,
+                                const Workloads& workloads) {
   std::vector<MachineApp> apps;
   for (const contract::Workload* workload : workloads) apps.emplace_back(engines, engine, *workload);
   return apps;
 }
 
 /// What the release cannot run, it has not measured.
-void run_on_release(Engines& engines, const Workloads& workloads, model::Baseline& release, check::TargetInput& input) {
+void run_on_release(Engines& engines, const Workloads& workloads, model::Baseline& release,
+                    check::TargetInput& input) {
   model::Snapshot& snapshot = release.snapshot;
   std::vector<MachineApp> apps;
   std::vector<model::WorkloadRun> runs;
   try {
     apps = apps_on(engines, engines.of_release(release, release.heap), workloads);
-    runs = run_all(apps, input.baselines, fmt::format("{}, release {}: ", engines.target.name, release.release));
+    runs =
+        run_all(apps, input.baselines, fmt::format("{}, release {}: ", engines.target.name, release.release));
   } catch (const apps::EngineError&) {
     runs.clear();  // the comparison of scripts says why
   }
@@ -71,10 +75,14 @@ void run_on_release(Engines& engines, const Workloads& workloads, model::Baselin
 }  // namespace
 
 MachineApp::MachineApp(const Engines& engines, const apps::Engine& engine, const contract::Workload& workload)
-    : engines_(engines), engine_(engine), workload_(workload), script_(read_script(workload.script, workload.name)) {
+    : engines_(engines),
+      engine_(engine),
+      workload_(workload),
+      script_(read_script(workload.script, workload.name)) {
   script_.most_steps = workload.timeout * steps_in_a_second;
   support::Hasher hasher = engines.settings(engine).add(engines.digest_of(engine));
-  program_ = fmt::format("{}{:016x}", machine_program, hasher.add(script_.text).add(workload.heap.value_or(0)).digest());
+  program_ = fmt::format("{}{:016x}", machine_program,
+                         hasher.add(script_.text).add(workload.heap.value_or(0)).digest());
 }
 
 model::WorkloadRun MachineApp::run() const {
@@ -89,15 +97,19 @@ model::WorkloadRun MachineApp::run() const {
 std::unique_ptr<apps::HeapSearch> MachineApp::search() const {
   const apps::ScriptRun roomy = apps::run_app(engine_, script_, 0).run;
   if (roomy.outcome != apps::RunOutcome::ok) return nullptr;
-  return std::make_unique<apps::HeapSearch>(apps::app_runs_at(engine_, script_, roomy), apps::ample_heap(roomy));
+  return std::make_unique<apps::HeapSearch>(apps::app_runs_at(engine_, script_, roomy),
+                                            apps::ample_heap(roomy));
 }
 
 std::optional<model::Fit> MachineApp::fit() const {
-  return engines_.remembered(fmt::format("fit of {} as {}", name(), engines_.release_of(engine_)), support::digest_of(program_), [&] {
-    const std::unique_ptr<apps::HeapSearch> heaps = search();
-    const std::optional<Bytes> candidate = heaps ? heaps->bisect() : std::nullopt;
-    return candidate ? std::optional(model::Fit{name(), heaps->safe_from(*candidate), program_}) : std::nullopt;
-  });
+  return engines_.remembered(
+      fmt::format("fit of {} as {}", name(), engines_.release_of(engine_)), support::digest_of(program_),
+      [&] {
+        const std::unique_ptr<apps::HeapSearch> heaps = search();
+        const std::optional<Bytes> candidate = heaps ? heaps->bisect() : std::nullopt;
+        return candidate ? std::optional(model::Fit{name(), heaps->safe_from(*candidate), program_})
+                         : std::nullopt;
+      });
 }
 
 void run_apps_on_machine(Engines& engines, const Workloads& workloads, check::TargetInput& input) {
@@ -105,7 +117,8 @@ void run_apps_on_machine(Engines& engines, const Workloads& workloads, check::Ta
   for (model::Baseline& release : input.baselines) {
     for (const contract::Workload* workload : workloads) {
       const model::WorkloadRun* run = release.snapshot.find_workload(workload->name);
-      if (workload->is_on_machine() || run == nullptr || !run->build_id.starts_with(machine_program)) continue;
+      if (workload->is_on_machine() || run == nullptr || !run->build_id.starts_with(machine_program))
+        continue;
       replace_entry(release.snapshot.workloads, workload->name, {});
       replace_entry(release.snapshot.fits, workload->name, {});
     }
@@ -114,10 +127,12 @@ void run_apps_on_machine(Engines& engines, const Workloads& workloads, check::Ta
   std::erase_if(own, [](const contract::Workload* workload) { return workload->script.empty(); });
   if (own.empty() || !input.snapshot.problems.empty()) return;
   try {
-    for (model::WorkloadRun& run : run_all(apps_on(engines, engines.of_build(input.snapshot), own), input.baselines, engines.target.name + ": "))
+    for (model::WorkloadRun& run : run_all(apps_on(engines, engines.of_build(input.snapshot), own),
+                                           input.baselines, engines.target.name + ": "))
       replace_entry(input.snapshot.workloads, std::string(run.name), std::optional(std::move(run)));
   } catch (const apps::EngineError& error) {
-    input.snapshot.problems.push_back({engines.contract.file.string(), own.front()->position.line, fmt::format("the engine cannot be run: {}", error.what())});
+    input.snapshot.problems.push_back({engines.contract.file.string(), own.front()->position.line,
+                                       fmt::format("the engine cannot be run: {}", error.what())});
     return;
   }
   for (model::Baseline& release : input.baselines) {
@@ -129,14 +144,23 @@ void run_apps_on_machine(Engines& engines, const Workloads& workloads, check::Ta
 void measure_prices_on_machine(Engines& engines, const contract::Prices& prices, check::TargetInput& input) {
   const auto measure = [&](const apps::Engine& engine) {
     support::Hasher key = engines.settings(engine).add(engines.digest_of(engine));
-    for (const contract::Probe& probe : prices.probes) key.add(probe.name).add(probe.what).add(probe.each).add(probe.setup).add(probe.needs).add(probe.position.line);
-    return engines.remembered(fmt::format("prices as {}", engines.release_of(engine)), key.add(prices.position.line).digest(), [&] { return apps::measure_prices(engine, prices); });
+    for (const contract::Probe& probe : prices.probes)
+      key.add(probe.name)
+          .add(probe.what)
+          .add(probe.each)
+          .add(probe.setup)
+          .add(probe.needs)
+          .add(probe.position.line);
+    return engines.remembered(fmt::format("prices as {}", engines.release_of(engine)),
+                              key.add(prices.position.line).digest(),
+                              [&] { return apps::measure_prices(engine, prices); });
   };
   if (!input.snapshot.problems.empty()) return;
   try {
     add_prices(engines.contract, measure(engines.of_build(input.snapshot)), input.snapshot);
   } catch (const apps::EngineError& error) {
-    input.snapshot.problems.push_back({engines.contract.file.string(), prices.position.line, fmt::format("the engine cannot be run: {}", error.what())});
+    input.snapshot.problems.push_back({engines.contract.file.string(), prices.position.line,
+                                       fmt::format("the engine cannot be run: {}", error.what())});
     return;
   }
   for (model::Baseline& release : input.baselines) {

@@ -1,5 +1,5 @@
-// The workloads and prices that have no `run`, on the machine. A release is run on today's apps and probes, so what its
-// baseline holds of them only saves time.
+// The workloads and prices that have no `run`, on the machine. A release is run on today's apps and probes,
+// so what its baseline holds of them only saves time.
 #pragma once
 
 #include "checker/apps/heap_search.hpp"
@@ -33,7 +33,8 @@ class MachineApp {
   std::string program_;
 };
 
-/// Adds their runs to this build's snapshot, and puts today's in each release's, with the safe heaps of those that have `fit`.
+/// Adds their runs to this build's snapshot, and puts today's in each release's, with the safe heaps of those
+/// that have `fit`.
 void run_apps_on_machine(Engines& engines, const Workloads& workloads, check::TargetInput& input);
 
 /// Likewise.

@@ -189,7 +189,8 @@ void declare_prices(CLI::App& app, Exit& result) {
 
 void declare_run(CLI::App& app, Exit& result) {
   const auto options = std::make_shared<RunOptions>();
-  Command(app, "run", "Run a script on the firmware's engine, and show the heap that it needs", options, run_run, result)
+  Command(app, "run", "Run a script on the firmware's engine, and show the heap that it needs", options,
+          run_run, result)
       .cleans_up()
       .option("script", options->script, "SCRIPT", "A JavaScript file")
       .option("--release", options->release, "RELEASE", "Run it on this frozen release (default: this build)")

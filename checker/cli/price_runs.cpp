@@ -6,10 +6,10 @@
 
 #include "checker/apps/price_list.hpp"
 #include "checker/cli/console.hpp"
+#include "checker/cli/machine_runs.hpp"
 #include "checker/cli/workloads.hpp"
 #include "checker/support/files.hpp"
 #include "contract/prices.hpp"
-#include "checker/cli/machine_runs.hpp"
 
 namespace memcontract::cli {
 
@@ -41,7 +41,8 @@ void measure_prices(Engines& engines, check::TargetInput& input) {
   add_prices(contract, std::move(measured), input.snapshot);
 }
 
-void add_prices(const contract::Contract& contract, apps::MeasuredPrices measured, model::Snapshot& snapshot) {
+void add_prices(const contract::Contract& contract, apps::MeasuredPrices measured,
+                model::Snapshot& snapshot) {
   constexpr std::size_t most_told = 5;
   for (std::size_t i = 0; i < std::min(measured.failures.size(), most_told); ++i) {
     auto& [position, message] = measured.failures[i];

@@ -1,8 +1,8 @@
 // Runs the contract's `prices` for one target. A probe that fails becomes a problem of the snapshot.
 #pragma once
 
-#include "checker/check/build.hpp"
 #include "checker/apps/price_list.hpp"
+#include "checker/check/build.hpp"
 #include "checker/cli/engines.hpp"
 
 namespace memcontract::cli {

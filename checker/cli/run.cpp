@@ -21,12 +21,15 @@ namespace memcontract::cli {
 namespace {
 
 /// A retired one too: its apps may still want to know.
-model::Baseline read_release(const contract::Contract& contract, const contract::Target& target, const std::string& name) {
+model::Baseline read_release(const contract::Contract& contract, const contract::Target& target,
+                             const std::string& name) {
   const fs::path file = baseline_file(contract, name, target);
   if (!fs::is_regular_file(file)) {
     std::vector<std::string> names;
-    for (const model::Baseline& baseline : read_baselines(contract, target)) names.push_back(baseline.release);
-    throw InputError(fmt::format("{}: there is no release {} of target '{}'{}", contract.baselines.string(), contract::in_quotes(name), target.name,
+    for (const model::Baseline& baseline : read_baselines(contract, target))
+      names.push_back(baseline.release);
+    throw InputError(fmt::format("{}: there is no release {} of target '{}'{}", contract.baselines.string(),
+                                 contract::in_quotes(name), target.name,
                                  names.empty() ? "" : contract::suggestion(name, names)));
   }
   model::Baseline baseline = std::move(model::read_baselines({file}).front());
@@ -42,14 +45,17 @@ report::RunPage run_script(const apps::Engine& engine, const apps::Script& scrip
   std::size_t done = 0;
   const apps::RunsAt runs_at = apps::app_runs_at(engine, script, page.app.run);
   constexpr std::size_t usual_runs = 120;
-  apps::HeapSearch search([&](Bytes size) {
-    const bool runs = runs_at(size);
-    const std::lock_guard guard(lock);
-    ++done;
-    progress.show("Sampling heap sizes", done, std::max(usual_runs, done + 1));
-    return runs;
-  }, apps::ample_heap(page.app.run));
-  if (const std::optional<Bytes> candidate = search.bisect()) page.smallest_heap = search.safe_from(*candidate);
+  apps::HeapSearch search(
+      [&](Bytes size) {
+        const bool runs = runs_at(size);
+        const std::lock_guard guard(lock);
+        ++done;
+        progress.show("Sampling heap sizes", done, std::max(usual_runs, done + 1));
+        return runs;
+      },
+      apps::ample_heap(page.app.run));
+  if (const std::optional<Bytes> candidate = search.bisect())
+    page.smallest_heap = search.safe_from(*candidate);
   if (!runs_at(heap)) {
     page.app.run.outcome = apps::RunOutcome::out_of_memory;
     page.app.run.result.clear();
@@ -68,15 +74,19 @@ Exit run_built_in(const apps::Engine& engine, const OutputFlags& output) {
     if (!sessions[thread]) sessions[thread].emplace(engine, apps::SessionOptions());
     runs[index] = sessions[thread]->run(scripts[index].text, scripts[index].most_steps);
   });
-  emit_reports(output, "text", {{"text", [&](report::Colour) { return report::scripts_text(scripts, runs); }},
-                                {"json", [&](report::Colour) { return report::scripts_json(scripts, runs); }}});
+  emit_reports(output, "text",
+               {{"text", [&](report::Colour) { return report::scripts_text(scripts, runs); }},
+                {"json", [&](report::Colour) { return report::scripts_json(scripts, runs); }}});
   return Exit::ok;
 }
 
 void require_one_job(const RunOptions& options) {
-  if (options.script.empty() == !options.built_in) throw InputError("name one script to run, or give --built-in");
-  const bool wants_html = options.output.format == "html" || std::ranges::count(options.output.reports, "html", &ReportFile::format) > 0;
-  if (options.built_in && (wants_html || !options.heap.empty())) throw InputError("--heap and HTML are for one script, and not for --built-in");
+  if (options.script.empty() == !options.built_in)
+    throw InputError("name one script to run, or give --built-in");
+  const bool wants_html = options.output.format == "html" ||
+                          std::ranges::count(options.output.reports, "html", &ReportFile::format) > 0;
+  if (options.built_in && (wants_html || !options.heap.empty()))
+    throw InputError("--heap and HTML are for one script, and not for --built-in");
 }
 
 }  // namespace
@@ -88,24 +98,34 @@ Exit run_run(const RunOptions& options) {
   const contract::Contract contract = read_contract(options.contract);
   const contract::Target target = one_target(contract, options.contract.target, {});
   if (!contract.has_engine(target)) {
-    throw InputError(fmt::format("{}: target '{}' has no engine to run scripts on; list yours under `platforms`, or give `engine.driver`", contract.file.string(), target.name));
+    throw InputError(
+        fmt::format("{}: target '{}' has no engine to run scripts on; list yours under `platforms`, or give "
+                    "`engine.driver`",
+                    contract.file.string(), target.name));
   }
   const apps::Script script = options.built_in ? apps::Script() : read_script(options.script, options.script);
-  const model::Baseline build = options.release.empty() ? model::Baseline{.snapshot = measure_target(contract, target)} : read_release(contract, target, options.release);
+  const model::Baseline build = options.release.empty()
+                                    ? model::Baseline{.snapshot = measure_target(contract, target)}
+                                    : read_release(contract, target, options.release);
   if (tell_problems(build.snapshot) != Exit::ok) return Exit::inconclusive;
   Engines engines(contract, target);
   try {
-    const apps::Engine& engine = options.release.empty() ? engines.of_build(build.snapshot) : engines.of_release(build, build.heap);
+    const apps::Engine& engine =
+        options.release.empty() ? engines.of_build(build.snapshot) : engines.of_release(build, build.heap);
     if (options.built_in) return run_built_in(engine, options.output);
     report::RunPage page = run_script(engine, script, heap);
     page.release = options.release;
-    emit_reports(options.output, "text", {{"text", [&](report::Colour) { return report::run_text(page); }},
-                                          {"json", [&](report::Colour) { return report::run_json(page); }},
-                                          {"html", [&](report::Colour) { return report::run_html(page); }}});
+    emit_reports(options.output, "text",
+                 {{"text", [&](report::Colour) { return report::run_text(page); }},
+                  {"json", [&](report::Colour) { return report::run_json(page); }},
+                  {"html", [&](report::Colour) { return report::run_html(page); }}});
     const apps::RunOutcome outcome = page.app.run.outcome;
-    return outcome == apps::RunOutcome::ok ? Exit::ok : outcome == apps::RunOutcome::unfinished ? Exit::inconclusive : Exit::violated;
+    return outcome == apps::RunOutcome::ok           ? Exit::ok
+           : outcome == apps::RunOutcome::unfinished ? Exit::inconclusive
+                                                     : Exit::violated;
   } catch (const apps::EngineError& error) {
-    tell(report::printable(fmt::format("memcontract: inconclusive: the engine cannot be run: {}\n", error.what())));
+    tell(report::printable(
+        fmt::format("memcontract: inconclusive: the engine cannot be run: {}\n", error.what())));
     return Exit::inconclusive;
   }
 }

@@ -8,13 +8,13 @@
 #include "checker/cli/console.hpp"
 #include "checker/cli/fit_runs.hpp"
 #include "checker/cli/heap_runs.hpp"
+#include "checker/cli/machine_runs.hpp"
 #include "checker/cli/price_runs.hpp"
+#include "checker/cli/script_runs.hpp"
 #include "checker/report/words.hpp"
 #include "checker/support/error.hpp"
 #include "checker/support/watch.hpp"
 #include "contract/source.hpp"
-#include "checker/cli/machine_runs.hpp"
-#include "checker/cli/script_runs.hpp"
 
 namespace memcontract::cli {
 namespace {
@@ -31,7 +31,8 @@ Workloads workloads_of(const contract::Contract& contract, const contract::Targe
 /// Outside the machine, what a run depends on only the command knows.
 bool runs_anything(const contract::Contract& contract, const contract::Target& target) {
   const contract::Prices* prices = contract.prices_of(target);
-  return !std::ranges::all_of(workloads_of(contract, target, {}), &contract::Workload::is_on_machine) || !contract.field_traces.empty() || (prices != nullptr && !prices->run.empty()) ||
+  return !std::ranges::all_of(workloads_of(contract, target, {}), &contract::Workload::is_on_machine) ||
+         !contract.field_traces.empty() || (prices != nullptr && !prices->run.empty()) ||
          std::ranges::any_of(target.heaps, &contract::HeapPromise::needs_run);
 }
 

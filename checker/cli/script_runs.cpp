@@ -3,9 +3,9 @@
 #include <fmt/format.h>
 
 #include "checker/apps/engine_changes.hpp"
+#include "checker/apps/own_functions.hpp"
 #include "checker/apps/script_comparison.hpp"
 #include "checker/cli/console.hpp"
-#include "checker/apps/own_functions.hpp"
 
 namespace memcontract::cli {
 namespace {
@@ -13,12 +13,17 @@ namespace {
 using Side = apps::ComparisonError::Side;
 
 /// An engine that the contract asks for must run, and so must one that ran in the release.
-model::ScriptComparison failed_comparison(const contract::Contract& contract, Side side, const std::string& release, const std::string& why) {
-  if (side == Side::release) return {.failure = fmt::format("the engine of release {} cannot be run: {}", release, why)};
-  return {.failure = "the engine cannot be run: " + why, .fails_the_check = side == Side::build || contract.engine.position.line != 0};
+model::ScriptComparison failed_comparison(const contract::Contract& contract, Side side,
+                                          const std::string& release, const std::string& why) {
+  if (side == Side::release)
+    return {.failure = fmt::format("the engine of release {} cannot be run: {}", release, why)};
+  return {.failure = "the engine cannot be run: " + why,
+          .fails_the_check = side == Side::build || contract.engine.position.line != 0};
 }
 
-model::ScriptComparison compare_with(Engines& engines, const model::Baseline& release, const model::Snapshot& build, const std::vector<apps::Script>& own_scripts) {
+model::ScriptComparison compare_with(Engines& engines, const model::Baseline& release,
+                                     const model::Snapshot& build,
+                                     const std::vector<apps::Script>& own_scripts) {
   Side loading = Side::both;
   try {
     const apps::Engine& now = engines.of_build(build);
@@ -26,12 +31,14 @@ model::ScriptComparison compare_with(Engines& engines, const model::Baseline& re
     support::Hasher key = engines.settings(now).add(apps::digest_of(now, apps::Lines::counted));
     key.add(release.snapshot.code ? release.snapshot.code->digest : 0);
     for (const apps::Script& script : own_scripts) key.add(script.name).add(script.text);
-    for (const model::EnginePlace& function : apps::own_functions(now)) key.add(function.name).add(function.file);
+    for (const model::EnginePlace& function : apps::own_functions(now))
+      key.add(function.name).add(function.file);
     return engines.remembered("scripts of " + release.release, key.digest(), [&] {
       ProgressLine progress(engines.target.name + ": ");
       const std::string stage = "Running scripts beside release " + release.release;
-      return apps::compare_scripts(engines.of_release(release, engines.target.heap), now, own_scripts,
-                                   [&](std::size_t done, std::size_t total) { progress.show(stage, done, total); });
+      return apps::compare_scripts(
+          engines.of_release(release, engines.target.heap), now, own_scripts,
+          [&](std::size_t done, std::size_t total) { progress.show(stage, done, total); });
     });
   } catch (const apps::ComparisonError& error) {
     return failed_comparison(engines.contract, error.side, release.release, error.what());
@@ -42,23 +49,28 @@ model::ScriptComparison compare_with(Engines& engines, const model::Baseline& re
 
 void report_unmatched_scripts(const contract::Contract& contract, check::TargetInput& input) {
   if (contract.engine.unmatched_scripts.empty()) return;
-  input.snapshot.problems.push_back({contract.file.string(), contract.engine.position.line,
-                                     fmt::format("no file matches {} of `engine.scripts`", contract.engine.unmatched_scripts)});
+  input.snapshot.problems.push_back(
+      {contract.file.string(), contract.engine.position.line,
+       fmt::format("no file matches {} of `engine.scripts`", contract.engine.unmatched_scripts)});
 }
 
 }  // namespace
 
 void compare_scripts(Engines& engines, check::TargetInput& input) {
   const contract::Contract& contract = engines.contract;
-  if (!contract.has_engine(engines.target) || !input.snapshot.code || !input.snapshot.problems.empty()) return;
+  if (!contract.has_engine(engines.target) || !input.snapshot.code || !input.snapshot.problems.empty())
+    return;
   std::vector<apps::Script> own_scripts;
   own_scripts.reserve(contract.engine.scripts.size());
-  for (const std::string& name : contract.engine.scripts) own_scripts.push_back(read_script(contract.root / name, name));
+  for (const std::string& name : contract.engine.scripts)
+    own_scripts.push_back(read_script(contract.root / name, name));
   // Releases often share their engine, though little else.
   std::map<support::Digest, model::ScriptComparison> by_engine;
   const auto engine_digest = [&](const model::Baseline& release) -> support::Digest {
     try {
-      return input.baselines.size() == 1 ? 0 : engines.digest_of(engines.of_release(release, engines.target.heap));
+      return input.baselines.size() == 1
+                 ? 0
+                 : engines.digest_of(engines.of_release(release, engines.target.heap));
     } catch (const apps::EngineError&) {
       return support::digest_of(release.release);
     }
@@ -74,6 +86,11 @@ void compare_scripts(Engines& engines, check::TargetInput& input) {
     input.scripts[release.release] = entry->second;
     engines.forget(release);
   }
+  const auto has_run = [](const auto& entry) {
+    return entry.second.scripts != 0 || !entry.second.failure.empty();
+  };
+  if (contract.engine.position.line != 0 && std::ranges::none_of(input.scripts, has_run))
+    return try_engine(engines, input);
   report_unmatched_scripts(contract, input);
 }
 

@@ -113,6 +113,10 @@ std::vector<model::WorkloadRun> measure_workloads(const contract::Contract& cont
   if (!workloads.empty()) progress.show("Running apps", done, workloads.size());
   support::parallel_for(workloads.size(), [&](std::size_t index, std::size_t) {
     std::optional<model::WorkloadRun> run = measure_workload(contract, *workloads[index], target);
+    for (int attempt = 1; attempt < fit_tries && workloads[index]->fit && run && !run->heap.complete;
+         ++attempt)
+      run = measure_workload(contract, *workloads[index], target);
+
     const std::lock_guard guard(lock);
     if (run) runs.push_back(std::move(*run));
     progress.show("Running apps", ++done, workloads.size());

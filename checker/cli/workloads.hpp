@@ -7,6 +7,9 @@
 
 namespace memcontract::cli {
 
+/// How often the runner of an app with `fit` must fail before that is believed.
+inline constexpr int fit_tries = 4;
+
 using Workloads = std::vector<const contract::Workload*>;
 using Placeholders = std::vector<std::pair<std::string_view, std::string>>;
 
@@ -28,8 +31,8 @@ Bytes roomy_heap(const contract::Workload& workload);
 trace::RunEnd run_workload(const contract::Contract& contract, const contract::Workload& workload,
                            const std::string& target, Bytes heap, trace::TraceReader& reader);
 
-/// Runs those that are not for the machine once, on all cores, and gives their runs by name. One with `fit` needs no recorder, and has no
-/// run if it succeeds without a trace.
+/// Runs those that are not for the machine once, on all cores, and gives their runs by name. One with `fit`
+/// needs no recorder, and has no run if it succeeds without a trace.
 std::vector<model::WorkloadRun> measure_workloads(const contract::Contract& contract,
                                                   const Workloads& workloads, const contract::Target& target);
 

@@ -1,6 +1,7 @@
-// What each operation gives for plain numbers: the one definition, for terms, the solver's runs and the machine.
-// Values are kept zero-extended to 64 bits, and the edge cases are those of the solver, so that a run and a
-// formula always agree. It is all inline, so that with a constant operation and width only that case is left.
+// What each operation gives for plain numbers: the one definition, for terms, the solver's runs and the
+// machine. Values are kept zero-extended to 64 bits, and the edge cases are those of the solver, so that a
+// run and a formula always agree. It is all inline, so that with a constant operation and width only that
+// case is left.
 #pragma once
 
 #include <algorithm>
@@ -32,7 +33,8 @@ inline double to_real(std::uint64_t value, int bits) {
 /// Processors differ in the NaN that an operation gives. Here it is always Arm's default one.
 inline std::uint64_t from_real(double value, int bits) {
   if (std::isnan(value)) return bits == 32 ? 0x7fc0'0000 : 0x7ff8'0000'0000'0000;
-  return bits == 32 ? std::bit_cast<std::uint32_t>(static_cast<float>(value)) : std::bit_cast<std::uint64_t>(value);
+  return bits == 32 ? std::bit_cast<std::uint32_t>(static_cast<float>(value))
+                    : std::bit_cast<std::uint64_t>(value);
 }
 
 // C leaves a conversion undefined if the number does not fit. These saturate, as Arm and RISC-V do.
@@ -42,10 +44,13 @@ inline std::uint64_t real_to_unsigned(double x, int bits) {
 
 inline std::uint64_t real_to_signed(double x, int bits) {
   const std::uint64_t most = all_ones(bits - 1);
-  return (x < 0 ? 0 - std::min(real_to_unsigned(-x, 64), most + 1) : std::min(real_to_unsigned(x, 64), most)) & all_ones(bits);
+  return (x < 0 ? 0 - std::min(real_to_unsigned(-x, 64), most + 1)
+                : std::min(real_to_unsigned(x, 64), most)) &
+         all_ones(bits);
 }
 
-[[gnu::always_inline]] inline std::uint64_t calculate_unmasked(Op op, int bits, std::uint64_t a, std::uint64_t b) {
+[[gnu::always_inline]] inline std::uint64_t calculate_unmasked(Op op, int bits, std::uint64_t a,
+                                                               std::uint64_t b) {
   const std::int64_t signed_a = as_signed(a, bits);
   const std::int64_t signed_b = as_signed(b, bits);
   const auto width = static_cast<std::uint64_t>(bits);
@@ -104,7 +109,8 @@ inline std::uint64_t real_to_signed(double x, int bits) {
   return calculate_unmasked(op, bits.operand, a, b) & all_ones(bits.result);
 }
 
-[[gnu::always_inline]] inline std::uint64_t calculate(Native op, Widths bits, std::uint64_t a, std::uint64_t b) {
+[[gnu::always_inline]] inline std::uint64_t calculate(Native op, Widths bits, std::uint64_t a,
+                                                      std::uint64_t b) {
   const double x = to_real(a, bits.operand);
   const double y = to_real(b, bits.operand);
   switch (op) {
@@ -125,7 +131,8 @@ inline std::uint64_t real_to_signed(double x, int bits) {
     // By way of a double, a 64-bit number would be rounded twice on its way to a float.
     case Native::from_signed: {
       const std::int64_t whole = as_signed(a, bits.operand);
-      return from_real(bits.result == 32 ? static_cast<float>(whole) : static_cast<double>(whole), bits.result);
+      return from_real(bits.result == 32 ? static_cast<float>(whole) : static_cast<double>(whole),
+                       bits.result);
     }
     case Native::from_unsigned:
       return from_real(bits.result == 32 ? static_cast<float>(a) : static_cast<double>(a), bits.result);

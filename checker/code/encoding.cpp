@@ -199,7 +199,7 @@ class MessageReader {
           .is_pointer = (head >> pointer_shift & 1) != 0,
           .is_volatile = (head >> volatile_shift & 1) != 0,
           .is_real = (head >> real_shift & 1) != 0,
-.line = line,
+          .line = line,
           .first_operand = static_cast<support::Index>(symbol.operand_list.size()),
           .value = numbers.take()};
       const auto count = static_cast<support::Index>(numbers.take());

@@ -25,9 +25,9 @@ enum class Op : std::uint8_t {
   type_size,      ///< entry `value` of Program::sizes
   undefined,      ///< an uninitialised variable
   opaque,  ///< an operation that is not kept; or, with its inputs, entry `value - 1` of Symbol::assembly
-  raised,         ///< whether the call before it threw an exception
+  raised,  ///< whether the call before it threw an exception
   variadic_area,  ///< the address of the arguments beyond the parameters
-  stack_slot,  ///< the address of `value` bytes in the frame, or of as many as its operand says
+  stack_slot,     ///< the address of `value` bytes in the frame, or of as many as its operand says
 
   load,    ///< address; `value` is the place
   store,   ///< address, value; `value` is the place
@@ -101,8 +101,8 @@ struct Instruction {
   std::uint8_t bits = 0;  ///< of its value, from 1 to 64; 0 if it has none
   bool is_pointer = false;
   bool is_volatile = false;
-  /// It is a floating-point parameter, or a value that is passed as one through a pointer. Processors may pass those
-  /// apart, which matters where a function is called through a pointer of another type.
+  /// It is a floating-point parameter, or a value that is passed as one through a pointer. Processors may
+  /// pass those apart, which matters where a function is called through a pointer of another type.
   bool is_real = false;
   support::Index line = 0;
   support::Index first_operand = 0;
@@ -132,7 +132,8 @@ struct Parameter {
   std::string name;
   std::string pointee;  ///< the record that it points to; followed by `*` if it points to a pointer to one
   support::Index item_size = 0;  ///< if that record is a std::vector
-  support::Index copied_bytes = 0;  ///< if it is the address of a value of which the function gets its own copy
+  support::Index copied_bytes =
+      0;  ///< if it is the address of a value of which the function gets its own copy
 };
 
 /// A part of a variable's initial value that depends on an address or on a type's size.
@@ -173,9 +174,9 @@ struct Symbol {
   std::vector<Loop> loops;
   std::vector<Parameter> parameters;
   std::vector<std::string> assembly;  ///< the text and the constraints of each statement
-  std::string returned_record;  ///< the record that its result points to
-  std::uint32_t signature = 0;  ///< equal for functions of one C type
-  bool offered = false;         ///< a header of the project declares it
+  std::string returned_record;        ///< the record that its result points to
+  std::uint32_t signature = 0;        ///< equal for functions of one C type
+  bool offered = false;               ///< a header of the project declares it
   bool is_inline = false;
   bool is_constructor = false;
   bool runs_at_start = false;     ///< before main()
@@ -186,7 +187,7 @@ struct Symbol {
   std::string refusal;
   support::Index refusal_line = 0;
 
-    support::Index size = 0;
+  support::Index size = 0;
   support::Index alignment = 0;  ///< of a variable, if it is above `usual_alignment`
   bool is_constant = false;
   bool is_literal = false;
@@ -273,7 +274,8 @@ inline constexpr std::string_view added_folder = "<memcontract>/";
 
 struct Program {
   int pointer_bits = 32;
-  /// The triple that clang lowered it for. Older baselines have none, and their code is not exact enough to run.
+  /// The triple that clang lowered it for. Older baselines have none, and their code is not exact enough to
+  /// run.
   std::string target;
   std::vector<Symbol> symbols;
   std::vector<Place> places = {{}};  ///< the first is memory that has no name

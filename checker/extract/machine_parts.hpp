@@ -1,5 +1,5 @@
-// Lowers the C that memcontract adds to a build for the machine. It needs nothing of the build but its target, so a
-// release can be run from its baseline alone.
+// Lowers the C that memcontract adds to a build for the machine. It needs nothing of the build but its
+// target, so a release can be run from its baseline alone.
 #pragma once
 
 #include <string>
@@ -21,6 +21,7 @@ struct MachineParts {
 };
 
 /// `driver` names a shipped one, or is empty. Throws InputError if clang cannot read them.
-MachineParts lower_machine_parts(const std::string& target, const std::string& driver, const std::vector<contract::FileText>& own_models);
+MachineParts lower_machine_parts(const std::string& target, const std::string& driver,
+                                 const std::vector<contract::FileText>& own_models);
 
 }  // namespace memcontract::extract

@@ -99,13 +99,15 @@ std::string macros_folder() {
   return fs::exists(installed / "memcontract/driver.h") ? installed.string() : MEMCONTRACT_MACROS;
 }
 
-/// It gets the flags of the file in its language that shares most of its path, and so sees that file's headers.
+/// It gets the flags of the file in its language that shares most of its path, and so sees that file's
+/// headers.
 void add_driver(Database& database, const fs::path& driver) {
   const bool is_cxx = driver.extension() != ".c";
   const auto nearness = [&](const Compilation& other) {
     const std::string file = fs::path(other.file).lexically_normal();
     const fs::path folder = fs::path(file).parent_path();
-    const auto shared = std::distance(folder.begin(), std::mismatch(folder.begin(), folder.end(), driver.begin(), driver.end()).first);
+    const auto shared = std::distance(
+        folder.begin(), std::mismatch(folder.begin(), folder.end(), driver.begin(), driver.end()).first);
     return std::tuple(file == driver, other.cxx == is_cxx, shared, other.preprocessor.size());
   };
   if (database.compilations.empty()) return;

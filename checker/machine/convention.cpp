@@ -8,20 +8,28 @@ namespace memcontract::machine {
 
 std::vector<Slot> slots_of(const code::Symbol& function, int pointer_bits) {
   std::vector<Slot> slots;
-  for (const code::Instruction& x : std::span(function.instructions).first(function.parameters.size())) slots.push_back({x.bits, x.is_real});
+  for (const code::Instruction& x : std::span(function.instructions).first(function.parameters.size()))
+    slots.push_back({x.bits, x.is_real});
   const auto is_word = [&](const Slot& slot) { return !slot.is_real && slot.bits <= pointer_bits; };
   if (std::ranges::all_of(slots, is_word)) slots.clear();
   return slots;
 }
 
-std::size_t repack(const code::Program& program, const code::Symbol& caller, support::Index call, const std::vector<Slot>& parameters, std::span<Word> values) {
+std::size_t repack(const code::Program& program, const code::Symbol& caller, support::Index call,
+                   const std::vector<Slot>& parameters, std::span<Word> values) {
   const auto arguments = caller.arguments(call);
-  const auto slot_of = [&](support::Index argument) { return Slot{caller.instructions[argument].bits, caller.instructions[argument].is_real}; };
+  const auto slot_of = [&](support::Index argument) {
+    return Slot{caller.instructions[argument].bits, caller.instructions[argument].is_real};
+  };
   const auto is_wide = [&](const Slot& slot) { return slot.bits > program.pointer_bits; };
   // A constant has one instruction however it is passed, so only widths are trusted where the counts agree.
-  if (std::ranges::equal(arguments, parameters, {}, [&](support::Index argument) { return slot_of(argument).bits; }, &Slot::bits)) return arguments.size();
+  if (std::ranges::equal(
+          arguments, parameters, {}, [&](support::Index argument) { return slot_of(argument).bits; },
+          &Slot::bits))
+    return arguments.size();
   // Code that passes a real number through such a pointer is written for a processor with registers for them.
-  const bool has_real_registers = std::ranges::any_of(arguments, [&](support::Index argument) { return slot_of(argument).is_real; });
+  const bool has_real_registers =
+      std::ranges::any_of(arguments, [&](support::Index argument) { return slot_of(argument).is_real; });
   const bool aligns_pairs = program.target.starts_with("thumb");
   std::vector<Word> words;
   std::vector<Word> reals;

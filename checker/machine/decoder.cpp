@@ -1,5 +1,5 @@
-// The first half of decoding: chooses the steps for each instruction. A step may look through the instructions
-// that give its operands; assemble() drops those if nothing else needs them.
+// The first half of decoding: chooses the steps for each instruction. A step may look through the
+// instructions that give its operands; assemble() drops those if nothing else needs them.
 #include <algorithm>
 #include <bit>
 #include <map>
@@ -19,7 +19,8 @@ using support::Index;
 
 class Decoder {
  public:
-  Decoder(const Image& image, const code::Symbol& function) : image_(image), function_(function), same_as_(function.instructions.size()) {
+  Decoder(const Image& image, const code::Symbol& function)
+      : image_(image), function_(function), same_as_(function.instructions.size()) {
     draft_.constants = image.constants_of(function);
     draft_.parameter_count = function.parameters.size();
     draft_.blocks.resize(function.blocks.size());
@@ -32,7 +33,8 @@ class Decoder {
     for (Index index = 0; index < function_.first_executed(); ++index) add(index);
     draft_.prologue = std::exchange(steps_, {});
     for (block_ = 0; block_ < function_.blocks.size(); ++block_) {
-      for (Index index = function_.blocks[block_].first; index <= function_.last_of(block_); ++index) add(index);
+      for (Index index = function_.blocks[block_].first; index <= function_.last_of(block_); ++index)
+        add(index);
       draft_.blocks[block_] = std::exchange(steps_, {});
     }
     return std::move(draft_);
@@ -45,17 +47,25 @@ class Decoder {
   };
 
   [[nodiscard]] const Instruction& at(Index value) const { return function_.instructions[value]; }
-  [[nodiscard]] Index operand(Index value, std::size_t position) const { return same_as_[function_.operands(value)[position]]; }
+  [[nodiscard]] Index operand(Index value, std::size_t position) const {
+    return same_as_[function_.operands(value)[position]];
+  }
   [[nodiscard]] std::optional<Word> known(Index value) const { return draft_.constants[value]; }
-  [[nodiscard]] bool is(Index value, Op op) const { return value < same_as_.size() && !known(value) && at(value).op == op; }
-  [[nodiscard]] bool is_negation(Index value) const { return is(value, Op::bit_xor) && at(value).bits == 1 && known(operand(value, 1)) == 1; }
+  [[nodiscard]] bool is(Index value, Op op) const {
+    return value < same_as_.size() && !known(value) && at(value).op == op;
+  }
+  [[nodiscard]] bool is_negation(Index value) const {
+    return is(value, Op::bit_xor) && at(value).bits == 1 && known(operand(value, 1)) == 1;
+  }
 
   Index new_value(std::optional<Word> constant = std::nullopt) {
     draft_.constants.push_back(constant);
     return draft_.constants.size() - 1;
   }
 
-  void emit(Kind kind, Index a, Index b = 0, Index c = 0, Index d = 0) { steps_.push_back({kind, 0, a, b, c, d}); }
+  void emit(Kind kind, Index a, Index b = 0, Index c = 0, Index d = 0) {
+    steps_.push_back({kind, 0, a, b, c, d});
+  }
 
   /// Values are kept zero-extended, so widening one is no step.
   void find_alias(Index index) {
@@ -99,13 +109,16 @@ class Decoder {
 
   void add_test(Index condition, Index if_true, Index if_false) {
     for (; is_negation(condition); condition = operand(condition, 0)) std::swap(if_true, if_false);
-    const bool is_signed_less32 = is(condition, Op::signed_less) && at(function_.operands(condition)[0]).bits == 32;
+    const bool is_signed_less32 =
+        is(condition, Op::signed_less) && at(function_.operands(condition)[0]).bits == 32;
     if (!is(condition, Op::equal) && !is(condition, Op::less) && !is_signed_less32)
       return emit(Kind::if_no_bits, condition, condition, if_false, if_true);
     const Index left = operand(condition, 0);
     const Index right = operand(condition, 1);
-    if (!is(condition, Op::equal)) return emit(is_signed_less32 ? Kind::if_signed_less32 : Kind::if_less, left, right, if_true, if_false);
-    if (known(right) == 0 && is(left, Op::bit_and)) return emit(Kind::if_no_bits, operand(left, 0), operand(left, 1), if_true, if_false);
+    if (!is(condition, Op::equal))
+      return emit(is_signed_less32 ? Kind::if_signed_less32 : Kind::if_less, left, right, if_true, if_false);
+    if (known(right) == 0 && is(left, Op::bit_and))
+      return emit(Kind::if_no_bits, operand(left, 0), operand(left, 1), if_true, if_false);
     emit(Kind::if_equal, left, right, if_true, if_false);
   }
 
@@ -118,7 +131,8 @@ class Decoder {
       cases.emplace(known(operands[position]).value_or(0), edge_to(operands[position + 1]));
     if (cases.empty()) return emit(Kind::jump, 0, 0, otherwise);
     const auto [first, first_target] = *cases.begin();
-    if (cases.size() == 1 && first == 1 && at(operands[0]).bits == 1) return add_test(value, first_target, otherwise);
+    if (cases.size() == 1 && first == 1 && at(operands[0]).bits == 1)
+      return add_test(value, first_target, otherwise);
     if (cases.size() == 1) return emit(Kind::if_equal, value, new_value(first), first_target, otherwise);
     const bool is_dense = cases.rbegin()->first - first < 64 + 8 * cases.size();
     Switch choice = {.first = first};
@@ -164,35 +178,47 @@ class Decoder {
       emit(Kind::call, index, callee, arguments.size(), index);
       draft_.returns_twice = draft_.returns_twice || returns_twice(image_.program.symbols[callee]);
     }
-    const auto argument = [&](std::size_t i) { return i < arguments.size() ? same_as_[arguments[i]] : new_value(0); };
+    const auto argument = [&](std::size_t i) {
+      return i < arguments.size() ? same_as_[arguments[i]] : new_value(0);
+    };
     emit(Kind::arguments, argument(0), argument(1), argument(2), argument(3));
   }
 
   /// Unset where there is no step for that operation and width.
   static std::optional<Kind> kind_of(Op op, int bits) {
     static const std::map<std::pair<Op, int>, Kind> of_one_width = {
-        {{Op::add, 32}, Kind::add32},               {{Op::add, 64}, Kind::add64},
-        {{Op::subtract, 32}, Kind::subtract32},     {{Op::subtract, 64}, Kind::subtract64},
-        {{Op::multiply, 32}, Kind::multiply32},     {{Op::multiply, 64}, Kind::multiply64},
-        {{Op::shift_left, 32}, Kind::shift_left32}, {{Op::shift_left, 64}, Kind::shift_left64},
-        {{Op::signed_shift_right, 32}, Kind::signed_shift_right32}, {{Op::signed_less, 32}, Kind::signed_less32}};
-    static const std::map<Op, Kind> of_any_width = {{Op::bit_and, Kind::bit_and}, {Op::bit_or, Kind::bit_or}, {Op::bit_xor, Kind::bit_xor},
-        {Op::shift_right, Kind::shift_right}, {Op::equal, Kind::equal}, {Op::less, Kind::less}};
+        {{Op::add, 32}, Kind::add32},
+        {{Op::add, 64}, Kind::add64},
+        {{Op::subtract, 32}, Kind::subtract32},
+        {{Op::subtract, 64}, Kind::subtract64},
+        {{Op::multiply, 32}, Kind::multiply32},
+        {{Op::multiply, 64}, Kind::multiply64},
+        {{Op::shift_left, 32}, Kind::shift_left32},
+        {{Op::shift_left, 64}, Kind::shift_left64},
+        {{Op::signed_shift_right, 32}, Kind::signed_shift_right32},
+        {{Op::signed_less, 32}, Kind::signed_less32}};
+    static const std::map<Op, Kind> of_any_width = {
+        {Op::bit_and, Kind::bit_and},         {Op::bit_or, Kind::bit_or}, {Op::bit_xor, Kind::bit_xor},
+        {Op::shift_right, Kind::shift_right}, {Op::equal, Kind::equal},   {Op::less, Kind::less}};
     if (const auto found = of_any_width.find(op); found != of_any_width.end()) return found->second;
     const auto found = of_one_width.find({op, bits});
     return found == of_one_width.end() ? std::nullopt : std::optional(found->second);
   }
 
   static std::optional<Kind> kind_of(Native op, int bits) {
-    static const std::map<Native, Kind> of_doubles = {{Native::float_add, Kind::float_add64}, {Native::float_subtract, Kind::float_subtract64},
-        {Native::float_multiply, Kind::float_multiply64}, {Native::float_less, Kind::float_less64}, {Native::float_equal, Kind::float_equal64}};
+    static const std::map<Native, Kind> of_doubles = {{Native::float_add, Kind::float_add64},
+                                                      {Native::float_subtract, Kind::float_subtract64},
+                                                      {Native::float_multiply, Kind::float_multiply64},
+                                                      {Native::float_less, Kind::float_less64},
+                                                      {Native::float_equal, Kind::float_equal64}};
     const auto found = of_doubles.find(op);
     return bits != 64 || found == of_doubles.end() ? std::nullopt : std::optional(found->second);
   }
 
   void add_masked(Index index, Index value, Index mask) {
     const std::optional<Word> shift = is(value, Op::shift_right) ? known(operand(value, 1)) : std::nullopt;
-    if (shift && *shift < 64) return emit(Kind::extract, index, operand(value, 0), static_cast<Index>(*shift), mask);
+    if (shift && *shift < 64)
+      return emit(Kind::extract, index, operand(value, 0), static_cast<Index>(*shift), mask);
     emit(Kind::bit_and, index, value, mask);
   }
 
@@ -203,14 +229,19 @@ class Decoder {
     const Index b = operand(index, x.operand_count - 1);
     if (x.op == Op::truncate) return add_masked(index, a, new_value(code::all_ones(x.bits)));
     if (x.op == Op::bit_and) return add_masked(index, a, b);
-    if (x.op == Op::sign_extend) return emit(Kind::sign_extend, index, a, bits, new_value(code::all_ones(x.bits)));
-    if (is_negation(index) && is(a, Op::equal)) return emit(Kind::unequal, index, operand(a, 0), operand(a, 1));
+    if (x.op == Op::sign_extend)
+      return emit(Kind::sign_extend, index, a, bits, new_value(code::all_ones(x.bits)));
+    if (is_negation(index) && is(a, Op::equal))
+      return emit(Kind::unequal, index, operand(a, 0), operand(a, 1));
     if (x.op == Op::add && bits == 32 && is(b, Op::multiply) && at(b).bits == 32 && known(operand(b, 1)))
       return emit(Kind::index32, index, a, operand(b, 0), static_cast<Index>(*known(operand(b, 1))));
     const bool is_native = x.op == Op::native;
-    const std::optional<Kind> kind = is_native ? kind_of(static_cast<Native>(x.value), bits) : kind_of(x.op, bits);
-    const Operation operation = {is_native ? static_cast<std::uint8_t>(x.value) : static_cast<std::uint8_t>(x.op), bits, x.bits};
-    emit(kind.value_or(is_native ? Kind::native : Kind::arithmetic), index, a, b, std::bit_cast<Index>(operation));
+    const std::optional<Kind> kind =
+        is_native ? kind_of(static_cast<Native>(x.value), bits) : kind_of(x.op, bits);
+    const Operation operation = {
+        is_native ? static_cast<std::uint8_t>(x.value) : static_cast<std::uint8_t>(x.op), bits, x.bits};
+    emit(kind.value_or(is_native ? Kind::native : Kind::arithmetic), index, a, b,
+         std::bit_cast<Index>(operation));
   }
 
   void add(Index index) {
@@ -218,7 +249,8 @@ class Decoder {
     if (known(index) || same_as_[index] != index) return;
     switch (x.op) {
       case Op::parameter:
-        if (const Index bytes = function_.parameters[index].copied_bytes) emit(Kind::own_copy, index, index, bytes);
+        if (const Index bytes = function_.parameters[index].copied_bytes)
+          emit(Kind::own_copy, index, index, bytes);
         return;
       case Op::phi:
         return;
@@ -230,7 +262,8 @@ class Decoder {
         draft_.prologue.push_back({.kind = Kind::variadic_area, .a = index});  // before any call replaces it
         return;
       case Op::stack_slot:
-        return emit(Kind::stack_slot, index, x.operand_count == 0 ? new_value(std::max<Word>(x.value, 1)) : operand(index, 0));
+        return emit(Kind::stack_slot, index,
+                    x.operand_count == 0 ? new_value(std::max<Word>(x.value, 1)) : operand(index, 0));
       case Op::load:
         return add_access(Kind::load8, index, index, x.bits);
       case Op::store:

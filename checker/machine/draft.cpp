@@ -39,7 +39,8 @@ class Assembler {
 
   Routine run() {
     drop_unused_steps();
-    if (!draft_.returns_twice) std::ranges::for_each(draft_.blocks, [&](std::vector<Step>& block) { drop_moves(block); });
+    if (!draft_.returns_twice)
+      std::ranges::for_each(draft_.blocks, [&](std::vector<Step>& block) { drop_moves(block); });
     give_registers();
     join_blocks();
     routine_.parameter_count = draft_.parameter_count;
@@ -75,7 +76,8 @@ class Assembler {
     std::map<Index, std::size_t> used_at;
     std::vector<Step> kept;
     for (Step& step : block) {
-      const auto maker = step.kind == Kind::move && reads_[step.b] == 1 ? made_at.find(step.b) : made_at.end();
+      const auto maker =
+          step.kind == Kind::move && reads_[step.b] == 1 ? made_at.find(step.b) : made_at.end();
       if (maker != made_at.end() && used_at[step.a] <= maker->second) {
         kept[maker->second].a = step.a;
         continue;
@@ -93,15 +95,19 @@ class Assembler {
     std::vector<Index> made_in(reads_.size(), no_index);
     for (Index block = 0; block < draft_.blocks.size(); ++block) {
       for (Step& step : draft_.blocks[block]) {
-        for_fields(step, "r", [&](Index value) { is_local[value] = is_local[value] && made_in[value] == block; });
-        for_fields(step, "vw", [&](Index value) { is_local[value] = is_local[value] && std::exchange(made_in[value], block) == no_index; });
+        for_fields(step, "r",
+                   [&](Index value) { is_local[value] = is_local[value] && made_in[value] == block; });
+        for_fields(step, "vw", [&](Index value) {
+          is_local[value] = is_local[value] && std::exchange(made_in[value], block) == no_index;
+        });
       }
     }
     for (Step& step : draft_.prologue) for_fields(step, "rvw", [&](Index value) { is_local[value] = false; });
     return is_local;
   }
 
-  /// All blocks share the registers of their local values, which keeps the call of an interpreter in the cache.
+  /// All blocks share the registers of their local values, which keeps the call of an interpreter in the
+  /// cache.
   void give_registers() {
     std::vector<Word>& registers = routine_.registers;
     registers.resize(std::max(draft_.parameter_count, direct_arguments));
@@ -161,9 +167,11 @@ class Assembler {
       for_fields(step, "t", link);
       if (is_switch(step)) std::ranges::for_each(routine_.switches[step.c].targets, link);
       ++since_charged;
-      const bool leads_elsewhere = step.kind >= Kind::jump || step.kind == Kind::call || step.kind == Kind::call_pointer;
+      const bool leads_elsewhere =
+          step.kind >= Kind::jump || step.kind == Kind::call || step.kind == Kind::call_pointer;
       if (!leads_elsewhere) continue;
-      if (since_charged > std::numeric_limits<std::uint16_t>::max()) throw Stop("has a block of more than 65,535 steps");
+      if (since_charged > std::numeric_limits<std::uint16_t>::max())
+        throw Stop("has a block of more than 65,535 steps");
       step.cost = std::exchange(since_charged, 0);
     }
   }

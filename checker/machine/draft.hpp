@@ -1,5 +1,5 @@
-// A function between the two halves of decoding: its steps are chosen, but their registers are still the stored
-// form's values, and their targets still blocks.
+// A function between the two halves of decoding: its steps are chosen, but their registers are still the
+// stored form's values, and their targets still blocks.
 #pragma once
 
 #include <optional>

@@ -15,10 +15,10 @@ namespace memcontract::machine {
 #define MEMCONTRACT_NEXT \
   ++step;                \
   MEMCONTRACT_RUN
-#define MEMCONTRACT_GO(distance)                   \
-  steps_left -= step->cost;                        \
-  if (steps_left < 0) goto out_of_steps;           \
-  step += static_cast<std::int32_t>(distance);     \
+#define MEMCONTRACT_GO(distance)               \
+  steps_left -= step->cost;                    \
+  if (steps_left < 0) goto out_of_steps;       \
+  step += static_cast<std::int32_t>(distance); \
   MEMCONTRACT_RUN
 // Two jumps, and no conditional move, so that the next step's address does not wait for the comparison.
 #define MEMCONTRACT_BRANCH(condition) \
@@ -34,7 +34,8 @@ namespace memcontract::machine {
 #define MEMCONTRACT_LOAD(Type)                                               \
   {                                                                          \
     const Address offset = static_cast<Address>(r[step->b] + step->c) - low; \
-    if (offset >= size) [[unlikely]] goto rare;                              \
+    if (offset >= size) [[unlikely]]                                         \
+      goto rare;                                                             \
     Type value;                                                              \
     std::memcpy(&value, bytes + offset, sizeof value);                       \
     MEMCONTRACT_GIVE(value);                                                 \
@@ -42,7 +43,8 @@ namespace memcontract::machine {
 #define MEMCONTRACT_STORE(Type)                                              \
   {                                                                          \
     const Address offset = static_cast<Address>(r[step->b] + step->c) - low; \
-    if (offset >= size) [[unlikely]] goto rare;                              \
+    if (offset >= size) [[unlikely]]                                         \
+      goto rare;                                                             \
     const auto value = static_cast<Type>(r[step->a]);                        \
     std::memcpy(bytes + offset, &value, sizeof value);                       \
     MEMCONTRACT_NEXT;                                                        \

@@ -14,7 +14,6 @@ namespace {
 /// What a variable without source is given, since its size is not known.
 constexpr Address declared_variable_bytes = 256;
 
-
 Word room_for(const code::Symbol& variable) {
   const Word size = variable.is_defined() ? std::max<Word>(variable.size, 1) : declared_variable_bytes;
   return support::round_up(static_cast<Bytes>(size), code::Symbol::usual_alignment);
@@ -59,9 +58,11 @@ void Image::give_addresses() {
       functions_.push_back(index);
       continue;
     }
-        // The heap starts at a multiple of any alignment that fits.
-    taken = support::round_up(static_cast<Bytes>(taken + room_for(symbol)), std::max(symbol.alignment, code::Symbol::usual_alignment));
-    if (taken > limits::variable_bytes) throw Stop(fmt::format("has more than {} MiB of variables", limits::variable_bytes >> 20));
+    // The heap starts at a multiple of any alignment that fits.
+    taken = support::round_up(static_cast<Bytes>(taken + room_for(symbol)),
+                              std::max(symbol.alignment, code::Symbol::usual_alignment));
+    if (taken > limits::variable_bytes)
+      throw Stop(fmt::format("has more than {} MiB of variables", limits::variable_bytes >> 20));
     addresses_[index] = heap_start - static_cast<Address>(taken);
   }
   initial_memory_ = {heap_start - static_cast<Address>(taken), std::string(taken, '\0')};
@@ -70,7 +71,8 @@ void Image::give_addresses() {
 void Image::initialise(support::Index variable) {
   const code::Symbol& symbol = program.symbols[variable];
   const auto put = [&](Word offset, const void* bytes, Word length) {
-    if (offset + length > room_for(symbol)) throw Stop(fmt::format("gives '{}' a value that is larger than it", symbol.name));
+    if (offset + length > room_for(symbol))
+      throw Stop(fmt::format("gives '{}' a value that is larger than it", symbol.name));
     std::memcpy(&initial_memory_.bytes[addresses_[variable] - initial_memory_.low + offset], bytes, length);
   };
   put(0, symbol.bytes.data(), symbol.bytes.size());
@@ -89,7 +91,8 @@ std::vector<std::optional<Word>> Image::constants_of(const code::Symbol& symbol)
     const code::Instruction& x = symbol.instructions[index];
     const auto operands = symbol.operands(x);
     const auto has_constant_operands = [&] {
-      return std::ranges::all_of(operands, [&](support::Index operand) { return values[operand].has_value(); });
+      return std::ranges::all_of(operands,
+                                 [&](support::Index operand) { return values[operand].has_value(); });
     };
     std::optional<Word>& value = values[index];
     if (x.op == Op::constant || x.op == Op::layout_offset) {
@@ -103,7 +106,8 @@ std::vector<std::optional<Word>> Image::constants_of(const code::Symbol& symbol)
     } else if (x.op == Op::select && has_constant_operands()) {
       value = values[operands[*values[operands[0]] != 0 ? 1 : 2]];
     } else if (code::is_arithmetic(x.op) && has_constant_operands()) {
-      value = calculate(x.op, {symbol.instructions[operands[0]].bits, x.bits}, *values[operands.front()], *values[operands.back()]);
+      value = calculate(x.op, {symbol.instructions[operands[0]].bits, x.bits}, *values[operands.front()],
+                        *values[operands.back()]);
     }
   }
   return values;

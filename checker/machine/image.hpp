@@ -1,5 +1,5 @@
-// A program laid out for the machine: what its entry points can reach, at addresses, with its variables' initial
-// bytes. It never changes, so the machines of several threads share one.
+// A program laid out for the machine: what its entry points can reach, at addresses, with its variables'
+// initial bytes. It never changes, so the machines of several threads share one.
 #pragma once
 
 #include <functional>

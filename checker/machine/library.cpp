@@ -68,7 +68,8 @@ Word format_double(Machine& machine, Arguments x) {
   constexpr Word most_digits = 400;
   const auto conversion = static_cast<char>(x[2]);
   if (std::string_view("aAeEfFgG").find(conversion) == std::string_view::npos) return 0;
-  const std::string format = fmt::format("%{}.{}{}", x[4] != 0 ? "#" : "", std::min(x[3], most_digits), conversion);
+  const std::string format =
+      fmt::format("%{}.{}{}", x[4] != 0 ? "#" : "", std::min(x[3], most_digits), conversion);
   const std::string text = fmt::sprintf(format, code::to_real(x[5], 64)).substr(0, x[1]);
   std::ranges::copy(text, machine.memory.at(x[0], text.size()));
   machine.spend(100 + 4 * text.size());
@@ -99,18 +100,33 @@ using PlainPrimitive = Word (*)(Machine&, Arguments);
 
 PlainPrimitive plain_primitive(std::string_view name) {
   static const std::map<std::string_view, PlainPrimitive> all = {
-      {"memmove", copy_bytes}, {"memcpy", copy_bytes}, {"memset", fill_bytes}, {"memcmp", compare_bytes}, {"bcmp", compare_bytes},
-      {"strcmp", compare_texts}, {"strlen", text_length}, {"strtod", read_double},
-      {"setjmp", set_jump}, {"_setjmp", set_jump}, {"sigsetjmp", set_jump}, {"__sigsetjmp", set_jump},
-      {"longjmp", long_jump}, {"_longjmp", long_jump}, {"siglongjmp", long_jump}, {"__longjmp_chk", long_jump},
-      {"memcontract_format_double", format_double}, {"memcontract_unwind", unwind}, {"memcontract_restore_stack", restore_stack}};
+      {"memmove", copy_bytes},
+      {"memcpy", copy_bytes},
+      {"memset", fill_bytes},
+      {"memcmp", compare_bytes},
+      {"bcmp", compare_bytes},
+      {"strcmp", compare_texts},
+      {"strlen", text_length},
+      {"strtod", read_double},
+      {"setjmp", set_jump},
+      {"_setjmp", set_jump},
+      {"sigsetjmp", set_jump},
+      {"__sigsetjmp", set_jump},
+      {"longjmp", long_jump},
+      {"_longjmp", long_jump},
+      {"siglongjmp", long_jump},
+      {"__longjmp_chk", long_jump},
+      {"memcontract_format_double", format_double},
+      {"memcontract_unwind", unwind},
+      {"memcontract_restore_stack", restore_stack}};
   const auto found = all.find(name);
   return found == all.end() ? nullptr : found->second;
 }
 
 bool halts(std::string_view name) {
   static constexpr auto names = std::to_array<std::string_view>(
-      {"abort", "exit", "_exit", "_Exit", "__assert", "__assert_func", "__assert_fail", "__stack_chk_fail", "__cxa_pure_virtual", "_ZSt9terminatev"});
+      {"abort", "exit", "_exit", "_Exit", "__assert", "__assert_func", "__assert_fail", "__stack_chk_fail",
+       "__cxa_pure_virtual", "_ZSt9terminatev"});
   return std::ranges::count(names, name) > 0;
 }
 
@@ -123,7 +139,8 @@ Primitive library_primitive(const code::Symbol& function) {
   if (function.linkage > code::Linkage::model) return {};
   if (plain != nullptr) return plain;
   if (halts(function.link_name))
-    return [name = function.name](Machine&, Arguments) -> Word { throw Stop(fmt::format("calls {}()", name)); };
+    return
+        [name = function.name](Machine&, Arguments) -> Word { throw Stop(fmt::format("calls {}()", name)); };
   return maths_primitive(function.link_name);
 }
 

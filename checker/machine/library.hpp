@@ -1,5 +1,5 @@
-// The part of the C library that the host carries out: what is hot, what needs the machine's calls, and what must
-// be exact. The rest is C, in contract/runtime, and runs like the firmware's own code.
+// The part of the C library that the host carries out: what is hot, what needs the machine's calls, and what
+// must be exact. The rest is C, in contract/runtime, and runs like the firmware's own code.
 #pragma once
 
 #include "checker/machine/machine.hpp"

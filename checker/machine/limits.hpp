@@ -1,5 +1,5 @@
-// All that bounds a run. Stored code may come from a pull request, so none of these can be raised by it. A run
-// that meets one is stopped, and shows nothing.
+// All that bounds a run. Stored code may come from a pull request, so none of these can be raised by it. A
+// run that meets one is stopped, and shows nothing.
 #pragma once
 
 #include <cstddef>

@@ -21,8 +21,11 @@ Step& writable(const Step* step) {
 }  // namespace
 
 Machine::Machine(const Image& laid_out, FindPrimitive find_primitive)
-    : image(laid_out), find_primitive_(std::move(find_primitive)), functions_(image.program.symbols.size()),
-      frames_(limits::call_depth + 1), top_(frames_.data()) {
+    : image(laid_out),
+      find_primitive_(std::move(find_primitive)),
+      functions_(image.program.symbols.size()),
+      frames_(limits::call_depth + 1),
+      top_(frames_.data()) {
   memory.restore(image.initial_memory());
 }
 
@@ -37,7 +40,8 @@ Word Machine::call(support::Index function, Arguments arguments, std::int64_t mo
   std::ranges::copy(arguments, passed_.begin());
   try {
     Function& callee = prepared(function);
-    if (callee.primitive) throw Stop(fmt::format("has no code for {}()", image.program.symbols[function].name));
+    if (callee.primitive)
+      throw Stop(fmt::format("has no code for {}()", image.program.symbols[function].name));
     return execute(enter(callee, arguments.size(), stack_));
   } catch (const Stop& stop) {
     throw Stop(stop.what() + place_text());
@@ -96,22 +100,26 @@ Machine::Function& Machine::prepared(support::Index index) {
     };
   }
   if (!function.primitive) {
-    if (!symbol.is_read() || image.is_replaced(index)) throw Stop(fmt::format("calls {}(), which clang cannot read", symbol.name));
+    if (!symbol.is_read() || image.is_replaced(index))
+      throw Stop(fmt::format("calls {}(), which clang cannot read", symbol.name));
     if (symbol.parameters.size() > limits::arguments) throw Stop("passes too many values at once");
     function.routine = decode(image, symbol);
     function.entry = function.routine.steps.data();
-    const bool is_direct = function.routine.parameter_count <= direct_arguments && !function.routine.is_variadic;
+    const bool is_direct =
+        function.routine.parameter_count <= direct_arguments && !function.routine.is_variadic;
     function.direct_limit = is_direct ? direct_arguments + 1 : 0;
     arm_watches(function);
   }
-  function.slots = function.primitive ? maths_slots(symbol.link_name) : slots_of(symbol, image.program.pointer_bits);
+  function.slots =
+      function.primitive ? maths_slots(symbol.link_name) : slots_of(symbol, image.program.pointer_bits);
   function.pointer_limit = function.slots.empty() ? function.direct_limit : 0;
   function.is_prepared = true;
   return function;
 }
 
 const Step* Machine::enter(Function& callee, std::size_t count, Address outer_stack) {
-  if (depth() == limits::call_depth) throw Stop(fmt::format("nests more than {} calls", support::grouped_number(limits::call_depth)));
+  if (depth() == limits::call_depth)
+    throw Stop(fmt::format("nests more than {} calls", support::grouped_number(limits::call_depth)));
   if (callee.spare == nullptr) {
     register_bytes_ += sizeof(Registers) + sizeof(Word) * callee.routine.registers.size();
     if (register_bytes_ > limits::register_bytes) throw Stop("nests its calls too deeply");
@@ -120,7 +128,8 @@ const Step* Machine::enter(Function& callee, std::size_t count, Address outer_st
     callee.spare->values = callee.spare->storage.data();
   }
   Registers* registers = std::exchange(callee.spare, callee.spare->next_spare);
-  for (std::size_t i = 0; i < callee.routine.parameter_count; ++i) registers->values[i] = i < count ? passed_[i] : 0;
+  for (std::size_t i = 0; i < callee.routine.parameter_count; ++i)
+    registers->values[i] = i < count ? passed_[i] : 0;
   *++top_ = {.function = &callee, .registers = registers, .at = callee.entry, .outer_stack = outer_stack};
   return callee.entry;
 }
@@ -131,7 +140,8 @@ const Step* Machine::make_call(support::Index function) {
   std::size_t count = top_->at->c;
   const Step& given = top_->at[1];
   const Word* values = top_->registers->values;
-  std::ranges::copy(std::array{values[given.a], values[given.b], values[given.c], values[given.d]}, passed_.begin());
+  std::ranges::copy(std::array{values[given.a], values[given.b], values[given.c], values[given.d]},
+                    passed_.begin());
   if (top_->at->kind == Kind::call_pointer && !callee.slots.empty() && !callee.routine.is_variadic)
     count = repack(image.program, running(), top_->at->d, callee.slots, passed_);
   if (!callee.primitive) {
@@ -139,7 +149,8 @@ const Step* Machine::make_call(support::Index function) {
     if (callee.routine.is_variadic) spill_variadic(callee, count);
     return enter(callee, count, outer_stack);
   }
-  for (std::size_t i = std::max<std::size_t>(count, direct_arguments); i < least_arguments; ++i) passed_[i] = 0;
+  for (std::size_t i = std::max<std::size_t>(count, direct_arguments); i < least_arguments; ++i)
+    passed_[i] = 0;
   const Word result = callee.primitive(*this, Arguments(passed_).first(std::max(count, least_arguments)));
   // It may have left this call for an outer one, which is then the one that returns.
   const Step* call = top_->at;
@@ -204,7 +215,8 @@ void Machine::set_jump(Word buffer) {
 void Machine::long_jump(Word buffer) {
   const Word number = memory.read(buffer, 4);
   const Jump* jump = number < jumps_.size() ? &jumps_[number] : nullptr;
-  if (jump == nullptr || jump->mark != memory.read(buffer + 4, 4) || jump->frame > top_ || jump->frame->mark != jump->mark)
+  if (jump == nullptr || jump->mark != memory.read(buffer + 4, 4) || jump->frame > top_ ||
+      jump->frame->mark != jump->mark)
     throw Stop("jumps to a call that is not in progress");
   leave_frames_above(jump->frame);
   top_->at = jump->at;
@@ -240,8 +252,10 @@ std::string Machine::place_text() const {
     if (symbol.file.starts_with(code::added_folder)) continue;
     const Kind kind = frame->at->kind;
     const bool has_instruction = (kind >= Kind::load8 && kind <= Kind::store) || kind == Kind::opaque ||
-                                 kind == Kind::call || kind == Kind::call_pointer || kind == Kind::unreachable;
-    return fmt::format(", in {}() at {}:{}", symbol.name, symbol.file, has_instruction ? symbol.instructions[frame->at->d].line : symbol.line);
+                                 kind == Kind::call || kind == Kind::call_pointer ||
+                                 kind == Kind::unreachable;
+    return fmt::format(", in {}() at {}:{}", symbol.name, symbol.file,
+                       has_instruction ? symbol.instructions[frame->at->d].line : symbol.line);
   }
   return {};
 }
@@ -250,11 +264,13 @@ void Machine::require_hardware(Address address, std::string_view verb) {
   constexpr Address near_null = 256;
   constexpr Address peripheral_bytes = 4096;
   const code::Instruction& access = running().instructions[top_->at->d];
-  const bool is_at_fixed_address = running().instructions[running().operands(access)[0]].op == code::Op::constant;
+  const bool is_at_fixed_address =
+      running().instructions[running().operands(access)[0]].op == code::Op::constant;
   if (address < near_null || !(access.is_volatile || is_at_fixed_address))
     throw Stop(fmt::format("{} address {:#x}, where there is no memory", verb, address));
   spend(100);
-  if (met_.size() < limits::hardware_registers) met_.insert(fmt::format("hardware at {:#x}", address / peripheral_bytes * peripheral_bytes));
+  if (met_.size() < limits::hardware_registers)
+    met_.insert(fmt::format("hardware at {:#x}", address / peripheral_bytes * peripheral_bytes));
   if (hardware_.size() < limits::hardware_registers) hardware_.try_emplace(address);
 }
 
@@ -279,12 +295,14 @@ void Machine::carry_out_rare_step() {
     const int bytes = (bits + 7) / 8;
     const bool is_memory = memory.holds(address, bytes);
     if (loads) {
-      values[step.a] = (is_memory ? memory.read(address, bytes) : read_hardware(address)) & code::all_ones(bits);
+      values[step.a] =
+          (is_memory ? memory.read(address, bytes) : read_hardware(address)) & code::all_ones(bits);
     } else if (is_memory) {
       memory.write(address, bytes, values[step.a]);
     } else {
       require_hardware(address, "writes to");
-      if (const auto found = hardware_.find(address); found != hardware_.end()) found->second = {values[step.a]};
+      if (const auto found = hardware_.find(address); found != hardware_.end())
+        found->second = {values[step.a]};
     }
     return;
   }
@@ -298,7 +316,8 @@ void Machine::carry_out_rare_step() {
       return spend(step.c / 16);
     }
     case Kind::opaque:
-      if (running().instructions[step.d].value == 0) throw Stop("needs an operation that is not stored, such as one on 128 bits");
+      if (running().instructions[step.d].value == 0)
+        throw Stop("needs an operation that is not stored, such as one on 128 bits");
       spend(50);
       met_.insert("assembly in " + running().name + "()");
       values[step.a] = 0;

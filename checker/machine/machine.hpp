@@ -1,8 +1,9 @@
-// Runs stored code, exactly and the same on every host. The code reaches nothing but the machine's own memory and
-// the primitives that it is given: there are no files, no network and no real clock.
+// Runs stored code, exactly and the same on every host. The code reaches nothing but the machine's own memory
+// and the primitives that it is given: there are no files, no network and no real clock.
 //
 // What cannot be run answers neutrally and is noted: a function without source and assembly give 0, and an
-// access outside memory that is volatile, or at a fixed address, is to a hardware register. Anything else that goes wrong stops the run.
+// access outside memory that is volatile, or at a fixed address, is to a hardware register. Anything else
+// that goes wrong stops the run.
 #pragma once
 
 #include <array>
@@ -12,8 +13,8 @@
 #include <span>
 #include <vector>
 
-#include "checker/machine/routine.hpp"
 #include "checker/machine/convention.hpp"
+#include "checker/machine/routine.hpp"
 
 namespace memcontract::machine {
 
@@ -62,7 +63,8 @@ class Machine {
   void watch(const std::vector<BlockRef>& blocks);
   /// Those since the last restore().
   [[nodiscard]] const std::vector<BlockRef>& reached() const { return reached_; }
-  /// What has answered neutrally since the last restore(): "f()", "hardware at 0x40000000" or "assembly in f()".
+  /// What has answered neutrally since the last restore(): "f()", "hardware at 0x40000000" or "assembly in
+  /// f()".
   [[nodiscard]] const std::set<std::string>& met() const { return met_; }
   [[nodiscard]] std::int64_t steps_left() const { return steps_left_; }
 
@@ -92,15 +94,16 @@ class Machine {
   struct Function {
     Registers* spare = nullptr;
     const Step* entry = nullptr;
-    std::uint32_t direct_limit = 0;  ///< a call with fewer arguments than this needs only the direct ones
+    std::uint32_t direct_limit = 0;   ///< a call with fewer arguments than this needs only the direct ones
     std::uint32_t pointer_limit = 0;  ///< the same through a pointer
-    std::vector<Slot> slots;  ///< of its parameters, if any is not a plain word
+    std::vector<Slot> slots;          ///< of its parameters, if any is not a plain word
     bool is_prepared = false;
     Routine routine;
     Primitive primitive;  ///< set if it has no routine
     std::vector<std::unique_ptr<Registers>> all_registers;
     std::vector<support::Index> watched_blocks;
-    std::map<const Step*, std::pair<support::Index, Kind>> watched_steps;  ///< the block, and the step's own kind
+    std::map<const Step*, std::pair<support::Index, Kind>>
+        watched_steps;  ///< the block, and the step's own kind
   };
 
   struct Frame {
@@ -118,7 +121,8 @@ class Machine {
     Address stack = 0;
   };
 
-  /// Until the outermost call returns. The steps that are rare or long are carried out by the functions below.
+  /// Until the outermost call returns. The steps that are rare or long are carried out by the functions
+  /// below.
   Word execute(const Step* step);
   Function& prepared(support::Index function);
   void arm_watches(Function& function);

@@ -1,5 +1,5 @@
-// A digit of a sine can decide the length of a string, and C libraries differ in their last digits. So what IEEE 754
-// defines exactly comes from the host, and all else from MPFR, which rounds correctly.
+// A digit of a sine can decide the length of a string, and C libraries differ in their last digits. So what
+// IEEE 754 defines exactly comes from the host, and all else from MPFR, which rounds correctly.
 #include <mpfr.h>
 
 #include <cmath>
@@ -31,19 +31,24 @@ Primitive rounded_primitive(std::string_view name, int bits) {
   using Unary = int (*)(mpfr_ptr, mpfr_srcptr, mpfr_rnd_t);
   using Binary = int (*)(mpfr_ptr, mpfr_srcptr, mpfr_srcptr, mpfr_rnd_t);
   static const std::map<std::string_view, Unary> unary = {
-      {"sin", mpfr_sin}, {"cos", mpfr_cos}, {"tan", mpfr_tan}, {"asin", mpfr_asin}, {"acos", mpfr_acos}, {"atan", mpfr_atan},
-      {"sinh", mpfr_sinh}, {"cosh", mpfr_cosh}, {"tanh", mpfr_tanh}, {"asinh", mpfr_asinh}, {"acosh", mpfr_acosh}, {"atanh", mpfr_atanh},
-      {"exp", mpfr_exp}, {"exp2", mpfr_exp2}, {"expm1", mpfr_expm1}, {"log", mpfr_log}, {"log2", mpfr_log2}, {"log10", mpfr_log10},
-      {"log1p", mpfr_log1p}, {"cbrt", mpfr_cbrt}};
-  static const std::map<std::string_view, Binary> binary = {
-      {"pow", mpfr_pow}, {"atan2", mpfr_atan2}, {"hypot", mpfr_hypot}, {"fmin", mpfr_min}, {"fmax", mpfr_max}};
+      {"sin", mpfr_sin},   {"cos", mpfr_cos},     {"tan", mpfr_tan},     {"asin", mpfr_asin},
+      {"acos", mpfr_acos}, {"atan", mpfr_atan},   {"sinh", mpfr_sinh},   {"cosh", mpfr_cosh},
+      {"tanh", mpfr_tanh}, {"asinh", mpfr_asinh}, {"acosh", mpfr_acosh}, {"atanh", mpfr_atanh},
+      {"exp", mpfr_exp},   {"exp2", mpfr_exp2},   {"expm1", mpfr_expm1}, {"log", mpfr_log},
+      {"log2", mpfr_log2}, {"log10", mpfr_log10}, {"log1p", mpfr_log1p}, {"cbrt", mpfr_cbrt}};
+  static const std::map<std::string_view, Binary> binary = {{"pow", mpfr_pow},
+                                                            {"atan2", mpfr_atan2},
+                                                            {"hypot", mpfr_hypot},
+                                                            {"fmin", mpfr_min},
+                                                            {"fmax", mpfr_max}};
   const Unary of_one = unary.contains(name) ? unary.at(name) : nullptr;
   const Binary of_two = binary.contains(name) ? binary.at(name) : nullptr;
   if (of_one == nullptr && of_two == nullptr) return {};
   return [=](Machine& machine, Arguments x) {
     Real first(code::to_real(x[0], bits), bits);
     const Real second(code::to_real(x[1], bits), bits);
-    of_one != nullptr ? of_one(first.number, first.number, MPFR_RNDN) : of_two(first.number, first.number, second.number, MPFR_RNDN);
+    of_one != nullptr ? of_one(first.number, first.number, MPFR_RNDN)
+                      : of_two(first.number, first.number, second.number, MPFR_RNDN);
     machine.spend(steps_for_mpfr);
     return code::from_real(mpfr_get_d(first.number, MPFR_RNDN), bits);
   };
@@ -65,13 +70,16 @@ Primitive exact_primitive(std::string_view name, int bits) {
       {"remainder", [](double x, double y, double) { return std::remainder(x, y); }},
       {"fma", [](double x, double y, double z) { return std::fma(x, y, z); }}};
   if (name == "ldexp" || name == "scalbn") {
-    return [=](Machine&, Arguments x) { return code::from_real(std::ldexp(code::to_real(x[0], bits), static_cast<int>(x[1])), bits); };
+    return [=](Machine&, Arguments x) {
+      return code::from_real(std::ldexp(code::to_real(x[0], bits), static_cast<int>(x[1])), bits);
+    };
   }
   const auto found = all.find(name);
   if (found == all.end()) return {};
   return [=, function = found->second](Machine& machine, Arguments x) {
     machine.spend(20);
-    return code::from_real(function(code::to_real(x[0], bits), code::to_real(x[1], bits), code::to_real(x[2], bits)), bits);
+    return code::from_real(
+        function(code::to_real(x[0], bits), code::to_real(x[1], bits), code::to_real(x[2], bits)), bits);
   };
 }
 

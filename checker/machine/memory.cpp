@@ -9,13 +9,16 @@
 namespace memcontract::machine {
 
 // The host gives pages only as they are touched.
-Memory::Memory() : bytes_(static_cast<char*>(std::calloc(heap_start - lowest + limits::heap_bytes + slack, 1)), std::free) {
+Memory::Memory()
+    : bytes_(static_cast<char*>(std::calloc(heap_start - lowest + limits::heap_bytes + slack, 1)),
+             std::free) {
   if (!bytes_) throw std::bad_alloc();
 }
 
 char* Memory::at(Word address, Word length) const {
   if (length == 0) return data();
-  if (!holds(address, length)) throw Stop(fmt::format("uses {} bytes at address {:#x}, where there is no memory", length, address));
+  if (!holds(address, length))
+    throw Stop(fmt::format("uses {} bytes at address {:#x}, where there is no memory", length, address));
   return host(static_cast<Address>(address));
 }
 

@@ -5,7 +5,8 @@
 //
 // Only the part that a run has used is valid, so a copy of it is the whole state, and costs microseconds. The
 // heap starts at the same address whatever the variables take: engines hash addresses, and two builds should
-// not differ by that alone. A solver's terms belong in a shadow of this, by address, which plain runs never see.
+// not differ by that alone. A solver's terms belong in a shadow of this, by address, which plain runs never
+// see.
 #pragma once
 
 #include <cstdint>
@@ -46,7 +47,9 @@ class Memory {
   [[nodiscard]] Address high() const { return high_; }
   /// Where low() is. Eight bytes can be read or written at any valid address.
   [[nodiscard]] char* data() const { return host(low_); }
-  [[nodiscard]] bool holds(Word address, Word length) const { return address >= low_ && address <= high_ && length <= high_ - address; }
+  [[nodiscard]] bool holds(Word address, Word length) const {
+    return address >= low_ && address <= high_ && length <= high_ - address;
+  }
 
   // These throw Stop unless all that they touch is valid.
   [[nodiscard]] char* at(Word address, Word length) const;
@@ -66,7 +69,8 @@ class Memory {
  private:
   static constexpr Address slack = sizeof(Word);
   static constexpr Address stack_step = 4096;
-  static constexpr Address lowest = heap_start - limits::variable_bytes - limits::stack_bytes - 2 * stack_step;
+  static constexpr Address lowest =
+      heap_start - limits::variable_bytes - limits::stack_bytes - 2 * stack_step;
 
   [[nodiscard]] char* host(Address address) const { return bytes_.get() + (address - lowest); }
 

@@ -69,8 +69,8 @@ struct Operation {
 };
 
 struct Switch {
-  Word first = 0;                     ///< of a table: the value of its first target
-  std::vector<Word> values;           ///< of a search, sorted
+  Word first = 0;                      ///< of a table: the value of its first target
+  std::vector<Word> values;            ///< of a search, sorted
   std::vector<std::uint32_t> targets;  ///< distances; the last is the default
 };
 

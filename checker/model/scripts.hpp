@@ -1,5 +1,5 @@
-// What scripts cost on this build beside a release, where both were run on the machine. It is worked out in each
-// check, and no baseline holds it.
+// What scripts cost on this build beside a release, where both were run on the machine. It is worked out in
+// each check, and no baseline holds it.
 #pragma once
 
 #include <algorithm>
@@ -45,6 +45,7 @@ struct DearerScript {
   std::string name;  ///< of its file, if it is all of one
   bool throws = false;
   bool runs_out = false;  ///< of memory, where the release did not
+  bool asks_as_often = false;
   ScriptFigure peak;
   ScriptFigure kept;
   Bytes leak = 0;  ///< what each repetition keeps, where the release kept nothing more
@@ -60,7 +61,7 @@ struct ScriptComparison {
   bool fails_the_check = false;  ///< that leaves the check inconclusive, and not only the scripts uncovered
 
   std::size_t scripts = 0;  ///< 0 if nothing that the engine reaches has changed
-  Bytes start_rise = 0;  ///< how much more the engine's start keeps
+  Bytes start_rise = 0;     ///< how much more the engine's start keeps
   std::size_t cheaper = 0;
   std::size_t other_result = 0;
   std::size_t unfinished = 0;
@@ -106,6 +107,7 @@ void members(V& v, DearerScript& x) {
   v.always("name", x.name);
   v.always("throws", x.throws);
   v.always("runs_out", x.runs_out);
+  v.always("asks_as_often", x.asks_as_often);
   v.always("peak", x.peak);
   v.always("kept", x.kept);
   v.always("leak", x.leak);

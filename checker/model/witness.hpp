@@ -27,7 +27,7 @@ struct WitnessCall {
 struct Witness {
   std::vector<WitnessCall> calls;  ///< in order, from the firmware's start
   std::vector<NamedValue> inputs;  ///< other values that it depends on, such as `strlen(s)` or `config->mode`
-  std::string script;  ///< the JavaScript that shows it, in the place of calls
+  std::string script;              ///< the JavaScript that shows it, in the place of calls
 };
 
 /// "open(); push(x=1) 5 times". Empty if there are no calls.

@@ -183,7 +183,8 @@ std::string run_html(const RunPage& run) {
   model::Json page = page_head("heap", "The script " + run_answer(run), run_summary(run));
   const apps::RunOutcome outcome = run.app.run.outcome;
   if (outcome != apps::RunOutcome::ok)
-    page["verdict"] = verdict_name(outcome == apps::RunOutcome::unfinished ? check::Verdict::inconclusive : check::Verdict::fail);
+    page["verdict"] = verdict_name(outcome == apps::RunOutcome::unfinished ? check::Verdict::inconclusive
+                                                                           : check::Verdict::fail);
   page["targets"] = model::Json::array();
   page["apps"].push_back(trace_data(run.app.heap));
   return page_text(page, run_text(run));

@@ -243,8 +243,14 @@ model::Json script_tally_json(const check::ScriptTally& tally) {
   const auto function_json = [](const model::EnginePlace& function) {
     return model::Json{{"function", function.name}, {"file", function.file}, {"line", function.line}};
   };
-  return {{"release", tally.release}, {"run", tally.scripts}, {"dearer", tally.dearer}, {"cheaper", tally.cheaper},
-          {"other_result", tally.other_result}, {"unfinished", tally.unfinished}, {"not_reached", list_of(tally.untried, function_json)}, {"met", tally.met}};
+  return {{"release", tally.release},
+          {"run", tally.scripts},
+          {"dearer", tally.dearer},
+          {"cheaper", tally.cheaper},
+          {"other_result", tally.other_result},
+          {"unfinished", tally.unfinished},
+          {"not_reached", list_of(tally.untried, function_json)},
+          {"met", tally.met}};
 }
 
 model::Json summary_json(const check::TargetSummary& target) {
@@ -262,7 +268,7 @@ model::Json summary_json(const check::TargetSummary& target) {
           {"heaps", list_of(target.heaps, heap_use_json)},
           {"ram", list_of(target.ram, ram_use_json)},
           {"workloads", list_of(target.apps, app_json)},
-{"scripts", list_of(target.scripts, script_tally_json)},
+          {"scripts", list_of(target.scripts, script_tally_json)},
           {"ledger", ledger_json(target.ledger)}};
 }
 

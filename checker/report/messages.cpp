@@ -326,7 +326,10 @@ std::string coverage_text(const check::TargetSummary& target) {
 }
 
 std::string scripts_tally_text(const check::ScriptTally& tally) {
-  std::string text = fmt::format("{} run beside release {}: {} dearer, {} cheaper", grouped_count(tally.scripts, "script"), tally.release, tally.dearer, tally.cheaper);
+  std::string text =
+      fmt::format("{} run beside release {}: {} dearer, {} cheaper", grouped_count(tally.scripts, "script"),
+                  tally.release, support::grouped_number(static_cast<Bytes>(tally.dearer)),
+                  support::grouped_number(static_cast<Bytes>(tally.cheaper)));
   if (tally.other_result > 0) text += fmt::format(", {} with another result", tally.other_result);
   if (tally.unfinished > 0) text += fmt::format(", {} not compared", tally.unfinished);
   return text;

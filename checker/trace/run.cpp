@@ -5,12 +5,12 @@
 #include <poll.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <array>
 #include <cerrno>
 #include <cstdlib>
 #include <optional>
 #include <system_error>
-#include <algorithm>
 
 #include "checker/support/error.hpp"
 
@@ -96,7 +96,8 @@ std::string failure_text(const RunEnd& end) {
   // An emulator prints all that its guest says on standard output, maybe beside a trace.
   if (last_words.empty()) last_words = last_line_of(end.output);
   const auto is_control = [](unsigned char c) { return c < ' ' && c != '\t'; };
-  if (last_words.starts_with("@mct") || std::ranges::any_of(last_words, is_control)) last_words = last_line_of(end.errors);
+  if (last_words.starts_with("@mct") || std::ranges::any_of(last_words, is_control))
+    last_words = last_line_of(end.errors);
   return last_words.empty() ? end.failure : fmt::format("{} ({})", end.failure, last_words);
 }
 

@@ -1,4 +1,5 @@
-/* A clock that starts at noon on 1 January 2024 and gains a millisecond whenever it is read, so that a wait ends. */
+/* A clock that starts at noon on 1 January 2024 and gains a millisecond whenever it is read, so that a wait
+ * ends. */
 #include "runtime.h"
 
 enum { seconds_in_day = 86400, days_in_400_years = 146097, days_from_march_0000 = 719468 };
@@ -61,7 +62,8 @@ static long long floor_divide(long long a, long long b) {
 static long long days_until(long long year, long long month) {
   year += floor_divide(month - 2, 12);
   month -= 2 + 12 * floor_divide(month - 2, 12);
-  return 365 * year + floor_divide(year, 4) - floor_divide(year, 100) + floor_divide(year, 400) + (153 * month + 2) / 5 - days_from_march_0000;
+  return 365 * year + floor_divide(year, 4) - floor_divide(year, 100) + floor_divide(year, 400) +
+         (153 * month + 2) / 5 - days_from_march_0000;
 }
 
 static struct calendar* to_calendar(long long seconds, struct calendar* date) {
@@ -71,9 +73,14 @@ static struct calendar* to_calendar(long long seconds, struct calendar* date) {
   while (days_until(year, 0) > days) year--;
   int month = 11;
   while (days_until(year, month) > days) month--;
-  *date = (struct calendar){.second = in_day % 60, .minute = in_day / 60 % 60, .hour = in_day / 3600,
-      .day = (int)(days - days_until(year, month)) + 1, .month = month, .year = (int)(year - 1900),
-      .day_of_week = (int)(days + 4 - 7 * floor_divide(days + 4, 7)), .day_of_year = (int)(days - days_until(year, 0))};
+  *date = (struct calendar){.second = in_day % 60,
+                            .minute = in_day / 60 % 60,
+                            .hour = in_day / 3600,
+                            .day = (int)(days - days_until(year, month)) + 1,
+                            .month = month,
+                            .year = (int)(year - 1900),
+                            .day_of_week = (int)(days + 4 - 7 * floor_divide(days + 4, 7)),
+                            .day_of_year = (int)(days - days_until(year, 0))};
   const int zone = memcontract_offset("tm.tm_gmtoff");
   if (zone > 0) *(long*)((char*)date + zone) = 0;
   return date;

@@ -1,5 +1,5 @@
-/* C++ exceptions and casts, as the Itanium ABI describes them. The machine stops at every landing pad on its way
- * out, and a pad that catches nothing resumes, so there is no search beforehand. */
+/* C++ exceptions and casts, as the Itanium ABI describes them. The machine stops at every landing pad on its
+ * way out, and a pad that catches nothing resumes, so there is no search beforehand. */
 #include "runtime.h"
 
 /* Leaves calls until one has a landing pad. */
@@ -45,7 +45,8 @@ STANDARD_TYPE(std_overflow_error, "St14overflow_error", &std_runtime_error);
 static char* find_base(char* object, const struct type* type, const struct type* wanted) {
   enum { is_virtual = 1, flag_bits = 8 };
   if (type == wanted) return object;
-  if (type->table == with_one_base + 2) return type->only_base ? find_base(object, type->only_base, wanted) : 0;
+  if (type->table == with_one_base + 2)
+    return type->only_base ? find_base(object, type->only_base, wanted) : 0;
   for (unsigned i = 0; type->table == with_bases + 2 && i < type->count; i++) {
     const struct base* base = type->bases + i;
     long offset = base->offset_and_flags >> flag_bits;

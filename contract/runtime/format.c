@@ -1,8 +1,10 @@
-/* The printf() family, and the part of sscanf() that reads numbers and words. Every stream is the script's output. */
+/* The printf() family, and the part of sscanf() that reads numbers and words. Every stream is the script's
+ * output. */
 #include "runtime.h"
 
 /* Gives the length. It takes no sign and no width. */
-size_t memcontract_format_double(char* text, size_t size, int conversion, int precision, int is_alternate, double value);
+size_t memcontract_format_double(char* text, size_t size, int conversion, int precision, int is_alternate,
+                                 double value);
 int isdigit(int c);
 int isspace(int c);
 long long strtoll(const char* text, char** end, int base);
@@ -34,7 +36,8 @@ static void put_many(struct sink* sink, char c, int count) {
   for (; count > 0; count--) put(sink, &c, 1);
 }
 
-static void put_field(struct sink* sink, const struct conversion* how, const char* prefix, int zeros, const char* text, size_t length) {
+static void put_field(struct sink* sink, const struct conversion* how, const char* prefix, int zeros,
+                      const char* text, size_t length) {
   const int padding = how->width - (int)(strlen(prefix) + length) - zeros;
   const int pads_with_zeros = how->is_zero_padded && !how->is_left;
   if (!how->is_left && !pads_with_zeros) put_many(sink, ' ', padding);
@@ -52,11 +55,13 @@ static void put_integer(struct sink* sink, struct conversion how, unsigned long 
   const int is_negative = is_signed && as_signed < 0;
   value = is_negative ? 0ULL - as_signed : value << unused_bits >> unused_bits;
   char prefix[3] = {(char)(is_negative ? '-' : is_signed ? how.sign : 0)};
-  if (how.letter == 'p' || (how.is_alternate && base == 16 && value != 0)) memmove(prefix, how.letter == 'X' ? "0X" : "0x", 2);
+  if (how.letter == 'p' || (how.is_alternate && base == 16 && value != 0))
+    memmove(prefix, how.letter == 'X' ? "0X" : "0x", 2);
   char digits[24];
   char* const end = digits + sizeof digits;
   char* first = end;
-  for (; value != 0; value /= base) *--first = (how.letter == 'X' ? "0123456789ABCDEF" : "0123456789abcdef")[value % base];
+  for (; value != 0; value /= base)
+    *--first = (how.letter == 'X' ? "0123456789ABCDEF" : "0123456789abcdef")[value % base];
   int zeros = (how.precision < 0 ? 1 : how.precision) - (int)(end - first);
   if (how.is_alternate && base == 8 && zeros < 1) zeros = 1;
   if (how.precision >= 0) how.is_zero_padded = 0;
@@ -66,7 +71,9 @@ static void put_integer(struct sink* sink, struct conversion how, unsigned long 
 static void put_double(struct sink* sink, struct conversion how, double value) {
   char digits[768];
   const char prefix[2] = {(char)(__builtin_signbit(value) ? '-' : how.sign)};
-  const size_t length = memcontract_format_double(digits, sizeof digits, how.letter, how.precision < 0 ? 6 : how.precision, how.is_alternate, __builtin_fabs(value));
+  const size_t length =
+      memcontract_format_double(digits, sizeof digits, how.letter, how.precision < 0 ? 6 : how.precision,
+                                how.is_alternate, __builtin_fabs(value));
   if (!__builtin_isfinite(value)) how.is_zero_padded = 0;
   put_field(sink, &how, prefix, 0, digits, length);
 }
@@ -109,14 +116,17 @@ static int print(struct sink sink, const char* format, va_list arguments) {
     how.width = *format == '*' ? (format++, va_arg(arguments, int)) : read_count(&format);
     how.is_left |= how.width < 0;
     if (how.width < 0) how.width = -how.width;
-    if (*format == '.') how.precision = *++format == '*' ? (format++, va_arg(arguments, int)) : read_count(&format);
+    if (*format == '.')
+      how.precision = *++format == '*' ? (format++, va_arg(arguments, int)) : read_count(&format);
     how.bytes = read_length_modifier(&format);
     how.letter = *format;
     if (!how.letter) break;
     format++;
     if (how.letter == 'p') how.bytes = sizeof(void*);
     if (strchr("diuoxXp", how.letter)) {
-      put_integer(&sink, how, how.bytes > sizeof(int) ? va_arg(arguments, unsigned long long) : va_arg(arguments, unsigned));
+      put_integer(
+          &sink, how,
+          how.bytes > sizeof(int) ? va_arg(arguments, unsigned long long) : va_arg(arguments, unsigned));
     } else if (strchr("aAeEfFgG", how.letter)) {
       put_double(&sink, how, va_arg(arguments, double));
     } else if (how.letter == 's') {
@@ -181,7 +191,11 @@ int vsscanf(const char* text, const char* format, va_list arguments) {
       while (*end && !isspace(*end)) end++;
       ((char*)memmove(to, word, end - word))[end - word] = 0;
     } else if (*format && strchr("diuoxXp", *format)) {
-      const long long value = strtoll(word, &end, *format == 'i' ? 0 : *format == 'o' ? 8 : strchr("xXp", *format) ? 16 : 10);
+      const long long value = strtoll(word, &end,
+                                      *format == 'i'           ? 0
+                                      : *format == 'o'         ? 8
+                                      : strchr("xXp", *format) ? 16
+                                                               : 10);
       if (end != word) memmove(to, &value, *format == 'p' ? sizeof(void*) : bytes);
     } else if (*format && strchr("aAeEfFgG", *format)) {
       const double value = strtod(word, &end);
@@ -229,18 +243,23 @@ int sscanf(const char* text, const char* format, ...) {
 }
 
 int sniprintf(char* text, size_t size, const char* format, ...) __attribute__((alias("snprintf")));
-int vsniprintf(char* text, size_t size, const char* format, va_list arguments) __attribute__((alias("vsnprintf")));
+int vsniprintf(char* text, size_t size, const char* format, va_list arguments)
+    __attribute__((alias("vsnprintf")));
 int siprintf(char* text, const char* format, ...) __attribute__((alias("sprintf")));
-int glibc_sscanf(const char* text, const char* format, ...) LINKED_AS("__isoc99_sscanf") __attribute__((alias("sscanf")));
+int glibc_sscanf(const char* text, const char* format, ...) LINKED_AS("__isoc99_sscanf")
+    __attribute__((alias("sscanf")));
 
 /* With _FORTIFY_SOURCE, each also takes a flag and the size of the object. */
-int checked_vsnprintf(char* text, size_t size, int flag, size_t object, const char* format, va_list arguments) LINKED_AS("__vsnprintf_chk");
-int checked_vsnprintf(char* text, size_t size, int flag, size_t object, const char* format, va_list arguments) {
+int checked_vsnprintf(char* text, size_t size, int flag, size_t object, const char* format, va_list arguments)
+    LINKED_AS("__vsnprintf_chk");
+int checked_vsnprintf(char* text, size_t size, int flag, size_t object, const char* format,
+                      va_list arguments) {
   (void)flag;
   return vsnprintf(text, size < object ? size : object, format, arguments);
 }
 
-int checked_snprintf(char* text, size_t size, int flag, size_t object, const char* format, ...) LINKED_AS("__snprintf_chk");
+int checked_snprintf(char* text, size_t size, int flag, size_t object, const char* format, ...)
+    LINKED_AS("__snprintf_chk");
 int checked_snprintf(char* text, size_t size, int flag, size_t object, const char* format, ...) {
   WITH_ARGUMENTS(checked_vsnprintf(text, size, flag, object, format, arguments));
 }

@@ -6,9 +6,13 @@ double round(double x);
 double trunc(double x);
 double ldexp(double x, int exponent);
 
-#define TO_INTEGER(Integer, name, rounding)           \
-  Integer name(double x) { return (Integer)rounding(x); } \
-  Integer name##f(float x) { return (Integer)rounding(x); }
+#define TO_INTEGER(Integer, name, rounding) \
+  Integer name(double x) {                  \
+    return (Integer)rounding(x);            \
+  }                                         \
+  Integer name##f(float x) {                \
+    return (Integer)rounding(x);            \
+  }
 TO_INTEGER(long, lrint, rint)
 TO_INTEGER(long long, llrint, rint)
 TO_INTEGER(long, lround, round)

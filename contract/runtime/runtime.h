@@ -1,7 +1,9 @@
-/* The C library of the machine, beside the models in ../libraries and what checker/machine/library.cpp provides.
+/* The C library of the machine, beside the models in ../libraries and what checker/machine/library.cpp
+ * provides.
  *
- * It is compiled for the firmware's target with no header of the firmware's, and a function of the firmware's own
- * always replaces one. Unlike a model, each does all that the real one does, in the "C" locale and in UTC.
+ * It is compiled for the firmware's target with no header of the firmware's, and a function of the firmware's
+ * own always replaces one. Unlike a model, each does all that the real one does, in the "C" locale and in
+ * UTC.
  */
 #pragma once
 

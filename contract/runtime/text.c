@@ -17,7 +17,9 @@
 #define IS_CNTRL(c) (IN(c, 0, 31) || (c) == 127)
 
 #define CHARACTER_TEST(name, TEST) \
-  int name(int c) { return TEST(c); }
+  int name(int c) {                \
+    return TEST(c);                \
+  }
 CHARACTER_TEST(isdigit, IS_DIGIT)
 CHARACTER_TEST(isupper, IS_UPPER)
 CHARACTER_TEST(islower, IS_LOWER)
@@ -36,10 +38,13 @@ CHARACTER_TEST(iscntrl, IS_CNTRL)
 #define EACH_16(F, c) EACH_4(F, c), EACH_4(F, (c) + 4), EACH_4(F, (c) + 8), EACH_4(F, (c) + 12)
 #define EACH_64(F, c) EACH_16(F, c), EACH_16(F, (c) + 16), EACH_16(F, (c) + 32), EACH_16(F, (c) + 48)
 #define EACH_128(F, c) EACH_64(F, c), EACH_64(F, (c) + 64)
-#define NEWLIB_CLASS(c) \
-  (IS_UPPER(c) | IS_LOWER(c) << 1 | IS_DIGIT(c) << 2 | IS_SPACE(c) << 3 | IS_PUNCT(c) << 4 | IS_CNTRL(c) << 5 | IS_HEX_LETTER(c) << 6 | ((c) == ' ') << 7)
-#define GLIBC_CLASS(c) \
-  (IS_BLANK(c) | IS_CNTRL(c) << 1 | IS_PUNCT(c) << 2 | IS_ALNUM(c) << 3 | IS_UPPER(c) << 8 | IS_LOWER(c) << 9 | IS_ALPHA(c) << 10 | IS_DIGIT(c) << 11 | IS_XDIGIT(c) << 12 | IS_SPACE(c) << 13 | IS_PRINT(c) << 14 | IS_GRAPH(c) << 15)
+#define NEWLIB_CLASS(c)                                                                      \
+  (IS_UPPER(c) | IS_LOWER(c) << 1 | IS_DIGIT(c) << 2 | IS_SPACE(c) << 3 | IS_PUNCT(c) << 4 | \
+   IS_CNTRL(c) << 5 | IS_HEX_LETTER(c) << 6 | ((c) == ' ') << 7)
+#define GLIBC_CLASS(c)                                                                                 \
+  (IS_BLANK(c) | IS_CNTRL(c) << 1 | IS_PUNCT(c) << 2 | IS_ALNUM(c) << 3 | IS_UPPER(c) << 8 |           \
+   IS_LOWER(c) << 9 | IS_ALPHA(c) << 10 | IS_DIGIT(c) << 11 | IS_XDIGIT(c) << 12 | IS_SPACE(c) << 13 | \
+   IS_PRINT(c) << 14 | IS_GRAPH(c) << 15)
 
 const unsigned char newlib_classes[257] LINKED_AS("_ctype_") = {0, EACH_128(NEWLIB_CLASS, 0)};
 const unsigned char picolibc_classes[384] LINKED_AS("_ctype_b") = {[128] = EACH_128(NEWLIB_CLASS, 0)};
@@ -118,7 +123,8 @@ static int digit_value(int c) {
 }
 
 /* `most` is the largest number of the type. */
-static unsigned long long read_integer(const char* text, char** end, int base, unsigned long long most, int is_signed) {
+static unsigned long long read_integer(const char* text, char** end, int base, unsigned long long most,
+                                       int is_signed) {
   enum { out_of_range = 34 };
   const char* at = text;
   while (IS_SPACE(*at)) at++;

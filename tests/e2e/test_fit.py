@@ -1,6 +1,8 @@
 """`fit`, patterns of apps, shards and steady runs. An app here is a script that fails at the sizes that it is given."""
 
 import json
+from collections import Counter
+
 
 import pytest
 import wire
@@ -53,7 +55,7 @@ def test_a_safe_heap_lies_above_every_failure_in_its_window(store):
     app(store, "holes", 8000, 8040, 8512, 9280)
     store.release("1.0")
     assert safe_heaps(store) == {"store/holes.js": 9288, "store/plain.js": 8000}
-    assert all(len(sizes) - len(set(sizes)) <= 1 for sizes in sizes_run(store).values())
+        assert [size for size, tries in Counter(sizes_run(store)["apps/plain.js"]).items() if tries > 1 and size >= 8000] == [1 << 20]
     assert "`fit` is a sample and no proof" in store.run("check").stdout
 
 
@@ -108,7 +110,7 @@ def test_only_an_unchanged_firmware_and_app_skip_the_scan(store):
     app(store, "a", 8000)
     app(store, "b", 8000)
     store.release("1.0")
-    assert scanned() == []
+    assert scanned() == [] and "`fit` did not run 2 apps" in store.run("check").stdout
     app(store, "b", 7992)
     assert scanned() == ["apps/b.js"]
     link("int more;")
@@ -184,3 +186,27 @@ def test_a_workload_that_does_not_repeat_is_told_so_and_frozen_at_its_larger_run
     )
     assert "-icount" in message and "'steady'" not in message
     store.run("check")
+
+
+def test_a_failure_is_tried_again_and_a_flaky_runner_is_named(store):
+    store.write("run", RUN.replace("read -r", '[ $(($2 % 64)) != 0 ] || ! mkdir "failed-$2" 2>/dev/null || exit 1\nread -r'))
+    app(store, "clock", 8000)
+    frozen = store.run("baseline", "1.0")
+    assert safe_heaps(store) == {"store/clock.js": 8000} and "8,000" in frozen.stdout
+    for mark in store.folder.glob("failed-*"):
+        mark.rmdir()
+    assert "the runner of 'store/clock.js' is flaky" in store.run("check").stdout
+
+
+def test_a_runner_that_no_longer_fails_is_inconclusive(store):
+    app(store, "clock", 8000)
+    store.release("1.0")
+    store.write("run", "#!/bin/sh\n")
+    assert "it runs on a heap of any size" in store.run("check", code=3).stdout
+
+
+def test_a_runner_that_refuses_the_default_heap_is_shown_as_it_was_run(store):
+    store.write("run", '#!/bin/sh\necho "no heap of $2" >&2\nexit 2\n')
+    app(store, "clock", 8000)
+    told = store.run("baseline", "1.0", code=3).stderr
+    assert "`./run apps/clock.js 1048576`" in told and "no heap of 1048576" in told

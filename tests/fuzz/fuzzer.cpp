@@ -6,6 +6,7 @@
 
 #include <cstdlib>
 #include <map>
+#include <numeric>
 
 #include "checker/apps/probe_trace.hpp"
 #include "checker/check/rule.hpp"
@@ -15,6 +16,7 @@
 #include "checker/extract/build/command_line.hpp"
 #include "checker/extract/stack/frames.hpp"
 #include "checker/heap/analysis.hpp"
+#include "checker/machine/machine.hpp"
 #include "checker/prove/comparison.hpp"
 #include "checker/replay/replay.hpp"
 #include "checker/report/heap.hpp"
@@ -126,6 +128,33 @@ void fuzz_code(const std::string& bytes) {
   });
 }
 
+/// Each function is run, from the same start, and ends or is stopped.
+void fuzz_machine(const std::string& bytes) {
+  constexpr std::int64_t steps = 20'000;
+  try {
+    code::Program program = code::decode(bytes);
+    std::vector<support::Index> entries(program.symbols.size());
+    std::iota(entries.begin(), entries.end(), 0);
+    const machine::Image image(std::move(program), entries, [](const code::Symbol&) { return false; });
+    machine::Machine machine(image, [](const code::Symbol&) { return machine::Primitive(); });
+    const machine::Machine::State start = {.memory = image.initial_memory()};
+    const std::array<machine::Word, 3> arguments = {start.memory.low, 3, 1};
+    for (const support::Index entry : entries) {
+      if (!image.program.symbols[entry].is_read()) continue;
+      machine.restore(start);
+      try {
+        machine.call(entry, arguments, steps);
+      } catch (const machine::Stop&) {
+        continue;
+      }
+    }
+  } catch (const code::DamagedCode&) {
+    return;
+  } catch (const machine::Stop&) {
+    return;
+  }
+}
+
 /// Adding a waiver to any file that can be read either refuses, or gives a file that reads back.
 void fuzz_waivers(const std::string& text) {
   const contract::Contract contract =
@@ -186,6 +215,7 @@ const std::map<std::string_view, void (*)(const std::string&)> parsers = {
     {"command", fuzz_command},
     {"size", fuzz_size},
     {"code", fuzz_code},
+    {"machine", fuzz_machine},
     {"contract",
      [](const std::string& text) {
        contract::generate_header(

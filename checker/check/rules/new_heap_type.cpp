@@ -4,9 +4,9 @@
 
 #include "checker/check/advice.hpp"
 #include "checker/check/code_changes.hpp"
+#include "checker/check/engine_doubts.hpp"
 #include "checker/check/new_site.hpp"
 #include "checker/check/rules/catalogue.hpp"
-#include "checker/check/engine_doubts.hpp"
 
 namespace memcontract::check::rules {
 namespace {

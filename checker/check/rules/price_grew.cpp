@@ -3,8 +3,8 @@
 #include "checker/check/advice.hpp"
 #include "checker/check/block_causes.hpp"
 #include "checker/check/rules/catalogue.hpp"
-#include "contract/prices.hpp"
 #include "checker/check/script_costs.hpp"
+#include "contract/prices.hpp"
 
 namespace memcontract::check::rules {
 namespace {
@@ -259,8 +259,10 @@ const Rule price_grew = {
     .summary =
         "A script, a JavaScript operation or the engine's start costs more than in a supported release.",
     .advice =
-        "Every app that does the same pays that much more. Save the finding's script, and `memcontract run` shows\n"
-        "what holds its peak, on this build or with --release. `memcontract prices` shows the operations. Neither\n"
+        "Every app that does the same pays that much more. Save the finding's script, and `memcontract run` "
+        "shows\n"
+        "what holds its peak, on this build or with --release. `memcontract prices` shows the operations. "
+        "Neither\n"
         "says which app fails; workloads with `fit: true` do.",
     .compare_release = compare_prices,
     .check_target = report_unrun_scripts};

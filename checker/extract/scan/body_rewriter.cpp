@@ -225,21 +225,28 @@ clang::Expr* BodyRewriter::opaque_call(clang::AsmStmt& assembly) {
   const clang::QualType number = context_.UnsignedLongTy;
   const auto address_of = [&](clang::Expr* place) -> clang::Expr* {
     if (!place->isLValue() || place->refersToBitField() || place->refersToGlobalRegisterVar()) return nullptr;
-    return clang::UnaryOperator::Create(context_, place, clang::UO_AddrOf, context_.getPointerType(place->getType()), clang::VK_PRValue,
-        clang::OK_Ordinary, location, false, {});
+    return clang::UnaryOperator::Create(context_, place, clang::UO_AddrOf,
+                                        context_.getPointerType(place->getType()), clang::VK_PRValue,
+                                        clang::OK_Ordinary, location, false, {});
   };
   const auto* statement = llvm::dyn_cast<clang::GCCAsmStmt>(&assembly);
   const llvm::StringRef words = statement != nullptr ? statement->getAsmString()->getBytes() : "";
   auto* text = clang::StringLiteral::Create(context_, words, clang::StringLiteralKind::Ordinary, false,
-      context_.getStringLiteralArrayType(context_.CharTy, words.size()), location);
+                                            context_.getStringLiteralArrayType(context_.CharTy, words.size()),
+                                            location);
   std::vector<clang::Expr*> arguments = {nullptr, address_of(text)};
   for (clang::Expr* output : assembly.outputs()) {
     if (clang::Expr* address = address_of(output)) arguments.push_back(address);
   }
-  arguments.front() = clang::IntegerLiteral::Create(context_, context_.MakeIntValue(arguments.size() - 2, number), number, location);
+  arguments.front() = clang::IntegerLiteral::Create(
+      context_, context_.MakeIntValue(arguments.size() - 2, number), number, location);
   for (clang::Expr* input : assembly.inputs()) {
     if (!input->getType()->isScalarType() || input->containsErrors()) continue;
-    arguments.push_back(input->isPRValue() ? input : clang::ImplicitCastExpr::Create(context_, input->getType().getUnqualifiedType(), clang::CK_LValueToRValue, input, nullptr, clang::VK_PRValue, {}));
+    arguments.push_back(input->isPRValue()
+                            ? input
+                            : clang::ImplicitCastExpr::Create(context_, input->getType().getUnqualifiedType(),
+                                                              clang::CK_LValueToRValue, input, nullptr,
+                                                              clang::VK_PRValue, {}));
   }
   return call_of(*opaque_marker_, arguments, location);
 }

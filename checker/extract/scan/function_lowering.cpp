@@ -1,17 +1,18 @@
 #include "checker/extract/scan/function_lowering.hpp"
 
 #include <llvm/ADT/PostOrderIterator.h>
+#include <llvm/Analysis/ValueTracking.h>
 #include <llvm/CodeGen/Analysis.h>
 #include <llvm/IR/Dominators.h>
+#include <llvm/IR/InlineAsm.h>
 #include <llvm/IR/InstVisitor.h>
 #include <llvm/IR/Module.h>
-#include <llvm/Analysis/ValueTracking.h>
-#include <llvm/IR/InlineAsm.h>
 
 #include <algorithm>
 
 #include "checker/extract/scan/body_rewriter.hpp"
 #include "checker/extract/scan/intrinsic_lowering.hpp"
+#include "checker/extract/scan/wide_integers.hpp"
 
 namespace memcontract::scan {
 namespace {
@@ -43,8 +44,10 @@ class FunctionLowering : public llvm::InstVisitor<FunctionLowering> {
 
   void visitInstruction(llvm::Instruction& instruction) {
     if (instruction.isTerminator()) return branch_anywhere(instruction);
-    const auto computed = writer_.compute(llvm::cast<llvm::Operator>(instruction));
-    writer_.define(&instruction, computed ? Scalars{*computed} : lower_real(instruction, writer_));
+    if (const auto computed = writer_.compute(llvm::cast<llvm::Operator>(instruction)))
+      return writer_.define(&instruction, {*computed});
+    const std::optional<Scalars> words = lower_wide_integer(instruction, writer_);
+    writer_.define(&instruction, words ? *words : lower_real(instruction, writer_));
   }
 
   void visitAllocaInst(llvm::AllocaInst& slot) {
@@ -56,11 +59,12 @@ class FunctionLowering : public llvm::InstVisitor<FunctionLowering> {
     }
     const support::Index count = writer_.resize(writer_.scalar(slot.getArraySize()), bits);
     const support::Index each = writer_.constant(bits, layout.getTypeAllocSize(slot.getAllocatedType()));
-    writer_.define(&slot, {writer_.emit(Op::stack_slot, bits, {writer_.emit(Op::multiply, bits, {count, each})})});
+    writer_.define(&slot,
+                   {writer_.emit(Op::stack_slot, bits, {writer_.emit(Op::multiply, bits, {count, each})})});
   }
 
   void visitLoadInst(llvm::LoadInst& load) {
-    if (writer_.is_too_wide(load.getType())) writer_.emit(Op::opaque, 1);
+    if (is_cut_short(load.getType())) writer_.emit(Op::opaque, 1);
     const support::Index address = writer_.scalar(load.getPointerOperand());
     const auto parts = writer_.parts_of(load.getType());
     Scalars values;
@@ -77,13 +81,16 @@ class FunctionLowering : public llvm::InstVisitor<FunctionLowering> {
   }
 
   void visitStoreInst(llvm::StoreInst& store) {
-    if (writer_.is_too_wide(store.getValueOperand()->getType())) writer_.emit(Op::opaque, 1);
+    if (is_cut_short(store.getValueOperand()->getType())) writer_.emit(Op::opaque, 1);
     const support::Index address = writer_.scalar(store.getPointerOperand());
     const Scalars values = writer_.scalars(store.getValueOperand());
     const auto parts = writer_.parts_of(store.getValueOperand()->getType());
     for (std::size_t i = 0; i < parts.size(); ++i) {
       const support::Index at = writer_.offset_by(address, parts[i].offset);
-      writer_.emit({.op = Op::store, .is_volatile = store.isVolatile(), .value = parts.size() == 1 ? places_.of_access(store) : 0}, {at, values[i]});
+      writer_.emit({.op = Op::store,
+                    .is_volatile = store.isVolatile(),
+                    .value = parts.size() == 1 ? places_.of_access(store) : 0},
+                   {at, values[i]});
     }
   }
 
@@ -118,7 +125,8 @@ class FunctionLowering : public llvm::InstVisitor<FunctionLowering> {
   }
 
   void visitICmpInst(llvm::ICmpInst& test) {
-    if (test.getType()->isVectorTy() || writer_.is_too_wide(test.getOperand(0)->getType())) return writer_.define(&test, writer_.unknown(test.getType()));
+    if (test.getType()->isVectorTy() || writer_.is_too_wide(test.getOperand(0)->getType()))
+      return writer_.define(&test, writer_.unknown(test.getType()));
     const support::Index left = writer_.scalar(test.getOperand(0));
     writer_.define(&test, {writer_.compare(test.getPredicate(), left, writer_.scalar(test.getOperand(1)))});
   }
@@ -127,7 +135,8 @@ class FunctionLowering : public llvm::InstVisitor<FunctionLowering> {
     const support::Index condition = writer_.resize(writer_.scalar(choice.getCondition()), 1);
     Scalars values = writer_.scalars(choice.getTrueValue());
     const Scalars others = writer_.scalars(choice.getFalseValue());
-    for (std::size_t i = 0; i < values.size(); ++i) values[i] = writer_.choose(condition, values[i], others[i]);
+    for (std::size_t i = 0; i < values.size(); ++i)
+      values[i] = writer_.choose(condition, values[i], others[i]);
     writer_.define(&choice, values);
   }
 
@@ -193,7 +202,8 @@ class FunctionLowering : public llvm::InstVisitor<FunctionLowering> {
   void visitLandingPadInst(llvm::LandingPadInst& pad) {
     Scalars types = {writer_.constant(32, pad.getNumClauses())};
     for (unsigned i = 0; i < pad.getNumClauses(); ++i)
-      types.push_back(pad.isCatch(i) ? writer_.scalar(pad.getClause(i)) : writer_.constant(writer_.pointer_bits, 0));
+      types.push_back(pad.isCatch(i) ? writer_.scalar(pad.getClause(i))
+                                     : writer_.constant(writer_.pointer_bits, 0));
     const support::Index exception = writer_.call("memcontract_exception", writer_.pointer_bits, {});
     writer_.define(&pad, {exception, writer_.call("memcontract_catching_type", 32, types)});
   }
@@ -208,7 +218,8 @@ class FunctionLowering : public llvm::InstVisitor<FunctionLowering> {
     const llvm::Function& function = *end.getFunction();
     if (!function.hasFnAttribute(llvm::Attribute::Naked)) return branch_anywhere(end);
     Scalars results;
-    for (const ScalarPart& part : writer_.parts_of(function.getReturnType())) results.push_back(assembly("its result", part.bits, {}));
+    for (const ScalarPart& part : writer_.parts_of(function.getReturnType()))
+      results.push_back(assembly("its result", part.bits, {}));
     writer_.emit(Op::leave, 0, results);
   }
 
@@ -219,6 +230,10 @@ class FunctionLowering : public llvm::InstVisitor<FunctionLowering> {
   // NOLINTEND(readability-identifier-naming)
 
  private:
+  [[nodiscard]] bool is_cut_short(llvm::Type* type) const {
+    return !type->isIntegerTy() && writer_.is_too_wide(type);
+  }
+
   void add_parameters(const llvm::Function& function) {
     for (const llvm::Argument& argument : function.args()) {
       Scalars values;
@@ -229,9 +244,15 @@ class FunctionLowering : public llvm::InstVisitor<FunctionLowering> {
         if (parts.size() > 1) name += '[' + std::to_string(values.size()) + ']';
         values.push_back(writer_.emit({.op = Op::parameter,
                                        .bits = static_cast<std::uint8_t>(part.bits),
-                                       .is_pointer = part.is_pointer, .is_real = argument.getType()->isFloatingPointTy(), .value = symbol_.parameters.size()}));
-        const std::uint64_t copied = argument.hasByValAttr() ? writer_.unit.layout.getTypeAllocSize(argument.getParamByValType()).getFixedValue() : 0;
-        symbol_.parameters.push_back({.name = std::move(name), .copied_bytes = static_cast<support::Index>(copied)});
+                                       .is_pointer = part.is_pointer,
+                                       .is_real = argument.getType()->isFloatingPointTy(),
+                                       .value = symbol_.parameters.size()}));
+        const std::uint64_t copied =
+            argument.hasByValAttr()
+                ? writer_.unit.layout.getTypeAllocSize(argument.getParamByValType()).getFixedValue()
+                : 0;
+        symbol_.parameters.push_back(
+            {.name = std::move(name), .copied_bytes = static_cast<support::Index>(copied)});
       }
       writer_.define(&argument, values);
     }
@@ -309,7 +330,8 @@ class FunctionLowering : public llvm::InstVisitor<FunctionLowering> {
   }
 
   support::Index assembly(std::string text, int bits, llvm::ArrayRef<support::Index> inputs) {
-    if (symbol_.assembly.empty() || symbol_.assembly.back() != text) symbol_.assembly.push_back(std::move(text));
+    if (symbol_.assembly.empty() || symbol_.assembly.back() != text)
+      symbol_.assembly.push_back(std::move(text));
     return writer_.emit(Op::opaque, bits, inputs, symbol_.assembly.size());
   }
 
@@ -321,7 +343,8 @@ class FunctionLowering : public llvm::InstVisitor<FunctionLowering> {
     // `asm("" : "+r"(x))` and `asm("" ::: "memory")` only speak to the optimiser.
     const bool passes_input_on = parts.size() == 1 && inputs.size() == 1;
     if (statement.getAsmString().empty() && parts.empty()) return {};
-    if (statement.getAsmString().empty() && passes_input_on) return {writer_.resize(inputs[0], parts[0].bits)};
+    if (statement.getAsmString().empty() && passes_input_on)
+      return {writer_.resize(inputs[0], parts[0].bits)};
     const std::string text = statement.getAsmString() + " : " + statement.getConstraintString();
     if (parts.empty()) assembly(text, 1, inputs);
     Scalars outputs;
@@ -335,11 +358,13 @@ class FunctionLowering : public llvm::InstVisitor<FunctionLowering> {
     llvm::StringRef text;
     llvm::getConstantStringInfo(marker.getArgOperand(1), text);
     Scalars inputs;
-    for (const llvm::Value* input : llvm::drop_begin(marker.args(), first_input)) inputs.append(writer_.scalars(input));
+    for (const llvm::Value* input : llvm::drop_begin(marker.args(), first_input))
+      inputs.append(writer_.scalars(input));
     if (first_input == 2) assembly(text.str(), 1, inputs);
     for (unsigned i = 2; i < first_input; ++i) {
       const auto* slot = llvm::dyn_cast<llvm::AllocaInst>(marker.getArgOperand(i));
-      const auto parts = slot != nullptr ? writer_.parts_of(slot->getAllocatedType()) : decltype(writer_.parts_of({})){};
+      const auto parts =
+          slot != nullptr ? writer_.parts_of(slot->getAllocatedType()) : decltype(writer_.parts_of({})){};
       const support::Index value = assembly(text.str(), parts.empty() ? 8 : parts.front().bits, inputs);
       writer_.emit(Op::store, 0, {writer_.scalar(marker.getArgOperand(i)), value});
     }
@@ -362,7 +387,8 @@ class FunctionLowering : public llvm::InstVisitor<FunctionLowering> {
     llvm::SmallVector<support::Index> operands = {writer_.scalar(call.getCalledOperand())};
     for (unsigned i = 0; i < call.arg_size(); ++i) {
       operands.append(argument_scalars(call, i));
-      if (call.isIndirectCall() && call.getArgOperand(i)->getType()->isFloatingPointTy()) writer_.mark_real(operands.back());
+      if (call.isIndirectCall() && call.getArgOperand(i)->getType()->isFloatingPointTy())
+        writer_.mark_real(operands.back());
     }
     const auto signature = call.getOperandBundle(llvm::LLVMContext::OB_kcfi);
     const auto parts = writer_.parts_of(call.getType());

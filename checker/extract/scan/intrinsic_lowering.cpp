@@ -14,12 +14,14 @@ using code::Op;
 
 class IntrinsicLowering {
  public:
-  IntrinsicLowering(const llvm::Instruction& instruction, SymbolWriter& writer) : instruction_(instruction), writer_(writer) {}
+  IntrinsicLowering(const llvm::Instruction& instruction, SymbolWriter& writer)
+      : instruction_(instruction), writer_(writer) {}
 
   Scalars intrinsic() {
     const auto& call = llvm::cast<llvm::CallBase>(instruction_);
     if (!has_plain_types()) return writer_.unknown(call.getType());
-    if (const auto* checked = llvm::dyn_cast<llvm::WithOverflowInst>(&call)) return checked_arithmetic(*checked);
+    if (const auto* checked = llvm::dyn_cast<llvm::WithOverflowInst>(&call))
+      return checked_arithmetic(*checked);
     if (const auto* saturating = llvm::dyn_cast<llvm::SaturatingInst>(&call)) return {saturated(*saturating)};
     if (const auto* extreme = llvm::dyn_cast<llvm::MinMaxIntrinsic>(&call)) {
       const support::Index left = operand(0);
@@ -28,7 +30,8 @@ class IntrinsicLowering {
     }
     if (llvm::isa<llvm::MemIntrinsic>(call)) {
       const std::array arguments = {operand(0), operand(1), operand(2)};
-      call_on_bytes(llvm::isa<llvm::MemSetInst>(call) ? "memset" : "memmove", arguments[0], arguments[1], arguments[2]);
+      call_on_bytes(llvm::isa<llvm::MemSetInst>(call) ? "memset" : "memmove", arguments[0], arguments[1],
+                    arguments[2]);
       return {};
     }
     if (const char* name = maths_function(call.getIntrinsicID())) return {call_maths(name, call.arg_size())};
@@ -61,14 +64,16 @@ class IntrinsicLowering {
         return {apply(Op::bit_or, magnitude(), sign)};
       }
       case llvm::Intrinsic::fmuladd:
-        return {native(Native::float_add, {native(Native::float_multiply, {operand(0), operand(1)}), operand(2)})};
+        return {native(Native::float_add,
+                       {native(Native::float_multiply, {operand(0), operand(1)}), operand(2)})};
       case llvm::Intrinsic::is_fpclass:
         return {is_in_classes(llvm::cast<llvm::ConstantInt>(call.getArgOperand(1))->getZExtValue())};
       case llvm::Intrinsic::get_rounding:
         return {writer_.constant(32, static_cast<int>(llvm::RoundingMode::NearestTiesToEven))};
       case llvm::Intrinsic::frameaddress:
       case llvm::Intrinsic::stacksave:
-        return {writer_.emit(Op::stack_slot, writer_.pointer_bits, {writer_.constant(writer_.pointer_bits, 0)})};
+        return {
+            writer_.emit(Op::stack_slot, writer_.pointer_bits, {writer_.constant(writer_.pointer_bits, 0)})};
       case llvm::Intrinsic::stackrestore:
         writer_.call("memcontract_restore_stack", 0, {operand(0)});
         return {};
@@ -81,7 +86,9 @@ class IntrinsicLowering {
         return {};
       case llvm::Intrinsic::vacopy: {
         const std::array lists = {operand(0), operand(1)};
-        const int bytes = is_for("x86_64") ? 8 + writer_.pointer_bits / 4 : is_for("aarch64") ? 32 : writer_.pointer_bits / 8;
+        const int bytes = is_for("x86_64")    ? 8 + writer_.pointer_bits / 4
+                          : is_for("aarch64") ? 32
+                                              : writer_.pointer_bits / 8;
         call_on_bytes("memmove", lists[0], lists[1], writer_.constant(8, bytes));
         return {};
       }
@@ -114,12 +121,14 @@ class IntrinsicLowering {
     using namespace llvm::Intrinsic;
     namespace ids = llvm::Intrinsic;
     static const std::map<ID, const char*> names = {
-        {ids::floor, "floor"}, {ids::ceil, "ceil"}, {ids::trunc, "trunc"}, {ids::rint, "rint"}, {ids::nearbyint, "rint"},
-        {ids::roundeven, "rint"}, {ids::round, "round"}, {ids::lrint, "lrint"}, {ids::llrint, "llrint"}, {ids::lround, "lround"},
-        {ids::llround, "llround"}, {ids::minnum, "fmin"}, {ids::maxnum, "fmax"}, {ids::sqrt, "sqrt"}, {ids::fma, "fma"},
-        {ids::pow, "pow"}, {ids::exp, "exp"}, {ids::exp2, "exp2"}, {ids::log, "log"}, {ids::log2, "log2"}, {ids::log10, "log10"},
-        {ids::sin, "sin"}, {ids::cos, "cos"}, {ids::tan, "tan"}, {ids::asin, "asin"}, {ids::acos, "acos"}, {ids::atan, "atan"},
-        {ids::sinh, "sinh"}, {ids::cosh, "cosh"}, {ids::tanh, "tanh"}, {ids::ldexp, "ldexp"}};
+        {ids::floor, "floor"},    {ids::ceil, "ceil"},      {ids::trunc, "trunc"},     {ids::rint, "rint"},
+        {ids::nearbyint, "rint"}, {ids::roundeven, "rint"}, {ids::round, "round"},     {ids::lrint, "lrint"},
+        {ids::llrint, "llrint"},  {ids::lround, "lround"},  {ids::llround, "llround"}, {ids::minnum, "fmin"},
+        {ids::maxnum, "fmax"},    {ids::sqrt, "sqrt"},      {ids::fma, "fma"},         {ids::pow, "pow"},
+        {ids::exp, "exp"},        {ids::exp2, "exp2"},      {ids::log, "log"},         {ids::log2, "log2"},
+        {ids::log10, "log10"},    {ids::sin, "sin"},        {ids::cos, "cos"},         {ids::tan, "tan"},
+        {ids::asin, "asin"},      {ids::acos, "acos"},      {ids::atan, "atan"},       {ids::sinh, "sinh"},
+        {ids::cosh, "cosh"},      {ids::tanh, "tanh"},      {ids::ldexp, "ldexp"}};
     const auto found = names.find(id);
     return found == names.end() ? nullptr : found->second;
   }
@@ -129,7 +138,8 @@ class IntrinsicLowering {
       const bool is_other_real = type->isFloatingPointTy() && !type->isFloatTy() && !type->isDoubleTy();
       return !is_other_real && !type->isVectorTy() && !writer_.is_too_wide(type);
     };
-    return is_plain(instruction_.getType()) && (instruction_.getNumOperands() == 0 || is_plain(instruction_.getOperand(0)->getType()));
+    return is_plain(instruction_.getType()) &&
+           (instruction_.getNumOperands() == 0 || is_plain(instruction_.getOperand(0)->getType()));
   }
 
   [[nodiscard]] bool is_for(llvm::StringRef architecture) const {
@@ -142,7 +152,9 @@ class IntrinsicLowering {
   /// These three are as wide as the first operand.
   support::Index number(std::uint64_t value) { return writer_.constant(operand_bits(), value); }
   std::uint64_t sign_bit() { return std::uint64_t{1} << (operand_bits() - 1); }
-  support::Index apply(Op op, support::Index left, support::Index right) { return writer_.emit(op, operand_bits(), {left, right}); }
+  support::Index apply(Op op, support::Index left, support::Index right) {
+    return writer_.emit(op, operand_bits(), {left, right});
+  }
 
   support::Index magnitude() { return apply(Op::bit_and, operand(0), number(sign_bit() - 1)); }
 
@@ -156,7 +168,8 @@ class IntrinsicLowering {
     return writer_.call(operand_bits() == 32 ? name + 'f' : name, result_bits(), arguments);
   }
 
-  void call_on_bytes(const char* name, support::Index destination, support::Index source, support::Index length) {
+  void call_on_bytes(const char* name, support::Index destination, support::Index source,
+                     support::Index length) {
     const support::Index callee = writer_.address(writer_.unit.library_function(name));
     writer_.emit(Op::call, 0, {callee, destination, source, writer_.resize(length, writer_.pointer_bits)});
   }
@@ -182,12 +195,15 @@ class IntrinsicLowering {
     const std::uint64_t infinity = sign_bit() - least_normal;
     const std::uint64_t quiet = infinity + least_normal / 2;
     support::Index holds = writer_.constant(1, 0);
-    const auto add_range = [&](unsigned wanted, support::Index value, std::uint64_t first, std::uint64_t end) {
+    const auto add_range = [&](unsigned wanted, support::Index value, std::uint64_t first,
+                               std::uint64_t end) {
       if ((classes & wanted) == 0) return;
       const support::Index distance = apply(Op::subtract, value, number(first));
-      holds = writer_.emit(Op::bit_or, 1, {holds, writer_.emit(Op::less, 1, {distance, number(end - first)})});
+      holds =
+          writer_.emit(Op::bit_or, 1, {holds, writer_.emit(Op::less, 1, {distance, number(end - first)})});
     };
-    const auto add_signed = [&](unsigned positive, unsigned negative, std::uint64_t first, std::uint64_t end) {
+    const auto add_signed = [&](unsigned positive, unsigned negative, std::uint64_t first,
+                                std::uint64_t end) {
       add_range(positive, operand(0), first, end);
       add_range(negative, operand(0), sign_bit() + first, sign_bit() + end);
     };
@@ -228,16 +244,17 @@ class IntrinsicLowering {
     return {value, writer_.emit(Op::bit_xor, 1, {moved_back, is_negative})};
   }
 
-
   support::Index saturated(const llvm::SaturatingInst& call) {
     const Scalars checked = checked_arithmetic(call);
     support::Index limit = number(call.getBinaryOp() == llvm::Instruction::Add ? ~std::uint64_t{0} : 0);
     if (call.isSigned())
-      limit = apply(Op::bit_xor, apply(Op::signed_shift_right, checked[0], number(operand_bits() - 1)), number(sign_bit()));
+      limit = apply(Op::bit_xor, apply(Op::signed_shift_right, checked[0], number(operand_bits() - 1)),
+                    number(sign_bit()));
     return writer_.choose(checked[1], limit, checked[0]);
   }
 
-  /// On x86-64 and AArch64 a `va_list` also counts the registers that are left, and none is. Elsewhere it is just a pointer.
+  /// On x86-64 and AArch64 a `va_list` also counts the registers that are left, and none is. Elsewhere it is
+  /// just a pointer.
   void start_variadic() {
     support::Index list = operand(0);
     if (is_for("x86_64")) {

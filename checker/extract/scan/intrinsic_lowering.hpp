@@ -1,5 +1,5 @@
-// LLVM's intrinsics and floating point, in terms of the few operations that are stored. What the C library has a
-// function for becomes a call of it, so that each has one definition however the source spelt it.
+// LLVM's intrinsics and floating point, in terms of the few operations that are stored. What the C library
+// has a function for becomes a call of it, so that each has one definition however the source spelt it.
 #pragma once
 
 #include <llvm/IR/InstrTypes.h>

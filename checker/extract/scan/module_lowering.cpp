@@ -279,7 +279,8 @@ class ModuleLowering {
         symbol.place = places_.in_variable(variable, 0);
     }
     lower_variable(variable, declaration, unit_, generated_.formulas, places_, symbol);
-        if (const auto alignment = variable.getAlign().valueOrOne().value(); alignment > Symbol::usual_alignment) symbol.alignment = alignment;
+    if (const auto alignment = variable.getAlign().valueOrOne().value(); alignment > Symbol::usual_alignment)
+      symbol.alignment = alignment;
     if (!is_literal(variable)) return;
     // Clang numbers literals through the file, so a new one would rename all that follow.
     symbol.is_literal = true;

@@ -3,6 +3,7 @@
 #include <llvm/Analysis/ScalarEvolution.h>
 #include <llvm/Analysis/TargetLibraryInfo.h>
 #include <llvm/IR/Dominators.h>
+#include <llvm/IR/IRBuilder.h>
 #include <llvm/IR/InstIterator.h>
 #include <llvm/IR/IntrinsicInst.h>
 #include <llvm/IR/Module.h>
@@ -11,7 +12,6 @@
 #include <llvm/Transforms/Scalar/SimplifyCFG.h>
 #include <llvm/Transforms/Utils/LoopSimplify.h>
 #include <llvm/Transforms/Utils/ScalarEvolutionExpander.h>
-#include <llvm/IR/IRBuilder.h>
 
 #include <algorithm>
 
@@ -78,7 +78,8 @@ void number_labels(llvm::Function& function) {
     auto* nowhere = llvm::BasicBlock::Create(function.getContext(), "", &function);
     llvm::IRBuilder<>(nowhere).CreateUnreachable();
     llvm::IRBuilder<> builder(jump);
-    llvm::SwitchInst* choice = builder.CreateSwitch(builder.CreatePtrToInt(jump->getAddress(), word), nowhere);
+    llvm::SwitchInst* choice =
+        builder.CreateSwitch(builder.CreatePtrToInt(jump->getAddress(), word), nowhere);
     for (llvm::BasicBlock* label : jump->successors()) {
       llvm::ConstantInt* number = numbers.lookup(label);
       if (number != nullptr && choice->findCaseValue(number) == choice->case_default()) {

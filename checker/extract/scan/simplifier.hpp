@@ -22,8 +22,8 @@ struct Shape {
   llvm::DenseMap<const llvm::Loop*, LoopLimit> limits;
 };
 
-/// Makes each label whose address is taken a number, and each computed goto a switch on it. It must come before
-/// anything is lowered, since tables of such labels are variables.
+/// Makes each label whose address is taken a number, and each computed goto a switch on it. It must come
+/// before anything is lowered, since tables of such labels are variables.
 void number_labels(llvm::Function& function);
 
 class Simplifier {

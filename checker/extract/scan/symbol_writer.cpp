@@ -105,21 +105,26 @@ support::Index SymbolWriter::negate(support::Index condition) {
   return emit(code::Op::bit_xor, 1, {condition, constant(1, 1)});
 }
 
-support::Index SymbolWriter::choose(support::Index condition, support::Index if_true, support::Index if_false) {
+support::Index SymbolWriter::choose(support::Index condition, support::Index if_true,
+                                    support::Index if_false) {
   return emit(code::Op::select, bits_of(if_true), {condition, if_true, if_false});
 }
 
-support::Index SymbolWriter::compare(llvm::CmpInst::Predicate predicate, support::Index left, support::Index right) {
+support::Index SymbolWriter::compare(llvm::CmpInst::Predicate predicate, support::Index left,
+                                     support::Index right) {
   using code::Op;
   using Test = llvm::ICmpInst;
   const bool is_negated = predicate == Test::ICMP_NE || Test::isLE(predicate) || Test::isGE(predicate);
   if (Test::isGT(predicate) || Test::isLE(predicate)) std::swap(left, right);
-  const Op op = Test::isEquality(predicate) ? Op::equal : Test::isSigned(predicate) ? Op::signed_less : Op::less;
+  const Op op = Test::isEquality(predicate) ? Op::equal
+                : Test::isSigned(predicate) ? Op::signed_less
+                                            : Op::less;
   const support::Index test = emit(op, 1, {left, right});
   return is_negated ? negate(test) : test;
 }
 
-support::Index SymbolWriter::call(const std::string& name, int bits, llvm::ArrayRef<support::Index> arguments) {
+support::Index SymbolWriter::call(const std::string& name, int bits,
+                                  llvm::ArrayRef<support::Index> arguments) {
   Scalars operands = {address(unit.library_function(name.c_str()))};
   operands.append(arguments.begin(), arguments.end());
   return emit(code::Op::call, bits, operands);
@@ -129,7 +134,7 @@ bool SymbolWriter::is_too_wide(llvm::Type* type) const {
   return type->isSingleValueType() && unit.layout.getTypeSizeInBits(type).getKnownMinValue() > 64;
 }
 
-/// A vector, or an integer of more than 64 bits, counts as one scalar about which nothing is known.
+/// A vector, or a real number of more than 64 bits, counts as one scalar about which nothing is known.
 void SymbolWriter::add_parts(llvm::Type* type, std::uint64_t offset,
                              llvm::SmallVector<ScalarPart, 1>& parts) const {
   if (auto* record = llvm::dyn_cast<llvm::StructType>(type)) {
@@ -140,6 +145,10 @@ void SymbolWriter::add_parts(llvm::Type* type, std::uint64_t offset,
     const std::uint64_t step = unit.layout.getTypeAllocSize(array->getElementType());
     for (std::uint64_t i = 0; i < array->getNumElements(); ++i)
       add_parts(array->getElementType(), offset + i * step, parts);
+  } else if (type->isIntegerTy()) {
+    for (unsigned low = 0; low < type->getIntegerBitWidth(); low += 64)
+      parts.push_back({.offset = offset + low / 8,
+                       .bits = static_cast<int>(std::min(type->getIntegerBitWidth() - low, 64U))});
   } else if (type->isSized()) {
     const auto bits =
         std::clamp<std::uint64_t>(unit.layout.getTypeSizeInBits(type).getKnownMinValue(), 1, 64);
@@ -188,9 +197,14 @@ Scalars SymbolWriter::translate_constant(const llvm::Constant& value) {
   const int bits = parts.front().bits;
   if (llvm::isa<llvm::ConstantPointerNull>(value))
     return {emit({.op = code::Op::constant, .bits = static_cast<std::uint8_t>(bits), .is_pointer = true})};
+  if (const auto* integer = llvm::dyn_cast<llvm::ConstantInt>(&value)) {
+    Scalars words;
+    for (const ScalarPart& part : parts)
+      words.push_back(
+          constant(part.bits, integer->getValue().extractBitsAsZExtValue(part.bits, 8 * part.offset)));
+    return words;
+  }
   if (value.isNullValue()) return {constant(bits, 0)};
-  if (const auto* integer = llvm::dyn_cast<llvm::ConstantInt>(&value))
-    return {constant(bits, integer->getValue().zextOrTrunc(64).getZExtValue())};
   if (const auto* real = llvm::dyn_cast<llvm::ConstantFP>(&value))
     return {constant(bits, real->getValue().bitcastToAPInt().zextOrTrunc(64).getZExtValue())};
   const auto* operation = llvm::dyn_cast<llvm::Operator>(&value);

@@ -6,8 +6,8 @@
 
 #include <llvm/IR/Constants.h>
 #include <llvm/IR/DataLayout.h>
-#include <llvm/IR/Operator.h>
 #include <llvm/IR/InstrTypes.h>
+#include <llvm/IR/Operator.h>
 
 #include "checker/code/program.hpp"
 #include "checker/extract/scan/size_formulas.hpp"
@@ -58,7 +58,7 @@ class SymbolWriter {
   support::Index scalar(const llvm::Value* value);
   void define(const llvm::Value* value, Scalars scalars) { values_[value] = std::move(scalars); }
   [[nodiscard]] llvm::SmallVector<ScalarPart, 1> parts_of(llvm::Type* type) const;
-  /// Whether it is a number or a vector of more than 64 bits, of which only 64 are kept.
+  /// Whether it is a number or a vector of more than 64 bits.
   [[nodiscard]] bool is_too_wide(llvm::Type* type) const;
   /// Arithmetic, casts and address arithmetic, of an instruction or of a constant expression.
   std::optional<support::Index> compute(const llvm::Operator& operation);

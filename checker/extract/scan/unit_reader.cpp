@@ -3,8 +3,8 @@
 #include <clang/AST/ASTContext.h>
 #include <clang/AST/Attr.h>
 #include <clang/AST/DeclTemplate.h>
-#include <llvm/IR/LLVMContext.h>
 #include <clang/Basic/SourceManagerInternals.h>
+#include <llvm/IR/LLVMContext.h>
 
 #include <algorithm>
 
@@ -21,8 +21,8 @@ bool is_sound(const clang::Decl& declaration) {
   return !declaration.isInvalidDecl() && !has_broken_value;
 }
 
-/// A function is stored with the file that it is really in, so its lines must be that file's too. A file's list of
-/// directives cannot be empty, so it is left with one that lies past its end.
+/// A function is stored with the file that it is really in, so its lines must be that file's too. A file's
+/// list of directives cannot be empty, so it is left with one that lies past its end.
 void forget_line_directives(clang::SourceManager& sources) {
   for (auto& [file, directives] : sources.getLineTable()) {
     directives.resize(1);

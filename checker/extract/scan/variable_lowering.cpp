@@ -25,7 +25,6 @@ class VariableLowering {
       symbol_.computed.push_back(
           {.offset = offset, .instruction = writer_.final_index(part.first), .place = part.second});
     symbol_.bytes.erase(symbol_.bytes.find_last_not_of('\0') + 1);
-    
   }
 
  private:

@@ -13,7 +13,8 @@ enum { as_eval = 1 << 3, is_safe = 1 << 7, has_no_source_value = 1 << 9, has_no_
 static void* context;
 static int has_result;
 
-void* memcontract_wrap_duk_create_heap(void* allocate, void* resize, void* release, void* data, void* on_fatal) {
+void* memcontract_wrap_duk_create_heap(void* allocate, void* resize, void* release, void* data,
+                                       void* on_fatal) {
   return context = duk_create_heap(allocate, resize, release, data, on_fatal);
 }
 
@@ -28,7 +29,8 @@ void* memcontract_create(size_t heap) {
 
 int memcontract_evaluate(const char* script, size_t length) {
   has_result = 1;
-  return duk_eval_raw(context, script, length, as_eval | is_safe | has_no_source_value | has_no_file_name) != 0;
+  return duk_eval_raw(context, script, length, as_eval | is_safe | has_no_source_value | has_no_file_name) !=
+         0;
 }
 
 const char* memcontract_result(void) {

@@ -48,7 +48,8 @@ void memcontract_wrap_js_delete_marked_entities(void* own) {
 }
 
 void* memcontract_wrap_memmove(void* to, const void* from, size_t length) {
-  if (is_compacting && length > 0 && (char*)from > (char*)to && (char*)to >= at_offset(engine, 0)) memcontract_moved(to, from, length);
+  if (is_compacting && length > 0 && (char*)from > (char*)to && (char*)to >= at_offset(engine, 0))
+    memcontract_moved(to, from, length);
   return memmove(to, from, length);
 }
 

@@ -1,5 +1,5 @@
-/* Espruino 2. Every value is one or more cells of one array. It counts references, and collects cycles when no cell
- * is left. The board is not set up, unless `engine.start` does it. */
+/* Espruino 2. Every value is one or more cells of one array. It counts references, and collects cycles when
+ * no cell is left. The board is not set up, unless `engine.start` does it. */
 #include "shipped.h"
 
 typedef char cell;
@@ -49,14 +49,16 @@ static size_t cells_of(cell* v) {
   return jsvIsFlatString(v) ? 1 + jsvGetFlatStringBlocks(v) : 1;
 }
 
-/* A board's collector would pass over thousands of cells that were never used. Here it finds them as one string. */
+/* A board's collector would pass over thousands of cells that were never used. Here it finds them as one
+ * string. */
 static int collect_used_cells(void) {
   const unsigned first_unused = highest_used + 1;
   if (memcontract_heap_size() != 0 || first_unused >= jsvGetMemoryTotal()) return jsvGarbageCollect();
   cell* const rest = _jsvGetAddressOf(first_unused);
   cell original[sizeof locked_flat_string];
   memmove(original, rest, cell_bytes);
-  *(uint32_t*)memmove(rest, locked_flat_string, cell_bytes) = (jsvGetMemoryTotal() - first_unused) * cell_bytes;
+  *(uint32_t*)memmove(rest, locked_flat_string, cell_bytes) =
+      (jsvGetMemoryTotal() - first_unused) * cell_bytes;
   const int freed = jsvGarbageCollect();
   memmove(rest, original, cell_bytes);
   if (jsVarFirstEmpty == 0) jsVarFirstEmpty = first_unused;
@@ -68,7 +70,8 @@ static int collect_used_cells(void) {
 
 int memcontract_wrap_jsvGarbageCollect(void) {
   const int freed = collect_used_cells();
-  for (unsigned at = jsVarFirstEmpty; freed && at != 0 && at <= highest_used; at = jsvGetNextSibling(_jsvGetAddressOf(at)))
+  for (unsigned at = jsVarFirstEmpty; freed && at != 0 && at <= highest_used;
+       at = jsvGetNextSibling(_jsvGetAddressOf(at)))
     memcontract_gave(_jsvGetAddressOf(at), 1);
   return freed;
 }
@@ -91,7 +94,8 @@ cell* memcontract_wrap_jsvNewWithFlags(int flags) {
 }
 
 cell* memcontract_wrap_jsvNewFlatStringOfLength(unsigned length) {
-  if (memcontract_should_collect(cell_bytes + (length + cell_bytes - 1) / cell_bytes * cell_bytes)) memcontract_wrap_jsvGarbageCollect();
+  if (memcontract_should_collect(cell_bytes + (length + cell_bytes - 1) / cell_bytes * cell_bytes))
+    memcontract_wrap_jsvGarbageCollect();
   cell* string = jsvNewFlatStringOfLength(length);
   if (string) took(string, cells_of(string));
   return string;
@@ -103,7 +107,8 @@ void memcontract_wrap_jsvFreePtrInternal(cell* v) {
 }
 
 void memcontract_wrap_jsvFreePtrStringExt(cell* v) {
-  for (unsigned at = jsvGetLastChild(v); at != 0; at = jsvGetLastChild(_jsvGetAddressOf(at))) memcontract_gave(_jsvGetAddressOf(at), 1);
+  for (unsigned at = jsvGetLastChild(v); at != 0; at = jsvGetLastChild(_jsvGetAddressOf(at)))
+    memcontract_gave(_jsvGetAddressOf(at), 1);
   jsvFreePtrStringExt(v);
 }
 

@@ -1,5 +1,5 @@
-/* JerryScript 2.0 to 3.0. It has a heap of its own, and collects when that is full. Cells that wait in its pools
- * are not counted, since it gives them back then. */
+/* JerryScript 2.0 to 3.0. It has a heap of its own, and collects when that is full. Cells that wait in its
+ * pools are not counted, since it gives them back then. */
 #include "shipped.h"
 
 typedef uint32_t value;
@@ -67,7 +67,8 @@ void* memcontract_wrap_jmem_pools_alloc(size_t size) {
 }
 
 void* memcontract_wrap_jmem_heap_realloc_block(void* block, size_t old_size, size_t size) {
-  if (aligned(size) > aligned(old_size) && memcontract_should_collect(aligned(size) - aligned(old_size))) collect();
+  if (aligned(size) > aligned(old_size) && memcontract_should_collect(aligned(size) - aligned(old_size)))
+    collect();
   void* resized = jmem_heap_realloc_block(block, old_size, size);
   if (resized != block) memcontract_gave(block, 1);
   memcontract_took(resized, aligned(size), 0);
@@ -139,7 +140,9 @@ void memcontract_run_jobs(void) {
 
 const char* memcontract_result(void) {
   static char text[longest_result + 1];
-  const value plain = is_error(result) ? (is_version_3() ? jerry_exception_value : jerry_get_value_from_error)(result, 0) : result;
+  const value plain = is_error(result)
+                          ? (is_version_3() ? jerry_exception_value : jerry_get_value_from_error)(result, 0)
+                          : result;
   const value string = jerry_value_to_string(plain);
   if (is_error(string)) return 0;
   text[is_version_3() ? jerry_string_to_buffer(string, 0, text, longest_result)

@@ -1,4 +1,5 @@
-/* MicroQuickJS. Its heap and its stack grow towards each other in one buffer, which it compacts when they meet. */
+/* MicroQuickJS. Its heap and its stack grow towards each other in one buffer, which it compacts when they
+ * meet. */
 #include "shipped.h"
 
 typedef __UINTPTR_TYPE__ value;

@@ -1,5 +1,5 @@
-/* Moddable XS 8, where it is built with its parser. It has a heap of slots and a compacting one of chunks, which grow
- * in large steps. What counts is the slots and chunks in use. */
+/* Moddable XS 8, where it is built with its parser. It has a heap of slots and a compacting one of chunks,
+ * which grow in large steps. What counts is the slots and chunks in use. */
 #include "shipped.h"
 
 typedef char machine;
@@ -85,14 +85,16 @@ void memcontract_wrap_fxSweep(machine* own) {
   is_sweeping = 1;
   fxSweep(own);
   is_sweeping = 0;
-  for (char* block = MEMBER(char*, own, "sxMachine.firstBlock"); block; block = MEMBER(char*, block, "sxBlock.nextBlock")) {
+  for (char* block = MEMBER(char*, own, "sxMachine.firstBlock"); block;
+       block = MEMBER(char*, block, "sxBlock.nextBlock")) {
     char* const end = MEMBER(char*, block, "sxBlock.current");
     memcontract_gave(end, MEMBER(char*, block, "sxBlock.limit") - end);
   }
 }
 
 void* memcontract_wrap_memmove(void* to, const void* from, size_t length) {
-  if (is_sweeping && (size_t)((char*)from - (char*)to) < roomy_heap && length >= chunk_header) memcontract_moved(to, from, length);
+  if (is_sweeping && (size_t)((char*)from - (char*)to) < roomy_heap && length >= chunk_header)
+    memcontract_moved(to, from, length);
   return memmove(to, from, length);
 }
 
@@ -135,17 +137,23 @@ void* memcontract_create(size_t heap) {
   static const struct {
     const char* member;
     int value;
-  } settings[] = {{"sxCreation.initialChunkSize", 128 << 10}, {"sxCreation.incrementalChunkSize", 64 << 10},
-                  {"sxCreation.initialHeapCount", 8192},      {"sxCreation.incrementalHeapCount", 4096},
-                  {"sxCreation.stackCount", 2048},            {"sxCreation.initialKeyCount", 1024},
-                  {"sxCreation.incrementalKeyCount", 256},    {"sxCreation.nameModulo", 251},
-                  {"sxCreation.symbolModulo", 13},            {"sxCreation.parserBufferSize", 8192},
+  } settings[] = {{"sxCreation.initialChunkSize", 128 << 10},
+                  {"sxCreation.incrementalChunkSize", 64 << 10},
+                  {"sxCreation.initialHeapCount", 8192},
+                  {"sxCreation.incrementalHeapCount", 4096},
+                  {"sxCreation.stackCount", 2048},
+                  {"sxCreation.initialKeyCount", 1024},
+                  {"sxCreation.incrementalKeyCount", 256},
+                  {"sxCreation.nameModulo", 251},
+                  {"sxCreation.symbolModulo", 13},
+                  {"sxCreation.parserBufferSize", 8192},
                   {"sxCreation.parserTableModulo", 127}};
   static int creation[32];
   (void)heap;
   if (!HAS(fxParseScript)) return 0;
   for (size_t i = 0; i < sizeof settings / sizeof *settings; i++) {
-    if (memcontract_offset(settings[i].member) >= 0) MEMBER(int, creation, settings[i].member) = settings[i].value;
+    if (memcontract_offset(settings[i].member) >= 0)
+      MEMBER(int, creation, settings[i].member) = settings[i].value;
   }
   if (HAS(fxInitializeSharedCluster)) fxInitializeSharedCluster(0);
   return memcontract_wrap_fxCreateMachine(creation, SCRIPT_NAME, 0, 0);
@@ -163,8 +171,11 @@ static void push(const slot* value) {
 
 /* As mxTry. Gives 1, with the exception pushed, if the work throws. */
 static int attempt(void (*work)(const char*), const char* argument) {
-  static const char* const saved[][2] = {{"sxJump.stack", "sxMachine.stack"}, {"sxJump.scope", "sxMachine.scope"},
-      {"sxJump.frame", "sxMachine.frame"}, {"sxJump.code", "sxMachine.code"}, {"sxJump.nextJump", "sxMachine.firstJump"}};
+  static const char* const saved[][2] = {{"sxJump.stack", "sxMachine.stack"},
+                                         {"sxJump.scope", "sxMachine.scope"},
+                                         {"sxJump.frame", "sxMachine.frame"},
+                                         {"sxJump.code", "sxMachine.code"},
+                                         {"sxJump.nextJump", "sxMachine.firstJump"}};
   enum { count = sizeof saved / sizeof *saved };
   uint64_t jump[64] = {0};
   for (int i = 0; i < count; i++) MEMBER(void*, jump, saved[i][0]) = MEMBER(void*, the, saved[i][1]);

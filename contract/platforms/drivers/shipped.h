@@ -1,7 +1,7 @@
 /* What the shipped drivers share.
  *
- * They declare what they call and include no header of their engine, because today's driver runs every release's
- * code, whose headers are gone. So two builds never differ by their drivers.
+ * They declare what they call and include no header of their engine, because today's driver runs every
+ * release's code, whose headers are gone. So two builds never differ by their drivers.
  */
 #pragma once
 

@@ -1,0 +1,260 @@
+"""Scripts on the engine of a release and of the build: `check`, `run`, and apps with no runner."""
+
+import json
+import re
+import shutil
+
+import pytest
+from browser import Browser
+from project import ROOT, Project
+from repository import commit
+
+# The least that is an engine: it keeps a node for each `[` of a script, and calls a binding for each `@`.
+TOY = """
+    #include <stdlib.h>
+    struct node { struct node* next; %(fields)s };
+    struct toy { struct node* list; void (*binding)(void); };
+    struct toy* toy_new(void) { %(start)s return calloc(1, sizeof(struct toy)); }
+    static void toy_push(struct toy* toy) {
+      struct node* node = malloc(sizeof(struct node));
+      node->next = toy->list;
+      toy->list = node;
+    }
+    int toy_eval(struct toy* toy, const char* text) {
+      free(malloc(%(compiler)s));
+      for (; *text; text++) {
+        if (*text == '[') { toy_push(toy); %(push)s }
+        if (*text == '@' && toy->binding) toy->binding();
+        if (*text == '\\a') { %(rare)s }
+      }
+      return %(threw)s;
+    }
+    void toy_collect(struct toy* toy) {
+      for (struct node* next; toy->list; toy->list = next) { next = toy->list->next; free(toy->list); }
+    }
+"""
+DRIVER = """
+    #include <memcontract/driver.h>
+    struct toy;
+    struct toy* toy_new(void);
+    int toy_eval(struct toy*, const char*);
+    void toy_collect(struct toy*);
+    static struct toy* toy;
+    void* memcontract_create(memcontract_size heap) { return toy = toy_new(); }
+    int memcontract_evaluate(const char* script, memcontract_size length) { return toy_eval(toy, script); }
+    const char* memcontract_result(void) { return "done"; }
+    void memcontract_collect(void) { toy_collect(toy); }
+"""
+BINDINGS = """
+    #include <stdlib.h>
+    struct toy { void* list; void (*binding)(void); };
+    int read_sensor(void);
+    static void beep(void) { %s }
+    void add_bindings(struct toy* toy) { toy->binding = beep; }
+"""
+
+
+class Toy(Project):
+    def engine(self, **parts):
+        usual = {"fields": "", "start": "", "compiler": "1", "push": "", "rare": "", "threw": "0"}
+        self.write("engine/toy.c", TOY % (usual | parts))
+
+    def contract(self, engine="", more=""):
+        self.write(
+            "memcontract.yaml",
+            f"version: 1\ntargets: {{t: {{build: build}}}}\nengine: {{driver: driver.c, {engine}}}\n{more}",
+        )
+
+    def scripts(self, code):
+        (runs,) = self.json("check", code=code)["targets"][0]["scripts"]
+        return runs
+
+
+@pytest.fixture
+def toy(tmp_path):
+    project = Toy(tmp_path)
+    project.engine()
+    project.write("driver.c", DRIVER)
+    project.write("bindings.c", BINDINGS % "")
+    project.write("other.c", "int other(void) { return 1; }")
+    project.database("engine/toy.c", "bindings.c", "other.c")
+    project.contract()
+    project.run("baseline", "1.0")
+    return project
+
+
+def errors_in(text):
+    return re.findall(r"^\S+ error: (.*)", text, re.M)
+
+
+def test_many_dearer_scripts_are_one_finding_with_the_shortest(toy):
+    toy.engine(push="toy_push(toy);")
+    text = toy.run("check", code=1).stdout
+    (error,) = errors_in(text)
+    script = re.match(r"`([^`]*\[[^`]*)` needs 4 more bytes at its peak than in release 1.0 .*\[price-grew\]", error)[1]
+    runs = toy.json("run", "--built-in")["scripts"]
+    assert len(script) == min(len(run["script"]) for run in runs if "[" in run["script"])
+    assert text.startswith("engine/toy.c:13: ") and "toy_push() holds 4 more bytes, in 2 blocks of 'node'" in text
+    assert toy.scripts(code=1)["dearer"] == sum("[" in run["script"] for run in runs)
+
+
+def test_a_waiver_covers_its_rise_and_no_later_one(toy):
+    toy.engine(push="toy_push(toy);")
+    toy.run("accept", "--reason", "It is faster.", "scripts")
+    toy.run("check")
+    toy.engine(push="toy_push(toy); toy_push(toy);")
+    toy.run("check", code=1)
+
+
+def test_scripts_join_the_struct_that_explains_them(toy):
+    toy.engine(fields="int more;")
+    text = toy.run("check", code=1).stdout
+    (error,) = errors_in(text)
+    assert "new field 'more'" in error and re.search(
+        r"` needs 4 more bytes at its peak .* other scripts need more", text
+    )
+    toy.run("accept", "--reason", "It is needed.")
+    toy.run("check")
+    toy.engine(fields="int more;", push="toy_push(toy);")
+    toy.run("check", code=1)
+
+
+def test_a_leak_says_so(toy):
+    toy.engine(push="toy->list = 0;")
+    (error,) = errors_in(toy.run("check", code=1).stdout)
+    assert "leaks: each time it is run, it keeps 4 more bytes, and kept none in release 1.0" in error
+
+
+def test_a_rise_below_the_compilers_peak_is_uncovered(toy):
+    def engine(temporary):
+        """Here `{` stands for what an app holds."""
+        text = TOY.replace(
+            "if (*text == '\\a')", "if (*text == '{' && text[1] == 'a') malloc(90000); if (*text == '%%')"
+        )
+        parts = {"fields": "", "start": "", "compiler": "80000", "push": "", "threw": "0", "rare": temporary}
+        toy.write("engine/toy.c", text % parts)
+
+        engine("free(malloc(*text));")
+
+    toy.run("baseline", "1.0", "--force")
+    engine("void* first = malloc(*text); free(malloc(*text)); free(first);")
+    assert "held={a:held};" in json.dumps(toy.json("check", code=1))
+
+
+def test_a_change_that_scripts_ran_is_held_and_one_that_they_did_not_is_one_line(toy):
+    toy.engine(push="toy->binding = 0;")
+    text = toy.run("check").stdout
+    assert "warning" not in text and "note" not in text and "0 dearer, 0 cheaper" in text
+    toy.engine(rare="toy_push(toy);")
+    text = toy.run("check").stdout
+    assert "warning" not in text and re.findall(r"note: not covered, because no script .*: (.*)", text) == [
+        "changes in toy_eval()"
+    ]
+    toy.write("scripts/bell.js", "\a")
+    toy.contract("scripts: [scripts/*.js]")
+    assert errors_in(toy.run("check", code=1).stdout)[0].startswith("scripts/bell.js needs 3 more bytes")
+    toy.contract("scripts: [scripts/*.mjs]")
+    assert "no file matches scripts/*.mjs" in toy.run("check", code=3).stdout
+
+
+def test_another_result_is_only_counted_unless_nothing_is_left_to_compare(toy):
+    toy.engine(push="toy_push(toy);", threw="toy->list != 0")
+    runs = toy.scripts(code=0)
+    assert runs["other_result"] > 100 and runs["dearer"] == 0
+    toy.engine(threw="text[-2] != '2'")
+    assert "hardly any script gives the result" in toy.run("check", code=3).stdout
+
+
+def test_no_script_runs_when_nothing_that_the_engine_reaches_has_changed(toy):
+    toy.write("other.c", "int other(void) { return 2; }")
+    toy.write("engine/toy.c", "\n\n/* Moved. */\n" + (toy.folder / "engine/toy.c").read_text())
+    assert toy.json("check")["targets"][0]["scripts"] == []
+
+
+def test_the_firmwares_bindings_are_measured(toy):
+    toy.write("beep.js", "@")
+    toy.contract("start: add_bindings, scripts: [beep.js]")
+    toy.write("bindings.c", BINDINGS % "free(malloc(read_sensor() + 8));")
+    toy.run("baseline", "1.0", "--force")
+    toy.write("bindings.c", BINDINGS % "void* first = malloc(read_sensor() + 8); free(malloc(8)); free(first);")
+    text = toy.run("check", code=1).stdout
+    assert "beep.js needs 8 more bytes" in text and "answered neutrally: read_sensor()" in text
+    commit(toy)
+    toy.contract("scripts: [beep.js]")
+    assert "[contract-loosened]" in toy.run("check", "--against", "HEAD", code=1).stdout
+
+
+def test_an_engine_that_cannot_start_says_so_once_with_the_remedy(toy):
+    toy.run("baseline", "1.1")
+    toy.engine(start="void (*volatile hook)(void) = 0; hook();")
+    text = toy.run("check", code=3).stdout
+    assert text.count("the engine cannot be run") == 1 and "toy_new() at engine/toy.c:4" in text
+    assert "`engine.start`" in text
+    toy.engine()
+    toy.contract("start: add_binding")
+    assert "add_binding" in toy.run("check", code=3).stdout
+
+
+@pytest.fixture(scope="module")
+def duktape(tmp_path_factory):
+    """The example as the README uses it, with one app, after the change to its logic."""
+    project = Project(tmp_path_factory.mktemp("duktape"))
+    shutil.copytree(ROOT / "examples/duktape", project.folder, dirs_exist_ok=True)
+    project.run("init", "-p", ".")
+    project.run("baseline", "1.0")
+    project.write("app.js", "var all = []; for (var i = 0; i < 50; i++) all.push({a: 1, b: 2, c: 3, d: i}); all.length")
+    project.write("engine.c", "#define FASTER_LOOKUP\n" + (project.folder / "engine.c").read_text())
+    return project
+
+
+on_duktape = pytest.mark.xdist_group("duktape")
+
+
+@on_duktape
+def test_the_example_fails_a_change_to_the_engines_logic_with_a_script(duktape):
+    text = duktape.run("check", code=1).stdout
+    (error,) = errors_in(text)
+    script, was, now = re.match(r"`(.+)` keeps .* \(([\d,]+) -> ([\d,]+)\) \[price-grew\]", error).groups()
+    assert "warning" not in text and "duk_hobject_realloc_props() holds" in text
+    duktape.write("witness.js", script)
+    kept = [duktape.json("run", "witness.js", *release)["kept"] for release in (["--release", "1.0"], [])]
+    assert [f"{figure:,}" for figure in kept] == [was, now]
+
+
+@on_duktape
+def test_run_tells_an_author_whether_an_app_fits_a_release(duktape):
+    release = ["run", "app.js", "--release", "1.0"]
+    run = duktape.json(*release, "--heap", "200K", "--report", "html=app.html")
+    assert run["result"] == "50" and sum(group["bytes"] for group in run["at_peak"]) == run["peak"]
+    smallest = run["smallest_heap"]
+    assert "app.js fits a heap" in duktape.run(*release, "--heap", smallest).stdout
+    text = duktape.run(*release, "--heap", smallest - 8, code=1).stdout
+    assert "app.js does not fit" in text and f"The smallest heap is {smallest:,} bytes" in text
+    assert "duk_hstring" in text and re.search(r"duktape\.c:\d+", text)
+    duktape.run("run", "app.js", "--heap", smallest, code=1)
+    with Browser() as browser:
+        browser.open(duktape.folder / "app.html")
+        assert "app.js fits a heap of 204,800 bytes on release 1.0" in browser.texts("body")[0]
+        assert browser.all(".chart") and browser.errors() == []
+
+
+@on_duktape
+def test_run_names_what_is_wrong(duktape):
+    duktape.write("throws.js", "\ufeffvar a;\r\nmissing();\r\n")
+    assert "ReferenceError" in duktape.run("run", "throws.js", "--release", "1.0", code=1).stdout
+    assert "there is no release '1.1'" in duktape.run("run", "app.js", "--release", "1.1", code=2).stderr
+    assert "absent.js" in duktape.run("run", "absent.js", code=2).stderr
+
+
+@on_duktape
+def test_apps_and_prices_need_no_runner_and_no_new_baseline(duktape):
+    contract = (duktape.folder / "memcontract.yaml").read_text()
+    duktape.write(
+        "apps.yaml", contract + "workloads: {app: {files: app.js}, store: {files: app.js, fit: true}}\nprices: {}\n"
+    )
+    report = duktape.json("check", "--contract", "apps.yaml", code=1)
+    findings = {(finding["rule"], finding["subject"]): finding for finding in report["findings"]}
+    peaks = [duktape.json("run", "app.js", *release)["peak"] for release in (["--release", "1.0"], [])]
+    grew = findings["workload-grew", "app/app.js"]
+    assert [grew["was"], grew["now"]] == peaks
+    assert {("app-outgrew", "store/app.js"), ("price-grew", "object4")} <= findings.keys()
