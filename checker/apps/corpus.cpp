@@ -47,6 +47,17 @@ std::string repeated(std::string script, int times) {
   return script;
 }
 
+std::vector<std::string> with_each_size(const std::vector<std::string>& entries) {
+  std::vector<std::string> sized;
+  for (const std::string& entry : entries) {
+    for (const char* size : {"12", "40", "130", "400", "1300", "4000"}) {
+      sized.push_back(contract::with_placeholder_filled(entry, "¤", size));
+      if (sized.back() == entry) break;
+    }
+  }
+  return sized;
+}
+
 /// Engines keep a table of lines, or an instruction for each.
 std::string over_many_lines(std::string script) {
   for (const auto& [brace, broken] : {std::pair("){", ")\n{"), {"{", "{\n"}, {"}", "\n}"}})
@@ -103,7 +114,7 @@ class Corpus {
       return add({std::string(text), fmt::format("the built-in app {}", name), steps_for_a_script,
                   Purpose::to_succeed});
     const bool is_syntax = name.ends_with("syntax.txt");
-    for (const std::string& entry : entries_of(text)) {
+    for (const std::string& entry : with_each_size(entries_of(text))) {
       for (const int times : {1, 8, 16, 100}) {
         add_written(repeated(entry, times));
         if (is_syntax) add_only_compiled(repeated(entry, times));

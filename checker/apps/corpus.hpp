@@ -1,9 +1,9 @@
 // The built-in scripts: those written in contract/scripts, and calls of every function that an engine has.
 //
 // In a `.txt` file there, each line is a script, and one that begins with two spaces continues the last. A
-// part between « and » is repeated at several sizes, with § for the number of the repetition. Each script of
-// a file whose name ends in `syntax.txt` is also compiled without being run, and each of `errors.txt` is also
-// run in a function.
+// part between « and » is repeated several times over, with § for the number of the repetition, and ¤ is a
+// number at several sizes. Each script of a file whose name ends in `syntax.txt` is also compiled without
+// being run, and each of `errors.txt` is also run in a function.
 #pragma once
 
 #include <string>

@@ -51,7 +51,14 @@ std::string proposed_platforms(const BuildSurvey& survey) {
   names.reserve(survey.platforms.size());
   for (const contract::Platform& platform : survey.platforms)
     names.push_back(contract::yaml_text(platform.key));
-  return names.empty() ? "" : fmt::format("\nplatforms: [{}]\n", fmt::join(names, ", "));
+  if (names.empty()) return "";
+  const auto is_engine = [](const contract::Platform& platform) { return !platform.driver.empty(); };
+  constexpr std::string_view engine_hint =
+      "\n# Each check runs scripts on the engine. To measure your bindings too, name the function that adds "
+      "them:\n"
+      "# engine: {start: FUNCTION}\n";
+  return fmt::format("\nplatforms: [{}]\n{}", fmt::join(names, ", "),
+                     std::ranges::any_of(survey.platforms, is_engine) ? engine_hint : "");
 }
 
 std::string proposed_allocators(const BuildSurvey& survey) {

@@ -29,9 +29,8 @@ def test_the_demo_tells_its_story(watch):
     assert re.findall(r"error: (.*) from .*\n  (.*)", buffer) == [
         ("heap 'app' shrank by 2048 bytes,", "'glyph_cache' of window.c takes 2048 bytes, and is new")
     ]
-    assert re.findall(r"\[(\S+)\]$", no_struct, re.M) == ["price-grew", "unproved-change"]
-    assert "error: the engine's start keeps" in no_struct and "4 apps cost more" in no_struct
-    assert "bindings_install() has a new call of duk_eval_raw()" in no_struct
+    assert re.findall(r"\[(\S+)\]$", no_struct, re.M) == ["price-grew"]
+    assert re.search(r"error: `.+` keeps [\d,]+ more bytes", no_struct) and "4 apps cost more" in no_struct
     # One error, with its four apps under it and one way out.
     (error,) = [block for block in grown.split("\n\n") if ": error: " in block]
     assert grown.count(": error: ") == 1 and re.search(r": error: new field 'arridx'.* so 'duk_hstring' grew", error)
@@ -47,7 +46,7 @@ def test_the_demo_shows_the_point_of_each_step_in_few_lines(watch):
         [CHECKSUM, "Froze release 1.0"],
         ["spent on period_ms", "pass: "],
         ["[heap-shrank]", "'glyph_cache'", "fail: "],
-        ["[price-grew]", "[unproved-change]", "'watchface' needs more heap", "fail: "],
+        ["[price-grew]", "` keeps ", "'watchface' needs more heap", "fail: "],
         ["new field 'arridx'", "'watchface' needs more heap", "memcontract accept", "fail: "],
         ["watch: out of memory"],
         ["grant: ", "pass: ", CHECKSUM],

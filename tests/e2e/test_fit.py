@@ -55,7 +55,9 @@ def test_a_safe_heap_lies_above_every_failure_in_its_window(store):
     app(store, "holes", 8000, 8040, 8512, 9280)
     store.release("1.0")
     assert safe_heaps(store) == {"store/holes.js": 9288, "store/plain.js": 8000}
-        assert [size for size, tries in Counter(sizes_run(store)["apps/plain.js"]).items() if tries > 1 and size >= 8000] == [1 << 20]
+    assert [
+        size for size, tries in Counter(sizes_run(store)["apps/plain.js"]).items() if tries > 1 and size >= 8000
+    ] == [1 << 20]
     assert "`fit` is a sample and no proof" in store.run("check").stdout
 
 
@@ -189,7 +191,9 @@ def test_a_workload_that_does_not_repeat_is_told_so_and_frozen_at_its_larger_run
 
 
 def test_a_failure_is_tried_again_and_a_flaky_runner_is_named(store):
-    store.write("run", RUN.replace("read -r", '[ $(($2 % 64)) != 0 ] || ! mkdir "failed-$2" 2>/dev/null || exit 1\nread -r'))
+    store.write(
+        "run", RUN.replace("read -r", '[ $(($2 % 64)) != 0 ] || ! mkdir "failed-$2" 2>/dev/null || exit 1\nread -r')
+    )
     app(store, "clock", 8000)
     frozen = store.run("baseline", "1.0")
     assert safe_heaps(store) == {"store/clock.js": 8000} and "8,000" in frozen.stdout

@@ -145,15 +145,15 @@ def test_the_page_for_app_authors_is_a_table_in_which_names_stay_text(vm):
     ("probe", "cause"),
     [
         ({"each": "new ArrayBuffer(2e6)", "needs": "ArrayBuffer"}, "it ran out of memory; raise `heap`"),
-        ({"each": "misspelt()"}, "./run exited with code 1"),
-        ({"each": "Math.misspelt()", "needs": "Math"}, "./run exited with code 1"),
-        ({"each": "[i", "needs": "new ArrayBuffer(2e6)"}, "./run exited with code 1"),
+        ({"each": "misspelt()"}, "` exited with code 1"),
+        ({"each": "Math.misspelt()", "needs": "Math"}, "` exited with code 1"),
+        ({"each": "[i", "needs": "new ArrayBuffer(2e6)"}, "` exited with code 1"),
         ({"each": "new ArrayBuffer(6400)"}, "the trace does not show the script's marks"),
     ],
 )
 def test_a_probe_that_fails_is_not_taken_for_an_absent_feature(vm, probe, cause):
     vm.contract(only=[], probes={"own": probe})
-    assert f"probe 'own' was not priced: {cause}" in vm.run("check", "--no-baseline", code=3).stdout
+    assert cause in vm.run("check", "--no-baseline", code=3).stdout.partition("probe 'own' was not priced: ")[2]
     assert cause in vm.run("prices", code=3).stderr
     vm.run("baseline", "1.0", code=3)
 

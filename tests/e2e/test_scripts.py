@@ -134,8 +134,7 @@ def test_a_rise_below_the_compilers_peak_is_uncovered(toy):
         parts = {"fields": "", "start": "", "compiler": "80000", "push": "", "threw": "0", "rare": temporary}
         toy.write("engine/toy.c", text % parts)
 
-        engine("free(malloc(*text));")
-
+    engine("free(malloc(*text));")
     toy.run("baseline", "1.0", "--force")
     engine("void* first = malloc(*text); free(malloc(*text)); free(first);")
     assert "held={a:held};" in json.dumps(toy.json("check", code=1))
