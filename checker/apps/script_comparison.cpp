@@ -105,7 +105,8 @@ class Comparer {
     support::parallel_for(scripts_.size(), [&](std::size_t index, std::size_t thread) {
       // The longest first, so that the cores end together.
       const std::size_t position = scripts_.size() - 1 - index;
-      if ((lost_steps += attempt(position, sessions(thread), collection_)) > most_lost_steps)
+      lost_steps += attempt(position, sessions(thread), collection_);
+      if (lost_steps > most_lost_steps)
         throw ComparisonError(ComparisonError::Side::build,
                               "too many scripts do not end; `memcontract run --built-in` lists them");
       const std::lock_guard guard(lock_);

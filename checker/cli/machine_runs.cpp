@@ -127,9 +127,9 @@ void run_apps_on_machine(Engines& engines, const Workloads& workloads, check::Ta
   std::erase_if(own, [](const contract::Workload* workload) { return workload->script.empty(); });
   if (own.empty() || !input.snapshot.problems.empty()) return;
   try {
-    for (model::WorkloadRun& run : run_all(apps_on(engines, engines.of_build(input.snapshot), own),
-                                           input.baselines, engines.target.name + ": "))
-      replace_entry(input.snapshot.workloads, std::string(run.name), std::optional(std::move(run)));
+    for (const model::WorkloadRun& run : run_all(apps_on(engines, engines.of_build(input.snapshot), own),
+                                                 input.baselines, engines.target.name + ": "))
+      replace_entry(input.snapshot.workloads, run.name, std::optional(run));
   } catch (const apps::EngineError& error) {
     input.snapshot.problems.push_back({engines.contract.file.string(), own.front()->position.line,
                                        fmt::format("the engine cannot be run: {}", error.what())});

@@ -3,7 +3,6 @@
 import json
 from collections import Counter
 
-
 import pytest
 import wire
 from firmware import allocated

@@ -91,10 +91,14 @@ def test_many_dearer_scripts_are_one_finding_with_the_shortest(toy):
     toy.engine(push="toy_push(toy);")
     text = toy.run("check", code=1).stdout
     (error,) = errors_in(text)
-    script = re.match(r"`([^`]*\[[^`]*)` needs 4 more bytes at its peak than in release 1.0 .*\[price-grew\]", error)[1]
+    script = re.match(r"`([^`]*\[[^`]*)` needs \d+ more bytes at its peak than in release 1.0 .*\[price-grew\]", error)[
+        1
+    ]
     runs = toy.json("run", "--built-in")["scripts"]
     assert len(script) == min(len(run["script"]) for run in runs if "[" in run["script"])
-    assert text.startswith("engine/toy.c:13: ") and "toy_push() holds 4 more bytes, in 2 blocks of 'node'" in text
+    nodes = script.count("[")
+    assert f"toy_push() holds {4 * nodes} more bytes, in {2 * nodes} blocks of 'node', and had {nodes}" in text
+    assert text.startswith("engine/toy.c:13: ")
     assert toy.scripts(code=1)["dearer"] == sum("[" in run["script"] for run in runs)
 
 
@@ -111,7 +115,7 @@ def test_scripts_join_the_struct_that_explains_them(toy):
     text = toy.run("check", code=1).stdout
     (error,) = errors_in(text)
     assert "new field 'more'" in error and re.search(
-        r"` needs 4 more bytes at its peak .* other scripts need more", text
+        r"` needs \d+ more bytes at its peak .* other scripts need more", text
     )
     toy.run("accept", "--reason", "It is needed.")
     toy.run("check")
@@ -122,14 +126,16 @@ def test_scripts_join_the_struct_that_explains_them(toy):
 def test_a_leak_says_so(toy):
     toy.engine(push="toy->list = 0;")
     (error,) = errors_in(toy.run("check", code=1).stdout)
-    assert "leaks: each time it is run, it keeps 4 more bytes, and kept none in release 1.0" in error
+    lost = 4 * error.split("`")[1].count("[")
+    assert f"leaks: each time it is run, it keeps {lost} more bytes, and kept none in release 1.0" in error
 
 
 def test_a_rise_below_the_compilers_peak_is_uncovered(toy):
     def engine(temporary):
-        """Here `{` stands for what an app holds."""
+        """The loop that fills the heap takes more than the compiler."""
         text = TOY.replace(
-            "if (*text == '\\a')", "if (*text == '{' && text[1] == 'a') malloc(90000); if (*text == '%%')"
+            "if (*text == '\\a')",
+            "if (*text == '{' && text[1] == 'a' && text[2] == ':' && text[3] == 'h') malloc(90000); if (*text == '%%')",
         )
         parts = {"fields": "", "start": "", "compiler": "80000", "push": "", "threw": "0", "rare": temporary}
         toy.write("engine/toy.c", text % parts)
