@@ -170,7 +170,8 @@ int vasprintf(char** text, const char* format, va_list arguments) {
 int vsscanf(const char* text, const char* format, va_list arguments) {
   int count = 0;
   for (; *format; format++) {
-    const int is_conversion = format[0] == '%' && *++format != '%';
+    const int is_conversion = format[0] == '%' && format[1] != '%';
+    if (format[0] == '%') format++;
     if (isspace(*format) || (is_conversion && *format != 'c')) {
       while (isspace(*text)) text++;
     }

@@ -23,14 +23,14 @@ static void* resize(void* data, void* block, size_t size) {
     free(header);
     return NULL;
   }
-  header = realloc(header, sizeof *header + size);
-  if (!header) abort();
-  header->size = size;
+  union header* moved = realloc(header, sizeof *header + size);
+  if (!moved) abort();
+  moved->size = size;
   heap.requests++;
   heap.requested += size;
   heap.live += size;
   if (heap.live > heap.peak) heap.peak = heap.live;
-  return header + 1;
+  return moved + 1;
 }
 
 static void* allocate(void* data, size_t size) {
@@ -44,6 +44,7 @@ static void release(void* data, void* block) {
 int main(void) {
   static char scripts[1 << 20];
   FILE* file = fopen("scripts", "rb");
+  if (!file) return 1;
   const char* end = scripts + fread(scripts, 1, sizeof scripts, file);
   fclose(file);
   for (const char* script = scripts; script < end; script += strlen(script) + 1) {

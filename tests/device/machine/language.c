@@ -104,7 +104,7 @@ static int by_value(const void* a, const void* b) {
 static void library(void) {
   char text[40];
   char* end = NULL;
-  printf("%d %s\n", snprintf(text, 8, "%-5s|%+05d", "ab", three), text);
+  printf("%d %s\n", snprintf(text, three + 5, "%-5s|%+05d", "ab", three), text);
   printf("%#x %5.2f %e %g %c%% %.*s\n", 255, half, 12345.678, 1e-5, 'z', 2, "abc");
   printf("%.17g %ld", strtod("1.1e-7x", &end), strtol(" -0x1f", NULL, 0));
   printf(" %s %s %d %c\n", end, strstr("haystack", "st"), (int)strspn("aabc", "ab"), toupper('a' + three));
