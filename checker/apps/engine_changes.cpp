@@ -91,7 +91,8 @@ class Digests {
   std::vector<Digest> of_instruction_;
 };
 
-/// By symbol, the changed variable that it is or that its value leads to; otherwise no_index.
+/// By symbol, the changed variable that it is or that its value leads to; itself if it leads to several;
+/// otherwise no_index.
 std::vector<Index> find_changed_data(const Engine& engine, const std::vector<bool>& is_changed) {
   std::vector<Index> origins(is_changed.size(), support::no_index);
   std::multimap<Index, Index> users;
@@ -105,9 +106,10 @@ std::vector<Index> find_changed_data(const Engine& engine, const std::vector<boo
   }
   for (std::size_t next = 0; next < pending.size(); ++next) {
     for (auto [user, end] = users.equal_range(pending[next]); user != end; ++user) {
-      if (origins[user->second] != support::no_index) continue;
-      origins[user->second] = origins[pending[next]];
-      pending.push_back(user->second);
+      Index& origin = origins[user->second];
+      if (origin == support::no_index) pending.push_back(user->second);
+      const bool leads_to_several = origin != support::no_index && origin != origins[pending[next]];
+      origin = leads_to_several ? user->second : origins[pending[next]];
     }
   }
   return origins;
@@ -149,6 +151,28 @@ std::vector<bool> find_new_blocks(const Engine& engine, Index index,
   return is_new;
 }
 
+/// What a function does, whatever its constants.
+Digest outline_of(const code::Symbol& function) {
+  std::string ops;
+  for (Index index = function.first_executed(); index < function.instructions.size(); ++index)
+    ops += static_cast<char>(function.instructions[index].op);
+  return Hasher().add(identity_of(function)).add(ops).digest();
+}
+
+void mark_renumbered(const Engine& then, const Engine& now, std::vector<ChangedBlock>& changes) {
+  constexpr std::size_t many = 8;
+  std::unordered_set<Digest> outlines;
+  for (const Index index : then.image().reached()) outlines.insert(outline_of(then.symbol(index)));
+  std::set<Index> functions;
+  for (const ChangedBlock& change : changes) {
+    if (!change.place.is_variable) functions.insert(change.block.function);
+  }
+  std::erase_if(functions, [&](Index index) { return !outlines.contains(outline_of(now.symbol(index))); });
+  for (ChangedBlock& change : changes)
+    change.is_renumbered =
+        functions.size() >= many && !change.place.is_variable && functions.contains(change.block.function);
+}
+
 /// That of its first call, which says more than that of a value on its way there.
 int line_of(const code::Symbol& function, Index block) {
   Index index = function.blocks[block].first;
@@ -161,7 +185,6 @@ int line_of(const code::Symbol& function, Index block) {
 std::vector<ChangedBlock> changed_blocks(const Engine& then, const Engine& now) {
   std::unordered_set<Digest> known;
   std::unordered_map<Digest, int> old_blocks;
-
   for (const Index index : then.image().reached()) {
     const Digests digests(then, index);
     known.insert(digests.whole);
@@ -200,6 +223,7 @@ std::vector<ChangedBlock> changed_blocks(const Engine& then, const Engine& now) 
                        {function.name, function.file, static_cast<int>(function.line)},
                        changes.size() > first});
   }
+  mark_renumbered(then, now, changes);
   std::ranges::sort(changes, {}, &ChangedBlock::block);
   return changes;
 }

@@ -16,6 +16,8 @@ struct ChangedBlock {
   model::EnginePlace place;
   /// It is the same itself, and only the way into a function that has changed elsewhere.
   bool is_only_entry = false;
+  /// Only its constants differ, as in many other functions: an enum or a struct has gained a member.
+  bool is_renumbered = false;
 };
 
 /// Sorted by block. Empty only if the two do the same.

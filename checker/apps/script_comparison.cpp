@@ -320,7 +320,8 @@ class Comparer {
   void list_changed_functions(const std::vector<bool>& is_tried) {
     std::map<Index, std::optional<int>> untried_lines;
     for (std::size_t position = 0; position < changes_.size(); ++position) {
-      const auto& [block, place, is_only_entry] = changes_[position];
+      const machine::BlockRef& block = changes_[position].block;
+      const model::EnginePlace& place = changes_[position].place;
       std::optional<int>& line = untried_lines[block.function];
       if (!is_tried[position] && !line)
         line = place.is_variable ? static_cast<int>(now_.symbol(block.function).line) : place.line;

@@ -50,7 +50,9 @@ const ChangedBlock* Suspects::likeliest(const std::vector<support::Index>& reach
     constexpr int far = 8;
     const auto found = distances.find(changes_[change].block.function);
     const int distance = found == distances.end() ? 3 * far : std::min(found->second, far);
-    return std::pair(fit / (far + distance), !changes_[change].is_only_entry);
+    constexpr double renumbered_weight = 0.001;
+    return std::pair((changes_[change].is_renumbered ? renumbered_weight : 1) * fit / (far + distance),
+                     !changes_[change].is_only_entry);
   };
   return &changes_[std::ranges::max(reached, {}, merit)];
 }

@@ -10,9 +10,10 @@
 #include "checker/cli/reports.hpp"
 #include "checker/cli/traces.hpp"
 #include "checker/model/baseline_json.hpp"
-#include "checker/report/escape.hpp"
+
 #include "checker/report/html.hpp"
 #include "checker/report/run.hpp"
+#include "checker/report/words.hpp"
 #include "checker/support/error.hpp"
 #include "checker/support/parallel.hpp"
 #include "contract/source.hpp"

@@ -6,7 +6,8 @@
 #include "checker/heap/shares.hpp"
 #include "checker/model/json_file.hpp"
 #include "checker/model/json_writer.hpp"
-#include "checker/report/escape.hpp"
+
+#include "checker/report/words.hpp"
 
 namespace memcontract::report {
 namespace {
