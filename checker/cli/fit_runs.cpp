@@ -80,8 +80,9 @@ class FitRuns {
     return entry->second.get();
   }
 
-  MachineApp on_machine(const contract::Workload& workload) {
-    return {engines_, engines_.of_build(input_.snapshot), workload};
+  /// What tells this app on this firmware from any other.
+  std::string program_of(const contract::Workload& workload, const ProgramDigests& digests) {
+    return workload.is_on_machine() ? on_machine(workload).program() : digests.of(workload);
   }
 
   void note_flaky_runners() {
@@ -103,6 +104,10 @@ class FitRuns {
   void expect_runs(std::size_t count) { expected_ += count; }
 
  private:
+  MachineApp on_machine(const contract::Workload& workload) {
+    return {engines_, engines_.of_build(input_.snapshot), workload};
+  }
+
   /// Where a runner fails now and then by itself, one failure says nothing of the heap.
   trace::RunEnd run_surely(const contract::Workload& workload, Bytes heap) {
     trace::RunEnd end = run(workload, heap);
@@ -181,9 +186,8 @@ void find_safe_heaps(Engines& engines, const Workloads& workloads, check::Target
   for (std::size_t index = 0; index < searches.size(); ++index) {
     const auto& [workload, search] = searches[index];
     if (const std::optional<Bytes> candidate = candidates[index]) {
-      const std::string program =
-          workload->is_on_machine() ? runs.on_machine(*workload).program() : digests.of(*workload);
-      input.snapshot.fits.push_back({workload->name, search->safe_from(*candidate), program});
+      input.snapshot.fits.push_back(
+          {workload->name, search->safe_from(*candidate), runs.program_of(*workload, digests)});
     } else {
       runs.add_problem(*workload,
                        "it runs on a heap of any size, so its driver must be ignoring the heap's size");
@@ -206,9 +210,7 @@ void scan_released_heaps(Engines& engines, const Workloads& workloads, check::Ta
     for (const contract::Workload* workload : fitted) {
       const model::Fit* fit = baseline.snapshot.find_fit(workload->name);
       if (fit == nullptr) continue;
-      const std::string program =
-          workload->is_on_machine() ? runs.on_machine(*workload).program() : digests.of(*workload);
-      if (grant == 0 && !fit->program.empty() && fit->program == program) {
+      if (grant == 0 && !fit->program.empty() && fit->program == runs.program_of(*workload, digests)) {
         scan.apps[workload->name] = {};
         if (!workload->is_on_machine()) not_run.insert(workload->name);
       } else if (!workload->is_on_machine() &&
