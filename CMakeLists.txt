@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.21...3.25)
-project(memcontract VERSION 0.1.0 LANGUAGES NONE)
+project(memcontract VERSION 0.2.0 LANGUAGES NONE)
 
 # Inside a firmware's project, as with FetchContent, the compiler is the device's: only its sources are offered.
 if(NOT PROJECT_IS_TOP_LEVEL)

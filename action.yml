@@ -21,7 +21,7 @@ inputs:
     description: The token to comment with. It needs write access to pull requests.
     default: ${{ github.token }}
   version:
-    description: The release to download, such as 0.1.0. With neither this nor `archive`, the program on the PATH is used, or else built.
+    description: The release to download, such as 0.2.0. With neither this nor `archive`, the program on the PATH is used, or else built.
     default: ""
   archive:
     description: An archive on the runner, to use instead of a download.

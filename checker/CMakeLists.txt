@@ -1,9 +1,10 @@
 # Each part may use the parts above it. The contract uses `support`, and every later part may use the contract.
-memcontract_library(support support PkgConfig::xxhash Threads::Threads ZLIB::ZLIB)
-memcontract_library(model model memcontract_contract nlohmann_json::nlohmann_json)
+memcontract_library(support support PkgConfig::xxhash Threads::Threads ZLIB::ZLIB PkgConfig::zstd)
+memcontract_library(model model memcontract_contract)
 target_include_directories(memcontract_model SYSTEM PUBLIC ${PROTOZERO_INCLUDE_DIR})
 memcontract_library(diff diff memcontract_model)
 memcontract_library(code code memcontract_model)
+memcontract_library(formats formats memcontract_code memcontract_diff nlohmann_json::nlohmann_json)
 memcontract_library(machine machine memcontract_code PkgConfig::mpfr)
 # Otherwise GCC merges the jumps that end the steps, and the processor predicts them as one.
 if(CMAKE_CXX_COMPILER_ID STREQUAL GNU AND NOT MEMCONTRACT_FOR_CLANG_TIDY)

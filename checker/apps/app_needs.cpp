@@ -27,6 +27,8 @@ AppRun run_app(const Engine& engine, const Script& app, Bytes heap) {
   Session session(engine, {.heap = heap, .keeps_timeline = true});
   if (heap == 0) session.require_sound();
   ScriptRun run = session.run(app.text, app.most_steps);
+  run.result = engine.shown(std::move(run.result));
+  run.output = engine.shown(std::move(run.output));
   run.met.insert(session.start().met.begin(), session.start().met.end());
   heap::HeapReport report = {.runs = 1, .live_at_end = run.kept};
   report.at_end = block_groups(std::exchange(run.at_end, {}));
@@ -54,9 +56,10 @@ RunsAt app_runs_at(const Engine& engine, Script app, ScriptRun roomy) {
   constexpr std::int64_t slowdown = 200;
   app.most_steps = std::min(app.most_steps, slowdown * std::max<std::int64_t>(roomy.steps, 1'000'000));
   return [&engine, app = std::move(app), roomy = std::move(roomy)](Bytes heap) {
-    return Session(engine, {.heap = heap, .collection = Collection::natural})
-        .run(app.text, app.most_steps)
-        .behaves_as(roomy);
+    const ScriptRun run =
+        Session(engine, {.heap = heap, .collection = Collection::natural}).run(app.text, app.most_steps);
+    return run.outcome == roomy.outcome && engine.shown(run.result) == roomy.result &&
+           engine.shown(run.output) == roomy.output;
   };
 }
 

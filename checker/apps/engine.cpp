@@ -44,6 +44,12 @@ Index function_named(const code::Program& program, std::string_view name) {
 
 }  // namespace
 
+std::string with_stand_ins(std::string said, const std::vector<PrivateText>& texts) {
+  for (const auto& [text, stand_in] : texts)
+    said = contract::with_placeholder_filled(std::move(said), text, stand_in);
+  return said;
+}
+
 Engine::Engine(code::Program firmware, const EngineParts& parts, const contract::Contract& contract,
                const contract::HeapModel& heap, const std::vector<model::Allocation>& sites)
     : roots_(contract::known_allocators(contract)), heap_(heap) {

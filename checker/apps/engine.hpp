@@ -40,6 +40,14 @@ struct SitePlace {
   auto operator<=>(const SitePlace&) const = default;
 };
 
+/// A private string, and the letters that stand in for it.
+struct PrivateText {
+  std::string text;
+  std::string stand_in;
+};
+
+std::string with_stand_ins(std::string said, const std::vector<PrivateText>& texts);
+
 class Engine {
  public:
   /// What a driver defines, and what the contract names; no_index where there is none.
@@ -67,6 +75,13 @@ class Engine {
   [[nodiscard]] SitePlace place_of(code::CodeRef call) const;
   /// The functions that the driver reaches without the firmware's own start.
   [[nodiscard]] std::vector<support::Index> reached_by_driver() const;
+
+  /// What a script gave or printed, fit for a report.
+  [[nodiscard]] std::string shown(std::string said) const {
+    return with_stand_ins(std::move(said), never_shown);
+  }
+
+  std::vector<PrivateText> never_shown;
 
  private:
   void wrap_functions(code::Program& program);

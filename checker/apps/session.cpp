@@ -74,7 +74,7 @@ void Session::require_sound() {
   const auto fail = [&](const std::string& what, const ScriptRun& run) {
     const std::string lacking =
         run.met.empty() ? "" : fmt::format(", after it met {}, which cannot be run", *run.met.begin());
-    throw EngineError(fmt::format("{}{}; {}", what, lacking, remedy));
+    throw EngineError(fmt::format("{}{}; {}", engine_.shown(what), lacking, remedy));
   };
   if (start_.outcome != RunOutcome::ok) fail("it " + start_.result, start_);
   const ScriptRun sum = run("1+2;", steps_for_result);

@@ -28,8 +28,7 @@ void shorten(std::vector<Remark>& remarks) {
 }
 
 std::string freeze_again_advice(const std::string& release) {
-  return fmt::format("freeze the release again from its tag: `memcontract baseline {} --git TAG --force`",
-                     release);
+  return fmt::format("freeze it again from its tag: `memcontract baseline {} --git TAG --force`", release);
 }
 
 std::string type_entry(const TypePromise& promise) {

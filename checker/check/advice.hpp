@@ -13,7 +13,7 @@ constexpr std::string_view unused_types_hint =
 /// Keeps a list short enough to read, and says how much was left out.
 void shorten(std::vector<Remark>& remarks);
 
-/// How a release that was frozen without its code gets it.
+/// How an outdated baseline is replaced.
 std::string freeze_again_advice(const std::string& release);
 
 /// A whole entry of `types`, such as "timer: {budget: 24, pad: struct}".

@@ -17,6 +17,9 @@ enum class Purpose {
 
 /// How the remark about a check that holds nothing begins.
 inline constexpr std::string_view nothing_covered = "nothing is covered, so any change would pass";
+inline constexpr std::string_view git_is_silent =
+    "git could not say which files it ignores, so all strings and byte arrays count as private, and by their "
+    "length alone";
 
 struct CheckOptions {
   Purpose purpose = Purpose::gate;

@@ -52,18 +52,16 @@ prove::CodePlace place_of(const Allocation& site) {
 }
 
 void compare_code(Release& release, prove::CodeComparer& comparer) {
-  if (release.has_code()) {
-    release.changes = comparer.compare(release.then.snapshot(),
-                                       [&](const code::TypeSize& size) { return history_of(release, size); });
-  } else {
-    compare_listed_sites(release);
-    compare_listed_apis(release);
-  }
+  if (!release.has_code()) return;
+  release.changes = comparer.compare(release.then.snapshot(),
+                                     [&](const code::TypeSize& size) { return history_of(release, size); });
 }
 
 Sites sites_left_behind(const Release& release) {
   const std::vector<Allocation>& then = release.then.snapshot().allocations;
   const std::vector<Allocation>& now = release.now.snapshot().allocations;
+  // Without the release's code, today's sites are not covered, and stand for its own.
+  if (!release.has_code() && release.now.snapshot().coverage.sources) return {};
   std::set<prove::CodePlace> kept = release.changes.kept_sites;
   if (release.changes.is_unchanged) {
     // The same code has the same sites, unless the contract looks for other allocators or leaves out files.

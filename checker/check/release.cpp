@@ -31,8 +31,9 @@ std::string raised_generation(const TypePromise& was, const TypePromise& now) {
   return {};
 }
 
-Release::Release(const Baseline& baseline, const CurrentBuild& current)
-    : name(baseline.release),
+Release::Release(const Baseline& frozen, const CurrentBuild& current)
+    : baseline(frozen),
+      name(baseline.release),
       limits(baseline.limits),
       then(baseline.snapshot, baseline.promises, baseline.heap, baseline.allocators, current.contract),
       now(current),

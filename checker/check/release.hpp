@@ -12,7 +12,7 @@
 namespace memcontract::check {
 
 struct Release {
-  Release(const Baseline& baseline, const CurrentBuild& current);
+  Release(const Baseline& frozen, const CurrentBuild& current);
   Release(const Release&) = delete;
   Release& operator=(const Release&) = delete;
 
@@ -62,9 +62,12 @@ struct Release {
   /// Whether both were frozen with their code, so that inputs can be compared.
   [[nodiscard]] bool has_code() const { return then.snapshot().code && now.snapshot().code; }
 
+  [[nodiscard]] bool has_other_reader() const { return baseline.has_other_reader(); }
+
   /// The outcome of something that this build measures and the release did not.
   [[nodiscard]] static Judgement never_measured();
 
+  const Baseline& baseline;
   const std::string& name;
   const std::vector<Limit>& limits;
   Build then;

@@ -1,6 +1,7 @@
 // What a check found. It owns its text and points into nothing, so that any renderer can take it as it is.
 #pragma once
 
+#include <map>
 #include <memory>
 #include <optional>
 #include <string>
@@ -192,6 +193,14 @@ struct ScriptTally {
 };
 
 /// What was looked at for one target.
+/// Where a baseline that another version of memcontract wrote falls short.
+struct Lapse {
+  std::string file;
+  std::vector<std::string> measures;       ///< that cannot be compared, such as "scripts"
+  std::vector<std::string> functions;      ///< that differ, with no evidence that their source does
+  std::vector<std::string> exposed_files;  ///< private ones, whose strings or bytes it holds
+};
+
 struct TargetSummary {
   std::string name;
   std::string heap;
@@ -207,8 +216,9 @@ struct TargetSummary {
   std::vector<HeapUse> heaps;
   std::vector<RamUse> ram;
   std::vector<AppSummary> apps;
-  std::vector<ScriptTally> scripts;  ///< oldest first; none where the engine is unchanged
-  std::vector<Account> ledger;       ///< each thing of this build or of a release, once
+  std::vector<ScriptTally> scripts;     ///< oldest first; none where the engine is unchanged
+  std::map<std::string, Lapse> lapses;  ///< by release
+  std::vector<Account> ledger;          ///< each thing of this build or of a release, once
 };
 
 enum class Verdict { pass, fail, inconclusive };

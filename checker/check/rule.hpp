@@ -44,6 +44,7 @@ enum class RuleId {
   type_missing,
   assert_missing,
   reserve_exceeded,
+  baseline_outdated,
   waiver_unexplained,
   waiver_unused,
 };

@@ -337,7 +337,9 @@ void report_unrun_scripts(const CurrentBuild& build, const Releases& releases, L
   const auto has_run = [](const Release& release) { return release.scripts() != nullptr; };
   if (std::ranges::all_of(releases, has_run)) return;
   for (const char* subject : {scripts_subject, leak_subject}) ledger.waivers().excuse(subject);
-  if (build.input.scripts.empty() && build.snapshot().problems.empty() && build.snapshot().coverage.sources)
+  const auto can_run = [](const Release& release) { return release.then.snapshot().can_run(); };
+  if (build.input.scripts.empty() && build.snapshot().problems.empty() && build.snapshot().coverage.sources &&
+      std::ranges::any_of(releases, can_run))
     ledger.note({.message = "not covered, because they were skipped: the scripts"});
 }
 

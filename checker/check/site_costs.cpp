@@ -124,7 +124,10 @@ class GrowthPricer {
       const Allocation* partner = match ? &all_was[match->was] : nullptr;
       const bool both_are_settled = without_partner.contains(partner) && is_settled(*partner, *pair_.was) &&
                                     is_settled(*site, *pair_.now);
-      if (both_are_settled) {
+      // Two readers may give one request in two forms, so each is priced by itself where it can be.
+      const bool may_differ_in_form = release_.has_other_reader() && is_reduced(*site, *pair_.now) &&
+                                      both_are_settled && is_reduced(*partner, *pair_.was);
+      if (both_are_settled && !may_differ_in_form) {
         without_partner.erase(partner);
         price_together(*partner, *site);
       } else {

@@ -98,12 +98,10 @@ Excess excess_of(const Release& release, const prove::SiteGrowth& growth) {
   const auto is_constant = [](const Allocation& form) { return form.known && form.per_item == 0; };
   const bool lost_bound =
       std::ranges::all_of(growth.was, is_constant) && !std::ranges::all_of(growth.now, is_constant);
-  // Before releases had their code, a lost bound was waived under the function's own name.
-  const bool needs_own_subject = lost_bound && growth.witness;
   const JointGrowth joint = joint_growth(release, site.function);
   const std::optional<int> sites = sites_to_waive(release, site.function, joint.requests);
   return {.rule = RuleId::allocation_grew,
-          .subjects = {needs_own_subject ? site.function + ":unbounded" : site.function},
+          .subjects = {lost_bound ? site.function + ":unbounded" : site.function},
           .size = std::max(diff::size_with_one_item(site), growth.bytes_now),
           .formula = ceiling_of(growth.now),
           .sites = sites,
@@ -151,18 +149,17 @@ Finding site_finding(const Release& release, const prove::SiteGrowth& growth) {
                   .line = site.line,
                   .witness = growth.witness,
                   .states_cause = true};
-  const std::string inputs = growth.witness ? model::inputs_text(*growth.witness) : "";
+  const std::string inputs = model::inputs_text(growth.witness);
   finding.message =
       fmt::format("{}() asks for {}{}{}, and asked for {} in release {}", site.function,
-                  growth.witness ? bytes_text(growth.bytes_now) : growth.text_now, diff::for_type(site),
-                  inputs, growth.witness ? std::to_string(growth.bytes_was) : growth.text_was, release.name);
+                  bytes_text(growth.bytes_now), diff::for_type(site), inputs, growth.bytes_was, release.name);
   if (!inputs.empty() && growth.text_now != growth.text_was)
     finding.details.push_back(
         {.message = fmt::format("the size is {}, and was {}", growth.text_now, growth.text_was)});
   if (!site.via.empty())
     finding.details.push_back(
         {.message = fmt::format("the size reaches {}() through {}()", site.allocator, site.via)});
-  if (!growth.witness && !site.known) finding.details.push_back({.message = site.reason});
+
   finding.cause = std::make_shared<Cause>(Cause{.kind = CauseKind::code,
                                                 .key = line_key(site.file, site.line),
                                                 .subject = site.function,

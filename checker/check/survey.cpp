@@ -155,6 +155,43 @@ std::vector<AppSummary> apps_that_ran(const CurrentBuild& build, const Releases&
   return apps;
 }
 
+/// A compiler's headers, a system's packages and memcontract's recorder are outside the repository too, and
+/// are no secret.
+bool is_published(const CurrentBuild& build, const std::string& file) {
+  const std::string path = (build.contract.root / file).lexically_normal();
+  const bool is_packaged =
+      path.starts_with("/usr/share/") || path.find("/runtime-stub/") != std::string::npos;
+  if (is_packaged && model::is_outside_project(file)) return true;
+  return std::ranges::any_of(build.snapshot().provenance.toolchain_folders,
+                             [&](const std::string& folder) { return path.starts_with(folder + '/'); });
+}
+
+std::optional<Lapse> lapse_of(const Release& release) {
+  const CurrentBuild& build = release.now;
+  Lapse lapse = {.file = release.baseline.file, .measures = release.baseline.set_aside};
+  const Snapshot& then = release.then.snapshot();
+  if (build.contract.has_engine(build.target) && then.coverage.sources && !then.can_run())
+    lapse.measures.emplace_back("scripts");
+  for (const prove::CodePlace& place : release.changes.set_aside) {
+    if (release.both_read(place.file)) lapse.functions.push_back(place.function + "()");
+  }
+  std::ranges::copy_if(release.changes.exposed_files, std::back_inserter(lapse.exposed_files),
+                       [&](const std::string& file) { return !is_published(build, file); });
+  const bool is_whole = lapse.measures.empty() && lapse.functions.empty() && lapse.exposed_files.empty();
+  return is_whole ? std::nullopt : std::optional(std::move(lapse));
+}
+
+void report_private_sizes(const CurrentBuild& build, Ledger& ledger) {
+  if (build.snapshot().provenance.is_git_silent) ledger.note({.message = std::string(git_is_silent)});
+  const std::vector<Allocation>& sites = build.snapshot().allocations;
+  const auto first = std::ranges::find_if(sites, &Allocation::reads_private_data);
+  if (first == sites.end()) return;
+  ledger.note(
+      {first->file, first->line,
+       fmt::format("not covered, because the size is read from private data: {} of the sites, first in {}()",
+                   std::ranges::count_if(sites, &Allocation::reads_private_data), first->function)});
+}
+
 }  // namespace
 
 void report_unmeasured(const CurrentBuild& build, Ledger& ledger) {
@@ -172,6 +209,7 @@ void report_unmeasured(const CurrentBuild& build, Ledger& ledger) {
                               build.target.name)));
   }
   for (const auto& [file, line, message] : build.input.notes) ledger.note({file, line, message});
+  report_private_sizes(build, ledger);
   report_unmeasured_apps(build, ledger);
   report_skipped_heaps(build, ledger);
   report_inexact_prices(build, ledger);
@@ -238,6 +276,7 @@ TargetSummary summarise(const CurrentBuild& build, const Releases& releases) {
   summary.unknown_sites = snapshot.allocations.size() - summary.known_sites;
   for (const Release& release : releases) {
     summary.releases.push_back(release.name);
+    if (auto lapse = lapse_of(release)) summary.lapses[release.name] = std::move(*lapse);
     const model::ScriptComparison* runs = release.scripts();
     if (runs == nullptr || runs->scripts + release.untried.size() == 0) continue;
     summary.scripts.push_back({release.name, runs->scripts, runs->dearer.size(), runs->cheaper,

@@ -6,8 +6,8 @@
 
 #include "checker/cli/baselines_folder.hpp"
 #include "checker/cli/builds.hpp"
-#include "checker/model/baseline_json.hpp"
-#include "checker/model/code_file.hpp"
+#include "checker/formats/baseline.hpp"
+#include "checker/formats/portable_names.hpp"
 #include "checker/support/error.hpp"
 #include "checker/support/files.hpp"
 #include "contract/waivers_file.hpp"
@@ -61,32 +61,40 @@ void Against::compare_promises(const CheckFlags& flags) {
   }
 }
 
+bool Against::has_same_files(const fs::path& at_ref, const fs::path& today) const {
+  const auto on_disk = [](const fs::path& file) {
+    return fs::exists(file) ? std::optional(support::read_file(file)) : std::nullopt;
+  };
+  const auto in_commit = [&](const fs::path& file) { return commit_.read(file); };
+  return in_commit(at_ref) == on_disk(today) &&
+         std::ranges::equal(formats::possible_code_files(at_ref), formats::possible_code_files(today), {},
+                            in_commit, on_disk);
+}
+
 void Against::restore_baselines(check::TargetInput& input, const std::vector<std::string>& releases) {
   const contract::Target& target = *input.target;
   for (const std::string& release : releases) {
     const fs::path file = then_->baselines / release / (target.name + ".json");
-    const auto text = commit_.read(file);
-    if (!text) continue;
+    if (!commit_.read(file)) continue;
     const auto today = std::ranges::find(input.baselines, release, &model::Baseline::release);
     const bool present = today != input.baselines.end();
-    const auto code = commit_.read(model::code_file_of(file));
-    const bool has_same_code =
-        !present || !today->snapshot.code || code == support::read_file(model::code_file_of(today->file));
-    if (present && has_same_code && support::read_file(today->file) == *text) continue;
-    model::Baseline was = model::parse_baseline(*text, commit_.name_of(file), [&] {
-      if (!code)
-        throw InputError(commit_.name_of(model::code_file_of(file)) +
-                         ": the release's code was not committed with its baseline");
-      return *code;
-    });
+    if (present && has_same_files(file, today->file)) continue;
+    model::Baseline was = formats::read_baseline(
+        file, {.read = [&](const fs::path& stored) { return commit_.read(stored); },
+               .name_of = [&](const fs::path& stored) { return commit_.name_of(stored); }});
     was.release = release;
-    if (present && model::baseline_text(was) == model::baseline_text(*today)) {
-      today->snapshot.code = was.snapshot.code;
+    formats::adopt_local_names(was.snapshot, input.snapshot);
+    if (present && formats::has_same_promises_and_costs(was, *today)) {
+      *today = std::move(was);
       continue;
     }
 
     const std::string path = support::project_path(file, fs::current_path());
-    std::vector<std::string> help = {fmt::format("`git checkout {} -- {}` restores it", ref_, path)};
+    std::string paths = path;
+    for (const fs::path& code : formats::possible_code_files(file)) {
+      if (commit_.read(code)) paths += ' ' + support::project_path(code, fs::current_path());
+    }
+    std::vector<std::string> help = {fmt::format("`git checkout {} -- {}` restores it", ref_, paths)};
     if (!present) help.emplace_back("to end support for a release, list it under `retired` with the reason");
     if (!commit_.is_merged())
       help.push_back(fmt::format("if it is {} that changed, merge that into this branch", ref_));
@@ -103,7 +111,7 @@ void Against::restore_baselines(check::TargetInput& input, const std::vector<std
 
 void Against::restore_baselines(std::vector<check::TargetInput>& inputs) {
   if (!then_) return;
-  const bool in_view = work_tree_of(then_->baselines) == commit_.top();
+  const bool in_view = support::work_tree_of(then_->baselines) == commit_.top();
   std::vector<std::string> releases = in_view ? commit_.list(then_->baselines) : std::vector<std::string>{};
   std::erase_if(releases, [&](const std::string& release) {
     if (release.starts_with('.') || then_->retired.contains(release)) return true;

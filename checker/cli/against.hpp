@@ -30,6 +30,8 @@ class Against {
 
  private:
   void compare_promises(const CheckFlags& flags);
+  [[nodiscard]] bool has_same_files(const std::filesystem::path& at_ref,
+                                    const std::filesystem::path& today) const;
   void restore_baselines(check::TargetInput& input, const std::vector<std::string>& releases);
 
   std::string ref_;

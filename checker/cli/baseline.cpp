@@ -1,21 +1,22 @@
 // `baseline`: freezes a release. It writes all of the chosen targets or none, and nothing for a build that
 // was not measured in full.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <cctype>
 #include <list>
+#include <map>
 
 #include "checker/cli/baselines_folder.hpp"
 #include "checker/cli/builds.hpp"
 #include "checker/cli/checkout.hpp"
 #include "checker/cli/console.hpp"
 #include "checker/cli/runs.hpp"
-#include "checker/model/baseline_json.hpp"
-#include "checker/model/code_file.hpp"
+#include "checker/formats/baseline.hpp"
 #include "checker/report/words.hpp"
 #include "checker/support/error.hpp"
 #include "checker/support/files.hpp"
+#include "checker/support/git.hpp"
 #include "checker/support/scratch.hpp"
 
 namespace memcontract::cli {
@@ -31,6 +32,65 @@ void require_release_name(const contract::Contract& contract, const std::string&
     throw InputError(
         fmt::format("{}: release {} is listed under `retired`", contract.file.string(), release));
   }
+}
+
+std::string frozen_text(const model::Baseline& baseline, const check::TargetSummary& summary) {
+  std::string text =
+      fmt::format("Froze release {} of {} in {} ({} of {} covered)\n", baseline.release, summary.name,
+                  baseline.file, summary.covered_types, support::count_text(summary.types, "type"));
+  for (const model::Fit& fit : baseline.snapshot.fits)
+    text += fmt::format("  '{}' is safe on a heap of {} bytes or more\n", fit.name,
+                        support::grouped_number(fit.safe_heap));
+  if (const auto& code = baseline.snapshot.code; code && !code->engine_data.empty()) {
+    text += fmt::format(
+        "  It holds strings and tables that the engine needs to run, from files that the repository lacks: "
+        "{}\n",
+        fmt::join(code->engine_data, ", "));
+  }
+  return text;
+}
+
+/// A release has all of its targets or none.
+void write_release(const contract::Contract& contract, const std::vector<model::Baseline>& baselines) {
+  std::map<fs::path, std::string> files;
+  for (const model::Baseline& baseline : baselines) {
+    std::string base;
+    for (const fs::path& relative : likeliest_relatives(contract, baseline.release, baseline.target)) {
+      const fs::path code = formats::code_file_of(relative);
+      if (base.empty() && files.contains(code)) base = files[code];
+      if (base.empty() && fs::is_regular_file(code)) base = support::read_file(code);
+    }
+    files[formats::code_file_of(baseline.file)] = formats::code_file_bytes(baseline, base);
+    files[baseline.file] = formats::baseline_text(baseline);
+  }
+  support::defer_interrupts();
+  std::list<support::DraftFile> drafts;
+  for (const auto& [file, bytes] : files) {
+    drafts.emplace_front(file).write(bytes);
+    drafts.front().flush();
+  }
+  for (support::DraftFile& draft : drafts) draft.commit();
+  for (const model::Baseline& baseline : baselines) {
+    for (const fs::path& code : formats::possible_code_files(baseline.file)) {
+      if (!files.contains(code)) fs::remove(code);
+    }
+  }
+}
+
+void warn_of_ignored_files(const std::vector<model::Baseline>& baselines) {
+  std::vector<std::string> paths;
+  const fs::path top = support::work_tree_of(fs::canonical(baselines.front().file));
+  if (top.empty()) return;
+  for (const model::Baseline& baseline : baselines) {
+    for (const fs::path& file : {fs::path(baseline.file), formats::code_file_of(baseline.file)})
+      paths.push_back(support::project_path(fs::canonical(file), top));
+  }
+  const auto ignored = support::ignored_paths(top, paths);
+  if (!ignored || ignored->empty()) return;
+  tell(report::printable(
+      fmt::format("memcontract: warning: git ignores {}, so a clone would lack {}; change the rule that `git "
+                  "check-ignore -v {}` names, or use `git add -f`\n",
+                  fmt::join(*ignored, ", "), ignored->size() == 1 ? "it" : "them", ignored->front())));
 }
 
 }  // namespace
@@ -80,34 +140,24 @@ Exit run_baseline(const BaselineOptions& options) {
                                        check::rule_of(finding.rule).name)));
   }
   for (const auto& [target, note] : result.notes) {
-    if (note.message.starts_with(check::nothing_covered))
+    if (note.message.starts_with(check::nothing_covered) || note.message == check::git_is_silent)
       tell(report::printable("memcontract: warning: " + note.message + '\n'));
   }
   for (const check::TargetInput& input : inputs) {
     for (const auto& [file, line, message] : input.notes)
       tell(report::printable(fmt::format("{}note: {}\n", report::place_text(file, line), message)));
   }
-  support::defer_interrupts();
+  std::vector<model::Baseline> baselines;
   std::string report;
-  std::list<support::DraftFile> drafts;  // a release has all of its targets or none
   for (std::size_t i = 0; i < inputs.size(); ++i) {
-    const fs::path file = baseline_file(today, release, *targets[i]);
-    const model::Baseline baseline = model::freeze(contract, *targets[i], std::move(inputs[i].snapshot));
-    const std::string text = model::baseline_text(baseline);
-    drafts.emplace_front(file).write(checkout ? checkout->with_real_paths(text) : text);
-    drafts.front().flush();
-    if (baseline.snapshot.code) {
-      drafts.emplace_front(model::code_file_of(file)).write(model::pack_code(baseline.snapshot));
-      drafts.front().flush();
-    }
-    const check::TargetSummary& summary = result.targets[i];
-    report += fmt::format("Froze release {} of {} in {} ({} of {} covered)\n", release, summary.name,
-                          file.string(), summary.covered_types, support::count_text(summary.types, "type"));
-    for (const model::Fit& fit : baseline.snapshot.fits)
-      report += report::printable(fmt::format("  '{}' is safe on a heap of {} bytes or more\n", fit.name,
-                                              support::grouped_number(fit.safe_heap)));
+    model::Baseline& baseline =
+        baselines.emplace_back(model::freeze(contract, *targets[i], std::move(inputs[i].snapshot)));
+    baseline.release = release;
+    baseline.file = baseline_file(today, release, *targets[i]);
+    report += report::printable(frozen_text(baseline, result.targets[i]));
   }
-  for (support::DraftFile& draft : drafts) draft.commit();
+  write_release(today, baselines);
+  warn_of_ignored_files(baselines);
   emit(options.output, report);
   return Exit::ok;
 }

@@ -17,7 +17,7 @@ namespace {
 
 /// A result names the contract and its baselines from the current folder, and sources from the contract's.
 report::Locator repository_paths(const contract::Contract& contract) {
-  fs::path top = work_tree_of(contract.root);
+  fs::path top = support::work_tree_of(contract.root);
   if (top.empty()) top = fs::current_path();
   return [&contract, top, known = std::map<std::string, std::string>()](const std::string& file) mutable {
     const auto [entry, added] = known.try_emplace(file);

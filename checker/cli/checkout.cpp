@@ -7,7 +7,7 @@
 #include "checker/check/rule.hpp"
 #include "checker/cli/console.hpp"
 #include "checker/cli/repository.hpp"
-#include "checker/model/json_file.hpp"
+
 #include "checker/report/words.hpp"
 #include "checker/support/error.hpp"
 #include "checker/support/files.hpp"
@@ -117,7 +117,7 @@ void Checkout::configure(const contract::Target& target) const {
   if (!target.configure.empty()) {
     const std::string words = fmt::format("{}", fmt::join(target.configure, " "));
     tell(report::printable(fmt::format("{}: running `{}` in a checkout of {}\n", target.name, words, ref_)));
-    std::vector<std::string> environment = git_variables();
+    std::vector<std::string> environment = support::git_variables();
     environment.push_back("PWD=" + contract_.root.string());
     const support::Outcome outcome =
         support::run_command({target.configure, contract_.root, environment}, std::chrono::hours(24));
@@ -168,20 +168,6 @@ void Checkout::require_own_files(const model::Snapshot& snapshot) const {
                   "the version that {0} used, into the checkout or beside it, or set up that workspace and "
                   "run `baseline` there without --git",
                   ref_, folder_around(first, foreign, top_).string()));
-}
-
-std::string Checkout::with_real_paths(const std::string& json) const {
-  const auto unquoted = [](const fs::path& folder) {
-    const std::string text = model::json_string(folder / "");
-    return text.substr(1, text.size() - 2);
-  };
-  const std::string from = unquoted(folder_);
-  const std::string to = unquoted(top_);
-  std::string moved;
-  std::size_t done = 0;
-  for (std::size_t at = 0; (at = json.find(from, done)) != std::string::npos; done = at + from.size())
-    moved.append(json, done, at - done).append(to);
-  return moved.append(json, done);
 }
 
 }  // namespace memcontract::cli

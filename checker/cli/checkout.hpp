@@ -28,9 +28,6 @@ class Checkout {
   /// release's. The toolchain's, memcontract's own and excluded files may be.
   void require_own_files(const model::Snapshot& snapshot) const;
 
-  /// JSON with each path into the checkout as it is in the work tree.
-  [[nodiscard]] std::string with_real_paths(const std::string& json) const;
-
  private:
   std::string ref_;
   std::filesystem::path root_today_;

@@ -44,6 +44,7 @@ struct HeaderOptions {
 Exit run_header(const HeaderOptions& options);
 
 struct SnapshotOptions {
+  std::string release;
   ContractFlags contract;
   BuildFlags build;
   OutputFlags output;

@@ -6,7 +6,8 @@
 #include "checker/cli/console.hpp"
 #include "checker/cli/reports.hpp"
 #include "checker/extract/measure.hpp"
-#include "checker/model/baseline_json.hpp"
+#include "checker/formats/baseline.hpp"
+#include "checker/formats/portable_names.hpp"
 #include "checker/report/ci.hpp"
 #include "checker/report/html.hpp"
 #include "checker/report/json.hpp"
@@ -17,7 +18,7 @@ namespace memcontract::cli {
 namespace {
 
 model::Snapshot read_side(const std::filesystem::path& file) {
-  if (!extract::is_elf_file(file)) return model::read_snapshot_or_baseline(file);
+  if (!extract::is_elf_file(file)) return formats::read_snapshot_or_baseline(file);
   return extract::measure({.root = std::filesystem::current_path(), .elf = {file}});
 }
 
@@ -28,6 +29,8 @@ Exit run_diff(const DiffOptions& options) {
   support::parallel_for(sides.size(), [&](std::size_t side, std::size_t) {
     sides.at(side) = read_side(side == 0 ? options.old_file : options.new_file);
   });
+  formats::adopt_local_names(sides[0], sides[1]);
+  formats::adopt_local_names(sides[1], sides[0]);
   const auto& [was, now] = sides;
   if (was.abi != now.abi) tell("memcontract: note: the two builds are of different ABIs\n");
   if (was.coverage.sources != now.coverage.sources) {

@@ -3,9 +3,11 @@
 #include <fmt/format.h>
 
 #include "checker/apps/engine_changes.hpp"
+#include "checker/apps/engine_data.hpp"
 #include "checker/check/advice.hpp"
 #include "checker/cli/commands.hpp"
 #include "checker/code/encoding.hpp"
+#include "checker/code/private_data.hpp"
 #include "checker/extract/cache/cache.hpp"
 #include "checker/extract/machine_parts.hpp"
 #include "checker/support/error.hpp"
@@ -25,31 +27,65 @@ void add_heap(support::Hasher& hasher, const contract::HeapModel& heap) {
       .add(heap.classes);
 }
 
+void put_stand_ins(code::Program& program, const apps::Files& files) {
+  for (code::Symbol& symbol : program.symbols) {
+    for (code::DataPart& part : symbol.private_parts) {
+      part.is_withheld = part.is_withheld || code::is_from_any(part, files);
+      if (part.is_withheld) symbol.bytes.replace(part.offset, part.length, code::stand_in(symbol, part));
+    }
+  }
+}
+
+/// A baseline keeps only what its engine reached then, and today's driver or contract may lead further.
+void require_reached_data(const apps::Engine& engine, const model::Code& code, const std::string& release) {
+  apps::Files needless(code.stood_in.begin(), code.stood_in.end());
+  needless.emplace(code::command_line);
+  const auto is_missing = [&](const code::DataPart& part) {
+    return part.is_withheld && !code::is_from_any(part, needless);
+  };
+  for (const support::Index index : engine.image().reached()) {
+    const code::Symbol& symbol = engine.symbol(index);
+    if (symbol.is_function() ||
+        (symbol.omitted == 0 && std::ranges::none_of(symbol.private_parts, is_missing)))
+      continue;
+    throw apps::EngineError("it was frozen without data that it needs now; " +
+                            check::freeze_again_advice(release));
+  }
+}
+
 }  // namespace
 
+std::unique_ptr<apps::Engine> Engines::make(const model::Snapshot& build, const contract::HeapModel& heap,
+                                            const std::set<std::string>& stood_in) {
+  code::Program program = build.code->program();
+  put_stand_ins(program, stood_in);
+  const apps::EngineParts& parts = parts_for(program.target);
+  return std::make_unique<apps::Engine>(std::move(program), parts, contract, heap, build.allocations);
+}
+
 const apps::Engine& Engines::load(const model::Snapshot& build, const contract::HeapModel& heap,
-                                  const std::string& release) {
-  const auto too_old = [&] {
-    return apps::EngineError("its baseline is from before memcontract ran scripts; " +
-                             check::freeze_again_advice(release));
-  };
+                                  const std::string& release, const std::vector<std::string>& stood_in) {
   if (!build.coverage.sources) throw apps::EngineError("an ELF file is not run; give the target a `build`");
   if (build.abi.big_endian)
     throw apps::EngineError("the machine is little-endian; run apps with a command of your own");
-  if (!build.code) throw too_old();
-  support::Hasher key = support::Hasher().add(build.code->digest);
+  if (!build.can_run())
+    throw apps::EngineError("another version of memcontract froze it; " +
+                            check::freeze_again_advice(release));
+  const model::Code& code = *build.code;
+  // The digest says nothing of private data, so only without any does it tell that two engines are one.
+  const bool has_private_data = !code.engine_data.empty() || !code.stood_in.empty();
+  support::Hasher key = support::Hasher().add(code.digest).add(stood_in).add(has_private_data ? release : "");
   add_heap(key, heap);
   if (const auto known = engines_.find(key.digest()); known != engines_.end()) return *known->second.engine;
-  code::Program program;
-  try {
-    program = code::decode(build.code->program());
-  } catch (const code::DamagedCode& error) {
-    throw InputError(fmt::format("{}: the code is damaged: {}; restore it from version control",
-                                 build.code->origin, error.what()));
+  std::unique_ptr<apps::Engine> engine = make(build, heap, {stood_in.begin(), stood_in.end()});
+  if (release.empty()) {
+    engine->never_shown = apps::private_texts(
+        *engine, apps::private_data_reached(*engine, build.provenance.private_files).others);
+    // Shorter ones would be found everywhere.
+    std::erase_if(engine->never_shown, [](const apps::PrivateText& each) { return each.text.size() < 4; });
+  } else {
+    require_reached_data(*engine, code, release);
   }
-  if (program.target.empty()) throw too_old();
-  const apps::EngineParts& parts = parts_for(program.target);
-  auto engine = std::make_unique<apps::Engine>(std::move(program), parts, contract, heap, build.allocations);
   const support::Digest digest = apps::digest_of(*engine, apps::Lines::ignored);
   return *(engines_[key.digest()] = {std::move(engine), release, digest}).engine;
 }
@@ -100,6 +136,14 @@ fs::path Engines::cache_file(std::string_view name) const {
   return cache.empty() ? cache
                        : fs::path(fmt::format("{}-run-{:016x}", cache.native(),
                                               support::Hasher().add(target.name).add(name).digest()));
+}
+
+std::vector<apps::Script> read_engine_scripts(const contract::Contract& contract) {
+  std::vector<apps::Script> scripts;
+  scripts.reserve(contract.engine.scripts.size());
+  for (const std::string& name : contract.engine.scripts)
+    scripts.push_back(read_script(contract.root / name, name));
+  return scripts;
 }
 
 apps::Script read_script(const fs::path& file, std::string name) {

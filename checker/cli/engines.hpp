@@ -16,10 +16,15 @@ class Engines {
   Engines(const contract::Contract& today, const contract::Target& own) : contract(today), target(own) {}
 
   /// Both throw apps::EngineError if it cannot be had, and InputError if a release's code is damaged.
-  const apps::Engine& of_build(const model::Snapshot& build) { return load(build, target.heap, ""); }
-  const apps::Engine& of_release(const model::Baseline& release, const contract::HeapModel& heap) {
-    return load(release.snapshot, heap, release.release);
+  const apps::Engine& of_build(const model::Snapshot& build, const std::vector<std::string>& stood_in = {}) {
+    return load(build, target.heap, "", stood_in);
   }
+  const apps::Engine& of_release(const model::Baseline& release, const contract::HeapModel& heap) {
+    return load(release.snapshot, heap, release.release, {});
+  }
+  /// One of the caller's own, with stand-ins for the private data of these files.
+  std::unique_ptr<apps::Engine> make(const model::Snapshot& build, const contract::HeapModel& heap,
+                                     const std::set<std::string>& stood_in);
 
   /// Frees a release's, unless it is the build's too.
   void forget(const model::Baseline& release);
@@ -56,7 +61,7 @@ class Engines {
 
   [[nodiscard]] const Loaded& loaded(const apps::Engine& engine) const;
   const apps::Engine& load(const model::Snapshot& build, const contract::HeapModel& heap,
-                           const std::string& release);
+                           const std::string& release, const std::vector<std::string>& stood_in);
   const apps::EngineParts& parts_for(const std::string& triple);
   [[nodiscard]] std::filesystem::path cache_file(std::string_view name) const;
 
@@ -66,5 +71,7 @@ class Engines {
 
 /// A file's script, as an editor may have saved it. Throws InputError.
 apps::Script read_script(const std::filesystem::path& file, std::string name);
+/// Those under `engine.scripts`.
+std::vector<apps::Script> read_engine_scripts(const contract::Contract& contract);
 
 }  // namespace memcontract::cli

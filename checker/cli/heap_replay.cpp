@@ -7,7 +7,8 @@
 #include "checker/cli/console.hpp"
 #include "checker/cli/reports.hpp"
 #include "checker/cli/traces.hpp"
-#include "checker/model/baseline_json.hpp"
+#include "checker/formats/baseline.hpp"
+#include "checker/formats/portable_names.hpp"
 #include "checker/report/html.hpp"
 #include "checker/report/replay.hpp"
 #include "checker/report/words.hpp"
@@ -54,8 +55,9 @@ Exit run_heap_replay(const HeapReplayOptions& options) {
 
 Exit run_heap_predict(const HeapPredictOptions& options) {
   const replay::ReplayOptions chosen = replay_options(options.reading.heap_model, options.sizes);
-  const model::Snapshot was = model::read_snapshot_or_baseline(options.old_file);
-  const model::Snapshot now = model::read_snapshot_or_baseline(options.new_file);
+  model::Snapshot was = formats::read_snapshot_or_baseline(options.old_file);
+  const model::Snapshot now = formats::read_snapshot_or_baseline(options.new_file);
+  formats::adopt_local_names(was, now);
   if (was.abi != now.abi)
     throw InputError(fmt::format("{} is of another ABI than {}", options.new_file, options.old_file));
   std::vector<std::filesystem::path> programs(options.reading.elf.begin(), options.reading.elf.end());

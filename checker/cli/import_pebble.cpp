@@ -7,7 +7,7 @@
 #include <set>
 
 #include "checker/code/allocators.hpp"
-#include "checker/model/json_file.hpp"
+#include "checker/formats/json_file.hpp"
 #include "checker/report/words.hpp"
 #include "checker/support/error.hpp"
 #include "checker/support/sorting.hpp"
@@ -18,7 +18,7 @@ namespace memcontract::cli {
 namespace {
 
 /// The sizes of one entry, by SDK level.
-std::map<int, Bytes> pebble_sizes(const model::Json& entry) {
+std::map<int, Bytes> pebble_sizes(const formats::Json& entry) {
   std::map<int, Bytes> sizes;
   for (const auto& [key, value] : entry.items()) {
     if (!key.starts_with("size") || key.find("padding") != std::string::npos) continue;
@@ -35,11 +35,11 @@ std::map<int, Bytes> pebble_sizes(const model::Json& entry) {
 }
 
 /// Empty if the entry has no such text.
-std::string text_member(const model::Json& entry, const char* key) {
+std::string text_member(const formats::Json& entry, const char* key) {
   return entry.contains(key) && entry[key].is_string() ? entry[key].get<std::string>() : "";
 }
 
-void add_pebble_type(const model::Json& entry, std::vector<PebbleType>& types) {
+void add_pebble_type(const formats::Json& entry, std::vector<PebbleType>& types) {
   if (!entry.is_object()) throw InputError("it is not an object");
   PebbleType type = {.name = text_member(entry, "name"), .sizes = pebble_sizes(entry)};
   const bool is_comment = type.sizes.empty() && !entry.contains("name");
@@ -57,10 +57,11 @@ bool is_plain_libc_function(const std::string& name) {
   return is_of_string_h || code::is_allocation_free({.name = name});
 }
 
-void add_exported_functions(const model::Json& group, const fs::path& file, std::vector<std::string>& names) {
+void add_exported_functions(const formats::Json& group, const fs::path& file,
+                            std::vector<std::string>& names) {
   if (!group.is_object() || !group.contains("exports") || !group["exports"].is_array())
     throw InputError(file.string() + ": a list of \"exports\" is missing, so it is no exported_symbols.json");
-  for (const model::Json& entry : group["exports"]) {
+  for (const formats::Json& entry : group["exports"]) {
     const std::string kind = text_member(entry, "type");
     if (kind == "group") add_exported_functions(entry, file, names);
     if (kind != "function" || entry.contains("removed")) continue;
@@ -129,12 +130,12 @@ bool mcu_state_is_thread_privileged(void);
 }  // namespace
 
 std::vector<PebbleType> read_pebble_types(const std::string& file) {
-  const model::Json json = model::read_json(file);
+  const formats::Json json = formats::read_json(file);
   if (!json.is_object() || !json.contains("types") || !json["types"].is_array())
     throw InputError(file + ": it has no list of \"types\", so it is no applib_malloc.json");
   std::vector<PebbleType> types;
   std::size_t number = 0;
-  for (const model::Json& entry : json["types"]) {
+  for (const formats::Json& entry : json["types"]) {
     ++number;
     try {
       add_pebble_type(entry, types);
@@ -153,7 +154,7 @@ fs::path find_pebble_exports(const fs::path& sizes_file) {
 
 std::vector<std::string> read_pebble_exports(const fs::path& file) {
   std::vector<std::string> names;
-  add_exported_functions(model::read_json(file), file, names);
+  add_exported_functions(formats::read_json(file), file, names);
   if (names.empty()) throw InputError(file.string() + ": it exports no function");
   support::sort_distinct(names);
   return names;

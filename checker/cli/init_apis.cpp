@@ -64,9 +64,9 @@ struct HeaderChoice {
 HeaderChoice choose_headers(const model::Snapshot& snapshot, const BuildSurvey& survey) {
   HeaderChoice choice;
   for (const model::Api& api : snapshot.apis) {
-    if (!extract::is_outside_project(api.file)) choice.all.insert(api.headers.begin(), api.headers.end());
+    if (!model::is_outside_project(api.file)) choice.all.insert(api.headers.begin(), api.headers.end());
   }
-  std::erase_if(choice.all, extract::is_outside_project);
+  std::erase_if(choice.all, model::is_outside_project);
   Headers own = choice.all;
   std::erase_if(own, is_private_header);
   const Headers candidates = own;
@@ -125,7 +125,7 @@ ProposedApis proposed_apis(const model::Snapshot& snapshot, const BuildSurvey& s
   std::vector<const model::Api*> undeclared;
   for (const model::Api& api : snapshot.apis) {
     const bool is_allocator = std::ranges::binary_search(snapshot.coverage.allocators, api.name);
-    if (extract::is_outside_project(api.file) || api.name == "main" || is_allocator) continue;
+    if (model::is_outside_project(api.file) || api.name == "main" || is_allocator) continue;
     const auto is_in = [&](const Headers& headers) {
       return std::ranges::any_of(api.headers,
                                  [&](const std::string& header) { return headers.contains(header); });

@@ -111,7 +111,7 @@ std::vector<Platform> read_own_platforms(const std::vector<std::string>& files, 
 
 BuildSurvey survey_build(const model::Snapshot& snapshot, const BuildFlags& build,
                          std::vector<Platform> own_platforms, const std::optional<HeapModel>& chosen_heap) {
-  const code::Program program = snapshot.code ? code::decode(snapshot.code->program()) : code::Program();
+  const code::Program program = snapshot.code ? snapshot.code->program() : code::Program();
   const SymbolFiles symbols = symbols_of(program, build);
   const contract::HasSymbol has = [&](const std::string& pattern) {
     const std::string start = pattern.substr(0, pattern.find('*'));

@@ -255,6 +255,7 @@ void declare_snapshot(CLI::App& app, Exit& result) {
   const auto options = std::make_shared<SnapshotOptions>();
   Command(app, "snapshot", "Measure one build", options, run_snapshot, result)
       .cleans_up()
+      .option("--release", options->release, "RELEASE", "Print what this release's baseline holds instead")
       .build(options->build)
       .contract(options->contract)
       .reports(options->output, {"json", "text", "html"});

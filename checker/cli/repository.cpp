@@ -8,16 +8,12 @@
 #include "checker/report/words.hpp"
 #include "checker/support/error.hpp"
 #include "checker/support/files.hpp"
-#include "checker/support/watch.hpp"
 
 namespace memcontract::cli {
 namespace {
 
-support::Outcome try_git(const fs::path& folder, std::vector<std::string> arguments,
-                         std::string_view input = {}) {
-  arguments.insert(arguments.begin(), {"git", "-c", "core.hooksPath=/dev/null"});
-  return support::run_command({std::move(arguments), folder, git_variables()}, std::chrono::hours(1), input);
-}
+using support::git_records;
+using support::try_git;
 
 std::string git(const fs::path& folder, const std::vector<std::string>& arguments,
                 std::string_view input = {}) {
@@ -25,13 +21,6 @@ std::string git(const fs::path& folder, const std::vector<std::string>& argument
   if (outcome.failure.empty()) return std::move(outcome.output);
   throw InputError(report::printable(
       fmt::format("{}: git {} {}\n{}", folder.string(), arguments.front(), outcome.failure, outcome.errors)));
-}
-
-std::vector<std::string> git_records(const std::string& output, char end = '\0') {
-  std::vector<std::string> records;
-  std::istringstream stream(output);
-  for (std::string record; std::getline(stream, record, end);) records.push_back(record);
-  return records;
 }
 
 std::string fetch_advice(const fs::path& top, const std::string& ref) {
@@ -89,6 +78,8 @@ void borrow_repository(const fs::path& source, const fs::path& folder) {
   support::write_file(folder / ".git/objects/info/alternates", own_file("objects").native() + '\n');
   if (const fs::path shallow = own_file("shallow"); fs::exists(shallow))
     fs::copy_file(shallow, folder / ".git/shallow");
+  if (const fs::path ignored = own_file("info/exclude"); fs::exists(ignored))
+    support::write_file(folder / ".git/info/exclude", support::read_file(ignored));
   git(folder, {"remote", "add", "origin", source});
   git(folder, {"update-ref", "--stdin"},
       git(source, {"for-each-ref", "--format=create %(refname) %(objectname)", "refs/tags"}) +
@@ -126,20 +117,8 @@ void clone_at(const fs::path& source, const std::string& id, const fs::path& fol
 
 }  // namespace
 
-fs::path work_tree_of(const fs::path& path) {
-  std::error_code unreadable;
-  for (fs::path folder = path; folder.has_relative_path(); folder = folder.parent_path()) {
-    if (fs::exists(support::watched(folder / ".git"), unreadable)) return folder;
-  }
-  return {};
-}
-
-std::vector<std::string> git_variables() {
-  return {"GIT_DIR",        "GIT_WORK_TREE",        "GIT_INDEX_FILE",
-          "GIT_COMMON_DIR", "GIT_OBJECT_DIRECTORY", "GIT_PREFIX"};
-}
-
-Commit::Commit(const fs::path& folder, std::string ref) : top_(work_tree_of(folder)), ref_(std::move(ref)) {
+Commit::Commit(const fs::path& folder, std::string ref)
+    : top_(support::work_tree_of(folder)), ref_(std::move(ref)) {
   if (top_.empty())
     throw InputError(
         fmt::format("{}: it is in no git repository, so '{}' names nothing", folder.string(), ref_));

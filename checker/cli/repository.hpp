@@ -7,15 +7,9 @@
 #include <string>
 #include <vector>
 
-#include "checker/support/process.hpp"
+#include "checker/support/git.hpp"
 
 namespace memcontract::cli {
-
-/// The top of the work tree that holds a path; empty if there is none.
-std::filesystem::path work_tree_of(const std::filesystem::path& path);
-
-/// The variables with which a git hook would point every git command at the user's repository.
-std::vector<std::string> git_variables();
 
 /// One commit of the repository that holds a folder. Paths are absolute, as they would be in the work tree.
 class Commit {

@@ -9,7 +9,6 @@
 #include "checker/cli/engines.hpp"
 #include "checker/cli/reports.hpp"
 #include "checker/cli/traces.hpp"
-#include "checker/model/baseline_json.hpp"
 
 #include "checker/report/html.hpp"
 #include "checker/report/run.hpp"
@@ -20,23 +19,6 @@
 
 namespace memcontract::cli {
 namespace {
-
-/// A retired one too: its apps may still want to know.
-model::Baseline read_release(const contract::Contract& contract, const contract::Target& target,
-                             const std::string& name) {
-  const fs::path file = baseline_file(contract, name, target);
-  if (!fs::is_regular_file(file)) {
-    std::vector<std::string> names;
-    for (const model::Baseline& baseline : read_baselines(contract, target))
-      names.push_back(baseline.release);
-    throw InputError(fmt::format("{}: there is no release {} of target '{}'{}", contract.baselines.string(),
-                                 contract::in_quotes(name), target.name,
-                                 names.empty() ? "" : contract::suggestion(name, names)));
-  }
-  model::Baseline baseline = std::move(model::read_baselines({file}).front());
-  baseline.release = name;
-  return baseline;
-}
 
 report::RunPage run_script(const apps::Engine& engine, const apps::Script& script, Bytes heap) {
   report::RunPage page = {.script = script.name, .heap = heap, .app = apps::run_app(engine, script, 0)};
@@ -74,6 +56,8 @@ Exit run_built_in(const apps::Engine& engine, const OutputFlags& output) {
   support::parallel_for(scripts.size(), [&](std::size_t index, std::size_t thread) {
     if (!sessions[thread]) sessions[thread].emplace(engine, apps::SessionOptions());
     runs[index] = sessions[thread]->run(scripts[index].text, scripts[index].most_steps);
+    runs[index].result = engine.shown(std::move(runs[index].result));
+    runs[index].output = engine.shown(std::move(runs[index].output));
   });
   emit_reports(output, "text",
                {{"text", [&](report::Colour) { return report::scripts_text(scripts, runs); }},

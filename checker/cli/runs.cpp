@@ -11,6 +11,7 @@
 #include "checker/cli/machine_runs.hpp"
 #include "checker/cli/price_runs.hpp"
 #include "checker/cli/script_runs.hpp"
+#include "checker/cli/stored_code.hpp"
 #include "checker/report/words.hpp"
 #include "checker/support/error.hpp"
 #include "checker/support/watch.hpp"
@@ -111,6 +112,7 @@ void run_for_release(const contract::Contract& contract, check::TargetInput& inp
   for (const contract::Workload* workload : workloads) input.apps_run.insert(workload->name);
   input.snapshot.workloads = measure_workloads(contract, workloads, *input.target);
   run_again(contract, workloads, input);
+  reduce_to_stored_code(contract, *input.target, input.snapshot);
   Engines engines(contract, *input.target);
   try_engine(engines, input);
   run_apps_on_machine(engines, workloads, input);

@@ -26,10 +26,10 @@ model::ScriptComparison compare_with(Engines& engines, const model::Baseline& re
                                      const std::vector<apps::Script>& own_scripts) {
   Side loading = Side::both;
   try {
-    const apps::Engine& now = engines.of_build(build);
+    const apps::Engine& now = engines.of_build(build, release.snapshot.code->stood_in);
     loading = Side::release;
     support::Hasher key = engines.settings(now).add(apps::digest_of(now, apps::Lines::counted));
-    key.add(release.snapshot.code ? release.snapshot.code->digest : 0);
+    key.add(release.snapshot.code->file_digest);
     for (const apps::Script& script : own_scripts) key.add(script.name).add(script.text);
     for (const model::EnginePlace& function : apps::own_functions(now))
       key.add(function.name).add(function.file);
@@ -60,10 +60,7 @@ void compare_scripts(Engines& engines, check::TargetInput& input) {
   const contract::Contract& contract = engines.contract;
   if (!contract.has_engine(engines.target) || !input.snapshot.code || !input.snapshot.problems.empty())
     return;
-  std::vector<apps::Script> own_scripts;
-  own_scripts.reserve(contract.engine.scripts.size());
-  for (const std::string& name : contract.engine.scripts)
-    own_scripts.push_back(read_script(contract.root / name, name));
+  const std::vector<apps::Script> own_scripts = read_engine_scripts(contract);
   // Releases often share their engine, though little else.
   std::map<support::Digest, model::ScriptComparison> by_engine;
   const auto engine_digest = [&](const model::Baseline& release) -> support::Digest {
@@ -76,8 +73,9 @@ void compare_scripts(Engines& engines, check::TargetInput& input) {
     }
   };
   for (const model::Baseline& release : input.baselines) {
-    if (release.snapshot.abi != input.snapshot.abi) continue;
-    if (release.snapshot.code && release.snapshot.code->digest == input.snapshot.code->digest) {
+    if (release.snapshot.abi != input.snapshot.abi || !release.snapshot.can_run()) continue;
+    const model::Code& code = *release.snapshot.code;
+    if (code.digest == input.snapshot.code->digest && code.engine_data.empty()) {
       input.scripts[release.release] = {};
       continue;
     }

@@ -3,7 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <set>
+
 #include <span>
 
 #include "checker/extract/measure.hpp"
@@ -14,15 +14,21 @@
 namespace memcontract::cli {
 namespace {
 
-std::set<std::string> compiled_files(const model::Snapshot& snapshot) {
-  std::set<std::string> files(snapshot.coverage.files.begin(), snapshot.coverage.files.end());
-  if (!files.empty() || !snapshot.coverage.sources) return files;
-  // An older baseline names only the files in which it found something.
-  for (const model::Type& type : snapshot.types) files.insert({type.file, type.seen_in});
-  for (const model::Allocation& site : snapshot.allocations) files.insert(site.file);
-  for (const model::Api& api : snapshot.apis) files.insert(api.file);
-  std::erase_if(files, std::not_fn(extract::is_source_file));
-  return files;
+/// A baseline does not say where such files lay, so it cannot be seen whether one that is missing still
+/// exists. A few may have been dropped from an SDK; most of them go missing only from a recording.
+std::vector<std::string> outside_files_if_most_are_missing(const model::Snapshot& then,
+                                                           const std::vector<std::string>& recorded,
+                                                           const extract::MeasureRequest& request) {
+  std::vector<std::string> missing;
+  for (const std::string& file : then.coverage.files) {
+    if (!file.starts_with(model::elided_folders) || request.excludes(file)) continue;
+    const std::string ending = file.substr(model::elided_folders.size() - 1);
+    if (std::ranges::none_of(recorded, [&](const std::string& own) { return own.ends_with(ending); }))
+      missing.push_back(file);
+  }
+  const bool is_most =
+      2 * std::ssize(missing) > std::ranges::count_if(then.coverage.files, model::is_outside_project);
+  return is_most ? missing : std::vector<std::string>();
 }
 
 }  // namespace
@@ -42,8 +48,8 @@ void report_unrecorded_files(const model::Snapshot& then, const std::string& rel
   if (!recorded || !now.problems.empty()) return;
   const extract::MeasureRequest request{.root = root, .exclude = now.coverage.exclude};
   extract::SourcePaths paths(root, {});
-  std::vector<std::string> missing;
-  for (const std::string& file : compiled_files(then)) {
+  std::vector<std::string> missing = outside_files_if_most_are_missing(then, *recorded, request);
+  for (const std::string& file : then.coverage.files) {
     const std::string path = extract::absolute_name(file, root);
     const std::string& name = paths.find("", path).name;
     std::error_code unreadable;

@@ -3,6 +3,7 @@
 
 #include "checker/code/arenas.hpp"
 #include "checker/code/linker.hpp"
+#include "checker/code/private_data.hpp"
 
 namespace memcontract::code {
 
@@ -10,7 +11,7 @@ struct Analysis {
   Analysis(Program own, const Program& library, const std::vector<contract::Allocator>& allocators,
            const std::vector<contract::CallTargets>& calls,
            const std::vector<std::string>& arena_functions = {})
-      : program(with_models(std::move(own), library)),
+      : program(with_models(without_private_data(std::move(own)), library)),
         roots(allocators),
         graph(program, roots, calls),
         evaluator(graph),

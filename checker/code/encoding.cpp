@@ -45,6 +45,15 @@ void fields(Message& message, ComputedValue& x) {
 }
 
 template <class Message>
+void fields(Message& message, DataPart& x) {
+  message.field(1, x.offset);
+  message.field(2, x.length);
+  message.field(3, x.is_text);
+  message.field(4, x.is_withheld);
+  message.list(5, x.files);
+}
+
+template <class Message>
 void fields(Message& message, TypeSize& x) {
   message.field(1, x.type.name);
   message.field(2, x.type.file);
@@ -88,11 +97,14 @@ void fields(Message& message, Symbol& x) {
   message.field(26, x.place);
   message.field(27, x.omitted);
   message.field(28, x.omitted_definitions);
-  message.field(29, x.is_fragment);
+
   message.field(30, x.object);
   message.field(31, x.headers);
   message.list(32, x.assembly);
   message.field(33, x.alignment);
+  message.field(34, x.source_digest);
+  message.list(35, x.written_parts);
+  message.list(36, x.private_parts);
 }
 
 template <class Message>
@@ -161,7 +173,7 @@ class MessageWriter {
   protozero::pbf_writer& writer_;
 };
 
-/// Fields are written in the order of their numbers, and those that a later release added are passed over.
+/// Fields are written in the order of their numbers, and those that are not known are passed over.
 class MessageReader {
  public:
   explicit MessageReader(protozero::data_view bytes) : reader_(bytes), has_field_(reader_.next()) {}
@@ -178,10 +190,9 @@ class MessageReader {
   }
   template <class T>
   void list(Tag tag, std::vector<T>& items) {
-    constexpr std::size_t most_items = 4 << 20;
     items.clear();
+    if (is_at(tag, delimited)) items.reserve(count_items(tag, sizeof(T)));
     while (is_at(tag, delimited)) {
-      if (items.size() == most_items) throw DamagedCode("a list is too long");
       MessageReader message(take_bytes());
       fields(message, items.emplace_back());
     }
@@ -232,7 +243,21 @@ class MessageReader {
     const char* end_;
   };
 
+  /// An empty item takes two bytes here and hundreds in memory, which no program that was read is made of.
+  [[nodiscard]] std::size_t count_items(Tag tag, std::size_t item_size) const {
+    constexpr std::size_t most_growth = 48;
+    std::size_t count = 0;
+    protozero::pbf_reader ahead = reader_;
+    do {
+      ahead.skip();
+      ++count;
+    } while (ahead.next() && ahead.tag() == tag);
+    if ((count - 1) * item_size > most_growth * reader_.length()) throw DamagedCode("a list is too long");
+    return count;
+  }
+
   bool is_at(Tag tag, protozero::pbf_wire_type type) {
+    for (; has_field_ && reader_.tag() < tag; has_field_ = reader_.next()) reader_.skip();
     if (!has_field_ || reader_.tag() != tag) return false;
     if (reader_.wire_type() != type) throw DamagedCode("a field is of the wrong kind");
     return true;
@@ -258,7 +283,7 @@ std::string encode(const Program& program) {
   return bytes;
 }
 
-Program decode(std::string_view bytes) {
+Program decode_unchecked(std::string_view bytes) {
   Program program;
   try {
     MessageReader message({bytes.data(), bytes.size()});
@@ -266,6 +291,11 @@ Program decode(std::string_view bytes) {
   } catch (const protozero::exception& error) {
     throw DamagedCode(error.what());
   }
+  return program;
+}
+
+Program decode(std::string_view bytes) {
+  Program program = decode_unchecked(bytes);
   validate(program);
   return program;
 }

@@ -19,6 +19,8 @@ std::string encode(const Program& program);
 
 /// Throws DamagedCode.
 Program decode(std::string_view bytes);
+/// For a caller that has more to add, and calls validate() then.
+Program decode_unchecked(std::string_view bytes);
 
 /// Throws DamagedCode unless every index leads somewhere and every instruction has the operands that it
 /// needs.

@@ -26,6 +26,7 @@ Term Evaluator::initial_value(support::Index variable, std::uint64_t offset, int
   const Symbol& symbol = program.symbols[variable];
   const std::uint64_t length = (bits + 7) / 8;
   if (symbol.omitted != 0 || offset >= symbol.size || offset + length > symbol.size) return nullptr;
+  if (symbol.private_part_in(offset, length) != nullptr) return nullptr;
   const auto part = std::ranges::lower_bound(symbol.computed, offset, {}, &ComputedValue::offset);
   if (part != symbol.computed.end() && part->offset < offset + length) {
     const Term own = value({variable, part->instruction});
@@ -117,8 +118,11 @@ Term Evaluator::load(Term address, support::Index place, int bits, std::optional
 
 Term Evaluator::string_length(Term address) {
   const Symbol* variable = address->is(Source::address) ? &program.symbols[address->value] : nullptr;
-  if (variable != nullptr && variable->is_constant && variable->omitted == 0)
-    return terms.constant(program.pointer_bits, std::min(variable->bytes.find('\0'), variable->bytes.size()));
+  if (variable != nullptr && variable->is_constant && variable->omitted == 0) {
+    const std::size_t length = std::min(variable->bytes.find('\0'), variable->bytes.size());
+    const DataPart* part = variable->private_part_in(0, length);
+    if (part == nullptr || part->is_text) return terms.constant(program.pointer_bits, length);
+  }
   return terms.variable(Source::result, program.pointer_bits, string_length_result, {address});
 }
 

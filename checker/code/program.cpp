@@ -9,6 +9,12 @@ support::Index Symbol::block_of(support::Index instruction) const {
   return after == blocks.begin() ? 0 : static_cast<support::Index>(after - blocks.begin() - 1);
 }
 
+const DataPart* Symbol::private_part_in(std::uint64_t offset, std::uint64_t length) const {
+  const auto found = std::ranges::partition_point(
+      private_parts, [&](const DataPart& part) { return part.offset + part.length <= offset; });
+  return found != private_parts.end() && found->offset < offset + length ? &*found : nullptr;
+}
+
 std::vector<support::Index> Symbol::successors(support::Index block) const {
   const Instruction& last = instructions[last_of(block)];
   std::vector<support::Index> found;

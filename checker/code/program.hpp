@@ -143,6 +143,15 @@ struct ComputedValue {
   support::Index place = 0;
 };
 
+/// A string or a byte array in a variable's initial value.
+struct DataPart {
+  support::Index offset = 0;
+  support::Index length = 0;
+  bool is_text = false;            ///< none of its bytes is 0
+  bool is_withheld = false;        ///< Symbol::bytes has other bytes in its place
+  std::vector<std::string> files;  ///< that it was written in
+};
+
 enum class SymbolKind : std::uint8_t { function, variable };
 
 enum class Linkage : std::uint8_t {
@@ -156,6 +165,7 @@ enum class Linkage : std::uint8_t {
 /// A function or a variable.
 struct Symbol {
   static constexpr support::Index usual_alignment = 16;
+  static constexpr std::uint16_t unlike_any_source = 1;  ///< no source has this `source_digest`
 
   SymbolKind kind = SymbolKind::function;
   Linkage linkage = Linkage::declared;
@@ -181,23 +191,24 @@ struct Symbol {
   bool is_constructor = false;
   bool runs_at_start = false;     ///< before main()
   bool pushes_arguments = false;  ///< it is variadic, or takes an aggregate by value
-  /// It is refused text in which clang recognised no function. Older baselines have none.
-  bool is_fragment = false;
   /// Why clang refused it. Its instructions then only call the functions that its text names.
   std::string refusal;
   support::Index refusal_line = 0;
+  /// Of a function's own tokens, which no reader has a say in; 0 if they are not known. Two that agree by
+  /// chance only leave a function not covered.
+  std::uint16_t source_digest = 0;
 
   support::Index size = 0;
   support::Index alignment = 0;  ///< of a variable, if it is above `usual_alignment`
   bool is_constant = false;
   bool is_literal = false;
-  std::string bytes;                    ///< of the initial value, without the zeros at its end
+  std::string bytes;                    ///< of the initial value, without the public zeros at its end
   std::vector<ComputedValue> computed;  ///< by offset
   support::Index place = 0;             ///< of a variable that is no record
-  /// Of what is not kept: a refused function's text, or in older baselines a large initial value.
-  support::Digest omitted = 0;
-  /// Of the macros and constants that a refused function's text names; 0 in older baselines.
-  support::Digest omitted_definitions = 0;
+  std::vector<DataPart> written_parts;  ///< only in a single file's code
+  std::vector<DataPart> private_parts;  ///< by offset; see private_data.hpp
+  support::Digest omitted = 0;  ///< of what is not kept: a refused function's text, or a large initial value
+  support::Digest omitted_definitions = 0;  ///< of the macros and constants that a refused function names
   /// The object file that defines it, if its source is compiled in several ways.
   std::string object;
   /// The headers of the project that declare it, one a line. Only a single file's code has them.
@@ -229,6 +240,8 @@ struct Symbol {
   [[nodiscard]] std::vector<support::Index> successors(support::Index block) const;
   [[nodiscard]] bool dominates(support::Index dominator, support::Index block) const;
   [[nodiscard]] bool loop_contains(support::Index loop, support::Index block) const;
+  /// The private part that overlaps these bytes, or null.
+  [[nodiscard]] const DataPart* private_part_in(std::uint64_t offset, std::uint64_t length) const;
   /// The symbol that a call names, or no_index if it goes through a pointer.
   [[nodiscard]] support::Index direct_callee(support::Index call) const;
 };
@@ -274,9 +287,7 @@ inline constexpr std::string_view added_folder = "<memcontract>/";
 
 struct Program {
   int pointer_bits = 32;
-  /// The triple that clang lowered it for. Older baselines have none, and their code is not exact enough to
-  /// run.
-  std::string target;
+  std::string target;  ///< the triple that clang lowered it for
   std::vector<Symbol> symbols;
   std::vector<Place> places = {{}};  ///< the first is memory that has no name
   std::vector<TypeSize> sizes;

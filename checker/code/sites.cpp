@@ -159,6 +159,23 @@ class SiteFinder {
     return false;
   }
 
+  [[nodiscard]] bool reads_private_data(Term size) const {
+    bool reads = false;
+    walk({size}, [&](Term part) {
+      const auto is_array = [](const DataPart& data) { return !data.is_text; };
+      const auto has_private_parts = [&](Term base) {
+        if (!base->is(Source::address)) return false;
+        const std::vector<DataPart>& parts = program_.symbols[base->value].private_parts;
+        return part->is(Source::load) ? !parts.empty() : std::ranges::any_of(parts, is_array);
+      };
+      const bool is_length = part->is(Source::result) && part->value == string_length_result;
+      if (is_length || part->is(Source::load))
+        reads = reads || std::ranges::any_of(variables_in(part->operands), has_private_parts);
+      return true;
+    });
+    return reads;
+  }
+
   void report_uncertified(Term size) {
     walk({size}, [&](Term part) {
       const TypeSize* type = part->is(Source::type_size) ? &program_.sizes[part->value] : nullptr;
@@ -181,6 +198,7 @@ class SiteFinder {
       const bool only_forwards = is_bare && (site.is_passed_on || is_allocator);
       if (only_forwards || is_shown_further_in(form, site)) continue;
       place_form(form, graph_, site);
+      form.reads_private_data = reads_private_data(site.size);
       site.listed.push_back(std::move(form));
     }
   }

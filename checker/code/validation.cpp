@@ -19,6 +19,12 @@ class Validator {
     for (support::Index index = 0; index < symbol_.instructions.size(); ++index) check_instruction(index);
     for (const ComputedValue& part : symbol_.computed)
       require(has_value(part.instruction) && part.place < program_.places.size(), "initial value");
+    std::uint64_t end = 0;
+    for (const DataPart& part : symbol_.private_parts) {
+      require(part.offset >= end && !part.files.empty(), "private part");
+      end = std::uint64_t{part.offset} + part.length;
+      require(end <= symbol_.size && end <= symbol_.bytes.size(), "private part");
+    }
   }
 
  private:

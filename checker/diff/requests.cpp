@@ -18,11 +18,11 @@ Bytes last_element_size(const model::Snapshot& snapshot, const model::Type& type
   return tail.field != nullptr || type.fields.empty() ? tail.element_size : type.fields.back().element_size;
 }
 
-support::Digest size_digest(const Allocation& request, const CountedRequest& counted) {
+support::Digest size_digest(const Allocation& request) {
   support::Hasher hasher;
   hasher.add(request.known).add(request.fixed).add(request.per_item).add(request.round_to);
   for (const Bytes stride : request.strides) hasher.add(stride);
-  return hasher.add(counted.count).add(counted.repeats).digest();
+  return hasher.digest();
 }
 
 /// Rounding can at most double a size, so a type accounts for no more than twice its own share of growth.
@@ -38,36 +38,33 @@ bool can_account_for(const std::vector<TypePair>& types, const Allocation& was, 
 
 class ListedSizes final : public SiteSizes {
  public:
-  ListedSizes(const RequestComparison& requests, const std::vector<CountedRequest>& was,
-              const std::vector<CountedRequest>& now)
+  ListedSizes(const RequestComparison& requests, const std::vector<Allocation>& was,
+              const std::vector<Allocation>& now)
       : requests_(requests), was_(was), now_(now) {
-    for (const CountedRequest& counted : was) {
-      traits_was.push_back(traits_of(counted, *counted.request, requests.type_name_now(*counted.request)));
-      functions_was_.insert(counted.request->function);
+    for (const Allocation& request : was) {
+      traits_was.push_back(traits_of(request, request, requests.type_name_now(request)));
+      functions_was_.insert(request.function);
     }
-    for (const CountedRequest& counted : now) {
-      const Allocation& request = *counted.request;
-      traits_now.push_back(traits_of(counted, requests.without_type_growth(request).request, request.type));
+    for (const Allocation& request : now) {
+      traits_now.push_back(traits_of(request, requests.without_type_growth(request).request, request.type));
       functions_now_.insert(request.function);
     }
   }
 
-  Bytes typical_was(Index was) override { return typical(*was_[was].request); }
-  Bytes typical_now(Index now) override { return typical(*now_[now].request); }
+  Bytes typical_was(Index was) override { return typical(was_[was]); }
+  Bytes typical_now(Index now) override { return typical(now_[now]); }
 
   bool costs_no_more(Index was, Index now) override {
-    const Allocation& before = *was_[was].request;
-    const Allocation& after = *now_[now].request;
-    const bool is_no_more_often =
-        was_[was].repeats || (!now_[now].repeats && now_[now].count <= was_[was].count);
+    const Allocation& before = was_[was];
+    const Allocation& after = now_[now];
     const bool takes_unknown_for_known = !before.known && after.known && before.function != after.function;
-    return is_no_more_often && !takes_unknown_for_known &&
+    return !takes_unknown_for_known &&
            (!requests_.asks_for_more(before, after) || !requests_.grown_types_behind(before, after).empty());
   }
 
   Kinship kinship(Index was, Index now) override {
-    const Allocation& before = *was_[was].request;
-    const Allocation& after = *now_[now].request;
+    const Allocation& before = was_[was];
+    const Allocation& after = now_[now];
     if (traits_was[was].type != after.type) return Kinship::none;
     // A function that was renamed or split off is in one build only.
     const bool is_one_sided =
@@ -81,10 +78,10 @@ class ListedSizes final : public SiteSizes {
   std::vector<SiteTraits> traits_now;
 
  private:
-  static SiteTraits traits_of(const CountedRequest& counted, const Allocation& ungrown, std::string type) {
-    return {.function = support::digest_of(counted.request->function),
-            .size = size_digest(ungrown, counted),
-            .wrapper = support::digest_of(counted.request->via),
+  static SiteTraits traits_of(const Allocation& request, const Allocation& ungrown, std::string type) {
+    return {.function = support::digest_of(request.function),
+            .size = size_digest(ungrown),
+            .wrapper = support::digest_of(request.via),
             .type = std::move(type)};
   }
 
@@ -94,18 +91,11 @@ class ListedSizes final : public SiteSizes {
   }
 
   const RequestComparison& requests_;
-  const std::vector<CountedRequest>& was_;
-  const std::vector<CountedRequest>& now_;
+  const std::vector<Allocation>& was_;
+  const std::vector<Allocation>& now_;
   std::set<std::string_view> functions_was_;
   std::set<std::string_view> functions_now_;
 };
-
-std::vector<CountedRequest> each_once(const std::vector<Allocation>& sites) {
-  std::vector<CountedRequest> list;
-  list.reserve(sites.size());
-  for (const Allocation& site : sites) list.push_back({&site});
-  return list;
-}
 
 }  // namespace
 
@@ -183,15 +173,11 @@ std::string RequestComparison::type_name_now(const Allocation& was) const {
   return was.type;
 }
 
-SiteMatches RequestComparison::match(const std::vector<CountedRequest>& was,
-                                     const std::vector<CountedRequest>& now) const {
-  ListedSizes sizes(*this, was, now);
-  return match_sites(sizes.traits_was, sizes.traits_now, sizes);
-}
-
 const SiteMatches& RequestComparison::site_matches() const {
-  if (!site_matches_)
-    site_matches_ = match(each_once(types_.was().allocations), each_once(types_.now().allocations));
+  if (!site_matches_) {
+    ListedSizes sizes(*this, types_.was().allocations, types_.now().allocations);
+    site_matches_ = match_sites(sizes.traits_was, sizes.traits_now, sizes);
+  }
   return *site_matches_;
 }
 

@@ -20,13 +20,6 @@ struct UngrownRequest {
   bool is_inexact = false;
 };
 
-/// A request that is made some number of times, as under an API.
-struct CountedRequest {
-  const model::Allocation* request = nullptr;
-  std::int64_t count = 1;
-  bool repeats = false;  ///< any number of times
-};
-
 class RequestComparison {
  public:
   /// The model that prices a request today.
@@ -38,7 +31,7 @@ class RequestComparison {
   RequestComparison(const Comparison& types, HeapOf heap_of, HasHigherPromise has_higher_promise);
 
   /// Whether `now` can cost more than `was`. Both are priced by today's heap: a change of model is no growth
-  /// here. Their overheads are left out, since a baseline without code does not count them.
+  /// here. Their overheads are left out, since they are no type's.
   [[nodiscard]] bool asks_for_more(const model::Allocation& was, const model::Allocation& now) const;
   [[nodiscard]] UngrownRequest without_type_growth(const model::Allocation& now) const;
   /// The grown types that account for all that `now` asks beyond `was`; none if something else grew too.
@@ -47,8 +40,6 @@ class RequestComparison {
   /// The name that the main type of one of the release's requests has today.
   [[nodiscard]] std::string type_name_now(const model::Allocation& was) const;
 
-  [[nodiscard]] SiteMatches match(const std::vector<CountedRequest>& was,
-                                  const std::vector<CountedRequest>& now) const;
   /// All sites of the two snapshots, by their positions there.
   [[nodiscard]] const SiteMatches& site_matches() const;
 

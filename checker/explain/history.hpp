@@ -4,6 +4,7 @@
 
 #include "checker/check/build.hpp"
 #include "checker/check/result.hpp"
+#include "checker/code/footprints.hpp"
 #include "checker/diff/diff.hpp"
 
 namespace memcontract::explain {
@@ -13,6 +14,8 @@ struct PastBuild {
   std::string release;  ///< empty in a diff
   check::Build build;
   std::vector<diff::TypeChange> changes;
+  /// A baseline has no trees under its APIs, so they are worked out from its code when they are wanted.
+  std::function<code::Footprints()> footprints;
 };
 
 struct BuildHistory {

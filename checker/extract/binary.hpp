@@ -67,7 +67,8 @@ void serialize(Archive& archive, ScanRequest& x) {
 
 template <class Archive>
 void serialize(Archive& archive, Scan& x) {
-  archive(x.fingerprints, x.frames, x.asserted, x.doubtful, x.unread);
+  archive(x.fingerprints, x.frames, x.asserted, x.data_files, x.embedded, x.withheld, x.inline_functions,
+          x.doubtful, x.unread);
 }
 
 template <class Archive>

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <future>
 #include <sstream>
 
 #include "checker/code/analysis.hpp"
@@ -10,6 +11,8 @@
 #include "checker/code/footprints.hpp"
 #include "checker/code/unlisted.hpp"
 #include "checker/extract/binary.hpp"
+#include "checker/extract/private_files.hpp"
+#include "checker/extract/source_paths.hpp"
 #include "checker/extract/stack/stacks.hpp"
 #include "checker/support/error.hpp"
 #include "checker/support/parallel.hpp"
@@ -19,8 +22,15 @@
 namespace memcontract::extract {
 namespace {
 
+/// As model::Code has them.
+struct CodeIdentity {
+  support::Digest digest = 0;
+  support::Digest privacy = 0;
+  std::vector<std::string> outside_files;
+};
+
 struct CodeFacts {
-  support::Digest digest = 0;  ///< of the linked program
+  CodeIdentity identity;
   std::vector<std::string> allocators;
   std::vector<model::Allocation> allocations;
   std::vector<model::UnlistedAllocation> unlisted;
@@ -34,7 +44,8 @@ struct CodeFacts {
 
   template <class Archive>
   void serialize(Archive& archive) {
-    archive(digest, allocators, allocations, unlisted, apis, footprints, stacks, unmatched, unread, problems,
+    archive(identity.digest, identity.privacy, identity.outside_files);
+    archive(allocators, allocations, unlisted, apis, footprints, stacks, unmatched, unread, problems,
             taking_size);
   }
 };
@@ -43,9 +54,11 @@ void add_heap_model(support::Hasher& hasher, const contract::HeapModel& heap) {
   hasher.add(heap.header).add(heap.unit).add(heap.minimum).add(heap.power_of_two).add(heap.classes);
 }
 
-support::Digest key_of(const MeasureRequest& request, const SourceBuild& build, const CertifiedTypes& types) {
+support::Digest key_of(const MeasureRequest& request, const SourceBuild& build, const CertifiedTypes& types,
+                       const PrivateFiles& private_files) {
   support::Hasher hasher =
       support::Hasher().add(types.digest()).add(request.apis).add(request.scope == contract::Scope::apis);
+  for (const std::string& file : private_files.names) hasher.add(file);
   hasher.add(request.api_headers);
   hasher.add(request.arena_functions);
   add_heap_model(hasher, request.heap);
@@ -143,9 +156,47 @@ void keep_apis(Declarations& declarations, const MeasureRequest& request, const 
   });
 }
 
+PrivateFiles private_files_of(const MeasureRequest& request, const SourceBuild& build) {
+  std::set<std::string> names;
+  for (const SourceFile& file : build.files) {
+    if (file.failure) continue;
+    names.insert(file.name);
+    for (std::string& name : with_embedded(file.unit->scan.data_files, file.unit->scan))
+      names.insert(std::move(name));
+  }
+  return find_private_files(request.root, names);
+}
+
+void mark_private_data(code::Program& unit, const Scan& scan, const PrivateFiles& private_files) {
+  code::mark_private(unit, [&](const Words& origins) {
+    Words files = with_embedded(origins, scan);
+    std::erase_if(files, [&](const std::string& file) { return !private_files.names.contains(file); });
+    return files;
+  });
+}
+
+/// Neither digest depends on where this machine keeps what lies outside the project.
+CodeIdentity identity_of(code::Program program) {
+  std::set<std::string> outside_files;
+  code::rename_files(program, [&](std::string& file) {
+    if (model::is_outside_project(file)) file = fs::path(*outside_files.insert(file).first).filename();
+  });
+
+  Words private_files;
+  for (const code::Symbol& symbol : program.symbols) {
+    for (const code::DataPart& part : symbol.private_parts)
+      std::ranges::copy(part.files, std::back_inserter(private_files));
+  }
+  support::sort_distinct(private_files);
+  return {.digest = support::digest_of(code::encode(code::without_private_data(std::move(program)))),
+          .privacy = support::Hasher().add(private_files).digest(),
+          .outside_files = {outside_files.begin(), outside_files.end()}};
+}
+
 /// Links the files. With `frames`, also gathers what the stacks are worked out from.
-code::Program link_files(SourceBuild& build, const CertifiedTypes& types, VariantsByType& taking_size,
-                         std::vector<UnitFrames>* frames, Declarations* declarations) {
+code::Program link_files(SourceBuild& build, const CertifiedTypes& types, const PrivateFiles& private_files,
+                         VariantsByType& taking_size, std::vector<UnitFrames>* frames,
+                         Declarations* declarations) {
   // Files are decoded on all cores, and few at a time, since most of what they hold is their headers' again.
   constexpr std::size_t batch_size = 64;
   build.load_code();
@@ -163,13 +214,16 @@ code::Program link_files(SourceBuild& build, const CertifiedTypes& types, Varian
       const SourceFile& file = *files[first + i];
       for (code::TypeSize& size : units[i].sizes) certify(size, types.find(file, size));
       take_declarations(units[i], declarations);
+      mark_private_data(units[i], file.unit->scan, private_files);
       mark_variant(units[i], file.compilation->variants, taking_size);
       if (frames != nullptr && file.unit->scan.frames)
         frames->push_back({&*file.unit->scan.frames, functions_of(units[i]), file.compilation->link_time});
       linker.add(std::move(units[i]));
     }
   }
-  return linker.finish();
+  code::Program program = linker.finish();
+  code::name_private_literals(program);
+  return program;
 }
 
 std::vector<std::string> missing_call_names(const code::CallGraph& graph,
@@ -230,8 +284,29 @@ CodeFacts work_out(const MeasureRequest& request, code::Program program, const s
   return facts;
 }
 
+std::set<std::string> names_of_unused_functions(const MeasureRequest& request, const SourceBuild& build,
+                                                const CodeFacts& facts) {
+  Words unmatched = facts.unmatched;
+  std::ranges::copy_if(request.apis, std::back_inserter(unmatched), [&](const std::string& pattern) {
+    return !std::ranges::binary_search(facts.apis, pattern, {}, &model::Api::name) &&
+           std::ranges::none_of(
+               facts.apis, [&](const model::Api& api) { return contract::name_matches(pattern, api.name); });
+  });
+  if (unmatched.empty()) return {};
+  std::set<std::string> functions;
+  for (const SourceFile& file : build.files) {
+    std::istringstream lines(file.failure ? "" : file.unit->scan.inline_functions);
+    for (std::string name; std::getline(lines, name);) functions.insert(name);
+  }
+  std::erase_if(unmatched, [&](const std::string& pattern) {
+    return std::ranges::none_of(
+        functions, [&](const std::string& name) { return contract::name_matches(pattern, name); });
+  });
+  return {unmatched.begin(), unmatched.end()};
+}
+
 /// For a build whose facts came from the cache, in case its code is needed after all.
-std::string link_again(MeasureRequest request, support::Digest digest) {
+code::Program link_again(MeasureRequest request, support::Digest digest) {
   request.progress = nullptr;
   request.elf.clear();
   request.links_code = true;
@@ -246,27 +321,38 @@ std::string link_again(MeasureRequest request, support::Digest digest) {
 void add_code_facts(const MeasureRequest& request, SourceBuild& build, CertifiedTypes& types, Cache& cache,
                     model::Snapshot& snapshot) {
   const std::string library = build.library();
-  const std::optional<std::string> cached = cache.facts(key_of(request, build, types));
+  PrivateFiles private_files = private_files_of(request, build);
+  build.withhold_data_of(request.runs_engine ? std::set{std::string(code::command_line)}
+                                             : private_files.names);
+  const std::optional<std::string> cached = cache.facts(key_of(request, build, types, private_files));
   CodeFacts facts = cached ? from_binary<CodeFacts>(*cached) : CodeFacts();
-  model::Code code{.origin = "this build", .library = library, .program = [request, digest = facts.digest] {
-                     return link_again(request, digest);
-                   }};
+  model::Code code{
+      .origin = "this build",
+      .program = [request, digest = facts.identity.digest] { return link_again(request, digest); },
+      .library = library};
   if (!cached || request.links_code) {
     std::vector<UnitFrames> frames;
     VariantsByType taking_size;
     Declarations declarations;
-    code::Program program = link_files(build, types, taking_size, request.stack.empty() ? nullptr : &frames,
-                                       request.api_headers.empty() ? nullptr : &declarations);
-    const auto encoded = std::make_shared<const std::string>(code::encode(program));
-    code.program = [encoded] { return *encoded; };
-    if (!cached) facts = work_out(request, std::move(program), library, std::move(declarations));
-    facts.digest = support::digest_of(*encoded);
+    code::Program program =
+        link_files(build, types, private_files, taking_size, request.stack.empty() ? nullptr : &frames,
+                   request.api_headers.empty() ? nullptr : &declarations);
+    const auto linked = std::make_shared<const code::Program>(std::move(program));
+    code.program = [linked] { return *linked; };
+    auto identity = std::async(std::launch::async, [&] { return identity_of(*linked); });
+    if (!cached) facts = work_out(request, *linked, library, std::move(declarations));
+    facts.identity = identity.get();
     facts.taking_size = std::move(taking_size);
     if (!cached && !request.stack.empty()) facts.stacks = find_stacks(frames, request, snapshot.abi);
-    if (!cached) cache.keep_facts(key_of(request, build, types), to_binary(facts));
+    if (!cached) cache.keep_facts(key_of(request, build, types, private_files), to_binary(facts));
   }
   types.name_objects(facts.taking_size);
-  code.digest = facts.digest;
+  code.digest = facts.identity.digest;
+  code.privacy = facts.identity.privacy;
+  code.outside_files = std::move(facts.identity.outside_files);
+  snapshot.provenance.private_files = std::move(private_files.names);
+  snapshot.provenance.unused_functions = names_of_unused_functions(request, build, facts);
+  snapshot.provenance.is_git_silent = private_files.is_git_silent;
   snapshot.code = std::move(code);
   snapshot.coverage.allocators = std::move(facts.allocators);
   snapshot.coverage.apis = request.apis;

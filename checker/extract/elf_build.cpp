@@ -32,7 +32,7 @@ bool is_toolchain_file(const std::string& name, const fs::path& root) {
   };
   std::error_code error;
   return std::ranges::any_of(toolchain_folders, in_name) &&
-         (is_outside_project(name) || !fs::exists(support::watched(root / name), error));
+         (model::is_outside_project(name) || !fs::exists(support::watched(root / name), error));
 }
 
 /// Where the project was when it was compiled. For a build from another checkout, that is the folder from
@@ -45,7 +45,7 @@ std::string root_when_built(const std::vector<DebugFile>& files, const fs::path&
       const std::string& name = paths.find("", source).name;
       if (is_toolchain_file(name, root)) continue;
       if (!source.starts_with('/')) continue;
-      if (!is_outside_project(name)) return root;
+      if (!model::is_outside_project(name)) return root;
       outside.push_back(absolute_name(name, root));
     }
   }

@@ -10,6 +10,7 @@
 #include "checker/extract/elf_build.hpp"
 #include "checker/extract/heaps.hpp"
 #include "checker/extract/kconfig.hpp"
+#include "checker/extract/private_files.hpp"
 #include "checker/support/files.hpp"
 #include "checker/support/sorting.hpp"
 #include "contract/names.hpp"
@@ -154,17 +155,17 @@ Words exclude_by_name(const MeasureRequest& request) {
   return patterns;
 }
 
-model::Provenance provenance_of(const Database& database, const SourceBuild& build, SourcePaths& paths) {
-  model::Provenance provenance{.omits_configurations = !database.configurations.empty(),
-                               .files_read = build.files_read(),
-                               .toolchain_folders = build.toolchain_folders()};
-  if (!database.is_recording) return provenance;
+void add_provenance(const Database& database, const SourceBuild& build, SourcePaths& paths,
+                    model::Provenance& provenance) {
+  provenance.omits_configurations = !database.configurations.empty();
+  provenance.files_read = build.files_read();
+  provenance.toolchain_folders = build.toolchain_folders();
+  if (!database.is_recording) return;
   Words sources = database.listed_files;
-  std::ranges::copy_if(provenance.files_read, std::back_inserter(sources), is_source_file);
+  std::ranges::copy_if(provenance.files_read, std::back_inserter(sources), model::is_source_file);
   for (std::string& source : sources) source = paths.find("", source).name;
   support::sort_distinct(sources);
   provenance.recorded_sources = std::move(sources);
-  return provenance;
 }
 
 model::Snapshot measure_sources(const MeasureRequest& request) {
@@ -186,7 +187,7 @@ model::Snapshot measure_sources(const MeasureRequest& request) {
   support::sort_distinct(snapshot.other_languages);
   types.report_abi(snapshot);
   add_code_facts(request, build, types, cache, snapshot);
-  snapshot.provenance = provenance_of(database, build, paths);
+  add_provenance(database, build, paths, snapshot.provenance);
   add_kconfig_options(request.root, snapshot);
   for (const SourceFile& file : build.files) {
     snapshot.coverage.files.push_back(file.name);
@@ -262,7 +263,8 @@ MeasureRequest request_for(const contract::Contract& contract, const contract::T
   request.heaps = target.heaps;
   request.arena_functions = target.arena_functions();
   request.ram = target.ram;
-  if (contract.has_engine(target)) request.driver = contract.engine.driver;
+  request.runs_engine = contract.has_engine(target);
+  if (request.runs_engine) request.driver = contract.engine.driver;
   request.stack = target.stack;
   request.library_stack = contract.library_stack;
   for (const contract::Rework& group : contract.groups) {
@@ -279,7 +281,9 @@ MeasureRequest request_for(const contract::Contract& contract, const contract::T
 }
 
 model::Snapshot measure(const MeasureRequest& request) {
-  return request.build.empty() ? measure_elf(request) : measure_sources(request);
+  model::Snapshot snapshot = request.build.empty() ? measure_elf(request) : measure_sources(request);
+  snapshot.provenance.depth_in_repository = depth_in_repository(request.root);
+  return snapshot;
 }
 
 }  // namespace memcontract::extract

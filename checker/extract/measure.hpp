@@ -41,6 +41,7 @@ struct MeasureRequest {
   std::vector<contract::HeapPromise> heaps;  ///< those that need a run are left out of the snapshot
   std::vector<std::string> arena_functions;
   std::vector<contract::RamRange> ram;
+  bool runs_engine = false;      ///< which may need the data of private files
   std::filesystem::path driver;  ///< the user's own, which is read as one more source of the build
 
   [[nodiscard]] bool excludes(const std::string& file) const;

@@ -24,7 +24,13 @@ std::string last_words(std::string errors) {
 
 }  // namespace
 
-std::filesystem::path scanner_program() {
+Words with_embedded(Words files, const Scan& scan) {
+  if (std::erase(files, any_embedded_file) > 0)
+    files.insert(files.end(), scan.embedded.begin(), scan.embedded.end());
+  return files;
+}
+
+fs::path scanner_program() {
   return (std::filesystem::read_symlink("/proc/self/exe").parent_path() / MEMCONTRACT_SCANNER)
       .lexically_normal();
 }

@@ -24,15 +24,28 @@ struct ScanRequest {
   bool reads_code = true;
 };
 
+/// Ends the name of the file in which a scan has the macros of the command line.
+inline constexpr std::string_view macros_file_ending = ".memcontract-macros";
+/// Stands among DataPart::files for all of Scan::embedded, since clang does not say which it was.
+inline constexpr std::string_view any_embedded_file = "#embed";
+
 struct Scan {
   /// One for each type and typedef that the file sees. Under one toolchain, equal fingerprints mean equal
   /// layouts, so only the first file with each has to be compiled.
   std::vector<support::Digest> fingerprints;
   std::optional<Frames> frames;  ///< added later, if the contract has a `stack`
   Words asserted;
+  Words data_files;  ///< those in which its strings, byte arrays and refused functions were written
+  Words embedded;
+  Words withheld;  ///< added later: the files whose data is no longer in its code
+  /// The project's inline functions and templates, one a line. Only those that it uses are in its code.
+  std::string inline_functions;
   bool doubtful = false;                 ///< clang had errors: the compiler must judge this very file
   std::optional<model::Problem> unread;  ///< the first error that may have hidden code
 };
+
+/// The files, with those that the scan embedded in the place of `any_embedded_file`.
+Words with_embedded(Words files, const Scan& scan);
 
 struct ScanReply {
   Scan scan;

@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "checker/code/encoding.hpp"
+#include "checker/code/private_data.hpp"
 #include "checker/extract/build/probe.hpp"
 #include "checker/support/files.hpp"
 #include "checker/support/parallel.hpp"
@@ -40,7 +41,8 @@ support::Digest toolchain_identity(const Compilation& compilation, const Toolcha
   driver.front() = fs::path(driver.front()).filename();
   std::erase_if(driver, [](const std::string& flag) { return flag.starts_with("-Wno-"); });
   support::Hasher hasher;
-  for (const Words& words : {driver, toolchain.clang_flags, toolchain.include_folders})
+  for (const Words& words :
+       {driver, toolchain.clang_flags, toolchain.include_folders, toolchain.passed_flags})
     hasher.add(workspace.portable(words));
   for (const std::string& input : toolchain.inputs) hasher.add(support::digest_of_file(input));
   return hasher.digest();
@@ -140,9 +142,13 @@ void SourceBuild::find_toolchains() {
         .push_back(&file);
   }
   std::vector<SourceFile*> unknown;
+  std::map<support::Digest, CachedToolchain> last_answers;
   for (const auto& [key, group] : users) {
     group.front()->key = key;
-    if (!cache_.toolchains.contains(key)) unknown.push_back(group.front());
+    const auto known = cache_.toolchains.find(key);
+    if (known != cache_.toolchains.end() && known->second.toolchain.is_steady) continue;
+    unknown.push_back(group.front());
+    if (known != cache_.toolchains.end()) last_answers.insert(cache_.toolchains.extract(known));
   }
   run_steps("Asking the compiler", unknown, [&](std::size_t index, std::size_t) {
     CachedToolchain found{.toolchain = query_toolchain(*unknown[index]->compilation)};
@@ -151,7 +157,11 @@ void SourceBuild::find_toolchains() {
     const std::lock_guard lock(mutex_);
     for (const std::string& input : found.toolchain.inputs)
       found.inputs.push_back(cache_.inputs.add(without_climbs(input)));
-    cache_.toolchains[unknown[index]->key] = std::move(found);
+    if (!found.toolchain.is_steady) support::spoil_watch();
+    const auto last = last_answers.find(unknown[index]->key);
+    const bool is_as_before =
+        last != last_answers.end() && last->second.toolchain.identity == found.toolchain.identity;
+    cache_.toolchains[unknown[index]->key] = std::move(is_as_before ? last->second : found);
   });
   for (const auto& [key, group] : users) {
     const auto found = cache_.toolchains.find(key);
@@ -286,6 +296,41 @@ void SourceBuild::load_code() {
   }
   if (is_damaged) scan();
   if (is_damaged && !request_.stack.empty()) find_frames();
+}
+
+void SourceBuild::withhold_data_of(const std::set<std::string>& private_files) {
+  std::map<CachedUnit*, Words> wanted;
+  for (const SourceFile& file : files) {
+    if (file.failure) continue;
+    const Scan& scan = file.unit->scan;
+    Words own = with_embedded(scan.data_files, scan);
+    std::erase_if(own, [&](const std::string& name) { return !private_files.contains(name); });
+    support::sort_distinct(own);
+    if (own == scan.withheld) continue;
+    // What is public now, or needed now, has to be read again.
+    if (!std::ranges::includes(own, scan.withheld) || !cache_.load_code(*file.unit))
+      file.unit->scanned = false;
+    wanted[file.unit] = std::move(own);
+  }
+  if (wanted.empty()) return;
+  scan();
+  if (!request_.stack.empty()) find_frames();
+  const std::vector<std::pair<CachedUnit*, Words>> steps(wanted.begin(), wanted.end());
+  support::parallel_for(steps.size(), [&](std::size_t index, std::size_t) {
+    const auto& [unit, names] = steps[index];
+    if (!unit->scanned) return;
+    code::Program program = code::decode(unit->code);
+    for (code::Symbol& symbol : program.symbols) {
+      for (code::DataPart& part : symbol.written_parts) {
+        const Words origins = with_embedded(part.files, unit->scan);
+        if (std::ranges::find_first_of(origins, names) != origins.end()) code::withhold(symbol, part);
+      }
+    }
+    unit->code = code::encode(program);
+    unit->scan.withheld = names;
+    unit->stored_scan = unit->stored_code = {};
+  });
+  cache_.dirty = true;
 }
 
 void SourceBuild::probe_file(SourceFile& file, const Words& plain_keys) {

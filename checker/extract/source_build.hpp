@@ -35,6 +35,8 @@ class SourceBuild {
   void find_frames();
   /// Afterwards each file has its code or a failure.
   void load_code();
+  /// Takes what was written in these files out of the code that is cached, since a CI job uploads that.
+  void withhold_data_of(const std::set<std::string>& private_files);
   /// The models of libraries for the build's target, as an encoded code::Program.
   [[nodiscard]] std::string library() const;
   /// The absolute paths of the sources, and of all that they include or embed.

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 
+#include "checker/model/file_names.hpp"
 #include "checker/support/files.hpp"
 #include "checker/support/watch.hpp"
 
@@ -40,17 +41,8 @@ std::string workspace_name(const std::string& path, const std::vector<WorkspaceF
   return path;
 }
 
-bool is_outside_project(std::string_view name) {
-  return name.starts_with('/') || name.starts_with("../");
-}
-
 std::string absolute_name(const std::string& name, const std::string& root) {
   return (fs::path(root) / name).lexically_normal();
-}
-
-bool is_source_file(std::string_view name) {
-  constexpr std::array endings = {".c", ".C", ".cc", ".cpp", ".cxx", ".c++"};
-  return std::ranges::any_of(endings, [&](const char* ending) { return name.ends_with(ending); });
 }
 
 SourcePaths::SourcePaths(std::string root, const std::vector<std::string>& system_folders)
@@ -67,9 +59,9 @@ const SourcePath& SourcePaths::find(const std::string& folder, const std::string
   // A link that leads out of the project keeps its name inside, which is the same in every checkout.
   path.name = support::project_path(fs::path(entry->first).lexically_normal(), root_);
   if (path.name.starts_with('/')) path.name = support::project_path(resolve_links(entry->first), root_);
-  path.system = !is_source_file(path.name) && std::ranges::any_of(system_folders_, [&](const auto& system) {
-    return path.name.starts_with(system);
-  });
+  path.system =
+      !model::is_source_file(path.name) &&
+      std::ranges::any_of(system_folders_, [&](const auto& system) { return path.name.starts_with(system); });
   // An ELF file from another machine may name a file that only seems to lie in this workspace.
   std::error_code unreadable;
   if (path.name.starts_with('/') &&

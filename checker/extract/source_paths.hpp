@@ -27,11 +27,7 @@ std::vector<WorkspaceFolder> workspace_folders(const std::string& root);
 /// An absolute path or pattern from the project's folder; unchanged if it is not in the workspace.
 std::string workspace_name(const std::string& path, const std::vector<WorkspaceFolder>& workspace);
 
-bool is_outside_project(std::string_view name);
 std::string absolute_name(const std::string& name, const std::string& root);
-
-/// Whether the name is that of a C or C++ file that is no header.
-bool is_source_file(std::string_view name);
 
 /// Gives one name to a file, however a compiler spelled it.
 ///

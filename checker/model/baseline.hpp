@@ -21,6 +21,15 @@ struct Baseline {
   std::vector<contract::TypePromise> promises;
   std::vector<Limit> limits;
   Snapshot snapshot;  ///< with what it covered
+  /// What it measured in a way that today's figures cannot be set against, such as "stacks". The snapshot
+  /// lacks those.
+  std::vector<std::string> set_aside;
+
+  /// Whether its sites were found by another edition of the reader, which may have missed some.
+  [[nodiscard]] bool has_other_reader() const {
+    return snapshot.code ? snapshot.code->is_of_other_reader
+                         : snapshot.coverage.sources && !set_aside.empty();
+  }
 };
 
 Baseline freeze(const contract::Contract& contract, const contract::Target& target, Snapshot snapshot);

@@ -93,6 +93,7 @@ void members(V& v, Allocation& x) {
   v.sparse("in_library", x.in_library);
   v.sparse("beyond_apis", x.beyond_apis);
   v.sparse("arena_of", x.arena_of);
+  v.sparse("reads_private_data", x.reads_private_data);
   v.sparse("uses", x.uses);
 }
 

@@ -28,10 +28,6 @@ const Field* Type::tail() const {
   return found == fields.end() ? nullptr : &*found;
 }
 
-std::vector<Footprint> Snapshot::all_footprints() const {
-  return code && code->footprints ? code->footprints() : footprints;
-}
-
 const Type* Snapshot::find(const TypeRef& ref) const {
   for (const Type& type : std::ranges::equal_range(types, ref.name, {}, &Type::name)) {
     if (type.file == ref.file && type.size == ref.size) return &type;

@@ -6,14 +6,20 @@
 #include <cstdint>
 #include <functional>
 #include <optional>
+#include <set>
 #include <string>
 #include <string_view>
 #include <vector>
 
+#include "checker/model/file_names.hpp"
 #include "checker/model/heap_summary.hpp"
 #include "checker/model/heaps.hpp"
 #include "checker/model/prices.hpp"
 #include "checker/support/hash.hpp"
+
+namespace memcontract::code {
+struct Program;
+}
 
 namespace memcontract::model {
 
@@ -129,6 +135,8 @@ struct Allocation {
   std::string size;          ///< as an expression of its inputs, unless it is constant
   bool beyond_apis = false;  ///< the contract has `scope: apis`, and no API reaches it
   std::string arena_of;      ///< if it gives apps a heap, the function that `allocated_by` names
+
+  bool reads_private_data = false;  ///< its size depends on bytes that no baseline keeps
 
   auto operator<=>(const Allocation&) const = default;
 };
@@ -288,18 +296,30 @@ struct Coverage {
   std::vector<std::string> exclude;
   std::vector<std::string> allocators;   ///< every root allocator that was looked for
   std::vector<std::string> apis;         ///< the names and patterns that were looked for
-  std::vector<std::string> files;        ///< the source files that were compiled; older baselines lack them
+  std::vector<std::string> files;        ///< the source files that were compiled
   std::vector<std::string> api_headers;  ///< the patterns whose functions are among `apis`
 };
 
 /// A build's code, which is large and seldom needed, and so is only fetched when it is.
 struct Code {
-  support::Digest digest = 0;  ///< of the program
-  std::string origin;          ///< for messages
-  std::string
-      library;  ///< of a build that was just measured: the models of libraries, as an encoded code::Program
-  std::function<std::string()> program;                ///< an encoded code::Program
-  std::function<std::vector<Footprint>()> footprints;  ///< of a baseline, whose snapshot leaves them out
+  support::Digest digest = 0;  ///< of the program without its private data
+  /// Of the names of the files that its private data comes from. Unset if a release kept that like any other.
+  std::optional<support::Digest> privacy;
+  std::string origin;  ///< for messages
+  /// Throws InputError if a release's is damaged.
+  std::function<code::Program()> program;
+  std::vector<std::string> outside_files;  ///< those that it names beyond the project's folder
+
+  // Of a build that was just measured.
+  std::string library;  ///< the models of libraries, as an encoded code::Program
+
+  // Of a release.
+  support::Digest file_digest = 0;  ///< of all that was stored
+  /// Today's reader might give other instructions for the same source.
+  bool is_of_other_reader = false;
+  bool can_run = true;
+  std::vector<std::string> engine_data;  ///< the private files of which it keeps what its engine reaches
+  std::vector<std::string> stood_in;     ///< those that its engine reaches, and runs as well without
 };
 
 /// A Kconfig option that is a number, or is switched on, which is 1.
@@ -318,6 +338,11 @@ struct Provenance {
   bool omits_configurations = false;           ///< the database has others than those that were measured
   std::vector<std::string> files_read;         ///< absolute
   std::vector<std::string> toolchain_folders;  ///< absolute
+  std::set<std::string> private_files;         ///< of its sources, and of those that its data was written in
+  /// The contract's names and patterns that mean only inline functions or templates that nothing uses.
+  std::set<std::string> unused_functions;
+  bool is_git_silent = false;   ///< so all of them were taken for private
+  int depth_in_repository = 0;  ///< how many `../` lead from the project to the repository's top
   /// The names of the Kconfig options that a line of source uses. Set wherever the snapshot has `options`.
   std::function<std::vector<std::string>(const std::string& file, int line)> options_used_at;
 };
@@ -346,8 +371,7 @@ struct Snapshot {
   std::optional<Code> code;  ///< no part of its JSON
   Provenance provenance;
 
-  /// `footprints`, wherever they are kept.
-  [[nodiscard]] std::vector<Footprint> all_footprints() const;
+  [[nodiscard]] bool can_run() const { return code && code->can_run; }
   // Each of these may give null.
   [[nodiscard]] const Type* find(const TypeRef& ref) const;
   [[nodiscard]] const Api* find_api(const std::string& name) const;

@@ -124,10 +124,10 @@ class ApiTrial {
     } else if (found.suspicion && !outcome_.suspicion) {
       const ApiGrowth excess = describe_excess(world_, *found.suspicion);
       const std::string when =
-          trial.scenario.from_any_state ? "in some state" : "in " + model::calls_text(*excess.witness);
+          trial.scenario.from_any_state ? "in some state" : "in " + model::calls_text(excess.witness);
       outcome_.suspicion = {
           .place = excess.responsible,
-          .change = fmt::format("{}, {}{}", excess.what, when, model::inputs_text(*excess.witness)),
+          .change = fmt::format("{}, {}{}", excess.what, when, model::inputs_text(excess.witness)),
           .reason = found.suspicion_reason};
     }
     return found;

@@ -14,8 +14,7 @@ struct Builds {
   const contract::HeapModel& heap;
   /// For each entry of this build's Program::sizes, what it was and what apps pay for it.
   std::vector<SizeHistory> sizes;
-  /// False for an older baseline, whose reader dropped the text in which clang recognised no function.
-  bool release_has_fragments = true;
+  bool has_two_readers = false;  ///< see other_reader.hpp
 
   [[nodiscard]] const code::Program& program(Side side) const { return code[side]->program; }
   [[nodiscard]] const code::CallGraph& graph(Side side) const { return code[side]->graph; }

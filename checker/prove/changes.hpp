@@ -23,7 +23,7 @@ struct CodePlace {
 /// An API, or the start-up code, whose peak of live bytes is higher on some input.
 struct ApiGrowth {
   CodePlace api;
-  std::optional<model::Witness> witness;  ///< unset for a release without code, whose upper bound is compared
+  model::Witness witness;
   Bytes was = 0;
   Bytes now = 0;
   CodePlace responsible;
@@ -40,8 +40,8 @@ struct SiteGrowth {
   std::vector<model::Allocation> now;
   std::string text_was;
   std::string text_now;
-  std::optional<model::Witness> witness;  ///< without calls; unset for a release without code
-  Bytes bytes_was = 0;                    ///< on the witness, or else with one item
+  model::Witness witness;  ///< without calls
+  Bytes bytes_was = 0;     ///< on the witness
   Bytes bytes_now = 0;
 };
 
@@ -64,6 +64,10 @@ struct HeapMove {
   [[nodiscard]] bool is_sure() const { return doubt.empty(); }
 };
 
+inline model::Judgement of_two_readers() {
+  return {model::Outcome::not_covered, "another version of memcontract read the release"};
+}
+
 struct CodeChanges {
   /// The two builds have the same code, so every site and API is held and nothing else here is filled in.
   bool is_unchanged = false;
@@ -77,6 +81,11 @@ struct CodeChanges {
   std::vector<UnprovedChange> unread;
   /// By file and name, the functions that only APIs reach which changed and were shown to take no more.
   std::set<std::pair<std::string, std::string>> cleared;
+
+  /// What differs, and may only have been read in another way.
+  std::set<CodePlace> set_aside;
+  /// The private files whose strings or bytes the release has in clear, though its engine needs none of them.
+  std::set<std::string> exposed_files;
 
   /// Of each of this build's sites that was compared, and each API that both builds list.
   std::map<CodePlace, model::Judgement> site_outcomes;

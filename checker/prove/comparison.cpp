@@ -13,6 +13,8 @@
 #include "checker/prove/far_callers.hpp"
 #include "checker/prove/heap_calls.hpp"
 #include "checker/prove/heap_moves.hpp"
+#include "checker/prove/other_reader.hpp"
+#include "checker/prove/private_alike.hpp"
 #include "checker/prove/site_pairs.hpp"
 #include "checker/prove/stored_sizes.hpp"
 #include "checker/support/error.hpp"
@@ -58,6 +60,7 @@ class Comparison {
     }
     drop_doubts_about_errors();
     settle_apis(builds_, outcomes_, changes_);
+    set_aside_reader_differences(builds_, changes_);
     return std::move(changes_);
   }
 
@@ -182,6 +185,10 @@ class Comparison {
   }
 
   void add_growth(support::Index then, support::Index now, const SizeVerdict& verdict) {
+    if (const code::CodeRef call = site(Side::now, now).call; !is_known_to_be_edited(builds_, call.symbol)) {
+      changes_.set_aside.insert(place_of(builds_, call));
+      return settle(now, of_two_readers());
+    }
     settle(now, {model::Outcome::grew});
     if (!reported_.insert(site(Side::now, now).call).second) return;
     grown_sites_.push_back({site(Side::then, then).call, site(Side::now, now).call});
@@ -233,7 +240,8 @@ class Comparison {
     }
     const support::Index shown = pairs.at(origin).verdict.kind == SizeKind::larger ? origin : now;
     add_growth(pairs.at(shown).then, shown, pairs.at(shown).verdict);
-    settle(now, {model::Outcome::grew});
+    const bool is_reported = reported_.contains(site(Side::now, shown).call);
+    settle(now, is_reported ? model::Judgement{model::Outcome::grew} : of_two_readers());
   }
 
   void follow_released_sites(const std::set<support::Index>& gone) {
@@ -343,8 +351,7 @@ class Comparison {
                                 .change = "changed",
                                 .reason = "clang cannot read it: " + symbol.refusal};
 
-    const bool is_known_to_differ = !symbol.is_fragment || builds_.release_has_fragments;
-    if (is_known_to_differ && may_allocate(function)) {
+    if (may_allocate(function)) {
       changes_.unread.push_back(change);
     } else if (!graph_.calls(function).empty()) {
       add_unproved(change.place, change.change, change.reason);
@@ -418,39 +425,45 @@ CodeComparer::CodeComparer(const model::Snapshot& now, const contract::Contract&
 
 CodeComparer::~CodeComparer() = default;
 
-std::unique_ptr<code::Analysis> CodeComparer::analyse(const model::Code& code) const {
-  try {
-    return std::make_unique<code::Analysis>(code::decode(code.program()), library_,
-                                            contract::known_allocators(contract_), contract_.calls,
-                                            target_.arena_functions());
-  } catch (const code::DamagedCode& error) {
-    throw InputError(fmt::format("{}: the code is damaged: {}; restore it from version control", code.origin,
-                                 error.what()));
-  }
+std::unique_ptr<code::Analysis> CodeComparer::analyse(code::Program program) const {
+  return std::make_unique<code::Analysis>(std::move(program), library_, contract::known_allocators(contract_),
+                                          contract_.calls, target_.arena_functions());
 }
 
 void CodeComparer::read_ahead(const model::Snapshot& then) {
   const support::Digest digest = then.code->digest;
   if (digest == now_.code->digest || compared_.contains(digest) || being_read_.contains(digest)) return;
   if (being_read_.empty() && !analysis_) library_ = code::decode(now_.code->library);
-  being_read_[digest] = std::async(std::launch::async, [this, &then] { return analyse(*then.code); });
+  if (then.code->privacy != now_.code->privacy) return;  // it has to wait for this build's
+  being_read_[digest] =
+      std::async(std::launch::async, [this, &then] { return analyse(then.code->program()); });
+}
+
+std::unique_ptr<code::Analysis> CodeComparer::analyse_release(const model::Code& then,
+                                                              std::set<std::string>& exposed_files) {
+  if (auto reading = being_read_.extract(then.digest)) return reading.mapped().get();
+  code::Program program = code::without_private_data(then.program());
+  if (then.privacy == now_.code->privacy) return analyse(std::move(program));
+  const bool kept_everything = !then.privacy;
+  std::set<std::string> exposed = withhold_alike(program, analysis_->program, kept_everything);
+  if (kept_everything) exposed_files = std::move(exposed);
+  return analyse(std::move(program));
 }
 
 CodeChanges CodeComparer::compare(const model::Snapshot& then, const HistoryOf& history_of) {
   const support::Digest digest = then.code->digest;
   if (digest == now_.code->digest) return {.is_unchanged = true};
   read_ahead(then);
-  if (!analysis_) analysis_ = analyse(*now_.code);
-  // Fragments and the list of files came into baselines together.
-  Compared own{.apis = then.coverage.apis, .has_fragments = !then.coverage.files.empty()};
+  if (!analysis_) analysis_ = analyse(now_.code->program());
+  Compared own{.apis = then.coverage.apis};
   std::ranges::transform(analysis_->program.sizes, std::back_inserter(own.sizes), history_of);
   for (auto [entry, end] = compared_.equal_range(digest); entry != end; ++entry) {
-    const auto& [apis, has_fragments, sizes, changes] = entry->second;
-    if (apis == own.apis && has_fragments == own.has_fragments && sizes == own.sizes) return changes;
+    const auto& [apis, sizes, changes] = entry->second;
+    if (apis == own.apis && sizes == own.sizes) return changes;
   }
 
-  auto reading = being_read_.extract(digest);
-  const std::unique_ptr<code::Analysis> released = reading ? reading.mapped().get() : analyse(*then.code);
+  std::set<std::string> exposed_files;
+  const std::unique_ptr<code::Analysis> released = analyse_release(*then.code, exposed_files);
   const Matching matching(released->program, analysis_->program);
   if (released->program.pointer_bits != analysis_->program.pointer_bits)
     throw InputError(then.code->origin +
@@ -459,11 +472,12 @@ CodeChanges CodeComparer::compare(const model::Snapshot& then, const HistoryOf& 
                       .matching = matching,
                       .heap = target_.heap,
                       .sizes = own.sizes,
-                      .release_has_fragments = own.has_fragments};
+                      .has_two_readers = then.code->is_of_other_reader};
   own.changes =
       Comparison(builds, {api_functions(released->graph, then), api_functions(analysis_->graph, now_)},
                  contract_.scope)
           .run();
+  own.changes.exposed_files = std::move(exposed_files);
   return compared_.emplace(digest, std::move(own))->second.changes;
 }
 

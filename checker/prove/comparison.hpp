@@ -40,12 +40,14 @@ class CodeComparer {
   /// A finished comparison, with all that it depended on beside the two programs.
   struct Compared {
     std::vector<std::string> apis;
-    bool has_fragments = false;
+
     std::vector<SizeHistory> sizes;
     CodeChanges changes;
   };
 
-  std::unique_ptr<code::Analysis> analyse(const model::Code& code) const;
+  [[nodiscard]] std::unique_ptr<code::Analysis> analyse(code::Program program) const;
+  std::unique_ptr<code::Analysis> analyse_release(const model::Code& then,
+                                                  std::set<std::string>& exposed_files);
 
   const model::Snapshot& now_;
   const contract::Contract& contract_;

@@ -37,9 +37,15 @@ model::Witness witness_of(const World& world, const Excess& excess) {
                                    : named_value(world, excess.values, given[parameter], name));
     }
   }
+  // The bytes that match private data are as made up as those.
+  const bool matches_private_data = std::ranges::any_of(
+      excess.deciding, [&](Term term) { return world.inputs[term->value].kind == InputKind::withheld; });
   for (const Term term : excess.deciding) {
     const Input& input = world.inputs[term->value];
-    const model::NamedValue value = named_value(world, excess.values, term->value, input.label);
+    if (matches_private_data && input.kind == InputKind::memory && input.label.ends_with(']')) continue;
+    const model::NamedValue value = input.kind == InputKind::withheld
+                                        ? model::NamedValue{.name = input.label, .text = "matched"}
+                                        : named_value(world, excess.values, term->value, input.label);
     const bool goes_without_saying = value.text == value.name || (input.usual == 'a' && value.value == 'a');
     if (!arguments.contains(term->value) && !goes_without_saying &&
         std::ranges::count(witness.inputs, value) == 0)

@@ -12,6 +12,7 @@ enum class InputKind {
   memory,       ///< behind a pointer that came from outside
   state,        ///< the firmware's own, where a run starts from any state at all
   environment,  ///< a register, or what code without source returns
+  withheld,     ///< a byte of private data, of which only the length is known
   guess,        ///< it stands for something that a run cannot follow, so no evidence rests on it
 };
 

@@ -111,6 +111,7 @@ class Machine {
   Value read(const Location& at, const code::Instruction& x);
   Value read_cell(const Cell& cell, const code::Instruction& x);
   Value read_initial(const Cell& cell);
+  Value withheld_byte(support::Index variable, std::int64_t offset, bool is_of_text);
   Value read_input(const Cell& cell, const code::Instruction& x);
   Value string_end(support::Index origin);
   void store(const Value& address, const Value& value);

@@ -320,9 +320,30 @@ Value Machine::read_initial(const Cell& cell) {
       frame.values.resize(variable.instructions.size());
       byte = operand(frame, after[-1].instruction).number >> 8 * (offset - after[-1].offset) & 0xff;
     }
-    value.number |= byte << 8 * i;
+    if (variable.private_part_in(offset, 1) == nullptr) value.number |= byte << 8 * i;
+  }
+  for (std::int64_t i = 0; i < cell.length && !variable.private_parts.empty(); ++i) {
+    const code::DataPart* part = variable.private_part_in(cell.offset + i, 1);
+    if (part == nullptr) continue;
+    const Value byte = resize(withheld_byte(cell.origin, cell.offset + i, part->is_text), value.bits);
+    value =
+        apply(Op::add, value.bits, value, apply(Op::shift_left, value.bits, byte, number(value.bits, 8 * i)));
   }
   return value;
+}
+
+/// It can have any value, and has the same in both builds.
+Value Machine::withheld_byte(support::Index variable, std::int64_t offset, bool is_of_text) {
+  const support::Digest identity = support::Hasher()
+                                       .add("withheld")
+                                       .add(world_.builds.matching.identity(side_, variable))
+                                       .add(offset)
+                                       .digest();
+  const auto describe = [] {
+    return Input{.label = "private data", .kind = InputKind::withheld, .usual = 'a'};
+  };
+  const Value byte = input(world_.inputs.find(identity, 8, describe), 8);
+  return is_of_text ? choose(apply(Op::equal, 1, byte, number(8, 0)), number(8, 'a'), byte) : byte;
 }
 
 /// The offset of the first zero in outside memory.
@@ -430,6 +451,10 @@ Value Machine::string_length(const Value& address) {
         if (rest == cell.length && is_closed && (next.value.number & 0xff) == 0) return whole;
       }
     }
+    const code::DataPart* withheld = cell.kind == Cell::Kind::initial
+                                         ? program_.symbols[cell.origin].private_part_in(cell.offset, 1)
+                                         : nullptr;
+    if (withheld != nullptr && withheld->is_text) continue;
     if (decide(apply(Op::equal, 1, read(at, {.bits = 8}), number(8, 0)), 1))
       return number(pointer_bits_, length);
   }

@@ -25,6 +25,8 @@ support::Digest shape_of(const Program& program, const Symbol& symbol) {
     if (has_own_number) numbers.push_back(x.op == Op::type_size ? program.sizes[x.value].value : x.value);
     numbers.insert(numbers.end(), symbol.operands(x).begin(), symbol.operands(x).end());
   }
+  for (const code::DataPart& part : symbol.private_parts)
+    numbers.insert(numbers.end(), {part.offset, part.length});
   for (const code::ComputedValue& part : symbol.computed)
     numbers.insert(numbers.end(), {part.offset, part.instruction});
   return support::Hasher()
@@ -79,6 +81,11 @@ Matching::Matching(const Program& then, const Program& now) : programs_{&then, &
     return support::Hasher().add(own.name).add(own.is_literal ? own.link_name : "");
   });
   match_by_position();
+  match_by([&](Side side, support::Index index) -> std::optional<support::Digest> {
+    const Symbol& own = symbol(side, index);
+    if (!own.is_literal || own.private_parts.empty()) return std::nullopt;
+    return support::digest_of(own.link_name);
+  });
   match_by([&](Side side, support::Index index) -> std::optional<support::Digest> {
     if (!symbol(side, index).is_defined()) return std::nullopt;
     return shapes_[side][index];
@@ -170,11 +177,8 @@ void Matching::match_places() {
 bool Matching::is_same(support::Index then, support::Index now) const {
   const Symbol& was = programs_.then->symbols[then];
   const Symbol& is = programs_.now->symbols[now];
-  if (!was.refusal.empty() && !is.refusal.empty()) {
-    const bool means_the_same =
-        was.omitted_definitions == 0 || was.omitted_definitions == is.omitted_definitions;
-    return was.omitted == is.omitted && means_the_same;
-  }
+  if (!was.refusal.empty() && !is.refusal.empty())
+    return was.omitted == is.omitted && was.omitted_definitions == is.omitted_definitions;
   return shapes_.then[then] == shapes_.now[now] &&
          std::ranges::equal(references_.then[then], references_.now[now], {},
                             [&](support::Index named) { return symbols_.then[named]; });

@@ -293,6 +293,26 @@ class Search {
     return excess;
   }
 
+  /// Whether one build alone takes a turn that only the bytes of private data decide. An app can match those
+  /// bytes, but nobody can choose them.
+  bool guesses_private_data(const Both<Run>& runs) {
+    const auto is_withheld = [&](Term input) {
+      return world_.inputs[input->value].kind == InputKind::withheld;
+    };
+    std::map<Term, int> turns;
+    for (const Side side : both_sides) {
+      for (const Decision& decision : runs[side].decisions) {
+        if (std::ranges::all_of(code::variables_in({decision.condition}), is_withheld))
+          ++turns[decision.condition];
+      }
+    }
+    return std::ranges::any_of(turns, [&](const auto& turn) {
+      Assignment values;
+      return turn.second == 1 &&
+             world_.solver.solve({terms_.negate(turn.first)}, {}, values) != Answer::impossible;
+    });
+  }
+
   /// Why an excess may be no more than an artefact of how the two builds were run; empty if it is evidence.
   /// Adds the conditions under which it would be.
   std::string weakness(const Excess& excess, TermList& conditions) {
@@ -309,6 +329,15 @@ class Search {
       if (!runs.then.given_blocks.contains(name) && !runs.then.requests.empty() && frees_less(runs))
         return fmt::format("{}(), which has no source, may free the block", name);
     }
+    const auto is_withheld = [&](Term term) {
+      return world_.inputs[term->value].kind == InputKind::withheld;
+    };
+    const auto is_only_the_releases = [&](Term term) {
+      return is_withheld(term) && !runs.now.inputs.contains(term->value);
+    };
+    if (std::ranges::any_of(excess.deciding, is_only_the_releases) ||
+        (std::ranges::any_of(excess.deciding, is_withheld) && guesses_private_data(runs)))
+      return "it rests on private data, which is kept by its length alone";
     Both<std::string> own_input;
     for (const Term term : excess.deciding) {
       const Input& input = world_.inputs[term->value];
@@ -316,6 +345,7 @@ class Search {
         return fmt::format("it rests on {}, which cannot be followed", input.label);
       const bool is_shared = runs.then.inputs.contains(term->value) && runs.now.inputs.contains(term->value);
       const Side side = runs.now.inputs.contains(term->value) ? Side::now : Side::then;
+
       if (input.first_reading != support::no_index && !is_shared) {
         // The builds read it a different number of times, so which reading is which is not known.
         conditions.push_back(terms_.equal(term, world_.inputs[input.first_reading].term));

@@ -1,4 +1,4 @@
-memcontract_library(report . memcontract_explain)
+memcontract_library(report . memcontract_explain memcontract_formats)
 
 # The HTML report's files become strings of the program. A script may use what the ones before it define.
 set(page_html_files page.html)

@@ -2,14 +2,14 @@
 #include <array>
 #include <nlohmann/json.hpp>
 
-#include "checker/model/json_file.hpp"
+#include "checker/formats/json_file.hpp"
 #include "checker/report/ci.hpp"
 
 namespace memcontract::report {
 
 std::string check_gitlab(const check::CheckResult& result, const Locator& locate) {
   constexpr std::array severities = {"critical", "major", "minor", "info", "info"};  // by Level
-  model::Json items = model::Json::array();
+  formats::Json items = formats::Json::array();
   const auto add = [&](const Message& message, const std::string& description) {
     const check::Remark place = anchor_of(message, result, locate);
     items.push_back({{"description", description},
@@ -26,7 +26,7 @@ std::string check_gitlab(const check::CheckResult& result, const Locator& locate
     add(message, title_of(message, result, locate) + more);
   }
   for (const Message& message : approval_messages(result)) add(message, message.headline.message);
-  return model::json_text(items);
+  return formats::json_text(items);
 }
 
 }  // namespace memcontract::report

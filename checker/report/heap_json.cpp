@@ -1,27 +1,27 @@
 // `heap report` and `heap diff` as JSON. A released key keeps its name and meaning.
 #include <array>
 
+#include "checker/formats/json_writer.hpp"
 #include "checker/heap/shares.hpp"
-#include "checker/model/json_writer.hpp"
 #include "checker/report/heap.hpp"
 
 namespace memcontract::report {
 namespace {
 
 template <class T>
-model::Json listed(T value) {
-  return model::JsonWriter::value(value);
+formats::Json listed(T value) {
+  return formats::JsonWriter::value(value);
 }
 
-model::Json shares_json(const std::vector<model::BlockGroup>& groups) {
+formats::Json shares_json(const std::vector<model::BlockGroup>& groups) {
   return {{"by_type", listed(heap::shares_by_type(groups))},
           {"by_site", listed(heap::shares_by_site(groups))},
           {"by_size", listed(heap::shares_by_size(groups))},
           {"groups", listed(groups)}};
 }
 
-model::Json heap_figures_json(const model::HeapSummary& summary) {
-  model::Json json = listed(summary);
+formats::Json heap_figures_json(const model::HeapSummary& summary) {
+  formats::Json json = listed(summary);
   json.erase("at_peak");
   json.erase("timeline");
   return json;
@@ -30,7 +30,7 @@ model::Json heap_figures_json(const model::HeapSummary& summary) {
 }  // namespace
 
 std::string heap_json(const heap::HeapReport& report) {
-  model::Json json = heap_figures_json(report.summary);
+  formats::Json json = heap_figures_json(report.summary);
   json.update({{"largest_failed", report.summary.largest_failed},
                {"fragmentation", report.fragmentation},
                {"live_at_end", report.live_at_end},
@@ -40,9 +40,9 @@ std::string heap_json(const heap::HeapReport& report) {
                {"dropped_events", report.dropped_events},
                {"damaged_frames", report.damaged_frames},
                {"skipped_records", report.skipped_records},
-               {"heaps", model::Json::array()},
-               {"scenarios", model::Json::array()},
-               {"failures", model::Json::array()},
+               {"heaps", formats::Json::array()},
+               {"scenarios", formats::Json::array()},
+               {"failures", formats::Json::array()},
                {"at_peak", shares_json(report.summary.at_peak)},
                {"at_end", shares_json(report.at_end)},
                {"allocated", listed(report.allocated)},
@@ -73,18 +73,18 @@ std::string heap_json(const heap::HeapReport& report) {
                                 {"site", heap::site_text(failure.request)},
                                 {"live", failure.live}});
   }
-  return model::json_text(json);
+  return formats::json_text(json);
 }
 
 std::string heap_diff_json(const model::HeapSummary& was, const model::HeapSummary& now,
                            const std::vector<heap::PeakPart>& parts) {
   constexpr std::array<const char*, 3> kinds = {"resized", "counted", "mixed"};
-  model::Json json = {{"complete", was.complete && now.complete},
-                      {"was", heap_figures_json(was)},
-                      {"now", heap_figures_json(now)},
-                      {"live_peak_change", now.live_peak - was.live_peak},
-                      {"high_water_change", now.high_water - was.high_water},
-                      {"parts", model::Json::array()}};
+  formats::Json json = {{"complete", was.complete && now.complete},
+                        {"was", heap_figures_json(was)},
+                        {"now", heap_figures_json(now)},
+                        {"live_peak_change", now.live_peak - was.live_peak},
+                        {"high_water_change", now.high_water - was.high_water},
+                        {"parts", formats::Json::array()}};
   for (const heap::PeakPart& part : parts) {
     json["parts"].push_back({{"subject", part.subject},
                              {"kind", kinds.at(static_cast<std::size_t>(part.kind))},
@@ -94,7 +94,7 @@ std::string heap_diff_json(const model::HeapSummary& was, const model::HeapSumma
                              {"bytes", part.bytes},
                              {"text", heap::part_text(part)}});
   }
-  return model::json_text(json);
+  return formats::json_text(json);
 }
 
 }  // namespace memcontract::report

@@ -24,18 +24,18 @@
 namespace memcontract::report {
 namespace {
 
-model::Json page_head(const char* kind, std::string headline, const std::vector<std::string>& summary) {
+formats::Json page_head(const char* kind, std::string headline, const std::vector<std::string>& summary) {
   headline.front() = static_cast<char>(std::toupper(static_cast<unsigned char>(headline.front())));
-  return {{"kind", kind}, {"headline", headline}, {"summary", summary}, {"notes", model::Json::array()}};
+  return {{"kind", kind}, {"headline", headline}, {"summary", summary}, {"notes", formats::Json::array()}};
 }
 
-std::string page_text(const model::Json& data, std::string plain) {
+std::string page_text(const formats::Json& data, std::string plain) {
   constexpr std::size_t most_plain_bytes = 100'000;
   if (plain.size() > most_plain_bytes)
     plain = plain.substr(0, plain.rfind('\n', most_plain_bytes)) + "\n...\n";
   // With no '<' in it, nothing in the data can end its element or open a comment.
   std::string json;
-  for (const char c : data.dump(-1, ' ', false, model::Json::error_handler_t::replace)) {
+  for (const char c : data.dump(-1, ' ', false, formats::Json::error_handler_t::replace)) {
     if (c == '<') {
       json += "\\u003c";
     } else {
@@ -49,7 +49,7 @@ std::string page_text(const model::Json& data, std::string plain) {
 }
 
 /// What could not be measured must be the first thing that a reader sees.
-void add_problems(model::Json& page, const model::Snapshot& snapshot) {
+void add_problems(formats::Json& page, const model::Snapshot& snapshot) {
   if (snapshot.problems.empty()) return;
   page["verdict"] = verdict_name(check::Verdict::inconclusive);
   page["summary"].push_back(fmt::format("Not everything could be measured: see the {}.",
@@ -58,7 +58,7 @@ void add_problems(model::Json& page, const model::Snapshot& snapshot) {
     page["notes"].push_back(remark_data({problem.file, problem.line, problem.message}));
 }
 
-model::Json waiver_data(const contract::Waiver& waiver) {
+formats::Json waiver_data(const contract::Waiver& waiver) {
   return {{"scope", waiver_scope_text(waiver)},
           {"reason", waiver.reason},
           {"file", waiver.file},
@@ -66,7 +66,7 @@ model::Json waiver_data(const contract::Waiver& waiver) {
 }
 
 /// What a finding costs before and after: in heap where that is known. Null if it has no two figures.
-model::Json cost_data(const check::Finding& finding) {
+formats::Json cost_data(const check::Finding& finding) {
   const bool is_priced = finding.cost_was && finding.cost_now;
   const std::optional<Bytes> was = is_priced ? finding.cost_was : finding.was;
   const std::optional<Bytes> now = is_priced ? finding.cost_now : finding.now;
@@ -82,8 +82,8 @@ model::Json cost_data(const check::Finding& finding) {
           {"now", *now}};
 }
 
-model::Json message_data(const Message& message) {
-  model::Json data = remark_data(message.headline);
+formats::Json message_data(const Message& message) {
+  formats::Json data = remark_data(message.headline);
   data.update({{"level", level_name(message.level)},
                {"rule", message.rule},
                {"subject", message.subject},
@@ -95,8 +95,8 @@ model::Json message_data(const Message& message) {
                {"steps", message.steps},
                {"proposals", message.proposals},
                {"effects_heading", effects_heading(message)},
-               {"details", model::Json::array()},
-               {"effects", model::Json::array()}});
+               {"details", formats::Json::array()},
+               {"effects", formats::Json::array()}});
   if (message.waiver != nullptr) data["waiver"] = waiver_data(*message.waiver);
   for (const check::Remark& detail : message.details) data["details"].push_back(remark_data(detail));
   for (const Effect& effect : message.effects)
@@ -112,7 +112,7 @@ std::string check_html(const check::CheckResult& result, const std::vector<expla
   std::vector<std::string> summary;
   if (const std::string tally = tally_text(messages, result); !tally.empty()) summary.push_back(tally + '.');
   if (!result.against.empty()) summary.push_back("Also held to the contract at " + result.against + '.');
-  model::Json page = page_head("check", check_answer(result), summary);
+  formats::Json page = page_head("check", check_answer(result), summary);
   page["verdict"] = verdict_name(result.verdict);
   for (const auto& [target, remark] : result.notes) {
     page["notes"].push_back(remark_data(
@@ -122,7 +122,7 @@ std::string check_html(const check::CheckResult& result, const std::vector<expla
     page["new_waivers"].push_back(waiver_data(waiver));
   for (const Message& message : messages) page["messages"].push_back(message_data(message));
   for (const check::Repeated& repeated : check::merge_releases(result.findings)) {
-    if (model::Json cost = cost_data(result.findings[repeated.first]); !cost.is_null())
+    if (formats::Json cost = cost_data(result.findings[repeated.first]); !cost.is_null())
       page["costs"].push_back(std::move(cost));
   }
   for (const check::TargetSummary& target : result.targets) {
@@ -130,7 +130,7 @@ std::string check_html(const check::CheckResult& result, const std::vector<expla
     for (const check::AppSummary& app : target.apps) page["apps"].push_back(app_data(app, target));
   }
   for (std::size_t i = 0; i < histories.size(); ++i) {
-    for (model::Json& fit : fits_data(result, result.targets[i], histories[i]))
+    for (formats::Json& fit : fits_data(result, result.targets[i], histories[i]))
       page["fits"].push_back(std::move(fit));
   }
   for (std::size_t i = 0; i < histories.size(); ++i)
@@ -141,7 +141,7 @@ std::string check_html(const check::CheckResult& result, const std::vector<expla
 
 std::string diff_html(const explain::BuildHistory& history, const std::string& title) {
   const std::vector<diff::TypeChange>& changes = history.past.front().changes;
-  model::Json page = page_head("diff", diff_answer(changes), {title});
+  formats::Json page = page_head("diff", diff_answer(changes), {title});
   add_problems(page, history.past.front().build.snapshot());
   add_problems(page, history.now.snapshot());
   page["targets"].push_back(build_data({}, history));
@@ -150,7 +150,7 @@ std::string diff_html(const explain::BuildHistory& history, const std::string& t
 
 std::string snapshot_html(const explain::BuildHistory& history, const contract::Target& target) {
   const model::Snapshot& snapshot = history.now.snapshot();
-  model::Json page = page_head(
+  formats::Json page = page_head(
       "snapshot", snapshot_answer(snapshot),
       {fmt::format("{}{}, {}-byte pointers; heap model {}.", target.name.empty() ? "" : target.name + ": ",
                    snapshot.abi.architecture, snapshot.abi.pointer_size, target.heap.name)});
@@ -160,42 +160,42 @@ std::string snapshot_html(const explain::BuildHistory& history, const contract::
 }
 
 std::string history_html(std::span<const explain::TargetTrends> targets) {
-  model::Json page = page_head("history", trends_headline(targets), {"From the committed baselines."});
-  page["targets"] = model::Json::array();
+  formats::Json page = page_head("history", trends_headline(targets), {"From the committed baselines."});
+  page["targets"] = formats::Json::array();
   for (const explain::TargetTrends& target : targets) page["history"].push_back(trends_data(target));
   return page_text(page, trends_text(targets));
 }
 
 std::string heap_html(const heap::HeapReport& report, const std::string& trace) {
   const model::HeapSummary& run = report.summary;
-  model::Json page = page_head(
+  formats::Json page = page_head(
       "heap", heap_answer(report),
       {fmt::format("{}: {}, {}, {} left at the end; heap model {}.", trace,
                    grouped_count(run.events, "event"), grouped_count(run.failed_requests, "failed request"),
                    grouped_count(report.live_at_end, "byte"), run.model)});
   if (!run.complete) page["verdict"] = verdict_name(check::Verdict::inconclusive);
-  page["targets"] = model::Json::array();
+  page["targets"] = formats::Json::array();
   page["apps"].push_back(trace_data(report));
   return page_text(page, heap_text(report));
 }
 
 std::string run_html(const RunPage& run) {
-  model::Json page = page_head("heap", "The script " + run_answer(run), run_summary(run));
+  formats::Json page = page_head("heap", "The script " + run_answer(run), run_summary(run));
   const apps::RunOutcome outcome = run.app.run.outcome;
   if (outcome != apps::RunOutcome::ok)
     page["verdict"] = verdict_name(outcome == apps::RunOutcome::unfinished ? check::Verdict::inconclusive
                                                                            : check::Verdict::fail);
-  page["targets"] = model::Json::array();
+  page["targets"] = formats::Json::array();
   page["apps"].push_back(trace_data(run.app.heap));
   return page_text(page, run_text(run));
 }
 
 std::string replay_html(const std::vector<replay::HeapReplay>& heaps, const std::string& trace) {
-  model::Json page =
+  formats::Json page =
       page_head("replay", replay_answer(heaps), {fmt::format("A replay of {}. {}", trace, replay_caveat)});
   if (!std::ranges::all_of(heaps, &replay::HeapReplay::fits))
     page["verdict"] = verdict_name(check::Verdict::fail);
-  page["targets"] = model::Json::array();
+  page["targets"] = formats::Json::array();
   for (const replay::HeapReplay& heap : heaps) page["replays"].push_back(replay_data(heap));
   return page_text(page, replay_text(heaps));
 }

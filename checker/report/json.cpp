@@ -5,8 +5,8 @@
 #include <nlohmann/json.hpp>
 #include <set>
 
+#include "checker/formats/snapshot_json.hpp"
 #include "checker/model/footprints.hpp"
-#include "checker/model/snapshot_json.hpp"
 #include "checker/report/messages.hpp"
 #include "checker/report/words.hpp"
 #include "contract/waivers_file.hpp"
@@ -14,41 +14,41 @@
 namespace memcontract::report {
 namespace {
 
-model::Json or_null(const std::optional<Bytes>& value) {
-  return value ? model::Json(*value) : model::Json();
+formats::Json or_null(const std::optional<Bytes>& value) {
+  return value ? formats::Json(*value) : formats::Json();
 }
 
-model::Json or_null(const std::string& text) {
-  return text.empty() ? model::Json() : model::Json(text);
+formats::Json or_null(const std::string& text) {
+  return text.empty() ? formats::Json() : formats::Json(text);
 }
 
 template <class List, class Convert>
-model::Json list_of(const List& items, Convert convert) {
-  model::Json list = model::Json::array();
+formats::Json list_of(const List& items, Convert convert) {
+  formats::Json list = formats::Json::array();
   for (const auto& item : items) list.push_back(convert(item));
   return list;
 }
 
-model::Json remark_json(const check::Remark& remark) {
+formats::Json remark_json(const check::Remark& remark) {
   return {{"file", or_null(remark.file)}, {"line", remark.line}, {"message", remark.message}};
 }
 
-model::Json target_remark_json(const check::TargetRemark& entry) {
-  model::Json json = {{"target", entry.target}};
+formats::Json target_remark_json(const check::TargetRemark& entry) {
+  formats::Json json = {{"target", entry.target}};
   json.update(remark_json(entry.remark));
   return json;
 }
 
 /// A footprint that is reached twice has its parts only the first time.
-model::Json tree_json(const model::Snapshot& snapshot, int index, std::set<int>& shown) {
-  if (index < 0 || !shown.insert(index).second) return model::Json::array();
+formats::Json tree_json(const model::Snapshot& snapshot, int index, std::set<int>& shown) {
+  if (index < 0 || !shown.insert(index).second) return formats::Json::array();
   const model::Footprint& footprint = snapshot.footprints[index];
   return list_of(footprint.parts, [&](const model::FootprintPart& part) {
-    model::Json json = {{"file", footprint.file},
-                        {"line", part.line},
-                        {"bytes", part.bytes},
-                        {"times", part.repeats ? model::Json() : model::Json(part.times)},
-                        {"counted", part.counted}};
+    formats::Json json = {{"file", footprint.file},
+                          {"line", part.line},
+                          {"bytes", part.bytes},
+                          {"times", part.repeats ? formats::Json() : formats::Json(part.times)},
+                          {"counted", part.counted}};
     if (!part.unbounded.empty()) json["unbounded"] = part.unbounded;
     if (const auto& request = part.request) {
       json.update({{"allocator", request->allocator},
@@ -65,11 +65,11 @@ model::Json tree_json(const model::Snapshot& snapshot, int index, std::set<int>&
   });
 }
 
-model::Json api_json(const explain::ApiExplanation& explanation) {
+formats::Json api_json(const explain::ApiExplanation& explanation) {
   const model::Api& api = *explanation.api;
   std::set<int> shown;
   const auto release_json = [](const auto& release) {
-    return model::Json{
+    return formats::Json{
         {"release", release.first}, {"bytes", release.second->bytes}, {"bounded", release.second->bounded}};
   };
   return {{"name", api.name},
@@ -88,7 +88,7 @@ model::Json api_json(const explain::ApiExplanation& explanation) {
           {"parts", tree_json(*explanation.snapshot, api.footprint, shown)}};
 }
 
-model::Json waiver_json(const contract::Waiver& waiver) {
+formats::Json waiver_json(const contract::Waiver& waiver) {
   return {{"rule", waiver.rule},
           {"subject", waiver.subject},
           {"up_to", or_null(waiver.up_to)},
@@ -106,40 +106,41 @@ model::Json waiver_json(const contract::Waiver& waiver) {
           {"grant", waiver.grant}};
 }
 
-model::Json values_json(const std::vector<model::NamedValue>& values) {
-  model::Json json = model::Json::object();
+formats::Json values_json(const std::vector<model::NamedValue>& values) {
+  formats::Json json = formats::Json::object();
   for (const model::NamedValue& value : values)
-    json[value.name] = value.text.empty() ? model::Json(value.value) : model::Json(value.text);
+    json[value.name] = value.text.empty() ? formats::Json(value.value) : formats::Json(value.text);
   return json;
 }
 
-model::Json witness_json(const model::Witness& witness) {
+formats::Json witness_json(const model::Witness& witness) {
   const auto call_json = [](const model::WitnessCall& call) {
-    return model::Json{{"function", call.function}, {"arguments", values_json(call.arguments)}};
+    return formats::Json{{"function", call.function}, {"arguments", values_json(call.arguments)}};
   };
-  model::Json json = {{"calls", list_of(witness.calls, call_json)}, {"inputs", values_json(witness.inputs)}};
+  formats::Json json = {{"calls", list_of(witness.calls, call_json)},
+                        {"inputs", values_json(witness.inputs)}};
   if (!witness.script.empty()) json["script"] = witness.script;
   return json;
 }
 
-model::Json cause_json(const check::Cause& cause, const std::string& target) {
-  model::Json json = {{"id", fmt::format("{:016x}", support::Hasher().add(target).add(cause.key).digest())},
-                      {"subject", cause.subject}};
+formats::Json cause_json(const check::Cause& cause, const std::string& target) {
+  formats::Json json = {{"id", fmt::format("{:016x}", support::Hasher().add(target).add(cause.key).digest())},
+                        {"subject", cause.subject}};
   json.update(remark_json(cause.remark));
   json["details"] = list_of(cause.details, remark_json);
   return json;
 }
 
-model::Json finding_json(const check::Finding& finding) {
-  model::Json json = {{"rule", check::rule_of(finding.rule).name},
-                      {"severity", contract::severity_name(finding.severity)},
-                      {"subject", finding.subject},
-                      {"target", or_null(finding.target)},
-                      {"release", or_null(finding.release)},
-                      {"was", or_null(finding.was)},
-                      {"now", or_null(finding.now)},
-                      {"cost_was", or_null(finding.cost_was)},
-                      {"cost_now", or_null(finding.cost_now)}};
+formats::Json finding_json(const check::Finding& finding) {
+  formats::Json json = {{"rule", check::rule_of(finding.rule).name},
+                        {"severity", contract::severity_name(finding.severity)},
+                        {"subject", finding.subject},
+                        {"target", or_null(finding.target)},
+                        {"release", or_null(finding.release)},
+                        {"was", or_null(finding.was)},
+                        {"now", or_null(finding.now)},
+                        {"cost_was", or_null(finding.cost_was)},
+                        {"cost_now", or_null(finding.cost_now)}};
   json.update(remark_json(finding.remark()));
   json["details"] = list_of(finding.details, remark_json);
   json["help"] = finding.help;
@@ -156,8 +157,8 @@ model::Json finding_json(const check::Finding& finding) {
   return json;
 }
 
-model::Json cause_group_json(const check::CauseGroup& group) {
-  model::Json json = cause_json(*group.cause, group.target);
+formats::Json cause_group_json(const check::CauseGroup& group) {
+  formats::Json json = cause_json(*group.cause, group.target);
   json.update({{"target", or_null(group.target)},
                {"level", level_name(group.level)},
                {"help", group.help},
@@ -166,18 +167,18 @@ model::Json cause_group_json(const check::CauseGroup& group) {
   return json;
 }
 
-model::Json ledger_json(const std::vector<check::Account>& ledger) {
+formats::Json ledger_json(const std::vector<check::Account>& ledger) {
   const auto key_of = [](model::Outcome outcome) {
     return outcome == model::Outcome::not_covered ? "not_covered" : std::string(model::outcome_name(outcome));
   };
-  model::Json lists;
-  for (const model::Outcome outcome : model::all_outcomes) lists[key_of(outcome)] = model::Json::array();
+  formats::Json lists;
+  for (const model::Outcome outcome : model::all_outcomes) lists[key_of(outcome)] = formats::Json::array();
   for (const check::Account& account : ledger) {
     const auto& [outcome, reason, remedy] = account.judgement;
-    model::Json json = {{"kind", check::item_kind_name(account.kind)},
-                        {"subject", account.subject},
-                        {"file", or_null(account.file)},
-                        {"line", account.line}};
+    formats::Json json = {{"kind", check::item_kind_name(account.kind)},
+                          {"subject", account.subject},
+                          {"file", or_null(account.file)},
+                          {"line", account.line}};
     if (!account.releases.empty()) json["releases"] = account.releases;
     if (!reason.empty()) json["reason"] = reason;
     if (!remedy.empty()) json["remedy"] = remedy;
@@ -186,12 +187,12 @@ model::Json ledger_json(const std::vector<check::Account>& ledger) {
   return lists;
 }
 
-model::Json room_json(const check::Room& room) {
+formats::Json room_json(const check::Room& room) {
   const auto step_json = [](const check::Room::Step& step) {
-    return model::Json{{"release", or_null(step.release)},
-                       {"used", step.used},
-                       {"left", or_null(step.left)},
-                       {"spent_on", step.fields}};
+    return formats::Json{{"release", or_null(step.release)},
+                         {"used", step.used},
+                         {"left", or_null(step.left)},
+                         {"spent_on", step.fields}};
   };
   return {{"subject", room.subject},
           {"budget", room.budget},
@@ -200,7 +201,7 @@ model::Json room_json(const check::Room& room) {
           {"history", list_of(room.steps, step_json)}};
 }
 
-model::Json ram_use_json(const check::RamUse& use) {
+formats::Json ram_use_json(const check::RamUse& use) {
   return {{"kind", model::limit_kind_name(use.kind)},
           {"subject", use.subject},
           {"bytes", use.bytes},
@@ -208,27 +209,27 @@ model::Json ram_use_json(const check::RamUse& use) {
           {"budget", or_null(use.budget)}};
 }
 
-model::Json heap_size_json(const model::Heap& heap) {
+formats::Json heap_size_json(const model::Heap& heap) {
   const bool is_known = heap.formula.empty();
-  return {{"bytes", is_known ? model::Json(heap.bytes) : model::Json()},
-          {"items", is_known && heap.is_pool() ? model::Json(heap.items()) : model::Json()}};
+  return {{"bytes", is_known ? formats::Json(heap.bytes) : formats::Json()},
+          {"items", is_known && heap.is_pool() ? formats::Json(heap.items()) : formats::Json()}};
 }
 
-model::Json heap_use_json(const check::HeapUse& use) {
-  model::Json json = {{"name", use.now.name}, {"source", use.now.source}};
+formats::Json heap_use_json(const check::HeapUse& use) {
+  formats::Json json = {{"name", use.now.name}, {"source", use.now.source}};
   json.update(heap_size_json(use.now));
-  json["releases"] = model::Json::array();
+  json["releases"] = formats::Json::array();
   for (const auto& [release, was] : use.releases)
-    json["releases"].emplace_back(model::Json{{"release", release}}).update(heap_size_json(was));
+    json["releases"].emplace_back(formats::Json{{"release", release}}).update(heap_size_json(was));
   return json;
 }
 
-model::Json app_json(const check::AppSummary& app) {
+formats::Json app_json(const check::AppSummary& app) {
   const auto release_json = [](const check::AppSummary::Shipped& shipped) {
-    return model::Json{{"release", shipped.release},
-                       {"grant", shipped.grant},
-                       {"live_peak", shipped.heap.live_peak},
-                       {"high_water", shipped.heap.high_water}};
+    return formats::Json{{"release", shipped.release},
+                         {"grant", shipped.grant},
+                         {"live_peak", shipped.heap.live_peak},
+                         {"high_water", shipped.heap.high_water}};
   };
   return {{"name", app.name},
           {"budget", or_null(app.budget)},
@@ -239,9 +240,9 @@ model::Json app_json(const check::AppSummary& app) {
           {"releases", list_of(app.releases, release_json)}};
 }
 
-model::Json script_tally_json(const check::ScriptTally& tally) {
+formats::Json script_tally_json(const check::ScriptTally& tally) {
   const auto function_json = [](const model::EnginePlace& function) {
-    return model::Json{{"function", function.name}, {"file", function.file}, {"line", function.line}};
+    return formats::Json{{"function", function.name}, {"file", function.file}, {"line", function.line}};
   };
   return {{"release", tally.release},
           {"run", tally.scripts},
@@ -253,7 +254,7 @@ model::Json script_tally_json(const check::ScriptTally& tally) {
           {"met", tally.met}};
 }
 
-model::Json summary_json(const check::TargetSummary& target) {
+formats::Json summary_json(const check::TargetSummary& target) {
   return {{"name", target.name},
           {"heap", target.heap},
           {"releases", target.releases},
@@ -272,42 +273,42 @@ model::Json summary_json(const check::TargetSummary& target) {
           {"ledger", ledger_json(target.ledger)}};
 }
 
-model::Json field_json(const model::Field& field) {
+formats::Json field_json(const model::Field& field) {
   return {{"name", field.name},
           {"type", field.type},
           {"offset_bits", field.offset_bits},
           {"size_bits", field.size_bits}};
 }
 
-model::Json field_change_json(const diff::FieldPair& field) {
+formats::Json field_change_json(const diff::FieldPair& field) {
   return {{"name", (field.now != nullptr ? field.now : field.was)->name},
           {"change", diff::change_name(field.change)},
-          {"was", field.was != nullptr ? field_json(*field.was) : model::Json()},
-          {"now", field.now != nullptr ? field_json(*field.now) : model::Json()}};
+          {"was", field.was != nullptr ? field_json(*field.was) : formats::Json()},
+          {"now", field.now != nullptr ? field_json(*field.now) : formats::Json()}};
 }
 
-model::Json change_json(const diff::TypeChange& change) {
-  model::Json json = {{"name", change.type().name},
-                      {"change", diff::change_name(change.change)},
-                      {"was", change.was != nullptr ? model::Json(change.was->size) : model::Json()},
-                      {"now", change.now != nullptr ? model::Json(change.now->size) : model::Json()},
-                      {"file", change.type().file},
-                      {"line", change.type().line}};
+formats::Json change_json(const diff::TypeChange& change) {
+  formats::Json json = {{"name", change.type().name},
+                        {"change", diff::change_name(change.change)},
+                        {"was", change.was != nullptr ? formats::Json(change.was->size) : formats::Json()},
+                        {"now", change.now != nullptr ? formats::Json(change.now->size) : formats::Json()},
+                        {"file", change.type().file},
+                        {"line", change.type().line}};
   if (change.was != nullptr && change.was->name != change.type().name) json["was_name"] = change.was->name;
   if (change.cause != nullptr) json["cause"] = change.cause->name;
   json["fields"] = list_of(change.fields, field_change_json);
   return json;
 }
 
-model::Json hole_json(const model::Hole& hole) {
+formats::Json hole_json(const model::Hole& hole) {
   return {{"after", hole.after->name}, {"offset_bits", hole.offset_bits}, {"size_bits", hole.size_bits}};
 }
 
-model::Json container_json(const explain::Explanation::Container& container) {
+formats::Json container_json(const explain::Explanation::Container& container) {
   return {{"type", container.type->name}, {"field", container.field->name}};
 }
 
-model::Json site_json(const explain::Explanation::Site& entry) {
+formats::Json site_json(const explain::Explanation::Site& entry) {
   const model::Allocation& site = *entry.allocation;
   return {{"function", site.function},   {"file", site.file},   {"line", site.line},
           {"allocator", site.allocator}, {"fixed", site.fixed}, {"per_item", site.per_item},
@@ -315,88 +316,90 @@ model::Json site_json(const explain::Explanation::Site& entry) {
           {"cost", or_null(entry.cost)}};
 }
 
-model::Json shipped_json(const explain::Explanation::Shipped& shipped) {
+formats::Json shipped_json(const explain::Explanation::Shipped& shipped) {
   return {
       {"release", shipped.release}, {"size", shipped.size}, {"padding_left", or_null(shipped.padding_left)}};
 }
 
-model::Json layout_json(const explain::Explanation& explanation) {
+formats::Json layout_json(const explain::Explanation& explanation) {
   const model::Type& type = *explanation.type;
   const auto& order = explanation.order;
-  return {
-      {"name", type.name},
-      {"target", or_null(explanation.target)},
-      {"file", type.file},
-      {"line", type.line},
-      {"size", type.size},
-      {"align", type.align},
-      {"certified", type.certified},
-      {"covered", explanation.covered},
-      {"frozen", explanation.frozen},
-      {"budget", or_null(explanation.budget)},
-      {"padding_left", type.padding ? model::Json(type.padding->budget - type.padding->used) : model::Json()},
-      {"room", explanation.budget ? room_json(explanation.room) : model::Json()},
-      {"rounding_room", explanation.rounding_room},
-      {"fields", list_of(type.fields, field_json)},
-      {"holes", list_of(explanation.holes, hole_json)},
-      {"smaller_order", order ? model::Json{{"size", order->size}, {"fields", order->names}} : model::Json()},
-      {"embedded_in", list_of(explanation.containers, container_json)},
-      {"allocations", list_of(explanation.sites, site_json)},
-      {"releases", list_of(explanation.releases, shipped_json)}};
+  return {{"name", type.name},
+          {"target", or_null(explanation.target)},
+          {"file", type.file},
+          {"line", type.line},
+          {"size", type.size},
+          {"align", type.align},
+          {"certified", type.certified},
+          {"covered", explanation.covered},
+          {"frozen", explanation.frozen},
+          {"budget", or_null(explanation.budget)},
+          {"padding_left",
+           type.padding ? formats::Json(type.padding->budget - type.padding->used) : formats::Json()},
+          {"room", explanation.budget ? room_json(explanation.room) : formats::Json()},
+          {"rounding_room", explanation.rounding_room},
+          {"fields", list_of(type.fields, field_json)},
+          {"holes", list_of(explanation.holes, hole_json)},
+          {"smaller_order",
+           order ? formats::Json{{"size", order->size}, {"fields", order->names}} : formats::Json()},
+          {"embedded_in", list_of(explanation.containers, container_json)},
+          {"allocations", list_of(explanation.sites, site_json)},
+          {"releases", list_of(explanation.releases, shipped_json)}};
 }
 
 }  // namespace
 
 std::string check_json(const check::CheckResult& result) {
-  return model::json_text({{"verdict", verdict_name(result.verdict)},
-                           {"findings", list_of(result.findings, finding_json)},
-                           {"causes", list_of(result.causes, cause_group_json)},
-                           {"problems", list_of(result.problems, target_remark_json)},
-                           {"notes", list_of(result.notes, target_remark_json)},
-                           {"targets", list_of(result.targets, summary_json)},
-                           {"against", or_null(result.against)},
-                           {"new_waivers", list_of(result.new_waivers, waiver_json)}});
+  return formats::json_text({{"verdict", verdict_name(result.verdict)},
+                             {"findings", list_of(result.findings, finding_json)},
+                             {"causes", list_of(result.causes, cause_group_json)},
+                             {"problems", list_of(result.problems, target_remark_json)},
+                             {"notes", list_of(result.notes, target_remark_json)},
+                             {"targets", list_of(result.targets, summary_json)},
+                             {"against", or_null(result.against)},
+                             {"new_waivers", list_of(result.new_waivers, waiver_json)}});
 }
 
 std::string coverage_json(const check::CheckResult& result) {
   const auto target_json = [](const check::TargetSummary& target) {
-    return model::Json{
+    return formats::Json{
         {"name", target.name}, {"releases", target.releases}, {"ledger", ledger_json(target.ledger)}};
   };
-  return model::json_text({{"targets", list_of(result.targets, target_json)},
-                           {"problems", list_of(result.problems, target_remark_json)}});
+  return formats::json_text({{"targets", list_of(result.targets, target_json)},
+                             {"problems", list_of(result.problems, target_remark_json)}});
 }
 
 std::string diff_json(const std::vector<diff::TypeChange>& changes) {
-  return model::json_text({{"types", list_of(changes, change_json)}});
+  return formats::json_text({{"types", list_of(changes, change_json)}});
 }
 
 std::string snapshot_json(const model::Snapshot& snapshot) {
-  return model::json_text(model::snapshot_to_json(snapshot));
+  return formats::json_text(formats::snapshot_to_json(snapshot));
 }
 
 std::string explanation_json(const std::vector<explain::Explanation>& explanations,
                              const std::vector<explain::ApiExplanation>& apis,
                              const std::vector<explain::RamExplanation>& ram) {
   const auto ram_json = [](const explain::RamExplanation& entry) {
-    const model::Json all = model::snapshot_to_json({.static_ram = entry.static_ram, .stacks = entry.stacks});
-    return model::Json{{"target", or_null(entry.target)},
-                       {"static_ram", all.value("static_ram", model::Json())},
-                       {"stacks", all.value("stacks", model::Json::array())}};
+    const formats::Json all =
+        formats::snapshot_to_json({.static_ram = entry.static_ram, .stacks = entry.stacks});
+    return formats::Json{{"target", or_null(entry.target)},
+                         {"static_ram", all.value("static_ram", formats::Json())},
+                         {"stacks", all.value("stacks", formats::Json::array())}};
   };
-  return model::json_text({{"types", list_of(explanations, layout_json)},
-                           {"apis", list_of(apis, api_json)},
-                           {"ram", list_of(ram, ram_json)}});
+  return formats::json_text({{"types", list_of(explanations, layout_json)},
+                             {"apis", list_of(apis, api_json)},
+                             {"ram", list_of(ram, ram_json)}});
 }
 
 std::string rule_json(const check::Rule& rule) {
-  return model::json_text({{"rule", rule.name},
-                           {"severity", contract::severity_name(rule.severity)},
-                           {"needs_ceiling", rule.waiving == contract::Waiving::with_ceiling},
-                           {"needs_floor", rule.waiving == contract::Waiving::with_floor},
-                           {"waivable", rule.waiving != contract::Waiving::never},
-                           {"summary", rule.summary},
-                           {"advice", rule.advice}});
+  return formats::json_text({{"rule", rule.name},
+                             {"severity", contract::severity_name(rule.severity)},
+                             {"needs_ceiling", rule.waiving == contract::Waiving::with_ceiling},
+                             {"needs_floor", rule.waiving == contract::Waiving::with_floor},
+                             {"waivable", rule.waiving != contract::Waiving::never},
+                             {"summary", rule.summary},
+                             {"advice", rule.advice}});
 }
 
 }  // namespace memcontract::report

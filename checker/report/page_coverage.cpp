@@ -11,8 +11,8 @@
 namespace memcontract::report {
 namespace {
 
-model::Json gap_data(const explain::CoverageGap& gap) {
-  model::Json items = model::Json::array();
+formats::Json gap_data(const explain::CoverageGap& gap) {
+  formats::Json items = formats::Json::array();
   for (const check::Account* account : gap.accounts) {
     items.push_back({{"subject", account->subject},
                      {"file", account->file},
@@ -27,8 +27,8 @@ model::Json gap_data(const explain::CoverageGap& gap) {
 
 }  // namespace
 
-model::Json coverage_data(const check::TargetSummary& target) {
-  model::Json gaps = model::Json::array();
+formats::Json coverage_data(const check::TargetSummary& target) {
+  formats::Json gaps = formats::Json::array();
   for (const explain::CoverageGap& gap : explain::coverage_gaps(target)) gaps.push_back(gap_data(gap));
   return {{"summary", fmt::format("{}: {}: {}; heap model {}.", target.name, coverage_text(target),
                                   ledger_text(target), target.heap)},

@@ -2,10 +2,10 @@
 #pragma once
 
 #include "checker/check/result.hpp"
-#include "checker/model/json_file.hpp"
+#include "checker/formats/json_file.hpp"
 
 namespace memcontract::report {
 
-model::Json coverage_data(const check::TargetSummary& target);
+formats::Json coverage_data(const check::TargetSummary& target);
 
 }  // namespace memcontract::report

@@ -17,8 +17,8 @@ namespace memcontract::report {
 namespace {
 
 /// The costliest block that holds one such object and nothing else; null if no site asks for one.
-model::Json block_data(const check::Build& build, const model::Type& type) {
-  model::Json block;
+formats::Json block_data(const check::Build& build, const model::Type& type) {
+  formats::Json block;
   for (const model::Allocation* site : build.paid_sites(type)) {
     const bool promised = site->uses.size() == 1 && site->uses.front().promised && site->fixed > type.size;
     if (!site->known || site->per_item != 0 || type.tail() != nullptr ||
@@ -32,24 +32,25 @@ model::Json block_data(const check::Build& build, const model::Type& type) {
   return block;
 }
 
-model::Json layout_data(const check::Build& build, const model::Type& type) {
-  model::Json layout = {
-      {"size", type.size}, {"fields", model::Json::array()}, {"holes", model::Json::array()}};
-  model::Json& fields = layout["fields"];
+formats::Json layout_data(const check::Build& build, const model::Type& type) {
+  formats::Json layout = {
+      {"size", type.size}, {"fields", formats::Json::array()}, {"holes", formats::Json::array()}};
+  formats::Json& fields = layout["fields"];
   for (const model::Field& field : type.fields) {
     const char* const kind = field.flexible ? "tail" : field.bit_field ? "bit-field" : "field";
-    fields.push_back(model::Json::array({field.name, field.type, field.offset_bits, field.size_bits, kind}));
+    fields.push_back(
+        formats::Json::array({field.name, field.type, field.offset_bits, field.size_bits, kind}));
     if (field.flexible) fields.back().push_back(field.element_size);
   }
   for (const model::Hole& hole : model::holes_in(type))
     layout["holes"].push_back({hole.offset_bits, hole.size_bits});
   if (type.padding) layout["padding"] = {{"used", type.padding->used}, {"budget", type.padding->budget}};
-  if (model::Json block = block_data(build, type); !block.is_null()) layout["block"] = std::move(block);
+  if (formats::Json block = block_data(build, type); !block.is_null()) layout["block"] = std::move(block);
   return layout;
 }
 
-model::Json change_data(const explain::PastBuild& past, const diff::TypeChange& change) {
-  model::Json data = {{"change", diff::change_name(change.change)}, {"pairs", model::Json::array()}};
+formats::Json change_data(const explain::PastBuild& past, const diff::TypeChange& change) {
+  formats::Json data = {{"change", diff::change_name(change.change)}, {"pairs", formats::Json::array()}};
   if (change.was != nullptr) data["layout"] = layout_data(past.build, *change.was);
   if (change.cause != nullptr) data["cause"] = change.cause->name;
   if (change.was == nullptr || change.now == nullptr) return data;
@@ -67,17 +68,17 @@ model::Json change_data(const explain::PastBuild& past, const diff::TypeChange& 
 using History = std::vector<std::pair<const explain::PastBuild*, const diff::TypeChange*>>;
 
 /// Releases that had the same layout share an entry.
-model::Json history_data(History history) {
+formats::Json history_data(History history) {
   std::ranges::stable_sort(history, {}, [](const auto& entry) {
     return std::pair(entry.second->change, entry.second->was != nullptr ? entry.second->was->size : 0);
   });
-  model::Json entries = model::Json::array();
-  std::vector<model::Json> releases;
+  formats::Json entries = formats::Json::array();
+  std::vector<formats::Json> releases;
   for (const auto& [past, change] : history) {
-    model::Json data = change_data(*past, *change);
+    formats::Json data = change_data(*past, *change);
     if (entries.empty() || entries.back() != data) {
       entries.push_back(std::move(data));
-      releases.push_back(model::Json::array());
+      releases.push_back(formats::Json::array());
     }
     if (!past->release.empty()) releases.back().push_back(past->release);
   }
@@ -85,14 +86,14 @@ model::Json history_data(History history) {
   return entries;
 }
 
-model::Json type_data(const check::Build& build, const model::Type& type, bool present, History history) {
+formats::Json type_data(const check::Build& build, const model::Type& type, bool present, History history) {
   const check::Promised terms = build.promised(type);
-  model::Json data = {{"name", type.name},       {"subject", build.subject(type)},
-                      {"aliases", type.aliases}, {"kind", model::kind_name(type.kind)},
-                      {"file", type.file},       {"line", type.line},
-                      {"align", type.align},     {"covered", build.covers(type)}};
+  formats::Json data = {{"name", type.name},       {"subject", build.subject(type)},
+                        {"aliases", type.aliases}, {"kind", model::kind_name(type.kind)},
+                        {"file", type.file},       {"line", type.line},
+                        {"align", type.align},     {"covered", build.covers(type)}};
   data["history"] = history_data(std::move(history));
-  data["sites"] = model::Json::array();
+  data["sites"] = formats::Json::array();
   if (!present) return data;
   data["layout"] = layout_data(build, type);
   if (terms.budget()) data["budget"] = *terms.budget();
@@ -106,7 +107,7 @@ model::Json type_data(const check::Build& build, const model::Type& type, bool p
   return data;
 }
 
-model::Json types_data(const check::Build& now, const std::vector<explain::PastBuild>& past) {
+formats::Json types_data(const check::Build& now, const std::vector<explain::PastBuild>& past) {
   std::map<const model::Type*, History> histories;
   std::map<std::pair<std::string_view, std::string_view>, History> removed;
   for (const explain::PastBuild& then : past) {
@@ -115,7 +116,7 @@ model::Json types_data(const check::Build& now, const std::vector<explain::PastB
           .emplace_back(&then, &change);
     }
   }
-  model::Json types = model::Json::array();
+  formats::Json types = formats::Json::array();
   for (const model::Type& type : now.snapshot().types)
     types.push_back(type_data(now, type, true, std::move(histories[&type])));
   for (const auto& [name, history] : removed)
@@ -123,11 +124,11 @@ model::Json types_data(const check::Build& now, const std::vector<explain::PastB
   return types;
 }
 
-model::Json part_data(const std::vector<model::Footprint>& all, const model::FootprintPart& part) {
+formats::Json part_data(const std::vector<model::Footprint>& all, const model::FootprintPart& part) {
   const std::string times = part.repeats      ? "any number x "
                             : part.times != 1 ? fmt::format("{} x ", part.times)
                                               : "";
-  model::Json data = {
+  formats::Json data = {
       {"line", part.line}, {"counted", part.counted}, {"callee", part.callee}, {"text", part.unbounded}};
   if (part.callee >= 0) {
     data["text"] = times + all[part.callee].function + "()";
@@ -139,33 +140,34 @@ model::Json part_data(const std::vector<model::Footprint>& all, const model::Foo
   return data;
 }
 
-model::Json footprints_data(const model::Snapshot& snapshot) {
-  model::Json footprints = model::Json::array();
-  const std::vector<model::Footprint> all = snapshot.all_footprints();
+formats::Json footprints_data(const std::vector<model::Footprint>& all) {
+  formats::Json footprints = formats::Json::array();
+
   for (const model::Footprint& footprint : all) {
-    model::Json parts = model::Json::array();
+    formats::Json parts = formats::Json::array();
     for (const model::FootprintPart& part : footprint.parts) parts.push_back(part_data(all, part));
     footprints.push_back({{"file", footprint.file}, {"parts", std::move(parts)}});
   }
   return footprints;
 }
 
-void add_budget(model::Json& data, const std::vector<model::Limit>& limits, model::LimitKind kind,
+void add_budget(formats::Json& data, const std::vector<model::Limit>& limits, model::LimitKind kind,
                 std::string_view subject) {
   if (const model::Limit* limit = model::find_limit(limits, kind, subject)) data["budget"] = limit->budget;
 }
 
 /// Each API is set beside the release in which it took least, of those in which it differs.
-void add_apis(model::Json& target, const model::Snapshot& now, const std::vector<explain::PastBuild>& past,
+void add_apis(formats::Json& target, const model::Snapshot& now, const std::vector<explain::PastBuild>& past,
               const std::vector<model::Limit>& limits) {
   const auto figures = [](const model::Api& api) {
-    return model::Json{{"bytes", api.bytes}, {"bounded", api.bounded}, {"footprint", api.footprint}};
+    return formats::Json{{"bytes", api.bytes}, {"bounded", api.bounded}, {"footprint", api.footprint}};
   };
   const auto weight = [](const model::Api& api) { return std::pair(!api.bounded, api.bytes); };
-  model::Json apis = model::Json::array();
-  model::Json past_footprints = model::Json::object();
+  formats::Json apis = formats::Json::array();
+  formats::Json past_footprints = formats::Json::object();
+  std::map<std::string, std::vector<model::Api>> past_apis;  // by release
   for (const model::Api& api : now.apis) {
-    model::Json data = figures(api);
+    formats::Json data = figures(api);
     data.update({{"name", api.name}, {"file", api.file}, {"line", api.line}});
     add_budget(data, limits, model::LimitKind::api, api.name);
     const model::Api* least = nullptr;
@@ -179,17 +181,23 @@ void add_apis(model::Json& target, const model::Snapshot& now, const std::vector
       least = &*was;
       data["was"] = figures(*was);
       data["was"]["release"] = then.release;
-      if (!past_footprints.contains(then.release)) past_footprints[then.release] = footprints_data(snapshot);
+      if (!past_apis.contains(then.release)) {
+        code::Footprints trees = then.footprints();
+        past_footprints[then.release] = footprints_data(trees.all);
+        past_apis[then.release] = std::move(trees.apis);
+      }
+      const auto tree = std::ranges::equal_range(past_apis[then.release], api.name, {}, &model::Api::name);
+      data["was"]["footprint"] = tree.empty() ? -1 : tree.front().footprint;
     }
     apis.push_back(std::move(data));
   }
   target["apis"] = std::move(apis);
-  target["footprints"] = footprints_data(now);
+  target["footprints"] = footprints_data(now.footprints);
   target["past_footprints"] = std::move(past_footprints);
 }
 
-model::Json ram_data(const model::Snapshot& snapshot, const std::vector<model::Limit>& limits) {
-  model::Json uses = model::Json::array();
+formats::Json ram_data(const model::Snapshot& snapshot, const std::vector<model::Limit>& limits) {
+  formats::Json uses = formats::Json::array();
   if (const auto& ram = snapshot.static_ram) {
     std::multimap<Bytes, const model::RamSymbol*, std::greater<>> symbols;
     for (const model::RamSection& section : ram->sections) {
@@ -197,7 +205,7 @@ model::Json ram_data(const model::Snapshot& snapshot, const std::vector<model::L
         if (!symbol.is_heap) symbols.emplace(symbol.size, &symbol);
       }
     }
-    model::Json parts = model::Json::array();
+    formats::Json parts = formats::Json::array();
     for (const auto& [size, symbol] : symbols)
       parts.push_back({{"name", symbol->name}, {"bytes", size}, {"file", symbol->file}});
     uses.push_back(
@@ -205,7 +213,7 @@ model::Json ram_data(const model::Snapshot& snapshot, const std::vector<model::L
     add_budget(uses.back(), limits, model::LimitKind::static_ram, model::static_ram_subject);
   }
   for (const model::Stack& stack : snapshot.stacks) {
-    model::Json parts = model::Json::array();
+    formats::Json parts = formats::Json::array();
     for (const model::StackFrame& frame : stack.path)
       parts.push_back({{"name", frame.function + "()"},
                        {"bytes", frame.bytes},
@@ -228,17 +236,17 @@ const contract::TypePromise* budget_entry(const check::Build& build, const std::
   return named.empty() ? nullptr : build.promised(*named.front()).budgeted;
 }
 
-model::Json room_data(const check::Room& room, const check::Build& build) {
-  model::Json steps = model::Json::array();
+formats::Json room_data(const check::Room& room, const check::Build& build) {
+  formats::Json steps = formats::Json::array();
   for (const check::Room::Step& step : room.steps) {
     steps.push_back({{"release", step.release}, {"used", step.used}, {"fields", step.fields}});
     if (step.left) steps.back()["left"] = *step.left;
   }
-  model::Json data = {{"subject", room.subject},
-                      {"budget", room.budget},
-                      {"pad", room.padded ? "struct" : "none"},
-                      {"generations", model::Json::object()},
-                      {"steps", std::move(steps)}};
+  formats::Json data = {{"subject", room.subject},
+                        {"budget", room.budget},
+                        {"pad", room.padded ? "struct" : "none"},
+                        {"generations", formats::Json::object()},
+                        {"steps", std::move(steps)}};
   if (const contract::TypePromise* entry = budget_entry(build, room.subject)) {
     if (entry->pad == contract::Pad::at_allocation) data["pad"] = "allocation";
     data["generations"] = entry->generations;
@@ -248,13 +256,14 @@ model::Json room_data(const check::Room& room, const check::Build& build) {
 
 }  // namespace
 
-model::Json remark_data(const check::Remark& remark) {
+formats::Json remark_data(const check::Remark& remark) {
   return {{"file", remark.file}, {"line", remark.line}, {"message", remark.message}};
 }
 
-model::Json build_data(const check::TargetSummary& target, const explain::BuildHistory& history) {
+formats::Json build_data(const check::TargetSummary& target, const explain::BuildHistory& history) {
   const auto& [now, limits, past] = history;
-  model::Json data = {{"name", target.name}, {"releases", target.releases}, {"room", model::Json::array()}};
+  formats::Json data = {
+      {"name", target.name}, {"releases", target.releases}, {"room", formats::Json::array()}};
   for (const check::Room& room : target.room) data["room"].push_back(room_data(room, now));
   if (const std::optional<model::PriceList>& prices = now.snapshot().prices) {
     PricePage page = {target.name, *prices};

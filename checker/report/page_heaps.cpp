@@ -8,8 +8,8 @@ namespace memcontract::report {
 namespace {
 
 /// Sections first, since a heap may lie inside one and is drawn over it.
-model::Json region_parts(const model::Snapshot& snapshot, const model::RamRegion& region) {
-  model::Json parts = model::Json::array();
+formats::Json region_parts(const model::Snapshot& snapshot, const model::RamRegion& region) {
+  formats::Json parts = formats::Json::array();
   const auto add = [&](const char* kind, const std::string& name, Bytes address, Bytes size,
                        Bytes own_bytes) {
     if (size > 0 && region.holds(address))
@@ -42,13 +42,14 @@ const model::RamRegion* same_region(const model::Snapshot& snapshot, const model
 
 }  // namespace
 
-model::Json heaps_data(const check::TargetSummary& target) {
+formats::Json heaps_data(const check::TargetSummary& target) {
   const auto figure = [](const model::Heap& heap) {
-    return heap.formula.empty() ? model::Json(heap.is_pool() ? heap.items() : heap.bytes) : model::Json();
+    return heap.formula.empty() ? formats::Json(heap.is_pool() ? heap.items() : heap.bytes) : formats::Json();
   };
-  model::Json heaps = model::Json::array();
+  formats::Json heaps = formats::Json::array();
   for (const auto& [now, releases] : target.heaps) {
-    model::Json data = {{"name", now.name}, {"source", now.source}, {"item", now.item}, {"now", figure(now)}};
+    formats::Json data = {
+        {"name", now.name}, {"source", now.source}, {"item", now.item}, {"now", figure(now)}};
     // The release that gave most is the one that binds.
     for (const auto& [release, was] : releases) {
       const bool is_comparable = was.formula.empty() && was.is_pool() == now.is_pool();
@@ -60,18 +61,18 @@ model::Json heaps_data(const check::TargetSummary& target) {
   return heaps;
 }
 
-model::Json regions_data(const explain::BuildHistory& history) {
+formats::Json regions_data(const explain::BuildHistory& history) {
   const model::Snapshot& now = history.now.snapshot();
-  model::Json regions = model::Json::array();
+  formats::Json regions = formats::Json::array();
   for (const model::RamRegion& region :
        now.static_ram ? now.static_ram->regions : std::vector<model::RamRegion>()) {
-    model::Json past = model::Json::array();
+    formats::Json past = formats::Json::array();
     for (const explain::PastBuild& then : history.past) {
       const model::RamRegion* was = same_region(then.build.snapshot(), region);
       if (was == nullptr) continue;
-      model::Json parts = region_parts(then.build.snapshot(), *was);
+      formats::Json parts = region_parts(then.build.snapshot(), *was);
       if (past.empty() || past.back()["parts"] != parts)
-        past.push_back({{"releases", model::Json::array()}, {"parts", std::move(parts)}});
+        past.push_back({{"releases", formats::Json::array()}, {"parts", std::move(parts)}});
       past.back()["releases"].push_back(then.release);
     }
     regions.push_back({{"name", region.name},

@@ -3,13 +3,13 @@
 
 #include "checker/check/result.hpp"
 #include "checker/explain/history.hpp"
-#include "checker/model/json_file.hpp"
+#include "checker/formats/json_file.hpp"
 
 namespace memcontract::report {
 
-model::Json heaps_data(const check::TargetSummary& target);
+formats::Json heaps_data(const check::TargetSummary& target);
 
 /// Each region of this build, with a drawing of it for each release in which it differs.
-model::Json regions_data(const explain::BuildHistory& history);
+formats::Json regions_data(const explain::BuildHistory& history);
 
 }  // namespace memcontract::report

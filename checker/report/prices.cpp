@@ -119,24 +119,24 @@ std::string joined_pages(std::span<const PricePage> pages, Write write) {
 
 }  // namespace
 
-model::Json price_page_data(const PricePage& page) {
+formats::Json price_page_data(const PricePage& page) {
   const auto figures = [](const Price& price) {
-    return model::Json{{"each", price.each.bytes},
-                       {"first_use", price.first_use.bytes},
-                       {"transient", price.transient.bytes}};
+    return formats::Json{{"each", price.each.bytes},
+                         {"first_use", price.first_use.bytes},
+                         {"transient", price.transient.bytes}};
   };
-  model::Json prices = model::Json::array();
+  formats::Json prices = formats::Json::array();
   for (const Price& price : page.now.prices) {
-    model::Json& data = prices.emplace_back(model::Json{{"name", price.name}, {"what", price.what}});
+    formats::Json& data = prices.emplace_back(formats::Json{{"name", price.name}, {"what", price.what}});
     data.update(figures(price));
     const Price* was = released_price(page, price);
-    data["was"] = was == nullptr ? model::Json() : figures(*was);
+    data["was"] = was == nullptr ? formats::Json() : figures(*was);
   }
   return {{"target", page.target},
           {"model", page.now.model},
           {"estimate", page.now.is_estimate},
-          {"inexact", page.now.inexact.empty() ? model::Json() : model::Json(page.now.inexact)},
-          {"release", page.release.empty() ? model::Json() : model::Json(page.release)},
+          {"inexact", page.now.inexact.empty() ? formats::Json() : formats::Json(page.now.inexact)},
+          {"release", page.release.empty() ? formats::Json() : formats::Json(page.release)},
           {"absent", page.now.absent},
           {"prices", std::move(prices)}};
 }
@@ -150,9 +150,9 @@ std::string prices_markdown(std::span<const PricePage> pages) {
 }
 
 std::string prices_json(std::span<const PricePage> pages) {
-  model::Json targets = model::Json::array();
+  formats::Json targets = formats::Json::array();
   for (const PricePage& page : pages) targets.push_back(price_page_data(page));
-  return model::json_text({{"targets", std::move(targets)}});
+  return formats::json_text({{"targets", std::move(targets)}});
 }
 
 }  // namespace memcontract::report

@@ -3,7 +3,7 @@
 
 #include <span>
 
-#include "checker/model/json_file.hpp"
+#include "checker/formats/json_file.hpp"
 #include "checker/model/prices.hpp"
 
 namespace memcontract::report {
@@ -21,6 +21,6 @@ std::string prices_json(std::span<const PricePage> pages);
 std::string prices_markdown(std::span<const PricePage> pages);
 
 /// One page as in prices_json(), which the HTML report draws too.
-model::Json price_page_data(const PricePage& page);
+formats::Json price_page_data(const PricePage& page);
 
 }  // namespace memcontract::report

@@ -3,17 +3,17 @@
 #include <algorithm>
 #include <nlohmann/json.hpp>
 
-#include "checker/model/json_file.hpp"
+#include "checker/formats/json_file.hpp"
 #include "checker/report/replay.hpp"
 
 namespace memcontract::report {
 namespace {
 
-model::Json size_or_null(std::optional<Bytes> size) {
-  return size.value_or(0) != 0 ? model::Json(*size) : model::Json();
+formats::Json size_or_null(std::optional<Bytes> size) {
+  return size.value_or(0) != 0 ? formats::Json(*size) : formats::Json();
 }
 
-model::Json passing_json(const replay::PassingSizes& sizes) {
+formats::Json passing_json(const replay::PassingSizes& sizes) {
   return {{"smallest_passing", size_or_null(sizes.smallest)},
           {"safe_from", size_or_null(sizes.safe)},
           {"failing", sizes.failing},
@@ -22,15 +22,15 @@ model::Json passing_json(const replay::PassingSizes& sizes) {
           {"step", sizes.step}};
 }
 
-model::Json addresses_json(const std::optional<replay::AddressCheck>& check) {
+formats::Json addresses_json(const std::optional<replay::AddressCheck>& check) {
   if (!check) return {};
   return {{"match", !check->first_difference},
           {"compared", check->compared},
           {"first_difference", size_or_null(check->first_difference)}};
 }
 
-model::Json replayed_heap_json(const replay::HeapReplay& heap) {
-  model::Json used = model::Json::array();
+formats::Json replayed_heap_json(const replay::HeapReplay& heap) {
+  formats::Json used = formats::Json::array();
   for (const replay::Span span : heap.used_at_peak) used.push_back({span.start, span.size});
   return {{"name", heap.name},
           {"model", heap.model},
@@ -45,22 +45,22 @@ model::Json replayed_heap_json(const replay::HeapReplay& heap) {
           {"used_at_peak", used}};
 }
 
-model::Json predicted_app_json(const replay::Prediction& app) {
-  model::Json json = {{"trace", app.trace}, {"heap", app.heap}, {"problems", app.problems}};
+formats::Json predicted_app_json(const replay::Prediction& app) {
+  formats::Json json = {{"trace", app.trace}, {"heap", app.heap}, {"problems", app.problems}};
   if (!app.problems.empty()) return json;
   const auto figures = [](const replay::HeapReplay& heap, Bytes need) {
-    return model::Json{{"live_peak", heap.live_peak}, {"high_water", heap.high_water}, {"need", need}};
+    return formats::Json{{"live_peak", heap.live_peak}, {"high_water", heap.high_water}, {"need", need}};
   };
   json.update({{"model", app.now.model},
                {"size", size_or_null(app.now.size)},
-               {"fits", app.now.size != 0 ? model::Json(app.now.fits) : model::Json()},
+               {"fits", app.now.size != 0 ? formats::Json(app.now.fits) : formats::Json()},
                {"shortfall", app.shortfall},
                {"was", figures(app.was, app.need_was)},
                {"now", figures(app.now, app.need_now)},
                {"unattributed", app.unattributed},
                {"addresses", addresses_json(app.was.addresses)},
                {"notes", app.now.notes},
-               {"causes", model::Json::array()}});
+               {"causes", formats::Json::array()}});
   for (const auto& [subject, cause, blocks, bytes] : app.causes)
     json["causes"].push_back({{"subject", subject}, {"cause", cause}, {"blocks", blocks}, {"bytes", bytes}});
   return json;
@@ -69,33 +69,33 @@ model::Json predicted_app_json(const replay::Prediction& app) {
 }  // namespace
 
 std::string sweep_json(const std::string& workload, const replay::PassingSizes& sizes) {
-  model::Json json = {{"workload", workload}};
+  formats::Json json = {{"workload", workload}};
   json.update(passing_json(sizes));
-  return model::json_text(json);
+  return formats::json_text(json);
 }
 
 std::string replay_json(const std::vector<replay::HeapReplay>& heaps,
                         const std::vector<std::string>& problems) {
   Bytes live_peak = 0;
   Bytes high_water = 0;
-  model::Json list = model::Json::array();
+  formats::Json list = formats::Json::array();
   for (const replay::HeapReplay& heap : heaps) {
     live_peak += heap.live_peak;
     high_water += heap.high_water;
     list.push_back(replayed_heap_json(heap));
   }
-  return model::json_text({{"estimate", true},
-                           {"complete", problems.empty()},
-                           {"problems", problems},
-                           {"live_peak", problems.empty() ? model::Json(live_peak) : model::Json()},
-                           {"high_water", problems.empty() ? model::Json(high_water) : model::Json()},
-                           {"heaps", list}});
+  return formats::json_text({{"estimate", true},
+                             {"complete", problems.empty()},
+                             {"problems", problems},
+                             {"live_peak", problems.empty() ? formats::Json(live_peak) : formats::Json()},
+                             {"high_water", problems.empty() ? formats::Json(high_water) : formats::Json()},
+                             {"heaps", list}});
 }
 
 std::string prediction_json(const std::vector<replay::Prediction>& apps) {
-  model::Json list = model::Json::array();
+  formats::Json list = formats::Json::array();
   for (const replay::Prediction& app : apps) list.push_back(predicted_app_json(app));
-  return model::json_text(
+  return formats::json_text(
       {{"estimate", true}, {"grant", apps.empty() ? 0 : apps.front().shortfall}, {"apps", list}});
 }
 

@@ -3,9 +3,9 @@
 #include <fmt/format.h>
 
 #include "checker/check/script_words.hpp"
+#include "checker/formats/json_file.hpp"
+#include "checker/formats/json_writer.hpp"
 #include "checker/heap/shares.hpp"
-#include "checker/model/json_file.hpp"
-#include "checker/model/json_writer.hpp"
 
 #include "checker/report/words.hpp"
 
@@ -33,7 +33,7 @@ std::string largest_shares(std::string_view heading, const std::vector<heap::Sha
   return text;
 }
 
-model::Json figures_json(const apps::ScriptRun& run) {
+formats::Json figures_json(const apps::ScriptRun& run) {
   return {{"outcome", apps::outcome_name(run.outcome)},
           {"result", run.result},
           {"output", run.output},
@@ -103,13 +103,13 @@ std::string run_text(const RunPage& page) {
 
 std::string run_json(const RunPage& page) {
   std::vector<model::BlockGroup> blocks = page.app.heap.summary.at_peak;
-  model::Json json = {{"script", page.script},
-                      {"release", page.release.empty() ? model::Json() : model::Json(page.release)}};
+  formats::Json json = {{"script", page.script},
+                        {"release", page.release.empty() ? formats::Json() : formats::Json(page.release)}};
   json.update(figures_json(page.app.run));
-  json["heap"] = page.heap == 0 ? model::Json() : model::Json(page.heap);
-  json["smallest_heap"] = page.smallest_heap ? model::Json(*page.smallest_heap) : model::Json();
-  json["at_peak"] = model::JsonWriter::value(blocks);
-  return model::json_text(json);
+  json["heap"] = page.heap == 0 ? formats::Json() : formats::Json(page.heap);
+  json["smallest_heap"] = page.smallest_heap ? formats::Json(*page.smallest_heap) : formats::Json();
+  json["at_peak"] = formats::JsonWriter::value(blocks);
+  return formats::json_text(json);
 }
 
 std::string scripts_text(const std::vector<apps::Script>& scripts, const std::vector<apps::ScriptRun>& runs) {
@@ -123,10 +123,10 @@ std::string scripts_text(const std::vector<apps::Script>& scripts, const std::ve
 }
 
 std::string scripts_json(const std::vector<apps::Script>& scripts, const std::vector<apps::ScriptRun>& runs) {
-  model::Json list = model::Json::array();
+  formats::Json list = formats::Json::array();
   for (std::size_t i = 0; i < scripts.size(); ++i)
-    list.emplace_back(model::Json{{"script", scripts[i].text}}).update(figures_json(runs[i]));
-  return model::json_text({{"scripts", list}});
+    list.emplace_back(formats::Json{{"script", scripts[i].text}}).update(figures_json(runs[i]));
+  return formats::json_text({{"scripts", list}});
 }
 
 }  // namespace memcontract::report

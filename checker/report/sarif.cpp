@@ -6,7 +6,7 @@
 #include <cctype>
 #include <nlohmann/json.hpp>
 
-#include "checker/model/json_file.hpp"
+#include "checker/formats/json_file.hpp"
 #include "checker/report/ci.hpp"
 #include "checker/report/text.hpp"
 
@@ -32,7 +32,7 @@ std::string uri_of(const std::string& path) {
 }
 
 /// A message's brackets would make a link, and its braces a placeholder.
-model::Json sarif_message(std::string_view text) {
+formats::Json sarif_message(std::string_view text) {
   while (text.ends_with('\n')) text.remove_suffix(1);
   const bool has_link = text.find("](") != std::string_view::npos;
   std::string escaped;
@@ -44,15 +44,15 @@ model::Json sarif_message(std::string_view text) {
   return {{"text", escaped}};
 }
 
-model::Json sarif_location(const std::string& file, int line) {
+formats::Json sarif_location(const std::string& file, int line) {
   line = std::max(line, 1);
   return {{"physicalLocation",
            {{"artifactLocation", {{"uri", uri_of(file)}, {"uriBaseId", "%SRCROOT%"}}},
             {"region", {{"startLine", line}, {"startColumn", 1}, {"endLine", line}, {"endColumn", 2}}}}}};
 }
 
-model::Json sarif_rule(const check::Rule& rule) {
-  const model::Json summary = sarif_message(rule.summary);
+formats::Json sarif_rule(const check::Rule& rule) {
+  const formats::Json summary = sarif_message(rule.summary);
   return {{"id", rule.name},
           {"shortDescription", summary},
           {"fullDescription", summary},
@@ -60,23 +60,23 @@ model::Json sarif_rule(const check::Rule& rule) {
           {"defaultConfiguration", {{"level", contract::severity_name(rule.severity)}}}};
 }
 
-model::Json sarif_result(Message message, const check::CheckResult& result, const Locator& locate) {
+formats::Json sarif_result(Message message, const check::CheckResult& result, const Locator& locate) {
   const check::Remark place = anchor_of(message, result, locate);
   // YAML would not survive being escaped.
   message.proposals.clear();
   message.steps.clear();
-  model::Json json = {
+  formats::Json json = {
       {"ruleId", message.rule},
       {"level", message.level <= Level::inconclusive ? "error"
                 : message.level == Level::warning    ? "warning"
                                                      : "note"},
       {"message", sarif_message(title_of(message, result, locate) + ".\n" + message_body(message))},
-      {"locations", model::Json::array({sarif_location(place.file, place.line)})},
+      {"locations", formats::Json::array({sarif_location(place.file, place.line)})},
       {"partialFingerprints", {{"memcontract/v1", message.identity}}}};
   for (const check::Remark& detail : message.details) {
     const std::string file = locate(detail.file);
     if (file.empty()) continue;
-    model::Json related = sarif_location(file, detail.line);
+    formats::Json related = sarif_location(file, detail.line);
     related["id"] = json["relatedLocations"].size() + 1;
     related["message"] = sarif_message(detail.message);
     json["relatedLocations"].push_back(std::move(related));
@@ -87,21 +87,21 @@ model::Json sarif_result(Message message, const check::CheckResult& result, cons
   return json;
 }
 
-model::Json sarif_run(const std::string& category, const std::string& version) {
-  model::Json rules = model::Json::array();
+formats::Json sarif_run(const std::string& category, const std::string& version) {
+  formats::Json rules = formats::Json::array();
   for (const check::Rule* rule : check::all_rules()) rules.push_back(sarif_rule(*rule));
   rules.push_back(sarif_rule(inconclusive));
   return {
       {"tool", {{"driver", {{"name", "memcontract"}, {"version", version}, {"rules", std::move(rules)}}}}},
       {"automationDetails", {{"id", category}}},
-      {"invocations", model::Json::array({{{"executionSuccessful", true}}})},
-      {"results", model::Json::array()}};
+      {"invocations", formats::Json::array({{{"executionSuccessful", true}}})},
+      {"results", formats::Json::array()}};
 }
 
 }  // namespace
 
 std::string check_sarif(const check::CheckResult& result, const Locator& locate, const std::string& version) {
-  model::Json runs = model::Json::array();
+  formats::Json runs = formats::Json::array();
   if (result.targets.size() > most_runs) {
     runs.push_back(sarif_run("memcontract/", version));
   } else {
@@ -111,15 +111,15 @@ std::string check_sarif(const check::CheckResult& result, const Locator& locate,
   for (const Message& message : messages_by_subject(result)) {
     const std::size_t index = std::ranges::find(result.targets, message.target, &check::TargetSummary::name) -
                               result.targets.begin();
-    model::Json& run = runs[index < runs.size() ? index : 0];
+    formats::Json& run = runs[index < runs.size() ? index : 0];
     if (message.level == Level::inconclusive) run["invocations"][0]["executionSuccessful"] = false;
     // Code scanning ignores `suppressions`, so a waived finding among the results would stay an open alert.
-    model::Json& list = message.waiver == nullptr ? run["results"] : run["properties"]["waived"];
+    formats::Json& list = message.waiver == nullptr ? run["results"] : run["properties"]["waived"];
     if (list.size() < most_results) list.push_back(sarif_result(message, result, locate));
   }
-  return model::json_text({{"$schema", "https://json.schemastore.org/sarif-2.1.0.json"},
-                           {"version", "2.1.0"},
-                           {"runs", std::move(runs)}});
+  return formats::json_text({{"$schema", "https://json.schemastore.org/sarif-2.1.0.json"},
+                             {"version", "2.1.0"},
+                             {"runs", std::move(runs)}});
 }
 
 }  // namespace memcontract::report

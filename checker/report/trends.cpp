@@ -77,11 +77,13 @@ std::string trends_headline(std::span<const explain::TargetTrends> targets) {
                      is_reserve ? "the reserve" : "the padding of '" + first->name + "'", pace_text(*first));
 }
 
-model::Json trends_data(const explain::TargetTrends& target) {
-  const auto figure = [](std::optional<Bytes> value) { return value ? model::Json(*value) : model::Json(); };
-  model::Json trends = model::Json::array();
+formats::Json trends_data(const explain::TargetTrends& target) {
+  const auto figure = [](std::optional<Bytes> value) {
+    return value ? formats::Json(*value) : formats::Json();
+  };
+  formats::Json trends = formats::Json::array();
   for (const explain::Trend& trend : target.trends) {
-    model::Json values = model::Json::array();
+    formats::Json values = formats::Json::array();
     for (const std::optional<Bytes>& value : trend.values) values.push_back(figure(value));
     trends.push_back({{"kind", explain::kind_name(trend.kind)},
                       {"name", trend.name},
@@ -93,9 +95,9 @@ model::Json trends_data(const explain::TargetTrends& target) {
 }
 
 std::string trends_json(std::span<const explain::TargetTrends> targets) {
-  model::Json list = model::Json::array();
+  formats::Json list = formats::Json::array();
   for (const explain::TargetTrends& target : targets) list.push_back(trends_data(target));
-  return model::json_text({{"targets", std::move(list)}});
+  return formats::json_text({{"targets", std::move(list)}});
 }
 
 }  // namespace memcontract::report

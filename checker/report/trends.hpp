@@ -5,7 +5,7 @@
 #include <span>
 
 #include "checker/explain/trends.hpp"
-#include "checker/model/json_file.hpp"
+#include "checker/formats/json_file.hpp"
 
 namespace memcontract::report {
 
@@ -16,6 +16,6 @@ std::string trends_json(std::span<const explain::TargetTrends> targets);
 std::string trends_headline(std::span<const explain::TargetTrends> targets);
 
 /// One target as in trends_json(), which the HTML report draws too.
-model::Json trends_data(const explain::TargetTrends& target);
+formats::Json trends_data(const explain::TargetTrends& target);
 
 }  // namespace memcontract::report

@@ -22,7 +22,7 @@ jobs:
       - uses: ./tools/memcontract
         with:
           check: false
-          version: 0.1.0
+          version: 0.2.0
           releases: https://github.com/OWNER/memcontract/releases/download
       # The check comes next, with its reports. Build too if the contract has `elf` or `workloads`.
       - run: cmake -B build -DCMAKE_EXPORT_COMPILE_COMMANDS=ON -DMEMCONTRACT_CHECK=OFF

@@ -28,7 +28,6 @@ class Build(Project):
         self.write("src/a.c", sized(1) + '#include "../t.h"')
         self.second('#include "lib/count.h"')
         self.write("late/lib/count.h", sized(1))
-        self.compiler("cc", "")
         self.configure()
 
     def second(self, text):
@@ -38,10 +37,13 @@ class Build(Project):
         self.second(f"{before}\n#if {condition}\n{sized(2)}#else\n{sized(1)}#endif")
 
     def compiler(self, name, flags):
-        self.write(name, f'#!/bin/sh\necho >>{self.log}\nexec {GCC} {flags} "$@"').chmod(0o755)
+        """The build now goes through this wrapper."""
+        self.write(name, f'#!/bin/sh\nexec {GCC} {flags} "$@"').chmod(0o755)
+        self.configure(compiler=f"./{name}")
 
-    def configure(self, *flags, compiler="./cc"):
-        self.database("src/a.c", "src/b.c", compiler=[compiler], flags=["-Iearly", "-Ilate", *flags])
+    def configure(self, *flags, compiler=GCC):
+        self.is_wrapped = compiler.startswith("./")
+        self.database("src/a.c", "src/b.c", compiler=compiler.split(), flags=["-Iearly", "-Ilate", *flags])
 
     def link(self, name, target):
         (self.folder / name).parent.mkdir(parents=True, exist_ok=True)
@@ -59,9 +61,10 @@ class Build(Project):
         return self.outcome(*arguments)
 
     def starts_a_compiler(self):
-        self.log.write_text("")
-        self.outcome()
-        return self.log.read_text() != ""
+        """A wrapper is always asked what it is, which does not count."""
+        self.tool("strace", "-f", "-s", "999", "-e", "execve", "-o", self.log, PROGRAM, "snapshot", "-p", "build")
+        started = [line for line in self.log.read_text().splitlines() if "execve(" in line][1:]
+        return any("src/" in line or not self.is_wrapped for line in started)
 
     def without_cache(self, *arguments):
         shutil.rmtree(self.cache.parent)
@@ -201,12 +204,62 @@ def clang_configuration_file(build):
     build.write("my.cfg", "-DOPTION")
 
 
+def wrapper_that_reads_a_settings_file(build):
+    build.write("settings", "")
+    build.compiler("cc", "$(cat settings)")
+    yield
+    build.write("settings", "-mstructure-size-boundary=32")
+
+
+def wrapper_that_reads_the_environment(build):
+    build.write("t.h", "struct t { char c[COUNT]; int i; };")
+    build.compiler("cc", "$EXTRA_FLAGS")
+    yield
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("EXTRA_FLAGS", "-fpack-struct")
+        yield
+
+
+def compiled_shim_that_picks_a_compiler(build):
+    build.write("t.h", "struct t { long c[COUNT]; };")
+    build.write("chosen", M4[0])
+    build.write(
+        "shim.c",
+        """
+        #include <stdio.h>
+        #include <unistd.h>
+        int main(int count, char **words) {
+          static char name[99];
+          return fscanf(fopen("chosen", "r"), "%98s", words[0] = name) + execvp(name, words);
+        }
+        """,
+    )
+    build.tool("gcc", "shim.c", "-o", "cc")
+    build.configure(compiler="./cc")
+    yield
+    build.write("chosen", "gcc")
+
+
+def spec_file_that_reads_the_environment(build):
+    build.either("OPTION")
+    build.write("my.specs", "*cpp:\n+ -DOPTION=%:getenv(BOARD_OPTION 0)\n")
+    build.configure("--specs=my.specs")
+    build.is_wrapped = True
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("BOARD_OPTION", "0")
+        yield
+        patch.setenv("BOARD_OPTION", "1")
+        yield
+
+
 def compiler_replaced(build):
+    build.compiler("cc", "")
     yield
     build.compiler("cc", "-mabi=apcs-gnu")
 
 
 def compiler_link_retargeted(build):
+    build.compiler("cc", "")
     build.compiler("other", "-mabi=apcs-gnu")
     build.link("current", "cc")
     build.configure(compiler="./current")
@@ -267,6 +320,10 @@ CHANGES = [
     response_file,
     spec_file,
     clang_configuration_file,
+    wrapper_that_reads_a_settings_file,
+    wrapper_that_reads_the_environment,
+    compiled_shim_that_picks_a_compiler,
+    spec_file_that_reads_the_environment,
     compiler_replaced,
     compiler_link_retargeted,
     folder_link_retargeted,
@@ -286,7 +343,7 @@ def test_a_change_is_seen(build, change):
     can_be_cached = change not in (wish_through_a_macro, wish_through_an_alias)
     assert not can_be_cached or not build.starts_a_compiler()
     checked_before = build.warm(*CHECK)
-    assert any(build.cache.parent.glob("cache-result-*")) == can_be_cached
+    assert any(build.cache.parent.glob("cache-result-*")) == (can_be_cached and not build.is_wrapped)
     next(steps, None)
     checked, cached = build.outcome(*CHECK), build.outcome()
     assert cached == build.without_cache() != before
@@ -300,10 +357,11 @@ def test_a_change_during_a_run_is_seen_by_the_next(build, action):
     build.write("v2.h", sized(2))
     build.write("early/lib/other.h", "")
     build.link("late/lib/count.h", "../../v1.h")
+    build.compiler("cc", "")
     # Object files are compiled after clang has read every file.
     build.write(
         "cc",
-        f'#!/bin/sh\ncase "$*" in *" -c "*) [ -s {build.log} ] || {{ {action}; echo >{build.log}; }};; esac\nexec {GCC} "$@"',
+        f'#!/bin/sh\ncase "$*" in *-###*) ;; *" -c "*) [ -s {build.log} ] || {{ {action}; echo >{build.log}; }};; esac\nexec {GCC} "$@"',
     )
     before = build.warm()
     assert build.outcome() == build.without_cache() != before

@@ -109,7 +109,7 @@ def test_each_change_is_seen(everything):
         lambda: everything.link("-Wl,-u,rand,-u,strtok,-u,localtime"),
         lambda: (folder / "sdk/api.h").touch(),
         everything.link,
-        lambda: (folder / "baselines/1.0/watch.code.gz").write_bytes(b"damaged"),
+        lambda: (folder / "baselines/1.0/watch.code").write_bytes(b"damaged"),
     ]
     before = everything.check()
     assert before[0] == 1
@@ -135,9 +135,9 @@ def test_releases_that_are_alike_each_get_their_own_findings(firmware):
     found = {(f["release"], f["rule"], f["was"]) for f in firmware.findings(code=1) if f["severity"] == "error"}
     sites = {(release, "allocation-grew", 8) for release in ("1.0", "1.1", "1.2")} | {("1.3", "allocation-grew", 4)}
     assert found == sites | {("1.2", "api-grew", 8), ("1.3", "api-grew", 4)}
-    code = firmware.folder / "baselines/1.1/watch.code.gz"
+    code = firmware.folder / "baselines/1.1/watch.code"
     code.write_bytes(code.read_bytes()[:40])
-    assert "1.1/watch.code.gz: the release's code is damaged" in firmware.run("check", code=2).stderr
+    assert "1.1/watch.code: the release's code is damaged" in firmware.run("check", code=2).stderr
 
 
 def test_flags_and_damage_and_runs(everything):

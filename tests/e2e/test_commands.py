@@ -70,7 +70,7 @@ def test_a_damaged_baseline_is_refused(firmware):
     good = json.loads(text)
     damaged = ["", "[]", text[: len(text) // 2], "<<<<<<< HEAD\n" + text, json.dumps(good["snapshot"])]
     damaged += [json.dumps({name: value for name, value in good.items() if name != key}) for key in good]
-    changes = [{"version": 3}, {"heap": good["heap"] | {"unit": 0}}, {"promises": None}, {"promises": [{"key": "t"}]}]
+    changes = [{"version": 4}, {"heap": good["heap"] | {"unit": 0}}, {"promises": None}, {"promises": [{"key": "t"}]}]
     for variant in damaged + [json.dumps(good | change) for change in changes]:
         file.write_text(variant)
         assert "baselines/1.0/watch.json" in firmware.run("check", code=2).stderr
@@ -141,7 +141,7 @@ def test_the_compiler_agrees_with_a_smaller_order(firmware, members):
 def test_the_golden_baseline_and_snapshot_keep_their_meaning(firmware):
     shutil.copytree(GOLDEN / "release-v1", firmware.folder, dirs_exist_ok=True)
     firmware.with_header()
-    assert firmware.findings(code=0) == []
+    assert firmware.verdicts(code=0) == ["warning baseline-outdated 1.0"]
     firmware.run("snapshot", "-o", "now.json")
     assert firmware.json("diff", "snapshot.json", "now.json") == {"types": []}
     firmware.write("main.c", (firmware.folder / "main.c").read_text().replace("char data[]", "short data[]"))
@@ -157,13 +157,13 @@ def test_the_golden_baseline_of_apis_ram_and_apps_keeps_its_meaning(firmware):
         firmware.tool(*M4, "-g", "-c", "main.c")
 
     build()
-    assert firmware.findings(code=0) == []
+    assert firmware.verdicts(code=0) == ["warning baseline-outdated 1.0"]
     firmware.write("main.c", (firmware.folder / "main.c").read_text().replace("COUNT 2", "COUNT 8"))
     build()
     (firmware.folder / "app.trace").write_bytes(wire.blocks(("timer", 100, 100)))
     assert firmware.verdicts(code=1) == [
-        "error api-grew open_all",
         "error workload-grew app",
+        "warning baseline-outdated 1.0",
         "warning stack-grew open_all",
         "warning static-ram-grew static_ram",
     ]

@@ -262,12 +262,12 @@ def test_code_that_is_missing_damaged_or_another_releases_is_refused(firmware):
     firmware.release("1.0", "void *f(void) { return malloc(1); }")
     firmware.release("2.0", "void *f(void) { return malloc(2); }")
     firmware.source("void *f(void) { return 0; }")
-    code = firmware.folder / "baselines/1.0/watch.code.gz"
+    code = firmware.folder / "baselines/1.0/watch.code"
     good = code.read_bytes()
-    other = (firmware.folder / "baselines/2.0/watch.code.gz").read_bytes()
+    other = (firmware.folder / "baselines/2.0/watch.code").read_bytes()
     for bad in [b"", good[:-9], good[:40] + b"x" + good[41:], good[:-4] + b"\xff\xff\xff\x7f", other]:
         code.write_bytes(bad)
-        assert "baselines/1.0/watch.code.gz" in firmware.run("check", code=2).stderr
+        assert "baselines/1.0/watch.code" in firmware.run("check", code=2).stderr
     code.unlink()
     assert "is missing" in firmware.run("check", code=2).stderr
 

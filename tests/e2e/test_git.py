@@ -64,8 +64,8 @@ def test_a_tag_is_frozen_as_it_would_have_been_then_and_nothing_is_touched(repo,
     monkeypatch.setenv("GIT_INDEX_FILE", str(repo.folder / ".git/index"))  # as in a hook
     firmware.run("baseline", "1.0", "--git", "v1")
     assert contents(repo.folder) == before and leftovers() == []
-    frozen = [(firmware.folder / f"baselines/{name}/watch.json").read_text() for name in ("then", "1.0")]
-    assert frozen[0] == frozen[1] and "lib/shared.h" in frozen[1]
+    frozen = [(firmware.folder / f"baselines/{name}/watch.code").read_bytes() for name in ("then", "1.0")]
+    assert frozen[0] == frozen[1] and "lib/shared.h" in firmware.run("snapshot", "--release", "1.0").stdout
 
 
 def test_a_tag_from_before_the_contract_with_its_own_submodule(repo, tmp_path):

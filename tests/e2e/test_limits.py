@@ -5,14 +5,16 @@ import json
 import os
 import re
 import resource
+import shutil
 import signal
 import subprocess
 import time
 from pathlib import Path
 
 import pytest
+import stored
 from firmware import Firmware, allocated
-from project import M4, PROGRAM
+from project import M4, PROGRAM, ROOT
 
 SOURCE = allocated("t", "int a;")
 BASELINE = "baselines/1.0/watch.json"
@@ -93,13 +95,32 @@ def test_the_contracts_other_files_past_their_limits(firmware, file, key):
 
 def test_a_releases_code_past_its_limits(released):
     released.source(SOURCE + "int changed(void) { return 1; }")
-    code = released.folder / "baselines/1.0/watch.code.gz"
+    code = released.folder / "baselines/1.0/watch.code"
+    whole, (measurements, program, _) = code.read_bytes(), stored.fields(code)
+    bombs = [stored.packed(bytes(size * MIB)) for size in (20, 255, 600)]
+    empty_symbols = b"\x12\x00" * 400_000
+    programs = [[bomb] for bomb in bombs] + [[program[1]] * 33, [program[1][:-1]], [stored.zstd(b"no size")]]
+    programs += [[stored.packed(b"\x0a" + stored.varint(len(empty_symbols)) + empty_symbols)]]
+    forged = [[measurements, *((stored.PROGRAM, layer) for layer in layers)] for layers in programs]
+    forged += [[(stored.MEASUREMENTS, layer), program] for layer in (*bombs, stored.packed(b"{}"))]
+    for parts in forged:
+        stored.write(code, parts)
+        assert "watch.code: the release's code is damaged" in capped(released, "check", code=2)
+    stored.write(code, [measurements, program])
+    capped(released, "check", code=0)
+    sparse(code, whole, 8192 * MIB)
+    assert "larger than the limit of 256 MiB" in capped(released, "check", code=2)
+
+
+def test_the_code_of_format_2_past_its_limits(firmware):
+    shutil.copytree(ROOT / "tests/golden/release-v2", firmware.folder, dirs_exist_ok=True)
+    code = firmware.folder / "baselines/1.0/watch.code.gz"
     whole = code.read_bytes()
     for packed in (whole[:-9], whole[:-4] + b"\xff" * 4, *(gzip.compress(bytes(n * MIB), 1) for n in (200, 257))):
         code.write_bytes(packed)
-        assert "watch.code.gz: the release's code is damaged" in capped(released, "check", code=2)
+        assert "watch.code.gz: the release's code is damaged" in capped(firmware, "check", code=2)
     sparse(code, whole, 8192 * MIB)
-    assert "larger than the limit of 256 MiB" in capped(released, "check", code=2)
+    assert "larger than the limit of 256 MiB" in capped(firmware, "check", code=2)
 
 
 def test_prices_past_their_limits(released):
@@ -217,6 +238,8 @@ def test_a_full_disk_leaves_every_release_as_it_was(firmware):
 
     before = tree()
     for release in ("1.0", "1.1"):
-        assert "b.json: cannot write it" in capped(firmware, "baseline", release, "--force", code=2, file_size=50_000)
+        assert re.search(
+            r"/b\.\w+: cannot write it", capped(firmware, "baseline", release, "--force", code=2, file_size=5_000)
+        )
         assert tree() == before
     assert "No space left" in firmware.run("check", "-o", "/dev/full", code=2).stderr

@@ -1,41 +1,50 @@
-"""Baselines of version 1, which hold no code: their types and sites are held in full, and a changed API is unproved."""
+"""Baselines that earlier releases of memcontract wrote. No unchanged build fails, and types are held in full."""
 
 import shutil
 
 import pytest
+import stored
+from firmware import Firmware
 from project import M4, ROOT
+from repository import commit
 
-C, CXX, MISREAD = "release-v1-apis", "release-v1-cxx", "release-v1-misread"
-BUILDS = {
-    C: ("main.c", M4),
-    MISREAD: ("main.c", M4),
-    CXX: ("main.cpp", ["arm-none-eabi-g++", *M4[1:], "-std=gnu++17", "-fno-exceptions", "-fno-rtti"]),
-}
-
-
-def findings(project, release, edit=None, *, code):
-    """What a check of a golden release finds, after one piece of its source is replaced."""
-    source, compiler = BUILDS[release]
-    shutil.copytree(ROOT / "tests/golden" / release, project.folder, dirs_exist_ok=True)
-    project.database(source, compiler=compiler)
-    if edit:
-        text = (project.folder / source).read_text()
-        assert text.count(edit[0]) == 1
-        project.write(source, text.replace(*edit))
-    return project.json("check", code=code)["findings"]
+GOLDEN = ROOT / "tests/golden"
+C, CXX, MISREAD, INLINE = "release-v1-apis", "release-v1-cxx", "release-v1-misread", "release-v1-inline"
+FLOATS, SECRETS, NEWEST = "release-v2-floats", "release-v2-secrets", "release-v3"
+GXX = ["arm-none-eabi-g++", *M4[1:], "-std=gnu++17", "-fno-exceptions", "-fno-rtti"]
+OUTDATED = "warning baseline-outdated 1.0"
 
 
-def subjects(found, severity, rule):
-    return [f["subject"] for f in found if (f["severity"], f["rule"]) == (severity, rule)]
+class Upgraded(Firmware):
+    def __init__(self, folder, golden):
+        super().__init__(folder)
+        shutil.copytree(GOLDEN / golden, folder, dirs_exist_ok=True)
+        (self.main,) = folder.glob("main.c*")
+        self.configure()
+
+    def configure(self, password="not-a-real-password"):
+        compiler = GXX if self.main.suffix == ".cpp" else M4
+        self.database(self.main.name, compiler=compiler, flags=[f'-DWIFI_PASS="{password}"'])
+
+    def edit(self, old, new):
+        assert self.main.read_text().count(old) == 1
+        self.main.write_text(self.main.read_text().replace(old, new))
 
 
-@pytest.mark.parametrize("release", [C, CXX])
-def test_an_unchanged_build_passes_with_no_warning(project, release):
-    assert [f for f in findings(project, release, code=0) if f["severity"] != "note"] == []
+@pytest.mark.parametrize("golden", [C, CXX, MISREAD, INLINE, FLOATS])
+def test_an_unchanged_build_passes_with_one_warning_until_it_is_frozen_again(tmp_path, golden):
+    project = Upgraded(tmp_path, golden)
+    with open(tmp_path / "memcontract.yaml", "a") as contract:
+        contract.write("\nrules: {unproved-change: error, new-allocation: error, new-heap-type: error}\n")
+    assert project.verdicts(code=0) == [OUTDATED]
+    assert "`memcontract baseline 1.0 --git TAG --force`" in project.run("check").stdout
+    project.run("baseline", "1.0", "--force")
+    assert project.findings(code=0) == []
+    assert sorted(file.name for file in tmp_path.glob("baselines/1.0/*")) == ["watch.code", "watch.json"]
 
 
 @pytest.mark.parametrize(
-    ("release", "subject", "edit"),
+    ("golden", "subject", "edit"),
     [
         (C, "timer", ("uint32_t due;", "uint32_t due, period;")),
         (C, "layer", ("int16_t x, y;", "int32_t x, y;")),
@@ -43,48 +52,70 @@ def test_an_unchanged_build_passes_with_no_warning(project, release):
         (C, "tracking", ("size_t size;", "size_t size, canary;")),
         (CXX, "ui::Widget", ("Widget* parent;", "Widget *parent, *sibling;")),
         (CXX, "ui::Cell", ("Widget* widget = nullptr;", "Widget* widget = nullptr;\n  int span = 1;")),
+        (FLOATS, "sample", ("float value;", "float value, weight;")),
+        (NEWEST, "sample", ("float value;", "float value, weight;")),
     ],
 )
-def test_a_grown_type_fails(project, release, subject, edit):
-    assert subjects(findings(project, release, edit, code=1), "error", "type-grew") == [subject]
+def test_a_grown_type_fails(tmp_path, golden, subject, edit):
+    project = Upgraded(tmp_path, golden)
+    project.edit(*edit)
+    assert [error for error in project.errors() if error.startswith("type-grew")] == [f"type-grew {subject}"]
 
 
-@pytest.mark.parametrize(
-    ("release", "subject", "edit"),
-    [
-        (C, "api_note", ("tracked_alloc(40)", "tracked_alloc(48)")),
-        (C, "api_rows", ("malloc(24)", "malloc(32)")),
-        (C, "uart_open", ("malloc(64)", "malloc(96)")),
-        (C, "api_text", ("+ 7) & ~(size_t)7", "+ 31) & ~(size_t)31")),
-        (CXX, "api_label", ("new char[48]", "new char[64]")),
-    ],
-)
-def test_a_grown_site_fails(project, release, subject, edit):
-    assert subjects(findings(project, release, edit, code=1), "error", "allocation-grew") == [subject]
+def test_what_format_1_cannot_support_is_not_covered_and_keeps_its_waivers(tmp_path):
+    project = Upgraded(tmp_path, C)
+    project.edit("malloc(24)", "malloc(32)")
+    project.write(
+        "memcontract.waivers.yaml",
+        "version: 1\nwaivers: [{rule: allocation-grew, subject: api_rows, up_to: 32, reason: More.}]",
+    )
+    shutil.copytree(tmp_path / "baselines/1.0", tmp_path / "baselines/1.1")
+    assert project.verdicts(code=0) == ["warning baseline-outdated 1.0, 1.1"]
+    ledger = project.json("check")["targets"][0]["ledger"]
+    assert {entry["kind"] for entry in ledger["held"]} == {"type"}
+    assert ("site", "api_rows") in {(entry["kind"], entry["subject"]) for entry in ledger["not_covered"]}
 
 
-def test_a_bounded_api_that_frees_nothing_is_held_to_its_bound(project):
-    assert subjects(findings(project, C, ("i < 3", "i < 4"), code=1), "error", "api-grew") == ["api_window"]
+@pytest.mark.parametrize("golden", [FLOATS, NEWEST])
+def test_an_edit_with_a_witness_fails(tmp_path, golden):
+    project = Upgraded(tmp_path, golden)
+    project.edit("malloc(24)", "malloc(32)")
+    assert project.errors() == ["allocation-grew api_buffer", "api-grew api_buffer"]
 
 
-@pytest.mark.parametrize(
-    ("release", "edit"),
-    [
-        (C, ("return driver->open();", "return driver->open() ? driver->open() : NULL;")),
-        (C, ("return strdup(name);", "return malloc(12) ? strdup(name) : NULL;")),
-        (CXX, ("return new ui::Cell[count];", "api_widget();\n  return new ui::Cell[count];")),
-    ],
-)
-def test_one_more_request_of_an_api_is_unproved_until_the_release_is_frozen_again(project, release, edit):
-    unproved = [f for f in findings(project, release, edit, code=0) if f["rule"] == "unproved-change"]
-    assert [f["severity"] for f in unproved] == ["warning"]
-    assert "memcontract baseline" in str(unproved[0]["help"])
+@pytest.mark.parametrize("password", ["not-a-real-password", "changed-since-then!"])
+def test_an_older_baseline_with_a_secret_is_named_once(tmp_path, password):
+    project = Upgraded(tmp_path, SECRETS)
+    project.configure(password)
+    said = project.run("check").stdout
+    assert said.count("warning:") == 1
+    assert "from the command line. Freezing again does not clean git's history" in said
+    project.configure(password + "+")
+    assert "allocation-grew api_copy" in project.errors()
 
 
-def test_what_the_format_held_wrongly_fails_no_unchanged_build(project):
-    assert "api_push" in subjects(findings(project, MISREAD, code=0), "warning", "unproved-change")
+def test_no_report_shows_the_secret_of_an_older_baseline(tmp_path):
+    project = Upgraded(tmp_path, SECRETS)
+    project.edit("strcmp(given, WIFI_PASS) == 0 ? NULL : malloc(8)", "given ? malloc(8) : NULL")
+    for finding in project.findings(code=0):
+        assert "witness" not in finding
 
 
-def test_a_factor_that_the_format_held_still_fails(project):
-    found = findings(project, MISREAD, ("count * 4", "count * 8"), code=1)
-    assert subjects(found, "error", "allocation-grew") == ["api_buffer"]
+def test_a_pull_request_may_freeze_a_release_again_but_not_with_larger_types(tmp_path):
+    project = Upgraded(tmp_path, C)
+    project.write(".gitignore", "build/")
+    commit(project, "base")
+    project.run("baseline", "1.0", "--force")
+    project.run("check", "--against", "base")
+    project.edit("uint32_t due;", "uint32_t due, period;")
+    project.run("baseline", "1.0", "--force")
+    assert project.errors("--against", "base") == ["contract-loosened 1.0", "type-grew timer"]
+
+
+def test_the_readers_give_what_they_gave_for_the_newest_golden_release(tmp_path):
+    """If this fails, raise the reader's number in checker/formats/readers.hpp, and add a golden release."""
+    project = Upgraded(tmp_path, NEWEST)
+    assert project.findings(code=0) == []
+    golden = stored.all_bytes(project)
+    project.run("baseline", "1.0", "--force")
+    assert stored.all_bytes(project) == golden

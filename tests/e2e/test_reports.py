@@ -1,5 +1,6 @@
 """Each report format, read back by one of its real consumers."""
 
+import contextlib
 import json
 import os
 import pty
@@ -229,8 +230,12 @@ def on_terminal(firmware, *arguments, **variables):
     environment = {"PATH": os.environ["PATH"], "TERM": "xterm", **variables}
     subprocess.run([PROGRAM, *arguments], cwd=firmware.folder, stdout=writer, env=environment, check=True)
     os.close(writer)
-    with open(reader, "rb", buffering=0) as terminal:
-        return terminal.read(65536).decode().replace("\r\n", "\n")
+    shown = b""
+    # A terminal gives its text in pieces, and ends with an error.
+    with open(reader, "rb", buffering=0) as terminal, contextlib.suppress(OSError):
+        while piece := terminal.read(65536):
+            shown += piece
+    return shown.decode().replace("\r\n", "\n")
 
 
 def test_the_diff_is_side_by_side_and_coloured_only_on_a_terminal(firmware):

@@ -85,9 +85,9 @@ def test_a_file_that_bear_did_not_see_compiled_is_missed(project):
     assert "a.c: inconclusive: release 1.0 compiled" in project.run("check", code=3).stdout
 
     baseline = project.folder / "baselines/1.0/watch.json"
-    without_list = json.loads(baseline.read_text())
-    del without_list["snapshot"]["coverage"]["files"]
-    baseline.write_text(json.dumps(without_list))
+    snapshot = project.json("snapshot", "--release", "1.0")
+    del snapshot["coverage"]["files"]
+    baseline.write_text(json.dumps(json.loads(baseline.read_text()) | {"version": 1, "snapshot": snapshot}))
     assert "a.c: inconclusive" in project.run("check", code=3).stdout
 
     project.write("b.c", '#include "a.c"')
@@ -228,7 +228,7 @@ def test_sources_beside_the_project_give_the_same_baseline_in_every_workspace(tm
     for app in (here, there):
         app.run("baseline", "1.0")
     frozen = [{f.name: f.read_bytes() for f in (app.folder / "baselines/1.0").iterdir()} for app in (here, there)]
-    assert frozen[0] == frozen[1] and b'"../rtos/task.c"' in frozen[0]["watch.json"]
+    assert frozen[0] == frozen[1] and ".../task.c" in here.json("snapshot", "--release", "1.0")["coverage"]["files"]
     there.write("../rtos/task.h", "struct task { int id, priority; };")
     assert "type-grew task" in errors(there)
     for pattern in ("../rtos", tmp_path / "over/there/rtos"):

@@ -3,6 +3,7 @@
 import json
 
 import pytest
+import stored
 import yaml
 from board import BOARD, NANO, link
 from firmware import allocated
@@ -74,8 +75,8 @@ def test_an_option_that_nothing_ties_to_the_finding_is_only_a_possibility(kconfi
 
 
 def test_a_baseline_keeps_no_option_that_holds_text(kconfig):
-    baseline = (kconfig.folder / "baselines/1.0/watch.json").read_text()
-    assert "CONFIG_RX_SIZE" in baseline and "secret" not in baseline
+    baseline = stored.all_bytes(kconfig)
+    assert b"CONFIG_RX_SIZE" in baseline and b"secret" not in baseline
 
 
 @pytest.mark.parametrize(

@@ -15,6 +15,8 @@
 #include "checker/code/footprints.hpp"
 #include "checker/extract/build/command_line.hpp"
 #include "checker/extract/stack/frames.hpp"
+#include "checker/formats/baseline.hpp"
+#include "checker/formats/stored_program.hpp"
 #include "checker/heap/analysis.hpp"
 #include "checker/machine/machine.hpp"
 #include "checker/prove/comparison.hpp"
@@ -117,15 +119,58 @@ void fuzz_code(const std::string& bytes) {
   const auto snapshot_of = [](const std::string& own) {
     return model::Snapshot{.coverage = {.apis = {"*"}},
                            .code = model::Code{.digest = support::digest_of(own),
-                                               .library = code::encode({}),
-                                               .program = [own] { return own; }}};
+                                               .program = [own] { return code::decode(own); },
+                                               .library = code::encode({})}};
   };
-  const model::Snapshot now = snapshot_of(code::encode(program));
+  model::Snapshot now = snapshot_of(code::encode(program));
+  now.code->privacy = 0;
   const contract::Contract contract;
   const contract::Target target;
   prove::CodeComparer(now, contract, target).compare(snapshot_of(encoded), [](const code::TypeSize& size) {
     return prove::SizeHistory{size.value, size.value};
   });
+}
+
+/// What can be restored is stored the same again.
+void fuzz_stored_program(const std::string& bytes) {
+  const auto stored = [](code::Program program) {
+    formats::CodeSections sections;
+    formats::store_program(std::move(program), sections);
+    return sections;
+  };
+  try {
+    const formats::CodeSections once = stored(formats::restore_program(bytes, bytes));
+    expect(stored(formats::restore_program(once.program, once.engine_data)).program == once.program);
+  } catch (const code::DamagedCode&) {
+    return;
+  }
+}
+
+void read_baseline_of(const std::string& json, const std::string& code) {
+  const model::Baseline baseline = formats::read_baseline(
+      "watch.json",
+      {.read = [&](const std::filesystem::path& file) { return file == "watch.json" ? json : code; },
+       .name_of = [](const std::filesystem::path& file) { return file.string(); }});
+  formats::baseline_text(baseline);
+  if (baseline.snapshot.code) baseline.snapshot.code->program();
+}
+
+/// The JSON of any format, a zero, and then a code file without its checksum, which no mutation would get
+/// right.
+void fuzz_baseline(const std::string& bytes) {
+  const std::size_t end = std::min(bytes.find('\0'), bytes.size());
+  std::string code = bytes.substr(std::min(end + 1, bytes.size()));
+  const support::Digest checksum = support::digest_of(code);
+  read_baseline_of(bytes.substr(0, end),
+                   code.append(reinterpret_cast<const char*>(&checksum), sizeof checksum));
+}
+
+/// The JSON, a zero, and then the measurements as they are before they are packed.
+void fuzz_measurements(const std::string& bytes) {
+  const std::size_t end = bytes.find('\0');
+  if (end == std::string::npos) return;
+  read_baseline_of(bytes.substr(0, end),
+                   formats::CodeFile::pack({.measurements = bytes.substr(end + 1)}, nullptr));
 }
 
 /// Each function is run, from the same start, and ends or is stopped.
@@ -215,6 +260,9 @@ const std::map<std::string_view, void (*)(const std::string&)> parsers = {
     {"command", fuzz_command},
     {"size", fuzz_size},
     {"code", fuzz_code},
+    {"stored_program", fuzz_stored_program},
+    {"baseline", fuzz_baseline},
+    {"measurements", fuzz_measurements},
     {"machine", fuzz_machine},
     {"contract",
      [](const std::string& text) {

@@ -5,10 +5,12 @@
 #include "checker/check/accounts.hpp"
 #include "checker/check/check.hpp"
 #include "checker/check/loosenings.hpp"
+#include "checker/formats/readers.hpp"
 #include "checker/support/files.hpp"
 #include "contract/waivers_file.hpp"
 #include "contract/yaml.hpp"
 #include "tests/unit/made_up.hpp"
+#include "tests/unit/made_up_code.hpp"
 
 namespace memcontract::made_up {
 namespace {
@@ -88,26 +90,6 @@ model::Allocation buffer(const std::string& function, Bytes fixed, Bytes per_ite
           .per_item = per_item};
 }
 
-Snapshot asking(std::vector<model::Allocation> sites) {
-  return snapshot_of({}, std::move(sites));
-}
-
-/// open() asks for `bytes`, `times` times, at its one site.
-Snapshot with_api(Bytes bytes, std::int64_t times, bool frees = false) {
-  Snapshot snapshot = asking({buffer("open", bytes)});
-  snapshot.coverage.apis = {"open"};
-  snapshot.footprints = {{.function = "open",
-                          .file = "a.c",
-                          .bytes = bytes * times,
-                          .parts = {{.line = 3,
-                                     .bytes = bytes * times,
-                                     .times = times,
-                                     .counted = true,
-                                     .request = buffer("open", bytes)}}}};
-  snapshot.apis = {{.name = "open", .file = "a.c", .bytes = bytes * times, .footprint = 0, .frees = frees}};
-  return snapshot;
-}
-
 /// Each app has `blocks` blocks of the type at its peak.
 Snapshot with_apps(Snapshot snapshot, const std::vector<std::string>& names, std::int64_t blocks) {
   const Bytes size = snapshot.types.front().size;
@@ -154,7 +136,6 @@ TEST_CASE("a build in which nothing is covered is inconclusive, unless a release
   CHECK(unchanged({nothing}).outcome(check::ItemKind::type, "t") == "not covered");
   const Checked last_site_gone = checked({allocating("a")}, {nothing});
   CHECK(last_site_gone.result.verdict == check::Verdict::pass);
-  CHECK(last_site_gone.outcome(check::ItemKind::site, "make") == "gone");
 }
 
 TEST_CASE("type-grew") {
@@ -197,51 +178,74 @@ TEST_CASE("a grown type that goes to what looks like an allocator is inconclusiv
 }
 
 TEST_CASE("allocation-grew") {
-  CHECK(checked({asking({buffer("f", 64)})}, {asking({buffer("f", 60)})}).findings().empty());
-  CHECK(checked({asking({buffer("f", 64)})}, {asking({buffer("renamed", 64)})}).findings().empty());
-  const Version was = {asking({buffer("f", 8, 4)})};
-  const Checked grown = checked(was, {asking({buffer("f", 24, 4)})});
+  const auto asking_for = [](const Function& function, const std::string& keys = "") {
+    return Version{compiled({function}), keys};
+  };
+  CHECK(checked(asking_for({"f", {{64}}}), asking_for({"f", {{60}}})).findings().empty());
+  CHECK(checked(asking_for({"f", {{64}}}), asking_for({"renamed", {{64}}})).findings().empty());
+  const Version was = asking_for({"f", {{8, 4}}});
+  const Checked grown = checked(was, asking_for({"f", {{24, 4}}}));
   CHECK(grown.findings() == "error allocation-grew f");
   CHECK(grown.proposals().find("up_to: 24 + 4 * n,") != std::string::npos);
   const std::string waiver =
       "waivers: [{rule: allocation-grew, subject: f, up_to: 24 + 4 * n, reason: A header.}]";
-  CHECK(checked(was, {asking({buffer("f", 24, 4)}), waiver}).findings() == "waived allocation-grew f");
+  CHECK(checked(was, asking_for({"f", {{24, 4}}}, waiver)).findings() == "waived allocation-grew f");
   // With one item this is no larger than what was accepted, and with many it is.
-  CHECK(checked(was, {asking({buffer("f", 8, 20)}), waiver}).findings() == "error allocation-grew f");
+  CHECK(checked(was, asking_for({"f", {{8, 20}}}, waiver)).findings() == "error allocation-grew f");
 }
 
-TEST_CASE("a type's waiver does not cover what else its site asks for") {
-  const auto rounded = [](const std::string& letters, Bytes request) {
-    Snapshot snapshot = allocating(letters);
-    snapshot.allocations[0].fixed = request;
-    snapshot.allocations[0].uses[0].fixed = 0;
-    return snapshot;
+TEST_CASE("api-grew and new-allocation") {
+  const auto with_requests = [](std::size_t count) {
+    return Version{compiled({{"open", std::vector<Request>(count, {8})}}, {"open"}), "apis: {open: {}}"};
   };
-  const std::string waiver = "waivers: [{rule: type-grew, subject: t, up_to: 12, reason: More.}]";
-  CHECK(checked({rounded("ab", 8)}, {rounded("abc", 16), waiver}).result.verdict == check::Verdict::pass);
-  CHECK(checked({rounded("ab", 8)}, {rounded("abc", 100016), waiver}).result.verdict == check::Verdict::fail);
-}
-
-TEST_CASE("api-grew and unproved-change") {
-  const std::string keys = "apis: {open: {}}";
-  CHECK(unchanged({with_api(8, 2), keys}).outcome(check::ItemKind::api, "open") == "held");
-  const Checked grown = checked({with_api(8, 2), keys}, {with_api(8, 3), keys});
-  CHECK(grown.findings() == "error api-grew open");
+  CHECK(unchanged(with_requests(2)).outcome(check::ItemKind::api, "open") == "held");
+  CHECK(checked(with_requests(3), with_requests(2)).findings().empty());
+  const Checked grown = checked(with_requests(2), with_requests(3));
+  CHECK(grown.findings() == "error api-grew open, warning new-allocation open");
   CHECK(grown.outcome(check::ItemKind::api, "open") == "grew");
-  // With frees, a higher bound is no evidence of a higher peak.
-  const Checked doubted = checked({with_api(8, 2), keys}, {with_api(8, 3, true), keys});
-  CHECK(doubted.findings() == "warning unproved-change open");
-  CHECK(doubted.outcome(check::ItemKind::api, "open") == "unproved");
 }
 
-TEST_CASE("new-allocation and new-heap-type are one cause") {
+TEST_CASE("new-heap-type") {
   const model::Type type = words("t", "a");
   const Checked added = checked({snapshot_of({type}, {buffer("f", 8)})},
                                 {snapshot_of({type}, {buffer("f", 8), allocation(type)})});
-  CHECK(added.findings() == "warning new-allocation make, warning new-heap-type t");
-  CHECK(added.result.causes.size() == 1);
-  CHECK(added.outcome(check::ItemKind::site, "make") == "new");
+  CHECK(added.findings() == "warning new-heap-type t");
   CHECK(added.outcome(check::ItemKind::type, "t") == "new");
+}
+
+TEST_CASE("what another reader gave for the same source is never a finding, and an edit still is") {
+  const auto read = [](const std::vector<Function>& functions, int reader) {
+    Version version = {compiled(functions, {"f"}), "apis: {f: {}}"};
+    version.snapshot.code->is_of_other_reader = reader != 0;
+    return version;
+  };
+  const Version was = read({{"f", {{8}}, 100}}, 1);
+  for (const std::vector<Request>& requests : {std::vector<Request>{{16}}, {{8}, {8}}, {{8, 4}}}) {
+    const Checked misread = checked(was, read({{"f", requests, 100}}, 0));
+    CHECK(misread.findings() == "warning baseline-outdated 1.0");
+    CHECK(misread.outcome(check::ItemKind::api, "f") == "not covered");
+    CHECK(checked(was, read({{"f", requests, 101}}, 0)).result.verdict == check::Verdict::fail);
+  }
+  CHECK(checked(was, read({{"f", {{8}}, 100}, {"other", {}, 102}}, 0)).findings().empty());
+}
+
+TEST_CASE("what another reader measured is set aside, with one warning") {
+  const contract::Contract contract = contract_with("stack: {main: {}}\n" + std::string(two_apps));
+  const auto measured = [](Bytes stack, std::int64_t blocks) {
+    Snapshot snapshot = with_apps(allocating("ab"), {"clock", "game"}, blocks);
+    snapshot.stacks = {{.name = "main", .bytes = stack, .path = {{"main", "a.c", 1, stack}}}};
+    return snapshot;
+  };
+  const auto findings = [&](const formats::Readers& readers) {
+    model::Baseline baseline = model::freeze(contract, contract.targets[0], measured(64, 10));
+    baseline.release = "1.0";
+    formats::set_aside_other_readings(baseline, readers);
+    return Checked{check::check(contract, {{contract.targets.data(), measured(72, 11), {baseline}}})}
+        .findings();
+  };
+  CHECK(findings(formats::todays_readers) ==
+        "error workload-grew clock, error workload-grew game, warning stack-grew main");
+  CHECK(findings({}) == "warning baseline-outdated 1.0");
 }
 
 TEST_CASE("group-grew") {
@@ -362,14 +366,16 @@ TEST_CASE("budget-raised") {
   CHECK(checked(was, {allocating("a"), "types: {t: 4}"}).findings().empty());
   CHECK(checked(was, {allocating("a"), "types: {t: 12}"}).findings() == "error budget-raised t");
   CHECK(checked(was, {allocating("a")}).findings() == "error budget-raised t");
-  CHECK(checked({with_api(8, 1), "apis: {open: 8}"}, {with_api(8, 1), "apis: {open: 16}"}).findings() ==
-        "error budget-raised open");
+  CHECK(checked({compiled({{"open", {{8}}}}, {"open"}), "apis: {open: 8}"},
+                {compiled({{"open", {{8}}}}, {"open"}), "apis: {open: 16}"})
+            .findings() == "error budget-raised open");
 }
 
 TEST_CASE("over-budget") {
   CHECK(unchanged({allocating("ab"), "types: {t: 8}"}).findings().empty());
   CHECK(unchanged({allocating("ab"), "types: {t: 4}"}).findings() == "error over-budget t");
-  CHECK(unchanged({with_api(8, 2), "apis: {open: 15}"}).findings() == "error over-budget open");
+  CHECK(unchanged({compiled({{"open", {{8}, {8}}}}, {"open"}), "apis: {open: 15}"}).findings() ==
+        "error over-budget open");
 }
 
 TEST_CASE("padding-missing and padding-moved-field") {

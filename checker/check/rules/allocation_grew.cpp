@@ -20,13 +20,20 @@ std::optional<Judgement> judge_site(const Release& release, const Allocation& si
   if (auto uncovered = left_out(release, site)) return uncovered;
   const prove::CodeChanges& changes = release.changes;
   Judgement judgement;
-  if (!changes.is_unchanged) {
+  if (!release.has_code()) {
+    judgement = release.has_other_reader() ? prove::of_two_readers() : Release::never_measured();
+  } else if (!changes.is_unchanged) {
     const auto found = changes.site_outcomes.find(place_of(site));
     if (found == changes.site_outcomes.end()) return std::nullopt;
     judgement = found->second;
   }
-  const Type* grown = judgement.outcome == Outcome::held ? grown_type_in(release, site, ledger) : nullptr;
-  return grown != nullptr ? Judgement{Outcome::grew, fmt::format("'{}' grew", grown->name)} : judgement;
+  const Type* grown =
+      judgement.outcome <= Outcome::not_covered ? grown_type_in(release, site, ledger) : nullptr;
+  if (grown != nullptr) return Judgement{Outcome::grew, fmt::format("'{}' grew", grown->name)};
+  if (judgement.outcome == Outcome::held && site.reads_private_data)
+    return Judgement{Outcome::not_covered,
+                     "its size is read from private data, which is kept by length alone"};
+  return judgement;
 }
 
 void compare_sites(const Release& release, Ledger& ledger) {

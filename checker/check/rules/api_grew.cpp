@@ -1,6 +1,6 @@
 // api-grew. It settles every API. An API that only grew through types and sites shares their causes and their
 // waivers; the comparison has shown that it takes no more without them.
-#include "checker/check/advice.hpp"
+
 #include "checker/check/causes.hpp"
 #include "checker/check/code_changes.hpp"
 #include "checker/check/rules/catalogue.hpp"
@@ -13,11 +13,7 @@ namespace memcontract::check::rules {
 namespace {
 
 std::string growth_message(const Release& release, const prove::ApiGrowth& growth) {
-  if (!growth.witness) {
-    return fmt::format("one call of {}() can take {} of heap, and took at most {} in release {}",
-                       growth.api.function, bytes_text(growth.now), growth.was, release.name);
-  }
-  const model::Witness& witness = *growth.witness;
+  const model::Witness& witness = growth.witness;
   return fmt::format("{} takes {}{}, and took {} in release {}",
                      witness.calls.empty() ? "running the global constructors" : model::calls_text(witness),
                      bytes_text(growth.now), model::inputs_text(witness), growth.was, release.name);
@@ -187,13 +183,10 @@ void settle_apis_of_today(const Release& release, Ledger& ledger) {
   for (const Api& api : release.now.snapshot().apis) {
     if (const auto found = changes.api_outcomes.find(api.name); found != changes.api_outcomes.end()) {
       ledger.settle(&api, found->second);
-      // What its growth was accepted with is needed again once the release has its code.
-      if (!release.has_code() && found->second.outcome != Outcome::held) {
-        ledger.waivers().excuse(api.name);
-        ledger.waivers().excuse(api.name + ":unbounded");
-      }
     } else if (changes.is_unchanged && then.find_api(api.name) != nullptr) {
       ledger.settle(&api, {Outcome::held});
+    } else if (release.has_other_reader() && (!release.has_code() || would_be_listed(then, api))) {
+      ledger.settle(&api, prove::of_two_readers());
     } else if (would_be_listed(then, api)) {
       ledger.settle(&api, {Outcome::added});
     } else {
@@ -210,6 +203,10 @@ void settle_apis_of_today(const Release& release, Ledger& ledger) {
 
 void settle_apis_of_release(const Release& release, Ledger& ledger) {
   for (const Api* api : apis_left_behind(release)) {
+    if (release.has_other_reader() && !release.has_code()) {
+      ledger.settle(api, prove::of_two_readers());
+      continue;
+    }
     const auto successor = release.changes.unlisted_apis.find(api->name);
     const bool still_has_code = successor != release.changes.unlisted_apis.end();
     const bool is_gone = release.changes.gone_apis.contains(api->name) ||
@@ -236,12 +233,6 @@ void compare_apis(const Release& release, Ledger& ledger) {
     ApiReporter(release, sites, growth, ledger).report();
   settle_apis_of_today(release, ledger);
   settle_apis_of_release(release, ledger);
-  if (!release.has_code() && !release.changes.api_outcomes.empty()) {
-    ledger.note(
-        {.message = fmt::format(
-             "release {} was frozen without its code, so its APIs are compared by their requests alone; {}",
-             release.name, freeze_again_advice(release.name))});
-  }
 }
 
 }  // namespace

@@ -13,9 +13,8 @@ namespace {
 
 /// Whether a type's absence from a build's snapshot means that the build has no such type.
 bool would_have_measured(const Build& build, const Type& type) {
-  const bool is_outside_project = type.file.starts_with('/') || type.file.starts_with("../");
-  return build.snapshot().coverage.sources && !build.excludes(type.file) && !is_outside_project &&
-         !build.excludes(type.seen_in);
+  return build.snapshot().coverage.sources && !build.excludes(type.file) &&
+         !model::is_outside_project(type.file) && !build.excludes(type.seen_in);
 }
 
 class OneSidedTypes {
@@ -57,6 +56,8 @@ class OneSidedTypes {
       return Release::never_measured();
     }
     if (sites.empty()) return Judgement{Outcome::added};
+    if (release_.has_other_reader())
+      return pairs.empty() ? std::optional(Judgement{Outcome::added}) : std::nullopt;
     const auto site = std::ranges::find_if(sites, [&](const Allocation* s) {
       return release_.then.would_list(*s) && !was_overlooked(*s, pairs);
     });
@@ -77,7 +78,7 @@ class OneSidedTypes {
     const auto outcome = release_.changes.site_outcomes.find(place_of(site));
     const bool is_held =
         outcome != release_.changes.site_outcomes.end() && outcome->second.outcome == Outcome::held;
-    return release_.changes.is_unchanged || (is_held && release_.has_code() && !pairs.empty());
+    return release_.changes.is_unchanged || (is_held && !pairs.empty());
   }
 
   Judgement judge_type_of_release(const Type& type) {

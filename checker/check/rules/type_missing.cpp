@@ -66,7 +66,12 @@ void check_type_entries(const CurrentBuild& build, const Releases& releases, Led
 
 void check_function_entries(const CurrentBuild& build, Ledger& ledger) {
   const Snapshot& snapshot = build.snapshot();
+  std::vector<std::string> unused;
   const auto report = [&](const std::string& name, std::string_view key, Position position) {
+    if (snapshot.provenance.unused_functions.contains(name) && key != "stack") {
+      unused.push_back(name);
+      return;
+    }
     report_missing(
         ledger.at(position,
                   fmt::format("'{}' under `{}` matches no function that the build defines", name, key)),
@@ -97,6 +102,11 @@ void check_function_entries(const CurrentBuild& build, Ledger& ledger) {
   }
   for (const contract::ApiPromise& entry : build.target.stack) {
     if (names_none(entry, snapshot.stacks)) report(entry.key, "stack", entry.position);
+  }
+  if (!unused.empty()) {
+    ledger.note(
+        {.message = fmt::format("not covered, because they are inline and nothing in the build uses them: {}",
+                                fmt::join(unused, ", "))});
   }
 }
 

@@ -1,6 +1,6 @@
 // unproved-change. A guess is never an error, so a change that could not be judged only warns. Code that
 // could not be read at all, and can allocate, makes the check inconclusive.
-#include "checker/check/advice.hpp"
+
 #include "checker/check/rules/catalogue.hpp"
 
 namespace memcontract::check::rules {
@@ -19,13 +19,13 @@ void report_doubt(const Release& release, const prove::UnprovedChange& change, L
                                place.function);
   finding.release = release.name;
   finding.details = {{.message = change.reason}};
-  if (!release.has_code()) finding.help = {freeze_again_advice(release.name)};
+
   ledger.report(std::move(finding), {doubt_about(change)});
 }
 
 void report_doubts(const Release& release, Ledger& ledger) {
   // With a file that could not be read at all, the calls into it would only seem to have changed.
-  if (release.has_code() && !release.now.snapshot().problems.empty()) return;
+  if (!release.now.snapshot().problems.empty()) return;
   for (const prove::UnprovedChange& change : release.changes.unproved) report_doubt(release, change, ledger);
   for (const prove::UnprovedChange& change : release.changes.unread) {
     if (ledger.waiver_for(doubt_about(change), release.name) != nullptr) {

@@ -9,7 +9,7 @@
 #include <span>
 #include <utility>
 
-#include "checker/model/json_file.hpp"
+#include "checker/formats/json_file.hpp"
 #include "checker/support/error.hpp"
 #include "checker/support/files.hpp"
 #include "checker/support/watch.hpp"
@@ -21,24 +21,24 @@ bool is_windows_path(std::string_view path) {
   return path.starts_with("\\\\") || (path.size() > 2 && std::isalpha(path[0]) != 0 && path[1] == ':');
 }
 
-const std::string& text_of(const model::Json& entry, std::string_view key) {
+const std::string& text_of(const formats::Json& entry, std::string_view key) {
   const auto found = entry.find(key);
   if (found == entry.end() || !found->is_string())
     throw InputError(fmt::format("it needs \"{}\" as text", key));
   return found->get_ref<const std::string&>();
 }
 
-Words command_of(const model::Json& entry, Quoting quoting) {
+Words command_of(const formats::Json& entry, Quoting quoting) {
   const auto arguments = entry.find("arguments");
   if (arguments == entry.end()) return split_command(text_of(entry, "command"), quoting);
   if (!arguments->is_array() ||
-      !std::all_of(arguments->begin(), arguments->end(), std::mem_fn(&model::Json::is_string))) {
+      !std::all_of(arguments->begin(), arguments->end(), std::mem_fn(&formats::Json::is_string))) {
     throw InputError("it needs \"arguments\" as a list of text");
   }
   return arguments->get<Words>();
 }
 
-void read_entry(const model::Json& entry, const Selection& selection, Database& database) {
+void read_entry(const formats::Json& entry, const Selection& selection, Database& database) {
   const std::string& directory = text_of(entry, "directory");
   const bool windows = is_windows_path(directory);
   Words command = command_of(entry, windows ? Quoting::windows : Quoting::shell);
@@ -71,7 +71,7 @@ void read_entry(const model::Json& entry, const Selection& selection, Database& 
 }
 
 /// CMake and Meson write each entry's `command` into their own build folder. Bear writes `arguments`.
-bool is_from_build_system(const model::Json& entries, const fs::path& folder) {
+bool is_from_build_system(const formats::Json& entries, const fs::path& folder) {
   const bool has_commands = !entries.empty() && !entries.front().contains("arguments");
   return has_commands && (fs::exists(support::watched(folder / "CMakeCache.txt")) ||
                           fs::exists(support::watched(folder / "build.ninja")));
@@ -131,7 +131,7 @@ Database read_database(const fs::path& build, const Selection& selection) {
                     named.string()));
   }
   Database database{fs::canonical(named)};
-  const model::Json entries = model::read_json(named);
+  const formats::Json entries = formats::read_json(named);
   if (!entries.is_array()) throw InputError(named.string() + ": a compile database is a list of entries");
   for (std::size_t index = 0; index < entries.size(); ++index) {
     try {

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <charconv>
+#include <fstream>
 #include <sstream>
 
 #include "checker/model/snapshot.hpp"
@@ -101,13 +102,37 @@ Macros parse_macros(const std::string& text) {
   return macros;
 }
 
-/// Reads the include folders, spec files and compiler proper from the output of -v.
+bool runs_compiler_proper(const std::string& line) {
+  return line.starts_with(' ') &&
+         (line.find("/cc1") < line.find(" -") || line.find("\" -cc1 ") != std::string::npos ||
+          line.find("\" \"-cc1\" ") != std::string::npos);
+}
+
+/// Without the names of temporary files.
+Words flags_of_compiler_proper(const Compilation& compilation) {
+  const std::string temporary = fs::temp_directory_path() / "";
+  std::istringstream lines(compile_snippet(compilation, "", {"-###", "-c", "-o", "/dev/null"}).errors);
+  Words flags;
+  for (std::string line; std::getline(lines, line);) {
+    if (runs_compiler_proper(line))
+      std::ranges::copy(split_command(line, Quoting::response), std::back_inserter(flags));
+  }
+  std::erase_if(flags,
+                [&](const std::string& flag) { return flag.starts_with(temporary) && !fs::exists(flag); });
+  return flags;
+}
+
+/// Reads the include folders, spec files and compiler proper from the output of -v. The first of the
+/// toolchain's inputs is the program that was asked.
 void read_verbose_output(const std::string& text, const fs::path& folder, Toolchain& toolchain) {
   std::istringstream lines(text);
   bool in_list = false;
+  bool is_driver_itself = false;
   const auto add_program = [&](const std::string& name) {
-    if (const fs::path program = support::find_program(name, folder); !program.empty())
-      toolchain.inputs.push_back(program);
+    const fs::path program = support::find_program(name, folder);
+    if (program.empty()) return;
+    is_driver_itself = is_driver_itself || fs::equivalent(program, toolchain.inputs.front());
+    toolchain.inputs.push_back(program);
   };
   for (std::string line; std::getline(lines, line);) {
     const auto after = [&](std::string_view start) {
@@ -119,17 +144,22 @@ void read_verbose_output(const std::string& text, const fs::path& folder, Toolch
       toolchain.include_folders.push_back(fs::weakly_canonical(folder / line.substr(1)));
     } else if (const auto specs = after("Reading specs from ")) {
       toolchain.inputs.push_back(folder / *specs);
+      if (support::read_file(folder / *specs).find("%:getenv") != std::string::npos)
+        toolchain.is_steady = false;
     } else if (const auto configuration = after("Configuration file: ")) {
       toolchain.inputs.push_back(folder / *configuration);
     } else if (const auto missing = after("ignoring nonexistent directory \"")) {
       toolchain.inputs.push_back(folder / missing->substr(0, missing->rfind('"')) / "");
     } else if (const auto driver = after("COLLECT_GCC=")) {
       add_program(*driver);
-    } else if (line.starts_with(' ') &&
-               (line.find("/cc1") < line.find(" -") || line.find("\" -cc1 ") != std::string::npos)) {
+    } else if (runs_compiler_proper(line)) {
       add_program(split_command(line.substr(0, line.find(" -")), Quoting::response).at(0));
     }
   }
+  // A script can pass its own name on to the driver.
+  std::string start(2, '\0');
+  std::ifstream(toolchain.inputs.front()).read(start.data(), std::ssize(start));
+  toolchain.is_steady = toolchain.is_steady && is_driver_itself && start != "#!";
 }
 
 long macro_number(const Macros& macros, const std::string& name) {
@@ -226,6 +256,7 @@ Toolchain query_toolchain(const Compilation& compilation) {
   read_verbose_output(outcome.errors, compilation.folder, toolchain);
   std::ranges::copy(forced_headers(support::read_file(rule), compilation.folder),
                     std::back_inserter(toolchain.inputs));
+  if (!toolchain.is_steady) toolchain.passed_flags = flags_of_compiler_proper(compilation);
   const bool short_enums = has_short_enums(compilation);
 
   Words& flags = toolchain.clang_flags;

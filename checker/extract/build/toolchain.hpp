@@ -14,15 +14,19 @@ namespace memcontract::extract {
 struct Toolchain {
   bool clang = false;
   Words include_folders;
-  Words clang_flags;             ///< make clang see a file as this compiler does
-  Words inputs;                  ///< what gave these answers; a name that ends in a slash is a missing folder
+  Words clang_flags;  ///< make clang see a file as this compiler does
+  Words inputs;       ///< what gave these answers; a name that ends in a slash is a missing folder
+  /// Its answers follow from `inputs` alone. Those of a wrapper, a shim or a spec file with `%:getenv` may
+  /// follow from anything, so it is asked again in every run.
+  bool is_steady = true;
+  Words passed_flags;            ///< unless it is steady, what its compiler proper is given
   support::Digest identity = 0;  ///< equal where compiler and machine flags are
   /// Answers to `__has_attribute` and `__has_builtin`, as far as some file has asked.
   std::map<std::string, std::string> features;
 
   template <class Archive>
   void serialize(Archive& archive) {
-    archive(clang, include_folders, clang_flags, inputs, identity, features);
+    archive(clang, include_folders, clang_flags, inputs, is_steady, passed_flags, identity, features);
   }
 };
 

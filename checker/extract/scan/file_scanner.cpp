@@ -97,7 +97,7 @@ extract::Words FileScanner::move_macros_to_file(const extract::Words& flags) {
     text += defines ? fmt::format("#define {} {} \n\n", macro.substr(0, equals), value)
                     : fmt::format("#undef {}\n", macro);
   }
-  others[1] = fmt::format("{}/{:x}.h", scratch_, support::digest_of(text));
+  others[1] = fmt::format("{}/{:x}{}", scratch_, support::digest_of(text), extract::macros_file_ending);
   if (!fs::exists(others[1])) support::write_file(others[1], text);
   return others;
 }
@@ -127,6 +127,8 @@ extract::ScanReply FileScanner::scan_with_prefix(const extract::ScanRequest& req
       };
       merge(reply.scan.fingerprints, prefix->reply.scan.fingerprints);
       merge(reply.scan.asserted, prefix->reply.scan.asserted);
+      merge(reply.scan.embedded, prefix->reply.scan.embedded);
+      reply.scan.inline_functions += prefix->reply.scan.inline_functions;
       merge(reply.inputs, prefix->reply.inputs);
       return reply;
     }

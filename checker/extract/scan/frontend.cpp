@@ -18,20 +18,30 @@ namespace {
 /// the library, so that their code is generated here like that of any other template.
 class PreprocessorWatch : public clang::PPCallbacks {
  public:
-  PreprocessorWatch(clang::Preprocessor& preprocessor, extract::Words& inputs)
-      : preprocessor_(preprocessor), inputs_(inputs) {}
+  PreprocessorWatch(clang::CompilerInstance& compiler, const extract::ScanRequest& request,
+                    extract::SourcePaths& paths, extract::ScanReply& reply)
+      : compiler_(compiler),
+        preprocessor_(compiler.getPreprocessor()),
+        folder_(request.folder),
+        paths_(paths),
+        inputs_(reply.inputs),
+        embedded_(reply.scan.embedded) {}
 
   void LexedFileChanged(clang::FileID file, LexedFileChangeReason reason,
                         clang::SrcMgr::CharacteristicKind /*kind*/, clang::FileID /*previous*/,
                         clang::SourceLocation /*location*/) override {
     const auto entry = preprocessor_.getSourceManager().getFileEntryRefForID(file);
-    if (entry && reason == LexedFileChangeReason::EnterFile) inputs_.push_back(entry->getName().str());
+    if (!entry || reason != LexedFileChangeReason::EnterFile) return;
+    const std::string& path = inputs_.emplace_back(entry->getName().str());
+    // `__FILE__` must not say where this machine keeps what lies outside the project.
+    if (path.find('/') != std::string::npos && model::is_outside_project(paths_.find(folder_, path).name))
+      compiler_.getLangOpts().MacroPrefixMap.emplace(path.substr(0, path.rfind('/') + 1), "");
   }
 
   void EmbedDirective(clang::SourceLocation /*location*/, llvm::StringRef /*name*/, bool /*is_angled*/,
                       clang::OptionalFileEntryRef file,
                       const clang::LexEmbedParametersResult& /*parameters*/) override {
-    if (file) inputs_.push_back(file->getName().str());
+    if (file) embedded_.push_back(paths_.find(folder_, inputs_.emplace_back(file->getName().str())).name);
   }
 
   /// The test also tells an empty file from others.
@@ -53,8 +63,12 @@ class PreprocessorWatch : public clang::PPCallbacks {
   }
 
  private:
+  clang::CompilerInstance& compiler_;
   clang::Preprocessor& preprocessor_;
+  const std::string& folder_;
+  extract::SourcePaths& paths_;
   extract::Words& inputs_;
+  extract::Words& embedded_;
 };
 
 void configure(clang::CompilerInvocation& invocation, const extract::ScanRequest& request) {
@@ -74,8 +88,6 @@ void configure(clang::CompilerInvocation& invocation, const extract::ScanRequest
   language.setDefaultFPContractMode(clang::LangOptions::FPM_Off);
   // Two checkouts, on two days, must give the same code.
   language.MacroPrefixMap[request.root + '/'] = "";
-  for (const extract::WorkspaceFolder& folder : extract::workspace_folders(request.root))
-    language.MacroPrefixMap[folder.path] = folder.way_up;
   invocation.getPreprocessorOpts().SourceDateEpoch = 0;
   invocation.getFrontendOpts().DisableFree = false;
   code.DisableFree = false;
@@ -104,8 +116,8 @@ class Run {
   }
 
   std::unique_ptr<clang::ASTConsumer> make_reader() {
-    clang::Preprocessor& preprocessor = compiler.getPreprocessor();
-    preprocessor.addPPCallbacks(std::make_unique<PreprocessorWatch>(preprocessor, reply_.inputs));
+    compiler.getPreprocessor().addPPCallbacks(
+        std::make_unique<PreprocessorWatch>(compiler, request_, paths_, reply_));
     return std::make_unique<UnitReader>(compiler, request_, paths_, complaints_, reply_);
   }
 
@@ -115,6 +127,7 @@ class Run {
     support::sort_distinct(reply_.questions);
     support::sort_distinct(reply_.scan.fingerprints);
     support::sort_distinct(reply_.scan.asserted);
+    support::sort_distinct(reply_.scan.data_files);
     return std::move(reply_);
   }
 

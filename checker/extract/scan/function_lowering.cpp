@@ -330,6 +330,7 @@ class FunctionLowering : public llvm::InstVisitor<FunctionLowering> {
   }
 
   support::Index assembly(std::string text, int bits, llvm::ArrayRef<support::Index> inputs) {
+    text = without_quoted_text(std::move(text));
     if (symbol_.assembly.empty() || symbol_.assembly.back() != text)
       symbol_.assembly.push_back(std::move(text));
     return writer_.emit(Op::opaque, bits, inputs, symbol_.assembly.size());

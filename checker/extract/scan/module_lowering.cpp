@@ -4,16 +4,18 @@
 #include <clang/AST/DeclTemplate.h>
 #include <clang/AST/GlobalDecl.h>
 #include <clang/CodeGen/CodeGenABITypes.h>
-#include <llvm/ADT/StringExtras.h>
+#include <clang/Lex/Lexer.h>
 #include <llvm/IR/DebugInfoMetadata.h>
 #include <llvm/IR/InstIterator.h>
 
 #include <algorithm>
 #include <deque>
 
+#include "checker/code/private_data.hpp"
 #include "checker/extract/scan/function_lowering.hpp"
 #include "checker/extract/scan/new_sizes.hpp"
 #include "checker/extract/scan/variable_lowering.hpp"
+#include "checker/extract/scan/written_data.hpp"
 
 namespace memcontract::scan {
 namespace {
@@ -64,6 +66,7 @@ class ModuleLowering {
         program_(program),
         places_(generated.context, module_, program.places),
         simplifier_(module_),
+        written_(generated.context, generated.files),
         unit_{.layout = module_.getDataLayout(),
               .formulas = generated.formulas,
               .symbol_of = [this](const llvm::GlobalValue& global) { return symbol_of(global); },
@@ -78,6 +81,7 @@ class ModuleLowering {
     program_.pointer_bits = static_cast<int>(unit_.layout.getPointerSizeInBits());
     program_.target = module_.getTargetTriple();
     name_places();
+    find_written_parts();
     for (llvm::Function& function : module_) {
       number_labels(function);
       if (generated_.context.getLangOpts().CPlusPlus) mark_new_sizes(function);
@@ -129,6 +133,41 @@ class ModuleLowering {
       if (const auto* declaration = llvm::dyn_cast_or_null<clang::VarDecl>(declaration_of(variable)))
         places_.add_variable(&variable, *declaration->getMostRecentDecl());
     }
+  }
+
+  void find_written_parts() {
+    for (const llvm::GlobalValue& global : module_.global_values()) {
+      const clang::NamedDecl* declaration = global.isDeclaration() ? nullptr : declaration_of(global);
+      if (declaration != nullptr) written_.add(*declaration);
+    }
+    for (const clang::VarDecl* variable : generated_.variables) {
+      if (variable->hasInit() && !variable->getInit()->isValueDependent() &&
+          !variable->hasConstantInitialization())
+        written_.add(*variable);
+    }
+    for (llvm::Function& function : module_) written_.move_stored_bytes_to_literals(function);
+    for (llvm::GlobalVariable& variable : module_.globals()) {
+      if (variable.isDeclaration()) continue;
+      // This keeps LLVM from copying its bytes into instructions, where they could not be withheld.
+      if (!(written_parts_[&variable] = written_.parts_of(variable)).empty())
+        variable.setExternallyInitialized(true);
+    }
+  }
+
+  /// Strings count by their length alone, since the file may be private.
+  [[nodiscard]] std::uint16_t source_digest(clang::SourceRange range) const {
+    const std::string text = std::string(generated_.files.text(range)) + '\n';
+    clang::Lexer lexer({}, generated_.context.getLangOpts(), text.data(), text.data(),
+                       text.data() + text.size());
+    support::Hasher hasher;
+    for (clang::Token token; !lexer.LexFromRawLexer(token) && token.isNot(clang::tok::eof);) {
+      if (clang::tok::isStringLiteral(token.getKind())) {
+        hasher.add(token.getLength());
+      } else {
+        hasher.add({lexer.getBufferLocation() - token.getLength(), token.getLength()});
+      }
+    }
+    return std::max<std::uint16_t>(hasher.digest(), Symbol::unlike_any_source + 1);
   }
 
   void mark_new_sizes(llvm::Function& function) {
@@ -255,6 +294,7 @@ class ModuleLowering {
       declaration = declaration->getDefinition();
     if (declaration != nullptr) {
       describe_function(*declaration, symbol);
+      if (!symbol.in_library) symbol.source_digest = source_digest(declaration->getSourceRange());
     } else if (const clang::VarDecl* variable = initialised_by(function)) {
       describe(*variable, symbol);
       symbol.name = "initialiser of " + qualified_name(*variable);
@@ -279,6 +319,7 @@ class ModuleLowering {
         symbol.place = places_.in_variable(variable, 0);
     }
     lower_variable(variable, declaration, unit_, generated_.formulas, places_, symbol);
+    symbol.written_parts = written_parts_.lookup(&variable);
     if (const auto alignment = variable.getAlign().valueOrOne().value(); alignment > Symbol::usual_alignment)
       symbol.alignment = alignment;
     if (!is_literal(variable)) return;
@@ -286,9 +327,7 @@ class ModuleLowering {
     symbol.is_literal = true;
     symbol.name = "a literal";
     if (!symbol.computed.empty()) return;
-    symbol.link_name =
-        "literal " +
-        llvm::utohexstr(support::Hasher().add(symbol.bytes).add(symbol.size).add(symbol.omitted).digest());
+    symbol.link_name = code::literal_name(symbol);
     symbol.linkage = Linkage::weak;
   }
 
@@ -323,8 +362,7 @@ class ModuleLowering {
               .link_name = link_name,
               .name = name,
               .file = file,
-              .line = refused.line,
-              .is_fragment = true};
+              .line = refused.line};
     write_refusal(refused, symbol);
   }
 
@@ -350,10 +388,11 @@ class ModuleLowering {
   }
 
   void write_refusal(const RefusedFunction& refused, Symbol& symbol) {
-    symbol.refusal = refused.reason;
+    symbol.refusal = without_quoted_text(refused.reason);
     symbol.refusal_line = refused.line;
     symbol.omitted = support::digest_of(generated_.files.text(refused.range));
     symbol.omitted_definitions = refused.text.definitions;
+    symbol.source_digest = source_digest(refused.range);
     SymbolWriter writer(unit_, symbol);
     writer.line = refused.line;
     for (const std::string& callee : refused.text.called)
@@ -368,6 +407,8 @@ class ModuleLowering {
   code::Program& program_;
   PlaceNames places_;
   Simplifier simplifier_;
+  WrittenData written_;
+  llvm::DenseMap<const llvm::GlobalVariable*, std::vector<code::DataPart>> written_parts_;
   UnitTables unit_;
   std::deque<Symbol> symbols_;
   llvm::StringMap<support::Index> indexes_;

@@ -63,6 +63,13 @@ bool SourceFiles::contains(clang::SourceRange range, clang::SourceLocation locat
   return sources_.isPointWithin(sources_.getExpansionLoc(location), expanded.getBegin(), expanded.getEnd());
 }
 
+std::string without_quoted_text(std::string text) {
+  const std::size_t first = text.find('"');
+  const std::size_t last = text.rfind('"');
+  if (first != last) text.replace(first + 1, last - first - 1, last - first - 1, '*');
+  return text;
+}
+
 std::string qualified_name(const clang::NamedDecl& declaration) {
   std::string name = own_name(declaration);
   if (name.empty()) return name;

@@ -38,6 +38,9 @@ class SourceFiles {
   llvm::DenseMap<clang::FileID, const extract::SourcePath*> names_;
 };
 
+/// With stars between its double quotes, for text that is stored and may quote a private string.
+std::string without_quoted_text(std::string text);
+
 /// With its namespaces and classes; empty for a record that has neither tag nor typedef.
 std::string qualified_name(const clang::NamedDecl& declaration);
 

@@ -42,6 +42,23 @@ UnitReader::UnitReader(clang::CompilerInstance& compiler, const extract::ScanReq
       fingerprints_(files_, reply.scan),
       unread_texts_(compiler, files_) {}
 
+void UnitReader::list_inline_functions(const clang::DeclContext& scope) {
+  for (const clang::Decl* declaration : scope.noload_decls()) {
+    if (declaration->isFromASTFile() || files_.path(declaration->getLocation()).system) continue;
+    const auto* generic = llvm::dyn_cast<clang::TemplateDecl>(declaration);
+    if (generic != nullptr && generic->getTemplatedDecl() != nullptr)
+      declaration = generic->getTemplatedDecl();
+    if (const auto* function = llvm::dyn_cast<clang::FunctionDecl>(declaration)) {
+      const bool is_made_only_if_used =
+          function->isInlined() || !function->isExternallyVisible() || function->isDependentContext();
+      if (function->isThisDeclarationADefinition() && !function->isImplicit() && is_made_only_if_used)
+        reply_.scan.inline_functions += qualified_name(*function) + '\n';
+    } else if (const auto* inner = llvm::dyn_cast<clang::DeclContext>(declaration)) {
+      list_inline_functions(*inner);
+    }
+  }
+}
+
 void UnitReader::collect(clang::Decl& declaration) {
   if (const auto* generic = declaration.getAsFunction(); generic != nullptr && generic->isDependentContext())
     templates_.push_back(generic);
@@ -112,7 +129,8 @@ void UnitReader::refuse(clang::FunctionDecl& function, clang::SourceLocation loc
   const bool takes_size = files_.text(range).find("sizeof") != std::string_view::npos ||
                           std::ranges::any_of(refused_.back().text.called, may_take_size);
   if (takes_size && !reply_.scan.unread)
-    reply_.scan.unread = model::Problem{place.path->name, static_cast<int>(place.line), reason};
+    reply_.scan.unread =
+        model::Problem{place.path->name, static_cast<int>(place.line), without_quoted_text(reason)};
 }
 
 /// Clang skips a function whose declarator it cannot parse, body and all.
@@ -218,12 +236,18 @@ void UnitReader::read_code(clang::ASTContext& context) {
                 .refused = refused_},
                program);
   code::validate(program);
+  for (const code::Symbol& symbol : program.symbols) {
+    if (!symbol.refusal.empty()) reply_.scan.data_files.push_back(symbol.file);
+    for (const code::DataPart& part : symbol.written_parts)
+      std::ranges::copy(part.files, std::back_inserter(reply_.scan.data_files));
+  }
   reply_.code = code::encode(program);
 }
 
 void UnitReader::HandleTranslationUnit(clang::ASTContext& context) {
   read_complaints();
   fingerprints_.add_scope(*context.getTranslationUnitDecl());
+  list_inline_functions(*context.getTranslationUnitDecl());
   // With a question open, the file will be read again.
   if (request_.reads_code && reply_.questions.empty()) read_code(context);
 }

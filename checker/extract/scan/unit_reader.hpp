@@ -29,6 +29,7 @@ class UnitReader : public clang::ASTConsumer {
 
  private:
   void collect(clang::Decl& declaration);
+  void list_inline_functions(const clang::DeclContext& scope);
   void read_complaints();
   void refuse(clang::FunctionDecl& function, clang::SourceLocation location, const std::string& reason);
   void refuse_around(const Complaint& error);

@@ -112,6 +112,7 @@ UnreadText UnreadTexts::study(clang::SourceRange range) {
     const bool is_other_name = meaning.size() == 1 && called.contains(name) && is_callable(meaning.front());
     if (is_other_name) called.insert(meaning.front());
     if (meaning.empty()) meaning = constant_values(name);
+    std::ranges::transform(meaning, meaning.begin(), without_quoted_text);
     definitions.add(meaning);
     std::ranges::move(meaning, std::back_inserter(pending));
   }

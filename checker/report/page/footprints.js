@@ -4,7 +4,6 @@
 
 /** Footprints share their callees, so a branch is built only when it is opened. */
 function footprintTree(footprints, index, target, depth = 0) {
-  if (index < 0) return el("p.faint", "It allocates nothing.");
   const { file, parts } = footprints[index];
   return el("ul.tree", parts.map((part) => {
     const type = typeAt(part.type, target);
@@ -24,7 +23,8 @@ const boundText = (api) => (api.bounded ? amount(api.bytes) : el("span.wraps", `
 function apiDetails(api) {
   const side = (title, version, footprints) =>
     el("figure", el("figcaption", el("b", title), `: ${version.bounded ? `at most ${bytes(version.bytes)}` : "no bound"}`),
-      footprintTree(footprints, version.footprint, api.target));
+      version.footprint >= 0 && footprintTree(footprints, version.footprint, api.target),
+      version.footprint < 0 && version.bounded && version.bytes === 0 && el("p.faint", "It allocates nothing."));
   const { was, owner } = api;
   if (!was) return side(`${api.name}()`, api, owner.footprints);
   return el("div.sides", side(was.release ? `Release ${was.release}` : "Old", was, owner.past_footprints[was.release]), side("Now", api, owner.footprints));

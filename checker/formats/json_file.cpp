@@ -1,4 +1,4 @@
-#include "checker/model/json_file.hpp"
+#include "checker/formats/json_file.hpp"
 
 #include <fmt/core.h>
 
@@ -9,7 +9,7 @@
 #include "checker/support/files.hpp"
 #include "contract/values.hpp"
 
-namespace memcontract::model {
+namespace memcontract::formats {
 namespace {
 
 /// The library copies and prints by recursion, and searches an object's keys one by one as it adds them.
@@ -105,14 +105,10 @@ std::optional<std::int64_t> whole_number(const Json& json, std::int64_t most) {
   return json.get<std::int64_t>();
 }
 
-std::string json_string(const std::string& text) {
-  return compact(text);
-}
-
 std::string json_text(const Json& json, JsonLayout layout) {
   std::string text;
   append_json(text, json, 0, layout, /*parent=*/nullptr);
   return text + '\n';
 }
 
-}  // namespace memcontract::model
+}  // namespace memcontract::formats

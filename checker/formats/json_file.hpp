@@ -8,7 +8,7 @@
 #include <optional>
 #include <string>
 
-namespace memcontract::model {
+namespace memcontract::formats {
 
 enum class JsonLayout {
   open,
@@ -26,10 +26,7 @@ Json parse_json(std::string text, const std::string& name);
 /// A whole number, also one that was put in quotes; nothing if it is none, or is further from 0 than `most`.
 std::optional<std::int64_t> whole_number(const Json& json, std::int64_t most);
 
-/// The text as a JSON string, in quotes.
-std::string json_string(const std::string& text);
-
 /// Indented text, with each innermost object or list on one line so that diffs of it read well.
 std::string json_text(const Json& json, JsonLayout layout = JsonLayout::open);
 
-}  // namespace memcontract::model
+}  // namespace memcontract::formats

@@ -7,10 +7,10 @@
 #include <type_traits>
 #include <vector>
 
-#include "checker/model/json_file.hpp"
+#include "checker/formats/json_file.hpp"
 #include "checker/model/snapshot.hpp"
 
-namespace memcontract::model {
+namespace memcontract::formats {
 
 /// Makes JSON of anything that has a members() listing.
 class JsonWriter {
@@ -51,4 +51,4 @@ class JsonWriter {
   Json object_ = Json::object();
 };
 
-}  // namespace memcontract::model
+}  // namespace memcontract::formats

@@ -1,4 +1,4 @@
-#include "checker/model/snapshot_json.hpp"
+#include "checker/formats/snapshot_json.hpp"
 
 #include <fmt/format.h>
 
@@ -6,11 +6,11 @@
 #include <limits>
 #include <nlohmann/json.hpp>
 
-#include "checker/model/json_writer.hpp"
+#include "checker/formats/json_writer.hpp"
 #include "checker/model/members.hpp"
 #include "checker/support/error.hpp"
 
-namespace memcontract::model {
+namespace memcontract::formats {
 namespace {
 
 constexpr std::string_view snapshot_format = "memcontract-snapshot";
@@ -44,11 +44,12 @@ class JsonReader {
     if (!json.is_boolean()) throw BadValue{"", "must be true or false"};
     x = json.get<bool>();
   }
-  static void value(const Json& json, TypeKind& x) {
-    x = read_kind(json, {TypeKind::struct_type, TypeKind::union_type, TypeKind::class_type});
+  static void value(const Json& json, model::TypeKind& x) {
+    x = read_kind(json,
+                  {model::TypeKind::struct_type, model::TypeKind::union_type, model::TypeKind::class_type});
   }
-  static void value(const Json& json, RamKind& x) {
-    x = read_kind(json, {RamKind::data, RamKind::bss, RamKind::code});
+  static void value(const Json& json, model::RamKind& x) {
+    x = read_kind(json, {model::RamKind::data, model::RamKind::bss, model::RamKind::code});
   }
   template <std::signed_integral T>
   static void value(const Json& json, T& x) {
@@ -107,24 +108,24 @@ class JsonReader {
   const Json& object_;
 };
 
-bool is_impossible(const Allocation& site) {
+bool is_impossible(const model::Allocation& site) {
   return site.round_to < 1 || site.per_item < 0;
 }
 
 /// Refuses numbers that no reader writes and that later arithmetic cannot take.
-void require_sane(const Snapshot& snapshot) {
-  for (const Type& type : snapshot.types) {
-    const bool bad_field = std::ranges::any_of(type.fields, [](const Field& f) {
+void require_sane(const model::Snapshot& snapshot) {
+  for (const model::Type& type : snapshot.types) {
+    const bool bad_field = std::ranges::any_of(type.fields, [](const model::Field& f) {
       return f.offset_bits < 0 || f.size_bits < 0 || f.element_size < 0 || f.align < 1;
     });
     if (type.size < 0 || type.align < 1 || bad_field) {
       throw BadValue{".types", fmt::format("has an impossible size, offset or alignment in '{}'", type.name)};
     }
   }
-  for (const Fit& fit : snapshot.fits) {
+  for (const model::Fit& fit : snapshot.fits) {
     if (fit.safe_heap < 1) throw BadValue{".fits", fmt::format("has an impossible size in '{}'", fit.name)};
   }
-  for (const Heap& heap : snapshot.heaps) {
+  for (const model::Heap& heap : snapshot.heaps) {
     if (heap.bytes < 0 || heap.item_size < 0)
       throw BadValue{".heaps", fmt::format("has an impossible size in '{}'", heap.name)};
   }
@@ -134,52 +135,36 @@ void require_sane(const Snapshot& snapshot) {
   }
 }
 
-void require_sane(const std::vector<Footprint>& footprints, const std::vector<Api>& apis) {
+void require_sane(const std::vector<model::Footprint>& footprints, const std::vector<model::Api>& apis) {
   const auto count = std::ssize(footprints);
   for (std::ptrdiff_t i = 0; i < count; ++i) {
-    for (const FootprintPart& part : footprints[i].parts) {
+    for (const model::FootprintPart& part : footprints[i].parts) {
       if (part.callee >= i || part.times < 0 || (part.request && is_impossible(*part.request))) {
         throw BadValue{fmt::format(".footprints[{}]", i), "has an impossible part"};
       }
     }
   }
-  if (std::ranges::any_of(apis, [&](const Api& api) { return api.footprint >= count; })) {
+  if (std::ranges::any_of(apis, [&](const model::Api& api) { return api.footprint >= count; })) {
     throw BadValue{".apis", "names a footprint that is not there"};
   }
 }
 
 }  // namespace
 
-Json snapshot_to_json(const Snapshot& snapshot) {
+Json snapshot_to_json(const model::Snapshot& snapshot) {
   Json json = {{"format", snapshot_format}, {"version", snapshot_version}};
   // members() serves reading too, so it takes a mutable model; the writer changes nothing.
-  Json body = JsonWriter::value(const_cast<Snapshot&>(snapshot));
+  Json body = JsonWriter::value(const_cast<model::Snapshot&>(snapshot));
   for (auto member = body.begin(); member != body.end(); ++member) json[member.key()] = std::move(*member);
   return json;
 }
 
-Json footprints_to_json(const std::vector<Footprint>& footprints) {
-  return JsonWriter::value(const_cast<std::vector<Footprint>&>(footprints));
-}
-
-std::vector<Footprint> footprints_from_json(const Json& json, const std::vector<Api>& apis,
-                                            const std::string& origin) {
-  std::vector<Footprint> footprints;
-  try {
-    JsonReader::value(json, footprints);
-    require_sane(footprints, apis);
-  } catch (const BadValue& bad) {
-    throw InputError(fmt::format("{}: damaged footprints: {} {}", origin, bad.path, bad.cause));
-  }
-  return footprints;
-}
-
-Snapshot snapshot_from_json(const Json& json, const std::string& origin, FootprintsKept kept) {
+model::Snapshot snapshot_from_json(const Json& json, const std::string& origin) {
   if (!json.is_object() || !json.contains("format") || json["format"] != snapshot_format) {
     throw InputError(
         fmt::format("{}: not a memcontract snapshot; make one with `memcontract snapshot`", origin));
   }
-  Snapshot snapshot;
+  model::Snapshot snapshot;
   try {
     int version = 0;
     JsonReader(json).always("version", version);
@@ -189,12 +174,12 @@ Snapshot snapshot_from_json(const Json& json, const std::string& origin, Footpri
     }
     JsonReader::value(json, snapshot);
     require_sane(snapshot);
-    if (kept == FootprintsKept::inside) require_sane(snapshot.footprints, snapshot.apis);
+    require_sane(snapshot.footprints, snapshot.apis);
   } catch (const BadValue& bad) {
     throw InputError(fmt::format("{}: damaged snapshot: {} {}", origin, bad.path, bad.cause));
   }
-  if (!std::ranges::is_sorted(snapshot.types, {}, &Type::name)) std::ranges::sort(snapshot.types);
+  if (!std::ranges::is_sorted(snapshot.types, {}, &model::Type::name)) std::ranges::sort(snapshot.types);
   return snapshot;
 }
 
-}  // namespace memcontract::model
+}  // namespace memcontract::formats

@@ -1,0 +1,103 @@
+#include "checker/apps/engine_data.hpp"
+
+#include <algorithm>
+#include <atomic>
+#include <filesystem>
+
+#include "checker/code/private_data.hpp"
+#include "checker/support/parallel.hpp"
+
+namespace memcontract::apps {
+namespace {
+
+/// What must not change when stand-ins take the place of private data.
+struct Behaviour {
+  RunOutcome outcome = RunOutcome::unfinished;
+  Bytes peak = 0;
+  std::string said;
+
+  bool operator==(const Behaviour&) const = default;
+};
+
+/// Runs the scripts on all cores, until `take` returns false. Whether it never did.
+bool run_each(const Engine& engine, const std::vector<Script>& scripts,
+              const std::function<bool(std::size_t, Behaviour)>& take) {
+  std::vector<std::optional<Session>> sessions(support::core_count());
+  std::atomic<bool> goes_on = true;
+  support::parallel_for(scripts.size(), [&](std::size_t index, std::size_t thread) {
+    if (!goes_on) return;
+    if (!sessions[thread])
+      sessions[thread].emplace(engine, SessionOptions{.collection = Collection::natural});
+    Session& session = *sessions[thread];
+    const ScriptRun run = session.start().outcome == RunOutcome::ok
+                              ? session.run(scripts[index].text, scripts[index].most_steps)
+                              : session.start();
+    if (!take(index, {run.outcome, run.peak, run.has_ended() ? run.result + run.output : ""}))
+      goes_on = false;
+  });
+  return goes_on;
+}
+
+}  // namespace
+
+ReachedData private_data_reached(const Engine& engine, const Files& private_files) {
+  const auto folder_of = [](const std::string& file) { return std::filesystem::path(file).parent_path(); };
+  std::set<std::filesystem::path> own_folders;
+  for (const support::Index function : engine.reached_by_driver()) {
+    const std::string& file = engine.symbol(function).file;
+    if (private_files.contains(file)) own_folders.insert(folder_of(file));
+  }
+  ReachedData data;
+  for (const support::Index index : engine.image().reached()) {
+    for (const code::DataPart& part : engine.symbol(index).private_parts) {
+      if (part.is_withheld) continue;
+      for (const std::string& file : part.files)
+        (own_folders.contains(folder_of(file)) ? data.own : data.others).insert(file);
+    }
+  }
+  return data;
+}
+
+std::vector<PrivateText> private_texts(const Engine& engine, const Files& files) {
+  std::vector<PrivateText> texts;
+  for (const support::Index index : engine.image().reached()) {
+    const code::Symbol& symbol = engine.symbol(index);
+    for (const code::DataPart& part : symbol.private_parts) {
+      if (part.is_text && code::is_from_any(part, files))
+        texts.push_back({symbol.bytes.substr(part.offset, part.length), code::stand_in(symbol, part)});
+    }
+  }
+  std::ranges::stable_sort(texts, std::greater{}, [](const PrivateText& each) { return each.text.size(); });
+  return texts;
+}
+
+Files needless_files(const Engine& engine, const Files& candidates, const std::vector<Script>& own_scripts,
+                     const std::function<std::unique_ptr<Engine>(const Files&)>& load) {
+  if (candidates.empty()) return {};
+  Session session(engine, {});
+  session.require_sound();
+  std::vector<Script> scripts = built_in_scripts(session);
+  scripts.insert(scripts.end(), own_scripts.begin(), own_scripts.end());
+  std::vector<Behaviour> expected(scripts.size());
+  run_each(engine, scripts, [&](std::size_t index, Behaviour behaviour) {
+    expected[index] = std::move(behaviour);
+    return true;
+  });
+  const auto runs_without = [&](const Files& files) {
+    const std::vector<PrivateText> texts = private_texts(engine, files);
+    return run_each(*load(files), scripts, [&](std::size_t index, const Behaviour& behaviour) {
+      Behaviour handed_on = expected[index];
+      handed_on.said = with_stand_ins(std::move(handed_on.said), texts);
+      return behaviour == expected[index] || behaviour == handed_on;
+    });
+  };
+  if (runs_without(candidates)) return candidates;
+  Files needless;
+  for (const std::string& file : candidates) {
+    needless.insert(file);
+    if (needless == candidates || !runs_without(needless)) needless.erase(file);
+  }
+  return needless;
+}
+
+}  // namespace memcontract::apps

@@ -1,0 +1,31 @@
+// Which private data an engine needs if it is to run from a baseline. A file is judged as a whole.
+//
+// An engine that lies outside the repository needs its own strings and tables. Of any other private file that
+// it reaches, it may need a generated table, or merely hand on a password. Only running it tells which.
+#pragma once
+
+#include <functional>
+#include <memory>
+
+#include "checker/apps/corpus.hpp"
+
+namespace memcontract::apps {
+
+using Files = std::set<std::string>;
+
+struct ReachedData {
+  Files own;  ///< in a folder of private sources that the engine itself is made of
+  Files others;
+};
+
+ReachedData private_data_reached(const Engine& engine, const Files& private_files);
+
+/// The strings that come from some of those files.
+std::vector<PrivateText> private_texts(const Engine& engine, const Files& files);
+
+/// Those of `candidates` without which every built-in script, and each of `own_scripts`, runs as it did.
+/// `load` gives the engine with stand-ins for the data of some files. Throws EngineError.
+Files needless_files(const Engine& engine, const Files& candidates, const std::vector<Script>& own_scripts,
+                     const std::function<std::unique_ptr<Engine>(const Files&)>& load);
+
+}  // namespace memcontract::apps

@@ -1,0 +1,5 @@
+#include "ui.h"
+
+ui::Label* ui::make_label() {
+  return new Label;
+}

@@ -1,0 +1,5 @@
+version: 1
+targets:
+  watch: {build: build}
+apis:
+  "api_*": {}
