@@ -26,7 +26,7 @@ install(DIRECTORY ../examples/duktape ../examples/guide ../examples/quickstart .
   USE_SOURCE_PERMISSIONS REGEX "/examples/[a-z]+/(build|baselines)$" EXCLUDE)
 install(FILES ../cmake/Enforce.cmake ../cmake/RunCheck.cmake DESTINATION ${data}/cmake)
 install(FILES completion.bash DESTINATION ${CMAKE_INSTALL_DATADIR}/bash-completion/completions RENAME memcontract)
-install(FILES ../README.md TYPE DOC)
+install(FILES ../README.md ../CHANGELOG.md TYPE DOC)
 install(DIRECTORY ../docs TYPE DOC)
 install(FILES /usr/share/doc/llvm-19-dev/copyright DESTINATION ${CMAKE_INSTALL_DOCDIR}/licences RENAME llvm-19-dev OPTIONAL)
 

@@ -29,6 +29,12 @@ AppRun run_app(const Engine& engine, const Script& app, Bytes heap) {
   ScriptRun run = session.run(app.text, app.most_steps);
   run.result = engine.shown(std::move(run.result));
   run.output = engine.shown(std::move(run.output));
+  const auto is_in_answer = [&](const PrivateText& each) {
+    return run.result.find(each.stand_in) != std::string::npos ||
+           run.output.find(each.stand_in) != std::string::npos;
+  };
+  if (std::ranges::any_of(engine.never_shown, is_in_answer))
+    run.met.emplace("a private string (letters stand in)");
   run.met.insert(session.start().met.begin(), session.start().met.end());
   heap::HeapReport report = {.runs = 1, .live_at_end = run.kept};
   report.at_end = block_groups(std::exchange(run.at_end, {}));

@@ -42,17 +42,25 @@ bool run_each(const Engine& engine, const std::vector<Script>& scripts,
 
 ReachedData private_data_reached(const Engine& engine, const Files& private_files) {
   const auto folder_of = [](const std::string& file) { return std::filesystem::path(file).parent_path(); };
-  std::set<std::filesystem::path> own_folders;
-  for (const support::Index function : engine.reached_by_driver()) {
-    const std::string& file = engine.symbol(function).file;
-    if (private_files.contains(file)) own_folders.insert(folder_of(file));
+  const std::vector<support::Index> functions = engine.reached_by_driver();
+  Files sources;
+  std::size_t private_functions = 0;
+  for (const support::Index function : functions) {
+    if (!private_files.contains(engine.symbol(function).file)) continue;
+    sources.insert(engine.symbol(function).file);
+    ++private_functions;
   }
+  std::set<std::filesystem::path> own_folders;
+  const bool is_private_engine = 2 * private_functions > functions.size();
+  if (is_private_engine)
+    std::ranges::transform(sources, std::inserter(own_folders, own_folders.end()), folder_of);
   ReachedData data;
   for (const support::Index index : engine.image().reached()) {
     for (const code::DataPart& part : engine.symbol(index).private_parts) {
       if (part.is_withheld) continue;
       for (const std::string& file : part.files)
-        (own_folders.contains(folder_of(file)) ? data.own : data.others).insert(file);
+        (sources.contains(file) || own_folders.contains(folder_of(file)) ? data.own : data.others)
+            .insert(file);
     }
   }
   return data;
@@ -63,7 +71,7 @@ std::vector<PrivateText> private_texts(const Engine& engine, const Files& files)
   for (const support::Index index : engine.image().reached()) {
     const code::Symbol& symbol = engine.symbol(index);
     for (const code::DataPart& part : symbol.private_parts) {
-      if (part.is_text && code::is_from_any(part, files))
+      if (part.is_text && (part.is_withheld || code::is_from_any(part, files)))
         texts.push_back({symbol.bytes.substr(part.offset, part.length), code::stand_in(symbol, part)});
     }
   }

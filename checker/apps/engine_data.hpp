@@ -14,13 +14,13 @@ namespace memcontract::apps {
 using Files = std::set<std::string>;
 
 struct ReachedData {
-  Files own;  ///< in a folder of private sources that the engine itself is made of
+  Files own;  ///< sources of the engine itself, and the headers beside them if it is mostly private
   Files others;
 };
 
 ReachedData private_data_reached(const Engine& engine, const Files& private_files);
 
-/// The strings that come from some of those files.
+/// The strings that come from some of those files, and those that are withheld already.
 std::vector<PrivateText> private_texts(const Engine& engine, const Files& files);
 
 /// Those of `candidates` without which every built-in script, and each of `own_scripts`, runs as it did.

@@ -27,10 +27,10 @@ void add_heap(support::Hasher& hasher, const contract::HeapModel& heap) {
       .add(heap.classes);
 }
 
-void put_stand_ins(code::Program& program, const apps::Files& files) {
+void put_stand_ins(code::Program& program, const Engines::IsStoodIn& is_stood_in) {
   for (code::Symbol& symbol : program.symbols) {
     for (code::DataPart& part : symbol.private_parts) {
-      part.is_withheld = part.is_withheld || code::is_from_any(part, files);
+      part.is_withheld = part.is_withheld || (is_stood_in && is_stood_in(symbol, part));
       if (part.is_withheld) symbol.bytes.replace(part.offset, part.length, code::stand_in(symbol, part));
     }
   }
@@ -56,15 +56,15 @@ void require_reached_data(const apps::Engine& engine, const model::Code& code, c
 }  // namespace
 
 std::unique_ptr<apps::Engine> Engines::make(const model::Snapshot& build, const contract::HeapModel& heap,
-                                            const std::set<std::string>& stood_in) {
+                                            const IsStoodIn& is_stood_in) {
   code::Program program = build.code->program();
-  put_stand_ins(program, stood_in);
+  put_stand_ins(program, is_stood_in);
   const apps::EngineParts& parts = parts_for(program.target);
   return std::make_unique<apps::Engine>(std::move(program), parts, contract, heap, build.allocations);
 }
 
 const apps::Engine& Engines::load(const model::Snapshot& build, const contract::HeapModel& heap,
-                                  const std::string& release, const std::vector<std::string>& stood_in) {
+                                  const std::string& release) {
   if (!build.coverage.sources) throw apps::EngineError("an ELF file is not run; give the target a `build`");
   if (build.abi.big_endian)
     throw apps::EngineError("the machine is little-endian; run apps with a command of your own");
@@ -74,18 +74,17 @@ const apps::Engine& Engines::load(const model::Snapshot& build, const contract::
   const model::Code& code = *build.code;
   // The digest says nothing of private data, so only without any does it tell that two engines are one.
   const bool has_private_data = !code.engine_data.empty() || !code.stood_in.empty();
-  support::Hasher key = support::Hasher().add(code.digest).add(stood_in).add(has_private_data ? release : "");
+  support::Hasher key = support::Hasher().add(code.digest).add(has_private_data ? release : "");
   add_heap(key, heap);
   if (const auto known = engines_.find(key.digest()); known != engines_.end()) return *known->second.engine;
-  std::unique_ptr<apps::Engine> engine = make(build, heap, {stood_in.begin(), stood_in.end()});
-  if (release.empty()) {
-    engine->never_shown = apps::private_texts(
-        *engine, apps::private_data_reached(*engine, build.provenance.private_files).others);
-    // Shorter ones would be found everywhere.
-    std::erase_if(engine->never_shown, [](const apps::PrivateText& each) { return each.text.size() < 4; });
-  } else {
-    require_reached_data(*engine, code, release);
-  }
+  std::unique_ptr<apps::Engine> engine = make(build, heap, {});
+  if (!release.empty()) require_reached_data(*engine, code, release);
+  const apps::Files unstored =
+      release.empty() ? apps::private_data_reached(*engine, build.provenance.private_files).others
+                      : apps::Files();
+  engine->never_shown = apps::private_texts(*engine, unstored);
+  // Shorter ones would be found everywhere.
+  std::erase_if(engine->never_shown, [](const apps::PrivateText& each) { return each.text.size() < 4; });
   const support::Digest digest = apps::digest_of(*engine, apps::Lines::ignored);
   return *(engines_[key.digest()] = {std::move(engine), release, digest}).engine;
 }

@@ -16,15 +16,14 @@ class Engines {
   Engines(const contract::Contract& today, const contract::Target& own) : contract(today), target(own) {}
 
   /// Both throw apps::EngineError if it cannot be had, and InputError if a release's code is damaged.
-  const apps::Engine& of_build(const model::Snapshot& build, const std::vector<std::string>& stood_in = {}) {
-    return load(build, target.heap, "", stood_in);
-  }
+  const apps::Engine& of_build(const model::Snapshot& build) { return load(build, target.heap, ""); }
   const apps::Engine& of_release(const model::Baseline& release, const contract::HeapModel& heap) {
-    return load(release.snapshot, heap, release.release, {});
+    return load(release.snapshot, heap, release.release);
   }
-  /// One of the caller's own, with stand-ins for the private data of these files.
+  using IsStoodIn = std::function<bool(const code::Symbol&, const code::DataPart&)>;
+  /// One of the caller's own, with stand-ins for what is withheld and for some more of its private data.
   std::unique_ptr<apps::Engine> make(const model::Snapshot& build, const contract::HeapModel& heap,
-                                     const std::set<std::string>& stood_in);
+                                     const IsStoodIn& is_stood_in);
 
   /// Frees a release's, unless it is the build's too.
   void forget(const model::Baseline& release);
@@ -61,7 +60,7 @@ class Engines {
 
   [[nodiscard]] const Loaded& loaded(const apps::Engine& engine) const;
   const apps::Engine& load(const model::Snapshot& build, const contract::HeapModel& heap,
-                           const std::string& release, const std::vector<std::string>& stood_in);
+                           const std::string& release);
   const apps::EngineParts& parts_for(const std::string& triple);
   [[nodiscard]] std::filesystem::path cache_file(std::string_view name) const;
 

@@ -21,12 +21,27 @@ model::ScriptComparison failed_comparison(const contract::Contract& contract, Si
           .fails_the_check = side == Side::build || contract.engine.position.line != 0};
 }
 
+/// The build's engine, with the same letters as the release's wherever it has the same private part.
+std::unique_ptr<apps::Engine> with_stand_ins_of(const apps::Engine& release, Engines& engines,
+                                                const model::Snapshot& build) {
+  std::set<std::tuple<std::string_view, support::Index, support::Index>> parts;
+  for (const support::Index index : release.image().reached()) {
+    for (const code::DataPart& part : release.symbol(index).private_parts) {
+      if (part.is_withheld) parts.emplace(release.symbol(index).link_name, part.offset, part.length);
+    }
+  }
+  return engines.make(build, engines.target.heap,
+                      [&](const code::Symbol& symbol, const code::DataPart& part) {
+                        return parts.contains({symbol.link_name, part.offset, part.length});
+                      });
+}
+
 model::ScriptComparison compare_with(Engines& engines, const model::Baseline& release,
                                      const model::Snapshot& build,
                                      const std::vector<apps::Script>& own_scripts) {
   Side loading = Side::both;
   try {
-    const apps::Engine& now = engines.of_build(build, release.snapshot.code->stood_in);
+    const apps::Engine& now = engines.of_build(build);
     loading = Side::release;
     support::Hasher key = engines.settings(now).add(apps::digest_of(now, apps::Lines::counted));
     key.add(release.snapshot.code->file_digest);
@@ -36,8 +51,11 @@ model::ScriptComparison compare_with(Engines& engines, const model::Baseline& re
     return engines.remembered("scripts of " + release.release, key.digest(), [&] {
       ProgressLine progress(engines.target.name + ": ");
       const std::string stage = "Running scripts beside release " + release.release;
+      const apps::Engine& then = engines.of_release(release, engines.target.heap);
+      const std::unique_ptr<apps::Engine> alike =
+          release.snapshot.code->stood_in.empty() ? nullptr : with_stand_ins_of(then, engines, build);
       return apps::compare_scripts(
-          engines.of_release(release, engines.target.heap), now, own_scripts,
+          then, alike ? *alike : now, own_scripts,
           [&](std::size_t done, std::size_t total) { progress.show(stage, done, total); });
     });
   } catch (const apps::ComparisonError& error) {

@@ -29,7 +29,9 @@ EngineNeeds find_needs(const contract::Contract& contract, const contract::Targe
         .reached = {engine.image().reached().begin(), engine.image().reached().end()},
         .needed = std::move(own),
         .needless = apps::needless_files(engine, others, scripts, [&](const apps::Files& files) {
-          return engines.make(snapshot, target.heap, files);
+          return engines.make(snapshot, target.heap, [&](const code::Symbol&, const code::DataPart& part) {
+            return code::is_from_any(part, files);
+          });
         })};
     std::ranges::set_difference(others, needs.needless, std::inserter(needs.needed, needs.needed.end()));
     return needs;

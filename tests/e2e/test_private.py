@@ -300,6 +300,7 @@ def test_an_engine_keeps_the_data_that_it_needs_and_no_secret(firmware, tmp_path
     commit(firmware)
     clone = Project(tmp_path / "clone")
     git(firmware, "clone", "-q", ".", clone.folder)
+    assert "a private string (letters stand in)" in on_build["met"]
     on_release = clone.json("run", script, "--release", "1.0")
     assert on_release["result"].startswith(f"{2 * 11},{len('hunter-in-a-header')},")
     assert all(on_build[key] == on_release[key] for key in ("result", "peak")) and "hunter" not in on_build["result"]
