@@ -79,6 +79,26 @@ std::vector<PrivateText> private_texts(const Engine& engine, const Files& files)
   return texts;
 }
 
+SameAnswers::SameAnswers(const Engine& then, const Engine& now) : then_(private_texts(then, {})) {
+  Files withheld;
+  for (const support::Index index : then.image().reached()) {
+    for (const code::DataPart& part : then.symbol(index).private_parts) {
+      if (part.is_withheld) withheld.insert(part.files.begin(), part.files.end());
+    }
+  }
+  now_ = private_texts(now, withheld);
+  for (auto* texts : {&then_, &now_}) {
+    for (PrivateText& each : *texts) each.stand_in = "(private)";
+  }
+}
+
+bool SameAnswers::operator()(const ScriptRun& was, const ScriptRun& now) const {
+  const auto is_same = [&](const std::string& before, const std::string& after) {
+    return before == after || with_stand_ins(before, then_) == with_stand_ins(after, now_);
+  };
+  return was.outcome == now.outcome && is_same(was.result, now.result) && is_same(was.output, now.output);
+}
+
 Files needless_files(const Engine& engine, const Files& candidates, const std::vector<Script>& own_scripts,
                      const std::function<std::unique_ptr<Engine>(const Files&)>& load) {
   if (candidates.empty()) return {};

@@ -23,6 +23,18 @@ ReachedData private_data_reached(const Engine& engine, const Files& private_file
 /// The strings that come from some of those files, and those that are withheld already.
 std::vector<PrivateText> private_texts(const Engine& engine, const Files& files);
 
+/// Whether a script behaves on two engines alike. Handing on a longer password is no other behaviour, so what
+/// that costs is compared.
+class SameAnswers {
+ public:
+  SameAnswers(const Engine& then, const Engine& now);
+  bool operator()(const ScriptRun& was, const ScriptRun& now) const;
+
+ private:
+  std::vector<PrivateText> then_;
+  std::vector<PrivateText> now_;
+};
+
 /// Those of `candidates` without which every built-in script, and each of `own_scripts`, runs as it did.
 /// `load` gives the engine with stand-ins for the data of some files. Throws EngineError.
 Files needless_files(const Engine& engine, const Files& candidates, const std::vector<Script>& own_scripts,

@@ -6,6 +6,7 @@
 #include <atomic>
 #include <mutex>
 
+#include "checker/apps/engine_data.hpp"
 #include "checker/apps/own_functions.hpp"
 #include "checker/apps/suspects.hpp"
 #include "checker/support/parallel.hpp"
@@ -54,7 +55,11 @@ struct Sessions {
 class Comparer {
  public:
   Comparer(const Engine& then, const Engine& now)
-      : then_(then), now_(now), changes_(changed_blocks(then, now)), sessions_(support::core_count()) {}
+      : then_(then),
+        now_(now),
+        same_answers_(then, now),
+        changes_(changed_blocks(then, now)),
+        sessions_(support::core_count()) {}
 
   model::ScriptComparison run(const std::vector<Script>& own_scripts, const Progress& progress) {
     result_.functions = own_functions(now_);
@@ -134,7 +139,7 @@ class Comparer {
       return 0;
     }
     trial.verdict = verdict_of(was, now);
-    trial.keeps_more_than_start = !runs_no_change && now.has_ended() && now.behaves_as(was) &&
+    trial.keeps_more_than_start = !runs_no_change && now.has_ended() && same_answers_(was, now) &&
                                   now.kept - both.now.start().kept > was.kept - both.then.start().kept;
     if (trial.verdict <= Verdict::cheaper)
       trial.hidden_rise = hidden_rise(was, both.then.start(), now, both.now.start());
@@ -151,11 +156,11 @@ class Comparer {
     return now.is_out_of_steps && script.most_steps < steps_for_an_app ? now.steps : 0;
   }
 
-  static Verdict verdict_of(const ScriptRun& was, const ScriptRun& now) {
+  [[nodiscard]] Verdict verdict_of(const ScriptRun& was, const ScriptRun& now) const {
     if (was.has_ended() && now.outcome == RunOutcome::out_of_memory && now.peak > was.peak)
       return Verdict::dearer;
     if (!was.has_ended() || now.outcome == RunOutcome::unfinished) return Verdict::unfinished;
-    if (!now.behaves_as(was)) return Verdict::other_result;
+    if (!same_answers_(was, now)) return Verdict::other_result;
     if (now.peak > was.peak || now.kept > was.kept) return Verdict::dearer;
     return now.peak < was.peak || now.kept < was.kept ? Verdict::cheaper : Verdict::level;
   }
@@ -337,6 +342,7 @@ class Comparer {
 
   const Engine& then_;
   const Engine& now_;
+  const SameAnswers same_answers_;
   const std::vector<ChangedBlock> changes_;
   std::vector<std::unique_ptr<Sessions>> sessions_;  ///< by thread
   Collection collection_ = Collection::forced;

@@ -47,9 +47,6 @@ struct ScriptRun {
   std::vector<machine::BlockRef> reached;
 
   [[nodiscard]] bool has_ended() const { return outcome <= RunOutcome::threw; }
-  [[nodiscard]] bool behaves_as(const ScriptRun& other) const {
-    return outcome == other.outcome && result == other.result && output == other.output;
-  }
 };
 
 /// For an engine that collects when its heap is full.

@@ -282,7 +282,7 @@ const char *unreached(void) { return UPDATE_KEY; }
 
 
 def test_an_engine_keeps_the_data_that_it_needs_and_no_secret(firmware, tmp_path):
-    tables = 'static const uint8_t widths[] = {5, 7, %d, 13};\n#define PRELUDE "function twice(x) { return 2 * x; }"\n'
+    tables = 'static const uint8_t widths[] = {%d, 7, 9, 13};\n#define PRELUDE "function twice(x) { return 2 * x; }"\n'
     firmware.write("build/tables.h", tables % 11 + '#define UPDATE_KEY "hunter-update"')
     firmware.plant("ignored", {"PASS": '"hunter-in-a-header"'})
     firmware.source(BINDINGS)
@@ -295,7 +295,7 @@ def test_an_engine_keeps_the_data_that_it_needs_and_no_secret(firmware, tmp_path
     assert b"hunter" not in held and b"/usr/" not in held and str(tmp_path).encode() not in held
     assert firmware.findings(code=0) == []
 
-    script = firmware.write("app.js", "[twice(glyph(2)), password().length, password(), token()].join()")
+    script = firmware.write("app.js", "[twice(glyph(4)), password().length, password(), token()].join()")
     on_build = firmware.json("run", script)
     commit(firmware)
     clone = Project(tmp_path / "clone")
@@ -307,6 +307,6 @@ def test_an_engine_keeps_the_data_that_it_needs_and_no_secret(firmware, tmp_path
 
     firmware.write("build/tables.h", tables % 12 + '#define UPDATE_KEY "hunter-update"')
     assert firmware.json("check")["targets"][0]["scripts"][0]["other_result"] > 0
-    firmware.write("local/keys.h", f'#define PASS "hunter-{"x" * 200}"')
+    firmware.write("local/keys.h", f'#define PASS "hunter-{"x" * 9000}"')
     assert [error.split()[0] for error in firmware.errors()] == ["price-grew"]
     assert "hunter" not in firmware.reports(code=1)
