@@ -38,6 +38,24 @@ bool run_each(const Engine& engine, const std::vector<Script>& scripts,
   return goes_on;
 }
 
+/// The variables that the functions of some files name, and those that their values lead to.
+std::set<support::Index> data_named_in(const Engine& engine, const Files& sources) {
+  std::vector<support::Index> pending;
+  std::ranges::copy_if(engine.image().reached(), std::back_inserter(pending),
+                       [&](support::Index index) { return sources.contains(engine.symbol(index).file); });
+  std::set<support::Index> variables;
+  while (!pending.empty()) {
+    const code::Symbol& user = engine.symbol(pending.back());
+    pending.pop_back();
+    for (const code::Instruction& x : user.instructions) {
+      if (x.op == code::Op::address && !engine.symbol(x.value).is_function() &&
+          variables.insert(x.value).second)
+        pending.push_back(x.value);
+    }
+  }
+  return variables;
+}
+
 }  // namespace
 
 ReachedData private_data_reached(const Engine& engine, const Files& private_files) {
@@ -54,15 +72,19 @@ ReachedData private_data_reached(const Engine& engine, const Files& private_file
   const bool is_private_engine = 2 * private_functions > functions.size();
   if (is_private_engine)
     std::ranges::transform(sources, std::inserter(own_folders, own_folders.end()), folder_of);
+  const std::set<support::Index> used_by_engine = data_named_in(engine, sources);
   ReachedData data;
   for (const support::Index index : engine.image().reached()) {
     for (const code::DataPart& part : engine.symbol(index).private_parts) {
       if (part.is_withheld) continue;
-      for (const std::string& file : part.files)
-        (sources.contains(file) || own_folders.contains(folder_of(file)) ? data.own : data.others)
-            .insert(file);
+      for (const std::string& file : part.files) {
+        const bool is_engines_header =
+            own_folders.contains(folder_of(file)) && used_by_engine.contains(index);
+        (sources.contains(file) || is_engines_header ? data.own : data.others).insert(file);
+      }
     }
   }
+  std::erase_if(data.others, [&](const std::string& file) { return data.own.contains(file); });
   return data;
 }
 

@@ -14,7 +14,8 @@ namespace memcontract::apps {
 using Files = std::set<std::string>;
 
 struct ReachedData {
-  Files own;  ///< sources of the engine itself, and the headers beside them if it is mostly private
+  Files own;  ///< sources of the engine itself, and if it is mostly private, the headers beside them that
+              ///< they use
   Files others;
 };
 

@@ -9,6 +9,10 @@ namespace memcontract::check {
 /// Fills in Release::changes.
 void compare_code(Release& release, prove::CodeComparer& comparer);
 
+inline Judgement depends_on_private_data() {
+  return {Outcome::not_covered, "it may depend on private data, which is kept by length alone"};
+}
+
 prove::CodePlace place_of(const Allocation& site);
 
 /// The release's sites and APIs that have no successor in this build.

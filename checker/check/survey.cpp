@@ -183,13 +183,18 @@ std::optional<Lapse> lapse_of(const Release& release) {
 
 void report_private_sizes(const CurrentBuild& build, Ledger& ledger) {
   if (build.snapshot().provenance.is_git_silent) ledger.note({.message = std::string(git_is_silent)});
-  const std::vector<Allocation>& sites = build.snapshot().allocations;
-  const auto first = std::ranges::find_if(sites, &Allocation::reads_private_data);
-  if (first == sites.end()) return;
-  ledger.note(
-      {first->file, first->line,
-       fmt::format("not covered, because the size is read from private data: {} of the sites, first in {}()",
-                   std::ranges::count_if(sites, &Allocation::reads_private_data), first->function)});
+  std::set<std::string> functions;
+  for (const Allocation& site : build.snapshot().allocations) {
+    if (site.reads_private_data) functions.insert(site.function);
+  }
+  for (const Api& api : build.snapshot().apis) {
+    if (api.reads_private_data) functions.insert(api.name);
+  }
+  if (functions.empty()) return;
+  ledger.note({.message = fmt::format(
+                   "not covered, because only the length of private data is kept: what it decides in {}(){}",
+                   *functions.begin(),
+                   functions.size() > 1 ? fmt::format(" and {} more", functions.size() - 1) : "")});
 }
 
 }  // namespace

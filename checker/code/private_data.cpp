@@ -4,7 +4,10 @@
 
 #include <algorithm>
 #include <map>
+#include <regex>
 #include <utility>
+
+#include "checker/code/memory_uses.hpp"
 
 namespace memcontract::code {
 
@@ -31,6 +34,17 @@ std::string literal_name(const Symbol& literal) {
                      support::Hasher().add(literal.bytes).add(literal.size).add(literal.omitted).digest());
 }
 
+void blank_bytes_in_names(Program& program) {
+  static const std::regex bytes("(L[ach]n?[0-9]+E){4}(L[ach]n?[0-9]+E){0,60}");
+  for (Symbol& symbol : program.symbols) {
+    const auto has = [&](const char* start) { return symbol.link_name.find(start) != std::string::npos; };
+    if (!symbol.link_name.starts_with("_Z") || !(has("ELc") || has("ELh") || has("ELa"))) continue;
+    const bool has_no_other_name = symbol.name == symbol.link_name;
+    symbol.link_name = std::regex_replace(symbol.link_name, bytes, "*");
+    if (has_no_other_name) symbol.name = symbol.link_name;
+  }
+}
+
 void name_private_literals(Program& program) {
   const auto is_private_literal = [](const Symbol& symbol) {
     return symbol.is_literal && !symbol.private_parts.empty();
@@ -46,7 +60,7 @@ void name_private_literals(Program& program) {
       if (x.op != Op::address) continue;
       Symbol& used = program.symbols[x.value];
       if (is_private_literal(used) && used.link_name.empty())
-        used.link_name = fmt::format("{} bytes in {}, {}", used.size, user.name, ++count_by_size[used.size]);
+        used.link_name = fmt::format("{} bytes in {}#{}", used.size, user.name, ++count_by_size[used.size]);
     }
   }
 }
@@ -76,6 +90,17 @@ Program without_private_data(Program program) {
     omit_if_large(symbol);
   }
   return program;
+}
+
+bool loads_private_bytes(const Program& program, const Symbol& function) {
+  return std::ranges::any_of(function.instructions, [&](const Instruction& x) {
+    if (x.op != Op::load) return false;
+    const auto [base, offset] = based_address(function, function.operands(x)[0]);
+    if (base == support::no_index || function.instructions[base].op != Op::address) return false;
+    const Symbol& variable = program.symbols[function.instructions[base].value];
+    const DataPart* part = variable.private_part_in(offset.value_or(0), offset ? 1 : variable.size);
+    return part != nullptr && !part->is_text;
+  });
 }
 
 std::string stand_in(const Symbol& variable, const DataPart& part) {

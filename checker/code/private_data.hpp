@@ -20,6 +20,8 @@ void mark_private(
 
 /// The link name that equal literals share.
 std::string literal_name(const Symbol& literal);
+/// Of a linked program. A string or bytes that are a template's arguments are spelled out in mangled names.
+void blank_bytes_in_names(Program& program);
 /// Of a linked program. Their names then say where they are used, and nothing of their bytes.
 void name_private_literals(Program& program);
 
@@ -31,6 +33,10 @@ void omit_if_large(Symbol& variable);
 
 /// All that sizes and calls are worked out from. Whatever is private is withheld, so no finding can show it.
 Program without_private_data(Program program);
+
+/// Whether a function itself reads from a private array, so that a change of its bytes could change what it
+/// does.
+bool loads_private_bytes(const Program& program, const Symbol& function);
 
 /// Gives withheld parts letters, for a run. They are the same in every build, and differ from part to part,
 /// since an engine keeps equal strings only once.

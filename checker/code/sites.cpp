@@ -5,6 +5,8 @@
 #include <algorithm>
 #include <set>
 
+#include "checker/code/private_data.hpp"
+
 namespace memcontract::code {
 namespace {
 
@@ -198,7 +200,7 @@ class SiteFinder {
       const bool only_forwards = is_bare && (site.is_passed_on || is_allocator);
       if (only_forwards || is_shown_further_in(form, site)) continue;
       place_form(form, graph_, site);
-      form.reads_private_data = reads_private_data(site.size);
+      form.reads_private_data = reads_private_data(site.size) || loads_private_bytes(program_, function);
       site.listed.push_back(std::move(form));
     }
   }

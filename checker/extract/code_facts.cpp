@@ -222,6 +222,7 @@ code::Program link_files(SourceBuild& build, const CertifiedTypes& types, const 
     }
   }
   code::Program program = linker.finish();
+  code::blank_bytes_in_names(program);
   code::name_private_literals(program);
   return program;
 }
@@ -257,6 +258,28 @@ std::vector<model::Allocation> listed_sites(const code::Analysis& analysis, cons
   return sites;
 }
 
+/// The names of the functions that reach one which both allocates and reads a private array.
+std::set<std::string> steered_by_private_data(const code::CallGraph& graph) {
+  const std::vector<code::Symbol>& symbols = graph.program.symbols;
+  std::vector<support::Index> pending;
+  for (support::Index index = 0; index < symbols.size(); ++index) {
+    if (symbols[index].is_read() && graph.effects(index).allocates &&
+        code::loads_private_bytes(graph.program, symbols[index]))
+      pending.push_back(index);
+  }
+  std::set<support::Index> seen(pending.begin(), pending.end());
+  std::set<std::string> names;
+  while (!pending.empty()) {
+    const support::Index function = pending.back();
+    pending.pop_back();
+    names.insert(symbols[function].name);
+    for (const code::CodeRef caller : graph.callers(function)) {
+      if (seen.insert(caller.symbol).second) pending.push_back(caller.symbol);
+    }
+  }
+  return names;
+}
+
 CodeFacts work_out(const MeasureRequest& request, code::Program program, const std::string& library,
                    Declarations declarations) {
   code::Analysis analysis(std::move(program), code::decode(library), request.allocators, request.calls,
@@ -272,8 +295,11 @@ CodeFacts work_out(const MeasureRequest& request, code::Program program, const s
   code::Footprints footprints =
       code::find_footprints(analysis.evaluator, analysis.sites, api_names, request.heap);
   facts.apis = std::move(footprints.apis);
-  for (model::Api& api : facts.apis)
+  const std::set<std::string> steered = steered_by_private_data(analysis.graph);
+  for (model::Api& api : facts.apis) {
     api.headers.assign(declarations[api.name].begin(), declarations[api.name].end());
+    api.reads_private_data = steered.contains(api.name);
+  }
   facts.footprints = std::move(footprints.all);
   for (const code::Symbol& symbol : analysis.program.symbols) {
     if (symbol.refusal.empty()) continue;

@@ -142,6 +142,7 @@ void members(V& v, Api& x) {
   v.sparse("frees", x.frees);
   v.sparse("unknown", x.unknown);
   v.sparse("headers", x.headers);
+  v.sparse("reads_private_data", x.reads_private_data);
 }
 
 template <class V>

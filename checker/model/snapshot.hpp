@@ -136,7 +136,7 @@ struct Allocation {
   bool beyond_apis = false;  ///< the contract has `scope: apis`, and no API reaches it
   std::string arena_of;      ///< if it gives apps a heap, the function that `allocated_by` names
 
-  bool reads_private_data = false;  ///< its size depends on bytes that no baseline keeps
+  bool reads_private_data = false;  ///< it may depend on bytes that no baseline keeps
 
   auto operator<=>(const Allocation&) const = default;
 };
@@ -198,6 +198,8 @@ struct Api {
   /// Some of the functions without source that it calls. What they take is not in `bytes`, or is an estimate.
   std::vector<std::string> unknown;
   std::vector<std::string> headers;  ///< those of the contract's `api_headers` that declare it
+
+  bool reads_private_data = false;  ///< what it takes may depend on bytes that no baseline keeps
 
   bool operator==(const Api&) const = default;
 };

@@ -84,7 +84,8 @@ Matching::Matching(const Program& then, const Program& now) : programs_{&then, &
   match_by([&](Side side, support::Index index) -> std::optional<support::Digest> {
     const Symbol& own = symbol(side, index);
     if (!own.is_literal || own.private_parts.empty()) return std::nullopt;
-    return support::digest_of(own.link_name);
+    // Two of one length in a function that changed may have changed places, so their order says nothing.
+    return support::digest_of(own.link_name.substr(0, own.link_name.rfind('#')));
   });
   match_by([&](Side side, support::Index index) -> std::optional<support::Digest> {
     if (!symbol(side, index).is_defined()) return std::nullopt;

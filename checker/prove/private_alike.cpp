@@ -78,6 +78,18 @@ void withhold_unknown_literals(code::Program& then, const code::Program& now, co
   }
 }
 
+/// Strings and keys have few zeros, and tables of numbers many.
+void withhold_lost_variables(code::Program& then, const code::Program& now, const Matching& matching) {
+  for (Index index = 0; index < then.symbols.size(); ++index) {
+    Symbol& was = then.symbols[index];
+    const Index twin = matching.counterpart(Side::then, index);
+    const bool is_lost = twin == support::no_index ? !was.is_literal : now.symbols[twin].bytes.empty();
+    const bool may_be_secret =
+        was.bytes.size() >= 4 && 8 * std::ranges::count(was.bytes, '\0') <= std::ssize(was.bytes);
+    if (is_lost && may_be_secret && was.private_parts.empty()) withhold_all(was, {was.file});
+  }
+}
+
 }  // namespace
 
 std::set<std::string> withhold_alike(code::Program& then, const code::Program& now, bool kept_everything) {
@@ -102,7 +114,10 @@ std::set<std::string> withhold_alike(code::Program& then, const code::Program& n
       withhold_all(was, is.private_parts.front().files);
     }
   }
-  if (kept_everything) withhold_unknown_literals(then, now, matching, exposed);
+  if (kept_everything) {
+    withhold_unknown_literals(then, now, matching, exposed);
+    withhold_lost_variables(then, now, matching);
+  }
   code::name_private_literals(then);
   return exposed;
 }

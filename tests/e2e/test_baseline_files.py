@@ -139,6 +139,22 @@ def test_an_sdk_anywhere_gives_the_same_bytes_and_the_same_verdict(tmp_path):
     assert there.json("check", code=1)["targets"][0]["ledger"]["gone"] == []
 
 
+@pytest.mark.parametrize("compiler", [["arm-none-eabi-g++"], ["clang++-19"]], ids=["gcc", "clang"])
+def test_what_has_no_name_is_not_named_by_its_path(firmware, compiler):
+    firmware.source(
+        """
+        struct S { S(); ~S(); };
+        struct T { struct { S s; } unnamed; };
+        template <class F> void *start(F work) { work(); return nullptr; }
+        void *api(S s) { delete new T; return start([s] {}); }
+        """,
+        "main.cpp",
+    )
+    firmware.database("main.cpp", compiler=compiler)
+    firmware.release("1.0")
+    assert str(firmware.folder).encode() not in stored.all_bytes(firmware)
+
+
 @pytest.mark.parametrize(("rule", "ignored"), [("*.code", "watch.code"), ("*.json", "watch.json"), ("*.gz", None)])
 def test_a_file_that_git_ignores_is_named_at_once(tmp_path, rule, ignored):
     project = Versioned(tmp_path)

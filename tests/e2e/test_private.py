@@ -26,6 +26,10 @@ static const uint8_t key[] = {KEY}, padded[64] = {KEY};
 const struct { int port; char ssid[32], pass[64]; uint8_t key[8]; } settings = {80, "home", PASS, {KEY}};
 const uint8_t *keys[] = {key, padded, (const uint8_t[]){KEY}}, pasted[] = {HEX};
 const uint32_t words[] = {WIDE};
+const uint8_t masked[] = {PASS[0] ^ 1, PASS[1] ^ 1};
+const uint64_t halves[] = {HALVES};
+const struct { uint8_t a, b, c, d, e, f, g, h; } fields = {KEY};
+const uint8_t __attribute__((vector_size(8))) vector = {KEY};
 const char *joined = "user:" PASS "@host", *bare = STRING(WORD);
 const wchar_t *wide = L"" PASS;
 void locals(int n) {
@@ -54,7 +58,16 @@ constexpr std::array<uint8_t, 8> key{KEY};
 struct Settings { char pass[40] = PASS; std::string name = STRING(WORD); uint8_t key[8] = {KEY}; };
 std::vector<uint8_t> bytes{KEY};
 inline void connect(const char *pass = PASS) { send(pass); }
-void all() { Settings settings; send(&settings), send(&fixed), send(&key), connect(); }
+template <size_t N> constexpr std::array<uint8_t, N> masked(const char (&text)[N]) {
+  std::array<uint8_t, N> bytes{};
+  for (size_t i = 0; i < N; ++i) bytes[i] = text[i] ^ 0x80;
+  return bytes;
+}
+template <class... T> constexpr std::array<std::byte, sizeof...(T)> as_bytes(T... each) { return {std::byte(each)...}; }
+constexpr auto hidden = masked(PASS);
+constexpr auto typed = as_bytes(KEY);
+template <Fixed text> void announce() { send(text.text); }
+void all() { Settings settings; announce<PASS>(), send(&hidden), send(&typed), send(&settings), send(&fixed), send(&key), connect(); }
 """
 
 
@@ -67,6 +80,7 @@ def secrets(seed):
         "WORD": f"{'tango' if seed == 1 else 'oscar'}-word{seed}",
         "KEY": ",".join(f"BYTE({byte})" for byte in key),
         "HEX": ",".join(f"DIGITS({byte:x})" for byte in key),
+        "HALVES": ",".join(hex(0x5BADC0DE5BADC0DE + 0x0101010101010101 * (seed + i)) for i in range(2)),
         "WIDE": ",".join(hex(0x5BADC0DE + 0x01010101 * (seed + i)) for i in range(4)),
     }
 
@@ -242,25 +256,57 @@ def test_a_checkout_without_its_repository_gives_the_same_verdict(firmware):
 
 
 def test_sizes_that_a_generated_header_names_stay_held(firmware):
-    sizes = "const uint8_t sizes[] = {8, SMALL, LARGE}; extern const uint16_t pools[];"
+    sizes = "const uint8_t sizes[] = {TINY, SMALL, MEDIUM, LARGE}; extern const uint16_t pools[];"
     firmware.source(
         HEAD + sizes + "void *a(int i) { return malloc(sizes[i]); } void *b(int i) { return malloc(pools[i]); }"
     )
-    firmware.write("build/pools.c", "const unsigned short pools[] = {16, 32, 64, 128, 256};")
-    firmware.plant("generated", {"SMALL": 16, "LARGE": 32})
+    firmware.write("build/pools.c", "const unsigned short pools[] = {2048, 4096, 8192, 16384};")
+    firmware.plant("generated", {"TINY": 8, "SMALL": 16, "MEDIUM": 24, "LARGE": 32})
     firmware.database("main.c", "build/pools.c")
     firmware.run("baseline", "1.0")
-    firmware.write("build/keys.h", header({"SMALL": 16, "LARGE": 48}))
-    firmware.write("build/pools.c", "const unsigned short pools[] = {16, 32, 64, 128, 512};")
+    firmware.write("build/keys.h", header({"TINY": 8, "SMALL": 16, "MEDIUM": 24, "LARGE": 48}))
+    firmware.write("build/pools.c", "const unsigned short pools[] = {2048, 4096, 8192, 32000};")
     assert firmware.errors() == ["allocation-grew a", "allocation-grew b"]
 
 
-def test_a_size_from_a_private_array_is_not_covered(firmware):
+@pytest.mark.parametrize("body", ["return malloc(key[i]);", "return key[i] ? malloc(8) : NULL;"])
+def test_what_a_private_array_decides_is_not_covered(firmware, body):
+    firmware.contract("apis: {api: {}}")
     firmware.plant("ignored", secrets(1))
-    firmware.release("1.0", HEAD + "const uint8_t key[] = {KEY}; void *f(int i) { return malloc(key[i]); }")
+    firmware.release("1.0", HEAD + "const uint8_t key[] = {KEY}; void *api(int i) { %s }" % body)
     result = firmware.json("check")
-    assert [entry["subject"] for entry in result["targets"][0]["ledger"]["not_covered"]] == ["f"]
+    assert [entry["kind"] for entry in result["targets"][0]["ledger"]["not_covered"]] == ["site", "api"]
     assert "private data" in str(result["notes"])
+
+
+def test_a_public_table_stays_public_beside_a_private_one_with_its_bytes(firmware):
+    source = HEAD + "const uint8_t theirs[] = {KEY}, own[] = {8, 16, 24, %d}; void *f(int i) { return malloc(own[i]); }"
+    firmware.plant("generated", {"KEY": "8, 16, 24, 32"})
+    firmware.release("1.0", source % 32)
+    firmware.source(source % 99)
+    assert firmware.errors() == ["allocation-grew f"]
+
+
+def test_a_longer_text_that_is_written_as_numbers_fails(firmware):
+    firmware.plant("generated", {"NAME": "65, 66, 67, 68, 0"})
+    firmware.release("1.0", HEAD + "const char name[] = {NAME}; void *copy(void) { return strdup(name); }")
+    firmware.plant("generated", {"NAME": "65, 66, 67, 68, 69, 0"})
+    assert [(f["rule"], f["was"], f["now"]) for f in firmware.findings(code=1)] == [("allocation-grew", 5, 6)]
+
+
+def test_two_secrets_of_one_length_may_change_places(firmware):
+    first, second = "if (*s == *A) return malloc(64);", "if (*s == *B) return malloc(8);"
+    firmware.contract("apis: {api: {}}")
+    firmware.plant("ignored", {"A": '"aaaa"', "B": '"bbbb"'})
+    firmware.release("1.0", HEAD + f"void *api(const char *s) {{ {first} {second} return NULL; }}")
+    firmware.source(HEAD + f"void *api(const char *s) {{ {second} {first} return NULL; }}")
+    firmware.run("check")
+
+
+def test_a_compilers_error_does_not_show_a_value_from_the_command_line(firmware):
+    firmware.plant("command line", {"PASS": "hunter22"})
+    firmware.source("const char *pass = PASS;")
+    assert "'(the value of PASS)' undeclared" in firmware.run("snapshot", code=3).stderr
 
 
 DUKTAPE = "/usr/share/duktape"
@@ -284,13 +330,15 @@ const char *unreached(void) { return UPDATE_KEY; }
 def test_an_engine_keeps_the_data_that_it_needs_and_no_secret(firmware, tmp_path):
     tables = 'static const uint8_t widths[] = {%d, 7, 9, 13};\n#define PRELUDE "function twice(x) { return 2 * x; }"\n'
     firmware.write("build/tables.h", tables % 11 + '#define UPDATE_KEY "hunter-update"')
-    firmware.plant("ignored", {"PASS": '"hunter-in-a-header"'})
+    firmware.plant("generated", {"PASS": '"hunter-in-a-header"'})
+    for file in ("duktape.c", "duktape.h", "duk_config.h"):
+        shutil.copy(f"{DUKTAPE}/{file}", firmware.folder / "build")
     firmware.source(BINDINGS)
-    flags = [f"-I{DUKTAPE}", '-DTOKEN="hunter-on-the-command-line"', "-DDUK_F_GENERIC", "-D_POSIX_C_SOURCE=200809L"]
-    firmware.database("main.c", f"{DUKTAPE}/duktape.c", flags=flags)
+    flags = ["-Ibuild", '-DTOKEN="hunter-on-the-command-line"', "-DDUK_F_GENERIC", "-D_POSIX_C_SOURCE=200809L"]
+    firmware.database("main.c", "build/duktape.c", flags=flags)
     firmware.contract("platforms: [duktape]\nengine: {start: start}")
     said = firmware.run("baseline", "1.0").stdout
-    assert "build/tables.h" in said and f"{DUKTAPE}/duktape.c" in said and "keys.h" not in said
+    assert "build/tables.h" in said and "build/duktape.c" in said and "keys.h" not in said
     held = stored.all_bytes(firmware)
     assert b"hunter" not in held and b"/usr/" not in held and str(tmp_path).encode() not in held
     assert firmware.findings(code=0) == []
@@ -307,6 +355,6 @@ def test_an_engine_keeps_the_data_that_it_needs_and_no_secret(firmware, tmp_path
 
     firmware.write("build/tables.h", tables % 12 + '#define UPDATE_KEY "hunter-update"')
     assert firmware.json("check")["targets"][0]["scripts"][0]["other_result"] > 0
-    firmware.write("local/keys.h", f'#define PASS "hunter-{"x" * 9000}"')
+    firmware.write("build/keys.h", f'#define PASS "hunter-{"x" * 9000}"')
     assert [error.split()[0] for error in firmware.errors()] == ["price-grew"]
     assert "hunter" not in firmware.reports(code=1)

@@ -30,9 +30,7 @@ std::optional<Judgement> judge_site(const Release& release, const Allocation& si
   const Type* grown =
       judgement.outcome <= Outcome::not_covered ? grown_type_in(release, site, ledger) : nullptr;
   if (grown != nullptr) return Judgement{Outcome::grew, fmt::format("'{}' grew", grown->name)};
-  if (judgement.outcome == Outcome::held && site.reads_private_data)
-    return Judgement{Outcome::not_covered,
-                     "its size is read from private data, which is kept by length alone"};
+  if (judgement.outcome == Outcome::held && site.reads_private_data) return depends_on_private_data();
   return judgement;
 }
 

@@ -10,6 +10,7 @@
 #include "checker/model/snapshot.hpp"
 #include "checker/support/files.hpp"
 #include "checker/support/process.hpp"
+#include "contract/contract.hpp"
 
 namespace memcontract::extract {
 namespace {
@@ -43,6 +44,22 @@ support::Outcome invoke_compiler(const Compilation& compilation, const Words& ar
   return support::run_command(command, support::file_time_limit());
 }
 
+/// A value of `-D` may be a password.
+std::string without_defined_values(const Compilation& compilation, std::string message) {
+  constexpr std::size_t shortest_secret = 4;
+  for (std::size_t at = 0; at + 1 < compilation.preprocessor.size(); at += 2) {
+    const std::string& macro = compilation.preprocessor[at + 1];
+    const std::size_t equals = macro.find('=');
+    if (compilation.preprocessor[at] != "-D" || equals == std::string::npos) continue;
+    std::string value = macro.substr(equals + 1);
+    std::erase(value, '"');
+    if (value.size() >= shortest_secret)
+      message = contract::with_placeholder_filled(std::move(message), value,
+                                                  fmt::format("(the value of {})", macro.substr(0, equals)));
+  }
+  return message;
+}
+
 /// The first line of the form `file:line:column: error: text`, or else the last line of all.
 CompilerError first_error(const Compilation& compilation, const support::Outcome& outcome) {
   std::istringstream lines(outcome.errors);
@@ -50,7 +67,7 @@ CompilerError first_error(const Compilation& compilation, const support::Outcome
   for (std::string line; std::getline(lines, line); last = line) {
     const auto mark = std::min(line.find(": error: "), line.find(": fatal error: "));
     if (mark == std::string::npos) continue;
-    std::string message = line.substr(line.find("error: ", mark) + 7);
+    std::string message = without_defined_values(compilation, line.substr(line.find("error: ", mark) + 7));
     const auto colon = line.find(':');
     int number = 0;
     std::from_chars(line.data() + colon + 1, line.data() + line.size(), number);

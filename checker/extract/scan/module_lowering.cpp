@@ -149,7 +149,9 @@ class ModuleLowering {
     for (llvm::GlobalVariable& variable : module_.globals()) {
       if (variable.isDeclaration()) continue;
       // This keeps LLVM from copying its bytes into instructions, where they could not be withheld.
-      if (!(written_parts_[&variable] = written_.parts_of(variable)).empty())
+      if (!(written_parts_[&variable] =
+                written_.parts_of(variable, llvm::dyn_cast_or_null<clang::VarDecl>(declaration_of(variable))))
+               .empty())
         variable.setExternallyInitialized(true);
     }
   }
@@ -207,7 +209,7 @@ class ModuleLowering {
     Symbol& symbol = symbols_[index];
     if (!global.getValueType()->isFunctionTy()) symbol.kind = code::SymbolKind::variable;
     if (const clang::NamedDecl* declaration = declaration_of(global)) {
-      symbol.name = qualified_name(*declaration);
+      symbol.name = without_quoted_text(qualified_name(*declaration));
       if (const auto* function = llvm::dyn_cast<clang::FunctionDecl>(declaration))
         symbol.headers = headers_of(*function);
     }

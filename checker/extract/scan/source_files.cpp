@@ -8,16 +8,23 @@ namespace {
 
 std::string own_name(const clang::NamedDecl& declaration) {
   const auto* record = llvm::dyn_cast<clang::RecordDecl>(&declaration);
-  if (record == nullptr) return declaration.getNameAsString();
-  if (const auto* alias = record->getTypedefNameForAnonDecl()) return alias->getNameAsString();
-  if (record->getIdentifier() == nullptr) return "";
+  if (record != nullptr) {
+    if (const auto* alias = record->getTypedefNameForAnonDecl()) return alias->getNameAsString();
+    if (record->getIdentifier() == nullptr) return "";
+  }
   clang::PrintingPolicy policy = declaration.getASTContext().getPrintingPolicy();
   policy.AnonymousTagLocations = false;
   policy.SuppressDefaultTemplateArgs = false;
   policy.UsePreferredNames = false;
   std::string name;
   llvm::raw_string_ostream stream(name);
-  record->getNameForDiagnostic(stream, policy, /*Qualified=*/false);
+  if (record != nullptr) {
+    record->getNameForDiagnostic(stream, policy, /*Qualified=*/false);
+  } else {
+    clang::PrintingPolicy of_names{clang::LangOptions()};
+    of_names.AnonymousTagLocations = false;
+    declaration.getDeclName().print(stream, of_names);
+  }
   return name;
 }
 

@@ -76,6 +76,13 @@ void UnitReader::collect(clang::Decl& declaration) {
   });
 }
 
+/// Clang's words on a refused function are stored, and must not say where the project lies.
+void UnitReader::Initialize(clang::ASTContext& context) {
+  clang::PrintingPolicy policy = context.getPrintingPolicy();
+  policy.AnonymousTagLocations = false;
+  context.setPrintingPolicy(policy);
+}
+
 bool UnitReader::HandleTopLevelDecl(clang::DeclGroupRef declarations) {
   for (clang::Decl* declaration : declarations) collect(*declaration);
   return true;

@@ -18,6 +18,7 @@ class UnitReader : public clang::ASTConsumer {
   UnitReader(clang::CompilerInstance& compiler, const extract::ScanRequest& request,
              extract::SourcePaths& paths, Complaints& complaints, extract::ScanReply& reply);
 
+  void Initialize(clang::ASTContext& context) override;
   bool HandleTopLevelDecl(clang::DeclGroupRef declarations) override;
   void HandleInlineFunctionDefinition(clang::FunctionDecl* function) override;
   void HandleCXXImplicitFunctionInstantiation(clang::FunctionDecl* function) override;

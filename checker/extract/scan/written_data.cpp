@@ -7,34 +7,41 @@
 #include <llvm/IR/Module.h>
 
 #include <algorithm>
-#include <map>
 
-#include "checker/code/private_data.hpp"
 #include "checker/extract/scan.hpp"
 
 namespace memcontract::scan {
 namespace {
 
-/// Fewer bytes than this are no secret, and turn up by chance.
-constexpr std::size_t shortest_secret = 4;
-
-/// A key that is written as words fills them. Sizes and counts, which verdicts need, do not.
-bool fills_its_words(const std::vector<llvm::APInt>& words) {
-  const auto is_full = [](const llvm::APInt& word) { return word.getNumSignBits() <= 4; };
-  return words.size() >= shortest_secret && 2 * std::ranges::count_if(words, is_full) > std::ssize(words);
+/// Sizes and counts, which verdicts need, are small or round. The words of a key are neither.
+bool looks_like_a_key(const std::vector<llvm::APInt>& words) {
+  const auto could_be_a_size = [](const llvm::APInt& word) {
+    constexpr unsigned most_bits_of_a_size = 26;
+    constexpr unsigned bits_of_any_size = 13;
+    if (word.getBitWidth() > most_bits_of_a_size) return word.getSignificantBits() <= most_bits_of_a_size;
+    return word.getSignificantBits() <= bits_of_any_size || word.urem(4) == 0 || word.urem(10) == 0;
+  };
+  return words.size() > 1 && 2 * std::ranges::count_if(words, could_be_a_size) <= std::ssize(words);
 }
 
-std::string letters_of(std::string_view text) {
-  std::string letters;
-  std::ranges::copy_if(text, std::back_inserter(letters), [](char c) { return clang::isAlphanumeric(c); });
-  return letters;
+/// As `xxd -i` gives a text.
+bool spells_a_string(llvm::StringRef bytes, bool has_room_for_a_zero) {
+  const llvm::StringRef text = bytes.rtrim('\0');
+  return (has_room_for_a_zero || text.size() < bytes.size()) &&
+         llvm::all_of(text, [](char c) { return clang::isPrintable(c) || clang::isWhitespace(c); });
 }
 
-void add_numbers(const clang::Stmt* element, std::vector<clang::SourceLocation>& tokens) {
-  if (element == nullptr) return;
-  if (llvm::isa<clang::IntegerLiteral, clang::CharacterLiteral>(element))
-    tokens.push_back(element->getBeginLoc());
-  for (const clang::Stmt* child : element->children()) add_numbers(child, tokens);
+/// Of a struct that has only bytes for fields.
+std::optional<std::string> field_bytes(const llvm::Constant& value) {
+  if (!llvm::isa<llvm::ConstantStruct>(value) || value.getNumOperands() < shortest_secret)
+    return std::nullopt;
+  std::string bytes;
+  for (const llvm::Use& field : value.operands()) {
+    const auto* byte = llvm::dyn_cast<llvm::ConstantInt>(field);
+    if (byte == nullptr || byte->getBitWidth() != 8) return std::nullopt;
+    bytes += static_cast<char>(byte->getZExtValue());
+  }
+  return bytes;
 }
 
 void append_word(std::string& bytes, const llvm::APInt& word) {
@@ -84,184 +91,137 @@ std::vector<std::vector<llvm::StoreInst*>> runs_of_stores(llvm::Function& functi
 }  // namespace
 
 void WrittenData::add(const clang::Decl& declaration) {
-  std::vector<const clang::Stmt*> pending;
-  for (enter(&declaration, pending); !pending.empty();) {
-    const clang::Stmt* statement = pending.back();
-    pending.pop_back();
-    if (statement != nullptr) visit(*statement, pending);
+  for (enter(&declaration); !pending_.empty();) {
+    const auto [statement, owner] = pending_.pop_back_val();
+    if (statement != nullptr) visit(*statement, owner);
   }
 }
 
-void WrittenData::enter(const clang::Decl* declaration, std::vector<const clang::Stmt*>& pending) {
-  if (!entered_.insert(declaration->getCanonicalDecl()).second) return;
+void WrittenData::enter(const clang::Decl* declaration) {
+  const Owner owner = declaration->getCanonicalDecl();
+  if (!uses_.try_emplace(owner).second) return;
   if (const auto* variable = llvm::dyn_cast<clang::VarDecl>(declaration))
-    pending.push_back(variable->getAnyInitializer());
+    pending_.emplace_back(variable->getAnyInitializer(), owner);
   const auto* function = llvm::dyn_cast<clang::FunctionDecl>(declaration);
   if (function == nullptr) return;
-  pending.push_back(function->getBody());
+  pending_.emplace_back(function->getBody(), owner);
   if (const auto* constructor =
           llvm::dyn_cast_or_null<clang::CXXConstructorDecl>(function->getDefinition())) {
     for (const clang::CXXCtorInitializer* initializer : constructor->inits())
-      pending.push_back(initializer->getInit());
+      pending_.emplace_back(initializer->getInit(), owner);
   }
 }
 
-void WrittenData::visit(const clang::Stmt& statement, std::vector<const clang::Stmt*>& pending) {
-  const auto enter_if_constant = [&](const clang::ValueDecl* named) {
-    const auto* function = llvm::dyn_cast<clang::FunctionDecl>(named);
-    if (function != nullptr ? function->isConstexpr() : named->getType().isConstant(context_))
-      enter(named, pending);
-  };
+void WrittenData::follow_if_constant(const clang::ValueDecl* named, Owner owner) {
+  const auto* function = llvm::dyn_cast<clang::FunctionDecl>(named);
+  if (function != nullptr ? !function->isConstexpr() : !named->getType().isConstant(context_)) return;
+  enter(named);
+  uses_[owner].constants.insert(named->getCanonicalDecl());
+}
+
+void WrittenData::visit(const clang::Stmt& statement, Owner owner) {
   if (const auto* literal = llvm::dyn_cast<clang::StringLiteral>(&statement)) {
-    add_string(*literal);
+    Origins origins;
+    tokens_.add_string(*literal, origins);
+    add_piece(literal->getBytes(), literal->getCharByteWidth() == 1, origins, owner);
   } else if (const auto* list = llvm::dyn_cast<clang::InitListExpr>(&statement)) {
-    add_list(*list);
-    pending.push_back(list->getArrayFiller());
+    add_list(*list, owner);
+    pending_.emplace_back(list->getArrayFiller(), owner);
   } else if (const auto* embedded = llvm::dyn_cast<clang::EmbedExpr>(&statement)) {
-    add_piece(embedded->getDataStringLiteral()->getBytes(), false, {std::string(extract::any_embedded_file)});
+    add_piece(embedded->getDataStringLiteral()->getBytes(), false, {std::string(extract::any_embedded_file)},
+              owner);
   } else if (const auto* reference = llvm::dyn_cast<clang::DeclRefExpr>(&statement)) {
-    enter_if_constant(reference->getDecl());
+    follow_if_constant(reference->getDecl(), owner);
+    for (const clang::TemplateArgumentLoc& argument : reference->template_arguments()) {
+      if (argument.getArgument().getKind() == clang::TemplateArgument::Expression)
+        pending_.emplace_back(argument.getSourceExpression(), owner);
+    }
   } else if (const auto* member = llvm::dyn_cast<clang::MemberExpr>(&statement)) {
-    enter_if_constant(member->getMemberDecl());
+    follow_if_constant(member->getMemberDecl(), owner);
   } else if (const auto* construction = llvm::dyn_cast<clang::CXXConstructExpr>(&statement)) {
-    enter_if_constant(construction->getConstructor());
+    follow_if_constant(construction->getConstructor(), owner);
   } else if (const auto* argument = llvm::dyn_cast<clang::CXXDefaultArgExpr>(&statement)) {
-    pending.push_back(argument->getExpr());
+    pending_.emplace_back(argument->getExpr(), owner);
   } else if (const auto* initial = llvm::dyn_cast<clang::CXXDefaultInitExpr>(&statement)) {
-    pending.push_back(initial->getExpr());
+    pending_.emplace_back(initial->getExpr(), owner);
   } else if (llvm::isa<clang::PredefinedExpr>(statement)) {
     return;  // a function's name is stored anyway
   }
-  pending.insert(pending.end(), statement.child_begin(), statement.child_end());
+  for (const clang::Stmt* child : statement.children()) pending_.emplace_back(child, owner);
 }
 
-std::string WrittenData::file_of(clang::SourceLocation location) const {
-  const std::string& name = files_.path(location).name;
-  return name.empty() || name.ends_with(extract::macros_file_ending) ? std::string(code::command_line) : name;
-}
-
-/// Such as the `"u"` that PRIu32 adds to a format, which a compiler or its headers define.
-bool WrittenData::is_format_letter(clang::SourceLocation spelling) const {
-  const clang::SourceManager& sources = context_.getSourceManager();
-  const std::string_view line = files_.written_at(
-      spelling.getLocWithOffset(1 - static_cast<int>(sources.getSpellingColumnNumber(spelling))));
-  const std::string_view token = files_.written_at(spelling);
-  return token.starts_with('"') && token.find('"', 1) <= shortest_secret &&
-         (files_.path(spelling).system || line.starts_with("#define __"));
-}
-
-void WrittenData::add_origins(clang::SourceLocation token, Files& files) const {
-  const clang::SourceManager& sources = context_.getSourceManager();
-  if (token.isInvalid()) return;
-  const clang::SourceLocation spelling = sources.getSpellingLoc(token);
-  if (sources.isWrittenInScratchSpace(spelling)) return add_origins_of_made_token(token, files);
-  files.insert(file_of(token.isMacroID() && is_format_letter(spelling) ? token : spelling));
-}
-
-/// A token that `#` or `##` made has lost its sources, as in `STRING(PASSWORD)`. They are among the macros
-/// that were expanded just before it.
-void WrittenData::add_origins_of_made_token(clang::SourceLocation token, Files& files) const {
-  constexpr int most_expansions = 1024;
-  const clang::SourceManager& sources = context_.getSourceManager();
-  const std::string made =
-      letters_of(llvm::StringRef(files_.written_at(token)).take_until([](char c) { return c == '\0'; }));
-  const clang::CharSourceRange use = sources.getExpansionRange(token);
-  files.insert(file_of(use.getBegin()));
-  clang::FileID entry = sources.getFileID(token);
-  for (int count = 0; count < most_expansions && entry.isValid(); ++count) {
-    const clang::SourceLocation start = sources.getComposedLoc(entry, 0);
-    if (start.isMacroID() ? !files_.contains(use.getAsRange(), start)
-                          : !sources.isWrittenInScratchSpace(start))
-      break;
-    const clang::SourceLocation spelling = sources.getSpellingLoc(start);
-    if (!sources.isWrittenInScratchSpace(spelling)) {
-      const std::string text = letters_of(files_.written_at(start).substr(0, sources.getFileIDSize(entry)));
-      const bool is_all_of_it = !files_.path(spelling).system && (made == text || made == "0x" + text);
-      const bool begins_in_it = text.size() >= shortest_secret &&
-                                made.find(text.substr(0, 2 * shortest_secret)) != std::string::npos;
-      if (is_all_of_it || begins_in_it) files.insert(file_of(spelling));
-    }
-    entry = sources.getFileID(start.getLocWithOffset(-1));
-  }
-}
-
-void WrittenData::add_string(const clang::StringLiteral& literal) {
-  Files files;
-  for (unsigned i = 0; i < literal.getNumConcatenated(); ++i) add_origins(literal.getStrTokenLoc(i), files);
-  // Clang makes a string of what `#embed` gives an array.
-  if (files.empty() || files_.written_at(literal.getBeginLoc()).starts_with("#"))
-    files.emplace(extract::any_embedded_file);
-  add_piece(literal.getBytes(), literal.getCharByteWidth() == 1, files);
-}
-
-/// The files in which several of a list's numbers are written. `true` is written once, however often it is
-/// used.
-void WrittenData::add_origins_of_numbers(const clang::InitListExpr& list, Files& files) const {
-  const clang::SourceManager& sources = context_.getSourceManager();
-  std::vector<clang::SourceLocation> tokens;
-  add_numbers(&list, tokens);
-  llvm::DenseSet<clang::SourceLocation> in_macros;
-  std::map<std::string, std::size_t> counts;
-  for (const clang::SourceLocation token : tokens) {
-    if (token.isMacroID() && !in_macros.insert(sources.getSpellingLoc(token)).second) continue;
-    if (token.isFileID() && files.contains(files_.path(token).name)) continue;
-    Files own;
-    add_origins(token, own);
-    for (const std::string& file : own) {
-      if (++counts[file] == shortest_secret) files.insert(file);
-    }
-  }
-}
-
-/// A list that merely names a few numbers from elsewhere, as `{CONFIG_SMALL, CONFIG_LARGE}` does, is not from
-/// there.
-void WrittenData::add_list(const clang::InitListExpr& list) {
+void WrittenData::add_list(const clang::InitListExpr& list, Owner owner) {
   const clang::ArrayType* array = context_.getAsArrayType(list.getType());
   if (array == nullptr || !array->getElementType()->isIntegralOrEnumerationType() ||
       list.isStringLiteralInit())
     return;
   const auto bits = static_cast<unsigned>(context_.getTypeSize(array->getElementType()));
   std::vector<llvm::APInt> words;
-  bool is_text = bits == 8;
+  std::string bytes;
   for (const clang::Expr* element : list.inits()) {
     clang::Expr::EvalResult result;
     const bool is_constant =
         element != nullptr && !element->isValueDependent() && element->EvaluateAsInt(result, context_);
-    words.push_back(is_constant ? result.Val.getInt().extOrTrunc(bits) : llvm::APInt(bits, 0));
-    is_text = is_text && is_constant &&
-              (words.back().isZero() || llvm::isa<clang::CharacterLiteral>(element->IgnoreParenCasts()));
+    append_word(
+        bytes, words.emplace_back(is_constant ? result.Val.getInt().extOrTrunc(bits) : llvm::APInt(bits, 0)));
   }
-  if (bits != 8 && !fills_its_words(words)) return;
-  Files files;
-  add_origins(list.getBeginLoc(), files);
-  add_origins_of_numbers(list, files);
-  std::string bytes;
-  for (const llvm::APInt& word : words) append_word(bytes, word);
-  add_piece(bytes, is_text, files);
+  // One without origins is listed too, so that it is not taken for something that was worked out.
+  Origins origins;
+  if (bits == 8 || looks_like_a_key(words)) {
+    tokens_.add_token(list.getBeginLoc(), origins);
+    tokens_.add_strings_under(&list, origins);
+    tokens_.add_rows(list, bits == 8 ? shortest_secret : 2, origins);
+  }
+  add_piece(bytes, bits == 8 && spells_a_string(bytes, list.hasArrayFiller()), origins, owner);
 }
 
-void WrittenData::add_piece(llvm::StringRef bytes, bool is_text, const Files& files) {
+void WrittenData::add_piece(llvm::StringRef bytes, bool is_text, const Origins& origins, Owner owner) {
   const llvm::StringRef key = bytes.rtrim('\0');
   if (key.empty()) return;
-  Piece& piece = pieces_[key];
-  piece.length = std::max<support::Index>(piece.length, bytes.size());
-  piece.is_text = piece.is_text && is_text;
-  piece.files.insert(files.begin(), files.end());
+  const Piece piece = {static_cast<support::Index>(bytes.size()), is_text, origins};
+  pieces_[key].merge(piece);
+  if (!llvm::isa<clang::VarDecl>(owner) && !llvm::cast<clang::FunctionDecl>(owner)->isConstexpr()) return;
+  uses_[owner].pieces[key].merge(piece);
 }
 
-/// What the source did not write as it is was worked out from something that it did, as by `constexpr`.
-std::optional<WrittenData::Piece> WrittenData::find(llvm::StringRef bytes) const {
+void WrittenData::Piece::merge(const Piece& other) {
+  length = std::max(length, other.length);
+  is_text = is_text && other.is_text;
+  origins.insert(other.origins.begin(), other.origins.end());
+}
+
+/// What the source did not write as it is may be a part of something that it did, or a few such together.
+std::optional<WrittenData::Piece> WrittenData::find(llvm::StringRef bytes, Owner owner) const {
   const llvm::StringRef key = bytes.rtrim('\0');
+  if (const auto own = uses_.find(owner); own != uses_.end() && own->second.pieces.contains(key))
+    return own->second.pieces.lookup(key);
   if (const auto same = pieces_.find(key); same != pieces_.end()) return same->second;
   if (key.size() < shortest_secret) return std::nullopt;
   Piece joined{.length = static_cast<support::Index>(bytes.size())};
   for (const auto& [own, piece] : pieces_) {
-    const bool is_related = own.size() >= shortest_secret && (key.contains(own) || own.contains(key));
-    if (!is_related) continue;
-    joined.is_text = joined.is_text && piece.is_text;
-    joined.files.insert(piece.files.begin(), piece.files.end());
+    if (own.size() >= shortest_secret && (key.contains(own) || own.contains(key)))
+      joined.merge({.is_text = piece.is_text, .origins = piece.origins});
   }
-  return joined.files.empty() ? std::nullopt : std::optional(joined);
+  return joined.origins.empty() ? std::nullopt : std::optional(joined);
+}
+
+/// Bytes that `constexpr` code worked out, as from hex digits, come from all that their variable uses.
+Origins WrittenData::origins_of_all_in(Owner variable) const {
+  Origins origins;
+  llvm::SetVector<Owner> owners;
+  owners.insert(variable);
+  for (std::size_t next = 0; next < owners.size(); ++next) {
+    const auto uses = uses_.find(owners[next]);
+    if (uses == uses_.end()) continue;
+    owners.insert(uses->second.constants.begin(), uses->second.constants.end());
+    // A library's own tables, such as of digits, make nothing private.
+    if (next > 0 && files_.path(owners[next]->getLocation()).system) continue;
+    for (const auto& [bytes, piece] : uses->second.pieces)
+      origins.insert(piece.origins.begin(), piece.origins.end());
+  }
+  if (const clang::Expr* initializer = llvm::cast<clang::VarDecl>(variable)->getAnyInitializer())
+    tokens_.add_rows(*initializer, shortest_secret, origins);
+  return origins;
 }
 
 void WrittenData::move_stored_bytes_to_literals(llvm::Function& function) {
@@ -269,7 +229,7 @@ void WrittenData::move_stored_bytes_to_literals(llvm::Function& function) {
     std::string bytes;
     for (const llvm::StoreInst* store : run)
       append_word(bytes, llvm::cast<llvm::ConstantInt>(store->getValueOperand())->getValue());
-    if (!find(bytes)) continue;
+    if (find(bytes, nullptr).value_or(Piece()).origins.empty()) continue;
     llvm::Constant* value =
         llvm::ConstantDataArray::getRaw(bytes, run.size(), run.front()->getValueOperand()->getType());
     auto* literal = new llvm::GlobalVariable(*function.getParent(), value->getType(), /*isConstant=*/true,
@@ -282,18 +242,40 @@ void WrittenData::move_stored_bytes_to_literals(llvm::Function& function) {
   }
 }
 
-void WrittenData::add_parts(const llvm::Constant& value, std::uint64_t offset, const llvm::DataLayout& layout,
+std::optional<WrittenData::Piece> WrittenData::piece_of(const llvm::Constant& value, const std::string& bytes,
+                                                        Owner owner) const {
+  const auto whole = [&](Origins origins) {
+    return Piece{static_cast<support::Index>(bytes.size()), spells_a_string(bytes, false),
+                 std::move(origins)};
+  };
+  if (llvm::isa<llvm::ConstantStruct>(value) && field_bytes(value)) {
+    if (owner == nullptr) return std::nullopt;
+    // Fields that a variable's own file fills in are settings.
+    Origins origins = origins_of_all_in(owner);
+    origins.erase(files_.path(owner->getLocation()).name);
+    return whole(std::move(origins));
+  }
+  if (auto piece = find(bytes, owner)) return piece;
+  const auto* data = llvm::dyn_cast<llvm::ConstantDataSequential>(&value);
+  const bool is_of_bytes = data == nullptr || data->getElementByteSize() == 1;
+  return owner != nullptr && is_of_bytes ? std::optional(whole(origins_of_all_in(owner))) : std::nullopt;
+}
+
+void WrittenData::add_parts(const llvm::Constant& value, std::uint64_t offset, const Variable& variable,
                             std::vector<code::DataPart>& parts) const {
-  if (const std::optional<std::string> bytes = array_bytes(value, layout)) {
-    const std::optional<Piece> piece = find(*bytes);
-    if (!piece) return;
+  const llvm::DataLayout& layout = variable.layout;
+  std::optional<std::string> bytes = array_bytes(value, layout);
+  if (!bytes) bytes = field_bytes(value);
+  if (bytes) {
+    const std::optional<Piece> piece = piece_of(value, *bytes, variable.owner);
+    if (!piece || piece->origins.empty()) return;
     const std::size_t length = std::min<std::size_t>(piece->length, bytes->size());
     const std::size_t text = piece->is_text ? std::min(bytes->find('\0'), bytes->size()) : 0;
     const auto add_part = [&](std::size_t first, std::size_t end, bool is_text) {
       parts.push_back({.offset = static_cast<support::Index>(offset + first),
                        .length = static_cast<support::Index>(end - first),
                        .is_text = is_text,
-                       .files = {piece->files.begin(), piece->files.end()}});
+                       .files = {piece->origins.begin(), piece->origins.end()}});
     };
     if (text > 0) add_part(0, text, true);
     if (bytes->find_first_not_of('\0', text) != std::string::npos)
@@ -307,13 +289,17 @@ void WrittenData::add_parts(const llvm::Constant& value, std::uint64_t offset, c
     add_parts(element,
               offset + (record != nullptr ? layout.getStructLayout(record)->getElementOffset(i)
                                           : i * layout.getTypeAllocSize(element.getType())),
-              layout, parts);
+              variable, parts);
   }
 }
 
-std::vector<code::DataPart> WrittenData::parts_of(const llvm::GlobalVariable& variable) const {
+std::vector<code::DataPart> WrittenData::parts_of(const llvm::GlobalVariable& variable,
+                                                  const clang::VarDecl* declaration) const {
   std::vector<code::DataPart> parts;
-  add_parts(*variable.getInitializer(), 0, variable.getParent()->getDataLayout(), parts);
+  add_parts(*variable.getInitializer(), 0,
+            {variable.getParent()->getDataLayout(),
+             declaration != nullptr ? declaration->getCanonicalDecl() : nullptr},
+            parts);
   return parts;
 }
 

@@ -4,20 +4,20 @@
 // source writes is listed by its bytes, and each array in the module is looked up in that list.
 #pragma once
 
-#include <clang/AST/Expr.h>
+#include <clang/AST/ASTContext.h>
+#include <llvm/ADT/SetVector.h>
 #include <llvm/ADT/StringMap.h>
 #include <llvm/IR/GlobalVariable.h>
 
-#include <set>
-
 #include "checker/code/program.hpp"
-#include "checker/extract/scan/source_files.hpp"
+#include "checker/extract/scan/token_origins.hpp"
 
 namespace memcontract::scan {
 
 class WrittenData {
  public:
-  WrittenData(const clang::ASTContext& context, SourceFiles& files) : context_(context), files_(files) {}
+  WrittenData(const clang::ASTContext& context, SourceFiles& files)
+      : context_(context), files_(files), tokens_(context.getSourceManager(), files) {}
 
   /// Lists what a function or a variable writes, with the constants and defaults that it uses.
   void add(const clang::Decl& declaration);
@@ -26,34 +26,48 @@ class WrittenData {
   void move_stored_bytes_to_literals(llvm::Function& function);
 
   /// The strings and byte arrays in a variable's initial value.
-  [[nodiscard]] std::vector<code::DataPart> parts_of(const llvm::GlobalVariable& variable) const;
+  /// A literal has no declaration.
+  [[nodiscard]] std::vector<code::DataPart> parts_of(const llvm::GlobalVariable& variable,
+                                                     const clang::VarDecl* declaration) const;
 
  private:
-  using Files = std::set<std::string>;
+  /// The variable or function in which something is written.
+  using Owner = const clang::Decl*;
   struct Piece {
     support::Index length = 0;  ///< with the zeros at its end
     bool is_text = true;
-    Files files;
+    Origins origins;
+
+    void merge(const Piece& other);
+  };
+  using Pieces = llvm::StringMap<Piece>;  ///< by their bytes, without the zeros at their end
+  struct Uses {
+    Pieces pieces;
+    llvm::SetVector<Owner> constants;
+  };
+  struct Variable {
+    const llvm::DataLayout& layout;
+    Owner owner;
   };
 
-  void visit(const clang::Stmt& statement, std::vector<const clang::Stmt*>& pending);
-  void enter(const clang::Decl* declaration, std::vector<const clang::Stmt*>& pending);
-  void add_string(const clang::StringLiteral& literal);
-  void add_list(const clang::InitListExpr& list);
-  void add_piece(llvm::StringRef bytes, bool is_text, const Files& files);
-  [[nodiscard]] std::string file_of(clang::SourceLocation location) const;
-  [[nodiscard]] bool is_format_letter(clang::SourceLocation spelling) const;
-  void add_origins(clang::SourceLocation token, Files& files) const;
-  void add_origins_of_made_token(clang::SourceLocation token, Files& files) const;
-  void add_origins_of_numbers(const clang::InitListExpr& list, Files& files) const;
-  [[nodiscard]] std::optional<Piece> find(llvm::StringRef bytes) const;
-  void add_parts(const llvm::Constant& value, std::uint64_t offset, const llvm::DataLayout& layout,
+  void enter(const clang::Decl* declaration);
+  void follow_if_constant(const clang::ValueDecl* named, Owner owner);
+  void visit(const clang::Stmt& statement, Owner owner);
+  void add_list(const clang::InitListExpr& list, Owner owner);
+  void add_piece(llvm::StringRef bytes, bool is_text, const Origins& origins, Owner owner);
+  [[nodiscard]] std::optional<Piece> find(llvm::StringRef bytes, Owner owner) const;
+  [[nodiscard]] Origins origins_of_all_in(Owner variable) const;
+  [[nodiscard]] std::optional<Piece> piece_of(const llvm::Constant& value, const std::string& bytes,
+                                              Owner owner) const;
+  void add_parts(const llvm::Constant& value, std::uint64_t offset, const Variable& variable,
                  std::vector<code::DataPart>& parts) const;
 
   const clang::ASTContext& context_;
   SourceFiles& files_;
-  llvm::DenseSet<const clang::Decl*> entered_;
-  llvm::StringMap<Piece> pieces_;  ///< by their bytes, without the zeros at their end
+  TokenOrigins tokens_;
+  llvm::SmallVector<std::pair<const clang::Stmt*, Owner>> pending_;
+  llvm::DenseMap<Owner, Uses> uses_;
+  Pieces pieces_;
 };
 
 }  // namespace memcontract::scan
