@@ -134,9 +134,8 @@ struct Allocation {
   bool in_library = false;   ///< the request itself is made inside a library that this call goes into
   std::string size;          ///< as an expression of its inputs, unless it is constant
   bool beyond_apis = false;  ///< the contract has `scope: apis`, and no API reaches it
-  std::string arena_of;      ///< if it gives apps a heap, the function that `allocated_by` names
-
   bool reads_private_data = false;  ///< it may depend on bytes that no baseline keeps
+  std::string arena_of;             ///< if it gives apps a heap, the function that `allocated_by` names
 
   auto operator<=>(const Allocation&) const = default;
 };

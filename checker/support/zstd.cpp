@@ -15,8 +15,9 @@ std::string zstd_packed(std::string_view bytes, std::string_view base) {
   const std::unique_ptr<ZSTD_CCtx, decltype(&ZSTD_freeCCtx)> context(ZSTD_createCCtx(), ZSTD_freeCCtx);
   if (!context) throw std::bad_alloc();
   ZSTD_CCtx_setParameter(context.get(), ZSTD_c_compressionLevel, level);
-  ZSTD_CCtx_setParameter(context.get(), ZSTD_c_windowLog,
-                         std::max<int>(least_window_bits, std::bit_width(bytes.size() + base.size())));
+  ZSTD_CCtx_setParameter(
+      context.get(), ZSTD_c_windowLog,
+      std::max(least_window_bits, static_cast<int>(std::bit_width(bytes.size() + base.size()))));
   ZSTD_CCtx_setParameter(context.get(), ZSTD_c_enableLongDistanceMatching, base.empty() ? 0 : 1);
   ZSTD_CCtx_refPrefix(context.get(), base.data(), base.size());
   std::string packed(ZSTD_compressBound(bytes.size()), '\0');

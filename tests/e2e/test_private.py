@@ -273,7 +273,7 @@ def test_sizes_that_a_generated_header_names_stay_held(firmware):
 def test_what_a_private_array_decides_is_not_covered(firmware, body):
     firmware.contract("apis: {api: {}}")
     firmware.plant("ignored", secrets(1))
-    firmware.release("1.0", HEAD + "const uint8_t key[] = {KEY}; void *api(int i) { %s }" % body)
+    firmware.release("1.0", HEAD + "const uint8_t key[] = {KEY}; void *api(int i) {" + body + "}")
     result = firmware.json("check")
     assert [entry["kind"] for entry in result["targets"][0]["ledger"]["not_covered"]] == ["site", "api"]
     assert "private data" in str(result["notes"])

@@ -148,11 +148,10 @@ class ModuleLowering {
     for (llvm::Function& function : module_) written_.move_stored_bytes_to_literals(function);
     for (llvm::GlobalVariable& variable : module_.globals()) {
       if (variable.isDeclaration()) continue;
+      const auto* declaration = llvm::dyn_cast_or_null<clang::VarDecl>(declaration_of(variable));
+      written_parts_[&variable] = written_.parts_of(variable, declaration);
       // This keeps LLVM from copying its bytes into instructions, where they could not be withheld.
-      if (!(written_parts_[&variable] =
-                written_.parts_of(variable, llvm::dyn_cast_or_null<clang::VarDecl>(declaration_of(variable))))
-               .empty())
-        variable.setExternallyInitialized(true);
+      if (!written_parts_[&variable].empty()) variable.setExternallyInitialized(true);
     }
   }
 
