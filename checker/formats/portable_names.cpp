@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <map>
+#include <memory>
 
 #include "checker/code/private_data.hpp"
 #include "checker/model/members.hpp"

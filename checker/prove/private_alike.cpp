@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <unordered_set>
+#include <utility>
 
 #include "checker/code/private_data.hpp"
 #include "checker/prove/matching.hpp"
