@@ -59,6 +59,9 @@ struct Allocator {
   int output = 0;     ///< where the block's address is written, if it is not returned
   int caps = 0;       ///< flags that say which kind of memory is wanted
   int pool = 0;       ///< the heap object that it takes from
+  int retains = 0;    ///< the cell that gets one more reference
+  int releases = 0;   ///< the cell that loses one, and goes back to its pool with the last
+  std::string item;   ///< it has no size, and takes one cell of this type from a pool
   bool zeroes = false;
   Bytes prefix = 0;  ///< what it adds to each request before its heap sees it
   /// The same, as a shipped platform knows it. Numbers that a contract gives for a heap include it already.
@@ -76,6 +79,7 @@ struct Allocator {
   bool listed_only = false;  ///< the name is so common that it counts only where its platform is listed
 
   [[nodiscard]] bool allocates() const { return size != 0 || string != 0; }
+  [[nodiscard]] bool counts_cells() const { return !item.empty() || retains != 0 || releases != 0; }
   /// Whether one call can be of both, given that they have one name.
   [[nodiscard]] bool shares_calls_with(const Allocator& other) const {
     return arguments == 0 || other.arguments == 0 || arguments == other.arguments;

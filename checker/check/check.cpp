@@ -63,7 +63,7 @@ void settle_other_languages(const CurrentBuild& build, Ledger& ledger) {
     ledger.settle(&file, {Outcome::not_covered, "only C and C++ are read"});
 }
 
-void compare(const Release& release, Ledger& ledger) {
+void apply_rules(const Release& release, Ledger& ledger) {
   ledger.accounts().open(release.name, items_of(release));
   settle_other_languages(release.now, ledger);
   for (const Rule* rule : all_rules()) {
@@ -85,7 +85,7 @@ void settle_without_release(const CurrentBuild& build, Ledger& ledger) {
 }
 
 /// The next release with other code is read while this one is compared.
-void read_next_code(const TargetInput& input, const Baseline& current, prove::CodeComparer& comparer) {
+void read_next_code(const TargetInput& input, const Baseline& current, compare::CodeComparer& comparer) {
   if (!input.snapshot.code || !current.snapshot.code) return;
   const auto later = std::span(input.baselines).subspan(&current - input.baselines.data());
   const auto next = std::ranges::find_if(later, [&](const Baseline& each) {
@@ -101,7 +101,7 @@ TargetSummary check_target(const TargetInput& input, Purpose purpose, Ledger& le
   report_missing_baselines(input, purpose, ledger);
 
   Releases releases;
-  prove::CodeComparer comparer(input.snapshot, ledger.contract(), build.target);
+  compare::CodeComparer comparer(input.snapshot, ledger.contract(), build.target);
   // A build of which nothing could be read has no ABI to compare.
   const bool is_unread = input.snapshot.types.empty() && !input.snapshot.problems.empty();
   for (const Baseline& baseline : is_unread ? std::span<const Baseline>() : input.baselines) {
@@ -113,7 +113,7 @@ TargetSummary check_target(const TargetInput& input, Purpose purpose, Ledger& le
     read_next_code(input, baseline, comparer);
     compare_code(release, comparer);
     settle_engine_doubts(release);
-    compare(release, ledger);
+    apply_rules(release, ledger);
   }
   if (releases.empty()) settle_without_release(build, ledger);
   for (const Rule* rule : all_rules()) {

@@ -29,7 +29,7 @@ Bytes released_member_size(const TypePair& pair, const code::TypeSize& size) {
 }
 
 /// The growth of a type that type-grew judges is that rule's to report, however many sites feel it.
-prove::SizeHistory history_of(const Release& release, const code::TypeSize& size) {
+compare::SizeHistory history_of(const Release& release, const code::TypeSize& size) {
   const Type* type = size.certified ? release.now.snapshot().find(size.type) : nullptr;
   const auto pairs = type == nullptr ? std::span<const TypePair>() : release.types.pairs_of_now(*type);
   if (pairs.empty() || release.now.sites(*type).empty() || size.sized_by == code::SizedBy::cookie)
@@ -47,11 +47,11 @@ prove::SizeHistory history_of(const Release& release, const code::TypeSize& size
 
 }  // namespace
 
-prove::CodePlace place_of(const Allocation& site) {
+compare::CodePlace place_of(const Allocation& site) {
   return {.function = site.function, .file = site.file, .line = site.line};
 }
 
-void compare_code(Release& release, prove::CodeComparer& comparer) {
+void compare_code(Release& release, compare::CodeComparer& comparer) {
   if (!release.has_code()) return;
   release.changes = comparer.compare(release.then.snapshot(),
                                      [&](const code::TypeSize& size) { return history_of(release, size); });
@@ -62,7 +62,7 @@ Sites sites_left_behind(const Release& release) {
   const std::vector<Allocation>& now = release.now.snapshot().allocations;
   // Without the release's code, today's sites are not covered, and stand for its own.
   if (!release.has_code() && release.now.snapshot().coverage.sources) return {};
-  std::set<prove::CodePlace> kept = release.changes.kept_sites;
+  std::set<compare::CodePlace> kept = release.changes.kept_sites;
   if (release.changes.is_unchanged) {
     // The same code has the same sites, unless the contract looks for other allocators or leaves out files.
     if (then.size() == now.size()) return {};

@@ -2,18 +2,18 @@
 #pragma once
 
 #include "checker/check/release.hpp"
-#include "checker/prove/comparison.hpp"
+#include "checker/compare/comparison.hpp"
 
 namespace memcontract::check {
 
 /// Fills in Release::changes.
-void compare_code(Release& release, prove::CodeComparer& comparer);
+void compare_code(Release& release, compare::CodeComparer& comparer);
 
 inline Judgement depends_on_private_data() {
   return {Outcome::not_covered, "it may depend on private data, which is kept by length alone"};
 }
 
-prove::CodePlace place_of(const Allocation& site);
+compare::CodePlace place_of(const Allocation& site);
 
 /// The release's sites and APIs that have no successor in this build.
 Sites sites_left_behind(const Release& release);

@@ -21,7 +21,7 @@ bool is_left_to_scripts(const Release& release, const std::string& function, con
 void settle_engine_doubts(Release& release) {
   const model::ScriptComparison* runs = release.scripts();
   if (runs == nullptr) return;
-  prove::CodeChanges& changes = release.changes;
+  compare::CodeChanges& changes = release.changes;
   const auto judgement_of = [&](const std::string& function, const std::string& file) {
     if (!lists(runs->tried, function, file))
       return Judgement{Outcome::not_covered, "no script runs all of the change with its old result"};
@@ -39,7 +39,7 @@ void settle_engine_doubts(Release& release) {
       untried.try_emplace({function, file}, line);
     return true;
   };
-  std::erase_if(changes.unproved, [&](const prove::UnprovedChange& doubt) {
+  std::erase_if(changes.unproved, [&](const compare::UnprovedChange& doubt) {
     return is_taken_over(doubt.place.function, doubt.place.file, doubt.place.line);
   });
   std::erase_if(changes.new_sites,

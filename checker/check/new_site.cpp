@@ -18,7 +18,7 @@ std::shared_ptr<const Cause> new_site_cause(const Release& release, const Alloca
 
 WaiverList waivers_of_apis_above(const Release& release, const Allocation& site, const Ledger& ledger) {
   WaiverList all;
-  for (const prove::ApiGrowth& growth : release.changes.apis) {
+  for (const compare::ApiGrowth& growth : release.changes.apis) {
     if (growth.responsible != place_of(site)) continue;
     const WaiverList own = ledger.waivers_behind(RuleId::api_grew, growth.api.function, release.name);
     if (own.empty()) return {};

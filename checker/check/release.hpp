@@ -6,8 +6,8 @@
 
 #include "checker/check/build.hpp"
 #include "checker/check/ledger.hpp"
+#include "checker/compare/changes.hpp"
 #include "checker/diff/requests.hpp"
-#include "checker/prove/changes.hpp"
 
 namespace memcontract::check {
 
@@ -75,7 +75,7 @@ struct Release {
   diff::Comparison types;
   diff::RequestComparison requests;
   std::vector<const contract::Rework*> reworks;  ///< the groups that this release is older than
-  prove::CodeChanges changes;                    ///< filled in by compare_code()
+  compare::CodeChanges changes;                  ///< filled in by compare_code()
   std::vector<model::EnginePlace> untried;  ///< the engine's changed functions that scripts did not settle
   mutable std::map<TypePair, std::shared_ptr<const Cause>>
       type_causes;  ///< what growth_cause() has worked out

@@ -140,7 +140,7 @@ class ScriptJudge {
   /// the request is the cause without accounting for the bytes.
   [[nodiscard]] CausePointer grown_request_behind(const DearerScript& script) const {
     const std::vector<model::HeldChange>& changes = told_figure(script).changes;
-    for (const prove::SiteGrowth& growth : release_.changes.sites) {
+    for (const compare::SiteGrowth& growth : release_.changes.sites) {
       const Allocation& site = growth.now.front();
       const std::string holder = changes.empty() ? "" : runs_.places[changes.front().place].name;
       if (holder != site.function && (holder != site.via || holder.empty())) continue;

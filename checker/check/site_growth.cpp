@@ -11,7 +11,7 @@ namespace {
 
 /// Whether the site only spells out the element type of a tail that was widened, which is that type's
 /// finding.
-bool grew_with_a_tail(const Release& release, const prove::SiteGrowth& growth) {
+bool grew_with_a_tail(const Release& release, const compare::SiteGrowth& growth) {
   if (growth.was.size() != 1 || growth.now.size() != 1 || !growth.now.front().known) return false;
   const Allocation& site = growth.now.front();
   const diff::UngrownRequest ungrown = release.requests.without_type_growth(site);
@@ -71,7 +71,7 @@ std::optional<JointGrowth> growth_in_order(const Release& release, const std::st
   return growth;
 }
 
-Bytes growth_with_one_item(const prove::SiteGrowth& growth) {
+Bytes growth_with_one_item(const compare::SiteGrowth& growth) {
   Bytes was = 0;
   for (const Allocation& form : growth.was) was = std::max(was, diff::size_with_one_item(form));
   return std::max<Bytes>(0, diff::size_with_one_item(largest_form(growth)) - was);
@@ -82,7 +82,7 @@ Bytes growth_with_one_item(const prove::SiteGrowth& growth) {
 JointGrowth joint_growth(const Release& release, const std::string& function) {
   JointGrowth typed;
   JointGrowth plain;
-  for (const prove::SiteGrowth& growth : release.changes.sites) {
+  for (const compare::SiteGrowth& growth : release.changes.sites) {
     const Allocation& site = largest_form(growth);
     if (site.function == function) (site.uses.empty() ? plain : typed).add(growth_with_one_item(growth));
   }
@@ -92,7 +92,7 @@ JointGrowth joint_growth(const Release& release, const std::string& function) {
 }
 
 /// What an allocation-grew waiver must allow.
-Excess excess_of(const Release& release, const prove::SiteGrowth& growth) {
+Excess excess_of(const Release& release, const compare::SiteGrowth& growth) {
   const Allocation& site = largest_form(growth);
   // A ceiling that was granted for a constant size must not cover one that has no end.
   const auto is_constant = [](const Allocation& form) { return form.known && form.per_item == 0; };
@@ -110,7 +110,7 @@ Excess excess_of(const Release& release, const prove::SiteGrowth& growth) {
 
 }  // namespace
 
-const Allocation& largest_form(const prove::SiteGrowth& growth) {
+const Allocation& largest_form(const compare::SiteGrowth& growth) {
   return *std::ranges::max_element(growth.now, {}, diff::size_with_one_item);
 }
 
@@ -131,11 +131,11 @@ std::optional<Judgement> left_out(const Release& release, const Allocation& site
   return std::nullopt;
 }
 
-bool is_reportable(const Release& release, const prove::SiteGrowth& growth) {
+bool is_reportable(const Release& release, const compare::SiteGrowth& growth) {
   return !left_out(release, largest_form(growth)) && !grew_with_a_tail(release, growth);
 }
 
-Finding site_finding(const Release& release, const prove::SiteGrowth& growth) {
+Finding site_finding(const Release& release, const compare::SiteGrowth& growth) {
   const Allocation& site = largest_form(growth);
   const HeapModel& heap = release.now.heap_of(site);
   Finding finding{.about = ItemKind::site,

@@ -6,13 +6,13 @@
 namespace memcontract::check {
 
 /// The largest of the sizes that the site can choose.
-const Allocation& largest_form(const prove::SiteGrowth& growth);
+const Allocation& largest_form(const compare::SiteGrowth& growth);
 
 /// Whether the growth is allocation-grew's to report: apps pay for it, and it is no type's.
-bool is_reportable(const Release& release, const prove::SiteGrowth& growth);
+bool is_reportable(const Release& release, const compare::SiteGrowth& growth);
 
 /// The finding, with itself as its cause. That cause's decision is what an allocation-grew waiver must allow.
-Finding site_finding(const Release& release, const prove::SiteGrowth& growth);
+Finding site_finding(const Release& release, const compare::SiteGrowth& growth);
 
 /// Why no app is taken to pay for a site of this build; unset if they are.
 std::optional<Judgement> left_out(const Release& release, const Allocation& site);

@@ -172,7 +172,7 @@ std::optional<Lapse> lapse_of(const Release& release) {
   const Snapshot& then = release.then.snapshot();
   if (build.contract.has_engine(build.target) && then.coverage.sources && !then.can_run())
     lapse.measures.emplace_back("scripts");
-  for (const prove::CodePlace& place : release.changes.set_aside) {
+  for (const compare::CodePlace& place : release.changes.set_aside) {
     if (release.both_read(place.file)) lapse.functions.push_back(place.function + "()");
   }
   std::ranges::copy_if(release.changes.exposed_files, std::back_inserter(lapse.exposed_files),

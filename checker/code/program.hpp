@@ -152,6 +152,12 @@ struct DataPart {
   std::vector<std::string> files;  ///< that it was written in
 };
 
+/// A constant of an enumeration that names a case, and is no quantity.
+struct Enumerator {
+  std::string name;  ///< qualified in C++
+  std::int64_t value = 0;
+};
+
 enum class SymbolKind : std::uint8_t { function, variable };
 
 enum class Linkage : std::uint8_t {
@@ -183,10 +189,11 @@ struct Symbol {
   std::vector<Block> blocks;
   std::vector<Loop> loops;
   std::vector<Parameter> parameters;
-  std::vector<std::string> assembly;  ///< the text and the constraints of each statement
-  std::string returned_record;        ///< the record that its result points to
-  std::uint32_t signature = 0;        ///< equal for functions of one C type
-  bool offered = false;               ///< a header of the project declares it
+  std::vector<std::string> assembly;    ///< the text and the constraints of each statement
+  std::vector<Enumerator> enumerators;  ///< those that its text names, by name
+  std::string returned_record;          ///< the record that its result points to
+  std::uint32_t signature = 0;          ///< equal for functions of one C type
+  bool offered = false;                 ///< a header of the project declares it
   bool is_inline = false;
   bool is_constructor = false;
   bool runs_at_start = false;     ///< before main()

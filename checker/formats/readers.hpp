@@ -3,7 +3,7 @@
 // Two editions can give other figures for the same firmware, and that must never be a finding. So whoever
 // changes what a reader gives for unchanged input raises its number here; the test of the newest golden
 // release fails until they do. Whatever another edition measured is then set aside, apart from types, which
-// are the compiler's own, and code, of which only evidence counts (prove/other_reader.hpp).
+// are the compiler's own, and code, of which only evidence counts (compare/other_reader.hpp).
 #pragma once
 
 #include "checker/model/baseline.hpp"

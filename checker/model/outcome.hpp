@@ -28,6 +28,18 @@ constexpr std::string_view outcome_name(Outcome outcome) {
   return names.at(static_cast<std::size_t>(outcome));
 }
 
+/// What earned an item the outcome `held`, from the strongest to the weakest.
+enum class Basis {
+  unchanged,
+  proved,
+  tried,  ///< inputs or scripts reached the change, and none cost more
+};
+
+constexpr std::string_view basis_name(Basis basis) {
+  constexpr std::array<std::string_view, 3> names = {"unchanged", "proved", "tried"};
+  return names.at(static_cast<std::size_t>(basis));
+}
+
 struct Judgement {
   Outcome outcome = Outcome::held;
   std::string reason;  ///< a clause, such as "no site allocates it"; may be empty

@@ -13,13 +13,13 @@
 #include "checker/code/analysis.hpp"
 #include "checker/code/encoding.hpp"
 #include "checker/code/footprints.hpp"
+#include "checker/compare/comparison.hpp"
 #include "checker/extract/build/command_line.hpp"
 #include "checker/extract/stack/frames.hpp"
 #include "checker/formats/baseline.hpp"
 #include "checker/formats/stored_program.hpp"
 #include "checker/heap/analysis.hpp"
 #include "checker/machine/machine.hpp"
-#include "checker/prove/comparison.hpp"
 #include "checker/replay/replay.hpp"
 #include "checker/report/heap.hpp"
 #include "checker/support/error.hpp"
@@ -126,8 +126,8 @@ void fuzz_code(const std::string& bytes) {
   now.code->privacy = 0;
   const contract::Contract contract;
   const contract::Target target;
-  prove::CodeComparer(now, contract, target).compare(snapshot_of(encoded), [](const code::TypeSize& size) {
-    return prove::SizeHistory{size.value, size.value};
+  compare::CodeComparer(now, contract, target).compare(snapshot_of(encoded), [](const code::TypeSize& size) {
+    return compare::SizeHistory{size.value, size.value};
   });
 }
 

@@ -6,7 +6,7 @@
 #include <array>
 #include <random>
 
-#include "checker/prove/sizes.hpp"
+#include "checker/compare/sizes.hpp"
 
 namespace memcontract::code {
 namespace {
@@ -87,12 +87,12 @@ TEST_CASE("the solver gives a term the value that a run gives it") {
     for (std::size_t i = 0; i < random.inputs.size(); ++i)
       pinned.push_back(
           terms.equal(terms.variable(Source::input, 32, i), terms.constant(32, random.inputs[i])));
-    prove::Budget budget(100'000'000);
-    prove::Solver solver(terms, budget, [&](std::uint64_t input) { return random.inputs[input]; });
-    prove::Assignment values;
+    compare::Budget budget(100'000'000);
+    compare::Solver solver(terms, budget, [&](std::uint64_t input) { return random.inputs[input]; });
+    compare::Assignment values;
     const Term differs = terms.negate(terms.equal(sample.term, terms.constant(16, sample.number)));
     CAPTURE(seed);
-    REQUIRE(solver.solve({differs}, pinned, values) == prove::Answer::impossible);
+    REQUIRE(solver.solve({differs}, pinned, values) == compare::Answer::impossible);
   }
 }
 
@@ -100,7 +100,7 @@ TEST_CASE("a heap's price as a term is its price as a number") {
   for (const std::string& name : contract::heap_model_names()) {
     const contract::HeapModel heap = *contract::find_heap_model(name);
     Terms terms;
-    const Term cost = prove::heap_cost(terms, heap, terms.variable(Source::input, 32, 0));
+    const Term cost = compare::heap_cost(terms, heap, terms.variable(Source::input, 32, 0));
     for (Bytes request = 1; request < 100000; request += 1 + request / 100) {
       CAPTURE(name);
       REQUIRE(Valuation([&](Term) { return request; })(cost) == heap.cost(request));

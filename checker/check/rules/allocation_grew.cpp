@@ -18,10 +18,10 @@ const Type* grown_type_in(const Release& release, const Allocation& site, Ledger
 
 std::optional<Judgement> judge_site(const Release& release, const Allocation& site, Ledger& ledger) {
   if (auto uncovered = left_out(release, site)) return uncovered;
-  const prove::CodeChanges& changes = release.changes;
+  const compare::CodeChanges& changes = release.changes;
   Judgement judgement;
   if (!release.has_code()) {
-    judgement = release.has_other_reader() ? prove::of_two_readers() : Release::never_measured();
+    judgement = release.has_other_reader() ? compare::of_two_readers() : Release::never_measured();
   } else if (!changes.is_unchanged) {
     const auto found = changes.site_outcomes.find(place_of(site));
     if (found == changes.site_outcomes.end()) return std::nullopt;
@@ -35,7 +35,7 @@ std::optional<Judgement> judge_site(const Release& release, const Allocation& si
 }
 
 void compare_sites(const Release& release, Ledger& ledger) {
-  for (const prove::SiteGrowth& growth : release.changes.sites) {
+  for (const compare::SiteGrowth& growth : release.changes.sites) {
     if (!is_reportable(release, growth)) continue;
     Finding finding = site_finding(release, growth);
     const Cover cover = {.own = *finding.cause->decision};

@@ -12,7 +12,7 @@
 namespace memcontract::check::rules {
 namespace {
 
-std::string growth_message(const Release& release, const prove::ApiGrowth& growth) {
+std::string growth_message(const Release& release, const compare::ApiGrowth& growth) {
   const model::Witness& witness = growth.witness;
   return fmt::format("{} takes {}{}, and took {} in release {}",
                      witness.calls.empty() ? "running the global constructors" : model::calls_text(witness),
@@ -31,7 +31,7 @@ using SiteContributions = std::vector<std::optional<Contribution>>;
 
 SiteContributions site_contributions(const Release& release, const Ledger& ledger) {
   SiteContributions all;
-  for (const prove::SiteGrowth& site : release.changes.sites) {
+  for (const compare::SiteGrowth& site : release.changes.sites) {
     std::optional<Contribution>& own = all.emplace_back();
     if (!is_reportable(release, site)) continue;
     const std::shared_ptr<const Cause> cause = site_finding(release, site).cause;
@@ -43,7 +43,7 @@ SiteContributions site_contributions(const Release& release, const Ledger& ledge
 
 class ApiReporter {
  public:
-  ApiReporter(const Release& release, const SiteContributions& sites, const prove::ApiGrowth& growth,
+  ApiReporter(const Release& release, const SiteContributions& sites, const compare::ApiGrowth& growth,
               Ledger& ledger)
       : release_(release),
         sites_(sites),
@@ -143,7 +143,7 @@ class ApiReporter {
                            .subjects = {subject_for(growth_.responsible.function)},
                            .growth = std::max(growth_.now - growth_.was, bound_growth)};
     Cover cover = ledger_.cover_through(own_excess(), shared, release_.name);
-    const auto is_same_line = [&](const prove::ApiGrowth& other) {
+    const auto is_same_line = [&](const compare::ApiGrowth& other) {
       return other.responsible == growth_.responsible;
     };
     if (std::ranges::count_if(release_.changes.apis, is_same_line) == 1) cover.decisions = {own_excess()};
@@ -158,7 +158,7 @@ class ApiReporter {
 
   const Release& release_;
   const SiteContributions& sites_;
-  const prove::ApiGrowth& growth_;
+  const compare::ApiGrowth& growth_;
   Ledger& ledger_;
   const Api* was_;
   const Api* now_;
@@ -178,7 +178,7 @@ bool would_be_listed(const Snapshot& snapshot, const Api& api) {
 
 void settle_apis_of_today(const Release& release, Ledger& ledger) {
   const Snapshot& then = release.then.snapshot();
-  const prove::CodeChanges& changes = release.changes;
+  const compare::CodeChanges& changes = release.changes;
   std::size_t unmeasured = 0;
   for (const Api& api : release.now.snapshot().apis) {
     if (api.reads_private_data) ledger.settle(&api, depends_on_private_data());
@@ -187,7 +187,7 @@ void settle_apis_of_today(const Release& release, Ledger& ledger) {
     } else if (changes.is_unchanged && then.find_api(api.name) != nullptr) {
       ledger.settle(&api, {Outcome::held});
     } else if (release.has_other_reader() && (!release.has_code() || would_be_listed(then, api))) {
-      ledger.settle(&api, prove::of_two_readers());
+      ledger.settle(&api, compare::of_two_readers());
     } else if (would_be_listed(then, api)) {
       ledger.settle(&api, {Outcome::added});
     } else {
@@ -205,7 +205,7 @@ void settle_apis_of_today(const Release& release, Ledger& ledger) {
 void settle_apis_of_release(const Release& release, Ledger& ledger) {
   for (const Api* api : apis_left_behind(release)) {
     if (release.has_other_reader() && !release.has_code()) {
-      ledger.settle(api, prove::of_two_readers());
+      ledger.settle(api, compare::of_two_readers());
       continue;
     }
     const auto successor = release.changes.unlisted_apis.find(api->name);
@@ -230,7 +230,7 @@ void settle_apis_of_release(const Release& release, Ledger& ledger) {
 
 void compare_apis(const Release& release, Ledger& ledger) {
   const SiteContributions sites = site_contributions(release, ledger);
-  for (const prove::ApiGrowth& growth : release.changes.apis)
+  for (const compare::ApiGrowth& growth : release.changes.apis)
     ApiReporter(release, sites, growth, ledger).report();
   settle_apis_of_today(release, ledger);
   settle_apis_of_release(release, ledger);

@@ -6,8 +6,8 @@ namespace memcontract::check::rules {
 namespace {
 
 void report_moves(const Release& release, Ledger& ledger) {
-  for (const prove::HeapMove& move : release.changes.moves) {
-    const prove::CodePlace& place = move.place;
+  for (const compare::HeapMove& move : release.changes.moves) {
+    const compare::CodePlace& place = move.place;
     if (!release.both_read(place.file)) continue;
     Finding finding =
         finding_at({place.file, place.line,
@@ -17,7 +17,7 @@ void report_moves(const Release& release, Ledger& ledger) {
     finding.release = release.name;
     finding.details = {{.message = "apps that just fitted that memory now have less of it"}};
     const auto moves = std::ranges::count(release.changes.moves, place.function,
-                                          [](const prove::HeapMove& each) { return each.place.function; });
+                                          [](const compare::HeapMove& each) { return each.place.function; });
     ledger.report(std::move(finding), {{.rule = RuleId::heap_changed,
                                         .subjects = {place.function},
                                         .sites = sites_to_waive(release, place.function, moves)}});

@@ -6,12 +6,12 @@
 namespace memcontract::check::rules {
 namespace {
 
-Excess doubt_about(const prove::UnprovedChange& change) {
+Excess doubt_about(const compare::UnprovedChange& change) {
   return {RuleId::unproved_change, {change.place.function}};
 }
 
-void report_doubt(const Release& release, const prove::UnprovedChange& change, Ledger& ledger) {
-  const prove::CodePlace& place = change.place;
+void report_doubt(const Release& release, const compare::UnprovedChange& change, Ledger& ledger) {
+  const compare::CodePlace& place = change.place;
   if (!release.both_read(place.file)) return;
   Finding finding = finding_at({place.file, place.line,
                                 fmt::format("{}() {}; that may cost more than in release {}", place.function,
@@ -26,8 +26,9 @@ void report_doubt(const Release& release, const prove::UnprovedChange& change, L
 void report_doubts(const Release& release, Ledger& ledger) {
   // With a file that could not be read at all, the calls into it would only seem to have changed.
   if (!release.now.snapshot().problems.empty()) return;
-  for (const prove::UnprovedChange& change : release.changes.unproved) report_doubt(release, change, ledger);
-  for (const prove::UnprovedChange& change : release.changes.unread) {
+  for (const compare::UnprovedChange& change : release.changes.unproved)
+    report_doubt(release, change, ledger);
+  for (const compare::UnprovedChange& change : release.changes.unread) {
     if (ledger.waiver_for(doubt_about(change), release.name) != nullptr) {
       report_doubt(release, change, ledger);
       continue;

@@ -1,0 +1,118 @@
+// What a comparison of two builds' code found. It owns its text and knows nothing of rules or waivers.
+#pragma once
+
+#include <map>
+#include <set>
+#include <string>
+#include <vector>
+
+#include "checker/model/outcome.hpp"
+#include "checker/model/snapshot.hpp"
+#include "checker/model/witness.hpp"
+
+namespace memcontract::compare {
+
+struct CodePlace {
+  std::string function;
+  std::string file;
+  int line = 0;
+
+  auto operator<=>(const CodePlace&) const = default;
+};
+
+/// An API, or the start-up code, whose peak of live bytes is higher on some input.
+struct ApiGrowth {
+  CodePlace api;
+  model::Witness witness;
+  Bytes was = 0;
+  Bytes now = 0;
+  CodePlace responsible;
+  std::string what;  ///< happens there, such as "takes 6 bytes here, where the release took 3"
+  /// The grown types, and the entries of CodeChanges::sites, that together account for all of it. Both are
+  /// empty if it grew without them too.
+  std::vector<model::TypeRef> types;
+  std::vector<std::size_t> sites;
+};
+
+/// A request that is larger on some input, even if no type had grown.
+struct SiteGrowth {
+  std::vector<model::Allocation> was;  ///< one for each size that it can choose
+  std::vector<model::Allocation> now;
+  std::string text_was;
+  std::string text_now;
+  model::Witness witness;  ///< without calls
+  Bytes bytes_was = 0;     ///< on the witness
+  Bytes bytes_now = 0;
+};
+
+/// A change that may cost more, where neither that nor the opposite could be shown.
+struct UnprovedChange {
+  CodePlace place;
+  std::string change;  ///< follows the function's name: "now calls f(), which can allocate"
+  std::string reason;
+
+  auto operator<=>(const UnprovedChange&) const = default;
+};
+
+/// A request that goes to another heap than it did, or asks for scarcer memory.
+struct HeapMove {
+  CodePlace place;
+  std::string change;            ///< follows the function's name
+  std::string doubt;             ///< why it may be no move at all
+  std::vector<CodePlace> sites;  ///< all that feel it
+
+  [[nodiscard]] bool is_sure() const { return doubt.empty(); }
+};
+
+inline model::Judgement of_two_readers() {
+  return {model::Outcome::not_covered, "another version of memcontract read the release"};
+}
+
+struct CodeChanges {
+  /// The two builds have the same code, so every site and API is held and nothing else here is filled in.
+  bool is_unchanged = false;
+
+  std::vector<ApiGrowth> apis;
+  std::vector<SiteGrowth> sites;
+  std::vector<HeapMove> moves;  ///< the sure ones
+  std::vector<model::Allocation> new_sites;
+  std::vector<UnprovedChange> unproved;
+  /// Changed functions that clang cannot read and that may allocate.
+  std::vector<UnprovedChange> unread;
+  /// By file and name, the functions that only APIs reach which changed and were shown to take no more.
+  std::set<std::pair<std::string, std::string>> cleared;
+
+  /// What differs, and may only have been read in another way.
+  std::set<CodePlace> set_aside;
+  /// The private files whose strings or bytes the release has in clear, though its engine needs none of them.
+  std::set<std::string> exposed_files;
+
+  /// Of each of this build's sites that was compared, and each API that both builds list.
+  std::map<CodePlace, model::Judgement> site_outcomes;
+  std::map<std::string, model::Judgement> api_outcomes;
+  /// The release's sites that have a successor, and those that were looked for and have none.
+  std::set<CodePlace> kept_sites;
+  std::set<CodePlace> gone_sites;
+  /// By the name of one of the release's APIs, today's name for it: where that is another, and where it is no
+  /// API.
+  std::map<std::string, std::string> renamed;
+  std::map<std::string, std::string> unlisted_apis;
+  /// The release's APIs that this build has no code for.
+  std::set<std::string> gone_apis;
+
+  /// One line can hold several sites, and has the gravest of their outcomes.
+  void settle(const CodePlace& site, const model::Judgement& judgement) {
+    const auto [entry, is_first] = site_outcomes.try_emplace(site, judgement);
+    if (!is_first && judgement.outcome > entry->second.outcome) entry->second = judgement;
+  }
+};
+
+/// One `sizeof` or `offsetof` of this build, beside the release.
+struct SizeHistory {
+  Bytes released = 0;  ///< what it was there; its own value if there is nothing to compare it with
+  Bytes charged = 0;   ///< what apps pay for it now: its own value, unless that growth was paid for
+
+  bool operator==(const SizeHistory&) const = default;
+};
+
+}  // namespace memcontract::compare

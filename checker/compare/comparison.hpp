@@ -1,0 +1,62 @@
+// Compares this build's code with a release's, in layers that each stand without the next.
+//
+// APIs are run, which can prove or disprove growth. Sites are compared as formulas, which works on any size
+// of program. Where an API could not be run through, the calls of the functions that changed are compared,
+// which can only raise a doubt. Code that did not change is held without any of this.
+#pragma once
+
+#include <functional>
+#include <future>
+#include <map>
+#include <memory>
+
+#include "checker/code/program.hpp"
+#include "checker/compare/changes.hpp"
+#include "contract/contract.hpp"
+
+namespace memcontract::code {
+struct Analysis;
+}
+
+namespace memcontract::compare {
+
+/// This build's code, read once for all releases, and compared once with those that are alike. Both sides are
+/// read by today's contract and today's models.
+class CodeComparer {
+ public:
+  CodeComparer(const model::Snapshot& now, const contract::Contract& contract,
+               const contract::Target& target);
+  CodeComparer(const CodeComparer&) = delete;
+  CodeComparer& operator=(const CodeComparer&) = delete;
+  ~CodeComparer();
+
+  using HistoryOf = std::function<SizeHistory(const code::TypeSize&)>;
+  /// Both snapshots must have code. Throws InputError if the release's is damaged.
+  CodeChanges compare(const model::Snapshot& then, const HistoryOf& history_of);
+  /// Starts to read the code of a release that is to be compared later.
+  void read_ahead(const model::Snapshot& then);
+
+ private:
+  /// A finished comparison, with all that it depended on beside the two programs.
+  struct Compared {
+    std::vector<std::string> apis;
+
+    std::vector<SizeHistory> sizes;
+    CodeChanges changes;
+  };
+
+  [[nodiscard]] std::unique_ptr<code::Analysis> analyse(code::Program program) const;
+  std::unique_ptr<code::Analysis> analyse_release(const model::Code& then,
+                                                  std::set<std::string>& exposed_files);
+
+  const model::Snapshot& now_;
+  const contract::Contract& contract_;
+  const contract::Target& target_;
+  code::Program library_;
+  std::unique_ptr<code::Analysis> analysis_;
+  // Both are by the digest of a release's code.
+  std::map<support::Digest, std::future<std::unique_ptr<code::Analysis>>> being_read_;
+  std::multimap<support::Digest, Compared> compared_;
+};
+
+}  // namespace memcontract::compare

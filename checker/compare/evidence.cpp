@@ -1,0 +1,155 @@
+#include "checker/compare/evidence.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <numeric>
+
+namespace memcontract::compare {
+namespace {
+
+model::NamedValue named_value(const World& world, const Assignment& values, support::Index index,
+                              std::string name) {
+  const Input& input = world.inputs[index];
+  const std::uint64_t number = world.solver.valuation(values)(input.term);
+  if (input.is_pointer) return {.name = name, .text = number == 0 ? "NULL" : name};
+  const int bits = input.term->bits;
+  return {.name = std::move(name),
+          .value = bits >= 32 ? code::as_signed(number, bits) : static_cast<std::int64_t>(number)};
+}
+
+model::Witness witness_of(const World& world, const Excess& excess) {
+  model::Witness witness;
+  std::set<support::Index> arguments;
+  for (std::size_t i = 0; i < excess.scenario.steps.size(); ++i) {
+    const Step& step = excess.scenario.steps[i];
+    if (step.function.now == support::no_index) continue;
+    const code::Symbol& function = world.builds.symbol(Side::now, step.function.now);
+    model::WitnessCall& call = witness.calls.emplace_back(model::WitnessCall{.function = function.name});
+    const std::vector<support::Index>& given = excess.runs.now.steps[i].arguments;
+    for (support::Index parameter = 0; parameter < given.size(); ++parameter) {
+      const std::string& own = function.parameters[parameter].name;
+      const std::string name = own.empty() ? fmt::format("argument {}", parameter + 1) : own;
+      arguments.insert(given[parameter]);
+      if (own == "return" || own == "this") continue;
+      call.arguments.push_back(given[parameter] == support::no_index
+                                   ? model::NamedValue{.name = name, .text = name}
+                                   : named_value(world, excess.values, given[parameter], name));
+    }
+  }
+  // The bytes that match private data are as made up as those.
+  const bool matches_private_data = std::ranges::any_of(
+      excess.deciding, [&](Term term) { return world.inputs[term->value].kind == InputKind::withheld; });
+  for (const Term term : excess.deciding) {
+    const Input& input = world.inputs[term->value];
+    if (matches_private_data && input.kind == InputKind::memory && input.label.ends_with(']')) continue;
+    const model::NamedValue value = input.kind == InputKind::withheld
+                                        ? model::NamedValue{.name = input.label, .text = "matched"}
+                                        : named_value(world, excess.values, term->value, input.label);
+    const bool goes_without_saying = value.text == value.name || (input.usual == 'a' && value.value == 'a');
+    if (!arguments.contains(term->value) && !goes_without_saying &&
+        std::ranges::count(witness.inputs, value) == 0)
+      witness.inputs.push_back(value);
+  }
+  return witness;
+}
+
+/// The requests of one run that have none of the same size and fate in the other, the largest first.
+std::vector<const Request*> unmatched(const Run& run, const Run& other) {
+  std::multiset<std::pair<Bytes, bool>> others;
+  for (const Request& request : other.requests) others.emplace(request.bytes, request.is_freed);
+  std::vector<const Request*> found;
+  for (const Request& request : run.requests) {
+    if (others.extract({request.bytes, request.is_freed}).empty()) found.push_back(&request);
+  }
+  std::ranges::stable_sort(found, std::greater{}, &Request::bytes);
+  return found;
+}
+
+/// The innermost call in the project's code, and of those one in a function that changed, if there is any.
+code::CodeRef responsible_call(const Builds& builds, Side side, const std::vector<code::CodeRef>& calls) {
+  const auto rank = [&](code::CodeRef call) {
+    const bool is_own = !builds.symbol(side, call.symbol).in_library;
+    const bool is_kept =
+        side == Side::now || builds.matching.counterpart(side, call.symbol) != support::no_index;
+    return std::pair(is_own && is_kept, is_own && builds.matching.is_changed(side, call.symbol));
+  };
+  return *std::ranges::max_element(calls.rbegin(), calls.rend(), {}, rank);
+}
+
+/// A function that changed, and through which the release freed more blocks than this build does; or
+/// no_index.
+support::Index function_that_freed(const Builds& builds, const Both<Run>& runs) {
+  std::map<support::Index, int> surplus;  // by today's function
+  for (const Side side : both_sides) {
+    std::vector<std::vector<code::CodeRef>> frees = runs[side].outside_frees;
+    for (const Request& request : runs[side].requests) frees.push_back(request.freed_by);
+    for (const std::vector<code::CodeRef>& calls : frees) {
+      if (calls.empty()) continue;
+      const support::Index function = responsible_call(builds, side, calls).symbol;
+      if (builds.matching.is_changed(side, function))
+        surplus[side == Side::now ? function : builds.matching.counterpart(side, function)] +=
+            side == Side::then ? 1 : -1;
+    }
+  }
+  const auto most = std::ranges::max_element(surplus, {}, [](const auto& entry) { return entry.second; });
+  return most != surplus.end() && most->second > 0 ? most->first : support::no_index;
+}
+
+std::string bytes_in_words(Bytes bytes) {
+  return fmt::format("{} byte{}", bytes, bytes == 1 ? "" : "s");
+}
+
+}  // namespace
+
+CodePlace place_of(const Builds& builds, code::CodeRef ref) {
+  const code::Symbol& symbol = builds.symbol(Side::now, ref.symbol);
+  return {.function = symbol.name, .file = symbol.file, .line = builds.line(Side::now, ref)};
+}
+
+ApiGrowth describe_excess(const World& world, const Excess& excess) {
+  const Both<Run>& runs = excess.runs;
+  const std::size_t steps = excess.scenario.steps.size();
+  ApiGrowth growth{.witness = witness_of(world, excess),
+                   .was = peak_of(runs.then, steps),
+                   .now = peak_of(runs.now, steps)};
+  std::vector<const Request*> added = unmatched(runs.now, runs.then);
+  const std::vector<const Request*> gone = unmatched(runs.then, runs.now);
+  const auto is_of_subject = [&](const Request* request) {
+    return request->step > 0 && excess.scenario.steps[request->step - 1].is_subject;
+  };
+  std::ranges::stable_partition(added, is_of_subject);
+  const auto total = [](const Run& run) {
+    return std::transform_reduce(run.requests.begin(), run.requests.end(), Bytes{0}, std::plus{},
+                                 std::mem_fn(&Request::bytes));
+  };
+  if (const support::Index function = function_that_freed(world.builds, runs);
+      function != support::no_index && total(runs.now) <= total(runs.then)) {
+    growth.responsible = place_of(world.builds, {function, support::no_index});
+    growth.what = "no longer frees a block that it freed in the release";
+    return growth;
+  }
+  if (added.empty() || added.front()->calls.empty()) {
+    const support::Index subject =
+        std::ranges::find_if(excess.scenario.steps, &Step::is_subject)->function.now;
+    if (subject != support::no_index)
+      growth.responsible = place_of(world.builds, {subject, support::no_index});
+    growth.what = "makes the same requests, but frees a block later or not at all";
+    return growth;
+  }
+  const Request& request = *added.front();
+  growth.responsible = place_of(world.builds, responsible_call(world.builds, Side::now, request.calls));
+  const auto is_smaller = [&](const Request* old) { return old->bytes <= request.bytes; };
+  const auto old = std::ranges::find_if(gone, is_smaller);
+  const std::string taken = bytes_in_words(request.bytes);
+  if (old == gone.end()) {
+    growth.what = fmt::format("takes {} here that the release did not", taken);
+  } else if ((*old)->bytes < request.bytes) {
+    growth.what = fmt::format("takes {} here, where the release took {}", taken, (*old)->bytes);
+  } else {
+    growth.what = fmt::format("takes {} here that the release freed, and this build does not", taken);
+  }
+  return growth;
+}
+
+}  // namespace memcontract::compare

@@ -1,0 +1,38 @@
+// A request can grow while its own code stays the same: it reads its size from a field or a variable, and
+// what is stored there changed; or it gets it from a function that changed and is too intricate to look into.
+#pragma once
+
+#include "checker/compare/size_comparison.hpp"
+
+namespace memcontract::compare {
+
+class StoredSizes {
+ public:
+  StoredSizes(const Builds& builds, CommonTerms& common, SizeComparison& sizes)
+      : builds_(builds), common_(common), sizes_(sizes) {}
+
+  /// For two sites whose sizes are alike: how they compare once what feeds them is looked at.
+  struct Result {
+    SizeVerdict verdict{.kind = SizeVerdict::Kind::no_more};
+    code::CodeRef changed;  ///< in this build, unless there is nothing more
+    std::string change;     ///< what happens there
+  };
+  Result compare(const code::Site& was, const code::Site& now);
+
+ private:
+  struct Stored {
+    code::CodeRef origin;
+    Term own = nullptr;  ///< in its build's terms
+    Term common = nullptr;
+  };
+
+  std::vector<Stored> stored_in(Side side, Term load);
+  Result compare_load(const Both<Term>& load, const code::Site& was, const code::Site& now);
+  bool is_no_larger(const Stored& now, const std::vector<Stored>& released);
+
+  const Builds& builds_;
+  CommonTerms& common_;
+  SizeComparison& sizes_;
+};
+
+}  // namespace memcontract::compare
