@@ -63,7 +63,7 @@ void Accounts::open(const std::string& release, const std::vector<Item>& items) 
 void Accounts::settle(Item item, Judgement judgement) {
   const auto entry = due_.find(item);
   if (entry == due_.end()) throw UnbalancedLedger(item_text(item) + " was judged, but is not in the ledger");
-  if (!entry->second || judgement.outcome > entry->second->outcome) entry->second = std::move(judgement);
+  if (!entry->second || judgement.is_graver_than(*entry->second)) entry->second = std::move(judgement);
 }
 
 std::optional<Outcome> Accounts::outcome_of(Item item) const {
@@ -80,7 +80,7 @@ void Accounts::close() {
     if (is_first) accounts_.push_back(new_account(item));
     Account& account = accounts_[place->second];
     const Outcome outcome = judgement->outcome;
-    if (is_first || outcome > account.judgement.outcome) {
+    if (is_first || judgement->is_graver_than(account.judgement)) {
       account.judgement = std::move(*judgement);
       account.releases.clear();
     }

@@ -25,7 +25,7 @@ void settle_engine_doubts(Release& release) {
   const auto judgement_of = [&](const std::string& function, const std::string& file) {
     if (!lists(runs->tried, function, file))
       return Judgement{Outcome::not_covered, "no script runs all of the change with its old result"};
-    return runs->dearer.empty() ? Judgement{Outcome::held, "scripts ran the change, and none costs more"}
+    return runs->dearer.empty() ? Judgement{Basis::tried, "scripts ran the change, and none costs more"}
                                 : Judgement{Outcome::unproved, "scripts ran the change, and some cost more"};
   };
   std::map<std::pair<std::string, std::string>, int> untried;

@@ -129,7 +129,7 @@ struct Account {
   std::string subject;
   std::string file;
   int line = 0;
-  model::Judgement judgement;
+  model::Judgement judgement = {model::Outcome::unproved};
   std::vector<std::string> releases;  ///< those against which it has that outcome; empty if it is held
 };
 

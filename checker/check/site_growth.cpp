@@ -121,7 +121,7 @@ std::optional<int> sites_to_waive(const Release& release, const std::string& fun
 }
 
 std::optional<Judgement> left_out(const Release& release, const Allocation& site) {
-  if (!site.arena_of.empty()) return Judgement{Outcome::held, "it gives apps a heap, and is judged as one"};
+  if (!site.arena_of.empty()) return Judgement{Basis::proved, "it gives apps a heap, and is judged as one"};
   if (release.now.is_internal(site))
     return Judgement{Outcome::not_covered, "its allocator is `tier: internal`"};
   if (release.now.is_of_internal_type(site))

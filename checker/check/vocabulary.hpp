@@ -21,6 +21,7 @@ using diff::TypePair;
 using model::Allocation;
 using model::Api;
 using model::Baseline;
+using model::Basis;
 using model::Judgement;
 using model::Limit;
 using model::LimitKind;

@@ -63,7 +63,9 @@ void settle_apis(const Builds& builds, const std::vector<ApiOutcome>& outcomes, 
   for (const ApiOutcome& outcome : outcomes) {
     const support::Index function = outcome.entry.function.now;
     if (function == support::no_index) continue;
-    model::Judgement judgement;
+    model::Judgement judgement = {outcome.kind == ApiOutcome::Kind::unchanged ? model::Basis::unchanged
+                                  : outcome.kind == ApiOutcome::Kind::shown   ? model::Basis::proved
+                                                                              : model::Basis::tried};
     if (outcome.growth) {
       judgement = {model::Outcome::grew};
     } else if (doubts[function] != nullptr) {
@@ -75,8 +77,9 @@ void settle_apis(const Builds& builds, const std::vector<ApiOutcome>& outcomes, 
                                larger[function]->name)};
     }
     // Overloads, and static functions of one name, are one API.
-    model::Judgement& known = changes.api_outcomes[builds.symbol(Side::now, function).name];
-    if (judgement.outcome > known.outcome) known = std::move(judgement);
+    model::Judgement& known =
+        changes.api_outcomes.try_emplace(builds.symbol(Side::now, function).name, judgement).first->second;
+    if (judgement.is_graver_than(known)) known = std::move(judgement);
   }
 }
 

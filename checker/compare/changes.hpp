@@ -103,7 +103,7 @@ struct CodeChanges {
   /// One line can hold several sites, and has the gravest of their outcomes.
   void settle(const CodePlace& site, const model::Judgement& judgement) {
     const auto [entry, is_first] = site_outcomes.try_emplace(site, judgement);
-    if (!is_first && judgement.outcome > entry->second.outcome) entry->second = judgement;
+    if (!is_first && judgement.is_graver_than(entry->second)) entry->second = judgement;
   }
 };
 

@@ -278,16 +278,16 @@ class Comparison {
       const code::Site& own = site(Side::now, now);
       if (!in_scope_[own.call.symbol]) continue;
       if (pair.is_passed_on) {
-        settle(now, {model::Outcome::held, "each call of its function is judged as a site"});
+        settle(now, {model::Basis::proved, "each call of its function is judged as a site"});
         continue;
       }
       const bool is_no_larger = pair.then != support::no_index && pair.verdict.kind == SizeKind::no_more;
       if (is_no_larger && own.inner == support::no_index) held_requests_.insert(own.call);
       if (pair.is_same && builds_.matching.has_changes()) add_stored_size(now, pair, stored);
       if (is_no_larger) {
-        settle(now, {model::Outcome::held});
+        settle(now, {pair.is_same ? model::Basis::unchanged : model::Basis::proved});
       } else if (under_shown_[own.call.symbol] != nullptr) {
-        settle(now, {model::Outcome::held, "only APIs reach it, and they take no more"});
+        settle(now, {model::Basis::proved, "only APIs reach it, and they take no more"});
       } else {
         add_changed_site(now, pairs);
       }

@@ -28,12 +28,12 @@ void set_aside_reader_differences(const Builds& builds, CodeChanges& changes) {
   std::erase_if(changes.apis, [&](const ApiGrowth& growth) {
     const bool follows_a_finding = !growth.types.empty() || !growth.sites.empty();
     if (follows_a_finding || !set_aside_unless_edited(growth.responsible)) return false;
-    changes.api_outcomes[growth.api.function] = of_two_readers();
+    changes.api_outcomes.insert_or_assign(growth.api.function, of_two_readers());
     return true;
   });
   std::erase_if(changes.moves, [&](const HeapMove& move) {
     if (!set_aside_unless_edited(move.place)) return false;
-    for (const CodePlace& site : move.sites) changes.site_outcomes[site] = of_two_readers();
+    for (const CodePlace& site : move.sites) changes.site_outcomes.insert_or_assign(site, of_two_readers());
     return true;
   });
   for (auto* doubts : {&changes.unproved, &changes.unread}) {

@@ -11,7 +11,7 @@ std::vector<CoverageGap> coverage_gaps(const check::TargetSummary& target) {
   std::map<std::tuple<model::Outcome, check::ItemKind, std::string_view>, std::size_t> places;
   std::set<std::pair<std::size_t, std::string_view>> remedies;
   for (const check::Account& account : target.ledger) {
-    const auto& [outcome, reason, remedy] = account.judgement;
+    const auto& [outcome, basis, reason, remedy] = account.judgement;
     if (outcome == model::Outcome::held) continue;
     const auto [place, is_first] = places.try_emplace({outcome, account.kind, reason}, gaps.size());
     if (is_first) gaps.push_back({.outcome = outcome, .kind = account.kind, .reason = reason});

@@ -3,8 +3,11 @@
 #pragma once
 
 #include <array>
+#include <optional>
+#include <stdexcept>
 #include <string>
 #include <string_view>
+#include <tuple>
 
 namespace memcontract::model {
 
@@ -40,10 +43,38 @@ constexpr std::string_view basis_name(Basis basis) {
   return names.at(static_cast<std::size_t>(basis));
 }
 
+/// Any outcome but `held`, which does not compile here.
+struct UnheldOutcome {
+  consteval UnheldOutcome(Outcome outcome) : value(outcome) {
+    if (outcome == Outcome::held) throw std::logic_error("`held` needs a Basis");
+  }
+
+  Outcome value;
+};
+
+/// It has no default. `{Outcome::grew}` and `{Basis::proved}` are judgements, and only the second kind is
+/// held.
 struct Judgement {
-  Outcome outcome = Outcome::held;
-  std::string reason;  ///< a clause, such as "no site allocates it"; may be empty
+  Judgement(UnheldOutcome unheld, std::string why = {}, std::string cure = {})
+      : outcome(unheld.value), reason(std::move(why)), remedy(std::move(cure)) {}
+  Judgement(Basis earned_by, std::string why = {})
+      : outcome(Outcome::held), basis(earned_by), reason(std::move(why)) {}
+
+  /// Of two that are held, the one with the weaker basis is graver.
+  [[nodiscard]] bool is_graver_than(const Judgement& other) const {
+    return std::tie(outcome, basis) > std::tie(other.outcome, other.basis);
+  }
+
+  Outcome outcome;
+  std::optional<Basis> basis;  ///< set if it is held
+  std::string reason;          ///< a clause, such as "no site allocates it"; may be empty
   std::string remedy;  ///< for what is not covered, the contract line that would hold it; may be empty
 };
+
+/// Of a figure that was measured on both builds, and is no worse.
+template <class Figure>
+constexpr Basis basis_of_figures(const Figure& was, const Figure& now) {
+  return was == now ? Basis::unchanged : Basis::proved;
+}
 
 }  // namespace memcontract::model

@@ -174,11 +174,12 @@ formats::Json ledger_json(const std::vector<check::Account>& ledger) {
   formats::Json lists;
   for (const model::Outcome outcome : model::all_outcomes) lists[key_of(outcome)] = formats::Json::array();
   for (const check::Account& account : ledger) {
-    const auto& [outcome, reason, remedy] = account.judgement;
+    const auto& [outcome, basis, reason, remedy] = account.judgement;
     formats::Json json = {{"kind", check::item_kind_name(account.kind)},
                           {"subject", account.subject},
                           {"file", or_null(account.file)},
                           {"line", account.line}};
+    if (basis) json["basis"] = model::basis_name(*basis);
     if (!account.releases.empty()) json["releases"] = account.releases;
     if (!reason.empty()) json["reason"] = reason;
     if (!remedy.empty()) json["remedy"] = remedy;

@@ -160,3 +160,11 @@ def test_against_lets_only_known_harmless_changes_through(tmp_path, keys, subjec
     firmware.contract("apis: {api: {}}\n" + keys)
     expected = [f"error contract-loosened {subject}"] if subject else []
     assert firmware.verdicts("--against", "HEAD", code=1 if subject else 0) == expected
+
+
+def test_each_held_item_has_its_basis(firmware):
+    source = "void *same(void) { return malloc(8); }\nvoid *less(void) { return malloc(@); }"
+    firmware.release("1.0", source.replace("@", "32"))
+    firmware.source(source.replace("@", "16"))
+    held = firmware.json("check")["targets"][0]["ledger"]["held"]
+    assert {item["subject"]: item["basis"] for item in held} == {"same": "unchanged", "less": "proved"}

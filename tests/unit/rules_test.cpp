@@ -122,12 +122,12 @@ TEST_CASE("the ledger refuses to close while something has no outcome") {
   check::Accounts accounts;
   accounts.open("1.0", {&judged, &skipped});
   accounts.settle(&judged, {model::Outcome::grew});
-  accounts.settle(&judged, {model::Outcome::held});
+  accounts.settle(&judged, {model::Basis::unchanged});
   CHECK(accounts.outcome_of(&judged) == model::Outcome::grew);
   CHECK_THROWS_WITH_AS(accounts.close(), "no rule judged the type 'skipped' against release 1.0",
                        check::UnbalancedLedger);
   const model::Type stranger = words("stranger", "a");
-  CHECK_THROWS_AS(accounts.settle(&stranger, {}), check::UnbalancedLedger);
+  CHECK_THROWS_AS(accounts.settle(&stranger, {model::Outcome::gone}), check::UnbalancedLedger);
 }
 
 TEST_CASE("a build in which nothing is covered is inconclusive, unless a release covered something") {

@@ -19,7 +19,7 @@ const Type* grown_type_in(const Release& release, const Allocation& site, Ledger
 std::optional<Judgement> judge_site(const Release& release, const Allocation& site, Ledger& ledger) {
   if (auto uncovered = left_out(release, site)) return uncovered;
   const compare::CodeChanges& changes = release.changes;
-  Judgement judgement;
+  Judgement judgement = {Basis::unchanged};
   if (!release.has_code()) {
     judgement = release.has_other_reader() ? compare::of_two_readers() : Release::never_measured();
   } else if (!changes.is_unchanged) {

@@ -185,7 +185,7 @@ void settle_apis_of_today(const Release& release, Ledger& ledger) {
     if (const auto found = changes.api_outcomes.find(api.name); found != changes.api_outcomes.end()) {
       ledger.settle(&api, found->second);
     } else if (changes.is_unchanged && then.find_api(api.name) != nullptr) {
-      ledger.settle(&api, {Outcome::held});
+      ledger.settle(&api, {Basis::unchanged});
     } else if (release.has_other_reader() && (!release.has_code() || would_be_listed(then, api))) {
       ledger.settle(&api, compare::of_two_readers());
     } else if (would_be_listed(then, api)) {

@@ -78,7 +78,7 @@ void compare_fits(const Release& release, Ledger& ledger) {
     const model::Fit* fit = release.then.snapshot().find_fit(workload->name);
     if (app == nullptr || fit == nullptr) continue;
     sizes += app->sizes;
-    ledger.settle(workload, {app->failed_at ? Outcome::grew : Outcome::held});
+    ledger.settle(workload, app->failed_at ? Judgement{Outcome::grew} : Judgement{Basis::tried});
     if (app->failed_at) outgrown.push_back({workload, fit->safe_heap, *app->failed_at});
   }
   if (sizes > 0) {

@@ -33,8 +33,8 @@ Judgement judge_heap(const Release& release, const contract::HeapPromise& promis
   const Bytes before = counts_items ? was.items() : was.bytes;
   const Bytes after = counts_items ? now.items() : now.bytes;
   const Bytes margin = promise.margin.of(before);
-  if (after >= before) return {};
-  if (before - after <= margin) return {Outcome::held, "it shrank within its margin"};
+  if (after >= before) return {model::basis_of_figures(before, after)};
+  if (before - after <= margin) return {Basis::proved, "it shrank within its margin"};
 
   const std::string change =
       counts_items ? fmt::format("pool '{}' holds {} of '{}', and held {} in release {}", now.name, after,

@@ -59,7 +59,7 @@ class PriceJudge {
         continue;
       }
       RisenPrice risen = compare(*was, price);
-      ledger_.settle(&price, risen.rises.empty() ? Judgement()
+      ledger_.settle(&price, risen.rises.empty() ? Judgement{Basis::tried}
                              : is_exact()        ? Judgement{Outcome::grew}
                                                  : Judgement{Outcome::unproved, "the prices are not exact"});
       if (risen.rises.empty()) continue;

@@ -14,7 +14,7 @@ Judgement judge_stack(const Release& release, const model::Stack& stack, Ledger&
     return Release::never_measured();
   }
   const bool lost_bound = was->bounded && !stack.bounded;
-  if (stack.bytes <= was->bytes && !lost_bound) return {Outcome::held};
+  if (stack.bytes <= was->bytes && !lost_bound) return {model::basis_of_figures(was->bytes, stack.bytes)};
   Finding finding = stack_finding(stack, was->bytes);
   finding.release = release.name;
   finding.message =

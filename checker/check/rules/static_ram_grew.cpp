@@ -38,8 +38,9 @@ void compare_static_ram(const Release& release, Ledger& ledger) {
     return ledger.settle(&*now, Release::never_measured());
   }
   const model::StaticRam counted = counted_alike(*now, *was);
-  ledger.settle(&*now, {counted.bytes > was->bytes ? Outcome::grew : Outcome::held});
-  if (counted.bytes <= was->bytes) return;
+  if (counted.bytes <= was->bytes)
+    return ledger.settle(&*now, {model::basis_of_figures(was->bytes, counted.bytes)});
+  ledger.settle(&*now, {Outcome::grew});
   Finding finding = finding_at(
       ledger.at(promise->position, fmt::format("static RAM grew from {} to {} since release {}", was->bytes,
                                                bytes_text(counted.bytes), release.name)),

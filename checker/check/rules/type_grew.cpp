@@ -26,7 +26,7 @@ class TypeJudge {
     if (growth.empty()) return judge_unchanged();
     // A group's sum does not cover the elements of a tail.
     if (release_.is_reworked(pair_.was, pair_.now) && !element_grew(release_, pair_))
-      return {Outcome::held, "its group is judged as a whole"};
+      return {Basis::proved, "its group is judged as a whole"};
     finding_ = release_.finding(pair_);
     finding_.message = growth;
     if (!is_covered()) return judge_uncovered_growth();
@@ -42,6 +42,8 @@ class TypeJudge {
 
  private:
   [[nodiscard]] bool is_internal() const { return release_.now.promised(type_).internal; }
+
+  [[nodiscard]] Basis basis() const { return model::basis_of_figures(pair_.was->size, type_.size); }
 
   [[nodiscard]] bool is_named() const {
     return release_.now.promised(type_).is_named() || release_.then.promised(*pair_.was).is_named();
@@ -69,7 +71,7 @@ class TypeJudge {
 
   [[nodiscard]] Judgement uncovered_outcome() const {
     const bool is_held_in_container = !is_internal() && release_.now.is_inside_covered(type_);
-    return is_held_in_container ? Judgement{Outcome::held} : release_.now.not_covered(type_);
+    return is_held_in_container ? Judgement{basis()} : release_.now.not_covered(type_);
   }
 
   Judgement judge_unchanged() {
@@ -77,7 +79,7 @@ class TypeJudge {
     if (!pair_.was->certified || !type_.certified)
       return {Outcome::unproved, "the compiler did not confirm both layouts"};
     const std::optional<SiteCost> cost = price_heap_change(release_, pair_);
-    if (!cost) return {Outcome::held};
+    if (!cost) return {basis()};
     report_heap_change(*cost);
     return {Outcome::grew, "the heap model changed"};
   }
@@ -94,7 +96,7 @@ class TypeJudge {
   Judgement allow(const std::string& reason) {
     finding_.message += reason;
     ledger_.allow(RuleId::type_grew, finding_);
-    return {Outcome::held};
+    return {Basis::proved};
   }
 
   /// What may allocate the type without being a site, as a clause, with how to settle it.

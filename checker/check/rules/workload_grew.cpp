@@ -85,7 +85,7 @@ class AppJudge {
     const WorkloadRun* now = release_.now.snapshot().find_workload(workload.name);
     const WorkloadRun* was = release_.then.snapshot().find_workload(workload.name);
     // Whether an app runs says more than how much it takes of a roomy heap.
-    if (release_.scan_of(workload) != nullptr) return {Outcome::held};
+    if (release_.scan_of(workload) != nullptr) return {Basis::tried};
     if (!release_.now.has_run(workload)) return {Outcome::not_covered, "it was skipped"};
     if (now != nullptr && !now->heap.complete) return {Outcome::unproved, "it was not measured in full"};
     if (now == nullptr || was == nullptr || !was->heap.complete) {
@@ -109,7 +109,7 @@ class AppJudge {
       ledger_.note(std::move(stale));
     }
     apps_.push_back({&workload, was, now});
-    return {Outcome::held};
+    return {Basis::tried};
   }
 
   [[nodiscard]] std::shared_ptr<const Cause> known_cause(const AppRuns& app) const {
