@@ -138,6 +138,8 @@ ProposedApis proposed_apis(const model::Snapshot& snapshot, const BuildSurvey& s
   }
 
   if (declared.size() > most_api_lines)
+    std::erase_if(declared, [](const model::Api* api) { return api->footprint < 0 && !api->frees; });
+  if (declared.size() > most_api_lines)
     std::erase_if(declared, [](const model::Api* api) { return api->bytes == 0; });
   if (declared.size() > most_api_lines) declared.clear();
 

@@ -1,6 +1,7 @@
 #include "checker/cli/stored_code.hpp"
 
 #include "checker/apps/engine_data.hpp"
+#include "checker/code/large_tables.hpp"
 #include "checker/code/private_data.hpp"
 
 namespace memcontract::cli {
@@ -49,10 +50,10 @@ void reduce_to_stored_code(const contract::Contract& contract, const contract::T
   snapshot.code->program = [program] { return *program; };
   const EngineNeeds needs = find_needs(contract, target, snapshot);
 
+  code::shorten_large_tables(*program, needs.reached);
   for (support::Index index = 0; index < program->symbols.size(); ++index) {
     code::Symbol& symbol = program->symbols[index];
     const bool is_reached = needs.reached.contains(index);
-    if (!is_reached) code::omit_if_large(symbol);
     for (code::DataPart& part : symbol.private_parts) {
       if (!is_reached || code::is_from_any(part, needs.needless)) code::withhold(symbol, part);
     }

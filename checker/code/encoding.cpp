@@ -54,6 +54,12 @@ void fields(Message& message, DataPart& x) {
 }
 
 template <class Message>
+void fields(Message& message, Enumerator& x) {
+  message.field(1, x.name);
+  message.field(2, x.value);
+}
+
+template <class Message>
 void fields(Message& message, TypeSize& x) {
   message.field(1, x.type.name);
   message.field(2, x.type.file);
@@ -105,6 +111,7 @@ void fields(Message& message, Symbol& x) {
   message.field(34, x.source_digest);
   message.list(35, x.written_parts);
   message.list(36, x.private_parts);
+  message.list(37, x.enumerators);
 }
 
 template <class Message>

@@ -25,7 +25,8 @@ Term base_of(Term address) {
 Term Evaluator::initial_value(support::Index variable, std::uint64_t offset, int bits) {
   const Symbol& symbol = program.symbols[variable];
   const std::uint64_t length = (bits + 7) / 8;
-  if (symbol.omitted != 0 || offset >= symbol.size || offset + length > symbol.size) return nullptr;
+  const bool is_omitted = symbol.omitted != 0 && offset + length > symbol.bytes.size();
+  if (is_omitted || offset >= symbol.size || offset + length > symbol.size) return nullptr;
   if (symbol.private_part_in(offset, length) != nullptr) return nullptr;
   const auto part = std::ranges::lower_bound(symbol.computed, offset, {}, &ComputedValue::offset);
   if (part != symbol.computed.end() && part->offset < offset + length) {

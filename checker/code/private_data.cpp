@@ -7,6 +7,7 @@
 #include <regex>
 #include <utility>
 
+#include "checker/code/large_tables.hpp"
 #include "checker/code/memory_uses.hpp"
 
 namespace memcontract::code {
@@ -24,8 +25,9 @@ void mark_private(
     }
     // The linker must not take it for a public one with the same bytes.
     if (symbol.is_literal && !symbol.private_parts.empty()) symbol.link_name += " private";
-    if (!symbol.refusal.empty() && !private_ones({symbol.file}).empty())
-      symbol.omitted = symbol.source_digest;
+    if (symbol.refusal.empty()) continue;
+    const std::string without_strings = std::exchange(symbol.bytes, {});
+    if (!private_ones({symbol.file}).empty()) symbol.omitted = support::digest_of(without_strings);
   }
 }
 
@@ -75,20 +77,11 @@ void withhold(Symbol& variable, DataPart& part) {
   part.is_withheld = true;
 }
 
-void omit_if_large(Symbol& variable) {
-  constexpr std::size_t most_kept_bytes = 16 << 10;
-  if (variable.bytes.size() <= most_kept_bytes || !variable.private_parts.empty()) return;
-  // The length of a text may be a size.
-  if (variable.bytes.find('\0') == std::string::npos && variable.size > variable.bytes.size()) return;
-  variable.omitted = support::digest_of(std::exchange(variable.bytes, {}));
-  if (variable.is_literal && variable.computed.empty()) variable.link_name = literal_name(variable);
-}
-
 Program without_private_data(Program program) {
   for (Symbol& symbol : program.symbols) {
     for (DataPart& part : symbol.private_parts) withhold(symbol, part);
-    omit_if_large(symbol);
   }
+  shorten_large_tables(program);
   return program;
 }
 

@@ -13,7 +13,8 @@ namespace memcontract::code {
 inline constexpr std::string_view command_line = "the command line";
 
 /// Of one file's code, moves those written parts to Symbol::private_parts for which `private_ones` leaves a
-/// file, and drops the others.
+/// file, and drops the others. There, the `bytes` of a refused function are a digest in which strings count
+/// by their length, and a private one is known by that.
 void mark_private(
     Program& unit,
     const std::function<std::vector<std::string>(const std::vector<std::string>&)>& private_ones);
@@ -28,8 +29,6 @@ void name_private_literals(Program& program);
 bool is_from_any(const DataPart& part, const std::set<std::string>& files);
 
 void withhold(Symbol& variable, DataPart& part);
-/// Leaves only a digest of a public array that is too large to be a table of sizes: an image, or a font.
-void omit_if_large(Symbol& variable);
 
 /// All that sizes and calls are worked out from. Whatever is private is withheld, so no finding can show it.
 Program without_private_data(Program program);

@@ -308,7 +308,8 @@ Value Machine::read_cell(const Cell& cell, const Instruction& x) {
 Value Machine::read_initial(const Cell& cell) {
   const code::Symbol& variable = program_.symbols[cell.origin];
   Frame frame{.function = cell.origin, .symbol = variable};
-  Value value{.bits = static_cast<int>(8 * cell.length), .is_loose = variable.omitted != 0};
+  const bool is_omitted = variable.omitted != 0 && cell.offset + cell.length > std::ssize(variable.bytes);
+  Value value{.bits = static_cast<int>(8 * cell.length), .is_loose = is_omitted};
   for (std::int64_t i = 0; i < cell.length; ++i) {
     const std::int64_t offset = cell.offset + i;
     std::uint64_t byte = offset >= 0 && offset < std::ssize(variable.bytes)

@@ -62,13 +62,13 @@ void serialize(Archive& archive, Frames& x) {
 
 template <class Archive>
 void serialize(Archive& archive, ScanRequest& x) {
-  archive(x.folder, x.file, x.flags, x.root, x.system_folders, x.cxx, x.reads_code);
+  archive(x.folder, x.file, x.flags, x.root, x.system_folders, x.cxx, x.reads_code, x.headers_to_read);
 }
 
 template <class Archive>
 void serialize(Archive& archive, Scan& x) {
   archive(x.fingerprints, x.frames, x.asserted, x.data_files, x.embedded, x.withheld, x.inline_functions,
-          x.doubtful, x.unread);
+          x.inline_headers, x.headers_read, x.doubtful, x.unread, x.unread_uses);
 }
 
 template <class Archive>

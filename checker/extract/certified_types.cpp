@@ -55,6 +55,14 @@ bool is_unnamed(const model::Type& type) {
          type.name.find(")::") == std::string::npos;
 }
 
+/// The error that hides code which may allocate the type, or null.
+const model::Problem* unread_use_of(const model::Type& type, const Scan& scan) {
+  if (scan.unread) return &*scan.unread;
+  if (scan.unread_uses.empty()) return nullptr;
+  const auto use = scan.unread_uses.find(std::string(is_unnamed(type) ? "" : simple_name(type.name)));
+  return use != scan.unread_uses.end() ? &use->second : nullptr;
+}
+
 }  // namespace
 
 CertifiedTypes::CertifiedTypes(SourceBuild& build, const Cache& cache) : build_(build), cache_(cache) {
@@ -98,8 +106,8 @@ void CertifiedTypes::merge_probes() {
         first_seen_.push_back(file);
         if (file->name != type.file) type.seen_in = file->name;
       }
-      const auto& unread = file->unit->scan.unread;
-      if (unread && type.unread_use.empty())
+      const model::Problem* unread = unread_use_of(type, file->unit->scan);
+      if (unread != nullptr && type.unread_use.empty())
         type.unread_use = fmt::format("{}:{}", unread->file, unread->line);
     }
   }

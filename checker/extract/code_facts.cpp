@@ -9,6 +9,7 @@
 #include "checker/code/analysis.hpp"
 #include "checker/code/encoding.hpp"
 #include "checker/code/footprints.hpp"
+#include "checker/code/link_passes.hpp"
 #include "checker/code/unlisted.hpp"
 #include "checker/extract/binary.hpp"
 #include "checker/extract/private_files.hpp"
@@ -132,7 +133,8 @@ using Declarations = std::map<std::string, std::set<std::string>>;
 void take_declarations(code::Program& unit, Declarations* declarations) {
   for (code::Symbol& symbol : unit.symbols) {
     const std::string headers = std::exchange(symbol.headers, {});
-    if (declarations == nullptr || headers.empty() || symbol.linkage == code::Linkage::local) continue;
+    const bool is_callable = symbol.linkage != code::Linkage::local || symbol.is_inline;
+    if (declarations == nullptr || headers.empty() || !is_callable) continue;
     std::istringstream lines(headers);
     for (std::string header; std::getline(lines, header);) (*declarations)[symbol.name].insert(header);
   }
@@ -148,7 +150,9 @@ void keep_apis(Declarations& declarations, const MeasureRequest& request, const 
   std::erase_if(declarations, [&](const auto& entry) {
     const auto is_api = [&](support::Index index) {
       const code::Symbol& function = graph.program.symbols[index];
-      return !function.is_inline && graph.roots.of_function(function, function.parameters.size()) == nullptr;
+      const code::Effects& effects = graph.effects(index);
+      const bool is_accessor = function.is_inline && !effects.allocates && !effects.frees;
+      return !is_accessor && graph.roots.of_function(function, function.parameters.size()) == nullptr;
     };
     // As a pattern, the name of `operator*` would mean every operator.
     return entry.second.empty() || entry.first.find('*') != std::string::npos ||
@@ -222,6 +226,8 @@ code::Program link_files(SourceBuild& build, const CertifiedTypes& types, const 
     }
   }
   code::Program program = linker.finish();
+  code::drop_spare_copies(program);
+  code::follow_wrapped_symbols(program);
   code::blank_bytes_in_names(program);
   code::name_private_literals(program);
   return program;

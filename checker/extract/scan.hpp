@@ -2,6 +2,7 @@
 // loading clang and LLVM, and a crash on one file costs only that file.
 #pragma once
 
+#include <map>
 #include <memory>
 #include <optional>
 
@@ -22,6 +23,7 @@ struct ScanRequest {
   Words system_folders;
   bool cxx = false;
   bool reads_code = true;
+  Words headers_to_read;  ///< of Scan::inline_headers, those whose unused functions this file is to lower
 };
 
 /// Ends the name of the file in which a scan has the macros of the command line.
@@ -40,8 +42,13 @@ struct Scan {
   Words withheld;  ///< added later: the files whose data is no longer in its code
   /// The project's inline functions and templates, one a line. Only those that it uses are in its code.
   std::string inline_functions;
-  bool doubtful = false;                 ///< clang had errors: the compiler must judge this very file
-  std::optional<model::Problem> unread;  ///< the first error that may have hidden code
+  Words inline_headers;   ///< in C, the project's headers that define a function which calls anything
+  Words headers_read;     ///< as ScanRequest::headers_to_read
+  bool doubtful = false;  ///< clang had errors: the compiler must judge this very file
+  std::optional<model::Problem> unread;  ///< the first error that may have hidden any code
+  /// The records that refused functions may allocate, each with the place of the error. The names have
+  /// neither scopes nor template arguments, and an empty one means every record without a name.
+  std::map<std::string, model::Problem> unread_uses;
 };
 
 /// The files, with those that the scan embedded in the place of `any_embedded_file`.

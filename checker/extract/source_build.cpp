@@ -210,6 +210,7 @@ ScanReply SourceBuild::scan_with_answers(const SourceFile& file, const std::stri
   const Compilation& compilation = *file.compilation;
   ScanRequest request{compilation.folder,      source,         {}, request_.root,
                       system_folders_of(file), compilation.cxx};
+  request.headers_to_read = file.headers_to_read;
   ScanReply reply;
   for (std::map<std::string, std::string> answers;;) {
     {
@@ -246,6 +247,7 @@ void SourceBuild::scan_file(SourceFile& file, Scanner& scanner) {
   const std::lock_guard lock(mutex_);
   add_inputs(file, reply.inputs);
   file.unit->scan = std::move(reply.scan);
+  file.unit->scan.headers_read = file.headers_to_read;
   file.unit->code_digest = support::digest_of(reply.code);
   file.unit->code = std::move(reply.code);
   file.unit->stored_scan = file.unit->stored_code = {};
@@ -382,9 +384,27 @@ void SourceBuild::scan() {
       }
     }
   });
+  read_inline_headers(scanners);
   for (SourceFile& file : files) {
     if (file.unit != nullptr) file.unit->used = file.unit->scanned;
   }
+}
+
+/// A header may have hundreds of inline functions and be in every file, so only its first file lowers those
+/// that are unused. Which that is, only the scans can tell.
+void SourceBuild::read_inline_headers(std::vector<Scanner>& scanners) {
+  std::set<std::string_view> taken;
+  std::set<const CachedUnit*> seen;  // a file may be listed twice
+  std::vector<SourceFile*> steps;
+  for (SourceFile& file : files) {
+    if (file.failure || !file.unit->scanned || !seen.insert(file.unit).second) continue;
+    file.headers_to_read.clear();
+    std::ranges::copy_if(file.unit->scan.inline_headers, std::back_inserter(file.headers_to_read),
+                         [&](const std::string& header) { return taken.insert(header).second; });
+    if (file.headers_to_read != file.unit->scan.headers_read) steps.push_back(&file);
+  }
+  run_steps("Reading headers", steps,
+            [&](std::size_t index, std::size_t thread) { scan_file(*steps[index], scanners[thread]); });
 }
 
 Words SourceBuild::files_read() const {

@@ -16,6 +16,7 @@ struct SourceFile {
   std::string* library = nullptr;  ///< its toolchain's
   support::Digest key = 0;
   CachedUnit* unit = nullptr;
+  Words headers_to_read;  ///< as in its ScanRequest
   std::optional<model::Problem> failure;
 };
 
@@ -53,6 +54,7 @@ class SourceBuild {
   /// Scans `source` with the file's flags, again whenever the compiler had to answer a feature test.
   ScanReply scan_with_answers(const SourceFile& file, const std::string& source, Scanner& scanner);
   void scan_file(SourceFile& file, Scanner& scanner);
+  void read_inline_headers(std::vector<Scanner>& scanners);
   void lower_library(const SourceFile& file, Scanner& scanner);
   void probe_file(SourceFile& file, const Words& plain_keys);
   void read_frames(SourceFile& file);

@@ -30,10 +30,35 @@ const std::initializer_list<std::string_view> avr_keyword_shims = {
     "__flash=", "__flash1=", "__flash2=", "__flash3=", "__flash4=", "__flash5=", "__memx=__attribute__((memx))",
     "__int24=_BitInt(24)", "__uint24=unsigned _BitInt(24)"};
 
+// C23's <stdbit.h> is made of these from GCC 14 on. Clang 19 has the three that they are built from.
+const std::initializer_list<std::string_view> bit_builtin_shims = {
+    "__memcontract_width(x)=__builtin_popcountg((__typeof__(x))-1)",
+    "__memcontract_not(x)=((__typeof__(x))~(x))",
+    "__builtin_stdc_count_ones(x)=((unsigned)__builtin_popcountg(x))",
+    "__builtin_stdc_count_zeros(x)=__builtin_stdc_count_ones(__memcontract_not(x))",
+    "__builtin_stdc_leading_zeros(x)=((unsigned)__builtin_clzg(x, __memcontract_width(x)))",
+    "__builtin_stdc_leading_ones(x)=__builtin_stdc_leading_zeros(__memcontract_not(x))",
+    "__builtin_stdc_trailing_zeros(x)=((unsigned)__builtin_ctzg(x, __memcontract_width(x)))",
+    "__builtin_stdc_trailing_ones(x)=__builtin_stdc_trailing_zeros(__memcontract_not(x))",
+    "__builtin_stdc_first_leading_one(x)=((unsigned)(__builtin_clzg(x, -1) + 1))",
+    "__builtin_stdc_first_leading_zero(x)=__builtin_stdc_first_leading_one(__memcontract_not(x))",
+    "__builtin_stdc_first_trailing_one(x)=((unsigned)(__builtin_ctzg(x, -1) + 1))",
+    "__builtin_stdc_first_trailing_zero(x)=__builtin_stdc_first_trailing_one(__memcontract_not(x))",
+    "__builtin_stdc_has_single_bit(x)=((_Bool)(__builtin_popcountg(x) == 1))",
+    "__builtin_stdc_bit_width(x)=(__memcontract_width(x) - __builtin_stdc_leading_zeros(x))",
+    "__builtin_stdc_bit_floor(x)=({ __auto_type __n = (x); "
+        "(__typeof__(__n))(__n ? (__typeof__(__n))1 << (__builtin_stdc_bit_width(__n) - 1) : 0); })",
+    "__builtin_stdc_bit_ceil(x)=({ __auto_type __n = (x); "
+        "(__typeof__(__n))(__n <= 1 ? 1 : (__typeof__(__n))2 << (__builtin_stdc_bit_width((__typeof__(__n))(__n - 1)) - 1)); })",
+    "__memcontract_rotate(x, by, to, back)=({ __auto_type __n = (x); const unsigned __all = __memcontract_width(__n), "
+        "__by = (by) % __all; (__typeof__(__n))(__n to __by | __n back (__all - __by) % __all); })",
+    "__builtin_stdc_rotate_left(x, by)=__memcontract_rotate(x, by, <<, >>)",
+    "__builtin_stdc_rotate_right(x, by)=__memcontract_rotate(x, by, >>, <<)"};
+
+// Each also stands for its opposite, with `-fno-`. Clang gets them in their order, so the last one counts.
 const std::initializer_list<std::string_view> language_flags = {
-    "-fms-extensions", "-fno-rtti", "-fno-exceptions", "-fgnu89-inline", "-fpack-struct", "-fno-asm", "-trigraphs",
-    "-fchar8_t", "-fno-char8_t", "-fsized-deallocation", "-ffreestanding", "-fno-builtin", "-fblocks",
-    "--embed-dir"};
+    "-fms-extensions", "-frtti", "-fexceptions", "-fgnu89-inline", "-fpack-struct", "-fasm", "-trigraphs",
+    "-fchar8_t", "-fsized-deallocation", "-ffreestanding", "-fhosted", "-fbuiltin", "-fblocks", "--embed-dir"};
 // clang-format on
 
 support::Outcome invoke_compiler(const Compilation& compilation, const Words& arguments) {
@@ -208,6 +233,13 @@ std::string language_standard(const Macros& macros, const Compilation& compilati
   return fmt::format("-std={}{}", macros.contains("__STRICT_ANSI__") ? "c" : "gnu", cxx ? cxx_year : c_year);
 }
 
+bool is_language_flag(const std::string& flag) {
+  constexpr std::string_view negation = "-fno-";
+  std::string name = flag.substr(0, flag.find('='));
+  if (name.starts_with(negation)) name.replace(0, negation.size(), "-f");
+  return std::ranges::count(language_flags, name) > 0;
+}
+
 void imitate_gcc(const Macros& macros, const Compilation& compilation, Words& flags) {
   const bool cxx = compilation.cxx;
   for (const std::string_view test : feature_tests) {
@@ -225,6 +257,12 @@ void imitate_gcc(const Macros& macros, const Compilation& compilation, Words& fl
     for (const std::string_view shim : shims) flags.push_back(fmt::format("-D{}", shim));
   };
   if (!cxx && macro_number(macros, "__GNUC__") >= 7) define(c_keyword_shims);
+  if (!cxx && macro_number(macros, "__GNUC__") >= 14) define(bit_builtin_shims);
+  if (!cxx && macro_number(macros, "__GNUC__") >= 15) {
+    flags.push_back(fmt::format(
+        "-D__builtin_counted_by_ref(x)=_Generic(&(x##{0}), __typeof__(&(x)): (void *)0, default: &(x##{0}))",
+        counter_suffix));
+  }
   if (macros.contains("__AVR__")) define(avr_keyword_shims);
   if (!cxx && macros.contains("__FRACT_FBIT__")) flags.emplace_back("-ffixed-point");
 }
@@ -286,9 +324,7 @@ Toolchain query_toolchain(const Compilation& compilation) {
            short_enums ? "-fshort-enums" : "-fno-short-enums",
            macros.contains("__CHAR_UNSIGNED__") ? "-funsigned-char" : "-fsigned-char"};
   if (macro_number(macros, "__SIZEOF_WCHAR_T__") == 2) flags.emplace_back("-fshort-wchar");
-  for (const std::string& flag : compilation.machine) {
-    if (std::ranges::count(language_flags, flag.substr(0, flag.find('='))) > 0) flags.push_back(flag);
-  }
+  std::ranges::copy_if(compilation.machine, std::back_inserter(flags), is_language_flag);
   for (const auto& [name, value] : macros) {
     // Older GCC lists __has_include as a macro that calls a builtin of its own.
     if (!name.starts_with("__has_") && !name.starts_with("MEMCONTRACT__"))

@@ -55,7 +55,11 @@ Toolchain query_toolchain(const Compilation& compilation);
 /// undefined, a warning names it and the division is an error. Its answer is 1 for yes and 2 for no.
 constexpr std::string_view feature_prefix = "__memcontract_has_";
 
-/// The compiler's answers to such questions.
+/// `__builtin_counted_by_ref(p->items)` becomes `&p->items_memcontract_counter`, and the scanner defines that
+/// name as the member that counts the array; or, if none does, as the array.
+constexpr std::string_view counter_suffix = "_memcontract_counter";
+
+/// The compiler's answers to the questions of feature tests.
 std::map<std::string, std::string> query_features(const Compilation& compilation, const Words& questions);
 
 }  // namespace memcontract::extract

@@ -53,7 +53,8 @@ void FileScanner::precompile(const extract::ScanRequest& request, const std::str
 }
 
 const FileScanner::Prefix* FileScanner::prefix_for(const extract::ScanRequest& request) {
-  if (request.cxx) return nullptr;
+  // A precompiled header gives only those of its functions that are used.
+  if (request.cxx || !request.headers_to_read.empty()) return nullptr;
   const std::vector<LeadingHeader> chain = leading_.of(request);
   const support::Hasher flags = support::Hasher().add(request.folder).add(request.flags);
   std::vector<Prefix*> candidates;
@@ -128,6 +129,7 @@ extract::ScanReply FileScanner::scan_with_prefix(const extract::ScanRequest& req
       merge(reply.scan.fingerprints, prefix->reply.scan.fingerprints);
       merge(reply.scan.asserted, prefix->reply.scan.asserted);
       merge(reply.scan.embedded, prefix->reply.scan.embedded);
+      merge(reply.scan.inline_headers, prefix->reply.scan.inline_headers);
       reply.scan.inline_functions += prefix->reply.scan.inline_functions;
       merge(reply.inputs, prefix->reply.inputs);
       return reply;

@@ -8,6 +8,8 @@
 #include <clang/Lex/Preprocessor.h>
 #include <clang/Lex/PreprocessorOptions.h>
 
+#include "checker/extract/scan/error_recovery.hpp"
+#include "checker/extract/scan/macro_definitions.hpp"
 #include "checker/extract/scan/unit_reader.hpp"
 #include "checker/support/sorting.hpp"
 
@@ -56,10 +58,7 @@ class PreprocessorWatch : public clang::PPCallbacks {
     zero.startToken();
     zero.setKind(clang::tok::numeric_constant);
     preprocessor_.CreateString("0", zero);
-    clang::MacroInfo* macro = preprocessor_.AllocateMacroInfo(name.getLocation());
-    macro->setDefinitionEndLoc(name.getLocation());
-    macro->setTokens({zero}, preprocessor_.getPreprocessorAllocator());
-    preprocessor_.appendDefMacroDirective(name.getIdentifierInfo(), macro);
+    define_macro(preprocessor_, *name.getIdentifierInfo(), zero, name.getLocation());
   }
 
  private:
@@ -118,6 +117,7 @@ class Run {
   std::unique_ptr<clang::ASTConsumer> make_reader() {
     compiler.getPreprocessor().addPPCallbacks(
         std::make_unique<PreprocessorWatch>(compiler, request_, paths_, reply_));
+    isolate_broken_typedefs(compiler, complaints_);
     return std::make_unique<UnitReader>(compiler, request_, paths_, complaints_, reply_);
   }
 
@@ -128,6 +128,7 @@ class Run {
     support::sort_distinct(reply_.scan.fingerprints);
     support::sort_distinct(reply_.scan.asserted);
     support::sort_distinct(reply_.scan.data_files);
+    support::sort_distinct(reply_.scan.inline_headers);
     return std::move(reply_);
   }
 

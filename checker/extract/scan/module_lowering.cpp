@@ -10,12 +10,15 @@
 
 #include <algorithm>
 #include <deque>
+#include <set>
 
 #include "checker/code/private_data.hpp"
 #include "checker/extract/scan/function_lowering.hpp"
+#include "checker/extract/scan/named_enumerators.hpp"
 #include "checker/extract/scan/new_sizes.hpp"
 #include "checker/extract/scan/variable_lowering.hpp"
 #include "checker/extract/scan/written_data.hpp"
+#include "checker/model/file_names.hpp"
 
 namespace memcontract::scan {
 namespace {
@@ -156,7 +159,7 @@ class ModuleLowering {
   }
 
   /// Strings count by their length alone, since the file may be private.
-  [[nodiscard]] std::uint16_t source_digest(clang::SourceRange range) const {
+  [[nodiscard]] support::Digest token_digest(clang::SourceRange range) const {
     const std::string text = std::string(generated_.files.text(range)) + '\n';
     clang::Lexer lexer({}, generated_.context.getLangOpts(), text.data(), text.data(),
                        text.data() + text.size());
@@ -168,7 +171,11 @@ class ModuleLowering {
         hasher.add({lexer.getBufferLocation() - token.getLength(), token.getLength()});
       }
     }
-    return std::max<std::uint16_t>(hasher.digest(), Symbol::unlike_any_source + 1);
+    return hasher.digest();
+  }
+
+  [[nodiscard]] std::uint16_t source_digest(clang::SourceRange range) const {
+    return std::max<std::uint16_t>(token_digest(range), Symbol::unlike_any_source + 1);
   }
 
   void mark_new_sizes(llvm::Function& function) {
@@ -219,13 +226,17 @@ class ModuleLowering {
   [[nodiscard]] std::string headers_of(const clang::FunctionDecl& function) const {
     std::string headers;
     if (function.getAccess() == clang::AS_private) return headers;
+    const bool is_written_for_callers = !function.isTemplateInstantiation() && !function.isDefaulted() &&
+                                        function.getParentFunctionOrMethod() == nullptr;
+    if (function.isInlined() && !is_written_for_callers) return headers;
     for (const clang::FunctionDecl* declaration : function.redecls()) {
       const clang::SourceLocation place = declaration->getLocation();
       if (declaration->isImplicit() || place.isInvalid() || generated_.files.is_main(place)) continue;
       // A source file that another includes is no header.
-      const bool is_definition = declaration->doesThisDeclarationHaveABody();
-      if (const auto& path = generated_.files.path(place); !path.system && !is_definition)
-        headers += path.name + '\n';
+      const extract::SourcePath& path = generated_.files.path(place);
+      const bool is_source = declaration->doesThisDeclarationHaveABody() &&
+                             (!function.isInlined() || model::is_source_file(path.name));
+      if (!path.system && !is_source) headers += path.name + '\n';
     }
     return headers;
   }
@@ -295,11 +306,15 @@ class ModuleLowering {
       declaration = declaration->getDefinition();
     if (declaration != nullptr) {
       describe_function(*declaration, symbol);
-      if (!symbol.in_library) symbol.source_digest = source_digest(declaration->getSourceRange());
+      if (!symbol.in_library) {
+        symbol.source_digest = source_digest(declaration->getSourceRange());
+        symbol.enumerators = named_enumerators(*declaration);
+      }
     } else if (const clang::VarDecl* variable = initialised_by(function)) {
       describe(*variable, symbol);
       symbol.name = "initialiser of " + qualified_name(*variable);
       symbol.link_name = symbol.name;
+      symbol.enumerators = named_enumerators(*variable);
     } else {
       const clang::SourceManager& sources = generated_.context.getSourceManager();
       symbol.file = generated_.files.path(sources.getLocForStartOfFile(sources.getMainFileID())).name;
@@ -318,6 +333,7 @@ class ModuleLowering {
                symbol);
       if (!declaration->getType()->getBaseElementTypeUnsafe()->isRecordType())
         symbol.place = places_.in_variable(variable, 0);
+      if (!symbol.in_library) symbol.enumerators = named_enumerators(*declaration);
     }
     lower_variable(variable, declaration, unit_, generated_.formulas, places_, symbol);
     symbol.written_parts = written_parts_.lookup(&variable);
@@ -394,9 +410,24 @@ class ModuleLowering {
     symbol.omitted = support::digest_of(generated_.files.text(refused.range));
     symbol.omitted_definitions = refused.text.definitions;
     symbol.source_digest = source_digest(refused.range);
+    symbol.bytes = std::to_string(token_digest(refused.range));
     SymbolWriter writer(unit_, symbol);
     writer.line = refused.line;
-    for (const std::string& callee : refused.text.called)
+    for (const clang::VarDecl* variable :
+         generated_.unread_texts.variables_named_by(refused.text, refused.function)) {
+      const llvm::StringRef link_name = generated_.generator.GetMangledName(variable);
+      // The initial value of a static one that nothing else uses is among the definitions.
+      if (!variable->isExternallyVisible() && !indexes_.contains(link_name)) continue;
+      const support::Index index = symbol_named(link_name);
+      symbols_[index].kind = code::SymbolKind::variable;
+      writer.address(index);
+    }
+    std::set<std::string> callees(refused.text.called.begin(), refused.text.called.end());
+    for (const clang::FunctionDecl* callee : generated_.unread_texts.functions_called_by(refused.text)) {
+      const llvm::StringRef link_name = generated_.generator.GetMangledName(callee);
+      if (callee->isExternallyVisible() || indexes_.contains(link_name)) callees.emplace(link_name);
+    }
+    for (const std::string& callee : callees)
       writer.emit(code::Op::call, 0, {writer.address(symbol_named(callee))});
     writer.emit(code::Op::leave, 0);
     writer.finish();

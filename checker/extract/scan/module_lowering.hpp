@@ -24,6 +24,7 @@ struct GeneratedCode {
   SourceFiles& files;
   SizeFormulas& formulas;
   const BodyRewriter& rewriter;
+  const UnreadTexts& unread_texts;
   const std::vector<const clang::VarDecl*>& variables;  ///< those outside functions
   const std::vector<RefusedFunction>& refused;
 };

@@ -9,6 +9,8 @@
 #include <algorithm>
 
 #include "checker/code/encoding.hpp"
+#include "checker/extract/scan/error_recovery.hpp"
+#include "checker/extract/scan/macro_definitions.hpp"
 
 namespace memcontract::scan {
 namespace {
@@ -40,6 +42,7 @@ UnitReader::UnitReader(clang::CompilerInstance& compiler, const extract::ScanReq
       reply_(reply),
       files_(compiler.getSourceManager(), request.folder, paths),
       fingerprints_(files_, reply.scan),
+      header_functions_(files_),
       unread_texts_(compiler, files_) {}
 
 void UnitReader::list_inline_functions(const clang::DeclContext& scope) {
@@ -51,8 +54,12 @@ void UnitReader::list_inline_functions(const clang::DeclContext& scope) {
     if (const auto* function = llvm::dyn_cast<clang::FunctionDecl>(declaration)) {
       const bool is_made_only_if_used =
           function->isInlined() || !function->isExternallyVisible() || function->isDependentContext();
-      if (function->isThisDeclarationADefinition() && !function->isImplicit() && is_made_only_if_used)
-        reply_.scan.inline_functions += qualified_name(*function) + '\n';
+      if (!function->isThisDeclarationADefinition() || function->isImplicit() || !is_made_only_if_used)
+        continue;
+      reply_.scan.inline_functions += qualified_name(*function) + '\n';
+      if (!request_.cxx && header_functions_.is_in_header(*function) &&
+          header_functions_.calls_out(*function))
+        reply_.scan.inline_headers.push_back(files_.path(function->getLocation()).name);
     } else if (const auto* inner = llvm::dyn_cast<clang::DeclContext>(declaration)) {
       list_inline_functions(*inner);
     }
@@ -97,6 +104,9 @@ void UnitReader::HandleCXXImplicitFunctionInstantiation(clang::FunctionDecl* fun
 }
 
 void UnitReader::HandleTagDeclDefinition(clang::TagDecl* tag) {
+  if (auto* enumeration = llvm::dyn_cast<clang::EnumDecl>(tag)) isolate_if_broken(*enumeration, complaints_);
+  if (const auto* record = llvm::dyn_cast<clang::RecordDecl>(tag))
+    define_counter_macro(compiler_.getPreprocessor(), *record);
   if (request_.cxx && !tag->isInvalidDecl())
     calls_.emplace_back([tag](clang::ASTConsumer& generator) { generator.HandleTagDeclDefinition(tag); });
 }
@@ -129,15 +139,10 @@ void UnitReader::refuse(clang::FunctionDecl& function, clang::SourceLocation loc
                       .text = unread_texts_.study(range)});
   if (place.path->system) return;
   reply_.scan.doubtful = true;
-  // Where it takes a size, itself or through a macro, it may allocate any type that the file sees.
-  const auto may_take_size = [&](const std::string& name) {
-    return name == "new" || function.getASTContext().Idents.get(name).hadMacroDefinition();
-  };
-  const bool takes_size = files_.text(range).find("sizeof") != std::string_view::npos ||
-                          std::ranges::any_of(refused_.back().text.called, may_take_size);
-  if (takes_size && !reply_.scan.unread)
-    reply_.scan.unread =
-        model::Problem{place.path->name, static_cast<int>(place.line), without_quoted_text(reason)};
+  const model::Problem error = {place.path->name, static_cast<int>(place.line), without_quoted_text(reason)};
+  const UnreadText& text = refused_.back().text;
+  for (const std::string& record : unread_texts_.records_sized_by(text, function))
+    reply_.scan.unread_uses.try_emplace(record, error);
 }
 
 /// Clang skips a function whose declarator it cannot parse, body and all.
@@ -194,11 +199,15 @@ void UnitReader::read_complaints() {
   }
 }
 
-/// Clang generates a static or inline function only if this file uses it. But apps call a class's inline
-/// methods, and the contract may name any function of a source file.
+/// Clang generates a static or inline function only if this file uses it. But apps call a header's inline
+/// functions, and the contract may name any function of a source file.
 bool UnitReader::is_always_read(const clang::FunctionDecl& function) {
   if (function.isImplicit() || function.isTemplateInstantiation() || function.isConsteval()) return false;
-  return request_.cxx ? !files_.path(function.getLocation()).system : files_.is_main(function.getLocation());
+  const extract::SourcePath& path = files_.path(function.getLocation());
+  if (request_.cxx) return !path.system;
+  return files_.is_main(function.getLocation()) ||
+         (std::ranges::binary_search(request_.headers_to_read, path.name) &&
+          header_functions_.calls_out(function));
 }
 
 void UnitReader::read_code(clang::ASTContext& context) {
@@ -239,6 +248,7 @@ void UnitReader::read_code(clang::ASTContext& context) {
                 .files = files_,
                 .formulas = formulas,
                 .rewriter = rewriter,
+                .unread_texts = unread_texts_,
                 .variables = variables_,
                 .refused = refused_},
                program);

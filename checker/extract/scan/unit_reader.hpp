@@ -9,6 +9,7 @@
 
 #include "checker/extract/scan.hpp"
 #include "checker/extract/scan/diagnostics.hpp"
+#include "checker/extract/scan/header_functions.hpp"
 #include "checker/extract/scan/module_lowering.hpp"
 
 namespace memcontract::scan {
@@ -45,6 +46,7 @@ class UnitReader : public clang::ASTConsumer {
   extract::ScanReply& reply_;
   SourceFiles files_;
   Fingerprints fingerprints_;
+  HeaderFunctions header_functions_;
   UnreadTexts unread_texts_;
   std::vector<std::function<void(clang::ASTConsumer&)>> calls_;  ///< for the code generator
   llvm::SetVector<clang::FunctionDecl*> functions_;              ///< definitions

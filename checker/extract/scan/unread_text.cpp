@@ -1,6 +1,7 @@
 #include "checker/extract/scan/unread_text.hpp"
 
 #include <clang/AST/ASTContext.h>
+#include <clang/AST/DeclTemplate.h>
 #include <clang/Basic/CharInfo.h>
 #include <clang/Lex/Lexer.h>
 #include <clang/Lex/Preprocessor.h>
@@ -23,6 +24,36 @@ void for_outer_declarations(const clang::DeclContext& scope,
       visit(*declaration);
     }
   }
+}
+
+bool takes_size(std::string_view token) {
+  return token == "sizeof" || token == "new" || token == "__builtin_offsetof" || token == "make_unique" ||
+         token == "make_shared";
+}
+
+void add_records_of(clang::QualType type, std::set<std::string>& records);
+
+void add_records_of(llvm::ArrayRef<clang::TemplateArgument> arguments, std::set<std::string>& records) {
+  for (const clang::TemplateArgument& argument : arguments) {
+    if (argument.getKind() == clang::TemplateArgument::Type) add_records_of(argument.getAsType(), records);
+    if (argument.getKind() == clang::TemplateArgument::Pack)
+      add_records_of(argument.pack_elements(), records);
+  }
+}
+
+/// The record that a type is, points to, holds or returns, and those among its template arguments.
+void add_records_of(clang::QualType type, std::set<std::string>& records) {
+  if (type.isNull()) return;
+  if (const auto* function = type->getAs<clang::FunctionType>())
+    return add_records_of(function->getReturnType(), records);
+  if (const clang::ArrayType* array = type->getAsArrayTypeUnsafe())
+    return add_records_of(array->getElementType(), records);
+  const clang::RecordDecl* record = type->getAsRecordDecl();
+  if (record == nullptr) return add_records_of(type->getPointeeType(), records);
+  const clang::TypedefNameDecl* alias = record->getTypedefNameForAnonDecl();
+  records.insert((alias != nullptr ? alias->getName() : record->getName()).str());
+  if (const auto* instance = llvm::dyn_cast<clang::ClassTemplateSpecializationDecl>(record))
+    add_records_of(instance->getTemplateArgs().asArray(), records);
 }
 
 }  // namespace
@@ -52,26 +83,24 @@ UnreadTexts::Tokens UnreadTexts::macro_body(const std::string& name, clang::Sour
   return body;
 }
 
-void UnreadTexts::index_constants(const clang::DeclContext& scope) {
+void UnreadTexts::index_declarations(const clang::DeclContext& scope) {
   for (const clang::Decl* declaration : scope.noload_decls()) {
-    const auto* variable = llvm::dyn_cast<clang::VarDecl>(declaration);
-    if (llvm::isa<clang::EnumConstantDecl>(declaration) || (variable != nullptr && variable->hasInit())) {
-      const auto* value = llvm::cast<clang::ValueDecl>(declaration);
-      constants_.emplace(value->getNameAsString(), value);
-    }
+    if (const auto* generic = llvm::dyn_cast<clang::ClassTemplateDecl>(declaration))
+      declaration = generic->getTemplatedDecl();
+    const auto* named = llvm::dyn_cast<clang::NamedDecl>(declaration);
+    if (named != nullptr && named->getIdentifier() != nullptr) declarations_.emplace(named->getName(), named);
     const auto* inner = llvm::dyn_cast<clang::DeclContext>(declaration);
-    if (inner != nullptr && !inner->isFunctionOrMethod()) index_constants(*inner);
+    if (inner != nullptr && !inner->isFunctionOrMethod()) index_declarations(*inner);
   }
 }
 
-UnreadTexts::Tokens UnreadTexts::constant_values(const std::string& name) {
-  if (!std::exchange(has_constants_, true))
-    index_constants(*compiler_.getASTContext().getTranslationUnitDecl());
+UnreadTexts::Tokens UnreadTexts::constant_values(const std::string& name) const {
   Tokens values;
-  for (auto [entry, end] = constants_.equal_range(name); entry != end; ++entry) {
+  for (auto [entry, end] = declarations_.equal_range(name); entry != end; ++entry) {
+    const auto* variable = llvm::dyn_cast<clang::VarDecl>(entry->second);
     if (const auto* enumerator = llvm::dyn_cast<clang::EnumConstantDecl>(entry->second)) {
       values.push_back(llvm::toString(enumerator->getInitVal(), 10));
-    } else {
+    } else if (variable != nullptr && variable->hasInit()) {
       // A range ends at the start of its last token.
       const clang::SourceRange range = entry->second->getSourceRange();
       const clang::SourceManager& sources = compiler_.getSourceManager();
@@ -82,6 +111,82 @@ UnreadTexts::Tokens UnreadTexts::constant_values(const std::string& name) {
     }
   }
   return values;
+}
+
+std::optional<std::set<std::string>> UnreadTexts::sized_names(const Tokens& tokens) const {
+  const auto is_type = [&](const std::string& name) {
+    const auto [first, end] = declarations_.equal_range(name);
+    return first != end && std::all_of(first, end, [](const auto& entry) {
+             return llvm::isa<clang::TypeDecl>(entry.second);
+           });
+  };
+  std::set<std::string> names;
+  for (auto token = tokens.begin(); token != tokens.end(); ++token) {
+    if (!takes_size(*token)) continue;
+    const bool has_brackets = *token == "sizeof" && token + 1 != tokens.end() && token[1] == "(";
+    const bool is_plain_new = *token == "new" && token + 1 != tokens.end() && token[1] != "(";
+    if (!has_brackets && !is_plain_new) return std::nullopt;
+    const auto ends_operand = [&](const std::string& each) {
+      return each == ")" || each == ";" || (is_plain_new && (each == "(" || each == "{" || each == "["));
+    };
+    const auto end = std::find_if(token, tokens.end(), ends_operand);
+    for (auto part = token + (has_brackets ? 2 : 1); part < end; ++part) {
+      if (*part == "(" || (is_callable(*part) && !is_type(*part))) return std::nullopt;
+      if (is_callable(*part)) names.insert(*part);
+    }
+  }
+  return names;
+}
+
+std::set<std::string> UnreadTexts::records_sized_by(const UnreadText& text,
+                                                    const clang::FunctionDecl& function) const {
+  std::set<std::string> records = text.sized_names.value_or(text.names);
+  for (const std::string& name : std::set(records)) {
+    for (auto [entry, end] = declarations_.equal_range(name); entry != end; ++entry) {
+      if (const auto* alias = llvm::dyn_cast<clang::TypedefNameDecl>(entry->second))
+        add_records_of(alias->getUnderlyingType(), records);
+      if (const auto* value = llvm::dyn_cast<clang::ValueDecl>(entry->second))
+        add_records_of(value->getType(), records);
+    }
+  }
+  if (records.empty() && !text.names.contains("this")) return records;
+  // A template's parameter may have the name of a type.
+  if (const clang::TemplateArgumentList* arguments = function.getTemplateSpecializationArgs())
+    add_records_of(arguments->asArray(), records);
+  const auto* method = llvm::dyn_cast<clang::CXXMethodDecl>(&function);
+  const bool may_mean_own_class = !text.sized_names || text.names.contains("this");
+  if (method != nullptr && (may_mean_own_class || function.isTemplateInstantiation()))
+    add_records_of(function.getASTContext().getRecordType(method->getParent()), records);
+  return records;
+}
+
+std::vector<const clang::VarDecl*> UnreadTexts::variables_named_by(
+    const UnreadText& text, const clang::FunctionDecl* function) const {
+  const auto* method = llvm::dyn_cast_or_null<clang::CXXMethodDecl>(function);
+  std::vector<const clang::VarDecl*> variables;
+  for (const std::string& name : text.names) {
+    const auto hides_it = [&](const clang::FieldDecl* field) { return field->getName() == name; };
+    if (method != nullptr && llvm::any_of(method->getParent()->fields(), hides_it)) continue;
+    for (auto [entry, end] = declarations_.equal_range(name); entry != end; ++entry) {
+      const auto* variable = llvm::dyn_cast<clang::VarDecl>(entry->second);
+      if (variable != nullptr && !variable->isInvalidDecl() && !variable->isTemplated())
+        variables.push_back(variable);
+    }
+  }
+  return variables;
+}
+
+std::vector<const clang::FunctionDecl*> UnreadTexts::functions_called_by(const UnreadText& text) const {
+  std::vector<const clang::FunctionDecl*> functions;
+  for (const std::string& name : text.called) {
+    for (auto [entry, end] = declarations_.equal_range(name); entry != end; ++entry) {
+      const auto* callee = llvm::dyn_cast<clang::FunctionDecl>(entry->second);
+      if (callee != nullptr && !callee->isInvalidDecl() && !callee->isTemplated() &&
+          !files_.path(callee->getLocation()).system)
+        functions.push_back(callee);
+    }
+  }
+  return functions;
 }
 
 UnreadText UnreadTexts::study(clang::SourceRange range) {
@@ -102,16 +207,19 @@ UnreadText UnreadTexts::study(clang::SourceRange range) {
 
   const clang::SourceLocation use = compiler_.getSourceManager().getExpansionLoc(range.getEnd());
   const bool is_of_library = files_.path(range.getBegin()).system;
+  if (!is_of_library && declarations_.empty())
+    index_declarations(*compiler_.getASTContext().getTranslationUnitDecl());
+  unread.sized_names = sized_names(pending);
   support::Hasher definitions;
-  std::set<std::string> followed;
   for (std::size_t next = 0; !is_of_library && next < pending.size(); ++next) {
     const std::string name = pending[next];
-    if (!clang::isValidAsciiIdentifier(name) || !followed.insert(name).second) continue;
+    if (!clang::isValidAsciiIdentifier(name) || !unread.names.insert(name).second) continue;
     Tokens meaning = macro_body(name, use);
     add_calls(meaning.begin(), meaning.end());
     const bool is_other_name = meaning.size() == 1 && called.contains(name) && is_callable(meaning.front());
     if (is_other_name) called.insert(meaning.front());
     if (meaning.empty()) meaning = constant_values(name);
+    if (std::ranges::any_of(meaning, takes_size)) unread.sized_names.reset();
     std::ranges::transform(meaning, meaning.begin(), without_quoted_text);
     definitions.add(meaning);
     std::ranges::move(meaning, std::back_inserter(pending));
