@@ -103,7 +103,10 @@ std::vector<Remark> growth_details(const TypePair& pair) {
   const Type& was = *pair.was;
   const Type& now = *pair.now;
   std::vector<Remark> details;
-  const std::vector<diff::FieldPair> fields = diff::match_fields(was, now);
+  std::vector<diff::FieldPair> fields = diff::match_fields(was, now);
+  std::ranges::stable_sort(fields, std::greater{}, [](const diff::FieldPair& field) {
+    return !field.grew() ? 0 : field.now->size_bits - (field.was != nullptr ? field.was->size_bits : 0);
+  });
   const auto add_fields = [&](auto is_wanted) {
     for (const diff::FieldPair& field : fields) {
       if (is_wanted(field)) details.push_back({now.file, field.now->line, diff::describe(field)});

@@ -13,7 +13,7 @@ std::string describe_growth(const Release& release, const TypePair& pair);
 /// Whether the elements that a type's allocations end in are larger.
 bool element_grew(const Release& release, const TypePair& pair);
 
-/// The fields that made a type grow, or failing those, whatever else did.
+/// The fields that made a type grow, largest growth first, or failing those, whatever else did.
 std::vector<Remark> growth_details(const TypePair& pair);
 
 /// How to lay `type` out in fewer bytes. `was` is its earlier layout, or null.

@@ -207,7 +207,7 @@ class FootprintFinder {
   /// The sizes that a call passes into recursion are known from its sites.
   void add_recursive_call(Parts& parts, CodeRef ref, support::Index callee) {
     model::Footprint both = start(ref.symbol);
-    both.function = graph_.callee_name(ref);
+    both.function = program_.symbols[callee].name;
     for (auto [entry, end] = through_wrappers_.equal_range(ref); entry != end; ++entry) {
       if (!entry->second->listed.empty())
         add_request(both.parts, entry->second->size, entry->second->slack, *entry->second->root, ref);
@@ -217,7 +217,8 @@ class FootprintFinder {
       return;
     }
     const int recursion = recursive_footprint(graph_.component_of(callee));
-    if (both.parts.empty() || recursion < 0) return add_callee(parts, recursion, line_of(ref));
+    const bool is_alone = graph_.components()[graph_.component_of(callee)].functions.size() == 1;
+    if (recursion < 0 || (both.parts.empty() && is_alone)) return add_callee(parts, recursion, line_of(ref));
     // Both the recursion and the largest size count.
     both.bytes = model::saturated(choose_largest(both.parts) + footprints[recursion].bytes);
     add_callee(both.parts, recursion, line_of(ref));

@@ -33,6 +33,23 @@ std::int64_t replay(std::vector<Replayed>& fields) {
   return end;
 }
 
+/// The nodes of libstdc++'s containers keep their value in an array of bytes.
+bool is_raw_storage(const model::TypeRef& type) {
+  return type.name.starts_with("__gnu_cxx::__aligned_membuf<") ||
+         type.name.starts_with("__gnu_cxx::__aligned_buffer<");
+}
+
+bool has_template_argument(std::string_view instance, std::string_view type) {
+  constexpr std::string_view separators = "<>, ";
+  for (auto at = instance.find(type, 1); at != std::string_view::npos; at = instance.find(type, at + 1)) {
+    const std::size_t end = at + type.size();
+    if (end < instance.size() && separators.find(instance[at - 1]) != std::string_view::npos &&
+        separators.find(instance[end]) != std::string_view::npos)
+      return true;
+  }
+  return false;
+}
+
 }  // namespace
 
 Comparison::Comparison(const model::Snapshot& was, const model::Snapshot& now,
@@ -49,8 +66,23 @@ std::span<const TypePair> Comparison::pairs_of_was(const model::Type& type) cons
   return std::ranges::equal_range(by_was_, &type, {}, &TypePair::was);
 }
 
+std::optional<TypePair> Comparison::only_grown_type_in(const std::string& instance) const {
+  std::vector<TypePair> grown;
+  std::ranges::copy_if(pairs_, std::back_inserter(grown), [&](const TypePair& pair) {
+    return pair.now->size > pair.was->size && has_template_argument(instance, pair.now->name);
+  });
+  if (grown.empty()) return {};
+  const TypePair outermost =
+      std::ranges::max(grown, {}, [](const TypePair& pair) { return pair.now->name.size(); });
+  const auto is_part_of_it = [&](const TypePair& pair) {
+    return pair == outermost || has_template_argument(outermost.now->name, pair.now->name);
+  };
+  return std::ranges::all_of(grown, is_part_of_it) ? std::optional(outermost) : std::nullopt;
+}
+
 std::optional<TypePair> Comparison::grown_member(const FieldPair& field) const {
   if (field.was == nullptr || field.now == nullptr || !field.was->record || !field.now->record) return {};
+  if (is_raw_storage(*field.now->record) && field.grew()) return only_grown_type_in(field.now->record->name);
   const TypePair member = {was_.find(*field.was->record), now_.find(*field.now->record)};
   if (!std::ranges::binary_search(by_was_, member) || member.was->size <= 0) return {};
   const bool same_count =

@@ -39,6 +39,9 @@ class Comparison {
   [[nodiscard]] TypePair cause_of(const TypePair& pair) const;
 
  private:
+  /// Among the arguments of a template.
+  [[nodiscard]] std::optional<TypePair> only_grown_type_in(const std::string& instance) const;
+
   const model::Snapshot& was_;
   const model::Snapshot& now_;
   std::vector<TypePair> pairs_;

@@ -42,6 +42,9 @@ bool share_allocator(const Declaration& a, const Declaration& b) {
 
 /// How much speaks for `now` being `was` under another name; 0 if too little.
 std::size_t rename_evidence(const Declaration& was, const Declaration& now) {
+  // What is only ever a member of another type has no block of its own that could have grown.
+  const bool was_only_a_member = was.type().name.find('.') != std::string::npos && was.allocators.empty();
+  if (was_only_a_member && !now.allocators.empty()) return 0;
   const std::size_t shared = shared_fields(was, now);
   const std::size_t old_count = was.type().fields.size();
   const bool same_file = was.type().file == now.type().file;

@@ -287,3 +287,16 @@ def test_sizes_that_a_grown_type_shifts_onto_each_other_are_one_finding(firmware
     assert firmware.errors() == ["api-grew api", "type-grew item"]
     assert len(firmware.paste_waivers()) == 1
     firmware.run("check")
+
+
+def test_a_call_into_a_recursion_is_named_by_its_callee(firmware):
+    firmware.contract("apis: {api: {}}")
+    firmware.source(
+        """
+        void odd(int n);
+        void even(int n) { if (n) odd(n - 1); else free(malloc(8)); }
+        void odd(int n) { even(n - 1); }
+        void api(int n) { odd(n); }
+        """
+    )
+    assert "  odd()  main.c" in firmware.run("explain", "api").stdout.splitlines()[1]

@@ -272,3 +272,22 @@ def test_a_type_that_a_wrapper_serves_from_its_own_pool_cannot_grow_in_silence(f
     firmware.release("1.0", source.format(4))
     firmware.source(source.format(5))
     assert "get()" in firmware.run("check", code=3).stdout
+
+
+def test_of_two_new_fields_the_larger_is_blamed(firmware):
+    firmware.release("1.0", allocated("t", "int a;"))
+    firmware.source(allocated("t", "int a; int small; char large[32];"))
+    assert "error: new field 'large'" in firmware.run("check", code=1).stdout
+
+
+@pytest.mark.parametrize("container", ["map", "unordered_map"])
+def test_a_field_of_a_containers_value_is_blamed(firmware, container):
+    firmware.database("main.cpp", compiler=["arm-none-eabi-g++", "-mcpu=cortex-m4", "-mthumb"])
+    source = f"#include <{container}>\nstruct timer {{ int due; @ }};\nstd::{container}<int, timer> all;\n"
+    source += "void add(int id) { all[id].due = 1; }"
+    firmware.source(source.replace("@", ""), "main.cpp")
+    firmware.release("1.0")
+    firmware.source(source.replace("@", "int period;"), "main.cpp")
+    assert "error: new field 'period'" in firmware.run("check", code=1).stdout
+    assert ["subject: timer" in waiver for waiver in firmware.paste_waivers()] == [True]
+    firmware.run("check")
