@@ -66,11 +66,6 @@ void Accounts::settle(Item item, Judgement judgement) {
   if (!entry->second || judgement.is_graver_than(*entry->second)) entry->second = std::move(judgement);
 }
 
-std::optional<Outcome> Accounts::outcome_of(Item item) const {
-  const auto entry = due_.find(item);
-  return entry == due_.end() || !entry->second ? std::nullopt : std::optional(entry->second->outcome);
-}
-
 void Accounts::close() {
   for (const Item item : order_) {
     std::optional<Judgement>& judgement = due_.at(item);

@@ -30,8 +30,6 @@ class Accounts {
   void open(const std::string& release, const std::vector<Item>& items);
   /// If it has an outcome already, the graver one holds. Throws UnbalancedLedger if it is not due one.
   void settle(Item item, Judgement judgement);
-  /// Against the open release; unset while it has none.
-  [[nodiscard]] std::optional<Outcome> outcome_of(Item item) const;
   /// Throws UnbalancedLedger if something has no outcome.
   void close();
 

@@ -4,7 +4,11 @@
 
 #include <algorithm>
 
+#include "checker/check/causes.hpp"
+#include "checker/check/price_rises.hpp"
 #include "checker/check/script_costs.hpp"
+#include "checker/check/site_growth.hpp"
+#include "checker/check/type_verdict.hpp"
 #include "checker/heap/difference.hpp"
 #include "checker/heap/site_types.hpp"
 #include "contract/prices.hpp"
@@ -13,12 +17,12 @@ namespace memcontract::check {
 namespace {
 
 /// `label` is a trace's name for a type or a function.
-std::shared_ptr<const Cause> cause_of_label(const Release& release, const Ledger& ledger, std::string label) {
+std::shared_ptr<const Cause> cause_of_label(const Release& release, std::string label) {
   const bool is_function = label.ends_with("()");
   if (is_function || label.ends_with("[]")) label.resize(label.size() - 2);
   std::vector<std::string> types = {label};
   if (is_function) {
-    if (auto cause = ledger.cause_behind(RuleId::allocation_grew, label)) return cause;
+    if (auto cause = cause_of_larger_request(release, label)) return cause;
     types.clear();
     for (const Allocation& site : release.now.snapshot().allocations) {
       if (site.function == label) types.push_back(site.type);
@@ -26,7 +30,7 @@ std::shared_ptr<const Cause> cause_of_label(const Release& release, const Ledger
   }
   for (const std::string& name : types) {
     for (const Type* type : release.now.types_called(name)) {
-      if (auto cause = ledger.cause_behind(RuleId::type_grew, release.now.subject(*type))) return cause;
+      if (auto cause = cause_of_dearer_type(release, *type)) return cause;
     }
   }
   return nullptr;
@@ -45,15 +49,20 @@ Bytes growth_of_start(const Release& release) {
          std::max<Bytes>(now->transient.bytes - was->transient.bytes, 0);
 }
 
+/// Whether it is enough of the growth for that to be listed under the cause.
+bool explains_most(Bytes explained, Bytes growth) {
+  return 4 * explained >= 3 * growth;
+}
+
 }  // namespace
 
-std::vector<CauseShare> causes_of_blocks(const Release& release, const Ledger& ledger,
-                                         const model::HeapSummary& was, const model::HeapSummary& now) {
+std::vector<CauseShare> causes_of_blocks(const Release& release, const model::HeapSummary& was,
+                                         const model::HeapSummary& now) {
   std::vector<CauseShare> shares;
   for (const heap::PeakPart& part : heap::explain_peak(was, now)) {
     const auto cause =
-        part.kind == heap::PeakPart::Kind::resized ? cause_of_label(release, ledger, part.subject) : nullptr;
-    if (!cause || !cause->decision) continue;
+        part.kind == heap::PeakPart::Kind::resized ? cause_of_label(release, part.subject) : nullptr;
+    if (!cause) continue;
     auto share =
         std::ranges::find(shares, cause->key, [](const CauseShare& each) { return each.cause->key; });
     if (share == shares.end()) share = shares.insert(share, {cause});
@@ -63,10 +72,6 @@ std::vector<CauseShare> causes_of_blocks(const Release& release, const Ledger& l
   return shares;
 }
 
-bool explains_most(Bytes explained, Bytes growth) {
-  return 4 * explained >= 3 * growth;
-}
-
 std::shared_ptr<const Cause> cause_of_app_growth(const Release& release, const Ledger& ledger,
                                                  const std::string& app) {
   const model::WorkloadRun* was = release.then.snapshot().find_workload(app);
@@ -74,11 +79,15 @@ std::shared_ptr<const Cause> cause_of_app_growth(const Release& release, const L
   if (was == nullptr || now == nullptr || was->heap.model != now->heap.model) return nullptr;
   const Bytes growth = now->heap.live_peak - was->heap.live_peak;
   if (growth <= 0) return nullptr;
-  const std::vector<CauseShare> shares = causes_of_blocks(release, ledger, was->heap, now->heap);
+  const std::vector<CauseShare> shares = causes_of_blocks(release, was->heap, now->heap);
   if (!shares.empty() && explains_most(shares.front().bytes, growth)) return shares.front().cause;
   if (auto scripts = cause_of_dearer_scripts(release, ledger)) return scripts;
-  const auto start = ledger.cause_behind(RuleId::price_grew, std::string(contract::start_price));
-  return start && start->decision && explains_most(growth_of_start(release), growth) ? start : nullptr;
+  if (!explains_most(growth_of_start(release), growth)) return nullptr;
+  for (auto& [finding, cover] : risen_prices(release, ledger)) {
+    if (finding.subject != contract::start_price) continue;
+    return finding.cause ? finding.cause : own_cause(finding, &cover.own);
+  }
+  return nullptr;
 }
 
 std::vector<Remark> block_details(const Release& release, const model::HeapSummary& was,

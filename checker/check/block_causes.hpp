@@ -1,4 +1,4 @@
-// Ties blocks that are larger at run time to the grown type or request that an earlier rule found, so that an
+// Ties blocks that are larger at run time to the grown type or request, so that an
 // app, a price and the C code behind them are one cause.
 #pragma once
 
@@ -12,11 +12,8 @@ struct CauseShare {
 };
 
 /// How much of the growth between two sets of blocks each cause accounts for, most first.
-std::vector<CauseShare> causes_of_blocks(const Release& release, const Ledger& ledger,
-                                         const model::HeapSummary& was, const model::HeapSummary& now);
-
-/// Whether it is enough of the growth for that to be listed under the cause.
-bool explains_most(Bytes explained, Bytes growth);
+std::vector<CauseShare> causes_of_blocks(const Release& release, const model::HeapSummary& was,
+                                         const model::HeapSummary& now);
 
 /// The grown type or request, or else the engine's start, that explains most of an app's higher live peak.
 /// May be null.

@@ -63,10 +63,10 @@ void settle_other_languages(const CurrentBuild& build, Ledger& ledger) {
     ledger.settle(&file, {Outcome::not_covered, "only C and C++ are read"});
 }
 
-void apply_rules(const Release& release, Ledger& ledger) {
+void apply_rules(const Release& release, const CheckOptions& options, Ledger& ledger) {
   ledger.accounts().open(release.name, items_of(release));
   settle_other_languages(release.now, ledger);
-  for (const Rule* rule : all_rules()) {
+  for (const Rule* rule : options.rules) {
     if (rule->compare_release != nullptr) rule->compare_release(release, ledger);
   }
   ledger.accounts().close();
@@ -94,11 +94,11 @@ void read_next_code(const TargetInput& input, const Baseline& current, compare::
   if (next != later.end()) comparer.read_ahead(next->snapshot);
 }
 
-TargetSummary check_target(const TargetInput& input, Purpose purpose, Ledger& ledger) {
+TargetSummary check_target(const TargetInput& input, const CheckOptions& options, Ledger& ledger) {
   ledger.begin_target(input.target->name);
   const CurrentBuild build(ledger.contract(), input);
   report_unmeasured(build, ledger);
-  report_missing_baselines(input, purpose, ledger);
+  report_missing_baselines(input, options.purpose, ledger);
 
   Releases releases;
   compare::CodeComparer comparer(input.snapshot, ledger.contract(), build.target);
@@ -113,13 +113,14 @@ TargetSummary check_target(const TargetInput& input, Purpose purpose, Ledger& le
     read_next_code(input, baseline, comparer);
     compare_code(release, comparer);
     settle_engine_doubts(release);
-    apply_rules(release, ledger);
+    apply_rules(release, options, ledger);
   }
   if (releases.empty()) settle_without_release(build, ledger);
-  for (const Rule* rule : all_rules()) {
+  for (const Rule* rule : options.rules) {
     if (rule->check_target != nullptr) rule->check_target(build, releases, ledger);
   }
-  report_nothing_covered(build, releases, purpose, ledger);
+  report_nothing_covered(build, releases, options.purpose, ledger);
+  ledger.end_target();
   TargetSummary summary = summarise(build, releases);
   summary.ledger = ledger.accounts().take();
   return summary;
@@ -147,10 +148,12 @@ CheckResult check(const Contract& contract, const std::vector<TargetInput>& inpu
   ledger.reach().is_against_ref = options.loosenings != nullptr;
   if (options.loosenings != nullptr) options.loosenings->report(ledger);
   for (const TargetInput& input : inputs)
-    ledger.reach().targets.push_back(check_target(input, options.purpose, ledger));
-  ledger.begin_target("");
-  for (const Rule* rule : all_rules()) {
+    ledger.reach().targets.push_back(check_target(input, options, ledger));
+  for (const Rule* rule : options.rules) {
     if (rule->check_contract != nullptr) rule->check_contract(ledger);
+  }
+  for (const Rule* rule : options.rules) {
+    if (rule->review_waivers != nullptr) rule->review_waivers(ledger);
   }
   return with_kconfig_options(ledger.finish(), inputs);
 }

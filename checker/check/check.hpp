@@ -23,7 +23,8 @@ inline constexpr std::string_view git_is_silent =
 
 struct CheckOptions {
   Purpose purpose = Purpose::gate;
-  const Loosenings* loosenings = nullptr;  ///< given under `--against`
+  const Loosenings* loosenings = nullptr;            ///< given under `--against`
+  std::span<const Rule* const> rules = all_rules();  ///< in any order
 };
 
 /// Throws UnbalancedLedger if a rule left something without an outcome.

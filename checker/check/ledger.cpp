@@ -19,20 +19,26 @@ Ledger::Ledger(const Contract& contract) : contract_(contract), waivers_(contrac
   result_.contract_file = contract.file.string();
 }
 
-void Ledger::begin_target(const std::string& name) {
-  target_ = name;
-  earlier_.clear();
+void Ledger::end_target() {
+  std::ranges::stable_sort(to_link_, {}, [](const Report& report) { return report.cover.own.rule; });
+  for (Report& report : to_link_) {
+    link(report);
+    record(std::move(report.finding), report.cover);
+  }
+  to_link_.clear();
+  recorded_.clear();
+  target_.clear();
 }
 
 const Waiver* Ledger::waiver_for(const Excess& excess, const std::string& release) const {
   return waivers_.covering(excess, {target_, release});
 }
 
-Cover Ledger::cover_through(Excess own, const Excess& decision, const std::string& release) const {
-  const Waiver* waiver = waiver_for(decision, release);
-  return {.own = std::move(own),
-          .inherited = waiver != nullptr ? WaiverList{waiver} : WaiverList(),
-          .decisions = std::vector{decision}};
+Cover Ledger::cover_through(Excess own, std::vector<Excess> decisions, const std::string& release) const {
+  WaiverList waivers;
+  for (const Excess& decision : decisions) waivers.push_back(waiver_for(decision, release));
+  if (std::ranges::count(waivers, nullptr) > 0) waivers.clear();
+  return {.own = std::move(own), .inherited = std::move(waivers), .decisions = std::move(decisions)};
 }
 
 Severity Ledger::severity_of(const Rule& rule) const {
@@ -73,6 +79,11 @@ void Ledger::add(Finding finding, const Excess* own) {
 }
 
 void Ledger::report(Finding finding, const Cover& cover) {
+  if (cover.waived_with.empty() && !cover.caused_by) return record(std::move(finding), cover);
+  to_link_.push_back({std::move(finding), cover});
+}
+
+void Ledger::record(Finding finding, const Cover& cover) {
   const Rule& rule = rule_of(cover.own.rule);
   finding.rule = rule.id;
   finding.severity = severity_of(rule);
@@ -92,7 +103,7 @@ void Ledger::report(Finding finding, const Cover& cover) {
   }
   add(std::move(finding), &cover.own);
   const Finding& added = result_.findings.back();
-  earlier_.insert({{rule.id, added.subject}, {added.release, added.cause, covering}});
+  recorded_.insert({{rule.id, added.subject}, {added.release, added.cause, covering}});
 }
 
 void Ledger::allow(RuleId rule, Finding finding) {
@@ -102,20 +113,31 @@ void Ledger::allow(RuleId rule, Finding finding) {
   add(std::move(finding), nullptr);
 }
 
-std::shared_ptr<const Cause> Ledger::cause_behind(RuleId rule, const std::string& subject) const {
-  const auto [first, end] = earlier_.equal_range({rule, subject});
-  return first == end ? nullptr : std::prev(end)->second.cause;
-}
-
-WaiverList Ledger::waivers_behind(RuleId rule, const std::string& subject, const std::string& release) const {
+/// None unless all such findings are waived.
+WaiverList Ledger::waivers_of(const OtherFinding& other, const std::string& release) const {
   WaiverList all;
-  for (auto [entry, end] = earlier_.equal_range({rule, subject}); entry != end; ++entry) {
-    const Earlier& earlier = entry->second;
-    if (earlier.release != release) continue;
-    if (earlier.waivers.empty()) return {};
-    all.insert(all.end(), earlier.waivers.begin(), earlier.waivers.end());
+  for (auto [entry, end] = recorded_.equal_range({other.rule, other.subject}); entry != end; ++entry) {
+    const Recorded& found = entry->second;
+    if (found.release != release) continue;
+    if (found.waivers.empty()) return {};
+    all.insert(all.end(), found.waivers.begin(), found.waivers.end());
   }
   return all;
+}
+
+void Ledger::link(Report& report) const {
+  auto& [finding, cover] = report;
+  if (cover.caused_by) {
+    const auto [first, end] = recorded_.equal_range({cover.caused_by->rule, cover.caused_by->subject});
+    if (first != end) finding.cause = std::prev(end)->second.cause;
+    if (first != end && !cover.waived_with.empty() && finding.cause->decision)
+      cover.decisions = std::vector{*finding.cause->decision};
+  }
+  for (const OtherFinding& other : cover.waived_with) {
+    const WaiverList waivers = waivers_of(other, finding.release);
+    if (waivers.empty()) return cover.inherited.clear();
+    cover.inherited.insert(cover.inherited.end(), waivers.begin(), waivers.end());
+  }
 }
 
 Remark Ledger::at(Position position, std::string message) const {
@@ -124,7 +146,8 @@ Remark Ledger::at(Position position, std::string message) const {
 
 CheckResult Ledger::finish() {
   std::ranges::stable_sort(result_.findings, std::greater{}, [](const Finding& finding) {
-    return std::pair(finding.severity, finding.growth().value_or(finding.now.value_or(0)));
+    return std::tuple(finding.severity, finding.growth().value_or(finding.now.value_or(0)),
+                      -static_cast<int>(finding.rule));
   });
   merge_proposals(result_.findings, contract_.reserve);
   result_.causes = group_by_cause(result_.findings);

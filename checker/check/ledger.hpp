@@ -1,11 +1,18 @@
 // Where the rules write: findings, problems, and the outcome of each thing. A finding gets its severity and
-// meets the waivers here, so that every rule treats them alike.
+// meets the waivers here, so that every rule treats them alike. No rule can read what another wrote, so they
+// may run in any order.
 #pragma once
 
 #include "checker/check/accounts.hpp"
 #include "checker/check/waivers.hpp"
 
 namespace memcontract::check {
+
+/// What another rule may find, about the same release. Links to it are made once all rules have run.
+struct OtherFinding {
+  RuleId rule{};  ///< one that comes before the linking rule in RuleId
+  std::string subject;
+};
 
 /// The waivers that can cover a finding.
 struct Cover {
@@ -14,6 +21,14 @@ struct Cover {
   WaiverList inherited;
   /// The waivers of its causes to propose in the place of its own, so that one cause is one decision.
   std::optional<std::vector<Excess>> decisions;
+  std::vector<OtherFinding> waived_with;  ///< if there are any and all are waived, so is it
+  std::optional<OtherFinding> caused_by;  ///< if that is found, it shares that cause
+};
+
+/// A finding that is yet to meet the waivers.
+struct Report {
+  Finding finding;
+  Cover cover;
 };
 
 /// What a check looks at, which decides whether a waiver can be called unused.
@@ -27,8 +42,9 @@ class Ledger {
   explicit Ledger(const Contract& contract);
 
   [[nodiscard]] const Contract& contract() const { return contract_; }
-  /// Later entries belong to this target; with an empty name, to none.
-  void begin_target(const std::string& name);
+  /// Entries between these two belong to that target.
+  void begin_target(const std::string& name) { target_ = name; }
+  void end_target();
 
   Accounts& accounts() { return accounts_; }
   void settle(Item item, Judgement judgement) { accounts_.settle(item, std::move(judgement)); }
@@ -36,18 +52,18 @@ class Ledger {
   Waivers& waivers() { return waivers_; }
   /// The waiver that covers the excess in this target, or null.
   [[nodiscard]] const Waiver* waiver_for(const Excess& excess, const std::string& release) const;
-  /// A cover that is inherited from the waiver for a decision, if there is one, and otherwise proposes it.
-  [[nodiscard]] Cover cover_through(Excess own, const Excess& decision, const std::string& release) const;
+  /// A cover that is inherited from the waivers for the decisions if each has one, and otherwise proposes
+  /// them.
+  [[nodiscard]] Cover cover_through(Excess own, std::vector<Excess> decisions,
+                                    const std::string& release) const;
+  [[nodiscard]] Cover cover_through(Excess own, const Excess& decision, const std::string& release) const {
+    return cover_through(std::move(own), std::vector{decision}, release);
+  }
 
   /// Records a broken rule, which is the one that `cover.own` names.
   void report(Finding finding, const Cover& cover);
   /// Records a change that breaks no rule.
   void allow(RuleId rule, Finding finding);
-  /// The cause of an earlier finding in this target, or null.
-  [[nodiscard]] std::shared_ptr<const Cause> cause_behind(RuleId rule, const std::string& subject) const;
-  /// The waivers that cover all earlier findings of a rule about a subject in a release; otherwise none.
-  [[nodiscard]] WaiverList waivers_behind(RuleId rule, const std::string& subject,
-                                          const std::string& release) const;
 
   void problem(Remark remark) { result_.problems.push_back({target_, std::move(remark)}); }
   void note(Remark remark) { result_.notes.push_back({target_, std::move(remark)}); }
@@ -63,8 +79,11 @@ class Ledger {
   [[nodiscard]] Severity severity_of(const Rule& rule) const;
   void propose(Finding& finding, const Cover& cover);
   void add(Finding finding, const Excess* own);
+  void record(Finding finding, const Cover& cover);
+  void link(Report& report) const;
+  [[nodiscard]] WaiverList waivers_of(const OtherFinding& other, const std::string& release) const;
 
-  struct Earlier {
+  struct Recorded {
     std::string release;
     std::shared_ptr<const Cause> cause;
     WaiverList waivers;
@@ -74,7 +93,8 @@ class Ledger {
   Waivers waivers_;
   Accounts accounts_;
   std::string target_;
-  std::multimap<std::pair<RuleId, std::string>, Earlier> earlier_;  ///< of this target
+  std::multimap<std::pair<RuleId, std::string>, Recorded> recorded_;  ///< of this target
+  std::vector<Report> to_link_;
   Reach reach_;
   CheckResult result_;
 };

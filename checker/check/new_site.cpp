@@ -16,15 +16,12 @@ std::shared_ptr<const Cause> new_site_cause(const Release& release, const Alloca
                                        .remark = {site.file, site.line, message}});
 }
 
-WaiverList waivers_of_apis_above(const Release& release, const Allocation& site, const Ledger& ledger) {
-  WaiverList all;
+std::vector<OtherFinding> apis_above(const Release& release, const Allocation& site) {
+  std::vector<OtherFinding> apis;
   for (const compare::ApiGrowth& growth : release.changes.apis) {
-    if (growth.responsible != place_of(site)) continue;
-    const WaiverList own = ledger.waivers_behind(RuleId::api_grew, growth.api.function, release.name);
-    if (own.empty()) return {};
-    all.insert(all.end(), own.begin(), own.end());
+    if (growth.responsible == place_of(site)) apis.push_back({RuleId::api_grew, growth.api.function});
   }
-  return all;
+  return apis;
 }
 
 }  // namespace memcontract::check

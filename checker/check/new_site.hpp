@@ -7,7 +7,7 @@ namespace memcontract::check {
 
 std::shared_ptr<const Cause> new_site_cause(const Release& release, const Allocation& site);
 
-/// The waivers that accept what the site adds to APIs, if it adds to some and all of that is accepted.
-WaiverList waivers_of_apis_above(const Release& release, const Allocation& site, const Ledger& ledger);
+/// The APIs that grew because of the site.
+std::vector<OtherFinding> apis_above(const Release& release, const Allocation& site);
 
 }  // namespace memcontract::check

@@ -1,16 +1,17 @@
-// price-grew. It settles every price. One that grown types or requests account for shares their cause and
-// their waivers. The others of a release are one cause. A price that is not exact can only warn.
-#include "checker/check/advice.hpp"
+#include "checker/check/price_rises.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
 #include "checker/check/block_causes.hpp"
-#include "checker/check/rules/catalogue.hpp"
 #include "checker/check/script_costs.hpp"
 #include "contract/prices.hpp"
 
-namespace memcontract::check::rules {
+namespace memcontract::check {
 namespace {
 
 using model::Charge;
-using model::Price;
 
 /// An estimate was off by up to 17% on the engines where it was tried.
 constexpr Bytes estimate_noise_share = 5;
@@ -25,7 +26,7 @@ struct Rise {
 };
 
 struct RisenPrice {
-  const Price* price = nullptr;
+  const model::Price* price = nullptr;
   std::vector<Rise> rises;  ///< in the order: each, first use, transient
   std::vector<CauseShare> causes;
   Bytes growth = 0;       ///< of the figure that rose most
@@ -44,36 +45,24 @@ model::HeapSummary blocks_of(std::initializer_list<const Charge*> charges) {
 class PriceJudge {
  public:
   PriceJudge(const Release& release, const contract::Prices& promise, const model::PriceList& was,
-             const model::PriceList& now, Ledger& ledger)
+             const model::PriceList& now, const Ledger& ledger)
       : release_(release), promise_(promise), was_(was), now_(now), ledger_(ledger) {}
 
-  void judge_all() {
+  std::vector<Report> reports() {
     std::vector<RisenPrice> unexplained;
-    for (const Price& price : now_.prices) {
-      const Price* was = was_.find(price.name);
-      if (was == nullptr || was->probe != price.probe) {
-        ledger_.settle(&price, was == nullptr ? Judgement{Outcome::added}
-                                              : Judgement{Outcome::not_covered,
-                                                          "the release measured it in another way"});
-        if (was != nullptr) ++incomparable_;
-        continue;
-      }
+    for (const model::Price& price : now_.prices) {
+      const model::Price* was = was_.find(price.name);
+      if (was == nullptr || was->probe != price.probe) continue;
       RisenPrice risen = compare(*was, price);
-      ledger_.settle(&price, risen.rises.empty() ? Judgement{Basis::tried}
-                             : is_exact()        ? Judgement{Outcome::grew}
-                                                 : Judgement{Outcome::unproved, "the prices are not exact"});
       if (risen.rises.empty()) continue;
       if (!risen.causes.empty() && risen.unexplained <= 0) {
-        report_explained(risen);
+        add_explained(risen);
       } else {
         unexplained.push_back(std::move(risen));
       }
     }
-    report_unexplained(unexplained);
-    if (incomparable_ > 0) {
-      ledger_.note({.message = fmt::format("not covered, because release {} measured them in another way: {}",
-                                           release_.name, support::count_text(incomparable_, "price"))});
-    }
+    if (!unexplained.empty()) add_unexplained(unexplained);
+    return std::move(reports_);
   }
 
  private:
@@ -86,8 +75,8 @@ class PriceJudge {
   }
   /// What used to be made at the start, and is now made on first use, costs no app more.
   [[nodiscard]] Bytes saved_at_start() const {
-    const Price* was = was_.find(contract::start_price);
-    const Price* now = now_.find(contract::start_price);
+    const model::Price* was = was_.find(contract::start_price);
+    const model::Price* now = now_.find(contract::start_price);
     return was != nullptr && now != nullptr ? saving(was->first_use, now->first_use) : 0;
   }
 
@@ -104,18 +93,18 @@ class PriceJudge {
     rise.text = fmt::format(words, risen.price->what, bytes_text(rise.now), rise.was);
     Bytes explained = 0;
     for (const CauseShare& share : was_.model == now_.model
-                                       ? causes_of_blocks(release_, ledger_, rise.blocks_was, rise.blocks_now)
+                                       ? causes_of_blocks(release_, rise.blocks_was, rise.blocks_now)
                                        : std::vector<CauseShare>()) {
       explained += share.bytes;
-      if (std::ranges::count(risen.causes, share.cause, &CauseShare::cause) == 0)
-        risen.causes.push_back(share);
+      const auto key_of = [](const CauseShare& each) { return each.cause->key; };
+      if (std::ranges::count(risen.causes, key_of(share), key_of) == 0) risen.causes.push_back(share);
     }
     risen.growth = std::max(risen.growth, growth);
     risen.unexplained = std::max(risen.unexplained, growth - allowed - explained);
     risen.rises.push_back(std::move(rise));
   }
 
-  [[nodiscard]] RisenPrice compare(const Price& was, const Price& now) const {
+  [[nodiscard]] RisenPrice compare(const model::Price& was, const model::Price& now) const {
     RisenPrice risen = {.price = &now};
     const auto margin = [&](const Charge& charge) { return promise_.margin.of(figure(charge)); };
     if (now.name == contract::start_price) {
@@ -143,6 +132,7 @@ class PriceJudge {
     Finding finding = finding_at(ledger_.at(is_own ? probe->position : promise_.position,
                                             fmt::format("{} in release {}", first.text, release_.name)),
                                  risen.price->name);
+    finding.rule = RuleId::price_grew;
     finding.about = ItemKind::price;
     finding.release = release_.name;
     finding.was = first.was;
@@ -170,26 +160,23 @@ class PriceJudge {
             .growth = risen.growth};
   }
 
-  void report_explained(const RisenPrice& risen) {
-    Finding finding = finding_for(risen);
-    finding.cause = risen.causes.front().cause;
-    Cover cover = {.own = own_excess(risen), .decisions = std::vector<Excess>()};
-    for (const CauseShare& share : risen.causes) {
-      cover.decisions->push_back(*share.cause->decision);
-      cover.inherited.push_back(ledger_.waiver_for(*share.cause->decision, release_.name));
-    }
-    if (std::ranges::count(cover.inherited, nullptr) > 0) cover.inherited.clear();
-    ledger_.report(std::move(finding), cover);
+  void add_explained(const RisenPrice& risen) {
+    std::vector<Excess> decisions;
+    decisions.reserve(risen.causes.size());
+    for (const CauseShare& share : risen.causes) decisions.push_back(*share.cause->decision);
+    add(risen, risen.causes.front().cause,
+        ledger_.cover_through(own_excess(risen), decisions, release_.name));
   }
 
-  void report_unexplained(const std::vector<RisenPrice>& prices) {
+  void add(const RisenPrice& risen, std::shared_ptr<const Cause> cause, Cover cover) {
+    Finding finding = finding_for(risen);
+    finding.cause = std::move(cause);
+    reports_.push_back({std::move(finding), std::move(cover)});
+  }
+
+  void add_unexplained(const std::vector<RisenPrice>& prices) {
     const auto of_scripts = cause_of_dearer_scripts(release_, ledger_);
-    if (prices.size() == 1) {
-      Finding finding = finding_for(prices.front());
-      finding.cause = of_scripts;
-      ledger_.report(std::move(finding), {own_excess(prices.front())});
-    }
-    if (prices.size() <= 1) return;
+    if (prices.size() == 1) return add(prices.front(), of_scripts, {own_excess(prices.front())});
     const RisenPrice& largest = *std::ranges::max_element(prices, {}, &RisenPrice::growth);
     const Excess decision = {
         .rule = RuleId::price_grew, .subjects = {std::string(contract::all_apps)}, .growth = largest.growth};
@@ -200,71 +187,27 @@ class PriceJudge {
                                    fmt::format("{} prices are higher than in release {}, by up to {}",
                                                prices.size(), release_.name, bytes_text(largest.growth))),
               .decision = decision});
-    for (const RisenPrice& risen : prices) {
-      Finding finding = finding_for(risen);
-      finding.cause = of_scripts ? of_scripts : cause;
-      ledger_.report(std::move(finding), {.own = own_excess(risen), .decisions = std::vector{decision}});
-    }
+    for (const RisenPrice& risen : prices)
+      add(risen, of_scripts ? of_scripts : cause,
+          {.own = own_excess(risen), .decisions = std::vector{decision}});
   }
 
   const Release& release_;
   const contract::Prices& promise_;
   const model::PriceList& was_;
   const model::PriceList& now_;
-  Ledger& ledger_;
-  std::size_t incomparable_ = 0;
+  const Ledger& ledger_;
+  std::vector<Report> reports_;
 };
-
-void settle_prices_left_behind(const Release& release, Ledger& ledger) {
-  const std::optional<model::PriceList>& now = release.now.snapshot().prices;
-  const bool is_promised = ledger.contract().prices_of(release.now.target) != nullptr;
-  std::vector<std::string> lost;
-  for (const Price* price : release.prices_left_behind()) {
-    const bool is_absent = now && std::ranges::count(now->absent, price->name) > 0;
-    ledger.settle(price, is_absent
-                             ? Judgement{Outcome::gone, "the engine no longer has it"}
-                             : Judgement{Outcome::not_covered, is_promised ? "it was not measured"
-                                                                           : "the contract has no `prices`"});
-    if (now) lost.push_back(price->name);
-  }
-  if (!lost.empty())
-    ledger.note({.message = fmt::format("no longer priced, as they were in release {}: {}", release.name,
-                                        fmt::join(lost, ", "))});
-  if (!is_promised && release.then.snapshot().prices)
-    ledger.note(
-        {.message = fmt::format("not covered, because the contract has no `prices`: those of release {}",
-                                release.name)});
-}
-
-void compare_prices(const Release& release, Ledger& ledger) {
-  judge_scripts(release, ledger);
-  settle_prices_left_behind(release, ledger);
-  const std::optional<model::PriceList>& was = release.then.snapshot().prices;
-  const std::optional<model::PriceList>& now = release.now.snapshot().prices;
-  const contract::Prices* promise = ledger.contract().prices_of(release.now.target);
-  if (!now || promise == nullptr) return;
-  if (was) return PriceJudge(release, *promise, *was, *now, ledger).judge_all();
-  ledger.note({.message = fmt::format("not covered, because release {} did not measure them: the prices",
-                                      release.name)});
-  for (const Price& price : now->prices) ledger.settle(&price, Release::never_measured());
-}
 
 }  // namespace
 
-const Rule price_grew = {
-    .id = RuleId::price_grew,
-    .name = "price-grew",
-    .severity = Severity::error,
-    .waiving = Waiving::with_ceiling,
-    .summary =
-        "A script, a JavaScript operation or the engine's start costs more than in a supported release.",
-    .advice =
-        "Every app that does the same pays that much more. Save the finding's script, and `memcontract run` "
-        "shows\n"
-        "what holds its peak, on this build or with --release. `memcontract prices` shows the operations. "
-        "Neither\n"
-        "says which app fails; workloads with `fit: true` do.",
-    .compare_release = compare_prices,
-    .check_target = report_unrun_scripts};
+std::vector<Report> risen_prices(const Release& release, const Ledger& ledger) {
+  const std::optional<model::PriceList>& was = release.then.snapshot().prices;
+  const std::optional<model::PriceList>& now = release.now.snapshot().prices;
+  const contract::Prices* promise = ledger.contract().prices_of(release.now.target);
+  if (!was || !now || promise == nullptr) return {};
+  return PriceJudge(release, *promise, *was, *now, ledger).reports();
+}
 
-}  // namespace memcontract::check::rules
+}  // namespace memcontract::check

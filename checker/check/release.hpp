@@ -77,8 +77,11 @@ struct Release {
   std::vector<const contract::Rework*> reworks;  ///< the groups that this release is older than
   compare::CodeChanges changes;                  ///< filled in by compare_code()
   std::vector<model::EnginePlace> untried;  ///< the engine's changed functions that scripts did not settle
-  mutable std::map<TypePair, std::shared_ptr<const Cause>>
-      type_causes;  ///< what growth_cause() has worked out
+
+  // What growth_cause(), cause_of_dearer_type() and dearer_scripts() have worked out.
+  mutable std::map<TypePair, std::shared_ptr<const Cause>> type_causes;
+  mutable std::map<const Type*, std::shared_ptr<const Cause>> dearer_types;
+  mutable std::optional<std::vector<Report>> script_reports;
 
  private:
   mutable std::map<TypePair, WaivedSize> waived_sizes_;

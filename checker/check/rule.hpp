@@ -17,7 +17,7 @@ struct Release;
 
 using Releases = std::deque<Release>;  ///< oldest first
 
-/// In the order in which they run. A rule may attach its finding to the cause that an earlier one found.
+/// Causes come before their effects. Findings of equal weight are listed in this order.
 enum class RuleId {
   contract_loosened,
   type_grew,
@@ -61,6 +61,7 @@ struct Rule {
   void (*compare_release)(const Release&, Ledger&) = nullptr;
   void (*check_target)(const CurrentBuild&, const Releases&, Ledger&) = nullptr;
   void (*check_contract)(Ledger&) = nullptr;  ///< once, after all targets
+  void (*review_waivers)(Ledger&) = nullptr;  ///< once all other findings have met the waivers
 };
 
 /// In the order of RuleId.

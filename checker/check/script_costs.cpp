@@ -5,6 +5,8 @@
 #include <algorithm>
 
 #include "checker/check/script_words.hpp"
+#include "checker/check/site_growth.hpp"
+#include "checker/check/type_verdict.hpp"
 
 namespace memcontract::check {
 namespace {
@@ -22,7 +24,7 @@ using Scripts = std::vector<const DearerScript*>;
 /// With larger blocks, the same requests can have their peak at another moment, when other blocks are live.
 enum class MoreBlocks { allowed, refused };
 
-/// A cause that an earlier rule found, as it shows at one place.
+/// A grown type or request, as it shows at one place.
 struct Explanation {
   CausePointer cause;
   Bytes each = 0;    ///< the most that it adds to a block
@@ -31,12 +33,12 @@ struct Explanation {
 
 class ScriptJudge {
  public:
-  ScriptJudge(const Release& release, const model::ScriptComparison& runs, Ledger& ledger)
+  ScriptJudge(const Release& release, const model::ScriptComparison& runs, const Ledger& ledger)
       : release_(release), runs_(runs), ledger_(ledger) {
     for (const Allocation& site : release.now.snapshot().allocations) sites_.emplace(site.function, &site);
   }
 
-  void report_all() {
+  std::vector<Report> reports() {
     std::map<std::string, Explained> by_cause;
     Scripts others;
     for (const DearerScript& script : runs_.dearer) {
@@ -56,15 +58,18 @@ class ScriptJudge {
       group.scripts.push_back(&script);
       for (const auto& [cause, bytes] : shares) group.causes.emplace(cause->key, cause);
     }
+    std::vector<Report> reports;
     const Explained* commonest = nullptr;
     for (const auto& [key, group] : by_cause) {
-      report_explained(group);
+      reports.push_back(report_of_explained(group));
       if (commonest == nullptr || group.scripts.size() > commonest->scripts.size()) commonest = &group;
     }
-    if (others.empty()) return;
+    if (others.empty()) return reports;
     // A larger struct moves a collector's thresholds, which a few scripts feel beyond its own bytes.
     const bool follows_cause = commonest != nullptr && others.size() < commonest->scripts.size();
-    report_others(others, follows_cause ? commonest->cause : grown_request_behind(*others.front()));
+    reports.push_back(
+        report_of_others(others, follows_cause ? commonest->cause : grown_request_behind(*others.front())));
+    return reports;
   }
 
  private:
@@ -77,9 +82,8 @@ class ScriptJudge {
   void add_type(const Type& type, std::int64_t fixed, bool is_in_array, Explanation& found) const {
     // What the allocator's rounding can add beyond the bytes themselves.
     const Bytes unit = std::max<Bytes>(release_.now.heap().unit, 8);
-    const CausePointer cause = ledger_.cause_behind(RuleId::type_grew, release_.now.subject(type));
-    for (const TypePair& pair :
-         cause && cause->decision ? release_.types.pairs_of_now(type) : std::span<const TypePair>()) {
+    const CausePointer cause = cause_of_dearer_type(release_, type);
+    for (const TypePair& pair : cause ? release_.types.pairs_of_now(type) : std::span<const TypePair>()) {
       const Bytes growth = pair.now->size - pair.was->size;
       if (growth <= 0) continue;
       found.cause = cause;
@@ -108,8 +112,8 @@ class ScriptJudge {
     for (const Type* type :
          is_listed ? std::span<const Type* const>() : release_.now.types_called(place.type))
       add_type(*type, 1, true, found);
-    const CausePointer request = ledger_.cause_behind(RuleId::allocation_grew, place.name);
-    if (request && request->decision) found = {.cause = request, .share = 1};
+    const CausePointer request = cause_of_larger_request(release_, place.name);
+    if (request) found = {.cause = request, .share = 1};
     return found;
   }
 
@@ -144,7 +148,7 @@ class ScriptJudge {
       const Allocation& site = growth.now.front();
       const std::string holder = changes.empty() ? "" : runs_.places[changes.front().place].name;
       if (holder != site.function && (holder != site.via || holder.empty())) continue;
-      if (CausePointer cause = ledger_.cause_behind(RuleId::allocation_grew, site.function)) return cause;
+      if (CausePointer cause = cause_of_larger_request(release_, site.function)) return cause;
     }
     return nullptr;
   }
@@ -218,7 +222,7 @@ class ScriptJudge {
             .total = total};
   }
 
-  void report_explained(const Explained& group) {
+  [[nodiscard]] Report report_of_explained(const Explained& group) const {
     Finding finding = finding_for(*group.scripts.front(), group.scripts);
     finding.cause = group.cause;
     if (group.scripts.size() > 1) {
@@ -228,19 +232,17 @@ class ScriptJudge {
                                     : grouped_number(std::ssize(group.scripts) - 1) + " other scripts need",
           grouped_number(dearest_of(group.scripts).rise()));
     }
-    Cover cover = {.own = {.rule = RuleId::price_grew,
-                           .subjects = {"scripts of " + group.cause->subject},
-                           .growth = dearest_of(group.scripts).rise()},
-                   .decisions = std::vector<Excess>()};
-    for (const auto& [key, cause] : group.causes) {
-      cover.decisions->push_back(*cause->decision);
-      cover.inherited.push_back(ledger_.waiver_for(*cause->decision, release_.name));
-    }
-    if (std::ranges::count(cover.inherited, nullptr) > 0) cover.inherited.clear();
-    ledger_.report(std::move(finding), cover);
+    std::vector<Excess> decisions;
+    decisions.reserve(group.causes.size());
+    for (const auto& [key, cause] : group.causes) decisions.push_back(*cause->decision);
+    const Excess own = {.rule = RuleId::price_grew,
+                        .subjects = {"scripts of " + group.cause->subject},
+                        .growth = dearest_of(group.scripts).rise()};
+    const Cover cover = ledger_.cover_through(own, std::move(decisions), release_.name);
+    return {std::move(finding), cover};
   }
 
-  void report_others(const Scripts& scripts, const CausePointer& cause) {
+  [[nodiscard]] Report report_of_others(const Scripts& scripts, const CausePointer& cause) const {
     const auto leaking =
         std::ranges::find_if(scripts, [](const DearerScript* script) { return script->leak > 0; });
     const DearerScript& script = leaking != scripts.end() ? **leaking : *scripts.front();
@@ -264,15 +266,21 @@ class ScriptJudge {
                                                                                .details = finding.details,
                                                                                .decision = own})
                                          : cause;
-    ledger_.report(std::move(finding), {own});
+    return {std::move(finding), {own}};
   }
 
   const Release& release_;
   const model::ScriptComparison& runs_;
-  Ledger& ledger_;
+  const Ledger& ledger_;
   std::multimap<std::string_view, const Allocation*> sites_;
   std::map<support::Index, Explanation> explanations_;
 };
+
+const std::vector<Report>& dearer_scripts(const Release& release, const Ledger& ledger) {
+  if (!release.script_reports)
+    release.script_reports = ScriptJudge(release, *release.scripts(), ledger).reports();
+  return *release.script_reports;
+}
 
 std::string first_few(const std::vector<std::string>& names) {
   constexpr std::size_t most = 3;
@@ -302,7 +310,7 @@ void note_what_scripts_left(const Release& release, Ledger& ledger) {
 void judge_scripts(const Release& release, Ledger& ledger) {
   const model::ScriptComparison* runs = release.scripts();
   if (runs == nullptr) return;
-  ScriptJudge(release, *runs, ledger).report_all();
+  for (const auto& [finding, cover] : dearer_scripts(release, ledger)) ledger.report(finding, cover);
   if (10 * (runs->other_result + runs->unfinished) > 9 * runs->scripts) {
     ledger.problem({.message = fmt::format("hardly any script gives the result that it gave in release {}, "
                                            "so their costs cannot be compared; "
@@ -314,11 +322,8 @@ void judge_scripts(const Release& release, Ledger& ledger) {
 std::shared_ptr<const Cause> cause_of_dearer_scripts(const Release& release, const Ledger& ledger) {
   const model::ScriptComparison* runs = release.scripts();
   if (runs == nullptr || runs->dearer.empty()) return nullptr;
-  for (const char* subject : {leak_subject, scripts_subject}) {
-    const CausePointer cause = ledger.cause_behind(RuleId::price_grew, subject);
-    if (cause && cause->key == scripts_subject) return cause;
-  }
-  return nullptr;
+  const Finding& last = dearer_scripts(release, ledger).back().finding;
+  return last.states_cause ? last.cause : nullptr;
 }
 
 void report_unrun_scripts(const CurrentBuild& build, const Releases& releases, Ledger& ledger) {

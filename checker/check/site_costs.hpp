@@ -22,6 +22,8 @@ struct SiteCost {
 struct SiteCosts {
   std::optional<SiteCost> worst;   ///< the site whose cost rose most, or fell least
   std::optional<Remark> unpriced;  ///< why rounding cannot be counted on
+
+  [[nodiscard]] bool is_higher() const { return worst && worst->now > worst->was; }
 };
 
 /// Prices the sites of a type that grew. With neither member set, padding leaves no site to price.

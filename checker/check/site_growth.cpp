@@ -135,6 +135,14 @@ bool is_reportable(const Release& release, const compare::SiteGrowth& growth) {
   return !left_out(release, largest_form(growth)) && !grew_with_a_tail(release, growth);
 }
 
+std::shared_ptr<const Cause> cause_of_larger_request(const Release& release, const std::string& function) {
+  for (const compare::SiteGrowth& growth : release.changes.sites) {
+    if (largest_form(growth).function == function && is_reportable(release, growth))
+      return site_finding(release, growth).cause;
+  }
+  return nullptr;
+}
+
 Finding site_finding(const Release& release, const compare::SiteGrowth& growth) {
   const Allocation& site = largest_form(growth);
   const HeapModel& heap = release.now.heap_of(site);

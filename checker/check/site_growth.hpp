@@ -20,4 +20,7 @@ std::optional<Judgement> left_out(const Release& release, const Allocation& site
 /// A waiver names a function. If that has several requests, the waiver also says how many of them it is for.
 std::optional<int> sites_to_waive(const Release& release, const std::string& function, std::ptrdiff_t count);
 
+/// Of a request in the function that grew; null if none did.
+std::shared_ptr<const Cause> cause_of_larger_request(const Release& release, const std::string& function);
+
 }  // namespace memcontract::check

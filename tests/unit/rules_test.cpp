@@ -2,6 +2,8 @@
 #include <doctest/doctest.h>
 #include <fmt/format.h>
 
+#include <random>
+
 #include "checker/check/accounts.hpp"
 #include "checker/check/check.hpp"
 #include "checker/check/loosenings.hpp"
@@ -57,8 +59,18 @@ struct Checked {
       std::ranges::transform(group.proposals, std::back_inserter(lines), contract::waiver_yaml);
     return fmt::format("{}", fmt::join(lines, "\n"));
   }
+
+  /// The findings with their causes, the proposals, and every outcome.
+  [[nodiscard]] std::string decisions() const {
+    std::string text = findings() + proposals();
+    for (const check::Finding& finding : result.findings) text += finding.cause->key;
+    for (const check::Account& account : result.targets.front().ledger)
+      text += model::outcome_name(account.judgement.outcome);
+    return text;
+  }
 };
 
+/// It also requires that the order in which the rules run changes nothing.
 Checked checked(const Version& was, const Version& now, std::vector<replay::Prediction> predictions = {}) {
   const contract::Contract then = contract_with(was.keys);
   const contract::Contract today = contract_with(now.keys);
@@ -66,7 +78,14 @@ Checked checked(const Version& was, const Version& now, std::vector<replay::Pred
   baseline.release = "1.0";
   check::TargetInput input = {today.targets.data(), now.snapshot, {baseline}};
   if (!predictions.empty()) input.predictions["1.0"] = std::move(predictions);
-  return {check::check(today, {input})};
+  Checked in_order = {check::check(today, {input})};
+  std::vector<const check::Rule*> rules(check::all_rules().rbegin(), check::all_rules().rend());
+  std::mt19937 random(1);
+  for (int round = 0; round < 4; ++round) {
+    CHECK(Checked{check::check(today, {input}, {.rules = rules})}.decisions() == in_order.decisions());
+    std::ranges::shuffle(rules, random);
+  }
+  return in_order;
 }
 
 Checked unchanged(const Version& version) {
@@ -123,11 +142,14 @@ TEST_CASE("the ledger refuses to close while something has no outcome") {
   accounts.open("1.0", {&judged, &skipped});
   accounts.settle(&judged, {model::Outcome::grew});
   accounts.settle(&judged, {model::Basis::unchanged});
-  CHECK(accounts.outcome_of(&judged) == model::Outcome::grew);
   CHECK_THROWS_WITH_AS(accounts.close(), "no rule judged the type 'skipped' against release 1.0",
                        check::UnbalancedLedger);
   const model::Type stranger = words("stranger", "a");
   CHECK_THROWS_AS(accounts.settle(&stranger, {model::Outcome::gone}), check::UnbalancedLedger);
+  accounts.open("1.0", {&judged});
+  accounts.settle(&judged, {model::Outcome::gone});
+  accounts.close();
+  CHECK(accounts.take().front().judgement.outcome == model::Outcome::grew);
 }
 
 TEST_CASE("a build in which nothing is covered is inconclusive, unless a release covered something") {

@@ -3,20 +3,21 @@
 #include "checker/check/code_changes.hpp"
 #include "checker/check/rules/catalogue.hpp"
 #include "checker/check/site_growth.hpp"
+#include "checker/check/type_verdict.hpp"
 
 namespace memcontract::check::rules {
 namespace {
 
 /// Sites are compared as if no type had grown.
-const Type* grown_type_in(const Release& release, const Allocation& site, Ledger& ledger) {
+const Type* grown_type_in(const Release& release, const Allocation& site) {
   for (const TypeUse& use : site.uses) {
     const Type* type = release.now.snapshot().find(use.type);
-    if (type != nullptr && ledger.accounts().outcome_of(type) == Outcome::grew) return type;
+    if (type != nullptr && cause_of_dearer_type(release, *type)) return type;
   }
   return nullptr;
 }
 
-std::optional<Judgement> judge_site(const Release& release, const Allocation& site, Ledger& ledger) {
+std::optional<Judgement> judge_site(const Release& release, const Allocation& site) {
   if (auto uncovered = left_out(release, site)) return uncovered;
   const compare::CodeChanges& changes = release.changes;
   Judgement judgement = {Basis::unchanged};
@@ -27,8 +28,7 @@ std::optional<Judgement> judge_site(const Release& release, const Allocation& si
     if (found == changes.site_outcomes.end()) return std::nullopt;
     judgement = found->second;
   }
-  const Type* grown =
-      judgement.outcome <= Outcome::not_covered ? grown_type_in(release, site, ledger) : nullptr;
+  const Type* grown = judgement.outcome <= Outcome::not_covered ? grown_type_in(release, site) : nullptr;
   if (grown != nullptr) return Judgement{Outcome::grew, fmt::format("'{}' grew", grown->name)};
   if (judgement.outcome == Outcome::held && site.reads_private_data) return depends_on_private_data();
   return judgement;
@@ -42,7 +42,7 @@ void compare_sites(const Release& release, Ledger& ledger) {
     ledger.report(std::move(finding), cover);
   }
   for (const Allocation& site : release.now.snapshot().allocations) {
-    if (auto judgement = judge_site(release, site, ledger)) ledger.settle(&site, std::move(*judgement));
+    if (auto judgement = judge_site(release, site)) ledger.settle(&site, std::move(*judgement));
   }
   for (const Allocation* site : sites_left_behind(release)) {
     const bool is_gone = release.changes.gone_sites.contains(place_of(*site));

@@ -123,14 +123,14 @@ void compare_all_type_promises(const Release& release, Ledger& ledger) {
   }
 }
 
-/// The waivers that accept a subject's growth up to a budget.
-WaiverList waivers_of_growth(const Release& release, const Limit& limit, const Ledger& ledger) {
+/// Lets the waivers that accept a subject's growth cover a budget that rises as far.
+void inherit_from_growth(Cover& cover, const Release& release, const Limit& limit, const Ledger& ledger) {
   const RuleId rule = growth_rule_of(limit.kind);
-  if (const Waiver* own = ledger.waiver_for({rule, {limit.subject}, limit.budget}, release.name))
-    return {own};
-  const std::optional<Bytes> use = use_of(release.now.snapshot(), limit);
-  return use && limit.budget <= *use ? ledger.waivers_behind(rule, limit.subject, release.name)
-                                     : WaiverList();
+  if (const Waiver* own = ledger.waiver_for({rule, {limit.subject}, limit.budget}, release.name)) {
+    cover.inherited = {own};
+  } else if (limit.budget <= use_of(release.now.snapshot(), limit)) {
+    cover.waived_with = {{rule, limit.subject}};
+  }
 }
 
 void compare_limits(const Release& release, Ledger& ledger) {
@@ -148,9 +148,9 @@ void compare_limits(const Release& release, Ledger& ledger) {
     const std::optional<Bytes> budget = now != nullptr ? std::optional(now->budget) : std::nullopt;
     const Remark remark = ledger.at(now != nullptr ? now->position : Position{},
                                     budget_message(release, was.subject, was.budget, budget));
-    ledger.report(promise_finding(release, remark, was.subject, was.budget, budget),
-                  {.own = {RuleId::budget_raised, {was.subject}, budget.value_or(was.budget)},
-                   .inherited = now != nullptr ? waivers_of_growth(release, *now, ledger) : WaiverList()});
+    Cover cover = {{RuleId::budget_raised, {was.subject}, budget.value_or(was.budget)}};
+    if (now != nullptr) inherit_from_growth(cover, release, *now, ledger);
+    ledger.report(promise_finding(release, remark, was.subject, was.budget, budget), cover);
   }
 }
 

@@ -22,7 +22,7 @@ void report_new_sites(const Release& release, Ledger& ledger) {
       finding.cost_now = diff::Price::of(site, release.now.heap_of(site)).cost(1);
     }
     ledger.report(std::move(finding), {.own = {RuleId::new_allocation, {site.function}},
-                                       .inherited = waivers_of_apis_above(release, site, ledger)});
+                                       .waived_with = apis_above(release, site)});
   }
 }
 

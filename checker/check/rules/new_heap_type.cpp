@@ -59,7 +59,7 @@ class OneSidedTypes {
     if (release_.has_other_reader())
       return pairs.empty() ? std::optional(Judgement{Outcome::added}) : std::nullopt;
     const auto site = std::ranges::find_if(sites, [&](const Allocation* s) {
-      return release_.then.would_list(*s) && !was_overlooked(*s, pairs);
+      return release_.then.would_list(*s) && !was_made_then(*s, type, pairs);
     });
     const auto was_unread = [](const TypePair& pair) { return !pair.was->unread_use.empty(); };
     if (site == sites.end() || std::ranges::any_of(pairs, was_unread)) {
@@ -70,15 +70,19 @@ class OneSidedTypes {
     return Judgement{Outcome::added};
   }
 
-  /// The release's code has the site and its snapshot does not, as when an allocator's name has since been
-  /// learnt with other arguments.
-  [[nodiscard]] bool was_overlooked(const Allocation& site, std::span<const TypePair> pairs) const {
-    if (std::ranges::count(release_.then.snapshot().allocations, site.function, &Allocation::function) > 0)
-      return false;
+  /// Whether the release made the request too, though none of its sites is known by this type. The type may
+  /// have been paired with a namesake, or the allocator's name learnt since with other arguments.
+  [[nodiscard]] bool was_made_then(const Allocation& site, const Type& type,
+                                   std::span<const TypePair> pairs) const {
+    const auto is_for_namesake = [&](const Allocation& was) {
+      return was.function == site.function && !release_.then.is_internal(was) &&
+             std::ranges::any_of(was.uses, [&](const TypeUse& use) { return use.type.name == type.name; });
+    };
     const auto outcome = release_.changes.site_outcomes.find(place_of(site));
-    const bool is_held =
-        outcome != release_.changes.site_outcomes.end() && outcome->second.outcome == Outcome::held;
-    return release_.changes.is_unchanged || (is_held && !pairs.empty());
+    const bool is_as_it_was = outcome != release_.changes.site_outcomes.end() &&
+                              outcome->second.outcome == Outcome::held && !pairs.empty();
+    return release_.changes.is_unchanged || is_as_it_was ||
+           std::ranges::any_of(release_.then.snapshot().allocations, is_for_namesake);
   }
 
   Judgement judge_type_of_release(const Type& type) {
@@ -105,7 +109,7 @@ class OneSidedTypes {
     finding.message = fmt::format("{}() allocates '{}' ({}), which release {} did not allocate",
                                   site.function, finding.subject, bytes_text(type.size), release_.name);
     ledger_.report(std::move(finding), {.own = {RuleId::new_heap_type, release_.now.waiver_subjects(type)},
-                                        .inherited = waivers_of_apis_above(release_, site, ledger_)});
+                                        .waived_with = apis_above(release_, site)});
   }
 
   /// In an ELF file, a type that is gone looks like one that grew and is no longer used by name.

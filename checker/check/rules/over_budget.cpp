@@ -94,8 +94,8 @@ void report_over_limit(Finding finding, const Limit& limit, Bytes use, Ledger& l
   finding.subject = limit.subject;
   finding.was = limit.budget;
   finding.now = use;
-  finding.cause = ledger.cause_behind(growth_rule_of(limit.kind), limit.subject);
-  ledger.report(std::move(finding), {{RuleId::over_budget, {limit.subject}, use}});
+  ledger.report(std::move(finding), {.own = {RuleId::over_budget, {limit.subject}, use},
+                                     .caused_by = OtherFinding{growth_rule_of(limit.kind), limit.subject}});
 }
 
 void check_api_budget(const Snapshot& snapshot, const Limit& limit, Ledger& ledger) {

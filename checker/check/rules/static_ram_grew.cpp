@@ -14,15 +14,15 @@ model::StaticRam counted_alike(model::StaticRam now, const model::StaticRam& was
 }
 
 /// If a heap lost all of these bytes, that is the finding, and its waiver is the decision.
-void attach_to_shrunk_heap(Finding& finding, Cover& cover, const Release& release, const Ledger& ledger) {
-  for (const model::Heap& heap : release.now.snapshot().heaps) {
-    const model::Heap* was = release.heap_then(heap);
-    const std::shared_ptr<const Cause> cause = ledger.cause_behind(RuleId::heap_shrank, heap.name);
-    constexpr Bytes alignment_slack = 16;
-    if (!cause || was == nullptr || was->bytes - heap.bytes + alignment_slack < finding.growth()) continue;
-    finding.cause = cause;
-    cover.inherited = ledger.waivers_behind(RuleId::heap_shrank, heap.name, release.name);
-    if (finding.cause->decision) cover.decisions = std::vector{*finding.cause->decision};
+void attach_to_shrunk_heap(Cover& cover, const Release& release, Bytes growth) {
+  constexpr Bytes alignment_slack = 16;
+  for (const contract::HeapPromise& promise : release.now.target.heaps) {
+    const model::Heap* now = release.now.snapshot().find_heap(promise.name);
+    const model::Heap* was = now != nullptr ? release.heap_then(*now) : nullptr;
+    const Bytes loss = was != nullptr ? was->bytes - now->bytes : 0;
+    if (loss <= 0 || loss <= promise.margin.of(was->bytes) || loss + alignment_slack < growth) continue;
+    cover.caused_by = {RuleId::heap_shrank, promise.name};
+    cover.waived_with = {*cover.caused_by};
     return;
   }
 }
@@ -51,7 +51,7 @@ void compare_static_ram(const Release& release, Ledger& ledger) {
   finding.now = counted.bytes;
   finding.details = ram_details(*was, counted);
   Cover cover = {{RuleId::static_ram_grew, {model::static_ram_subject}, counted.bytes}};
-  attach_to_shrunk_heap(finding, cover, release, ledger);
+  attach_to_shrunk_heap(cover, release, counted.bytes - was->bytes);
   ledger.report(std::move(finding), cover);
 }
 

@@ -1,4 +1,4 @@
-// waiver-unused. It runs last, when every other rule has had its use of the waivers.
+// waiver-unused. An unused waiver would cover a later change that nobody decided on.
 #include "checker/check/rules/catalogue.hpp"
 
 namespace memcontract::check::rules {
@@ -49,6 +49,6 @@ const Rule waiver_unused = {.id = RuleId::waiver_unused,
                             .waiving = Waiving::with_reason,
                             .summary = "A waiver covers no finding.",
                             .advice = "Remove it, so that it cannot hide a later change.",
-                            .check_contract = check_waivers_used};
+                            .review_waivers = check_waivers_used};
 
 }  // namespace memcontract::check::rules

@@ -1,0 +1,87 @@
+// price-grew. It settles every price. One that is not exact can only warn.
+#include "checker/check/price_rises.hpp"
+#include "checker/check/rules/catalogue.hpp"
+#include "checker/check/script_costs.hpp"
+
+namespace memcontract::check::rules {
+namespace {
+
+using model::Price;
+
+void settle_prices(const Release& release, const model::PriceList& then, const model::PriceList& now,
+                   Ledger& ledger) {
+  for (const auto& [finding, cover] : risen_prices(release, ledger)) {
+    ledger.settle(now.find(finding.subject), finding.is_estimate
+                                                 ? Judgement{Outcome::unproved, "the prices are not exact"}
+                                                 : Judgement{Outcome::grew});
+    ledger.report(finding, cover);
+  }
+  std::size_t incomparable = 0;
+  for (const Price& price : now.prices) {
+    const Price* was = then.find(price.name);
+    if (was != nullptr && was->probe != price.probe) {
+      ledger.settle(&price, {Outcome::not_covered, "the release measured it in another way"});
+      ++incomparable;
+    } else {
+      ledger.settle(&price, was == nullptr ? Judgement{Outcome::added} : Judgement{Basis::tried});
+    }
+  }
+  if (incomparable > 0) {
+    ledger.note({.message = fmt::format("not covered, because release {} measured them in another way: {}",
+                                        release.name, support::count_text(incomparable, "price"))});
+  }
+}
+
+void settle_prices_left_behind(const Release& release, Ledger& ledger) {
+  const std::optional<model::PriceList>& now = release.now.snapshot().prices;
+  const bool is_promised = ledger.contract().prices_of(release.now.target) != nullptr;
+  std::vector<std::string> lost;
+  for (const Price* price : release.prices_left_behind()) {
+    const bool is_absent = now && std::ranges::count(now->absent, price->name) > 0;
+    ledger.settle(price, is_absent
+                             ? Judgement{Outcome::gone, "the engine no longer has it"}
+                             : Judgement{Outcome::not_covered, is_promised ? "it was not measured"
+                                                                           : "the contract has no `prices`"});
+    if (now) lost.push_back(price->name);
+  }
+  if (!lost.empty())
+    ledger.note({.message = fmt::format("no longer priced, as they were in release {}: {}", release.name,
+                                        fmt::join(lost, ", "))});
+  if (!is_promised && release.then.snapshot().prices)
+    ledger.note(
+        {.message = fmt::format("not covered, because the contract has no `prices`: those of release {}",
+                                release.name)});
+}
+
+void compare_prices(const Release& release, Ledger& ledger) {
+  judge_scripts(release, ledger);
+  settle_prices_left_behind(release, ledger);
+  const std::optional<model::PriceList>& was = release.then.snapshot().prices;
+  const std::optional<model::PriceList>& now = release.now.snapshot().prices;
+  const contract::Prices* promise = ledger.contract().prices_of(release.now.target);
+  if (!now || promise == nullptr) return;
+  if (was) return settle_prices(release, *was, *now, ledger);
+  ledger.note({.message = fmt::format("not covered, because release {} did not measure them: the prices",
+                                      release.name)});
+  for (const Price& price : now->prices) ledger.settle(&price, Release::never_measured());
+}
+
+}  // namespace
+
+const Rule price_grew = {
+    .id = RuleId::price_grew,
+    .name = "price-grew",
+    .severity = Severity::error,
+    .waiving = Waiving::with_ceiling,
+    .summary =
+        "A script, a JavaScript operation or the engine's start costs more than in a supported release.",
+    .advice =
+        "Every app that does the same pays that much more. Save the finding's script, and `memcontract run` "
+        "shows\n"
+        "what holds its peak, on this build or with --release. `memcontract prices` shows the operations. "
+        "Neither\n"
+        "says which app fails; workloads with `fit: true` do.",
+    .compare_release = compare_prices,
+    .check_target = report_unrun_scripts};
+
+}  // namespace memcontract::check::rules
