@@ -5,7 +5,6 @@
 #include "checker/check/code_changes.hpp"
 #include "checker/check/engine_doubts.hpp"
 #include "checker/check/kconfig.hpp"
-#include "checker/check/loosenings.hpp"
 #include "checker/check/survey.hpp"
 
 namespace memcontract::check {
@@ -145,8 +144,8 @@ std::string baseline_mismatch(const Baseline& baseline, const Target& target, co
 CheckResult check(const Contract& contract, const std::vector<TargetInput>& inputs,
                   const CheckOptions& options) {
   Ledger ledger(contract);
-  ledger.reach().is_against_ref = options.loosenings != nullptr;
-  if (options.loosenings != nullptr) options.loosenings->report(ledger);
+  ledger.reach().is_against_ref = options.report_loosenings != nullptr;
+  if (options.report_loosenings) options.report_loosenings(ledger);
   for (const TargetInput& input : inputs)
     ledger.reach().targets.push_back(check_target(input, options, ledger));
   for (const Rule* rule : options.rules) {

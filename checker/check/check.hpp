@@ -2,12 +2,12 @@
 // thing in them was given an outcome, none grew without a waiver, and nothing was left unmeasured.
 #pragma once
 
+#include <functional>
+
 #include "checker/check/build.hpp"
 #include "checker/check/result.hpp"
 
 namespace memcontract::check {
-
-class Loosenings;
 
 enum class Purpose {
   gate,           ///< a target without a baseline is inconclusive
@@ -23,7 +23,7 @@ inline constexpr std::string_view git_is_silent =
 
 struct CheckOptions {
   Purpose purpose = Purpose::gate;
-  const Loosenings* loosenings = nullptr;            ///< given under `--against`
+  std::function<void(Ledger&)> report_loosenings;    ///< given under `--against`
   std::span<const Rule* const> rules = all_rules();  ///< in any order
 };
 

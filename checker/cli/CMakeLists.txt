@@ -1,6 +1,6 @@
 file(GLOB sources CONFIGURE_DEPENDS *.cpp)
 add_executable(memcontract ${sources})
-target_link_libraries(memcontract PRIVATE memcontract_report memcontract_apps memcontract_extract CLI11::CLI11)
+target_link_libraries(memcontract PRIVATE memcontract_runs memcontract_accept memcontract_setup CLI11::CLI11)
 add_dependencies(memcontract memcontract-scan memcontract-preload)
 set_source_files_properties(main.cpp PROPERTIES COMPILE_DEFINITIONS MEMCONTRACT_VERSION="${PROJECT_VERSION}")
 install(TARGETS memcontract)

@@ -7,13 +7,13 @@
 #include <list>
 #include <map>
 
-#include "checker/cli/baselines_folder.hpp"
 #include "checker/cli/builds.hpp"
-#include "checker/cli/checkout.hpp"
 #include "checker/cli/console.hpp"
-#include "checker/cli/runs.hpp"
 #include "checker/formats/baseline.hpp"
+#include "checker/project/baselines_folder.hpp"
+#include "checker/project/checkout.hpp"
 #include "checker/report/words.hpp"
+#include "checker/runs/runs.hpp"
 #include "checker/support/error.hpp"
 #include "checker/support/files.hpp"
 #include "checker/support/git.hpp"
@@ -55,7 +55,8 @@ void write_release(const contract::Contract& contract, const std::vector<model::
   std::map<fs::path, std::string> files;
   for (const model::Baseline& baseline : baselines) {
     std::string base;
-    for (const fs::path& relative : likeliest_relatives(contract, baseline.release, baseline.target)) {
+    for (const fs::path& relative :
+         project::likeliest_relatives(contract, baseline.release, baseline.target)) {
       const fs::path code = formats::code_file_of(relative);
       if (base.empty() && files.contains(code)) base = files[code];
       if (base.empty() && fs::is_regular_file(code)) base = support::read_file(code);
@@ -104,12 +105,13 @@ Exit run_baseline(const BaselineOptions& options) {
   std::vector<const contract::Target*> targets =
       use_named_build(today, options.contract.target, options.build);
   for (const contract::Target* target : targets) {
-    if (const fs::path file = baseline_file(today, release, *target); fs::exists(file) && !options.force) {
+    if (const fs::path file = project::baseline_file(today, release, *target);
+        fs::exists(file) && !options.force) {
       throw InputError(
           fmt::format("{}: release {} is frozen already; --force replaces it", file.string(), release));
     }
   }
-  std::optional<Checkout> checkout;
+  std::optional<project::Checkout> checkout;
   const contract::Contract& contract =
       options.git.empty() ? today : checkout.emplace(today, targets, options.git).contract();
   if (checkout) {
@@ -121,11 +123,11 @@ Exit run_baseline(const BaselineOptions& options) {
   std::vector<check::TargetInput> inputs;
   inputs.reserve(targets.size());
   for (const contract::Target* target : targets)
-    inputs.push_back({target, measure_target(contract, *target)});
+    inputs.push_back({target, project::measure_target(contract, *target)});
   if (checkout) {
     for (const check::TargetInput& input : inputs) checkout->require_own_files(input.snapshot);
   }
-  for (check::TargetInput& input : inputs) run_for_release(contract, input);
+  for (check::TargetInput& input : inputs) runs::run_for_release(contract, input);
 
   const check::CheckResult result = check::check(contract, inputs, {.purpose = check::Purpose::freeze});
   tell_problems(result);
@@ -153,7 +155,7 @@ Exit run_baseline(const BaselineOptions& options) {
     model::Baseline& baseline =
         baselines.emplace_back(model::freeze(contract, *targets[i], std::move(inputs[i].snapshot)));
     baseline.release = release;
-    baseline.file = baseline_file(today, release, *targets[i]);
+    baseline.file = project::baseline_file(today, release, *targets[i]);
     report += report::printable(frozen_text(baseline, result.targets[i]));
   }
   write_release(today, baselines);

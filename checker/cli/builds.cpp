@@ -5,22 +5,12 @@
 #include <algorithm>
 
 #include "checker/check/rule.hpp"
-#include "checker/cli/console.hpp"
-#include "checker/extract/measure.hpp"
 #include "checker/support/error.hpp"
 #include "checker/support/files.hpp"
 #include "checker/support/watch.hpp"
 
 namespace memcontract::cli {
 namespace {
-
-model::Snapshot measure_with_progress(extract::MeasureRequest request, const std::string& label) {
-  ProgressLine progress(label);
-  request.progress = [&](std::string_view stage, std::size_t done, std::size_t total) {
-    progress.show(stage, done, total);
-  };
-  return extract::measure(request);
-}
 
 fs::path real_path(const fs::path& path) {
   return fs::weakly_canonical(support::watched(fs::absolute(path)));
@@ -91,20 +81,13 @@ void use_named_files(contract::Target& target, const fs::path& build, const std:
 
 }  // namespace
 
-model::Snapshot measure_target(const contract::Contract& contract, const contract::Target& target,
-                               extract::Configurations configurations) {
-  extract::MeasureRequest request = extract::request_for(contract, target);
-  request.selection.configurations = configurations;
-  return measure_with_progress(std::move(request), target.name + ": ");
-}
-
 model::Snapshot measure_named(const fs::path& root, const BuildFlags& build, std::vector<std::string> apis) {
-  return measure_with_progress({.root = real_path(root),
-                                .build = named_build(build),
-                                .elf = {build.elf.begin(), build.elf.end()},
-                                .apis = std::move(apis),
-                                .static_ram = build.database.empty()},
-                               "");
+  return project::measure_with_progress({.root = real_path(root),
+                                         .build = named_build(build),
+                                         .elf = {build.elf.begin(), build.elf.end()},
+                                         .apis = std::move(apis),
+                                         .static_ram = build.database.empty()},
+                                        "");
 }
 
 std::optional<contract::Contract> optional_contract(const ContractFlags& flags) {

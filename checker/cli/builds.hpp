@@ -1,17 +1,13 @@
-// Which build a command means, and measuring it with a progress line.
+// Which contract and build a command means.
 #pragma once
 
 #include <optional>
 
 #include "checker/cli/flags.hpp"
-#include "checker/extract/build/selection.hpp"
-#include "checker/model/snapshot.hpp"
+#include "checker/project/measuring.hpp"
 #include "contract/contract.hpp"
 
 namespace memcontract::cli {
-
-model::Snapshot measure_target(const contract::Contract& contract, const contract::Target& target,
-                               extract::Configurations configurations = extract::Configurations::built);
 
 /// Measures `-p` and `--elf` with no contract. Paths become relative to `root`.
 model::Snapshot measure_named(const std::filesystem::path& root, const BuildFlags& build,

@@ -1,8 +1,8 @@
 #include "checker/cli/checking.hpp"
 
-#include "checker/cli/baselines_folder.hpp"
 #include "checker/cli/builds.hpp"
-#include "checker/cli/runs.hpp"
+#include "checker/project/baselines_folder.hpp"
+#include "checker/runs/runs.hpp"
 #include "checker/support/files.hpp"
 #include "checker/support/watch.hpp"
 
@@ -25,16 +25,19 @@ std::vector<std::string> deciding_flags(const CheckFlags& flags) {
 Checking::Checking(const CheckFlags& flags) : Checking(flags, read_contract(flags.contract)) {}
 
 Checking::Checking(const CheckFlags& flags, contract::Contract contract) : contract_(std::move(contract)) {
-  const Shard shard = Shard::of(flags.shard);
+  const runs::Shard shard = runs::Shard::of(flags.shard);
+  const auto pick_targets = [&](contract::Contract& of) {
+    return use_named_build(of, flags.contract.target, flags.build);
+  };
   if (!flags.against.empty()) {
     support::spoil_watch();  // a ref can move
-    contract_ = against_.emplace(contract_, flags).enforced();
+    contract_ = against_.emplace(contract_, flags.against, pick_targets).enforced();
   }
-  for (const contract::Target* target : use_named_build(contract_, flags.contract.target, flags.build))
-    inputs_.push_back(gather_target(contract_, *target));
+  for (const contract::Target* target : pick_targets(contract_))
+    inputs_.push_back(project::gather_target(contract_, *target));
   if (against_) against_->restore_baselines(inputs_);
   for (check::TargetInput& input : inputs_) {
-    if (flags.skip.empty()) run_for_check(contract_, shard, input);
+    if (flags.skip.empty()) runs::run_for_check(contract_, shard, input);
   }
   const check::Purpose purpose = flags.no_baseline ? check::Purpose::budgets_alone : check::Purpose::gate;
   result_ = against_ ? against_->check(contract_, inputs_, purpose)

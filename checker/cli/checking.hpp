@@ -4,8 +4,8 @@
 
 #include <optional>
 
+#include "checker/accept/against.hpp"
 #include "checker/check/check.hpp"
-#include "checker/cli/against.hpp"
 #include "checker/cli/commands.hpp"
 
 namespace memcontract::cli {
@@ -22,7 +22,7 @@ class Checking {
 
  private:
   contract::Contract contract_;
-  std::optional<Against> against_;
+  std::optional<accept::Against> against_;
   std::vector<check::TargetInput> inputs_;
   check::CheckResult result_;
 };

@@ -1,7 +1,6 @@
 #include "checker/cli/console.hpp"
 
 #include <fmt/core.h>
-#include <unistd.h>
 
 #include <cerrno>
 #include <cstdio>
@@ -22,21 +21,6 @@ void emit(const OutputFlags& output, std::string_view result) {
              std::fflush(stdout) != 0) {
     throw InputError(fmt::format("cannot write to standard output: {}", std::strerror(errno)));
   }
-}
-
-void tell(std::string_view text) {
-  std::fwrite(text.data(), 1, text.size(), stderr);
-}
-
-ProgressLine::ProgressLine(std::string label)
-    : label_(report::printable(std::move(label))), on_terminal_(isatty(STDERR_FILENO) != 0) {}
-
-ProgressLine::~ProgressLine() {
-  if (on_terminal_) tell("\r\x1b[K");
-}
-
-void ProgressLine::show(std::string_view stage, std::size_t done, std::size_t total) {
-  if (on_terminal_) tell(fmt::format("\r\x1b[K{}[{}/{}] {}", label_, done, total, stage));
 }
 
 void tell_problems(const check::CheckResult& result) {

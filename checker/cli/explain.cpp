@@ -5,10 +5,10 @@
 #include <algorithm>
 
 #include "checker/check/advice.hpp"
-#include "checker/cli/baselines_folder.hpp"
 #include "checker/cli/builds.hpp"
 #include "checker/cli/checking.hpp"
 #include "checker/cli/console.hpp"
+#include "checker/project/baselines_folder.hpp"
 #include "checker/report/json.hpp"
 #include "checker/report/text.hpp"
 #include "checker/support/error.hpp"
@@ -81,10 +81,10 @@ Exit run_explain(const ExplainOptions& options) {
     inputs.push_back({&chosen, measure_without_contract(options.build, {function})});
   } else if (options.build.given()) {
     chosen = one_target(*contract, options.contract.target, options.build);
-    inputs.push_back(gather_target(*contract, chosen));
+    inputs.push_back(project::gather_target(*contract, chosen));
   } else {
     for (const contract::Target* target : contract::select_targets(*contract, options.contract.target))
-      inputs.push_back(gather_target(*contract, *target));
+      inputs.push_back(project::gather_target(*contract, *target));
   }
 
   const contract::Contract promises = written.value_or(contract::Contract{});

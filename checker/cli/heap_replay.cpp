@@ -12,6 +12,7 @@
 #include "checker/report/html.hpp"
 #include "checker/report/replay.hpp"
 #include "checker/report/words.hpp"
+#include "checker/runs/workloads.hpp"
 #include "checker/support/error.hpp"
 
 namespace memcontract::cli {
@@ -62,7 +63,7 @@ Exit run_heap_predict(const HeapPredictOptions& options) {
     throw InputError(fmt::format("{} is of another ABI than {}", options.new_file, options.old_file));
   std::vector<std::filesystem::path> programs(options.reading.elf.begin(), options.reading.elf.end());
   std::vector<std::filesystem::path> traces;
-  for (const std::string& name : options.traces) find_traces(name, traces, programs);
+  for (const std::string& name : options.traces) runs::find_traces(name, traces, programs);
   if (traces.empty()) throw InputError(options.traces.front() + ": there is no trace in this folder");
   const std::vector<replay::Prediction> apps =
       replay::predict(traces, programs, diff::Comparison(was, now), chosen);

@@ -8,9 +8,9 @@
 #include "checker/cli/builds.hpp"
 #include "checker/cli/console.hpp"
 #include "checker/cli/traces.hpp"
-#include "checker/cli/workloads.hpp"
 #include "checker/report/replay.hpp"
 #include "checker/report/words.hpp"
+#include "checker/runs/workloads.hpp"
 #include "checker/support/error.hpp"
 #include "checker/support/parallel.hpp"
 #include "contract/names.hpp"
@@ -50,7 +50,7 @@ Exit run_heap_sweep(const HeapSweepOptions& options) {
           ->name;
   const auto run_at = [&](Bytes size, trace::EventSink& sink) {
     trace::TraceReader reader(workload.name, sink, {.apply_labels = false});
-    const trace::RunEnd end = run_workload(contract, workload, target, size, reader);
+    const trace::RunEnd end = runs::run_workload(contract, workload, target, size, reader);
     if (end.how == trace::RunEnd::How::not_started)
       throw InputError(workload.run.front() + ": " + end.failure);
     reader.finish();
@@ -60,7 +60,7 @@ Exit run_heap_sweep(const HeapSweepOptions& options) {
   Bytes from = size_flag("--from", options.from);
   Bytes to = size_flag("--to", options.to);
   if (from == 0 || to == 0) {
-    const Bytes roomy = to != 0 ? to : roomy_heap(workload);
+    const Bytes roomy = to != 0 ? to : runs::roomy_heap(workload);
     heap::HeapAnalysis analysis;
     if (const trace::RunEnd end = run_at(roomy, analysis); end.how != trace::RunEnd::How::succeeded) {
       tell(report::printable(fmt::format("{}memcontract: inconclusive: with a heap of {} bytes, '{}' {}\n",
@@ -82,7 +82,7 @@ Exit run_heap_sweep(const HeapSweepOptions& options) {
 
   std::vector<char> passed((to - from) / step + 1);
   {
-    ProgressLine progress(workload.name + ": ");
+    report::ProgressLine progress(workload.name + ": ");
     std::mutex lock;
     std::size_t done = 0;
     support::parallel_for(passed.size(), [&](std::size_t index, std::size_t) {

@@ -4,42 +4,22 @@
 #include "checker/check/rule.hpp"
 #include "checker/cli/commands.hpp"
 #include "checker/cli/console.hpp"
-#include "checker/cli/import_pebble.hpp"
 #include "checker/report/words.hpp"
+#include "checker/setup/import_pebble.hpp"
 #include "checker/support/error.hpp"
-#include "contract/waivers_file.hpp"
 
 namespace memcontract::cli {
 namespace {
 
-constexpr const char* api_list_name = "pebble-apis.txt";
 constexpr std::string_view api_list_head =
     "# The functions that PebbleOS exports, from `memcontract import pebble`.\n";
-
-std::string bare_pebble_contract(const std::string& build) {
-  return fmt::format("version: 1\ntargets:\n  firmware:\n    build: {}\n    heap: pebble\n",
-                     contract::yaml_text(build.empty() ? "build" : build));
-}
 
 void refuse_to_replace(const fs::path& file) {
   if (fs::is_regular_file(file) && !fs::is_empty(file))
     throw InputError(file.string() + ": it exists already; --force replaces it");
 }
 
-/// Without a file for the list, the names stand in the contract.
-std::vector<AddedKey> exported_api_keys(const std::vector<std::string>& functions,
-                                        const fs::path& list_file) {
-  if (functions.empty()) return {};
-  AddedKey apis = {"apis", AddedKey::Kind::map, {}, "One call of these must not take more heap."};
-  if (list_file.empty()) {
-    for (const std::string& name : functions) apis.entries.push_back({name, "{}"});
-  } else {
-    apis = {"api_list", AddedKey::Kind::scalar, {{api_list_name}}, apis.comment};
-  }
-  return {apis, {"scope", AddedKey::Kind::scalar, {{"apis"}}, "Hold only what apps can reach."}};
-}
-
-void tell_what_is_left(const ImportOptions& options, const JoinedContract& joined, std::size_t apis) {
+void tell_what_is_left(const ImportOptions& options, const setup::JoinedContract& joined, std::size_t apis) {
   if (!joined.kept.empty())
     tell(fmt::format("{} keeps its own {}.\n", options.join,
                      report::printable(fmt::format("{}", fmt::join(joined.kept, ", ")))));
@@ -61,31 +41,33 @@ Exit run_import(const ImportOptions& options) {
   std::error_code missing;
   if (!options.force && !fs::equivalent(output, options.join, missing)) refuse_to_replace(output);
 
-  std::vector<AddedKey> keys = pebble_keys(read_pebble_types(options.file));
+  std::vector<setup::AddedKey> keys = setup::pebble_keys(setup::read_pebble_types(options.file));
   const fs::path exports =
-      options.exports.empty() ? find_pebble_exports(options.file) : fs::path(options.exports);
+      options.exports.empty() ? setup::find_pebble_exports(options.file) : fs::path(options.exports);
   const std::vector<std::string> functions =
-      exports.empty() ? std::vector<std::string>() : read_pebble_exports(exports);
+      exports.empty() ? std::vector<std::string>() : setup::read_pebble_exports(exports);
   const bool writes_list = !functions.empty() && !output.empty() && !fs::is_other(output);
-  const fs::path list_file = writes_list ? output.parent_path() / api_list_name : fs::path();
+  const fs::path list_file = writes_list ? output.parent_path() / setup::api_list_name : fs::path();
   if (!options.force && fs::is_regular_file(list_file) &&
       !support::read_file(list_file).starts_with(api_list_head))
     refuse_to_replace(list_file);
-  std::ranges::move(exported_api_keys(functions, list_file), std::back_inserter(keys));
+  std::ranges::move(setup::exported_api_keys(functions, list_file), std::back_inserter(keys));
 
   const std::string list = fmt::format("{}{}\n", api_list_head, fmt::join(functions, "\n"));
-  const JoinedContract joined = join_keys(
-      joins ? support::read_file(options.join) : bare_pebble_contract(options.build), options.join, keys);
+  const setup::JoinedContract joined =
+      setup::join_keys(joins ? support::read_file(options.join) : setup::bare_pebble_contract(options.build),
+                       options.join, keys);
   if (joins) {
     const contract::OpenFile open = [&](const fs::path& file) {
-      return writes_list && file.filename() == api_list_name ? contract::FileText{api_list_name, list}
-                                                             : contract::open_on_disk(file);
+      return writes_list && file.filename() == setup::api_list_name
+                 ? contract::FileText{setup::api_list_name, list}
+                 : contract::open_on_disk(file);
     };
     contract::parse_contract(joined.text, options.join + " with the import",
                              fs::absolute(options.join).parent_path(), check::known_rules(), open);
   }
 
-  if (!options.header.empty()) support::write_file(options.header, pebble_header());
+  if (!options.header.empty()) support::write_file(options.header, setup::pebble_header());
   if (writes_list) support::write_file(list_file, list);
   emit(options.output, joined.text);
   tell_what_is_left(options, joined, functions.size());

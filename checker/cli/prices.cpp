@@ -1,11 +1,11 @@
 // `prices`: shows the price list beside the newest release's that has one. It judges nothing.
 #include <fmt/core.h>
 
-#include "checker/cli/baselines_folder.hpp"
 #include "checker/cli/builds.hpp"
 #include "checker/cli/console.hpp"
-#include "checker/cli/price_runs.hpp"
+#include "checker/project/baselines_folder.hpp"
 #include "checker/report/prices.hpp"
+#include "checker/runs/price_runs.hpp"
 #include "checker/support/error.hpp"
 
 namespace memcontract::cli {
@@ -18,10 +18,10 @@ Exit run_prices(const PricesOptions& options) {
   for (const contract::Target* target : contract::select_targets(contract, options.contract.target)) {
     if (contract.prices_of(*target) == nullptr) continue;
     has_prices = true;
-    check::TargetInput input = {.target = target, .baselines = read_baselines(contract, *target)};
-    if (contract.prices->run.empty()) input.snapshot = measure_target(contract, *target);
-    Engines engines(contract, *target);
-    measure_prices(engines, input);
+    check::TargetInput input = {.target = target, .baselines = project::read_baselines(contract, *target)};
+    if (contract.prices->run.empty()) input.snapshot = project::measure_target(contract, *target);
+    runs::Engines engines(contract, *target);
+    runs::measure_prices(engines, input);
     result = std::max(result, tell_problems(input.snapshot));
     if (!input.snapshot.prices) continue;
     report::PricePage& page = pages.emplace_back(report::PricePage{target->name, *input.snapshot.prices});

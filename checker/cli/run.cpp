@@ -2,13 +2,13 @@
 #include <fmt/format.h>
 
 #include "checker/apps/app_needs.hpp"
-#include "checker/cli/baselines_folder.hpp"
 #include "checker/cli/builds.hpp"
 #include "checker/cli/commands.hpp"
 #include "checker/cli/console.hpp"
-#include "checker/cli/engines.hpp"
 #include "checker/cli/reports.hpp"
 #include "checker/cli/traces.hpp"
+#include "checker/project/baselines_folder.hpp"
+#include "checker/runs/engines.hpp"
 
 #include "checker/report/html.hpp"
 #include "checker/report/run.hpp"
@@ -23,7 +23,7 @@ namespace {
 report::RunPage run_script(const apps::Engine& engine, const apps::Script& script, Bytes heap) {
   report::RunPage page = {.script = script.name, .heap = heap, .app = apps::run_app(engine, script, 0)};
   if (heap == 0 || page.app.run.outcome != apps::RunOutcome::ok) return page;
-  ProgressLine progress(script.name + ": ");
+  report::ProgressLine progress(script.name + ": ");
   std::mutex lock;
   std::size_t done = 0;
   const apps::RunsAt runs_at = apps::app_runs_at(engine, script, page.app.run);
@@ -88,12 +88,13 @@ Exit run_run(const RunOptions& options) {
                     "`engine.driver`",
                     contract.file.string(), target.name));
   }
-  const apps::Script script = options.built_in ? apps::Script() : read_script(options.script, options.script);
+  const apps::Script script =
+      options.built_in ? apps::Script() : runs::read_script(options.script, options.script);
   const model::Baseline build = options.release.empty()
-                                    ? model::Baseline{.snapshot = measure_target(contract, target)}
-                                    : read_release(contract, target, options.release);
+                                    ? model::Baseline{.snapshot = project::measure_target(contract, target)}
+                                    : project::read_release(contract, target, options.release);
   if (tell_problems(build.snapshot) != Exit::ok) return Exit::inconclusive;
-  Engines engines(contract, target);
+  runs::Engines engines(contract, target);
   try {
     const apps::Engine& engine =
         options.release.empty() ? engines.of_build(build.snapshot) : engines.of_release(build, build.heap);

@@ -2,10 +2,7 @@
 
 #include <fmt/format.h>
 
-#include <set>
-
 #include "checker/cli/console.hpp"
-#include "checker/extract/measure.hpp"
 #include "checker/report/words.hpp"
 #include "checker/support/error.hpp"
 #include "checker/trace/reader.hpp"
@@ -63,18 +60,6 @@ std::vector<heap::HeapReport> read_traces(const TraceFlags& flags, const std::ve
 
 Bytes size_flag(const char* flag, const std::string& text) {
   return text.empty() ? 0 : contract::read_size_text(flag, text);
-}
-
-void find_traces(const std::filesystem::path& path, std::vector<std::filesystem::path>& traces,
-                 std::vector<std::filesystem::path>& programs) {
-  if (!std::filesystem::is_directory(path)) return traces.push_back(path);
-  const std::set<std::filesystem::path> sorted(std::filesystem::directory_iterator(path), {});
-  for (const std::filesystem::path& file : sorted) {
-    const std::string name = file.filename();
-    if (name.starts_with('.') || name.starts_with("README") || !std::filesystem::is_regular_file(file))
-      continue;
-    (extract::is_elf_file(file) ? programs : traces).push_back(file);
-  }
 }
 
 void tell_incomplete(const std::string& file, const model::HeapSummary& summary) {

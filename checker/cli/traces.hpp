@@ -1,4 +1,4 @@
-// What the `heap` commands share: finding and reading traces, and the flags that name a heap model or a size.
+// What the `heap` commands share: reading traces, and the flags that name a heap model or a size.
 #pragma once
 
 #include <string>
@@ -21,10 +21,6 @@ std::vector<heap::HeapReport> read_traces(
 
 /// A flag's size, as a contract writes one; 0 if it was not given. Throws InputError.
 Bytes size_flag(const char* flag, const std::string& text);
-
-/// Adds a trace, or the files of a folder: ELF files to `programs`, and the others but a README to `traces`.
-void find_traces(const std::filesystem::path& path, std::vector<std::filesystem::path>& traces,
-                 std::vector<std::filesystem::path>& programs);
 
 /// Tells on standard error why a trace is not complete.
 void tell_incomplete(const std::string& file, const model::HeapSummary& summary);

@@ -4,9 +4,9 @@
 
 #include <random>
 
+#include "checker/accept/loosenings.hpp"
 #include "checker/check/accounts.hpp"
 #include "checker/check/check.hpp"
-#include "checker/check/loosenings.hpp"
 #include "checker/formats/readers.hpp"
 #include "checker/support/files.hpp"
 #include "contract/waivers_file.hpp"
@@ -450,8 +450,11 @@ TEST_CASE("contract-loosened takes a key that it does not know for a loosening")
     contract::Contract now = then;
     now.document = contract::yaml::parse(
         contract::decode_source("version: 1\ntargets: {watch: {build: build}}\n" + added, "now"));
-    const check::Loosenings loosenings(then, now, "main");
-    return Checked{check::check(loosenings.enforced(), {}, {.loosenings = &loosenings})}.findings();
+    const accept::Loosenings loosenings(then, now, "main");
+    return Checked{
+        check::check(loosenings.enforced(), {},
+                     {.report_loosenings = std::bind_front(&accept::Loosenings::report, &loosenings)})}
+        .findings();
   };
   CHECK(findings("types: {t: {frozen: true}}").empty());
   CHECK(findings("future: 1") == "error contract-loosened future");

@@ -1,5 +1,5 @@
 // contract-loosened. It has no code here, because it decides which contract the other rules are given, and so
-// has to run before the build is measured: see check/loosenings.hpp.
+// has to run before the build is measured: see accept/loosenings.hpp.
 #include "checker/check/rules/catalogue.hpp"
 
 namespace memcontract::check::rules {

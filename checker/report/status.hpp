@@ -1,0 +1,27 @@
+// What goes to standard error while work goes on, so that a result can be piped.
+#pragma once
+
+#include <string>
+#include <string_view>
+
+namespace memcontract::report {
+
+/// Writes text that is no result to standard error.
+void tell(std::string_view text);
+
+/// A line on standard error that is rewritten in place, and erased in the end. It shows only on a terminal.
+class ProgressLine {
+ public:
+  explicit ProgressLine(std::string label);
+  ProgressLine(const ProgressLine&) = delete;
+  ProgressLine& operator=(const ProgressLine&) = delete;
+  ~ProgressLine();
+
+  void show(std::string_view stage, std::size_t done, std::size_t total);
+
+ private:
+  std::string label_;
+  bool on_terminal_;
+};
+
+}  // namespace memcontract::report
