@@ -8,6 +8,7 @@
 #include "checker/formats/portable_names.hpp"
 #include "checker/project/baselines_folder.hpp"
 #include "checker/project/measuring.hpp"
+#include "checker/report/status.hpp"
 #include "checker/support/error.hpp"
 #include "checker/support/files.hpp"
 #include "contract/waivers_file.hpp"
@@ -129,7 +130,8 @@ void Against::restore_baselines(std::vector<check::TargetInput>& inputs) {
 check::CheckResult Against::check(const contract::Contract& contract,
                                   const std::vector<check::TargetInput>& inputs, check::Purpose purpose) {
   if (!then_) {
-    check::CheckResult result = check::check(contract, inputs, {.purpose = purpose});
+    check::CheckResult result =
+        check::check(contract, inputs, {.purpose = purpose, .progress = report::api_progress()});
     result.against = ref_;
     result.new_waivers = today_.waivers;
     result.notes.push_back({"",
@@ -137,9 +139,11 @@ check::CheckResult Against::check(const contract::Contract& contract,
                                                     ref_, today_.file.filename().string())}});
     return result;
   }
-  check::CheckResult result = check::check(
-      contract, inputs,
-      {.purpose = purpose, .report_loosenings = std::bind_front(&Loosenings::report, &*loosenings_)});
+  check::CheckResult result =
+      check::check(contract, inputs,
+                   {.purpose = purpose,
+                    .report_loosenings = std::bind_front(&Loosenings::report, &*loosenings_),
+                    .progress = report::api_progress()});
   result.against = ref_;
   result.new_waivers = loosenings_->new_waivers();
   return result;

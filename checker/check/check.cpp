@@ -101,6 +101,7 @@ TargetSummary check_target(const TargetInput& input, const CheckOptions& options
 
   Releases releases;
   compare::CodeComparer comparer(input.snapshot, ledger.contract(), build.target);
+  comparer.progress = options.progress;
   // A build of which nothing could be read has no ABI to compare.
   const bool is_unread = input.snapshot.types.empty() && !input.snapshot.problems.empty();
   for (const Baseline& baseline : is_unread ? std::span<const Baseline>() : input.baselines) {

@@ -6,6 +6,7 @@
 
 #include "checker/check/build.hpp"
 #include "checker/check/result.hpp"
+#include "checker/compare/changes.hpp"
 
 namespace memcontract::check {
 
@@ -25,6 +26,7 @@ struct CheckOptions {
   Purpose purpose = Purpose::gate;
   std::function<void(Ledger&)> report_loosenings;    ///< given under `--against`
   std::span<const Rule* const> rules = all_rules();  ///< in any order
+  compare::Progress progress;
 };
 
 /// Throws UnbalancedLedger if a rule left something without an outcome.

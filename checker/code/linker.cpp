@@ -101,8 +101,13 @@ void Linker::add_models(const Program& library) {
 }
 
 Program with_models(Program program, const Program& library) {
+  Program models = library;
+  for (Symbol& symbol : models.symbols) {
+    if (symbol.file.starts_with(added_folder))
+      symbol = {.kind = symbol.kind, .link_name = symbol.link_name, .name = symbol.name};
+  }
   Linker linker(std::move(program));
-  linker.add_models(library);
+  linker.add_models(models);
   return linker.finish();
 }
 

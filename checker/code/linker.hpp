@@ -35,7 +35,7 @@ class Linker {
   std::map<TypeSize, support::Index> sizes_;
 };
 
-/// The program with the models that it needs.
+/// The program with the models that it needs. Of the machine's C library it gets only the declarations.
 Program with_models(Program program, const Program& library);
 
 }  // namespace memcontract::code

@@ -3,7 +3,9 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <mutex>
 
+#include "checker/code/first_uses.hpp"
 #include "checker/compare/evidence.hpp"
 #include "checker/support/parallel.hpp"
 #include "checker/support/sorting.hpp"
@@ -11,29 +13,21 @@
 namespace memcontract::compare {
 namespace {
 
-/// The steps are shared out evenly among the APIs that need any, within these bounds for each.
-constexpr std::int64_t steps_for_all = 120'000'000;
-constexpr std::int64_t most_steps_for_one = 12'000'000;
-constexpr std::int64_t least_steps_for_one = 400'000;
-
-/// What comes before the interpreter in such an API is short, and what comes after it is never reached.
-constexpr std::int64_t steps_before_an_interpreter = 50'000;
-
-/// Which functions can reach one that changed.
-std::vector<bool> reaching_changes(const Builds& builds, Side side) {
-  std::vector<bool> reaches(builds.program(side).symbols.size());
-  std::vector<support::Index> pending;
-  for (support::Index index = 0; index < reaches.size(); ++index) {
-    if (builds.matching.is_changed(side, index)) pending.push_back(index);
+/// By function, how many calls it is away from one that changed.
+std::vector<support::Index> reaching_changes(const Builds& builds, Side side) {
+  std::vector<support::Index> changed;
+  for (support::Index index = 0; index < builds.program(side).symbols.size(); ++index) {
+    if (builds.matching.is_changed(side, index)) changed.push_back(index);
   }
-  while (!pending.empty()) {
-    const support::Index function = pending.back();
-    pending.pop_back();
-    if (reaches[function]) continue;
-    reaches[function] = true;
-    for (const code::CodeRef caller : builds.graph(side).callers(function)) pending.push_back(caller.symbol);
-  }
-  return reaches;
+  return code::calls_until(builds.graph(side), std::move(changed));
+}
+
+/// The C++ library takes what is thrown from the heap, which the graph does not know.
+std::vector<support::Index> reaching_throws(const code::CallGraph& graph) {
+  const std::vector<code::Symbol>& symbols = graph.program.symbols;
+  const auto found = std::ranges::find(symbols, "__cxa_allocate_exception", &code::Symbol::link_name);
+  if (found == symbols.end()) return code::calls_until(graph, {});
+  return code::calls_until(graph, {static_cast<support::Index>(found - symbols.begin())});
 }
 
 std::vector<Entry> find_entries(const Builds& builds, const Both<std::vector<support::Index>>& apis) {
@@ -53,10 +47,13 @@ std::vector<Entry> find_entries(const Builds& builds, const Both<std::vector<sup
   }
   entries.push_back({.function = {support::no_index, support::no_index}, .is_start_up = true});
   for (const Side side : both_sides) {
-    const std::vector<bool> reaches = reaching_changes(builds, side);
+    const std::vector<support::Index> distances = reaching_changes(builds, side);
     for (Entry& entry : entries) {
-      for (const support::Index function : functions_of(builds, entry, side))
-        entry.reaches_change = entry.reaches_change || reaches[function];
+      for (const support::Index function : functions_of(builds, entry, side)) {
+        entry.reaches_change = entry.reaches_change || distances[function] != support::no_index;
+        entry.is_near_change =
+            entry.is_near_change || distances[function] <= code::limits::calls_to_near_change;
+      }
     }
   }
   return entries;
@@ -71,11 +68,11 @@ bool has_effect(const Builds& builds, const Entry& entry, Side side, bool code::
 /// Tries one API in one scenario after another, until one shows growth or the steps are spent.
 class ApiTrial {
  public:
-  ApiTrial(const Builds& builds, const Scenarios& scenarios, const Entry& entry, TypeSizes sizes,
-           std::int64_t steps)
+  ApiTrial(Machines& machines, std::size_t thread, const Scenarios& scenarios, const Entry& entry,
+           TypeSizes sizes, Concern concern)
       : scenarios_(scenarios),
         entry_(entry),
-        world_(builds, sizes, steps),
+        world_(machines, thread, sizes, concern),
         outcome_{.entry = entry, .kind = ApiOutcome::Kind::open} {}
 
   void level(const Both<code::CodeRef>& site) {
@@ -84,10 +81,12 @@ class ApiTrial {
 
   ApiOutcome run() {
     const std::vector<Trial> singles = scenarios_.single_calls(entry_);
-    // Each stage leaves steps for those after it.
-    Exploration plain = try_out(singles.front(), 0.4);
-    if (outcome_.growth ||
-        has_effect(world_.builds, entry_, Side::now, &code::Effects::reaches_interpreter)) {
+    const bool can_interpret =
+        has_effect(world_.builds, entry_, Side::now, &code::Effects::reaches_interpreter);
+    // What comes before an interpreter in an API is short, and what comes after it is never reached.
+    const bool is_hopeless = can_interpret && !entry_.is_start_up;
+    Exploration plain = try_out(singles.front(), is_hopeless ? 1 : code::limits::weight_of_single_call);
+    if (outcome_.growth || can_interpret) {
       if (plain.gap.empty() && !entry_.is_start_up && plain.reads_state)
         plain.gap = "it can enter an interpreter";
       return finish(plain);
@@ -96,11 +95,15 @@ class ApiTrial {
     if (entry_.is_start_up || (!has_state && plain.shows_no_more())) return finish(plain);
     std::vector<Trial> trials(singles.begin() + 1, singles.end());
     std::ranges::move(scenarios_.sequences(entry_), std::back_inserter(trials));
-    const Exploration proof =
-        has_state && entry_.reaches_change ? try_out(Scenarios::from_any_state(entry_), 0.4) : plain;
-    for (const Trial& trial : trials) try_out(trial, 0.25);
+    Exploration proof = plain;
+    if (entry_.reaches_change && (has_state || plain.formats_inputs)) {
+      proof = try_out(Scenarios::from_any_state(entry_), code::limits::weight_of_single_call);
+      // Without a state, what it suspects rests only on a text that it made up.
+      if (!has_state && !plain.suspicion) outcome_.suspicion.reset();
+    }
+    for (const Trial& trial : trials) try_out(trial, 1);
     for (const Trial& trial : keeps_more_ ? scenarios_.with_later_calls(entry_) : std::vector<Trial>())
-      try_out(trial, 0.5);
+      try_out(trial, 1);
     return finish(proof);
   }
 
@@ -108,13 +111,10 @@ class ApiTrial {
   std::set<support::Index> type_sizes;
 
  private:
-  Exploration try_out(const Trial& trial, double share) {
-    if (outcome_.growth || world_.budget.is_spent())
-      return {.gap = "it has more paths than there are steps to follow"};
-    const auto held_back = static_cast<std::int64_t>(static_cast<double>(world_.budget.left()) * (1 - share));
-    world_.budget.spend(held_back);
-    Exploration found = explore(world_, trial.scenario, trial.most_runs);
-    world_.budget.spend(-held_back);
+  Exploration try_out(const Trial& trial, int weight) {
+    if (outcome_.growth || (trial.has_writers && steps_ > world_.steps().all)) return {};
+    Exploration found = explore(world_, trial.scenario, trial.most_runs, weight);
+    steps_ += found.steps;
     keeps_more_ = keeps_more_ || found.keeps_more;
     if (found.growth) {
       outcome_.growth = describe_excess(world_, *found.growth);
@@ -137,6 +137,7 @@ class ApiTrial {
     outcome_.gap = !proof.gap.empty()  ? proof.gap
                    : proof.ran_subject ? ""
                                        : "no run of the release got through it";
+    outcome_.concern = world_.concern;
     if (outcome_.growth) {
       outcome_.kind = ApiOutcome::Kind::grew;
     } else if (!outcome_.suspicion && (proof.shows_no_more() || !entry_.reaches_change)) {
@@ -149,26 +150,32 @@ class ApiTrial {
   const Entry& entry_;
   World world_;
   ApiOutcome outcome_;
+  std::int64_t steps_ = 0;
   bool keeps_more_ = false;
 };
 
-ApiOutcome judge(const Builds& builds, const Scenarios& scenarios, const Entry& entry, std::int64_t steps,
+Concern first_concern(const Builds& builds, const Entry& entry) {
+  if (entry.is_start_up) return Concern::differs;
+  const bool is_hopeless = has_effect(builds, entry, Side::now, &code::Effects::reaches_interpreter);
+  return entry.is_near_change && !is_hopeless ? Concern::reached : Concern::distant;
+}
+
+ApiOutcome judge(Machines& machines, std::size_t thread, const Scenarios& scenarios, const Entry& entry,
                  const std::set<support::Index>& allocated_sizes) {
-  ApiTrial trial(builds, scenarios, entry, TypeSizes::actual, steps);
+  const Builds& builds = machines.builds;
+  ApiTrial trial(machines, thread, scenarios, entry, TypeSizes::actual, first_concern(builds, entry));
   ApiOutcome outcome = trial.run();
   if (!outcome.growth && !outcome.suspicion) return outcome;
   std::vector<model::TypeRef> grown;
   for (const support::Index index : outcome.growth ? trial.type_sizes : allocated_sizes) {
-    const code::TypeSize& size = builds.program(Side::now).sizes[index];
     if (allocated_sizes.contains(index) && builds.sizes[index].charged > builds.sizes[index].released)
-      grown.push_back(size.type);
+      grown.push_back(builds.program(Side::now).sizes[index].type);
   }
   support::sort_distinct(grown);
   outcome.grown_types = grown;
-  outcome.steps = steps;
   if (!grown.empty()) {
     const ApiOutcome without_types =
-        ApiTrial(builds, scenarios, entry, TypeSizes::without_growth, steps).run();
+        ApiTrial(machines, thread, scenarios, entry, TypeSizes::without_growth, outcome.concern).run();
     if (outcome.growth && !without_types.growth) outcome.growth->types = std::move(grown);
     // A type that grew is a finding of its own.
     outcome.suspicion = without_types.suspicion;
@@ -214,7 +221,8 @@ void attribute_to_sites(const Builds& builds, const std::vector<Both<code::CodeR
   std::vector<Entry> entries;
   std::ranges::transform(outcomes, std::back_inserter(entries), &ApiOutcome::entry);
   const Scenarios scenarios(builds, entries);
-  support::parallel_for(outcomes.size(), [&](std::size_t index, std::size_t) {
+  Machines machines(builds);
+  support::parallel_for(outcomes.size(), [&](std::size_t index, std::size_t thread) {
     ApiOutcome& outcome = outcomes[index];
     if (!is_unexplained(outcome)) return;
     std::vector<std::size_t> used;
@@ -222,7 +230,7 @@ void attribute_to_sites(const Builds& builds, const std::vector<Both<code::CodeR
       if (outcome.allocating_calls.contains(grown_sites[site].now)) used.push_back(site);
     }
     if (used.empty()) return;
-    ApiTrial trial(builds, scenarios, entries[index], TypeSizes::without_growth, outcome.steps);
+    ApiTrial trial(machines, thread, scenarios, entries[index], TypeSizes::without_growth, outcome.concern);
     for (const Both<code::CodeRef>& site : grown_sites) trial.level(site);
     if (trial.run().growth) return;
     outcome.growth->sites = std::move(used);
@@ -243,23 +251,26 @@ std::vector<ApiOutcome> compare_apis(const Builds& builds, const Both<std::vecto
   if (std::ranges::none_of(entries, &Entry::reaches_change)) return outcomes;
 
   const Scenarios scenarios(builds, entries);
+  const std::vector<support::Index> throws = reaching_throws(builds.graph(Side::now));
+  const auto can_throw = [&](support::Index function) { return throws[function] != support::no_index; };
   std::vector<std::size_t> tried;
   for (std::size_t i = 0; i < entries.size(); ++i) {
     const Entry& entry = entries[i];
-    const bool allocates = has_effect(builds, entry, Side::now, &code::Effects::allocates);
+    const bool allocates = has_effect(builds, entry, Side::now, &code::Effects::allocates) ||
+                           std::ranges::any_of(functions_of(builds, entry, Side::now), can_throw);
     const bool touches_heap = allocates || has_effect(builds, entry, Side::then, &code::Effects::frees);
     if (entry.reaches_change ? touches_heap : allocates && scenarios.reads_changed_state(entry))
       tried.push_back(i);
   }
-  const std::int64_t steps = std::clamp(steps_for_all / std::max<std::int64_t>(std::ssize(tried), 1),
-                                        least_steps_for_one, most_steps_for_one);
+  if (tried.empty()) return outcomes;
   const std::set<support::Index> allocated_sizes = sizes_in_requests(builds);
-  support::parallel_for(tried.size(), [&](std::size_t job, std::size_t) {
-    const Entry& entry = entries[tried[job]];
-    const bool is_hopeless =
-        !entry.is_start_up && has_effect(builds, entry, Side::now, &code::Effects::reaches_interpreter);
-    outcomes[tried[job]] =
-        judge(builds, scenarios, entry, is_hopeless ? steps_before_an_interpreter : steps, allocated_sizes);
+  Machines machines(builds);
+  std::mutex telling;
+  std::size_t done = 0;
+  support::parallel_for(tried.size(), [&](std::size_t job, std::size_t thread) {
+    outcomes[tried[job]] = judge(machines, thread, scenarios, entries[tried[job]], allocated_sizes);
+    const std::lock_guard lock(telling);
+    if (builds.progress) builds.progress(++done, tried.size());
   });
   return outcomes;
 }

@@ -23,7 +23,7 @@ struct ApiOutcome {
   // Of one that grew: the grown types and the calls that its witness used, and the steps that it was given.
   std::vector<model::TypeRef> grown_types;
   std::set<code::CodeRef> allocating_calls;
-  std::int64_t steps = 0;
+  Concern concern = Concern::distant;
 };
 
 /// `apis` are the functions that each build offers.

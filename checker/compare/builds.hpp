@@ -15,6 +15,8 @@ struct Builds {
   /// For each entry of this build's Program::sizes, what it was and what apps pay for it.
   std::vector<SizeHistory> sizes;
   bool has_two_readers = false;  ///< see other_reader.hpp
+  const code::Program& library;  ///< the models, and the machine's C library
+  Progress progress;
 
   [[nodiscard]] const code::Program& program(Side side) const { return code[side]->program; }
   [[nodiscard]] const code::CallGraph& graph(Side side) const { return code[side]->graph; }

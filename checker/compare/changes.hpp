@@ -1,6 +1,7 @@
 // What a comparison of two builds' code found. It owns its text and knows nothing of rules or waivers.
 #pragma once
 
+#include <functional>
 #include <map>
 #include <set>
 #include <string>
@@ -11,6 +12,9 @@
 #include "checker/model/witness.hpp"
 
 namespace memcontract::compare {
+
+/// Is told how many of the APIs that are run are done, by one thread at a time. It may be empty.
+using Progress = std::function<void(std::size_t done, std::size_t total)>;
 
 struct CodePlace {
   std::string function;

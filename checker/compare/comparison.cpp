@@ -13,6 +13,7 @@
 #include "checker/compare/far_callers.hpp"
 #include "checker/compare/heap_calls.hpp"
 #include "checker/compare/heap_moves.hpp"
+#include "checker/compare/library_uses.hpp"
 #include "checker/compare/other_reader.hpp"
 #include "checker/compare/private_alike.hpp"
 #include "checker/compare/site_pairs.hpp"
@@ -53,6 +54,9 @@ class Comparison {
     if (builds_.matching.has_changes()) {
       add_far_calls();
       add_calls();
+      for (const auto& [call, doubt] : new_library_uses(builds_)) {
+        if (in_scope_[call.symbol]) add_unproved(doubt.place, doubt.change, doubt.reason);
+      }
     }
     attribute_to_sites(builds_, grown_sites_, outcomes_);
     for (const ApiOutcome& outcome : outcomes_) {
@@ -472,7 +476,9 @@ CodeChanges CodeComparer::compare(const model::Snapshot& then, const HistoryOf& 
                       .matching = matching,
                       .heap = target_.heap,
                       .sizes = own.sizes,
-                      .has_two_readers = then.code->is_of_other_reader};
+                      .has_two_readers = then.code->is_of_other_reader,
+                      .library = library_,
+                      .progress = progress};
   own.changes =
       Comparison(builds, {api_functions(released->graph, then), api_functions(analysis_->graph, now_)},
                  contract_.scope)

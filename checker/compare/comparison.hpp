@@ -36,6 +36,8 @@ class CodeComparer {
   /// Starts to read the code of a release that is to be compared later.
   void read_ahead(const model::Snapshot& then);
 
+  Progress progress;
+
  private:
   /// A finished comparison, with all that it depended on beside the two programs.
   struct Compared {

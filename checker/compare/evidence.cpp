@@ -1,6 +1,6 @@
 #include "checker/compare/evidence.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <numeric>
@@ -14,6 +14,10 @@ model::NamedValue named_value(const World& world, const Assignment& values, supp
   const std::uint64_t number = world.solver.valuation(values)(input.term);
   if (input.is_pointer) return {.name = name, .text = number == 0 ? "NULL" : name};
   const int bits = input.term->bits;
+  if (input.is_real)
+    return {.name = name,
+            .text = bits == 32 ? fmt::to_string(static_cast<float>(code::to_real(number, bits)))
+                               : fmt::to_string(code::to_real(number, bits))};
   return {.name = std::move(name),
           .value = bits >= 32 ? code::as_signed(number, bits) : static_cast<std::int64_t>(number)};
 }
@@ -57,22 +61,62 @@ model::Witness witness_of(const World& world, const Excess& excess) {
 /// The requests of one run that have none of the same size and fate in the other, the largest first.
 std::vector<const Request*> unmatched(const Run& run, const Run& other) {
   std::multiset<std::pair<Bytes, bool>> others;
-  for (const Request& request : other.requests) others.emplace(request.bytes, request.is_freed);
+  for (const Request& request : other.requests) others.emplace(request.cost.bytes, request.is_freed);
   std::vector<const Request*> found;
   for (const Request& request : run.requests) {
-    if (others.extract({request.bytes, request.is_freed}).empty()) found.push_back(&request);
+    if (others.extract({request.cost.bytes, request.is_freed}).empty()) found.push_back(&request);
   }
-  std::ranges::stable_sort(found, std::greater{}, &Request::bytes);
+  std::ranges::stable_sort(found, std::greater{}, [](const Request* request) { return request->cost.bytes; });
   return found;
 }
 
-/// The innermost call in the project's code, and of those one in a function that changed, if there is any.
+/// How a value is worked out, in a form that two builds share.
+void add_shape(support::Hasher& shape, const Builds& builds, Side side, code::CodeRef value, int depth) {
+  const code::Symbol& function = builds.symbol(side, value.symbol);
+  const code::Instruction& x = function.instructions[value.instruction];
+  shape.add(static_cast<int>(x.op));
+  if (x.op == code::Op::constant || x.op == code::Op::parameter) shape.add(x.value);
+  if (x.op == code::Op::type_size) shape.add(builds.program(side).sizes[x.value].value);
+  if (x.op == code::Op::address) shape.add(builds.matching.identity(side, x.value));
+  for (std::size_t position = 0; depth > 0 && position < x.operand_count; ++position) {
+    if (!code::is_block_operand(x.op, position))
+      add_shape(shape, builds, side, {value.symbol, function.operands(x)[position]}, depth - 1);
+  }
+}
+
+/// Whether the other build's function makes a call as often, and with the same arguments.
+bool is_call_as_it_was(const Builds& builds, Side side, code::CodeRef call) {
+  const auto shape_of = [&](Side own, code::CodeRef each) {
+    support::Hasher shape;
+    add_shape(shape, builds, own, each, code::limits::depth_of_blamed_argument);
+    return shape.digest();
+  };
+  const support::Digest wanted = shape_of(side, call);
+  const auto count_in = [&](Side own, support::Index function) {
+    return std::ranges::count_if(builds.graph(own).calls(function), [&](const code::Call& each) {
+      return shape_of(own, {function, each.instruction}) == wanted;
+    });
+  };
+  const support::Index twin = builds.matching.counterpart(side, call.symbol);
+  return twin != support::no_index && count_in(side, call.symbol) == count_in(other(side), twin);
+}
+
+/// As an allocator's wrapper does.
+bool hands_on_parameter(const code::Symbol& function, support::Index call) {
+  return std::ranges::any_of(function.arguments(call),
+                             [&](support::Index argument) { return argument < function.parameters.size(); });
+}
+
+/// The innermost call in the project's code that differs, or else one in a function that changed.
 code::CodeRef responsible_call(const Builds& builds, Side side, const std::vector<code::CodeRef>& calls) {
   const auto rank = [&](code::CodeRef call) {
-    const bool is_own = !builds.symbol(side, call.symbol).in_library;
+    const code::Symbol& function = builds.symbol(side, call.symbol);
     const bool is_kept =
         side == Side::now || builds.matching.counterpart(side, call.symbol) != support::no_index;
-    return std::pair(is_own && is_kept, is_own && builds.matching.is_changed(side, call.symbol));
+    const bool is_changed = !function.in_library && builds.matching.is_changed(side, call.symbol);
+    const bool differs = is_changed && !is_call_as_it_was(builds, side, call);
+    return std::tuple(!function.in_library && is_kept, differs, is_changed,
+                      is_changed && !differs && !hands_on_parameter(function, call.instruction));
   };
   return *std::ranges::max_element(calls.rbegin(), calls.rend(), {}, rank);
 }
@@ -121,7 +165,7 @@ ApiGrowth describe_excess(const World& world, const Excess& excess) {
   std::ranges::stable_partition(added, is_of_subject);
   const auto total = [](const Run& run) {
     return std::transform_reduce(run.requests.begin(), run.requests.end(), Bytes{0}, std::plus{},
-                                 std::mem_fn(&Request::bytes));
+                                 [](const Request& request) { return request.cost.bytes; });
   };
   if (const support::Index function = function_that_freed(world.builds, runs);
       function != support::no_index && total(runs.now) <= total(runs.then)) {
@@ -139,13 +183,13 @@ ApiGrowth describe_excess(const World& world, const Excess& excess) {
   }
   const Request& request = *added.front();
   growth.responsible = place_of(world.builds, responsible_call(world.builds, Side::now, request.calls));
-  const auto is_smaller = [&](const Request* old) { return old->bytes <= request.bytes; };
+  const auto is_smaller = [&](const Request* old) { return old->cost.bytes <= request.cost.bytes; };
   const auto old = std::ranges::find_if(gone, is_smaller);
-  const std::string taken = bytes_in_words(request.bytes);
+  const std::string taken = bytes_in_words(request.cost.bytes);
   if (old == gone.end()) {
     growth.what = fmt::format("takes {} here that the release did not", taken);
-  } else if ((*old)->bytes < request.bytes) {
-    growth.what = fmt::format("takes {} here, where the release took {}", taken, (*old)->bytes);
+  } else if ((*old)->cost.bytes < request.cost.bytes) {
+    growth.what = fmt::format("takes {} here, where the release took {}", taken, (*old)->cost.bytes);
   } else {
     growth.what = fmt::format("takes {} here that the release freed, and this build does not", taken);
   }

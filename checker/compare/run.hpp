@@ -1,13 +1,17 @@
-// What an app does, and what one build did when it was run that way.
+// What an app does, and what one build did when the machine ran it that way.
 #pragma once
 
 #include <set>
 
+#include "checker/code/limits.hpp"
 #include "checker/compare/builds.hpp"
-#include "checker/compare/inputs.hpp"
-#include "checker/compare/memory.hpp"
+#include "checker/compare/solver.hpp"
+#include "checker/machine/trail.hpp"
 
 namespace memcontract::compare {
+
+using machine::Input;
+using machine::InputKind;
 
 /// Whether a function is where a firmware starts.
 inline bool is_start_up(const code::Symbol& function) {
@@ -32,16 +36,6 @@ struct Scenario {
   bool from_any_state = false;
 };
 
-/// A condition that held in a run.
-struct Decision {
-  Term condition = nullptr;
-  code::CodeRef place;
-  support::Index option = 0;  ///< which of an instruction's several tests it is
-  bool outcome = false;       ///< of the test as the code has it
-  bool is_assumed = false;  ///< the run would have crashed otherwise, so the other outcome is of no interest
-  Side side = Side::then;
-};
-
 /// Live bytes of heap, counted from the start of a scenario.
 struct Total {
   Bytes bytes = 0;
@@ -52,7 +46,7 @@ struct Total {
 void add_peak(Terms& terms, std::vector<Total>& peaks, const Total& peak);
 
 struct Request {
-  Bytes bytes = 0;
+  Total cost;
   std::vector<code::CodeRef> calls;  ///< that led to it, the innermost last
   support::Index step = 0;
   bool is_freed = false;
@@ -63,48 +57,59 @@ struct StepRecord {
   Total before;
   std::vector<Total> peaks;  ///< each moment at which the total may have been highest
   Total after;
-  bool is_finished = false;
+  bool is_finished = false;               ///< it returned, or jumped or threw to its caller
   std::vector<support::Index> arguments;  ///< the input of each parameter; no_index for a handle
 };
 
-struct Run {
+struct Run : machine::Trace {
   std::vector<StepRecord> steps;  ///< only the last can be unfinished
-  std::vector<Decision> decisions;
   std::vector<Request> requests;
   std::vector<std::vector<code::CodeRef>> outside_frees;  ///< the calls that freed blocks from before the run
-  TermList sizes;                                         ///< of the requests that depend on inputs
-  std::set<support::Index> inputs;                        ///< all that it read
-  std::set<support::Index> type_sizes;                    ///< the entries of Program::sizes that it used
-  std::set<std::string> unknown;           ///< the functions without source or model that it called
-  std::set<std::string> given_blocks;      ///< those of them that were handed a block, and may free it
-  std::set<std::string> unfinished_tasks;  ///< those that it started and could not follow to their loops
-  /// Why it stopped early through no fault of the firmware's; empty if it did not.
-  std::string cut_short;
-  bool met_interpreter = false;
-  bool is_loose = false;  ///< a decision or a size depends on inputs in a way that it could not record
-  bool reads_state = false;
+  TermList sizes;                                         ///< of the requests
 };
 
-/// What all runs of one comparison share.
-struct World {
-  World(const Builds& both, TypeSizes type_sizes, std::int64_t steps)
-      : builds(both), sizes(type_sizes), budget(steps) {}
+/// Both builds, with their C library, and a machine for each on every thread.
+class Machines {
+ public:
+  explicit Machines(const Builds& both);
+
+  [[nodiscard]] const machine::TracedBuild& build(Side side) const { return traced_[side]; }
+  machine::Machine& of(Side side, std::size_t thread);
 
   const Builds& builds;
-  TypeSizes sizes;
-  /// Calls whose requests all count as one byte, so that only their number and their lifetimes are compared.
-  Both<std::set<code::CodeRef>> levelled;
-  Budget budget;
-  Terms terms;
-  Inputs inputs{terms};
-  Solver solver{terms, budget, inputs.defaults()};
-  /// A function or a variable lies at one address in both builds.
-  std::map<std::uint64_t, std::uint64_t> address_by_identity;
-  std::map<std::uint64_t, Both<support::Index>> symbol_by_address;
-  std::uint64_t symbols_end = 0;
+
+ private:
+  Both<machine::TracedBuild> traced_;
+  std::vector<Both<std::optional<machine::Machine>>> by_thread_;
 };
 
-/// Runs the first `step_count` steps of a scenario on one build. It stops at a step that crashes.
+/// How much a change has to do with an API, which alone decides how many steps that is given.
+enum class Concern { distant, reached, differs };
+
+/// What all runs of one API share.
+struct World {
+  World(Machines& all, std::size_t own_thread, TypeSizes type_sizes, Concern first_concern)
+      : builds(all.builds), machines(all), thread(own_thread), sizes(type_sizes), concern(first_concern) {}
+
+  [[nodiscard]] const code::limits::ApiSteps& steps() const {
+    return code::limits::api_steps[static_cast<std::size_t>(concern)];
+  }
+
+  const Builds& builds;
+  Machines& machines;
+  std::size_t thread;
+  TypeSizes sizes;
+  Concern concern;
+  /// Calls whose requests all count as one byte, so that only their number and their lifetimes are compared.
+  Both<std::set<code::CodeRef>> levelled;
+  Budget budget{0};  ///< of the scenario that is being tried
+  Terms terms;
+  machine::Inputs inputs{terms};
+  machine::SymbolAddresses addresses;
+  Solver solver{terms, budget, [this](std::uint64_t input) { return inputs[input].usual; }};
+};
+
+/// Runs the first `step_count` steps of a scenario on one build. It stops at a step that it cannot finish.
 Run run_scenario(World& world, Side side, const Scenario& scenario, std::size_t step_count,
                  const Assignment& values);
 

@@ -8,16 +8,7 @@ namespace memcontract::compare {
 namespace {
 
 using code::Op;
-
-constexpr std::size_t most_makers = 3;
-constexpr std::size_t most_writers = 6;
-constexpr std::size_t most_writers_in_pairs = 3;
-constexpr std::size_t most_later_calls = 4;
-constexpr int runs_of_one_call = 400;
-constexpr int runs_of_a_sequence = 24;
-/// Enough for a container to grow a few times, and then enough to pass any usual first capacity.
-constexpr support::Index few_repeats = 8;
-constexpr support::Index many_repeats = 70;
+using code::limits::runs_of_sequence;
 
 bool is_initialiser(const code::Symbol& function) {
   std::string name = function.name.substr(function.name.rfind(':') + 1);
@@ -266,25 +257,27 @@ std::vector<const Entry*> Scenarios::writers_for(const Entry& entry) const {
 
 bool Scenarios::reads_changed_state(const Entry& entry) const {
   const std::vector<const Entry*> writers = writers_for(entry);
-  return std::ranges::any_of(std::span(writers).first(std::min(writers.size(), most_writers)),
+  return std::ranges::any_of(std::span(writers).first(std::min(writers.size(), code::limits::writers)),
                              &Entry::reaches_change);
 }
 
 std::vector<Trial> Scenarios::single_calls(const Entry& entry) const {
   std::size_t choices = 1;
   for (std::size_t i = 0; !entry.is_start_up && i < symbol(entry).parameters.size(); ++i)
-    choices = std::max(choices, std::min(most_makers, makers_of(symbol(entry).parameters[i].pointee).size()));
+    choices = std::max(choices,
+                       std::min(code::limits::makers, makers_of(symbol(entry).parameters[i].pointee).size()));
   std::vector<Trial> trials;
   trials.reserve(choices);
   for (std::size_t choice = 0; choice < choices; ++choice)
-    trials.push_back(
-        Builder(*this, entry, choice).add(entry).trial(choice == 0 ? runs_of_one_call : runs_of_a_sequence));
+    trials.push_back(Builder(*this, entry, choice)
+                         .add(entry)
+                         .trial(choice == 0 ? code::limits::runs_of_one_call : runs_of_sequence));
   return trials;
 }
 
 Trial Scenarios::from_any_state(const Entry& entry) {
   return {{.steps = {{.function = entry.function, .is_subject = true}}, .from_any_state = true},
-          runs_of_one_call};
+          code::limits::runs_of_one_call};
 }
 
 std::vector<Trial> Scenarios::sequences(const Entry& entry) const {
@@ -298,21 +291,22 @@ std::vector<Trial> Scenarios::sequences(const Entry& entry) const {
     return builder;
   };
   const bool has_arguments = !symbol(entry).parameters.empty();
-  trials.push_back(
-      repeated(start, entry, few_repeats, /*with_same_arguments=*/true).trial(runs_of_a_sequence));
+  trials.push_back(repeated(start, entry, code::limits::few_repeats, /*with_same_arguments=*/true)
+                       .trial(runs_of_sequence));
   if (has_arguments)
-    trials.push_back(
-        repeated(start, entry, few_repeats, /*with_same_arguments=*/false).trial(runs_of_a_sequence / 4));
+    trials.push_back(repeated(start, entry, code::limits::few_repeats, /*with_same_arguments=*/false)
+                         .trial(runs_of_sequence / 4));
   if (Builder(start).add(entry).has_handles())
-    trials.push_back(Builder(start).add(entry).forget_handles().add(entry).trial(runs_of_a_sequence));
+    trials.push_back(Builder(start).add(entry).forget_handles().add(entry).trial(runs_of_sequence));
 
   if (const Entry* ender = ender_of(made_record(symbol(entry))); ender != nullptr && ender != &entry)
-    trials.push_back(Builder(start).add(entry).add_ending(*ender).add(entry).trial(runs_of_a_sequence));
+    trials.push_back(Builder(start).add(entry).add_ending(*ender).add(entry).trial(runs_of_sequence));
 
+  const auto own_trials = std::ssize(trials);
   std::vector<const Entry*> writers = writers_for(entry);
-  writers.resize(std::min(writers.size(), most_writers));
+  writers.resize(std::min(writers.size(), code::limits::writers));
   for (const Entry* writer : writers) {
-    trials.push_back(Builder(start).add(*writer).add(entry).trial(runs_of_a_sequence));
+    trials.push_back(Builder(start).add(*writer).add(entry).trial(runs_of_sequence));
     // What one call leaves behind shows when the pair is repeated.
     trials.push_back(Builder(start)
                          .add(*writer)
@@ -323,28 +317,32 @@ std::vector<Trial> Scenarios::sequences(const Entry& entry) const {
                          .add(entry)
                          .trial(2));
   }
-  trials.push_back(repeated(start, entry, many_repeats, /*with_same_arguments=*/!has_arguments).trial(1));
-  writers.resize(std::min(writers.size(), most_writers_in_pairs));
+  const auto long_trial = std::ssize(trials);
+  trials.push_back(
+      repeated(start, entry, code::limits::many_repeats, /*with_same_arguments=*/!has_arguments).trial(1));
+  writers.resize(std::min(writers.size(), code::limits::writers_in_pairs));
   for (const Entry* second : writers) {
-    trials.push_back(
-        repeated(start, *second, few_repeats, /*with_same_arguments=*/false).add(entry).trial(2));
+    trials.push_back(repeated(start, *second, code::limits::few_repeats, /*with_same_arguments=*/false)
+                         .add(entry)
+                         .trial(2));
     for (const Entry* first : writers) {
       if (first != second)
-        trials.push_back(Builder(start).add(*first).add(*second).add(entry).trial(runs_of_a_sequence / 2));
+        trials.push_back(Builder(start).add(*first).add(*second).add(entry).trial(runs_of_sequence / 2));
     }
   }
+  for (auto i = own_trials; i < std::ssize(trials); ++i) trials[i].has_writers = i != long_trial;
   return trials;
 }
 
 std::vector<Trial> Scenarios::with_later_calls(const Entry& entry) const {
   std::vector<Trial> trials;
   for (const Entry& later : entries_) {
-    if (trials.size() == most_later_calls) break;
+    if (trials.size() == code::limits::later_calls) break;
     if (later.is_start_up || &later == &entry ||
         !builds_.graph(Side::now).effects(later.function.now).allocates)
       continue;
     trials.push_back(
-        Builder(*this, entry).add(entry).forget_handles().add(later).trial(runs_of_a_sequence / 2));
+        Builder(*this, entry).add(entry).forget_handles().add(later).trial(runs_of_sequence / 2));
   }
   return trials;
 }

@@ -14,11 +14,13 @@ struct Entry {
   Both<support::Index> function;  ///< as in Step
   bool is_start_up = false;
   bool reaches_change = false;
+  bool is_near_change = false;
 };
 
 struct Trial {
   Scenario scenario;
   int most_runs = 0;
+  bool has_writers = false;  ///< other APIs bring about its state
 };
 
 class Scenarios {

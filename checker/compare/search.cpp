@@ -4,22 +4,26 @@
 
 #include <algorithm>
 #include <deque>
+#include <ranges>
 
 #include "checker/compare/sizes.hpp"
 
 namespace memcontract::compare {
 namespace {
 
-/// A test that comes up more often than this in one run is a loop's, and is not followed further.
-constexpr int most_repeats_of_a_test = 5;
-constexpr std::size_t most_compared_peaks = 24;
-constexpr std::size_t longest_solved_sequence = 24;
-constexpr int most_interpreter_entries = 2;
+constexpr const char* inexact = "it depends on its inputs in ways that cannot be followed exactly";
+
+/// A decision, and the build that made it.
+struct Turn : machine::Decision {
+  Side side = Side::then;
+
+  [[nodiscard]] auto test() const { return std::tuple(side, place, option); }
+};
 
 /// The conditions of one pair of runs, the release's first.
 struct Path {
   Assignment values;
-  std::vector<Decision> decisions;
+  std::vector<Turn> decisions;
   TermList conditions;
 };
 
@@ -33,49 +37,72 @@ enum class Goal { higher_peak, more_kept };
 
 class Search {
  public:
-  Search(World& world, const Scenario& scenario) : world_(world), terms_(world.terms), scenario_(scenario) {}
+  Search(World& world, const Scenario& scenario, int weight)
+      : world_(world), terms_(world.terms), scenario_(scenario), weight_(weight) {}
 
   Exploration run(int most_runs) {
+    world_.budget = Budget(weight_ * world_.steps().scenario);
     visit({}, nullptr);
-    for (int runs = 1; !is_over(); ++runs) {
-      const auto detour = next_detour();
-      if (!detour) break;
-      if (runs >= most_runs || world_.budget.is_spent()) {
-        leave_gap("it has more paths than there are steps to follow");
-        break;
-      }
-      if (!take(*detour)) --runs;
+    follow_detours(most_runs);
+    if (met_loose_run_) {
+      sample();
+      follow_detours(most_runs);
     }
-    if (met_loose_run_) sample();
+    result_.steps = weight_ * world_.steps().scenario - world_.budget.left();
     return std::move(result_);
   }
 
  private:
   [[nodiscard]] bool is_over() const {
     return result_.growth || (scenario_.from_any_state && (result_.suspicion || !result_.gap.empty())) ||
-           interpreter_entries_ >= most_interpreter_entries;
+           interpreter_entries_ >= code::limits::interpreter_entries;
   }
 
   void leave_gap(std::string reason) {
     if (result_.gap.empty()) result_.gap = std::move(reason);
   }
 
+  void follow_detours(int most_runs) {
+    while (!is_over()) {
+      const auto detour = next_detour();
+      if (!detour) return;
+      if (runs_ >= most_runs || world_.budget.is_spent())
+        return leave_gap("it has more paths than there are steps to follow");
+      take(*detour);
+    }
+  }
+
   /// Where terms were lost, as in floating point, the solver cannot lead the way.
   void sample() {
-    for (const std::uint64_t number : {5, 40, 1000}) {
-      if (is_over() || world_.budget.is_spent()) return;
+    constexpr std::size_t whole_samples = 3;
+    std::vector<double> numbers = {5, 40, 1000};
+    if (std::ranges::any_of(read_, [&](support::Index input) { return world_.inputs[input].is_real; }))
+      numbers.insert(numbers.end(), {0.25, -0.25, -5, -1000});
+    for (const double bound : real_bounds_ | std::views::take(code::limits::sampled_bounds))
+      numbers.insert(numbers.end(), {bound * 0.75, bound * 1.25});
+    for (std::size_t i = 0; i < numbers.size() && !is_over(); ++i) {
+      if (i >= whole_samples && world_.budget.is_spent()) return;
       Assignment values;
       for (const support::Index index : read_) {
         const Input& input = world_.inputs[index];
-        if (!input.is_pointer && input.kind <= InputKind::memory && input.term->bits > 8)
-          values[index] = number;
+        const int bits = input.term->bits;
+        const bool is_number =
+            input.kind == InputKind::argument ? bits >= 8 : input.kind == InputKind::memory && bits > 8;
+        if (input.is_real) {
+          values[index] = code::from_real(numbers[i], bits);
+        } else if (is_number && !input.is_pointer) {
+          values[index] = code::real_to_signed(numbers[i], 64) & code::all_ones(bits);
+        }
       }
       if (!values.empty()) visit(values, nullptr);
     }
   }
 
-  static auto test_of(const Decision& decision) {
-    return std::tuple(decision.side, decision.place, decision.option);
+  /// More steps go where they can find something.
+  void raise_concern(Concern concern) {
+    const std::int64_t before = world_.steps().scenario;
+    world_.concern = std::max(world_.concern, concern);
+    world_.budget.spend(weight_ * (before - world_.steps().scenario));
   }
 
   /// First come the outcomes that no run has had yet, and of those the ones in code that can allocate.
@@ -84,8 +111,8 @@ class Search {
       while (!queue.empty()) {
         Detour detour = std::move(queue.front());
         queue.pop_front();
-        const Decision& decision = detour.path->decisions[detour.decision];
-        if (&queue == &detours_.back() || !seen_.contains({test_of(decision), !decision.outcome}))
+        const Turn& decision = detour.path->decisions[detour.decision];
+        if (&queue == &detours_.back() || !seen_.contains({decision.test(), !decision.outcome}))
           return detour;
         detours_.back().push_back(std::move(detour));
       }
@@ -93,8 +120,7 @@ class Search {
     return std::nullopt;
   }
 
-  /// Whether there is an input for it.
-  bool take(const Detour& detour) {
+  void take(const Detour& detour) {
     const Path& path = *detour.path;
     Assignment values = path.values;
     const TermList before(path.conditions.begin(),
@@ -103,7 +129,6 @@ class Search {
         world_.solver.solve({terms_.negate(path.conditions[detour.decision])}, before, values);
     if (answer == Answer::unknown) leave_gap("the solver could not decide one of its conditions");
     if (answer == Answer::found) visit(values, &detour);
-    return answer == Answer::found;
   }
 
   /// The release goes first. What it does not get through is nothing that an app has done.
@@ -121,30 +146,57 @@ class Search {
     Path path{.values = values};
     std::unordered_set<Term> known;
     for (const Side side : both_sides) {
-      for (const Decision& decision : runs[side].decisions) {
+      for (const machine::Decision& decision : runs[side].decisions) {
         if (!known.insert(decision.condition).second) continue;
-        path.decisions.push_back(decision);
+        path.decisions.push_back({decision, side});
         path.conditions.push_back(decision.condition);
       }
     }
     return path;
   }
 
+  static bool run_alike(const Both<Run>& runs) {
+    const auto fate = [](const Request& request) { return std::pair(request.cost.term, request.is_freed); };
+    const auto condition = &machine::Decision::condition;
+    return std::ranges::equal(runs.then.requests, runs.now.requests, {}, fate, fate) &&
+           std::ranges::equal(runs.then.decisions, runs.now.decisions, {}, condition, condition);
+  }
+
+  /// Both builds get the same answer from code without source, which holds only if they asked the same.
+  void check_questions(const Both<Run>& runs, TermList deciding) {
+    if (runs.then.questions == runs.now.questions) return;
+    std::ranges::copy(runs.now.sizes, std::back_inserter(deciding));
+    for (const Term input : code::variables_in(deciding)) {
+      const auto was = runs.then.questions.find(input->value);
+      const auto now = runs.now.questions.find(input->value);
+      if (was != runs.then.questions.end() && now != runs.now.questions.end() && *was != *now)
+        leave_gap(fmt::format("it depends on {}, with other arguments than in the release",
+                              world_.inputs[input->value].label));
+    }
+  }
+
   void visit(const Assignment& values, const Detour* detour) {
+    ++runs_;
     const Both<Run> runs = run_both(values, scenario_.steps.size());
     const auto path = std::make_shared<const Path>(path_of(runs, values));
     for (const Side side : both_sides) {
       const Run& run = runs[side];
-      if (!run.cut_short.empty()) leave_gap(run.cut_short);
-      if (run.is_loose) leave_gap("it depends on its inputs in ways that cannot be followed exactly");
+      if (!run.gap.empty()) leave_gap(run.gap);
+      if (run.is_loose) leave_gap(inexact);
+      if (run.entered_change) raise_concern(Concern::reached);
       met_loose_run_ = met_loose_run_ || run.is_loose;
       result_.reads_state = result_.reads_state || run.reads_state;
+      result_.formats_inputs = result_.formats_inputs || run.formats_inputs;
       interpreter_entries_ += run.met_interpreter ? 1 : 0;
       read_.insert(run.inputs.begin(), run.inputs.end());
-      for (const Decision& decision : run.decisions) seen_.insert({test_of(decision), decision.outcome});
+      real_bounds_.insert(run.real_bounds.begin(), run.real_bounds.end());
+      for (const machine::Decision& decision : run.decisions)
+        seen_.insert({Turn{decision, side}.test(), decision.outcome});
     }
     if (!runs.now.steps.empty()) {
       result_.ran_subject = true;
+      if (runs.then.steps.back().is_finished && !run_alike(runs)) raise_concern(Concern::differs);
+      check_questions(runs, path->conditions);
       compare(runs, *path);
     }
     add_detours(path, detour);
@@ -156,28 +208,28 @@ class Search {
         origin == nullptr ||
         (path->conditions.size() >= first &&
          path->conditions[origin->decision] == terms_.negate(origin->path->conditions[origin->decision]));
-    if (!went_as_planned) leave_gap("it depends on its inputs in ways that cannot be followed exactly");
-    std::map<decltype(test_of({})), int> repeats;
+    if (!went_as_planned) leave_gap(inexact);
+    std::map<decltype(Turn().test()), int> repeats;
     for (std::size_t i = 0; i < path->decisions.size(); ++i) {
-      const Decision& decision = path->decisions[i];
-      const bool is_repeated = ++repeats[test_of(decision)] > most_repeats_of_a_test;
-      if (i < first || decision.is_assumed) continue;
-      if (is_repeated) {
-        const code::Symbol& function = world_.builds.symbol(decision.side, decision.place.symbol);
-        leave_gap(fmt::format("{}() has a loop whose count depends on the inputs", function.name));
-        continue;
+      const Turn& turn = path->decisions[i];
+      const machine::TracedBuild& build = world_.machines.build(turn.side);
+      const bool is_repeated = ++repeats[turn.test()] > code::limits::repeats_of_test;
+      if (i < first || turn.is_assumed) continue;
+      if (is_repeated && turn.place.symbol != support::no_index) {
+        leave_gap(fmt::format("{}() has a loop whose count depends on the inputs",
+                              build.symbol(turn.place.symbol).name));
+      } else {
+        detours_[build.touches_heap(turn.place.symbol) ? 0 : 1].push_back({path, i});
       }
-      const code::Effects& effects = world_.builds.graph(decision.side).effects(decision.place.symbol);
-      detours_[effects.allocates || effects.frees ? 0 : 1].push_back({path, i});
     }
   }
 
   /// Whether the highest of one side's peaks is above all of the other's, each counted from its own start.
   Term higher_peak(Both<std::vector<Total>> peaks, const Both<Term>& start) {
     for (const Side side : both_sides) {
-      if (peaks[side].size() <= most_compared_peaks) continue;
+      if (peaks[side].size() <= code::limits::compared_peaks) continue;
       std::ranges::stable_sort(peaks[side], std::greater{}, &Total::bytes);
-      peaks[side].resize(most_compared_peaks);
+      peaks[side].resize(code::limits::compared_peaks);
       leave_gap("it has too many moments at which its peak may be");
     }
     TermList never;
@@ -240,14 +292,34 @@ class Search {
   TermList honest_sizes(const Both<Run>& runs) {
     TermList sizes = runs.then.sizes;
     sizes.insert(sizes.end(), runs.now.sizes.begin(), runs.now.sizes.end());
-    return without_overflow(terms_, sizes);
+    TermList conditions = without_overflow(terms_, sizes);
+    // No firmware starts with a heap of no bytes.
+    for (const Term size : starts_up() ? runs.then.sizes : TermList()) {
+      if (!size->is_constant()) conditions.push_back(terms_.less(terms_.constant(size->bits, 0), size));
+    }
+    return conditions;
+  }
+
+  [[nodiscard]] bool starts_up() const {
+    const Step& first = scenario_.steps.front();
+    return first.is_subject && first.function.then != support::no_index &&
+           is_start_up(world_.builds.symbol(Side::then, first.function.then));
+  }
+
+  /// Whether the release's start-up took nothing because of what it was given, as for a heap size of 0.
+  [[nodiscard]] bool is_refused_start(const Excess& excess) const {
+    const auto is_given = [&](Term input) { return world_.inputs[input->value].kind <= InputKind::memory; };
+    const Run& release = excess.runs.then;
+    return starts_up() && peak_of(release, 1) == 0 &&
+           world_.builds.graph(Side::then).effects(scenario_.steps.front().function.then).allocates &&
+           (release.is_loose || std::ranges::any_of(excess.deciding, is_given));
   }
 
   /// Inputs on this path that reach the goal, if a run with them really does.
   std::optional<Excess> find_excess(Goal goal, const Both<Run>& runs, const Path& path, TermList conditions) {
     const std::size_t step_count = goal == Goal::higher_peak ? shortest_excess(runs) : runs.now.steps.size();
     // A long sequence is there to pass a threshold, and is judged by its plain numbers.
-    const bool is_long = scenario_.steps.size() > longest_solved_sequence;
+    const bool is_long = scenario_.steps.size() > code::limits::solved_sequence;
     if (is_long &&
         (goal == Goal::more_kept || peak_of(runs.now, step_count) <= peak_of(runs.then, step_count)))
       return std::nullopt;
@@ -265,17 +337,12 @@ class Search {
     for (const Assignment& tried : {smaller, values}) {
       if (auto excess = confirm(goal, tried, step_count)) return excess;
     }
-    leave_gap("it depends on its inputs in ways that cannot be followed exactly");
+    leave_gap(inexact);
     return std::nullopt;
   }
 
   std::optional<Excess> confirm(Goal goal, const Assignment& values, std::size_t step_count) {
-    // What has been found is worth a run, even with no steps left.
-    constexpr std::int64_t steps_to_confirm = 200'000;
-    const std::int64_t loan = std::max<std::int64_t>(0, steps_to_confirm - world_.budget.left());
-    world_.budget.spend(-loan);
     Excess excess{.scenario = scenario_, .values = values, .runs = run_both(values, step_count)};
-    world_.budget.spend(loan);
     const Both<Run>& runs = excess.runs;
     if (runs.now.steps.size() != step_count) return std::nullopt;
     const Term wanted = goal_for(goal, runs, step_count);
@@ -301,7 +368,7 @@ class Search {
     };
     std::map<Term, int> turns;
     for (const Side side : both_sides) {
-      for (const Decision& decision : runs[side].decisions) {
+      for (const machine::Decision& decision : runs[side].decisions) {
         if (std::ranges::all_of(code::variables_in({decision.condition}), is_withheld))
           ++turns[decision.condition];
       }
@@ -385,6 +452,7 @@ class Search {
       }
     }
     if (!excess) return;
+    if (is_refused_start(*excess)) return leave_gap("the release does not start with some arguments");
     if (scenario_.from_any_state)
       return suspect(std::move(*excess), "no sequence of calls that was tried leads to that state");
     TermList conditions;
@@ -401,10 +469,13 @@ class Search {
   World& world_;
   Terms& terms_;
   const Scenario& scenario_;
+  const int weight_;
   Exploration result_;
   std::array<std::deque<Detour>, 3> detours_;
   std::set<std::pair<std::tuple<Side, code::CodeRef, support::Index>, bool>> seen_;
   std::set<support::Index> read_;
+  std::set<double> real_bounds_;
+  int runs_ = 0;
   bool met_loose_run_ = false;
   int interpreter_entries_ = 0;
 };
@@ -418,8 +489,8 @@ Bytes peak_of(const Run& run, std::size_t step_count) {
   return peak;
 }
 
-Exploration explore(World& world, const Scenario& scenario, int most_runs) {
-  return Search(world, scenario).run(most_runs);
+Exploration explore(World& world, const Scenario& scenario, int most_runs, int weight) {
+  return Search(world, scenario, weight).run(most_runs);
 }
 
 }  // namespace memcontract::compare

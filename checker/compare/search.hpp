@@ -26,12 +26,15 @@ struct Exploration {
   /// Why some inputs were not covered; empty if all were.
   std::string gap;
   bool reads_state = false;
-  bool ran_subject = false;  ///< the release got through the API at least once
+  bool formats_inputs = false;  ///< which only a run from any state can follow for all of them
+  bool ran_subject = false;     ///< the release got through the API at least once
+  std::int64_t steps = 0;       ///< that it took
 
   [[nodiscard]] bool shows_no_more() const { return gap.empty() && !growth && !suspicion && ran_subject; }
 };
 
-Exploration explore(World& world, const Scenario& scenario, int most_runs);
+/// It gets the steps of `weight` scenarios.
+Exploration explore(World& world, const Scenario& scenario, int most_runs, int weight);
 
 /// The highest total in the first so many steps.
 Bytes peak_of(const Run& run, std::size_t step_count);

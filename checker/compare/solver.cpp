@@ -7,6 +7,7 @@
 #include <set>
 #include <utility>
 
+#include "checker/code/limits.hpp"
 #include "checker/support/sorting.hpp"
 
 namespace memcontract::compare {
@@ -19,9 +20,6 @@ using code::Op;
 constexpr std::int64_t steps_per_z3_unit = 4;
 constexpr std::int64_t steps_per_gate = 20;
 constexpr std::int64_t steps_to_ask_z3 = 8000;
-constexpr std::int64_t most_z3_units = 600'000;
-/// Z3 does not count the work of turning arithmetic into gates, and that can take any amount of memory.
-constexpr std::int64_t most_gates = 60'000;
 
 /// Roughly how many adders and comparators of one bit the conditions make.
 std::int64_t gates_of(const TermList& conditions) {
@@ -39,7 +37,7 @@ std::int64_t gates_of(const TermList& conditions) {
       gates +=
           bits *
           (std::min(std::popcount(factor), std::popcount((0 - factor) & code::all_ones(part->bits))) - 1);
-    return gates <= most_gates;
+    return gates <= code::limits::gates;
   });
   return gates;
 }
@@ -50,8 +48,8 @@ class Solver::Z3 {
  public:
   Answer solve(const TermList& conditions, Budget& budget, Assignment& values) {
     z3::solver solver(context_, z3::solver::simple());
-    solver.set("rlimit", static_cast<unsigned>(
-                             std::clamp(budget.left() / steps_per_z3_unit, std::int64_t{1}, most_z3_units)));
+    solver.set("rlimit", static_cast<unsigned>(std::clamp(budget.left() / steps_per_z3_unit, std::int64_t{1},
+                                                          code::limits::z3_units)));
     solver.set("relevancy", 0U);
     for (const Term condition : conditions) solver.add(test(condition));
     const z3::check_result result = solver.check();
@@ -228,16 +226,14 @@ bool Solver::holds(const TermList& conditions, const Assignment& values) {
 
 /// Tries small numbers, and those next to the goals' constants, for one input at a time.
 bool Solver::guess(const TermList& goals, const TermList& conditions, Assignment& values) {
-  constexpr std::size_t most_inputs = 6;
-  constexpr std::size_t most_constants = 24;
   std::vector<std::uint64_t> numbers = {0, 1, 2, 3, 16, 100};
   code::walk(goals, [&](Term part) {
-    if (part->is_constant() && numbers.size() < most_constants)
+    if (part->is_constant() && numbers.size() < code::limits::guessed_numbers)
       numbers.insert(numbers.end(), {part->value, part->value + 1, part->value - 1});
     return true;
   });
   TermList inputs = code::variables_in(goals);
-  inputs.resize(std::min(inputs.size(), most_inputs));
+  inputs.resize(std::min(inputs.size(), code::limits::guessed_inputs));
   std::vector<std::uint64_t> current;
   for (const Term input : inputs) current.push_back(valuation(values)(input));
   numbers.insert(numbers.end(), current.begin(), current.end());
@@ -263,7 +259,7 @@ Answer Solver::solve(const TermList& goals, const TermList& facts, Assignment& v
     return Answer::impossible;
   if (guess(goals, conditions, values)) return Answer::found;
   const std::int64_t gates = gates_of(conditions);
-  if (gates > most_gates || budget_.is_spent()) return Answer::unknown;
+  if (gates > code::limits::gates || budget_.is_spent()) return Answer::unknown;
   budget_.spend(steps_per_gate * gates);
   if (!z3_) z3_ = std::make_unique<Z3>();
   const Answer answer = z3_->solve(conditions, budget_, values);
@@ -272,9 +268,8 @@ Answer Solver::solve(const TermList& goals, const TermList& facts, Assignment& v
 }
 
 void Solver::shrink(const TermList& conditions, Assignment& values) {
-  constexpr std::size_t most_inputs = 16;
   TermList inputs = code::variables_in(conditions);
-  inputs.resize(std::min(inputs.size(), most_inputs));
+  inputs.resize(std::min(inputs.size(), code::limits::shrunk_inputs));
   for (const Term input : inputs) {
     std::uint64_t best = valuation(values)(input);
     const auto accept = [&](std::uint64_t number) {

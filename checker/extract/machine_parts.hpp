@@ -9,6 +9,8 @@
 
 namespace memcontract::extract {
 
+class Scanner;
+
 /// Each is an encoded code::Program.
 struct MachineParts {
   std::string library;
@@ -23,5 +25,8 @@ struct MachineParts {
 /// `driver` names a shipped one, or is empty. Throws InputError if clang cannot read them.
 MachineParts lower_machine_parts(const std::string& target, const std::string& driver,
                                  const std::vector<contract::FileText>& own_models);
+
+/// Adds to lowered models the part of the C library that API runs use. Both are an encoded code::Program.
+std::string with_c_library(const std::string& models, const std::string& target_flag, Scanner& scanner);
 
 }  // namespace memcontract::extract

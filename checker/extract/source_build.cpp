@@ -8,6 +8,7 @@
 #include "checker/code/encoding.hpp"
 #include "checker/code/private_data.hpp"
 #include "checker/extract/build/probe.hpp"
+#include "checker/extract/machine_parts.hpp"
 #include "checker/support/files.hpp"
 #include "checker/support/parallel.hpp"
 #include "checker/support/process.hpp"
@@ -280,8 +281,9 @@ void SourceBuild::lower_library(const SourceFile& file, Scanner& scanner) {
                                     reply.scan.unread ? ": " + reply.scan.unread->message : ""));
   }
   if (reply.scan.doubtful) throw CompilerError("clang cannot read the models of libraries for " + target);
+  std::string library = with_c_library(reply.code, target, scanner);
   const std::lock_guard lock(mutex_);
-  *file.library = std::move(reply.code);
+  *file.library = std::move(library);
 }
 
 std::string SourceBuild::library() const {

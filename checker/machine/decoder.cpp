@@ -4,6 +4,7 @@
 #include <bit>
 #include <map>
 #include <numeric>
+#include <set>
 
 #include "checker/code/arithmetic.hpp"
 #include "checker/machine/draft.hpp"
@@ -22,6 +23,7 @@ class Decoder {
   Decoder(const Image& image, const code::Symbol& function)
       : image_(image), function_(function), same_as_(function.instructions.size()) {
     draft_.constants = image.constants_of(function);
+    draft_.is_traced = image.is_traced();
     draft_.parameter_count = function.parameters.size();
     draft_.blocks.resize(function.blocks.size());
     std::iota(same_as_.begin(), same_as_.end(), 0);
@@ -30,11 +32,11 @@ class Decoder {
   Draft run() {
     for (Index index = 0; index < same_as_.size(); ++index) find_alias(index);
     find_moves();
-    for (Index index = 0; index < function_.first_executed(); ++index) add(index);
+    for (Index index = 0; index < function_.first_executed() && !draft_.is_traced; ++index) add(index);
     draft_.prologue = std::exchange(steps_, {});
     for (block_ = 0; block_ < function_.blocks.size(); ++block_) {
       for (Index index = function_.blocks[block_].first; index <= function_.last_of(block_); ++index)
-        add(index);
+        draft_.is_traced ? add_traced(index) : add(index);
       draft_.blocks[block_] = std::exchange(steps_, {});
     }
     return std::move(draft_);
@@ -51,8 +53,9 @@ class Decoder {
     return same_as_[function_.operands(value)[position]];
   }
   [[nodiscard]] std::optional<Word> known(Index value) const { return draft_.constants[value]; }
+  /// Whether a step may look through a value that is such an operation.
   [[nodiscard]] bool is(Index value, Op op) const {
-    return value < same_as_.size() && !known(value) && at(value).op == op;
+    return !draft_.is_traced && value < same_as_.size() && !known(value) && at(value).op == op;
   }
   [[nodiscard]] bool is_negation(Index value) const {
     return is(value, Op::bit_xor) && at(value).bits == 1 && known(operand(value, 1)) == 1;
@@ -88,8 +91,12 @@ class Decoder {
   /// The moves of an edge happen at once, so a source that is also a destination is put aside first.
   void add_jump(Index target) {
     std::vector<Move> moves = std::exchange(moves_[{block_, target}], {});
+    if (draft_.is_traced && !moves.empty()) {
+      for (const Move& move : moves) add_unplaced({move.from});
+      emit(Kind::trace, 0, 0, 0, moves.front().to);
+    }
     for (Move& move : moves) {
-      if (!is(move.from, Op::phi) || function_.block_of(move.from) != target) continue;
+      if (at(move.from).op != Op::phi || function_.block_of(move.from) != target) continue;
       const Index aside = new_value();
       emit(Kind::move, aside, std::exchange(move.from, aside));
     }
@@ -288,6 +295,44 @@ class Decoder {
     }
   }
 
+  /// What comes before the first block is traced where it is used, so that a run names only the symbols and
+  /// sizes that it needs, and makes only their terms. Gives those that the block did not have yet.
+  std::set<Index> add_unplaced(std::vector<Index> pending) {
+    std::set<Index> needed;
+    while (!pending.empty()) {
+      const Index value = pending.back();
+      pending.pop_back();
+      if (value < draft_.parameter_count || value >= function_.first_executed() || known(value)) continue;
+      const auto added = added_in_.find(value);
+      const bool is_there = added != added_in_.end() && function_.dominates(added->second, block_);
+      if (!is_there && needed.insert(value).second)
+        std::ranges::copy(function_.operands(value), std::back_inserter(pending));
+    }
+    for (const Index value : needed) add_with_trace(value);
+    return needed;
+  }
+
+  void add_with_trace(Index index) {
+    const Op op = at(index).op;
+    const bool is_calculated = op == Op::raised || (op >= Op::call && op <= Op::native);
+    if (is_calculated) add(index);
+    emit(Kind::trace, 0, 0, 0, index);
+    if (code::ends_block(op)) add(index);
+  }
+
+  void add_traced(Index index) {
+    const Op op = at(index).op;
+    if (known(index) || op == Op::phi) return;
+    const auto operands = function_.operands(index);
+    const bool names_callee = op == Op::call && function_.direct_callee(index) != support::no_index;
+    std::vector<Index> used;
+    for (std::size_t position = names_callee ? 1 : 0; position < operands.size(); ++position) {
+      if (!code::is_block_operand(op, position)) used.push_back(operands[position]);
+    }
+    for (const Index value : add_unplaced(std::move(used))) added_in_[value] = block_;
+    add_with_trace(index);
+  }
+
   const Image& image_;
   const code::Symbol& function_;
   Draft draft_;
@@ -295,6 +340,7 @@ class Decoder {
   // Both are by the two blocks of an edge.
   std::map<std::pair<Index, Index>, std::vector<Move>> moves_;
   std::map<std::pair<Index, Index>, Index> edges_;
+  std::map<Index, Index> added_in_;  ///< by a value from before the first block, the last block that has it
   Index block_ = 0;
   std::vector<Step> steps_;  ///< of that block
 };

@@ -38,10 +38,15 @@ class Assembler {
   explicit Assembler(Draft draft) : draft_(std::move(draft)), reads_(draft_.constants.size()) {}
 
   Routine run() {
-    drop_unused_steps();
-    if (!draft_.returns_twice)
-      std::ranges::for_each(draft_.blocks, [&](std::vector<Step>& block) { drop_moves(block); });
-    give_registers();
+    if (draft_.is_traced) {
+      for (const std::optional<Word>& constant : draft_.constants)
+        routine_.registers.push_back(constant.value_or(0));
+    } else {
+      drop_unused_steps();
+      if (!draft_.returns_twice)
+        std::ranges::for_each(draft_.blocks, [&](std::vector<Step>& block) { drop_moves(block); });
+      give_registers();
+    }
     join_blocks();
     routine_.parameter_count = draft_.parameter_count;
     return std::move(routine_);
@@ -166,9 +171,9 @@ class Assembler {
       const auto link = [&](Index& target) { target = routine_.block_steps[target] - position; };
       for_fields(step, "t", link);
       if (is_switch(step)) std::ranges::for_each(routine_.switches[step.c].targets, link);
-      ++since_charged;
-      const bool leads_elsewhere =
-          step.kind >= Kind::jump || step.kind == Kind::call || step.kind == Kind::call_pointer;
+      if (!draft_.is_traced || step.kind == Kind::trace) ++since_charged;
+      const bool calls = step.kind == Kind::call || step.kind == Kind::call_pointer;
+      const bool leads_elsewhere = step.kind >= Kind::jump || (calls && !draft_.is_traced);
       if (!leads_elsewhere) continue;
       if (since_charged > std::numeric_limits<std::uint16_t>::max())
         throw Stop("has a block of more than 65,535 steps");

@@ -19,6 +19,8 @@ struct Draft {
   std::uint32_t parameter_count = 0;
   /// It calls setjmp(), so any value may be needed again after any other, and none can share a register.
   bool returns_twice = false;
+  /// A Tracer reads its values, so every step stays, and each value is its own register.
+  bool is_traced = false;
 };
 
 /// Drops the steps that nothing needs, gives out registers and joins the blocks.

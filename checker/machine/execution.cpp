@@ -210,6 +210,7 @@ load:
 store:
 own_copy:
 opaque:
+trace:
 arguments:
 unreachable:
 rare:

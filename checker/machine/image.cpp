@@ -6,6 +6,7 @@
 #include <cstring>
 
 #include "checker/code/arithmetic.hpp"
+#include "checker/machine/address_space.hpp"
 #include "checker/support/units.hpp"
 
 namespace memcontract::machine {
@@ -29,6 +30,12 @@ Image::Image(code::Program own, const std::vector<support::Index>& entries, cons
   for (const support::Index symbol : reached_) {
     if (!program.symbols[symbol].is_function()) initialise(symbol);
   }
+}
+
+Image::Image(code::Program own)
+    : program(std::move(own)), is_traced_(true), is_replaced_(program.symbols.size()) {
+  const AddressSpace space = AddressSpace::of(program.pointer_bits);
+  initial_memory_.low = static_cast<Address>(space.bank + space.symbols);
 }
 
 void Image::find_reach(const std::vector<support::Index>& entries, const IsReplaced& is_replaced) {
@@ -95,6 +102,8 @@ std::vector<std::optional<Word>> Image::constants_of(const code::Symbol& symbol)
                                  [&](support::Index operand) { return values[operand].has_value(); });
     };
     std::optional<Word>& value = values[index];
+    const bool is_for_tracer = x.op == Op::address || x.op == Op::type_size || x.op == Op::undefined;
+    if (is_traced_ && is_for_tracer) continue;
     if (x.op == Op::constant || x.op == Op::layout_offset) {
       value = x.value & code::all_ones(x.bits);
     } else if (x.op == Op::address) {

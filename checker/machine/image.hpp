@@ -18,7 +18,10 @@ class Image {
 
   /// The program must be valid. Throws Stop if it is not one that the machine can hold.
   Image(code::Program own, const std::vector<support::Index>& entries, const IsReplaced& is_replaced);
+  /// Nothing is laid out in it: a Tracer gives the addresses of symbols, and the sizes of types.
+  static Image traced(code::Program own) { return Image(std::move(own)); }
 
+  [[nodiscard]] bool is_traced() const { return is_traced_; }
   /// The symbols that the entries reach, in an order that depends on their code alone.
   [[nodiscard]] const std::vector<support::Index>& reached() const { return reached_; }
   [[nodiscard]] bool is_replaced(support::Index symbol) const { return is_replaced_[symbol]; }
@@ -41,10 +44,13 @@ class Image {
   static constexpr Address first_function = 0x1000;
   static constexpr Address function_spacing = 4;
 
+  explicit Image(code::Program own);
+
   void find_reach(const std::vector<support::Index>& entries, const IsReplaced& is_replaced);
   void give_addresses();
   void initialise(support::Index variable);
 
+  bool is_traced_ = false;
   std::vector<support::Index> reached_;
   std::vector<support::Index> functions_;
   std::vector<bool> is_replaced_;

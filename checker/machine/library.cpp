@@ -144,6 +144,24 @@ Primitive library_primitive(const code::Symbol& function) {
   return maths_primitive(function.link_name);
 }
 
+Service service_of(const code::Symbol& function) {
+  const PlainPrimitive plain = plain_primitive(function.link_name);
+  // A firmware's own would lose the terms that these keep.
+  if (plain == copy_bytes) return Service::copy;
+  if (plain == fill_bytes) return Service::fill;
+  if (plain == text_length) return Service::text_length;
+  if (function.linkage > code::Linkage::model) return Service::none;
+  if (plain == read_double) return Service::read_real;
+  if (plain == format_double) return Service::write_real;
+  if (plain == set_jump) return Service::set_jump;
+  if (plain == long_jump) return Service::long_jump;
+  if (plain == unwind) return Service::unwind;
+  if (plain == restore_stack) return Service::restore_stack;
+  if (function.link_name == "vsnprintf" && function.is_read()) return Service::format;
+  if (function.link_name == "memcontract_run") return Service::run_later;
+  return maths_primitive(function.link_name) ? Service::maths : Service::none;
+}
+
 bool returns_twice(const code::Symbol& function) {
   return plain_primitive(function.link_name) == set_jump;
 }

@@ -6,6 +6,7 @@
 #include <cstring>
 
 #include "checker/code/arithmetic.hpp"
+#include "checker/machine/address_space.hpp"
 #include "checker/machine/library.hpp"
 #include "checker/support/units.hpp"
 
@@ -27,15 +28,20 @@ Machine::Machine(const Image& laid_out, FindPrimitive find_primitive)
       frames_(limits::call_depth + 1),
       top_(frames_.data()) {
   memory.restore(image.initial_memory());
+  if (image.is_traced()) memory.extend_to_limits();
 }
 
-Word Machine::call(support::Index function, Arguments arguments, std::int64_t most_steps) {
+void Machine::begin(std::int64_t most_steps) {
   leave_frames_above(frames_.data());
   jumps_.clear();
   marks_ = 0;
   is_raised_ = false;
   steps_left_ = most_steps;
   stack_ = image.initial_memory().low;
+}
+
+Word Machine::call(support::Index function, Arguments arguments, std::int64_t most_steps) {
+  begin(most_steps);
   passed_.fill(0);
   std::ranges::copy(arguments, passed_.begin());
   try {
@@ -45,6 +51,33 @@ Word Machine::call(support::Index function, Arguments arguments, std::int64_t mo
     return execute(enter(callee, arguments.size(), stack_));
   } catch (const Stop& stop) {
     throw Stop(stop.what() + place_text());
+  }
+}
+
+void Machine::begin_trace(Tracer& tracer, std::int64_t most_steps) {
+  tracer_ = &tracer;
+  begin(most_steps);
+  drop_spare_registers();
+}
+
+Word Machine::call_within(support::Index function, Arguments arguments) {
+  Function& callee = prepared(function);
+  if (arguments.size() > limits::arguments) throw Stop("passes too many values at once");
+  require_room_for_call();
+  std::ranges::copy(arguments, passed_.begin());
+  *++top_ = {.outer_stack = stack_};
+  const auto go_back = [this, host = top_] {
+    leave_frames_above(host);
+    stack_ = host->outer_stack;
+    top_ = host - 1;
+  };
+  try {
+    const Word result = execute(enter(callee, arguments.size(), stack_));
+    go_back();
+    return result;
+  } catch (...) {
+    go_back();
+    throw;
   }
 }
 
@@ -62,7 +95,11 @@ void Machine::restore(const State& state) {
     routine.steps[routine.block_steps[block]].kind = Kind::watched;
   }
   met_.clear();
-  // What one run kept must not count against the next.
+  drop_spare_registers();
+}
+
+/// What one run kept must not count against the next.
+void Machine::drop_spare_registers() {
   if (register_bytes_ < limits::register_bytes / 4) return;
   for (Function& function : functions_) {
     function.spare = nullptr;
@@ -90,8 +127,11 @@ Machine::Function& Machine::prepared(support::Index index) {
   if (function.is_prepared) return function;
   const code::Symbol& symbol = image.program.symbols[index];
   const bool has_source = symbol.linkage > code::Linkage::model;
-  if (!has_source || image.is_replaced(index)) function.primitive = find_primitive_(symbol);
-  if (!function.primitive) function.primitive = library_primitive(symbol);
+  // A tracer answers for primitives itself.
+  if (!image.is_traced()) {
+    if (!has_source || image.is_replaced(index)) function.primitive = find_primitive_(symbol);
+    if (!function.primitive) function.primitive = library_primitive(symbol);
+  }
   if (!function.primitive && !symbol.is_defined()) {
     function.primitive = [name = symbol.name + "()"](Machine& machine, Arguments) {
       machine.met_.insert(name);
@@ -117,9 +157,13 @@ Machine::Function& Machine::prepared(support::Index index) {
   return function;
 }
 
-const Step* Machine::enter(Function& callee, std::size_t count, Address outer_stack) {
+void Machine::require_room_for_call() const {
   if (depth() == limits::call_depth)
     throw Stop(fmt::format("nests more than {} calls", support::grouped_number(limits::call_depth)));
+}
+
+const Step* Machine::enter(Function& callee, std::size_t count, Address outer_stack) {
+  require_room_for_call();
   if (callee.spare == nullptr) {
     register_bytes_ += sizeof(Registers) + sizeof(Word) * callee.routine.registers.size();
     if (register_bytes_ > limits::register_bytes) throw Stop("nests its calls too deeply");
@@ -131,10 +175,16 @@ const Step* Machine::enter(Function& callee, std::size_t count, Address outer_st
   for (std::size_t i = 0; i < callee.routine.parameter_count; ++i)
     registers->values[i] = i < count ? passed_[i] : 0;
   *++top_ = {.function = &callee, .registers = registers, .at = callee.entry, .outer_stack = outer_stack};
+  if (tracer_ != nullptr) tracer_->entered();
   return callee.entry;
 }
 
 const Step* Machine::make_call(support::Index function) {
+  if (tracer_ != nullptr) {
+    const Tracer::Answer answer = tracer_->call(top_->at->d);
+    if (answer.function == support::no_index) return return_to_caller(answer.result);
+    function = answer.function;
+  }
   if (function == support::no_index) throw Stop("calls an address at which there is no function");
   Function& callee = prepared(function);
   std::size_t count = top_->at->c;
@@ -151,8 +201,12 @@ const Step* Machine::make_call(support::Index function) {
   }
   for (std::size_t i = std::max<std::size_t>(count, direct_arguments); i < least_arguments; ++i)
     passed_[i] = 0;
-  const Word result = callee.primitive(*this, Arguments(passed_).first(std::max(count, least_arguments)));
-  // It may have left this call for an outer one, which is then the one that returns.
+  return return_to_caller(
+      callee.primitive(*this, Arguments(passed_).first(std::max(count, least_arguments))));
+}
+
+/// A primitive may have left its call for an outer one, which is then the one that returns.
+const Step* Machine::return_to_caller(Word result) {
   const Step* call = top_->at;
   top_->registers->values[call->a] = result & code::all_ones(running().instructions[call->d].bits);
   return call + 2;
@@ -160,15 +214,17 @@ const Step* Machine::make_call(support::Index function) {
 
 void Machine::spill_variadic(const Function& callee, std::size_t count) {
   const int word = image.pointer_bytes();
-  const int wide_alignment = image.program.target.starts_with("i386") ? 4 : 8;
+  const int wide_alignment = word == 2 ? 1 : image.program.target.starts_with("i386") ? 4 : 8;
   const int least = image.program.target.starts_with("x86_64") ? 8 : word;
   const auto arguments = running().arguments(top_->at->d);
   variadic_area_ = take_stack(sizeof(Word) * (count + 1));
   Bytes next = variadic_area_;
   for (std::size_t i = callee.routine.parameter_count; i < count; ++i) {
-    const int bytes = running().instructions[arguments[i]].bits > 32 ? 8 : least;
+    const int bits = running().instructions[arguments[i]].bits;
+    const int bytes = bits > 32 ? 8 : std::max(least, bits > 16 ? 4 : 2);
     if (bytes == 8) next = support::round_up(next, wide_alignment);
     memory.write(next, bytes, passed_[i]);
+    if (tracer_ != nullptr) tracer_->spilled(static_cast<Address>(next), bytes, i);
     next += bytes;
   }
 }
@@ -182,9 +238,11 @@ void Machine::leave_frames_above(const Frame* frame) {
 
 Address Machine::take_stack(Word bytes) {
   const Address floor = image.initial_memory().low - limits::stack_bytes;
-  if (bytes > stack_ - floor) throw Stop("overflows the stack");
-  stack_ = (stack_ - static_cast<Address>(bytes)) / stack_alignment * stack_alignment;
+  const Word taken = tracer_ != nullptr ? bytes + AddressSpace::stack_gap : bytes;
+  if (taken > stack_ - floor) throw Stop("overflows the stack");
+  stack_ = (stack_ - static_cast<Address>(taken)) / stack_alignment * stack_alignment;
   memory.extend_stack(stack_);
+  if (tracer_ != nullptr) tracer_->took_stack(stack_, bytes);
   return stack_;
 }
 
@@ -215,9 +273,10 @@ void Machine::set_jump(Word buffer) {
 void Machine::long_jump(Word buffer) {
   const Word number = memory.read(buffer, 4);
   const Jump* jump = number < jumps_.size() ? &jumps_[number] : nullptr;
+  const auto is_hosts = [](const Frame& frame) { return frame.function == nullptr; };
   if (jump == nullptr || jump->mark != memory.read(buffer + 4, 4) || jump->frame > top_ ||
-      jump->frame->mark != jump->mark)
-    throw Stop("jumps to a call that is not in progress");
+      jump->frame->mark != jump->mark || std::any_of(jump->frame, top_, is_hosts))
+    throw Escape("jumps to a call that is not in progress");
   leave_frames_above(jump->frame);
   top_->at = jump->at;
   stack_ = jump->stack;
@@ -226,12 +285,12 @@ void Machine::long_jump(Word buffer) {
 void Machine::unwind() {
   const auto has_landing_pad = [](const Frame& frame) {
     const Step* next = frame.at + 2;
-    while (next->kind == Kind::result) ++next;
+    while (next->kind == Kind::result || next->kind == Kind::trace) ++next;
     return next->kind == Kind::raised;
   };
   const Frame* catching = top_;
-  while (catching > frames_.data() && !has_landing_pad(*catching)) --catching;
-  if (catching == frames_.data()) throw Stop("throws an exception that nothing catches");
+  while (catching->function != nullptr && !has_landing_pad(*catching)) --catching;
+  if (catching->function == nullptr) throw Escape("throws an exception that nothing catches");
   leave_frames_above(catching);
   is_raised_ = true;
 }
@@ -242,6 +301,7 @@ const code::Symbol& Machine::running() const {
 
 code::CodeRef Machine::caller(std::size_t outward) const {
   const Frame& frame = *(top_ - outward);
+  if (frame.function == nullptr) return {support::no_index, 0};
   return {static_cast<support::Index>(frame.function - functions_.data()), frame.at->d};
 }
 
@@ -286,6 +346,7 @@ Word Machine::read_hardware(Address address) {
 
 void Machine::carry_out_rare_step() {
   const Step& step = *top_->at;
+  if (step.kind == Kind::trace) return tracer_->trace(step.d);
   Word* values = top_->registers->values;
   if (step.kind >= Kind::load8 && step.kind <= Kind::store) {
     const auto address = static_cast<Address>(values[step.b] + step.c);

@@ -15,6 +15,7 @@
 
 #include "checker/machine/convention.hpp"
 #include "checker/machine/routine.hpp"
+#include "checker/machine/tracer.hpp"
 
 namespace memcontract::machine {
 
@@ -56,6 +57,17 @@ class Machine {
   /// Runs a function to its end, within so many steps. Throws Stop, after which only restore() is of use.
   Word call(support::Index function, Arguments arguments, std::int64_t most_steps);
 
+  // For a traced image.
+  /// Begins a run, which the tracer must outlive.
+  void begin_trace(Tracer& tracer, std::int64_t most_steps);
+  /// Runs a function above the calls in progress, which stay as they are however it ends. Throws Escape if a
+  /// jump or an exception leaves it.
+  Word call_within(support::Index function, Arguments arguments);
+  void allow_steps(std::int64_t steps) { steps_left_ = steps; }
+  /// Of the running function, by instruction.
+  [[nodiscard]] Word* registers() const { return top_->registers->values; }
+  Address take_stack(Word bytes);
+
   void save(State& state) const;
   void restore(const State& state);
 
@@ -70,7 +82,8 @@ class Machine {
 
   // For primitives.
   [[nodiscard]] std::size_t depth() const { return top_ - frames_.data(); }
-  /// The call that is in progress, `outward` calls from the innermost. It must be less than depth().
+  /// The call that is in progress, `outward` calls from the innermost. It must not be more than depth(). The
+  /// host's own has no_index for a function.
   [[nodiscard]] code::CodeRef caller(std::size_t outward) const;
   /// Charges for work that is worth so many steps.
   void spend(Word steps);
@@ -130,7 +143,10 @@ class Machine {
   const Step* enter(Function& callee, std::size_t count, Address outer_stack);
   const Step* make_call(support::Index function);
   void leave_frames_above(const Frame* frame);
-  Address take_stack(Word bytes);
+  const Step* return_to_caller(Word result);
+  void begin(std::int64_t most_steps);
+  void drop_spare_registers();
+  void require_room_for_call() const;
   void spill_variadic(const Function& callee, std::size_t count);
   void carry_out_rare_step();
   Word read_hardware(Address address);
@@ -140,9 +156,10 @@ class Machine {
   [[nodiscard]] std::string place_text() const;
 
   FindPrimitive find_primitive_;
+  Tracer* tracer_ = nullptr;
   std::vector<Function> functions_;  ///< by symbol
   std::size_t register_bytes_ = 0;
-  std::vector<Frame> frames_;  ///< the first is the host's
+  std::vector<Frame> frames_;  ///< one without a function is the host's, as the first is
   Frame* top_;
   Address stack_ = 0;
   Address variadic_area_ = 0;

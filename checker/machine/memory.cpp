@@ -47,6 +47,11 @@ void Memory::extend_stack(Address address) {
   low_ = low;
 }
 
+void Memory::extend_to_limits() {
+  low_ = lowest;
+  high_ = heap_start + limits::heap_bytes;
+}
+
 Address Memory::extend_heap(Word bytes) {
   if (bytes > heap_start + limits::heap_bytes - high_) return 0;
   const Address first = high_;

@@ -5,8 +5,8 @@
 //
 // Only the part that a run has used is valid, so a copy of it is the whole state, and costs microseconds. The
 // heap starts at the same address whatever the variables take: engines hash addresses, and two builds should
-// not differ by that alone. A solver's terms belong in a shadow of this, by address, which plain runs never
-// see.
+// not differ by that alone. A traced run keeps its terms beside this, in a ShadowMemory, which plain runs
+// never see.
 #pragma once
 
 #include <cstdint>
@@ -31,6 +31,12 @@ inline constexpr Address heap_start = 0x7800'0000;
 class Stop : public std::runtime_error {
  public:
   using std::runtime_error::runtime_error;
+};
+
+/// A jump or an exception leaves the function that the host called.
+class Escape : public Stop {
+ public:
+  using Stop::Stop;
 };
 
 class Memory {
@@ -60,6 +66,8 @@ class Memory {
 
   /// Makes all from `address` upward valid.
   void extend_stack(Address address);
+  /// Makes every address valid that there is room for, with any contents.
+  void extend_to_limits();
   /// Zeroed bytes at the heap's end; 0 if the limit does not allow them.
   Address extend_heap(Word bytes);
 

@@ -1,6 +1,7 @@
 // A function decoded for execution. The stored form is made for analysis and spends an instruction on every
 // address, comparison and cast; here the common pairs are one step, and operands are registers of the call.
-// Constants are registers too, which stay filled in between calls.
+// Constants are registers too, which stay filled in between calls. In a traced image nothing is joined, and
+// each instruction has the register of its own number.
 #pragma once
 
 #include <cstdint>
@@ -35,6 +36,7 @@ namespace memcontract::machine {
   STEP(store64, "rr..")          STEP(store, "rr..")                                                             \
   STEP(stack_slot, "wr..")       STEP(own_copy, "wr..")         /* of c bytes at b */                            \
   STEP(variadic_area, "w...")    STEP(raised, "w...")           STEP(opaque, "w...")                             \
+  STEP(trace, "....")            /* hands instruction d to the Tracer */                                         \
   /* Function b gets c arguments: those of the step after it, and any that were passed before it. */             \
   STEP(call, "w...")             STEP(call_pointer, "wr..")     STEP(arguments, "rrrr")                          \
   STEP(pass, "r...")             STEP(result, "w...")           /* scalar number c */                            \

@@ -4,6 +4,7 @@
 #include <unistd.h>
 
 #include <cstdio>
+#include <memory>
 
 #include "checker/report/words.hpp"
 
@@ -22,6 +23,16 @@ ProgressLine::~ProgressLine() {
 
 void ProgressLine::show(std::string_view stage, std::size_t done, std::size_t total) {
   if (on_terminal_) tell(fmt::format("\r\x1b[K{}[{}/{}] {}", label_, done, total, stage));
+}
+
+std::function<void(std::size_t, std::size_t)> api_progress() {
+  constexpr std::size_t fewest_shown = 20;
+  return [line = std::shared_ptr<ProgressLine>()](std::size_t done, std::size_t total) mutable {
+    if (total < fewest_shown) return;
+    if (!line) line = std::make_shared<ProgressLine>("");
+    line->show("running APIs", done, total);
+    if (done == total) line.reset();
+  };
 }
 
 }  // namespace memcontract::report

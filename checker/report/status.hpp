@@ -1,6 +1,7 @@
 // What goes to standard error while work goes on, so that a result can be piped.
 #pragma once
 
+#include <functional>
 #include <string>
 #include <string_view>
 
@@ -23,5 +24,8 @@ class ProgressLine {
   std::string label_;
   bool on_terminal_;
 };
+
+/// Shows how many APIs have been run, where they are many.
+std::function<void(std::size_t done, std::size_t total)> api_progress();
 
 }  // namespace memcontract::report

@@ -1,25 +1,26 @@
 /* The C library's functions that allocate, or whose results decide what a firmware allocates. */
 #include "model.h"
 
-/* The machine has exact ones. */
-#ifndef MEMCONTRACT_MACHINE
-int snprintf(char* text, size_t size, const char* format, ...);
+int vsnprintf(char* text, size_t size, const char* format, va_list arguments);
+
+int vasprintf(char** text, const char* format, va_list arguments) {
+  va_list again;
+  __builtin_va_copy(again, arguments);
+  const size_t size = (size_t)vsnprintf(0, 0, format, again) + 1;
+  va_end(again);
+  *text = malloc(size);
+  return *text ? vsnprintf(*text, size, format, arguments) : -1;
+}
 
 int asprintf(char** text, const char* format, ...) {
-  const int length = snprintf(0, 0, format);
-  *text = malloc((size_t)length + 1);
+  va_list arguments;
+  va_start(arguments, format);
+  const int length = vasprintf(text, format, arguments);
+  va_end(arguments);
   return length;
 }
 
-int vasprintf(char** text, const char* format, void* arguments) {
-  (void)arguments;
-  return asprintf(text, format);
-}
-
-int asiprintf(char** text, const char* format, ...) {
-  return asprintf(text, format);
-}
-#endif
+int asiprintf(char** text, const char* format, ...) __attribute__((alias("asprintf")));
 
 size_t strnlen(const char* text, size_t most) {
   const size_t length = strlen(text);
@@ -53,6 +54,27 @@ char* strncat(char* to, const char* from, size_t most) {
   ((char*)memmove(to + strlen(to), from, length))[length] = 0;
   return to;
 }
+
+void* mempcpy(void* to, const void* from, size_t length) {
+  return (char*)memmove(to, from, length) + length;
+}
+
+/* With _FORTIFY_SOURCE, each is also given the size of the object, which code that is right stays within. */
+#define CHECKED(name, call, ...)                                               \
+  void* checked_##name(__VA_ARGS__, size_t object) __asm__("__" #name "_chk"); \
+  void* checked_##name(__VA_ARGS__, size_t object) {                           \
+    (void)object;                                                              \
+    return call;                                                               \
+  }
+CHECKED(memcpy, memmove(to, from, length), void* to, const void* from, size_t length)
+CHECKED(memmove, memmove(to, from, length), void* to, const void* from, size_t length)
+CHECKED(mempcpy, mempcpy(to, from, length), void* to, const void* from, size_t length)
+CHECKED(memset, memset(to, byte, length), void* to, int byte, size_t length)
+CHECKED(strcpy, strcpy(to, from), char* to, const char* from)
+CHECKED(stpcpy, stpcpy(to, from), char* to, const char* from)
+CHECKED(strcat, strcat(to, from), char* to, const char* from)
+CHECKED(strncpy, strncpy(to, from, size), char* to, const char* from, size_t size)
+CHECKED(strncat, strncat(to, from, most), char* to, const char* from, size_t most)
 
 int memcmp(const void* first, const void* second, size_t length) {
   const unsigned char* a = first;

@@ -116,12 +116,21 @@ void list_splice(struct list_node* before, struct list_node* first, struct list_
   join(last, before);
 }
 
-/* The hash tables. Their load factor is taken to be the default of 1, and any prime will do for a count of
- * buckets, where the library knows only some of the larger ones. */
+/* The hash tables. Any prime will do for a count of buckets, where the library knows only some of the larger
+ * ones. */
 struct rehash_policy {
   float most_load;
   size_t next_resize;
 };
+
+/* The default needs no floating point, of which the solver knows nothing. */
+static _Bool has_default_load(const struct rehash_policy* policy) {
+  return policy->most_load == 1;
+}
+
+static size_t items_for(const struct rehash_policy* policy, size_t buckets) {
+  return has_default_load(policy) ? buckets : (size_t)((double)buckets * policy->most_load);
+}
 
 size_t bucket_count(struct rehash_policy* policy,
                     size_t least) __asm__("_ZNKSt8__detail20_Prime_rehash_policy11_M_next_bktE" MANGLED_SIZE);
@@ -133,7 +142,8 @@ size_t bucket_count(struct rehash_policy* policy, size_t least) {
     count++;
     divisor = 1;
   }
-  return policy->next_resize = count;
+  policy->next_resize = items_for(policy, count);
+  return count;
 }
 
 struct rehash {
@@ -148,9 +158,10 @@ struct rehash need_rehash(struct rehash_policy* policy, size_t buckets, size_t i
   size_t least = items + added;
   if (least <= policy->next_resize) return (struct rehash){0, 0};
   if (policy->next_resize == 0 && least < first_size) least = first_size;
+  if (!has_default_load(policy)) least = (size_t)((double)least / policy->most_load);
   if (least >= buckets)
     return (struct rehash){1, bucket_count(policy, least < 2 * buckets ? 2 * buckets : least + 1)};
-  policy->next_resize = buckets;
+  policy->next_resize = items_for(policy, buckets);
   return (struct rehash){0, 0};
 }
 

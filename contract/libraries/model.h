@@ -9,6 +9,11 @@
 typedef __SIZE_TYPE__ size_t;
 typedef __UINT32_TYPE__ uint32_t;
 
+typedef __builtin_va_list va_list;
+#define va_start __builtin_va_start
+#define va_arg __builtin_va_arg
+#define va_end __builtin_va_end
+
 /* A control block whose size depends on the library's configuration, as so many pointers. */
 #define WORDS(count) ((count) * sizeof(void*))
 

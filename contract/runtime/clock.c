@@ -2,6 +2,7 @@
  * ends. */
 #include "runtime.h"
 
+#ifdef MEMCONTRACT_SCRIPTS
 enum { seconds_in_day = 86400, days_in_400_years = 146097, days_from_march_0000 = 719468 };
 
 /* The members that all C libraries begin it with. */
@@ -104,3 +105,4 @@ long long mktime(struct calendar* date) {
   to_calendar(seconds, date);
   return seconds;
 }
+#endif

@@ -124,9 +124,10 @@ static int print(struct sink sink, const char* format, va_list arguments) {
     format++;
     if (how.letter == 'p') how.bytes = sizeof(void*);
     if (strchr("diuoxXp", how.letter)) {
-      put_integer(
-          &sink, how,
-          how.bytes > sizeof(int) ? va_arg(arguments, unsigned long long) : va_arg(arguments, unsigned));
+      put_integer(&sink, how,
+                  how.bytes > sizeof(long)  ? va_arg(arguments, unsigned long long)
+                  : how.bytes > sizeof(int) ? va_arg(arguments, unsigned long)
+                                            : va_arg(arguments, unsigned));
     } else if (strchr("aAeEfFgG", how.letter)) {
       put_double(&sink, how, va_arg(arguments, double));
     } else if (how.letter == 's') {
@@ -148,23 +149,6 @@ int vsnprintf(char* text, size_t size, const char* format, va_list arguments) {
 
 int vsprintf(char* text, const char* format, va_list arguments) {
   return vsnprintf(text, (size_t)-1, format, arguments);
-}
-
-int vprintf(const char* format, va_list arguments) {
-  return print((struct sink){.is_stream = 1}, format, arguments);
-}
-
-int vfprintf(void* stream, const char* format, va_list arguments) {
-  (void)stream;
-  return vprintf(format, arguments);
-}
-
-int vasprintf(char** text, const char* format, va_list arguments) {
-  va_list again;
-  __builtin_va_copy(again, arguments);
-  *text = malloc((size_t)vsnprintf(0, 0, format, again) + 1);
-  va_end(again);
-  return *text ? vsprintf(*text, format, arguments) : -1;
 }
 
 int vsscanf(const char* text, const char* format, va_list arguments) {
@@ -227,18 +211,6 @@ int sprintf(char* text, const char* format, ...) {
   WITH_ARGUMENTS(vsprintf(text, format, arguments));
 }
 
-int asprintf(char** text, const char* format, ...) {
-  WITH_ARGUMENTS(vasprintf(text, format, arguments));
-}
-
-int printf(const char* format, ...) {
-  WITH_ARGUMENTS(vprintf(format, arguments));
-}
-
-int fprintf(void* stream, const char* format, ...) {
-  WITH_ARGUMENTS(vfprintf(stream, format, arguments));
-}
-
 int sscanf(const char* text, const char* format, ...) {
   WITH_ARGUMENTS(vsscanf(text, format, arguments));
 }
@@ -268,6 +240,30 @@ int checked_snprintf(char* text, size_t size, int flag, size_t object, const cha
 int checked_sprintf(char* text, int flag, size_t object, const char* format, ...) LINKED_AS("__sprintf_chk");
 int checked_sprintf(char* text, int flag, size_t object, const char* format, ...) {
   WITH_ARGUMENTS(checked_vsnprintf(text, object, flag, object, format, arguments));
+}
+
+int checked_vsprintf(char* text, int flag, size_t object, const char* format, va_list arguments)
+    LINKED_AS("__vsprintf_chk");
+int checked_vsprintf(char* text, int flag, size_t object, const char* format, va_list arguments) {
+  return checked_vsnprintf(text, object, flag, object, format, arguments);
+}
+
+#ifdef MEMCONTRACT_SCRIPTS
+int vprintf(const char* format, va_list arguments) {
+  return print((struct sink){.is_stream = 1}, format, arguments);
+}
+
+int vfprintf(void* stream, const char* format, va_list arguments) {
+  (void)stream;
+  return vprintf(format, arguments);
+}
+
+int printf(const char* format, ...) {
+  WITH_ARGUMENTS(vprintf(format, arguments));
+}
+
+int fprintf(void* stream, const char* format, ...) {
+  WITH_ARGUMENTS(vfprintf(stream, format, arguments));
 }
 
 /* newlib finds its streams here. */
@@ -305,3 +301,4 @@ int puts(const char* text) {
   fputs(text, 0);
   return putchar('\n');
 }
+#endif

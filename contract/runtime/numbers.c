@@ -87,6 +87,7 @@ int glibc_classify(double x) LINKED_AS("__fpclassify") __attribute__((alias("__f
 int newlib_isnan(double x) LINKED_AS("__isnand") __attribute__((alias("isnan")));
 int newlib_isinf(double x) LINKED_AS("__isinfd") __attribute__((alias("isinf")));
 
+#ifdef MEMCONTRACT_SCRIPTS
 static unsigned long long random_state = 1;
 
 void srand(unsigned seed) {
@@ -102,6 +103,7 @@ int rand(void) {
 long random(void) {
   return rand();
 }
+#endif
 
 typedef int (*comparison)(const void*, const void*);
 

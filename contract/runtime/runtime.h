@@ -3,16 +3,12 @@
  *
  * It is compiled for the firmware's target with no header of the firmware's, and a function of the firmware's
  * own always replaces one. Unlike a model, each does all that the real one does, in the "C" locale and in
- * UTC.
+ * UTC. What stands in for the world outside, such as the clock, is only there with MEMCONTRACT_SCRIPTS. To
+ * the run of an API, that is code without source, whose answers are inputs.
  */
 #pragma once
 
 #include "../libraries/model.h"
-
-typedef __builtin_va_list va_list;
-#define va_start __builtin_va_start
-#define va_arg __builtin_va_arg
-#define va_end __builtin_va_end
 
 /* Gives a function the name that a C or C++ library has for it. */
 #define LINKED_AS(name) __asm__(name)

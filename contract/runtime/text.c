@@ -57,6 +57,8 @@ const unsigned short** glibc_classes(void) {
 }
 
 int* newlib_errno(void) LINKED_AS("__errno");
+
+#ifdef MEMCONTRACT_SCRIPTS
 int* newlib_errno(void) {
   static int number;
   return &number;
@@ -66,6 +68,7 @@ int* glibc_errno(void) LINKED_AS("__errno_location");
 int* glibc_errno(void) {
   return newlib_errno();
 }
+#endif
 
 size_t strspn(const char* text, const char* wanted) {
   size_t length = 0;

@@ -2,10 +2,14 @@
 // code without source. Both builds draw from one table, so that the same input has the same value in each.
 #pragma once
 
-#include "checker/compare/matching.hpp"
-#include "checker/compare/solver.hpp"
+#include <deque>
+#include <string>
+#include <unordered_map>
 
-namespace memcontract::compare {
+#include "checker/code/terms.hpp"
+#include "checker/machine/limits.hpp"
+
+namespace memcontract::machine {
 
 enum class InputKind {
   argument,
@@ -20,6 +24,7 @@ struct Input {
   std::string label;
   InputKind kind = InputKind::argument;
   bool is_pointer = false;
+  bool is_real = false;     ///< a run has used it as a floating-point number
   std::uint64_t usual = 1;  ///< its value unless another is needed
   int indirections = 0;     ///< how many pointers lead to it
   /// For one of several readings of a register or a function: the input that is the first of them.
@@ -27,12 +32,12 @@ struct Input {
   /// The other build has no such field, variable or parameter, or has another one there.
   bool is_one_sided = false;
   support::Digest field = 0;  ///< the place that it was first read as
-  Term term = nullptr;
+  code::Term term = nullptr;
 };
 
 class Inputs {
  public:
-  explicit Inputs(Terms& terms) : terms_(terms) {}
+  explicit Inputs(code::Terms& maker) : terms(maker) {}
 
   /// The input with that identity. If it is new, `describe` fills it in, and it is `bits` wide from then on.
   template <class Describe>
@@ -40,11 +45,10 @@ class Inputs {
     const auto [entry, added] = known_.try_emplace(identity, all_.size());
     if (added) {
       Input input = describe();
-      input.term = terms_.variable(code::Source::input, bits, entry->second);
+      input.term = terms.variable(code::Source::input, bits, entry->second);
       // Pointers differ from each other, and a list or a tree ends.
-      constexpr int longest_chain = 3;
       if (input.is_pointer)
-        input.usual = input.indirections > longest_chain ? 0 : 0x100 + 0x40 * (entry->second % 200);
+        input.usual = input.indirections > limits::usual_chain ? 0 : 0x100 + 0x40 * (entry->second % 200);
       all_.push_back(std::move(input));
     }
     return entry->second;
@@ -52,14 +56,12 @@ class Inputs {
 
   Input& operator[](std::uint64_t index) { return all_[index]; }
   const Input& operator[](std::uint64_t index) const { return all_[index]; }
-  [[nodiscard]] Defaults defaults() const {
-    return [this](std::uint64_t index) { return all_[index].usual; };
-  }
+
+  code::Terms& terms;
 
  private:
-  Terms& terms_;
   std::deque<Input> all_;
   std::unordered_map<support::Digest, support::Index> known_;
 };
 
-}  // namespace memcontract::compare
+}  // namespace memcontract::machine
