@@ -186,7 +186,7 @@ class Search {
       if (run.entered_change) raise_concern(Concern::reached);
       met_loose_run_ = met_loose_run_ || run.is_loose;
       result_.reads_state = result_.reads_state || run.reads_state;
-      result_.formats_inputs = result_.formats_inputs || run.formats_inputs;
+      result_.formats_inputs = result_.formats_inputs || !run.formatted.empty();
       interpreter_entries_ += run.met_interpreter ? 1 : 0;
       read_.insert(run.inputs.begin(), run.inputs.end());
       real_bounds_.insert(run.real_bounds.begin(), run.real_bounds.end());
@@ -354,8 +354,10 @@ class Search {
     excess.scenario.steps.resize(step_count);
     TermList all = path_of(runs, values).conditions;
     all.insert(all.begin(), wanted);
-    for (const Side side : both_sides)
-      all.insert(all.end(), runs[side].sizes.begin(), runs[side].sizes.end());
+    for (const Side side : both_sides) {
+      std::ranges::copy(runs[side].sizes, std::back_inserter(all));
+      if (runs[side].is_loose) std::ranges::copy(runs[side].formatted, std::back_inserter(all));
+    }
     excess.deciding = code::variables_in(all);
     return excess;
   }

@@ -52,7 +52,8 @@ namespace memcontract::machine {
 #define MEMCONTRACT_LABEL(name, fields) &&name,
 // NOLINTEND(bugprone-macro-parentheses)
 
-Word Machine::execute(const Step* step) {
+// Where it begins in a cache line changes its speed by a few percent.
+[[gnu::aligned(64)]] Word Machine::execute(const Step* step) {
   using code::Native;
   using code::Op;
   static const void* const code_of[] = {MEMCONTRACT_STEPS(MEMCONTRACT_LABEL)};

@@ -206,7 +206,7 @@ const Step* Machine::make_call(support::Index function) {
 }
 
 /// A primitive may have left its call for an outer one, which is then the one that returns.
-const Step* Machine::return_to_caller(Word result) {
+inline const Step* Machine::return_to_caller(Word result) {
   const Step* call = top_->at;
   top_->registers->values[call->a] = result & code::all_ones(running().instructions[call->d].bits);
   return call + 2;

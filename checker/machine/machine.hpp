@@ -156,7 +156,6 @@ class Machine {
   [[nodiscard]] std::string place_text() const;
 
   FindPrimitive find_primitive_;
-  Tracer* tracer_ = nullptr;
   std::vector<Function> functions_;  ///< by symbol
   std::size_t register_bytes_ = 0;
   std::vector<Frame> frames_;  ///< one without a function is the host's, as the first is
@@ -171,6 +170,7 @@ class Machine {
   std::map<Address, Register> hardware_;
   std::vector<BlockRef> reached_;
   std::set<std::string> met_;
+  Tracer* tracer_ = nullptr;
 };
 
 }  // namespace memcontract::machine

@@ -88,8 +88,8 @@ void Shadow::begin_format() {
 /// same in two builds that have the same format.
 void Shadow::end_format() {
   const Skipped skipped = std::exchange(trail.skipped, std::nullopt).value_or(Skipped());
-  if (!skipped.has_any || returned_.empty()) return;
-  trail.trace.formats_inputs = true;
+  if ((skipped.conditions.empty() && !skipped.is_loose) || returned_.empty()) return;
+  std::ranges::copy(skipped.conditions, std::back_inserter(trail.trace.formatted));
   const Value text = value_of(0);
   const Value size = value_of(1);
   const Object* format = memory.object_at(value_of(2));
@@ -98,10 +98,11 @@ void Shadow::end_format() {
     returned_.front().is_loose = true;
     return;
   }
-  const Source source = {
-      .identity = support::digest_of(build_.symbol(format->variable).bytes),
-      .label = "a formatted text",
-      .question = support::Hasher(skipped.conditions).add(returned_.front().number).digest()};
+  support::Hasher question = support::Hasher().add(returned_.front().number);
+  for (const code::Term condition : skipped.conditions) question.add(condition->id);
+  const Source source = {.identity = support::digest_of(build_.symbol(format->variable).bytes),
+                         .label = "a formatted text",
+                         .question = question.digest()};
   if (text.number != 0) memory.take_text(text, size, source);
   returned_.front() = trail.reading(source, {.bits = static_cast<std::uint8_t>(returned_.front().bits)});
 }

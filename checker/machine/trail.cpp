@@ -112,9 +112,8 @@ void Trail::record(const Value& condition, support::Index option, bool is_assume
 
 bool Trail::decide(const Value& condition, support::Index option) {
   if (skipped) {
-    skipped->has_any = skipped->has_any || condition.depends_on_inputs();
     skipped->is_loose = skipped->is_loose || condition.is_loose;
-    if (condition.term != nullptr) skipped->conditions.add(condition.term->id);
+    if (condition.term != nullptr) skipped->conditions.push_back(condition.term);
   } else {
     trace.is_loose = trace.is_loose || condition.is_loose;
     record(condition, option, /*is_assumed=*/false);

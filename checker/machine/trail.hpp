@@ -48,6 +48,7 @@ struct Trace {
   std::set<support::Index> inputs;  ///< all that it read
   /// By an input that code without source gave, a digest of the arguments that it was an answer to.
   std::map<support::Index, support::Digest> questions;
+  code::TermList formatted;                ///< the conditions that shaped its texts, and are no decisions
   std::set<double> real_bounds;            ///< the fixed numbers that it compared loose real ones with
   std::set<support::Index> type_sizes;     ///< the entries of Program::sizes that it used
   std::set<std::string> unknown;           ///< the functions without source or model that it called
@@ -58,7 +59,6 @@ struct Trace {
   bool entered_change = false;
   bool is_loose = false;  ///< a decision or a size depends on a loose value
   bool reads_state = false;
-  bool formats_inputs = false;
 };
 
 /// What a traced run starts from.
@@ -84,9 +84,8 @@ struct Source {
 
 /// Decisions that no search is to follow.
 struct Skipped {
-  bool has_any = false;
+  code::TermList conditions;
   bool is_loose = false;
-  support::Hasher conditions;
 };
 
 class Trail {

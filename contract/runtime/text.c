@@ -33,11 +33,15 @@ CHARACTER_TEST(isgraph, IS_GRAPH)
 CHARACTER_TEST(ispunct, IS_PUNCT)
 CHARACTER_TEST(iscntrl, IS_CNTRL)
 
-/* The macros of newlib, picolibc and glibc read tables. */
-#define EACH_4(F, c) F(c), F((c) + 1), F((c) + 2), F((c) + 3)
-#define EACH_16(F, c) EACH_4(F, c), EACH_4(F, (c) + 4), EACH_4(F, (c) + 8), EACH_4(F, (c) + 12)
-#define EACH_64(F, c) EACH_16(F, c), EACH_16(F, (c) + 16), EACH_16(F, (c) + 32), EACH_16(F, (c) + 48)
-#define EACH_128(F, c) EACH_64(F, c), EACH_64(F, (c) + 64)
+/* The macros of newlib, picolibc and glibc read tables. Character 0 is at `zero`, and each range is of one
+ * class. */
+#define RANGE(CLASS, zero, first, last) [(zero) + (first)...(zero) + (last)] = CLASS(first)
+#define CLASSES(F, zero)                                                                                \
+  RANGE(F, zero, 0, 8), RANGE(F, zero, '\t', '\t'), RANGE(F, zero, '\n', '\r'), RANGE(F, zero, 14, 31), \
+      RANGE(F, zero, ' ', ' '), RANGE(F, zero, '!', '/'), RANGE(F, zero, '0', '9'),                     \
+      RANGE(F, zero, ':', '@'), RANGE(F, zero, 'A', 'F'), RANGE(F, zero, 'G', 'Z'),                     \
+      RANGE(F, zero, '[', '`'), RANGE(F, zero, 'a', 'f'), RANGE(F, zero, 'g', 'z'),                     \
+      RANGE(F, zero, '{', '~'), RANGE(F, zero, 127, 127)
 #define NEWLIB_CLASS(c)                                                                      \
   (IS_UPPER(c) | IS_LOWER(c) << 1 | IS_DIGIT(c) << 2 | IS_SPACE(c) << 3 | IS_PUNCT(c) << 4 | \
    IS_CNTRL(c) << 5 | IS_HEX_LETTER(c) << 6 | ((c) == ' ') << 7)
@@ -46,12 +50,12 @@ CHARACTER_TEST(iscntrl, IS_CNTRL)
    IS_LOWER(c) << 9 | IS_ALPHA(c) << 10 | IS_DIGIT(c) << 11 | IS_XDIGIT(c) << 12 | IS_SPACE(c) << 13 | \
    IS_PRINT(c) << 14 | IS_GRAPH(c) << 15)
 
-const unsigned char newlib_classes[257] LINKED_AS("_ctype_") = {0, EACH_128(NEWLIB_CLASS, 0)};
-const unsigned char picolibc_classes[384] LINKED_AS("_ctype_b") = {[128] = EACH_128(NEWLIB_CLASS, 0)};
+const unsigned char newlib_classes[257] LINKED_AS("_ctype_") = {CLASSES(NEWLIB_CLASS, 1)};
+const unsigned char picolibc_classes[384] LINKED_AS("_ctype_b") = {CLASSES(NEWLIB_CLASS, 128)};
 
 const unsigned short** glibc_classes(void) LINKED_AS("__ctype_b_loc");
 const unsigned short** glibc_classes(void) {
-  static const unsigned short table[384] = {[128] = EACH_128(GLIBC_CLASS, 0)};
+  static const unsigned short table[384] = {CLASSES(GLIBC_CLASS, 128)};
   static const unsigned short* middle = table + 128;
   return &middle;
 }

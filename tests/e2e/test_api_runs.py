@@ -18,7 +18,7 @@ def growth(firmware):
 
 @pytest.mark.parametrize(
     "compiler",
-    [M4, ["gcc"], ["xtensa-lx106-elf-gcc"], ["riscv64-unknown-elf-gcc"]],
+    [M4, ["gcc"], ["avr-gcc", "-mmcu=atmega328p"], ["xtensa-lx106-elf-gcc"], ["riscv64-unknown-elf-gcc"]],
     ids=lambda compiler: compiler[0],
 )
 def test_a_formatted_text_has_its_true_length(firmware, compiler):

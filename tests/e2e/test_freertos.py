@@ -55,7 +55,7 @@ def test_a_task_may_move_at_boot_and_may_start_on_an_event(firmware):
     firmware.source(boot(in_main=NEW_TASK))
     firmware.run("check")
     firmware.source(boot(in_task=NEW_TASK, in_loop=NEW_TASK.replace("4096", "64")))
-    assert firmware.verdicts(code=0) == ["warning new-allocation first"]
+    assert firmware.verdicts(code=0) == ["warning new-allocation first", "warning unproved-change first"]
 
 
 def test_every_object_counts_where_each_asks_whether_it_is_in_an_interrupt(firmware):

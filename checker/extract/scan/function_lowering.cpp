@@ -94,6 +94,19 @@ class FunctionLowering : public llvm::InstVisitor<FunctionLowering> {
     }
   }
 
+  /// Clang leaves it to the back end on AVR, where the arguments lie one after the other.
+  void visitVAArgInst(llvm::VAArgInst& argument) {
+    const auto parts = writer_.parts_of(argument.getType());
+    if (writer_.pointer_bits != 16 || parts.size() != 1) return visitInstruction(argument);
+    const support::Index list = writer_.scalar(argument.getPointerOperand());
+    const support::Index next = writer_.emit({.op = Op::load, .bits = 16, .is_pointer = true}, {list});
+    writer_.emit(Op::store, 0, {list, writer_.offset_by(next, std::max(parts[0].bits, 16) / 8)});
+    writer_.define(&argument, {writer_.emit({.op = Op::load,
+                                             .bits = static_cast<std::uint8_t>(parts[0].bits),
+                                             .is_pointer = parts[0].is_pointer},
+                                            {next})});
+  }
+
   void visitAtomicRMWInst(llvm::AtomicRMWInst& update) {
     using Kind = llvm::AtomicRMWInst;
     static const std::map<Kind::BinOp, Op> ops = {{Kind::Add, Op::add},
