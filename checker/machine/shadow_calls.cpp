@@ -247,9 +247,18 @@ Value Shadow::answer_from_outside(const Asked& asked, const Values& arguments, c
 Value Shadow::call_sourceless(support::Index function, const Values& arguments, const Instruction& x) {
   const code::Symbol& callee = build_.symbol(function);
   if (callee.link_name == "exit" && may_settle_) throw Settled();
+  if (callee.link_name == "abort" && !build_.is_in_graph(frame().function))
+    throw Stop(fmt::format("gives {}() what the machine's C library cannot handle", frame().symbol->name));
   if (callee.is_defined()) trail.leave_gap(fmt::format("clang cannot read {}()", callee.name));
   const bool is_unknown = build_.is_in_graph(function) && build_.graph.is_unknown(function);
   if (is_unknown) trail.trace.unknown.insert(callee.name);
+  const bool may_raise = is_unknown || callee.name.starts_with("std::__throw_");
+  for (const code::CodeRef call :
+       may_raise ? trail.calls(limits::traced_call_depth) : std::vector<code::CodeRef>()) {
+    if (build_.has_handler(call.symbol))
+      trail.leave_gap(fmt::format("{}(), which has no source, may jump or throw to {}()", callee.name,
+                                  build_.symbol(call.symbol).name));
+  }
   const bool calls_back = callee.link_name != "__cxa_atexit";
   for (const Value& given : arguments) {
     if (const support::Index callback = memory.function_at(given); callback != no_index && calls_back)

@@ -30,6 +30,12 @@ TracedBuild::TracedBuild(const code::CallGraph& calls, const code::Program& libr
     if (!is_in_graph(index)) symbols_[index] = {.number = support::digest_of(own.link_name), .twin = &own};
     services_.push_back(own.is_function() ? service_of(own) : Service::none);
   }
+  has_handler_.resize(symbols_.size());
+  for (support::Index index = 0; index < graph.program.symbols.size(); ++index) {
+    if (services_[index] != Service::set_jump && symbol(index).link_name != "__cxa_begin_catch") continue;
+    for (const code::CodeRef call : graph.callers(index))
+      has_handler_[call.symbol] = !symbol(call.symbol).in_library;
+  }
   for (const code::Place& place : std::span(program.places).subspan(places_.size()))
     places_.push_back({.number = support::digest_of(place.name)});
 }

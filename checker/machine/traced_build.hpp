@@ -44,6 +44,8 @@ class TracedBuild {
   [[nodiscard]] bool is_fixed(support::Index variable) const;
   /// Whether a function can take from a heap or give to one.
   [[nodiscard]] bool touches_heap(support::Index function) const;
+  /// Whether a function of the firmware's own calls setjmp(), or catches exceptions.
+  [[nodiscard]] bool has_handler(support::Index function) const { return has_handler_[function]; }
 
   const code::CallGraph& graph;
   const Image image;
@@ -53,6 +55,7 @@ class TracedBuild {
   std::vector<SymbolIdentity> symbols_;
   std::vector<PlaceIdentity> places_;
   std::vector<Service> services_;
+  std::vector<bool> has_handler_;
 };
 
 /// Gives addresses to the symbols of both builds as runs come to them, since 16 bits have no room for all.

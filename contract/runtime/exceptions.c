@@ -41,6 +41,75 @@ STANDARD_TYPE(std_runtime_error, "St13runtime_error", &std_exception);
 STANDARD_TYPE(std_range_error, "St11range_error", &std_runtime_error);
 STANDARD_TYPE(std_overflow_error, "St14overflow_error", &std_runtime_error);
 
+/* A std::logic_error or a std::runtime_error. Its message lies on the heap, after a length, a capacity and a
+ * count. */
+struct error {
+  const void* const* table;
+  char* message;
+};
+
+static int* further_owners(const struct error* error) {
+  return (int*)(error->message - WORDS(1));
+}
+
+struct error* end_error(struct error* error) {
+  if (error->message && (*further_owners(error))-- == 0) free(error->message - WORDS(3));
+  return error;
+}
+
+const char* error_message(const struct error* error) {
+  return error->message ? error->message : "";
+}
+
+struct error* make_error(struct error* error, const char* message) {
+  static const void* const table[] = {(const void*)end_error, 0, (const void*)error_message};
+  const size_t size = strlen(message) + 1;
+  *error = (struct error){table, 0};
+  if (size == 1) return error;
+  char* block = malloc(WORDS(3) + size);
+  if (!block) abort();
+  error->message = memmove(block + WORDS(3), message, size);
+  *further_owners(error) = 0;
+  return error;
+}
+
+/* A std::string begins with the address of its characters. */
+struct error* make_error_of_string(struct error* error, const char* const* string) {
+  return make_error(error, *string);
+}
+
+struct error* copy_error(struct error* error, const struct error* other) {
+  make_error(error, "")->message = other->message;
+  if (error->message) ++*further_owners(error);
+  return error;
+}
+
+/* A class has each constructor and destructor twice: for whole objects, and for bases. */
+#define ERROR_MEMBER(function, name, member, kind, parameters)                                             \
+  __typeof__(function) function##name##kind##parameters LINKED_AS("_ZNSt" #name #member #kind #parameters) \
+      __attribute__((alias(#function)))
+#define ERROR_PART(name, kind)                                           \
+  ERROR_MEMBER(make_error, name, C, kind, EPKc);                         \
+  ERROR_MEMBER(make_error_of_string, name, C, kind,                      \
+               ERKNSt7__cxx1112basic_stringIcSt11char_traitsIcESaIcEEE); \
+  ERROR_MEMBER(copy_error, name, C, kind, ERKS_);                        \
+  ERROR_MEMBER(copy_error, name, C, kind, EOS_);                         \
+  ERROR_MEMBER(end_error, name, D, kind, Ev)
+#define ERROR_CLASS(name) \
+  ERROR_PART(name, 1);    \
+  ERROR_PART(name, 2)
+ERROR_CLASS(11logic_error);
+ERROR_CLASS(12out_of_range);
+ERROR_CLASS(12length_error);
+ERROR_CLASS(16invalid_argument);
+ERROR_CLASS(13runtime_error);
+ERROR_CLASS(11range_error);
+ERROR_CLASS(14overflow_error);
+const char* logic_message(const struct error*) LINKED_AS("_ZNKSt11logic_error4whatEv")
+    __attribute__((alias("error_message")));
+const char* runtime_message(const struct error*) LINKED_AS("_ZNKSt13runtime_error4whatEv")
+    __attribute__((alias("error_message")));
+
 /* The part of an object that is a `wanted`, or null. */
 static char* find_base(char* object, const struct type* type, const struct type* wanted) {
   enum { is_virtual = 1, flag_bits = 8 };

@@ -14,7 +14,7 @@
 #define LINKED_AS(name) __asm__(name)
 
 void free(void* block);
-void abort(void);
+_Noreturn void abort(void);
 int strcmp(const char* a, const char* b);
 char* strchr(const char* text, int wanted);
 size_t strnlen(const char* text, size_t most);

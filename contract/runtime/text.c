@@ -117,6 +117,15 @@ int strcasecmp(const char* a, const char* b) {
   return strncasecmp(a, b, (size_t)-1);
 }
 
+size_t strlcat(char* to, const char* from, size_t size) {
+  const size_t length = strnlen(to, size);
+  if (length < size) {
+    const size_t added = strnlen(from, size - length - 1);
+    ((char*)memmove(to + length, from, added))[added] = 0;
+  }
+  return length + strlen(from);
+}
+
 int strcoll(const char* a, const char* b) {
   return strcmp(a, b);
 }
@@ -177,6 +186,10 @@ int atoi(const char* text) {
 
 long atol(const char* text) {
   return strtol(text, 0, 10);
+}
+
+long long atoll(const char* text) {
+  return strtoll(text, 0, 10);
 }
 
 double strtod(const char* text, char** end);

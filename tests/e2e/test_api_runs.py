@@ -61,6 +61,33 @@ def test_a_call_that_jumps_out_counts_up_to_there(firmware):
     assert growth(firmware)["now"] == 16
 
 
+def test_a_thrown_error_pays_for_its_message(firmware):
+    source = """
+        #include <stdexcept>
+        int api(int n) {
+          try { if (n < 0) throw std::out_of_range("MESSAGE"); } catch (const std::exception &e) { return *e.what(); }
+          return 0;
+        }
+    """
+    firmware.contract(APIS)
+    firmware.database("main.cpp", compiler=["arm-none-eabi-g++", *M4[1:]])
+    firmware.source(source, "main.cpp")
+    firmware.run("baseline", "1.0")
+    firmware.source(source.replace("MESSAGE", "MESSAGE" + 30 * "!"), "main.cpp")
+    finding = growth(firmware)
+    assert finding["now"] - finding["was"] == 30
+
+
+def test_a_handler_that_only_a_library_can_reach_is_not_proved(firmware):
+    source = """
+        #include <setjmp.h>
+        void decode(jmp_buf);
+        void api(void) { jmp_buf failed; if (setjmp(failed)) malloc(8); else decode(failed); }
+    """
+    edited(firmware, source, "malloc(8)", "malloc(80)")
+    assert firmware.errors() == ["allocation-grew api"]
+
+
 @pytest.mark.parametrize(
     "added, errors",
     [
