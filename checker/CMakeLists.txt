@@ -3,7 +3,7 @@ memcontract_library(support support PkgConfig::xxhash Threads::Threads ZLIB::ZLI
 memcontract_library(model model memcontract_contract)
 target_include_directories(memcontract_model SYSTEM PUBLIC ${PROTOZERO_INCLUDE_DIR})
 memcontract_library(diff diff memcontract_model)
-memcontract_library(code code memcontract_model)
+memcontract_library(code code memcontract_model tsl::robin_map)
 memcontract_library(formats formats memcontract_code memcontract_diff nlohmann_json::nlohmann_json)
 memcontract_library(machine machine memcontract_code PkgConfig::mpfr)
 # Otherwise GCC merges the jumps that end the steps, and the processor predicts them as one.

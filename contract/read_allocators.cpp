@@ -26,12 +26,14 @@ constexpr auto argument_keys = std::to_array<std::pair<const char*, int Allocato
     {"output", &Allocator::output},
     {"caps", &Allocator::caps},
     {"pool", &Allocator::pool},
+    {"retains", &Allocator::retains},
+    {"releases", &Allocator::releases},
 });
 
 /// Reads the keys that contracts and platforms share. `keys` are the others that may stand there.
 Allocator read_shape(const yaml::Value& key, const yaml::Value& node, std::vector<std::string> keys) {
   for (const auto& [name, member] : argument_keys) keys.emplace_back(name);
-  keys.insert(keys.end(), {"zeroes", "prefix", "from", "implied_caps", "ample_caps"});
+  keys.insert(keys.end(), {"item", "zeroes", "prefix", "from", "implied_caps", "ample_caps"});
   check_keys(node, "allocator", keys);
   Allocator allocator{.name = key.scalar, .size = 0, .position = key.position};
   std::map<int, std::string_view> taken;
@@ -45,8 +47,15 @@ Allocator read_shape(const yaml::Value& key, const yaml::Value& node, std::vecto
   if (allocator.string != 0 && allocator.size != 0)
     node.find("string")->fail("a function that copies a 'string' has no 'size'");
   if (allocator.longest != 0) required(node, key, "string", "1");
+  if (const auto* item = node.find("item")) allocator.item = item->text("the type of a cell");
+  for (const char* name : {"size", "count", "string", "frees"}) {
+    if (allocator.counts_cells() && node.find(name) != nullptr)
+      node.find(name)->fail(
+          fmt::format("a function with 'item', 'retains' or 'releases' counts cells, and has no '{}'", name));
+  }
   // No default: a wrong guess would hide every site of this allocator.
-  const bool needs_size = allocator.count != 0 || (allocator.frees == 0 && allocator.string == 0);
+  const bool needs_size =
+      allocator.count != 0 || (allocator.frees == 0 && allocator.string == 0 && !allocator.counts_cells());
   if (needs_size) required(node, key, "size", "1");
   if (const auto* zeroes = node.find("zeroes")) allocator.zeroes = read_flag(*zeroes);
   if (const auto* prefix = node.find("prefix")) allocator.prefix = read_size(*prefix);

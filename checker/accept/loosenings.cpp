@@ -199,7 +199,7 @@ void Loosenings::compare_new_allocators(const std::string& target, const Snapsho
     const Api* code = build.find_api(name);
     const bool is_built_in = std::ranges::count(build.coverage.allocators, name) > 0;
     const bool hides_requests = is_built_in || (code != nullptr && code->footprint >= 0);
-    const bool claims_to_free = now.frees != 0 && (code == nullptr || !code->frees);
+    const bool claims_to_free = (now.frees != 0 || now.releases != 0) && (code == nullptr || !code->frees);
     const bool is_told_already = now.internal || now.heap;
     if (is_told_already || (!hides_requests && !claims_to_free)) continue;
     if (add(target, name, now.position,

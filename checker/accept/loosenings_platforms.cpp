@@ -24,7 +24,8 @@ std::string what_it_hides(const contract::Allocator& allocator, const Snapshot& 
   const Api* code = build.find_api(allocator.name);
   if (is_known ? !is_shipped : code != nullptr && code->footprint >= 0)
     return fmt::format("what {}() really asks for is no longer followed", allocator.name);
-  const bool claims_to_free = !is_shipped && allocator.frees != 0 && (code == nullptr || !code->frees);
+  const bool claims_to_free =
+      !is_shipped && (allocator.frees != 0 || allocator.releases != 0) && (code == nullptr || !code->frees);
   return claims_to_free ? fmt::format("{}() is trusted to free a block", allocator.name) : "";
 }
 

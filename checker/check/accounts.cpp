@@ -17,6 +17,9 @@ Account account_of(const Allocation* site) {
 Account account_of(const Api* api) {
   return {ItemKind::api, api->name, api->file, api->line};
 }
+Account account_of(const compare::ChangedFunction* function) {
+  return {ItemKind::function, function->place.function, function->place.file, function->place.line};
+}
 Account account_of(const contract::HeapPromise* heap) {
   return {ItemKind::heap, heap->name};
 }

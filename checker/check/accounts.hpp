@@ -9,14 +9,15 @@
 
 #include "checker/check/result.hpp"
 #include "checker/check/vocabulary.hpp"
+#include "checker/compare/changes.hpp"
 
 namespace memcontract::check {
 
 /// Something in a snapshot or in the contract, known by its address. A string is a file's name.
-using Item =
-    std::variant<const Type*, const Allocation*, const Api*, const contract::HeapPromise*, const model::Heap*,
-                 const model::Price*, const contract::Workload*, const model::WorkloadRun*,
-                 const model::Stack*, const model::StaticRam*, const std::string*>;
+using Item = std::variant<const Type*, const Allocation*, const Api*, const compare::ChangedFunction*,
+                          const contract::HeapPromise*, const model::Heap*, const model::Price*,
+                          const contract::Workload*, const model::WorkloadRun*, const model::Stack*,
+                          const model::StaticRam*, const std::string*>;
 
 /// A bug in a rule, never a fault of the firmware's.
 class UnbalancedLedger : public std::logic_error {

@@ -43,6 +43,7 @@ std::vector<Item> items_of(const Release& release) {
   for (const Type& type : then.types) {
     if (release.types.pairs_of_was(type).empty()) items.emplace_back(&type);
   }
+  add_each(items, release.changes.functions);
   std::ranges::copy(sites_left_behind(release), std::back_inserter(items));
   std::ranges::copy(apis_left_behind(release), std::back_inserter(items));
   std::ranges::copy(release.prices_left_behind(), std::back_inserter(items));

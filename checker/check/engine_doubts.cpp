@@ -48,6 +48,11 @@ void settle_engine_doubts(Release& release) {
     if (judgement.outcome == Outcome::unproved && is_left_to_scripts(release, place.function, place.file))
       judgement = judgement_of(place.function, place.file);
   }
+  for (auto& [place, judgement] : changes.functions) {
+    const bool is_open = judgement.outcome == Outcome::unproved || judgement.outcome == Outcome::not_covered;
+    if (is_open && is_left_to_scripts(release, place.function, place.file))
+      judgement = judgement_of(place.function, place.file);
+  }
   for (auto& [name, judgement] : changes.api_outcomes) {
     const Api* api = release.now.snapshot().find_api(name);
     if (judgement.outcome != Outcome::unproved || api == nullptr ||

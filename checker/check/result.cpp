@@ -5,8 +5,9 @@
 namespace memcontract::check {
 
 std::string_view item_kind_name(ItemKind kind) {
-  constexpr std::array<std::string_view, 11> names = {
-      "type", "site", "api", "heap", "price", "script", "app", "stack", "static-ram", "file", "other"};
+  constexpr std::array<std::string_view, 12> names = {"type",  "site",       "api",    "function",
+                                                      "heap",  "price",      "script", "app",
+                                                      "stack", "static-ram", "file",   "other"};
   return names.at(static_cast<std::size_t>(kind));
 }
 

@@ -65,7 +65,7 @@ struct Cause {
 };
 
 /// What a finding is about, which decides how a list of a cause's effects names it.
-enum class ItemKind { type, site, api, heap, price, script, app, stack, static_ram, file, other };
+enum class ItemKind { type, site, api, function, heap, price, script, app, stack, static_ram, file, other };
 
 std::string_view item_kind_name(ItemKind kind);
 

@@ -23,6 +23,7 @@ enum class RuleId {
   type_grew,
   allocation_grew,
   api_grew,
+  function_grew,
   new_allocation,
   new_heap_type,
   unproved_change,

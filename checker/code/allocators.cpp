@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <regex>
 #include <sstream>
+#include <utility>
 
 #include "contract/libraries.hpp"
 #include "contract/names.hpp"
@@ -38,7 +39,7 @@ RootAllocators::RootAllocators(const std::vector<contract::Allocator>& known) {
   // Contracts seldom list the free that goes with an allocator, and without it every block would seem to
   // leak.
   for (const contract::Allocator& allocator : known) {
-    if (allocator.origin == RootAllocator::Origin::shipped) continue;
+    if (allocator.origin == RootAllocator::Origin::shipped || allocator.counts_cells()) continue;
     static const std::regex verb("(m|c|z|re)?alloc");
     const std::string sibling = std::regex_replace(allocator.name, verb, "free");
     if (!by_name_.contains(sibling)) add({.name = sibling, .size = 0, .frees = any_argument});
@@ -46,6 +47,17 @@ RootAllocators::RootAllocators(const std::vector<contract::Allocator>& known) {
 }
 
 void RootAllocators::add(RootAllocator root) {
+  // A later entry replaces an earlier one, of either kind.
+  std::erase_if(of_cells_, [&](const auto& known) {
+    return known.first == root.name && known.second.shares_calls_with(root);
+  });
+  if (root.counts_cells()) {
+    if (const auto shapes = by_name_.find(root.name); shapes != by_name_.end())
+      std::erase_if(shapes->second,
+                    [&](const RootAllocator& known) { return known.shares_calls_with(root); });
+    of_cells_.emplace(root.name, root);
+    return;
+  }
   std::vector<RootAllocator>& shapes = by_name_[root.name];
   const auto same = std::ranges::find_if(shapes, [&](const RootAllocator& known) {
     return std::tie(known.size, known.count, known.string) == std::tie(root.size, root.count, root.string);
@@ -93,6 +105,16 @@ const RootAllocator* RootAllocators::of_function(const Symbol& function, std::si
   if (is_placement || (!is_standard && function.is_defined())) return nullptr;
   if (name.substr(keyword).starts_with("operator delete")) return named("operator delete", arguments);
   return named(is_aligned ? aligned_new : "new", arguments);
+}
+
+const RootAllocator* RootAllocators::cell_operation(const Symbol& function, std::size_t arguments) const {
+  for (auto [entry, end] = of_cells_.equal_range(function.name); entry != end; ++entry) {
+    const RootAllocator& own = entry->second;
+    const bool has_arguments =
+        std::cmp_less_equal(std::max({own.retains, own.releases, own.pool, own.output}), arguments);
+    if (own.arguments == 0 ? has_arguments : std::cmp_equal(own.arguments, arguments)) return &own;
+  }
+  return nullptr;
 }
 
 bool is_allocation_free(const Symbol& function) {

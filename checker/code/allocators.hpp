@@ -31,11 +31,15 @@ class RootAllocators {
   /// The one that a function or a pointer of this name is, when called with so many arguments; or null.
   [[nodiscard]] const RootAllocator* named(std::string_view name, std::optional<std::size_t> arguments) const;
   [[nodiscard]] const RootAllocator* of_function(const Symbol& function, std::size_t arguments) const;
+  /// The same for one that takes, retains or releases a cell of a pool. It is no root: runs follow its code,
+  /// and it makes no site.
+  [[nodiscard]] const RootAllocator* cell_operation(const Symbol& function, std::size_t arguments) const;
 
  private:
   void add(RootAllocator root);
 
   std::map<std::string, std::vector<RootAllocator>, std::less<>> by_name_;
+  std::multimap<std::string, RootAllocator, std::less<>> of_cells_;
 };
 
 /// Whether a function without source is known to leave the heap alone.

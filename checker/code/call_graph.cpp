@@ -4,15 +4,13 @@
 #include <set>
 #include <utility>
 
+#include "checker/code/limits.hpp"
 #include "checker/code/task_starters.hpp"
 #include "checker/support/sorting.hpp"
 #include "contract/names.hpp"
 
 namespace memcontract::code {
 namespace {
-
-/// Parsers and tree walkers have recursions of up to a dozen functions; JavaScript engines have hundreds.
-constexpr std::size_t smallest_interpreter = 40;
 
 /// Tarjan's algorithm, without recursion. Callees come before their callers.
 std::vector<Component> strong_components(const std::vector<std::vector<support::Index>>& edges) {
@@ -127,14 +125,13 @@ void CallGraph::add_direct_call(support::Index function, Call& call) {
 }
 
 std::vector<support::Index> CallGraph::functions_flowing_to(CodeRef value) const {
-  constexpr std::size_t most_steps = 4096;
   std::vector<support::Index> found;
   std::set<CodeRef> seen;
   for (std::vector<CodeRef> pending = {value}; !pending.empty();) {
     const CodeRef ref = pending.back();
     pending.pop_back();
     if (!seen.insert(ref).second) continue;
-    if (seen.size() > most_steps) return {};
+    if (seen.size() > limits::pointer_flow_steps) return {};
     const Symbol& symbol = program.symbols[ref.symbol];
     const Instruction& x = symbol.instructions[ref.instruction];
     const auto operands = symbol.operands(x);
@@ -229,7 +226,7 @@ void CallGraph::find_components() {
     for (const support::Index function : components_[index].functions) component_of_[function] = index;
   }
   for (const Component& component : strong_components(direct_edges)) {
-    if (component.functions.size() < smallest_interpreter) continue;
+    if (component.functions.size() < limits::smallest_interpreter) continue;
     for (const support::Index function : component.functions) in_interpreter_[function] = true;
     for (const support::Index function : reach(component.functions)) serves_interpreter_[function] = true;
   }

@@ -4,19 +4,26 @@
 
 #include <algorithm>
 
+#include "checker/code/limits.hpp"
+
 namespace memcontract::code {
 namespace {
-
-/// Past these, a value is known only by the code that computes it.
-constexpr int deepest_evaluation = 1500;
-constexpr int deepest_term = 300;
-constexpr std::size_t longest_followed_function = 600;
-constexpr std::size_t largest_followed_result = 200;
-constexpr support::Index widest_followed_region = 48;
 
 /// Whether reading a variable twice can give two values.
 bool can_change(Term term) {
   return term->has(Source::load) || term->has(Source::result) || term->has(Source::computed);
+}
+
+/// Floating-point arithmetic as C writes it. Conversions are left out.
+std::string native_text(Term variable, const std::function<std::string(Term)>& inner) {
+  const auto operation = static_cast<Native>(variable->value);
+  const auto operand = [&](Term term) {
+    return term->is_constant() ? fmt::format("{:g}", to_real(term->value, term->bits)) : inner(term);
+  };
+  constexpr std::array signs = {"+", "-", "*", "/", "<", "=="};
+  if (operation > Native::float_equal) return inner(variable->operands.front());
+  return fmt::format("({} {} {})", operand(variable->operands.front()), signs.at(variable->value),
+                     operand(variable->operands.back()));
 }
 
 }  // namespace
@@ -40,9 +47,9 @@ Term Evaluator::value(CodeRef ref) {
   values_[ref.symbol].resize(symbol.instructions.size());
   if (const Term known = values_[ref.symbol][ref.instruction]) return known;
   ++depth_;
-  Term term = depth_ < deepest_evaluation ? evaluate(ref) : nullptr;
+  Term term = depth_ < limits::evaluation_depth ? evaluate(ref) : nullptr;
   --depth_;
-  if (term == nullptr || term->depth > deepest_term) term = computed(ref);
+  if (term == nullptr || term->depth > limits::deepest_size_term) term = computed(ref);
   const bool is_own_variable = term->is(Source::parameter)
                                    ? symbol.instructions[ref.instruction].op == Op::parameter
                                    : term->is(Source::load) || term->is(Source::result);
@@ -145,7 +152,7 @@ Term Evaluator::condition_between(support::Index function, support::Index domina
   if (block == dominator) return terms.truth(true);
   const std::vector<support::Index>& before = predecessors(function)[block];
   const bool is_next = before.size() == 1 && before.front() == dominator;
-  if (block < dominator || (!is_next && block - dominator > widest_followed_region)) return nullptr;
+  if (block < dominator || (!is_next && block - dominator > limits::evaluated_blocks)) return nullptr;
   if (const auto known = conditions_.find({function, dominator, block}); known != conditions_.end())
     return known->second;
   Term condition = terms.truth(false);
@@ -178,7 +185,7 @@ Term Evaluator::evaluate_phi(CodeRef ref) {
       return nullptr;  // a loop carries it
     incoming[operands[position]] = operands[position + 1];
   }
-  if (incoming.size() > widest_followed_region) return nullptr;
+  if (incoming.size() > limits::evaluated_blocks) return nullptr;
   Term merged = nullptr;
   for (const auto& [from, instruction] : incoming) {
     const Term option = value({ref.symbol, instruction});
@@ -201,7 +208,7 @@ Term Evaluator::result_of(support::Index function) {
   if (const auto known = results_.find(function); known != results_.end()) return known->second;
   const Symbol& symbol = program.symbols[function];
   if (!symbol.is_read() || graph.is_recursive(function) ||
-      symbol.instructions.size() > longest_followed_function)
+      symbol.instructions.size() > limits::evaluated_instructions)
     return nullptr;
   Term result = nullptr;
   for (support::Index block = 0; block < symbol.blocks.size(); ++block) {
@@ -212,8 +219,8 @@ Term Evaluator::result_of(support::Index function) {
         result == nullptr ? returned : terms.select(terms.all(guards(function, block)), returned, result);
   }
   std::size_t parts = 0;
-  if (result != nullptr) walk({result}, [&](Term) { return ++parts <= largest_followed_result; });
-  return results_[function] = parts <= largest_followed_result ? result : nullptr;
+  if (result != nullptr) walk({result}, [&](Term) { return ++parts <= limits::evaluated_result_parts; });
+  return results_[function] = parts <= limits::evaluated_result_parts ? result : nullptr;
 }
 
 Term Evaluator::evaluate_call(CodeRef ref) {
@@ -278,6 +285,8 @@ Term Evaluator::computed(CodeRef ref) {
       if (std::ranges::any_of(symbol.successors(inner), is_outside)) include(symbol.last_of(inner));
     }
   }
+  computed_at_.try_emplace({ref.symbol, hasher.digest()}, ref);
+  computed_at_.try_emplace({support::no_index, hasher.digest()}, ref);
   return terms.variable(Source::computed, symbol.instructions[ref.instruction].bits, hasher.digest(),
                         std::move(inputs));
 }
@@ -347,22 +356,53 @@ std::string Evaluator::variable_text(Term variable, support::Index function) con
       const bool has_name =
           bases.size() == 1 && bases[0]->is(Source::parameter) && place.find('.') != std::string::npos;
       if (has_name) return inner(bases[0]) + "->" + place.substr(place.rfind('.') + 1);
-      if (variable->operands[0]->has(Source::slot) && place.empty()) return "a local variable";
+      if (variable->operands[0]->has(Source::slot) && place.empty() && !bases.empty()) return inner(bases[0]);
       return place.empty() ? "*(" + inner(variable->operands[0]) + ')' : place;
     }
     case Source::result:
       if (variable->value == string_length_result) return "strlen(" + inner(variable->operands[0]) + ')';
-      return variable->value == support::no_index ? "a call's result"
-                                                  : program.symbols[variable->value].name + "()";
+      if (variable->value != support::no_index) return program.symbols[variable->value].name + "()";
+      return variable->operands.empty() ? "a new block" : inner(variable->operands.back()) + "()";
     case Source::layout:
       return std::to_string(variable->value);
     case Source::slot:
-      return "a local variable";
+      return slot_text(slot_of(variable));
     case Source::input:
       return "n";
+    case Source::native:
+      return native_text(variable, inner);
     default:
-      return "a computed value";
+      return computed_text(variable, function);
   }
+}
+
+/// The stored form has no names of local variables, so one goes by the first call that can write it.
+std::string Evaluator::slot_text(CodeRef slot) const {
+  const Symbol& function = program.symbols[slot.symbol];
+  for (const Call& call : graph.calls(slot.symbol)) {
+    const auto given = function.arguments(call.instruction);
+    const auto number = static_cast<std::size_t>(std::ranges::find(given, slot.instruction) - given.begin());
+    if (number == given.size()) continue;
+    const Symbol* callee = call.targets.size() == 1 ? &program.symbols[call.targets[0]] : nullptr;
+    const bool is_named = callee != nullptr && number < callee->parameters.size();
+    return fmt::format("{} from {}()", is_named ? '*' + callee->parameters[number].name : "the output",
+                       graph.callee_name({slot.symbol, call.instruction}));
+  }
+  return fmt::format("a variable of {}()", function.name);
+}
+
+std::string Evaluator::computed_text(Term variable, support::Index function) const {
+  auto found = computed_at_.find({function, variable->value});
+  if (found == computed_at_.end()) found = computed_at_.find({support::no_index, variable->value});
+  if (found == computed_at_.end()) return "the path taken";
+  const auto [owner, at] = found->second;
+  const Symbol& symbol = program.symbols[owner];
+  const support::Index loop =
+      symbol.blocks.empty() ? support::no_index : symbol.blocks[symbol.block_of(at)].loop;
+  const std::string where = owner == function ? "" : fmt::format(" of {}()", symbol.name);
+  if (loop != support::no_index)
+    return fmt::format("what the loop at line {}{} works out", symbol.loops[loop].line, where);
+  return fmt::format("what line {}{} works out", symbol.instructions[at].line, where);
 }
 
 }  // namespace memcontract::code

@@ -33,8 +33,8 @@ class Evaluator {
   Term with_sizes(Term term) { return sizes_(term); }
   /// The bytes that a call of a root allocator asks for, with what its alignment can add.
   Term request(const RootAllocator& root, const TermList& arguments);
-  /// What may have been stored where a load reads. Nothing if there are too many stores to say.
-  std::vector<Feed> feeds(Term load);
+  /// What may have been stored where a load reads. Nothing if there are more stores than that.
+  std::vector<Feed> feeds(Term load, std::size_t most_stores);
 
   /// The term as text, with the names that it has in `function`.
   [[nodiscard]] std::string text(Term term, support::Index function) const;
@@ -62,7 +62,11 @@ class Evaluator {
   Term local_value(CodeRef slot, std::uint64_t offset, int bits, CodeRef call);
   std::vector<Feed> feeds_of_slot(CodeRef slot);
   [[nodiscard]] std::string variable_text(Term variable, support::Index function) const;
+  [[nodiscard]] std::string slot_text(CodeRef slot) const;
+  [[nodiscard]] std::string computed_text(Term variable, support::Index function) const;
 
+  /// By function, or no_index for any, and by the value of a Source::computed.
+  std::map<std::pair<support::Index, std::uint64_t>, CodeRef> computed_at_;
   std::vector<TermList> values_;  ///< by symbol and instruction
   std::unordered_map<support::Index, Term> results_;
   std::unordered_map<support::Index, std::vector<std::vector<support::Index>>> predecessors_;

@@ -3,13 +3,10 @@
 #include <cstring>
 
 #include "checker/code/evaluator.hpp"
+#include "checker/code/limits.hpp"
 
 namespace memcontract::code {
 namespace {
-
-/// A constant table with more rows is data, not a list of sizes.
-constexpr std::uint64_t longest_size_table = 64;
-constexpr std::size_t most_feeds = 64;
 
 /// The variable or stack slot that an address lies in; null if it is not plain which.
 Term base_of(Term address) {
@@ -46,7 +43,7 @@ Term Evaluator::table_entry(support::Index variable, Term offset, int bits) {
   const Term index = is_sum ? offset->operands[0] : offset;
   const std::uint64_t stride = is_sum ? offset->factors[0] : 1;
   const std::uint64_t size = program.symbols[variable].size;
-  if (stride > size || size / stride > longest_size_table) return nullptr;
+  if (stride > size || size / stride > limits::table_rows) return nullptr;
   const std::int64_t start = is_sum ? as_signed(offset->value, offset->bits) : 0;
   const auto step = static_cast<std::int64_t>(stride);
   const std::int64_t column = (start % step + step) % step;
@@ -149,13 +146,13 @@ std::vector<Feed> Evaluator::feeds_of_slot(CodeRef slot) {
   return found;
 }
 
-std::vector<Feed> Evaluator::feeds(Term load) {
+std::vector<Feed> Evaluator::feeds(Term load, std::size_t most_stores) {
   const Term address = load->operands[0];
   if (load->value == 0)
     return address->is(Source::slot) ? feeds_of_slot(slot_of(address)) : std::vector<Feed>();
   std::vector<Feed> found;
   const std::vector<CodeRef>& stores = graph.memory.stored_in(load->value);
-  if (stores.size() > most_feeds) return found;
+  if (stores.size() > most_stores) return found;
   for (const CodeRef store : stores) {
     const Symbol& symbol = program.symbols[store.symbol];
     const bool is_store = symbol.instructions[store.instruction].op == Op::store;

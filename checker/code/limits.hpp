@@ -11,7 +11,78 @@ namespace memcontract::code::limits {
 
 // Values, calls and sites.
 
+/// Past these, a size is an unknown that is named after the code which works it out. If that code changes,
+/// the site is in doubt.
+inline constexpr int evaluation_depth = 1500;
+inline constexpr int deepest_size_term = 300;
+inline constexpr std::size_t evaluated_instructions = 600;  ///< of a callee whose result is looked into
+inline constexpr std::size_t evaluated_result_parts = 200;
+inline constexpr std::uint32_t evaluated_blocks = 48;  ///< between a test and where its branches join
+inline constexpr std::uint64_t table_rows = 256;       ///< of a constant table of sizes
+/// Past these, the callers of a wrapper are no sites. What they pass is compared where they changed.
+inline constexpr int wrappers = 12;
+inline constexpr int wrappers_of_a_mixed_size = 2;
+inline constexpr std::size_t sizes_of_a_wrapper = 32;
+/// Past this, the types whose sizes are stored in a field are not listed at the sites that read it. What is
+/// stored is still compared.
+inline constexpr std::size_t stores_of_a_form = 64;
+/// Past this, a setter's callers are not told apart, and what it stores is only compared where it changed.
+inline constexpr std::size_t callers_of_a_setter = 32;
+/// Past this, a call through a pointer can go to any function of its type.
+inline constexpr std::size_t pointer_flow_steps = 4096;
+/// Parsers and tree walkers have recursions of up to a dozen functions, and JavaScript engines have hundreds.
+/// API runs stop at a recursion of this size, so they prove nothing of it.
+inline constexpr std::size_t smallest_interpreter = 40;
+/// What the solver may spend on the sites of one release. Past it, those that changed are in doubt.
+inline constexpr std::int64_t site_solver_steps = 20'000'000;
+
 // Changed functions.
+
+/// Of the instructions that are read for one function and its callees, and of the nodes of their conditions.
+/// Past either, the function is in doubt if it is near a heap, and otherwise not covered.
+inline constexpr std::int64_t flow_steps = 400'000;
+inline constexpr std::size_t condition_nodes = 400'000;
+/// What the solver may spend on one function. Past it, the function is in doubt.
+inline constexpr std::int64_t function_solver_steps = 3'000'000;
+/// A path with more tests is taken to be possible, which can leave a doubt.
+inline constexpr std::size_t tests_of_a_path = 32;
+/// Of takes and releases. Past it, a function that makes them in another order is in doubt.
+inline constexpr std::size_t ordered_events = 100;
+/// A value that is deeper, or that chooses among more, is only known to equal the very same value.
+inline constexpr int deepest_flow_term = 100;
+inline constexpr std::size_t alternatives = 24;
+/// A callee that is deeper in the calls, or longer, stays an event with a summary. That can leave a doubt.
+inline constexpr std::size_t followed_depth = 24;
+inline constexpr std::size_t followed_instructions = 3000;
+/// A callee of this size that leaves the heap alone is always read as part of its caller. What a longer one
+/// stores is seen only through its arguments.
+inline constexpr std::size_t accessor_instructions = 48;
+/// So often are the callees that two versions differ in looked into, and for so many instructions and events.
+/// Then the first answer stands.
+inline constexpr int refinements = 8;
+inline constexpr std::int64_t refinement_steps = 20'000;
+inline constexpr std::size_t refined_events = 60;
+/// Rounds of a recursion that a summary looks through. What lies beyond is far.
+inline constexpr int summary_depth = 5;
+/// A call is near the heap if it may keep or release a block within so many calls. A difference in a near
+/// call is a doubt, and one in a far call is not covered.
+inline constexpr int near_calls = 3;
+/// A condition steers the heap if it guards a call that is within so many calls of an allocator. A change to
+/// what other conditions test is left to runs.
+inline constexpr int steering_calls = 1;
+/// What steers is followed into the results of so many nested calls. A change to what deeper ones read is
+/// left to runs.
+inline constexpr int steering_results = 2;
+/// A field that more functions write is general state, such as a value's type. What is stored there is
+/// compared only if a site reads its size from it, and otherwise left to runs.
+inline constexpr std::size_t writers_of_a_steering_place = 8;
+/// Fields and variables that a size is followed back through. A change beyond them is left to runs.
+inline constexpr int size_hops = 2;
+/// A result that changed is followed into so many unchanged callers. Past that, it is a doubt.
+inline constexpr std::size_t callers_of_a_result = 40;
+/// Levels of pointers through which a variable's initial value is compared. A change further in is left to
+/// runs.
+inline constexpr int content_depth = 3;
 
 // API runs.
 

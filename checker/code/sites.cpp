@@ -5,14 +5,11 @@
 #include <algorithm>
 #include <set>
 
+#include "checker/code/limits.hpp"
 #include "checker/code/private_data.hpp"
 
 namespace memcontract::code {
 namespace {
-
-// Past these, a wrapper's own site stands for its callers.
-constexpr int deepest_wrapper = 12;
-constexpr std::size_t most_sizes_per_wrapper = 32;
 
 bool is_same_form(const model::Allocation& a, const model::Allocation& b) {
   const auto shape = [](const model::Allocation& form) {
@@ -119,13 +116,13 @@ class SiteFinder {
     const bool passes_pool = inner.pool != nullptr && inner.pool->is(Source::parameter);
     if (!function.in_library && !inner.size->has(Source::parameter) && !passes_caps && !passes_pool) return;
     const bool passes_number = depends_on_integer_parameter(inner.size);
-    // A length that is mixed with run-time values twice over says little about the callers beyond.
-    const bool is_mixed_again = wrappers_below(inner) > 1 && !inner.size->has_only({Source::parameter});
+    // As in `malloc(n + heap->header)`.
+    const bool is_mixed_again = wrappers_below(inner) >= limits::wrappers_of_a_mixed_size &&
+                                !inner.size->has_only({Source::parameter});
     auto& sizes = followed_[wrapper];
     sizes.insert(inner.size->id);
     const bool is_past_limit =
-        wrappers_below(inner) >= deepest_wrapper || sizes.size() > most_sizes_per_wrapper;
-    sites_.all[index].has_unfollowed_callers = is_past_limit && passes_number;
+        wrappers_below(inner) >= limits::wrappers || sizes.size() > limits::sizes_of_a_wrapper;
     if (is_past_limit || (is_mixed_again && !function.in_library)) return;
     bool follows_all = !graph_.callers(wrapper).empty();
     for (const CodeRef caller : graph_.callers(wrapper)) {

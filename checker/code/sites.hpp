@@ -21,8 +21,6 @@ struct Site {
   bool is_from_library = false;              ///< the root allocator is called in a system header or a model
   /// Every call of its function is a site of its own, so its size matters only as those callers make it.
   bool is_passed_on = false;
-  /// Its size comes from its callers, but a limit kept them from becoming sites.
-  bool has_unfollowed_callers = false;
   bool is_arena = false;  ///< it gives apps a heap, and is no cost
   /// What a snapshot shows of it. Empty if it says nothing that other sites do not.
   std::vector<model::Allocation> listed;

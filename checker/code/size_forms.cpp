@@ -6,6 +6,8 @@
 
 #include "checker/support/sorting.hpp"
 
+#include "checker/code/limits.hpp"
+
 namespace memcontract::code {
 namespace {
 
@@ -173,7 +175,7 @@ class FormBuilder {
         return false;
       }
       if (part->is(Source::load) && hops > 0 && followed_.insert(part).second) {
-        for (const Feed& feed : evaluator_.feeds(part))
+        for (const Feed& feed : evaluator_.feeds(part, limits::stores_of_a_form))
           mention_stored(feed.value, feed.origin.symbol, hops - 1);
       }
       for (const Term argument : part->is(Source::result) ? part->operands : TermList()) {

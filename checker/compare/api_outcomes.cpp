@@ -7,6 +7,7 @@
 namespace memcontract::compare {
 namespace {
 
+using model::Outcome;
 using FunctionNames = std::set<std::pair<std::string, std::string>>;  ///< files and names
 
 /// By function, one of the named functions that it can reach, or null.
@@ -57,7 +58,13 @@ void settle_apis(const Builds& builds, const std::vector<ApiOutcome>& outcomes, 
   for (const auto* list : {&changes.unproved, &changes.unread}) {
     for (const UnprovedChange& change : *list) doubted.emplace(change.place.file, change.place.function);
   }
+  FunctionNames not_covered;
+  for (const auto& [place, judgement] : changes.functions) {
+    if (judgement.outcome != Outcome::held)
+      (judgement.outcome == Outcome::not_covered ? not_covered : doubted).emplace(place.file, place.function);
+  }
   const std::vector<const code::Symbol*> doubts = reaching(builds, doubted);
+  const std::vector<const code::Symbol*> out_of_reach = reaching(builds, not_covered);
   const std::vector<const code::Symbol*> larger =
       reaching(builds, functions_that_ask_for_more(builds, changes));
   for (const ApiOutcome& outcome : outcomes) {
@@ -75,6 +82,9 @@ void settle_apis(const Builds& builds, const std::vector<ApiOutcome>& outcomes, 
       judgement = {model::Outcome::unproved,
                    fmt::format("it could not be run through, and reaches {}(), which may ask for more",
                                larger[function]->name)};
+    } else if (outcome.kind != ApiOutcome::Kind::shown && out_of_reach[function] != nullptr) {
+      judgement = {Outcome::not_covered,
+                   fmt::format("it reaches the change in {}()", out_of_reach[function]->name)};
     }
     // Overloads, and static functions of one name, are one API.
     model::Judgement& known =

@@ -7,6 +7,7 @@
 #include <string>
 #include <vector>
 
+#include "checker/compare/verdict.hpp"
 #include "checker/model/outcome.hpp"
 #include "checker/model/snapshot.hpp"
 #include "checker/model/witness.hpp"
@@ -15,14 +16,6 @@ namespace memcontract::compare {
 
 /// Is told how many of the APIs that are run are done, by one thread at a time. It may be empty.
 using Progress = std::function<void(std::size_t done, std::size_t total)>;
-
-struct CodePlace {
-  std::string function;
-  std::string file;
-  int line = 0;
-
-  auto operator<=>(const CodePlace&) const = default;
-};
 
 /// An API, or the start-up code, whose peak of live bytes is higher on some input.
 struct ApiGrowth {
@@ -58,6 +51,12 @@ struct UnprovedChange {
   auto operator<=>(const UnprovedChange&) const = default;
 };
 
+/// A function that changed, and that has or may have to do with a heap.
+struct ChangedFunction {
+  CodePlace place;
+  model::Judgement judgement;
+};
+
 /// A request that goes to another heap than it did, or asks for scarcer memory.
 struct HeapMove {
   CodePlace place;
@@ -78,12 +77,15 @@ struct CodeChanges {
 
   std::vector<ApiGrowth> apis;
   std::vector<SiteGrowth> sites;
+  std::vector<More> paths;      ///< through a changed function, where no API or site says the same
   std::vector<HeapMove> moves;  ///< the sure ones
   std::vector<model::Allocation> new_sites;
   std::vector<UnprovedChange> unproved;
   /// Changed functions that clang cannot read and that may allocate.
   std::vector<UnprovedChange> unread;
-  /// By file and name, the functions that only APIs reach which changed and were shown to take no more.
+  std::vector<ChangedFunction> functions;
+  /// By file and name, those that ask in another way and take no more, though a type of theirs may have
+  /// grown.
   std::set<std::pair<std::string, std::string>> cleared;
 
   /// What differs, and may only have been read in another way.

@@ -13,6 +13,10 @@ Term CommonTerms::import(Side side, support::Index function, Term term, TypeSize
         builds_.program(side).sizes[part->value].sized_by == code::SizedBy::promise)
       return input_for(support::digest_of(builds_.program(side).sizes[part->value].type.name),
                        {side, function, part});
+    const bool tests_for_null = part->is(code::Op::equal) && part->operands[1]->is(0);
+    if (tests_for_null && part->operands[0]->is(Source::address) &&
+        builds_.symbol(side, part->operands[0]->value).is_defined())
+      return terms.truth(false);
     if (part->is(Source::layout)) return terms.constant(part->bits, part->value);
     if (part->kind == code::Node::Kind::sum && part->has(Source::layout)) return without_layout(part, import);
     if (part->is(Source::type_size))
@@ -38,6 +42,13 @@ Term CommonTerms::import_variable(Side side, support::Index function, Term varia
         own == support::no_index ? builds_.symbol(side, function).parameters[variable->value].name : "");
   } else if (variable->is(Source::load)) {
     identity.add(builds_.matching.place_identity(side, variable->value));
+    // A table that is too long to look into is another unknown once it has changed.
+    const auto is_changed_table = [&](Term part) {
+      return part->is(Source::address) && builds_.graph(side).memory.is_fixed(part->value) &&
+             builds_.matching.is_changed(side, part->value);
+    };
+    if (std::ranges::any_of(code::variables_in(variable->operands), is_changed_table))
+      identity.add(static_cast<int>(side));
     // Where a field lies in its record is the layout's business.
     if (variable->value != 0) operands = code::variables_in({operands.front()});
   } else if (variable->is(Source::address) || variable->is(Source::result)) {

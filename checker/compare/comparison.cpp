@@ -9,9 +9,8 @@
 #include "checker/code/footprints.hpp"
 #include "checker/compare/api_outcomes.hpp"
 #include "checker/compare/apis.hpp"
+#include "checker/compare/changed_functions.hpp"
 #include "checker/compare/evidence.hpp"
-#include "checker/compare/far_callers.hpp"
-#include "checker/compare/heap_calls.hpp"
 #include "checker/compare/heap_moves.hpp"
 #include "checker/compare/library_uses.hpp"
 #include "checker/compare/other_reader.hpp"
@@ -30,11 +29,13 @@ using SizeKind = SizeVerdict::Kind;
 
 class Comparison {
  public:
-  Comparison(const Builds& builds, Both<std::vector<support::Index>> apis, contract::Scope scope)
+  Comparison(const Builds& builds, Both<std::vector<support::Index>> apis, contract::Scope scope,
+             const std::vector<std::string>& heap_symbols)
       : builds_(builds),
         graph_(builds.graph(Side::now)),
         apis_(std::move(apis)),
         scope_(scope),
+        heap_symbols_(heap_symbols),
         common_(builds),
         sizes_(common_),
         in_scope_(builds.program(Side::now).symbols.size(), scope == contract::Scope::all) {
@@ -43,6 +44,7 @@ class Comparison {
   }
 
   CodeChanges run() {
+    if (builds_.matching.has_changes()) compare_functions();
     outcomes_ = compare_apis(builds_, apis_);
     for (ApiOutcome& outcome : outcomes_) {
       if (outcome.entry.is_start_up && scope_ == contract::Scope::apis) outcome = {.entry = outcome.entry};
@@ -52,8 +54,7 @@ class Comparison {
     follow_released_apis();
     add_sites();
     if (builds_.matching.has_changes()) {
-      add_far_calls();
-      add_calls();
+      add_unread_functions();
       for (const auto& [call, doubt] : new_library_uses(builds_)) {
         if (in_scope_[call.symbol]) add_unproved(doubt.place, doubt.change, doubt.reason);
       }
@@ -62,6 +63,7 @@ class Comparison {
     for (const ApiOutcome& outcome : outcomes_) {
       if (outcome.growth) changes_.apis.push_back(*outcome.growth);
     }
+    add_functions();
     drop_doubts_about_errors();
     settle_apis(builds_, outcomes_, changes_);
     set_aside_reader_differences(builds_, changes_);
@@ -69,6 +71,20 @@ class Comparison {
   }
 
  private:
+  void compare_functions() {
+    FunctionPairs pairs(builds_, heap_symbols_);
+    functions_ = compare_changed_functions(builds_, pairs, apis_.now, [&](support::Index function) {
+      return in_scope_[function] && is_known_to_be_edited(builds_, function);
+    });
+    for (const auto& [function, own] : functions_) {
+      const support::Index twin = builds_.matching.counterpart(Side::now, function);
+      if (own.weighed.empty() || !is_proved(own.verdict)) continue;
+      if (is_proved(pairs.compare({twin, function}, {}, {}, TypeSizes::actual).verdict))
+        changes_.cleared.emplace(builds_.symbol(Side::now, function).file,
+                                 builds_.symbol(Side::now, function).name);
+    }
+  }
+
   /// Marks what an outcome's entry reaches, as far as it is not marked yet.
   void mark(std::vector<const ApiOutcome*>& marks, const ApiOutcome& outcome) const {
     for (std::vector<support::Index> pending = functions_of(builds_, outcome.entry, Side::now);
@@ -86,11 +102,9 @@ class Comparison {
 
   void find_reach() {
     const std::size_t count = builds_.program(Side::now).symbols.size();
-    for (auto* marks : {&under_any_, &under_open_, &under_grown_, &under_shown_}) marks->resize(count);
+    for (auto* marks : {&under_grown_, &under_shown_}) marks->resize(count);
     std::set<support::Index> settled;
     for (const ApiOutcome& outcome : outcomes_) {
-      mark(under_any_, outcome);
-      if (outcome.kind == ApiKind::open) mark(under_open_, outcome);
       if (outcome.kind == ApiKind::grew) mark(under_grown_, outcome);
       // Apps may call what start-up code calls, with other arguments.
       if (outcome.entry.is_start_up) continue;
@@ -112,10 +126,6 @@ class Comparison {
     }
     for (const support::Index function : graph_.reach(std::move(other_ways_in)))
       under_shown_[function] = nullptr;
-    for (support::Index function = 0; function < count; ++function) {
-      const code::Symbol& symbol = builds_.symbol(Side::now, function);
-      if (under_shown_[function] != nullptr) changes_.cleared.emplace(symbol.file, symbol.name);
-    }
   }
 
   /// A function that is known to have grown needs no warning that it may have.
@@ -124,6 +134,11 @@ class Comparison {
     for (const ApiGrowth& growth : changes_.apis)
       grown.insert(growth.types.empty() ? growth.responsible.function : "");
     for (const SiteGrowth& growth : changes_.sites) grown.insert(growth.now.front().function);
+    for (const More& path : changes_.paths) grown.insert(path.place.function);
+    std::erase_if(changes_.new_sites, [&](const model::Allocation& site) {
+      return std::ranges::count(changes_.paths, site.function,
+                                [](const More& path) { return path.place.function; }) > 0;
+    });
     for (const HeapMove& move : changes_.moves) grown.insert(move.place.function);
     std::erase_if(changes_.unproved,
                   [&](const UnprovedChange& change) { return grown.contains(change.place.function); });
@@ -220,6 +235,9 @@ class Comparison {
 
   void add_stored_size(support::Index now, const SitePair& pair, StoredSizes& stored) {
     const StoredSizes::Result result = stored.compare(site(Side::then, pair.then), site(Side::now, now));
+    if (result.verdict.kind == SizeKind::no_more) return;
+    with_judged_sizes_.insert(site(Side::now, now).call.symbol);
+    if (result.verdict.kind == SizeKind::larger) stores_of_grown_sites_.insert(result.changed.symbol);
     if (result.verdict.kind == SizeKind::unknown)
       settle(now, {model::Outcome::unproved, result.verdict.reason});
     if (result.verdict.kind == SizeKind::larger) add_growth(pair.then, now, result.verdict);
@@ -231,13 +249,41 @@ class Comparison {
     changes_.settle(place_of(builds_, site(Side::now, now).call), judgement);
   }
 
+  /// A request may be larger, or new, if others of the same function are smaller for it.
+  bool is_proved_with_its_function(support::Index now, const std::map<support::Index, SitePair>& pairs) {
+    const bool is_new = pairs.at(now).then == support::no_index;
+    const code::CodeRef call = site(Side::now, is_new ? now : origin_of(now, pairs)).call;
+    const bool is_in_doubt = !is_new && pairs.at(now).verdict.kind == SizeKind::unknown;
+    return std::ranges::any_of(functions_, [&](const auto& entry) {
+      const auto& [function, own] = entry;
+      const bool is_as_before = function == call.symbol && is_in_doubt && !depends_on_other_result(now);
+      return is_proved(own.verdict) && (own.weighed.contains(call) || is_as_before);
+    });
+  }
+
+  /// Whether a callee of a site's function gives another result, with which a request may be larger.
+  [[nodiscard]] bool depends_on_other_result(support::Index now) const {
+    const code::CodeRef call = site(Side::now, now).call;
+    return std::ranges::any_of(functions_, [&](const auto& entry) {
+      return entry.second.has_other_result && entry.second.weighed.contains(call);
+    });
+  }
+
   void add_changed_site(support::Index now, const std::map<support::Index, SitePair>& pairs) {
     const SitePair& pair = pairs.at(now);
     if (pair.then == support::no_index) {
+      // Once a wrapper adds to what it is asked for, its callers are sites that they were not before.
+      for (support::Index at = site(Side::now, now).inner; at != support::no_index;
+           at = site(Side::now, at).inner) {
+        if (reported_.contains(site(Side::now, at).call) &&
+            !builds_.matching.is_changed(Side::now, site(Side::now, now).call.symbol))
+          return settle(now, {model::Outcome::grew});
+      }
       std::ranges::copy(site(Side::now, now).listed, std::back_inserter(changes_.new_sites));
       return settle(now, {model::Outcome::added});
     }
     const support::Index origin = origin_of(now, pairs);
+    with_judged_sizes_.insert({site(Side::now, now).call.symbol, site(Side::now, origin).call.symbol});
     if (pair.verdict.kind == SizeKind::unknown) {
       add_doubted_size(origin, pairs.at(origin), pair.verdict.reason);
       return settle(now, {model::Outcome::unproved, pair.verdict.reason});
@@ -277,20 +323,26 @@ class Comparison {
     const auto& [pairs, gone] = paired;
     add_moves(paired);
     follow_released_sites(gone);
-    StoredSizes stored(builds_, common_, sizes_);
+    std::set<support::Index> other_results;
+    for (const auto& [function, own] : functions_) {
+      if (own.has_other_result) other_results.insert(function);
+    }
+    StoredSizes stored(builds_, common_, sizes_, std::move(other_results));
     for (const auto& [now, pair] : pairs) {
       const code::Site& own = site(Side::now, now);
       if (!in_scope_[own.call.symbol]) continue;
       if (pair.is_passed_on) {
+        if (pair.verdict.kind != SizeKind::no_more) with_judged_sizes_.insert(own.call.symbol);
         settle(now, {model::Basis::proved, "each call of its function is judged as a site"});
         continue;
       }
       const bool is_no_larger = pair.then != support::no_index && pair.verdict.kind == SizeKind::no_more;
-      if (is_no_larger && own.inner == support::no_index) held_requests_.insert(own.call);
       if (pair.is_same && builds_.matching.has_changes()) add_stored_size(now, pair, stored);
       if (is_no_larger) {
         settle(now, {pair.is_same ? model::Basis::unchanged : model::Basis::proved});
-      } else if (under_shown_[own.call.symbol] != nullptr) {
+      } else if (is_proved_with_its_function(now, pairs)) {
+        settle(now, {model::Basis::proved, "its function takes no more in all"});
+      } else if (under_shown_[own.call.symbol] != nullptr && pair.verdict.kind != SizeKind::larger) {
         settle(now, {model::Basis::proved, "only APIs reach it, and they take no more"});
       } else {
         add_changed_site(now, pairs);
@@ -303,17 +355,6 @@ class Comparison {
       if (pair.is_passed_on && pair.then != support::no_index && pair.verdict.kind == SizeKind::larger &&
           may_have_other_callers)
         add_doubted_size(now, pair, "no caller in the build asks for more, but an app may call it too");
-    }
-  }
-
-  void add_far_calls() {
-    for (const code::CodeRef call : changed_far_calls(builds_, common_)) {
-      const bool is_judged_by_apis =
-          under_shown_[call.symbol] != nullptr || under_grown_[call.symbol] != nullptr;
-      if (is_judged_by_apis || !in_scope_[call.symbol] || reported_.contains(call)) continue;
-      add_unproved(
-          place_of(builds_, call), fmt::format("passes another size to {}()", graph_.callee_name(call)),
-          "it reaches an allocator through a library's container, or more wrappers than are followed");
     }
   }
 
@@ -355,41 +396,78 @@ class Comparison {
                                 .change = "changed",
                                 .reason = "clang cannot read it: " + symbol.refusal};
 
+    const support::Index twin = builds_.matching.counterpart(Side::now, function);
     if (may_allocate(function)) {
       changes_.unread.push_back(change);
-    } else if (!graph_.calls(function).empty()) {
+    } else if (!graph_.calls(function).empty() && twin != support::no_index &&
+               builds_.symbol(Side::then, twin).is_defined()) {
       add_unproved(change.place, change.change, change.reason);
     }
   }
 
-  void add_calls() {
-    HeapCalls calls(builds_, common_, sizes_, held_requests_);
-    for (support::Index function = 0; function < under_any_.size(); ++function) {
+  void add_unread_functions() {
+    for (support::Index function = 0; function < in_scope_.size(); ++function) {
       const code::Symbol& symbol = builds_.symbol(Side::now, function);
-      if (!in_scope_[function]) continue;
-      const bool is_changed = builds_.matching.is_changed(Side::now, function);
-      if (!is_changed && !symbol.refusal.empty() && !symbol.in_library) add_unread_caller(function);
-      if (!is_changed || !symbol.is_function() || !symbol.is_defined()) continue;
-      if (!symbol.is_read()) add_unread(function);
-      if (!symbol.is_read() || under_any_[function] == nullptr || under_grown_[function] != nullptr) continue;
-      // What is new counts as part of its callers, and a library changes with the types that it is used for.
-      if (builds_.matching.counterpart(Side::now, function) == support::no_index || symbol.in_library)
-        continue;
-      const ApiOutcome* open = under_open_[function];
-      if (open == nullptr && !graph_.effects(function).calls_unknown) continue;
-      for (const CallChange& change : calls.changes_in(function)) {
-        CodePlace place = place_of(builds_, change.place);
-        if (!change.unknown.empty()) {
-          add_unproved(
-              place, change.change,
-              fmt::format("the build has no source of {}(), so what it takes is not known", change.unknown));
-        } else if (open != nullptr && !reported_.contains(change.place)) {
-          add_unproved(
-              place, change.change,
-              fmt::format("{} could not be compared on every input: {}", entry_text(builds_, open->entry),
-                          open->gap.empty() ? "some inputs give no clear answer" : open->gap));
-        }
+      if (!in_scope_[function] || !symbol.is_function() || !symbol.is_defined() || symbol.is_read()) continue;
+      if (builds_.matching.is_changed(Side::now, function)) {
+        add_unread(function);
+      } else if (!symbol.in_library) {
+        add_unread_caller(function);
       }
+    }
+  }
+
+  /// Whether a finding about a site or an API already says what a function's verdict would.
+  [[nodiscard]] bool is_told(support::Index function, const FunctionVerdict& own,
+                             const CodePlace& place) const {
+    const auto has_judged_size = [&](code::CodeRef take) { return with_judged_sizes_.contains(take.symbol); };
+    const bool is_about_sites = own.is_of_sizes && (with_judged_sizes_.contains(function) ||
+                                                    std::ranges::any_of(own.weighed, has_judged_size));
+    const bool is_more = std::holds_alternative<More>(own.verdict);
+    const auto is_here = [&](const std::string& name) {
+      return name == place.function || name == builds_.symbol(Side::now, function).name;
+    };
+    const auto has_grown = [&](code::CodeRef take) { return reported_.contains(take); };
+    const bool has_grown_site =
+        reported_.lower_bound({function, 0}) != reported_.lower_bound({function + 1, 0}) ||
+        std::ranges::any_of(own.weighed, has_grown);
+    const bool is_passed_on = std::ranges::none_of(
+        changes_.unproved, [&](const UnprovedChange& doubt) { return is_here(doubt.place.function); });
+    if (is_about_sites && (!is_more || has_grown_site || is_passed_on)) return true;
+    if (!is_more && stores_of_grown_sites_.contains(function)) return true;
+    return std::ranges::any_of(changes_.apis, [&](const ApiGrowth& growth) {
+      return growth.types.empty() && growth.sites.empty() &&
+             (is_here(growth.responsible.function) || is_here(growth.api.function));
+    });
+  }
+
+  void add_functions() {
+    for (const auto& [function, own] : functions_) {
+      const code::Symbol& symbol = builds_.symbol(Side::now, function);
+      const auto* more = std::get_if<More>(&own.verdict);
+      const auto* unknown = std::get_if<Unknown>(&own.verdict);
+      if (symbol.in_library || (!own.touches_heap && is_proved(own.verdict))) continue;
+      model::Judgement judgement = {model::Basis::proved,
+                                    "on every path it takes no more, and releases no less"};
+      if (more != nullptr) {
+        judgement = {model::Outcome::grew};
+        if (!is_told(function, own, more->place) &&
+            std::ranges::count(changes_.paths, more->place, &More::place) == 0)
+          changes_.paths.push_back(*more);
+      } else if (unknown != nullptr && under_shown_[function] != nullptr && !own.is_of_state &&
+                 !graph_.effects(function).calls_unknown) {
+        judgement = {model::Basis::proved, "only APIs reach it, and they take no more"};
+      } else if (unknown != nullptr && unknown->concern == Unknown::Concern::out_of_reach) {
+        judgement = {model::Outcome::not_covered, fmt::format("it {}: {}", unknown->change, unknown->reason)};
+      } else if (unknown != nullptr) {
+        judgement = {model::Outcome::unproved, unknown->reason};
+        const bool is_new_site = std::ranges::any_of(changes_.new_sites, [&](const model::Allocation& site) {
+          return site.function == unknown->place.function && site.line == unknown->place.line;
+        });
+        if (!is_told(function, own, unknown->place) && !is_new_site && under_grown_[function] == nullptr)
+          add_unproved(unknown->place, unknown->change, unknown->reason);
+      }
+      changes_.functions.push_back({place_of(builds_, {function, support::no_index}), std::move(judgement)});
     }
   }
 
@@ -397,6 +475,8 @@ class Comparison {
   const code::CallGraph& graph_;
   Both<std::vector<support::Index>> apis_;
   contract::Scope scope_;
+  const std::vector<std::string>& heap_symbols_;
+  FunctionVerdicts functions_;
   CommonTerms common_;
   SizeComparison sizes_;
   std::vector<bool> in_scope_;                    ///< by function
@@ -404,15 +484,22 @@ class Comparison {
   std::vector<ApiOutcome> outcomes_;
   // By function, an API of each kind that reaches it, or null. One that is under a shown API is under no
   // other way in.
-  std::vector<const ApiOutcome*> under_any_;
-  std::vector<const ApiOutcome*> under_open_;
   std::vector<const ApiOutcome*> under_grown_;
   std::vector<const ApiOutcome*> under_shown_;
   std::set<code::CodeRef> reported_;
-  std::set<code::CodeRef> held_requests_;
+  std::set<support::Index> stores_of_grown_sites_;  ///< the functions that store their sizes
+  std::set<support::Index> with_judged_sizes_;      ///< the functions with a site that grew or is in doubt
   std::set<std::pair<std::string, std::string>> doubted_;
   CodeChanges changes_;
 };
+
+std::vector<std::string> heap_symbols(const contract::Target& target) {
+  std::vector<std::string> symbols;
+  for (const contract::HeapPromise& heap : target.heaps) {
+    if (heap.source == contract::HeapSource::symbol && !heap.item.empty()) symbols.push_back(heap.place);
+  }
+  return symbols;
+}
 
 std::vector<support::Index> api_functions(const code::CallGraph& graph, const model::Snapshot& snapshot) {
   std::vector<support::Index> functions;
@@ -481,7 +568,7 @@ CodeChanges CodeComparer::compare(const model::Snapshot& then, const HistoryOf& 
                       .progress = progress};
   own.changes =
       Comparison(builds, {api_functions(released->graph, then), api_functions(analysis_->graph, now_)},
-                 contract_.scope)
+                 contract_.scope, heap_symbols(target_))
           .run();
   own.changes.exposed_files = std::move(exposed_files);
   return compared_.emplace(digest, std::move(own))->second.changes;

@@ -1,8 +1,8 @@
 // Compares this build's code with a release's, in layers that each stand without the next.
 //
-// APIs are run, which can prove or disprove growth. Sites are compared as formulas, which works on any size
-// of program. Where an API could not be run through, the calls of the functions that changed are compared,
-// which can only raise a doubt. Code that did not change is held without any of this.
+// Each function that changed is compared with its former self, and each site's size as a formula; both work
+// on any size of program. APIs are run, which finds what changed data and conditions cost. An error of one
+// layer stands whatever the others find, and a doubt can be settled by another's proof.
 #pragma once
 
 #include <functional>

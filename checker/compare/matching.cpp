@@ -4,6 +4,9 @@
 #include <map>
 #include <unordered_map>
 
+#include "checker/code/names.hpp"
+#include "checker/compare/renames.hpp"
+
 namespace memcontract::compare {
 namespace {
 
@@ -70,6 +73,12 @@ Matching::Matching(const Program& then, const Program& now) : programs_{&then, &
       return name_of(own).add(own.is_function()).digest();
     });
   };
+  // A mangled name has an enumerator's number, which another one may have had; the source's has its name.
+  match_by([&](Side side, support::Index index) -> std::optional<support::Digest> {
+    const Symbol& own = symbol(side, index);
+    if (own.in_library || own.name.find('<') == std::string::npos) return std::nullopt;
+    return support::Hasher().add(own.name).add(own.file).add(own.signature).add(own.is_function()).digest();
+  });
   by_name(
       [](const Symbol& own) { return support::Hasher().add(own.link_name).add(own.file).add(own.object); });
   by_name([](const Symbol& own) { return support::Hasher().add(own.link_name).add(own.file); });
@@ -81,12 +90,19 @@ Matching::Matching(const Program& then, const Program& now) : programs_{&then, &
     return support::Hasher().add(own.name).add(own.is_literal ? own.link_name : "");
   });
   match_by_position();
+  by_name([](const Symbol& own) {
+    return support::Hasher()
+        .add(own.in_library || own.is_literal ? own.link_name : code::without_template_arguments(own.name))
+        .add(own.file);
+  });
   match_by([&](Side side, support::Index index) -> std::optional<support::Digest> {
     const Symbol& own = symbol(side, index);
     if (!own.is_literal || own.private_parts.empty()) return std::nullopt;
     // Two of one length in a function that changed may have changed places, so their order says nothing.
     return support::digest_of(own.link_name.substr(0, own.link_name.rfind('#')));
   });
+  for (const Both<support::Index> functions : with_affix_changed(programs_, symbols_))
+    pair(functions.then, functions.now);
   match_by([&](Side side, support::Index index) -> std::optional<support::Digest> {
     if (!symbol(side, index).is_defined()) return std::nullopt;
     return shapes_[side][index];
@@ -94,6 +110,9 @@ Matching::Matching(const Program& then, const Program& now) : programs_{&then, &
   match_by_position();
   by_name(
       [](const Symbol& own) { return support::Hasher().add(own.runs_at_start ? own.file : own.link_name); });
+  for (const Both<support::Index> functions : renamed_and_edited(programs_, symbols_))
+    pair(functions.then, functions.now);
+  match_by_position();
   match_places();
   find_changes();
   has_changes_ = std::ranges::count(changed_.then, true) + std::ranges::count(changed_.now, true) > 0;

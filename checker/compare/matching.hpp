@@ -1,34 +1,16 @@
 // Which function, variable and field of a release is which in this build, and which of them changed.
 //
-// Names come first. What is left is matched by its code, or by its place in code that did not change, so that
-// a rename or a move changes nothing. Lines and the names of fields play no part in whether something
-// changed.
+// Names come first. What is left is matched by its code, by its place in code that did not change, or by its
+// likeness, so that a rename or a move changes nothing, and hides no edit. Lines and the names of fields play
+// no part in whether something changed.
 #pragma once
 
-#include <array>
 #include <functional>
 
 #include "checker/code/program.hpp"
+#include "checker/compare/verdict.hpp"
 
 namespace memcontract::compare {
-
-enum class Side { then, now };
-
-constexpr Side other(Side side) {
-  return side == Side::then ? Side::now : Side::then;
-}
-
-/// One value for the release and one for this build.
-template <class T>
-struct Both {
-  T then{};
-  T now{};
-
-  T& operator[](Side side) { return side == Side::then ? then : now; }
-  const T& operator[](Side side) const { return side == Side::then ? then : now; }
-};
-
-constexpr std::array both_sides = {Side::then, Side::now};
 
 class Matching {
  public:

@@ -31,6 +31,10 @@ void set_aside_reader_differences(const Builds& builds, CodeChanges& changes) {
     changes.api_outcomes.insert_or_assign(growth.api.function, of_two_readers());
     return true;
   });
+  std::erase_if(changes.paths, [&](const More& path) { return set_aside_unless_edited(path.place); });
+  for (ChangedFunction& function : changes.functions) {
+    if (function.judgement.outcome == model::Outcome::unproved) function.judgement = of_two_readers();
+  }
   std::erase_if(changes.moves, [&](const HeapMove& move) {
     if (!set_aside_unless_edited(move.place)) return false;
     for (const CodePlace& site : move.sites) changes.site_outcomes.insert_or_assign(site, of_two_readers());

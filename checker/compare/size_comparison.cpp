@@ -4,12 +4,11 @@
 
 #include <algorithm>
 
+#include "checker/code/limits.hpp"
 #include "checker/compare/sizes.hpp"
 
 namespace memcontract::compare {
 namespace {
-
-constexpr std::int64_t steps_for_all_sites = 20'000'000;
 
 /// The inputs of one term that the other lacks.
 TermList own_inputs(Term term, Term other) {
@@ -24,7 +23,7 @@ TermList own_inputs(Term term, Term other) {
 SizeComparison::SizeComparison(CommonTerms& common)
     : common_(common),
       terms_(common.terms),
-      budget_(steps_for_all_sites),
+      budget_(code::limits::site_solver_steps),
       solver_(terms_, budget_, [](std::uint64_t) { return 1; }) {}
 
 Bytes SizeComparison::typical_size(Term size) const {
@@ -109,13 +108,6 @@ SizeVerdict SizeComparison::compare(const Sized& was, const Sized& now, const co
          .value = input->bits >= 32 ? code::as_signed(number, input->bits) : static_cast<Bytes>(number)});
   }
   return verdict;
-}
-
-bool SizeComparison::implies(const TermList& conditions, const TermList& others) {
-  TermList counterexample = conditions;
-  counterexample.insert(counterexample.begin(), terms_.negate(terms_.all(others)));
-  Assignment values;
-  return solve(counterexample, values) == Answer::impossible;
 }
 
 bool SizeComparison::is_covered(const std::vector<Sized>& others, const Sized& now,

@@ -30,8 +30,6 @@ class SizeComparison {
   SizeVerdict compare(const Sized& was, const Sized& now, const contract::HeapModel& heap);
   /// Whether, whenever `now` is made, one of the others is made too that costs no less.
   bool is_covered(const std::vector<Sized>& others, const Sized& now, const contract::HeapModel& heap);
-  /// Whether the one set of conditions can only hold where the other does.
-  bool implies(const TermList& conditions, const TermList& others);
   /// The size with every input 1, to put requests in order.
   Bytes typical_size(Term size) const;
 

@@ -3,13 +3,14 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <limits>
+
+#include "checker/code/limits.hpp"
 
 namespace memcontract::compare {
 namespace {
 
 using code::Source;
-
-constexpr std::size_t most_followed_callers = 32;
 
 /// The variables whose values a size is made of, which leaves out those that only choose between values.
 TermList parts_of_size(Term size) {
@@ -23,7 +24,8 @@ TermList parts_of_size(Term size) {
 
 }  // namespace
 
-/// A value that a setter is given counts where it is given.
+/// A value that a setter is given counts where it is given, and so does what a helper stores that only one
+/// build has.
 std::vector<StoredSizes::Stored> StoredSizes::stored_in(Side side, Term load) {
   code::Evaluator& evaluator = builds_.code[side]->evaluator;
   std::vector<Stored> found;
@@ -31,11 +33,12 @@ std::vector<StoredSizes::Stored> StoredSizes::stored_in(Side side, Term load) {
     found.push_back(
         {origin, value, common_.terms.resize(common_.import(side, origin.symbol, value), load->bits)});
   };
-  for (const code::Feed& feed : evaluator.feeds(load)) {
+  for (const code::Feed& feed : evaluator.feeds(load, std::numeric_limits<std::size_t>::max())) {
     const code::Symbol& function = builds_.symbol(side, feed.origin.symbol);
     const std::vector<code::CodeRef>& callers = evaluator.graph.callers(feed.origin.symbol);
-    const bool is_setter = code::depends_on_integer_parameter(feed.value) && !callers.empty() &&
-                           callers.size() <= most_followed_callers;
+    const bool is_helper = builds_.matching.counterpart(side, feed.origin.symbol) == support::no_index;
+    const bool is_setter = (is_helper || code::depends_on_integer_parameter(feed.value)) &&
+                           !callers.empty() && callers.size() <= code::limits::callers_of_a_setter;
     if (!is_setter || function.offered) add(feed.origin, feed.value);
     for (const code::CodeRef caller : is_setter ? callers : std::vector<code::CodeRef>())
       add(caller, evaluator.binder(evaluator.arguments(caller))(feed.value));
@@ -54,6 +57,15 @@ bool StoredSizes::is_no_larger(const Stored& now, const std::vector<Stored>& rel
            return is_same_function(was) &&
                   sizes_.compare({was.common}, {now.common}, contract::HeapModel{}).kind ==
                       SizeVerdict::Kind::no_more;
+         });
+}
+
+/// A field that many functions write is looked at only if one of them changed.
+bool StoredSizes::may_be_fed_otherwise(Term load) const {
+  const std::vector<code::CodeRef>& stores = builds_.graph(Side::now).memory.stored_in(load->value);
+  return stores.size() <= code::limits::stores_of_a_form ||
+         std::ranges::any_of(stores, [&](code::CodeRef store) {
+           return builds_.matching.is_changed(Side::now, store.symbol);
          });
 }
 
@@ -102,8 +114,7 @@ StoredSizes::Result StoredSizes::compare(const code::Site& was, const code::Site
   for (const Term part : parts_of_size(now.size)) {
     const bool is_result =
         part->is(Source::result) && part->value < builds_.program(Side::now).symbols.size();
-    if (is_result && builds_.symbol(Side::now, part->value).is_defined() &&
-        builds_.matching.is_changed(Side::now, part->value)) {
+    if (is_result && other_results_.contains(part->value)) {
       return {.verdict =
                   {.reason = fmt::format(
                        "{}() makes the size of a request from its result, which is too intricate to compare",
@@ -111,7 +122,7 @@ StoredSizes::Result StoredSizes::compare(const code::Site& was, const code::Site
               .changed = {static_cast<support::Index>(part->value), support::no_index},
               .change = "changed"};
     }
-    if (!part->is(Source::load)) continue;
+    if (!part->is(Source::load) || !may_be_fed_otherwise(part)) continue;
     const Term input = common_.import(Side::now, now.call.symbol, part);
     const auto twin = std::ranges::find(
         released, input, [&](Term old) { return common_.import(Side::then, was.call.symbol, old); });

@@ -8,8 +8,10 @@ namespace memcontract::compare {
 
 class StoredSizes {
  public:
-  StoredSizes(const Builds& builds, CommonTerms& common, SizeComparison& sizes)
-      : builds_(builds), common_(common), sizes_(sizes) {}
+  /// `other_results` are this build's functions that may give another result than they did.
+  StoredSizes(const Builds& builds, CommonTerms& common, SizeComparison& sizes,
+              std::set<support::Index> other_results)
+      : builds_(builds), common_(common), sizes_(sizes), other_results_(std::move(other_results)) {}
 
   /// For two sites whose sizes are alike: how they compare once what feeds them is looked at.
   struct Result {
@@ -27,12 +29,14 @@ class StoredSizes {
   };
 
   std::vector<Stored> stored_in(Side side, Term load);
+  [[nodiscard]] bool may_be_fed_otherwise(Term load) const;
   Result compare_load(const Both<Term>& load, const code::Site& was, const code::Site& now);
   bool is_no_larger(const Stored& now, const std::vector<Stored>& released);
 
   const Builds& builds_;
   CommonTerms& common_;
   SizeComparison& sizes_;
+  std::set<support::Index> other_results_;
 };
 
 }  // namespace memcontract::compare

@@ -25,7 +25,9 @@ std::string shell_word(const std::string& text) {
 }
 
 std::string account_text(const check::Account& account) {
-  const bool is_function = account.kind == check::ItemKind::api || account.kind == check::ItemKind::stack;
+  const bool is_function = account.kind == check::ItemKind::api ||
+                           account.kind == check::ItemKind::function ||
+                           account.kind == check::ItemKind::stack;
   if (account.kind == check::ItemKind::file) return account.file;
   return place_text(account.file, account.line) + (account.kind == check::ItemKind::site
                                                        ? "in " + account.subject + "()"

@@ -32,7 +32,12 @@ void* osMessageQueueNew(uint32_t count, uint32_t size, const struct attributes* 
 }
 
 void* osMemoryPoolNew(uint32_t count, uint32_t size, const struct attributes* attributes) {
-  return create(attributes, WORDS(18) + (size_t)count * ((size + 3) / 4 * 4));
+  /* Unlike a queue's, its storage and its control block are brought one by one. */
+  if (!attributes || !attributes->storage) {
+    const size_t storage = (size_t)count * ((size + 3) / 4 * 4);
+    return pvPortMalloc(storage + (attributes && attributes->control_block ? 0 : WORDS(18)));
+  }
+  return create(attributes, WORDS(18));
 }
 
 void* osMutexNew(const struct attributes* attributes) {

@@ -17,3 +17,9 @@ allocators:
   # Functions only with configSTACK_ALLOCATION_FROM_SEPARATE_HEAP.
   pvPortMallocStack: {arguments: 1, size: 1, from: freertos-stacks}
   vPortFreeStack: {arguments: 1, frees: 1, from: freertos-stacks}
+  # The pools of CMSIS-RTOS2, and of the first CMSIS-RTOS.
+  osMemoryPoolAlloc: {arguments: 2, pool: 1, item: block}
+  osMemoryPoolFree: &release {arguments: 2, pool: 1, releases: 2}
+  osPoolAlloc: &take {arguments: 1, pool: 1, item: block}
+  osPoolCAlloc: *take
+  osPoolFree: *release

@@ -16,3 +16,19 @@ allocators:
   jmem_heap_free_block_internal: *free
   jmem_pools_free: *free
   jerry_heap_free: *free
+  ecma_ref_object: &retain {arguments: 1, retains: 1}
+  ecma_ref_object_inline: *retain
+  ecma_ref_ecma_string: *retain
+  ecma_ref_if_object: *retain
+  ecma_copy_value: *retain
+  ecma_fast_copy_value: *retain
+  ecma_deref_object: &release {arguments: 1, releases: 1}
+  ecma_deref_ecma_string: *release
+  ecma_deref_if_object: *release
+  ecma_free_value: *release
+  ecma_fast_free_value: *release
+  jerry_value_copy: *retain
+  jerry_value_free: *release
+  # Version 2.
+  jerry_acquire_value: *retain
+  jerry_release_value: *release

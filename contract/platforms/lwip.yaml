@@ -9,3 +9,9 @@ allocators:
   mem_malloc: {arguments: 1, size: 1, listed_only: true}
   mem_calloc: {arguments: 2, count: 1, size: 2, zeroes: true, listed_only: true}
   mem_free: {arguments: 1, frees: 1, listed_only: true}
+  memp_malloc: {arguments: 1, pool: 1, item: memp}
+  memp_free: {arguments: 2, pool: 1, releases: 2}
+  memp_malloc_pool: {arguments: 1, pool: 1, item: memp}
+  memp_free_pool: {arguments: 2, pool: 1, releases: 2}
+  pbuf_ref: {arguments: 1, retains: 1}
+  pbuf_free: {arguments: 1, releases: 1}

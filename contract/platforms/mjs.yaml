@@ -4,3 +4,7 @@ recognise: [mjs_create]
 driver: mjs.c
 types: [mjs_object, mjs_property, mjs_ffi_sig]
 api_headers: [mjs.h, "mjs_*_public.h"]
+allocators:
+  new_object: {arguments: 1, item: mjs_object, listed_only: true}
+  new_property: {arguments: 1, item: mjs_property, listed_only: true}
+  new_ffi_sig: {arguments: 1, item: mjs_ffi_sig, listed_only: true}

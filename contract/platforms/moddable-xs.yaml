@@ -7,5 +7,6 @@ types: [sxSlot, sxChunk]
 api_headers: [includes/xs.h, includes/xsmc.h]
 allocators:
   fxNewChunk: {arguments: 2, size: 2}
-  fxNewGrowableChunk: {arguments: 3, size: 2}
+  fxNewGrowableChunk: {arguments: 3, size: 3}    # it takes the capacity
   fxRenewChunk: {arguments: 3, frees: 2, size: 3}
+  fxNewSlot: {arguments: 1, item: sxSlot}

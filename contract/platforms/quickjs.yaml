@@ -15,3 +15,10 @@ allocators:
   js_free_rt: *free
   JSMallocFunctions.js_malloc: *alloc
   JSMallocFunctions.js_free: *free
+  JS_DupValue: &retain {arguments: 2, retains: 2}
+  JS_DupValueRT: *retain
+  JS_DupAtom: *retain
+  JS_FreeValue: &release {arguments: 2, releases: 2}
+  JS_FreeValueRT: *release
+  JS_FreeAtom: *release
+  JS_FreeAtomRT: *release

@@ -35,6 +35,8 @@ allocators:
   sys_multi_heap_aligned_alloc: {arguments: 4, pool: 1, alignment: 3, size: 4}
   sys_multi_heap_realloc: {arguments: 4, pool: 1, frees: 3, size: 4}
   sys_multi_heap_free: {arguments: 2, pool: 1, frees: 2}
+  k_mem_slab_alloc: {arguments: 3, pool: 1, output: 2, item: block}
+  k_mem_slab_free: {arguments: 2, pool: 1, releases: 2}
   # Its malloc() is a sys_heap too, and aligns to 8 after a header of 4.
   malloc: {arguments: 1, size: 1, prefix: 4, from: libc, listed_only: true}
   calloc: {arguments: 2, count: 1, size: 2, zeroes: true, prefix: 4, from: libc, listed_only: true}

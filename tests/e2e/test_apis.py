@@ -129,7 +129,9 @@ def test_allocation_grew_and_new_allocation(firmware):
     firmware.source("void *renamed(void) { return malloc(50); }")
     assert firmware.verdicts(code=0) == []
     firmware.source("void *buffer(void) { malloc(8); return malloc(50); }")
-    assert firmware.verdicts(code=0) == ["warning new-allocation buffer"]
+    assert firmware.verdicts(code=1) == ["error function-grew buffer"]
+    firmware.source("void *buffer(void) { return malloc(50); } void *feature(int n) { return malloc(n + 8); }")
+    assert firmware.verdicts(code=0) == ["warning new-allocation feature"]
     firmware.source("void *buffer(void) { return malloc(128); }")
     (finding,) = firmware.findings(code=1)
     assert [finding[k] for k in ("rule", "was", "now", "cost_was", "cost_now")] == ["allocation-grew", 50, 128, 64, 128]

@@ -12,7 +12,7 @@ from repository import commit
 CASES = sorted((ROOT / "tests/edits").glob("*.case"))
 FLAGS = ["-mcpu=cortex-m4", "-mthumb", "-Os", "-g", "-I.", "-Irtos"]
 COMPILERS = {".c": ["arm-none-eabi-gcc"], ".cpp": ["arm-none-eabi-g++", "-std=gnu++20", "-fno-exceptions", "-fno-rtti"]}
-EXIT_STATUS = {"pass": 0, "fail": 1, "refuse": 3}
+EXIT_STATUS = {"pass": 0, "warn": 0, "fail": 1, "refuse": 3}
 
 
 def read_case(path):
@@ -72,4 +72,7 @@ def test_an_edit_gets_its_verdict(project, case):
     for name in before.keys() - after.keys():
         (project.folder / name).unlink()
     write_firmware(project, after)
-    project.run("check", *against, code=EXIT_STATUS[head["expect"]])
+    result = project.json("check", *against, code=EXIT_STATUS[head["expect"]])
+    if "cause" in head:
+        found = {f"{f['rule']} {f['cause']['subject']}" for f in result["findings"] if f["severity"] != "note"}
+        assert found == set() if head["cause"] == "none" else head["cause"] in found

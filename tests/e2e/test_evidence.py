@@ -72,9 +72,9 @@ def test_an_object_comes_from_the_api_that_makes_it(firmware):
     """
     edited(firmware, source, "free(b->data);", "")
     assert firmware.errors() == ["api-grew api_delete"]
-    # No call makes a large box, so only a guess says that this costs anything.
+    # No call makes a large box, so no run shows this. The path is one that the release has too.
     firmware.source(source.replace("free(malloc(1));", "{ void *p = malloc(1); free(malloc(1)); free(p); }"))
-    assert "warning unproved-change api_use" in firmware.verdicts(code=0)
+    assert firmware.errors() == ["function-grew api_use"]
 
 
 def test_a_field_is_the_same_input_wherever_the_layout_puts_it(firmware):
@@ -235,7 +235,7 @@ def test_code_is_read_for_targets_with_their_own_assembly(firmware, compiler, as
     assert firmware.errors() == ["allocation-grew api", "api-grew api"]
 
 
-def test_an_interpreter_gets_doubts_and_no_guessed_errors(firmware):
+def test_a_function_of_an_interpreter_is_proved_or_fails(firmware):
     shutil.copytree("/usr/share/duktape", firmware.folder, dirs_exist_ok=True)
     firmware.database("duktape.c")
     firmware.contract('apis: {"duk_*": {}}')
@@ -243,9 +243,9 @@ def test_an_interpreter_gets_doubts_and_no_guessed_errors(firmware):
     source = (firmware.folder / "duktape.c").read_text()
     start = "DUK_INTERNAL duk_ret_t duk_bi_array_prototype_pop(duk_hthread *thr) {\n"
     assert source.count(start) == 1
-    for added, expected in [("thr->heap->rnd_state[0]++;", []), ("duk_push_array(thr);", ["warning unproved-change"])]:
+    for added, expected in [("thr->heap->rnd_state[0]++;", []), ("duk_push_array(thr);", ["error function-grew"])]:
         (firmware.folder / "duktape.c").write_text(source.replace(start, start + added))
-        assert firmware.verdicts(code=0) == [f"{text} duk_bi_array_prototype_pop" for text in expected]
+        assert firmware.verdicts(code=len(expected)) == [f"{text} duk_bi_array_prototype_pop" for text in expected]
 
 
 def test_a_release_is_the_same_bytes_in_every_folder(firmware, tmp_path_factory):

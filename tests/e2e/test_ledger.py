@@ -49,12 +49,14 @@ def test_everything_of_both_builds_has_one_outcome(firmware):
         "site new_old": "gone",
         "api api_dropped": "gone",
         "api api_calls": "unproved",
+        "function api_calls": "unproved",
+        "function new_wider": "held",
         "type local": "not_covered",
         "api api_leaves": "not_covered",
         "file start.S": "not_covered",
     }
     text = firmware.run("check", code=1).stdout
-    assert "3 held, 2 grew, 3 new, 3 gone, 1 unproved, 3 not covered\n" in text
+    assert "4 held, 2 grew, 3 new, 3 gone, 2 unproved, 3 not covered\n" in text
     assert text.endswith("(1 error, 1 warning, 1 unproved change)\n")
     assert "it is now other_name(), which no entry of `apis` matches" in firmware.run("explain", "coverage").stdout
 

@@ -110,7 +110,7 @@ def outcome(kind, code, rules):
     return "not held"
 
 
-WRONG = ("only warned", "missed", "false alarms", "no verdict")
+WRONG = ("only warned", "missed", "false alarms", "no verdict", "weakened by the APIs")
 
 
 def summary(counts):
@@ -151,10 +151,11 @@ def test_a_check_fails_exactly_the_edits_that_cost_memory(tmp_path, generate, se
     for number, released in enumerate(turns):
         edited, names, changes_flow, cost = draw_edit(released, runner, rng, costly=number % 2 == 0)
         firmware.build((modules | {edited.name: edited}).values())
-        for contract in CONTRACTS:
+        checks = {contract: firmware.check(contract) for contract in CONTRACTS}
+        for contract, (code, rules, said) in checks.items():
             kind, evidence = truth(contract, cost, changes_flow)
-            code, rules, said = firmware.check(contract)
-            result = outcome(kind, code, rules)
+            is_weakened = code == 0 and checks["without-apis"][0] == 1
+            result = "weakened by the APIs" if is_weakened else outcome(kind, code, rules)
             counts[contract][kind, result] += 1
             if result in WRONG:
                 folder = tmp_path / f"wrong-{number}"
@@ -167,6 +168,25 @@ def test_a_check_fails_exactly_the_edits_that_cost_memory(tmp_path, generate, se
     if wrong:
         pytest.fail("\n".join(wrong), pytrace=False)
     assert {kind for kind, _ in counts["with-apis"]} == {"costly", "free"}
+
+
+@pytest.mark.parametrize("seed", SEEDS)
+def test_an_edit_to_another_module_takes_no_error_away(tmp_path, seed):
+    rng = random.Random(seed)
+    modules = {module.name: module for module in c_idioms(rng, seed)[:6]}
+    firmware = Firmware(tmp_path)
+
+    def causes(*edited):
+        firmware.build((modules | {module.name: module for module in edited}).values())
+        command = [PROGRAM, "check", "--contract", "without-apis.yaml", "--format", "json"]
+        result = json.loads(subprocess.run(command, cwd=tmp_path, capture_output=True).stdout)
+        return {(cause["file"], cause["line"]) for cause in result["causes"] if cause["level"] == "error"}
+
+    firmware.build(modules.values())
+    firmware.run("baseline", "1.0", "--contract", "without-apis.yaml")
+    edits = [module.edited(rng, number % 2 == 0)[0] for number, module in enumerate(modules.values())]
+    alone = set().union(*(causes(edited) for edited in edits))
+    assert alone and alone <= causes(*edits)
 
 
 def hiding_edits(contract, findings):

@@ -1,0 +1,84 @@
+// function-grew. It settles every function that changed and has to do with a heap.
+#include "checker/check/causes.hpp"
+#include "checker/check/code_changes.hpp"
+#include "checker/check/rules/catalogue.hpp"
+#include "checker/check/site_growth.hpp"
+
+namespace memcontract::check::rules {
+namespace {
+
+/// Whether the contract leaves out what is taken at that line.
+std::optional<Judgement> left_out_at(const Release& release, const compare::CodePlace& place) {
+  if (!release.both_read(place.file)) return Judgement{Outcome::not_covered, "`exclude` left its file out"};
+  const auto is_reworked = [&](const Type* type) { return release.is_reworked(nullptr, type); };
+  for (const Allocation& site : release.now.snapshot().allocations) {
+    if (site.line != place.line || place_of(site) != place) continue;
+    if (auto judgement = left_out(release, site)) return judgement;
+    if (std::ranges::any_of(release.now.types_called(site.type), is_reworked))
+      return Judgement{Outcome::not_covered, "its type's group is judged as a whole"};
+  }
+  return std::nullopt;
+}
+
+Finding path_finding(const Release& release, const compare::More& path) {
+  const auto items = release.now.types_called(path.item);
+  const bool is_in_bytes = path.cells == 0 || !items.empty();
+  const Bytes growth = path.cells == 0 ? path.bytes.now - path.bytes.then
+                                       : path.cells * (items.empty() ? 1 : items.front()->size);
+  // A block whose size is not known counts as one byte.
+  const std::string amount =
+      is_in_bytes && growth > 1 ? fmt::format(": at least {} more than", bytes_text(growth)) : ", unlike";
+  const compare::CodePlace& place = path.place;
+  Finding finding = finding_at({place.file, place.line,
+                                fmt::format("{}() {}{}{} in release {}", place.function, path.change,
+                                            model::inputs_text(path.witness), amount, release.name)},
+                               place.function);
+  finding.about = ItemKind::function;
+  finding.release = release.name;
+  finding.was = finding.cost_was = path.bytes.then;
+  finding.now = finding.cost_now = path.bytes.then + growth;
+  finding.witness = path.witness;
+  for (const auto& [where, test] : path.path)
+    finding.details.push_back({where.file, where.line, "on the path where " + test});
+  finding.states_cause = true;
+  finding.cause = std::make_shared<Cause>(Cause{
+      .kind = CauseKind::code,
+      .key = line_key(place.file, place.line),
+      .subject = place.function,
+      .remark = finding.remark(),
+      .details = finding.details,
+      .decision = Excess{.rule = RuleId::function_grew, .subjects = {place.function}, .growth = growth}});
+  return finding;
+}
+
+void compare_functions(const Release& release, Ledger& ledger) {
+  std::map<std::string, Judgement> left_out_by_name;
+  for (const compare::More& path : release.changes.paths) {
+    if (auto judgement = left_out_at(release, path.place)) {
+      left_out_by_name.emplace(path.place.function, std::move(*judgement));
+      continue;
+    }
+    Finding finding = path_finding(release, path);
+    const Cover cover = {.own = *finding.cause->decision};
+    ledger.report(std::move(finding), cover);
+  }
+  for (const compare::ChangedFunction& function : release.changes.functions) {
+    const auto uncovered = left_out_by_name.find(function.place.function);
+    ledger.settle(&function, uncovered != left_out_by_name.end() ? uncovered->second : function.judgement);
+  }
+}
+
+}  // namespace
+
+const Rule function_grew = {
+    .id = RuleId::function_grew,
+    .name = "function-grew",
+    .severity = Severity::error,
+    .waiving = Waiving::with_ceiling,
+    .summary = "On a path that a supported release has too, a function takes more or releases less.",
+    .advice =
+        "The finding gives the line that changed, and the tests on the way there. Release what is no longer\n"
+        "needed, or take the new block only where a new feature is used.",
+    .compare_release = compare_functions};
+
+}  // namespace memcontract::check::rules

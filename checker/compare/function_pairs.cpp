@@ -1,0 +1,212 @@
+#include "checker/compare/function_pairs.hpp"
+
+#include <algorithm>
+#include <limits>
+
+#include "checker/code/limits.hpp"
+#include "checker/code/names.hpp"
+#include "checker/compare/evidence.hpp"
+
+namespace memcontract::compare {
+namespace {
+
+using Reading = code::Callee::Reading;
+using support::Index;
+using support::no_index;
+
+code::Identities identities_of(const Builds& builds, Side side, TypeSizes sizes) {
+  const code::Program& program = builds.program(side);
+  code::Identities all;
+  for (Index index = 0; index < program.symbols.size(); ++index) {
+    const code::Symbol& symbol = program.symbols[index];
+    // A library's template is the same code for whichever type.
+    const bool goes_by_name = symbol.in_library && symbol.is_function();
+    all.symbols.push_back(goes_by_name
+                              ? support::digest_of(code::without_template_arguments(symbol.name))
+                              : support::Hasher().add(builds.matching.identity(side, index)).digest());
+    all.has_twin_symbol.push_back(builds.matching.counterpart(side, index) != no_index);
+  }
+  std::set<support::Digest> others;
+  for (Index place = 0; place < builds.program(other(side)).places.size(); ++place)
+    others.insert(builds.matching.place_identity(other(side), place));
+  for (Index place = 0; place < program.places.size(); ++place) {
+    all.places.push_back(builds.matching.place_identity(side, place));
+    all.has_twin_place.push_back(others.contains(all.places.back()));
+  }
+  for (Index entry = 0; entry < program.sizes.size(); ++entry)
+    all.sizes.push_back(size_value(builds, side, entry, sizes));
+  return all;
+}
+
+/// From the best answer to the worst. An error is surer than a doubt about the same change.
+int rank_of(const Verdict& verdict) {
+  return is_proved(verdict)                      ? 0
+         : std::holds_alternative<More>(verdict) ? 1
+         : doubt_in(verdict) == nullptr          ? 2
+                                                 : 3;
+}
+
+}  // namespace
+
+FunctionPairs::View::View(const Builds& builds, Side side, code::LiveCalls& live, TypeSizes sizes)
+    : identities(identities_of(builds, side, sizes)), summaries(live, builds.code[side]->sites, identities) {}
+
+FunctionPairs::FunctionPairs(const Builds& builds, const std::vector<std::string>& heap_symbols)
+    : builds_(builds),
+      live_{{builds.graph(Side::then), heap_symbols}, {builds.graph(Side::now), heap_symbols}},
+      steering_(live_.now, builds.code.now->sites),
+      labels_(builds) {
+  for (Index place = 1; place < builds.program(Side::now).places.size(); ++place)
+    steering_places_[builds.matching.place_identity(Side::now, place)] = steering_.place(place);
+}
+
+FunctionPairs::View& FunctionPairs::view(Side side, TypeSizes sizes) {
+  return views_.try_emplace({side, sizes}, builds_, side, live_[side], sizes).first->second;
+}
+
+bool FunctionPairs::has_same_parameters(Index function) const {
+  const Index twin = builds_.matching.counterpart(Side::now, function);
+  const std::size_t count = builds_.symbol(Side::now, function).parameters.size();
+  if (twin == no_index || builds_.symbol(Side::then, twin).parameters.size() != count) return false;
+  for (Index number = 0; number < count; ++number) {
+    if (builds_.parameter_identity(Side::then, twin, number) != number) return false;
+  }
+  return true;
+}
+
+code::Callee FunctionPairs::callee(const Attempt& attempt, Side side, Index function) {
+  const code::Symbol& symbol = builds_.symbol(side, function);
+  const Index today = side == Side::now ? function : builds_.matching.counterpart(side, function);
+  const bool has_twin = today != no_index && has_same_parameters(today);
+  code::Callee told;
+  if (has_twin || (side == Side::now && symbol.in_library))
+    told = {.steering = &steering_, .steered_as = today};
+  const bool is_changed = builds_.matching.is_changed(side, function) && !symbol.in_library;
+  const bool is_asked_for =
+      attempt.followed.contains(today) ||
+      attempt.looked_into.contains(view(side, attempt.sizes).identities.symbols[function]);
+  if (is_changed && (!has_twin || is_asked_for)) {
+    told.reading = Reading::followed;
+  } else if (is_asked_for || (!is_changed && code::is_accessor(live_[side], function))) {
+    told.reading = Reading::looked_into;
+  }
+  return told;
+}
+
+code::Flow FunctionPairs::read(const Attempt& attempt, Side side, code::Unknowns& unknowns) {
+  code::FlowRequest request = {
+      .live = live_[side],
+      .sites = builds_.code[side]->sites,
+      .identities = view(side, attempt.sizes).identities,
+      .unknowns = unknowns,
+      .callee = [&](Index function) { return callee(attempt, side, function); },
+      // A callee that changed is judged by itself, so both versions of its caller are told the same of it.
+      .summary =
+          [&](Index function) {
+            const Index today = side == Side::now ? function : builds_.matching.counterpart(side, function);
+            return today != no_index ? view(Side::now, attempt.sizes).summaries.of(today)
+                                     : view(side, attempt.sizes).summaries.of(function);
+          },
+      .steers =
+          [&](support::Digest place) {
+            const auto found = steering_places_.find(place);
+            return found != steering_places_.end() ? found->second : code::Steers();
+          },
+      .requests_can_fail = attempt.requests_can_fail,
+      .most_steps = attempt.looked_into.empty() ? code::limits::flow_steps : code::limits::refinement_steps};
+  const Index function = attempt.functions[side];
+  for (Index number = 0; number < builds_.symbol(side, function).parameters.size(); ++number)
+    request.parameters.push_back(builds_.parameter_identity(side, function, number));
+  if (attempt.relabels)
+    request.relabel = [&](const auto&... constant) { return labels_.relabel(side, constant...); };
+  return code::read_flow(request, function);
+}
+
+FunctionVerdict FunctionPairs::try_once(Attempt& attempt, const Savings& savings) {
+  const auto is_near = [&](Side side) {
+    return live_[side].heap_distance(attempt.functions[side]) <= code::limits::near_calls;
+  };
+  try {
+    code::Unknowns unknowns;
+    code::Flow released = read(attempt, Side::then, unknowns);
+    FlowDifference difference(
+        builds_, unknowns, {std::move(released), read(attempt, Side::now, unknowns)},
+        attempt.looked_into.empty() ? std::numeric_limits<std::size_t>::max() : code::limits::refined_events);
+    FunctionVerdict found{
+        .verdict = judge_flows(difference, attempt.functions, savings),
+        .is_of_sizes = difference.is_of_sizes(),
+        .has_other_result = steering_.result(attempt.functions.now).any() && difference.has_other_result(),
+        .touches_heap = !difference.flows.then.events.empty() || !difference.flows.now.events.empty()};
+    if (attempt.looked_into.empty()) found.savings.add(difference, attempt.functions.now);
+    for (const Side side : both_sides) {
+      for (const code::Event& event : difference.unmatched[side]) {
+        found.is_of_state = found.is_of_state || event.kind == code::Event::Kind::store;
+        if (side == Side::now && is_take(event)) found.weighed.insert(event.at);
+        const bool is_worth_a_look = !is_call(event) || may_keep(event) || may_release(event) ||
+                                     !event.values.empty() || event.summary.scratch > 0;
+        if (event.callee != no_index && is_worth_a_look && live_[side].tended_heap(event.callee) == no_index)
+          attempt.looked_into.insert(view(side, attempt.sizes).identities.symbols[event.callee]);
+      }
+    }
+    return found;
+  } catch (const code::LimitReached& limit) {
+    const auto concern =
+        is_near(Side::then) || is_near(Side::now) ? Unknown::Concern::doubt : Unknown::Concern::out_of_reach;
+    return {.verdict = Unknown(place_of(builds_, {attempt.functions.now, no_index}), "changed", limit.what(),
+                               concern),
+            .has_other_result = true,
+            .touches_heap = true,
+            .is_past_limit = true};
+  }
+}
+
+FunctionVerdict FunctionPairs::refine(Attempt attempt, const Savings& savings) {
+  FunctionVerdict best = try_once(attempt, savings);
+  std::size_t seen = 0;
+  // An error needs only a short look for a proof that it overlooked.
+  const auto rounds = [&] {
+    return std::holds_alternative<More>(best.verdict) ? code::limits::refinements / 2
+                                                      : code::limits::refinements;
+  };
+  for (int round = 0; round < rounds() && is_alarming(best.verdict) && attempt.looked_into.size() > seen;
+       ++round) {
+    seen = attempt.looked_into.size();
+    FunctionVerdict closer = try_once(attempt, savings);
+    if (closer.is_past_limit) break;
+    if (rank_of(closer.verdict) >= rank_of(best.verdict)) continue;
+    best.verdict = std::move(closer.verdict);
+    best.is_of_sizes = best.is_of_sizes || closer.is_of_sizes;
+  }
+  return best;
+}
+
+FunctionVerdict FunctionPairs::compare(Both<Index> functions, const Followed& followed,
+                                       const Savings& savings, TypeSizes sizes) {
+  Attempt attempt{.functions = functions, .followed = followed, .sizes = sizes};
+  FunctionVerdict found = refine(attempt, savings);
+  const bool is_settled = is_proved(found.verdict) && !found.has_other_result;
+  if (!is_settled && labels_.may_have_moved(functions)) {
+    // A number can be a label in one place and a quantity in another, so only what both readings show counts.
+    attempt.relabels = true;
+    FunctionVerdict relabelled = refine(attempt, savings);
+    relabelled.has_other_result = found.has_other_result =
+        found.has_other_result && relabelled.has_other_result;
+    const auto gravity = [](const Verdict& verdict) {
+      return std::holds_alternative<More>(verdict) ? 4 : rank_of(verdict);
+    };
+    attempt.relabels = gravity(relabelled.verdict) <= gravity(found.verdict);
+    if (attempt.relabels) found = std::move(relabelled);
+  }
+  if (!std::holds_alternative<Same>(found.verdict) || !found.touches_heap) return found;
+  // So far every request succeeded.
+  attempt.requests_can_fail = true;
+  FunctionVerdict failing = try_once(attempt, savings);
+  if (auto* more = std::get_if<More>(&failing.verdict)) {
+    more->change += " after a request fails";
+    found.verdict = std::move(*more);
+    found.is_of_sizes = failing.is_of_sizes;
+  }
+  return found;
+}
+
+}  // namespace memcontract::compare

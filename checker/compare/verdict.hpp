@@ -1,0 +1,98 @@
+// The answer of every comparison. It has no default, and each way to give up has to say why.
+#pragma once
+
+#include <array>
+#include <string>
+#include <variant>
+#include <vector>
+
+#include "checker/model/snapshot.hpp"
+#include "checker/model/witness.hpp"
+
+namespace memcontract::compare {
+
+enum class Side { then, now };
+
+constexpr Side other(Side side) {
+  return side == Side::then ? Side::now : Side::then;
+}
+
+/// One value for the release and one for this build.
+template <class T>
+struct Both {
+  T then{};
+  T now{};
+
+  T& operator[](Side side) { return side == Side::then ? then : now; }
+  const T& operator[](Side side) const { return side == Side::then ? then : now; }
+};
+
+inline constexpr std::array both_sides = {Side::then, Side::now};
+
+struct CodePlace {
+  std::string function;
+  std::string file;
+  int line = 0;
+
+  auto operator<=>(const CodePlace&) const = default;
+};
+
+/// It costs less on some input, or the same in another way, and more on none.
+struct NoMore {
+  explicit NoMore(std::string how) : proof(std::move(how)) {}
+
+  std::string proof;
+};
+
+struct Same {};
+
+/// A test on the way to a cost, with the outcome that leads there.
+struct PathStep {
+  CodePlace place;
+  std::string test;
+};
+
+struct More {
+  CodePlace place;
+  std::string change;  ///< follows the function's name
+  Both<Bytes> bytes;   ///< on the witness; lower bounds where only the difference is known
+  model::Witness witness;
+  std::vector<PathStep> path;
+  Bytes cells = 0;   ///< that it keeps more, in the place of bytes
+  std::string item;  ///< their type, if it is known
+};
+
+struct Unknown {
+  enum class Concern {
+    doubt,         ///< it is near enough to a heap to be worth reading
+    out_of_reach,  ///< nothing suggests a cost, but it was not followed to the end
+  };
+
+  Unknown(CodePlace where, std::string what, std::string why, Concern how_grave = Concern::doubt)
+      : place(std::move(where)), change(std::move(what)), reason(std::move(why)), concern(how_grave) {}
+
+  CodePlace place;
+  std::string change;  ///< follows the function's name: "now calls f(), which can allocate"
+  std::string reason;
+  Concern concern;
+};
+
+using Verdict = std::variant<NoMore, Same, More, Unknown>;
+static_assert(!std::is_default_constructible_v<Verdict>);
+
+inline bool is_proved(const Verdict& verdict) {
+  return std::holds_alternative<Same>(verdict) || std::holds_alternative<NoMore>(verdict);
+}
+
+/// Null unless it is an Unknown that is worth a warning.
+inline const Unknown* doubt_in(const Verdict& verdict) {
+  const auto* unknown = std::get_if<Unknown>(&verdict);
+  return unknown != nullptr && unknown->concern == Unknown::Concern::doubt ? unknown : nullptr;
+}
+
+/// Whether it would be reported.
+inline bool is_alarming(const Verdict& verdict) {
+  return std::holds_alternative<More>(verdict) || doubt_in(verdict) != nullptr;
+}
+
+}  // namespace memcontract::compare
