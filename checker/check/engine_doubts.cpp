@@ -39,7 +39,7 @@ void settle_engine_doubts(Release& release) {
       untried.try_emplace({function, file}, line);
     return true;
   };
-  std::erase_if(changes.unproved, [&](const compare::UnprovedChange& doubt) {
+  std::erase_if(changes.unproved, [&](const compare::Unknown& doubt) {
     return is_taken_over(doubt.place.function, doubt.place.file, doubt.place.line);
   });
   std::erase_if(changes.new_sites,

@@ -256,7 +256,10 @@ void report_nothing_covered(const CurrentBuild& build, const Releases& releases,
   const bool holds_ram_or_apps = build.target.static_ram || !build.target.heaps.empty() ||
                                  !build.workloads().empty() || !build.contract.engine.driver.empty() ||
                                  build.contract.prices_of(build.target) != nullptr;
-  if (holds_ram_or_apps || (has_sources && std::ranges::any_of(releases, covered_then))) return;
+  const bool counts_cells =
+      has_sources && std::ranges::any_of(build.contract.allocators, &contract::Allocator::counts_cells);
+  if (holds_ram_or_apps || counts_cells || (has_sources && std::ranges::any_of(releases, covered_then)))
+    return;
   if (purpose == Purpose::freeze && has_sources) {
     ledger.note({.message = nothing_covered_text(build)});
   } else {

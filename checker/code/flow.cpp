@@ -193,7 +193,9 @@ void FlowReader::end_block(Frame& frame, Index block) {
   const Term chooser = operand(frame, x, 0);
   Condition others = when_;
   for (std::size_t position = 2; position < operands.size(); position += 2) {
-    const Condition test = condition_of(frame, terms_.equal(chooser, operand(frame, x, position)));
+    const Term option = operand(frame, x, position);
+    const Condition test =
+        condition_of(frame, option->is(0) ? unknowns_.is_null(chooser) : terms_.equal(chooser, option));
     add_edge(frame, block, operands[position + 1], conditions_.both(when_, test));
     others = conditions_.without(others, test);
   }

@@ -56,7 +56,7 @@ FunctionNames functions_that_ask_for_more(const Builds& builds, const CodeChange
 void settle_apis(const Builds& builds, const std::vector<ApiOutcome>& outcomes, CodeChanges& changes) {
   FunctionNames doubted;
   for (const auto* list : {&changes.unproved, &changes.unread}) {
-    for (const UnprovedChange& change : *list) doubted.emplace(change.place.file, change.place.function);
+    for (const Unknown& change : *list) doubted.emplace(change.place.file, change.place.function);
   }
   FunctionNames not_covered;
   for (const auto& [place, judgement] : changes.functions) {

@@ -17,7 +17,7 @@ namespace {
 std::vector<support::Index> reaching_changes(const Builds& builds, Side side) {
   std::vector<support::Index> changed;
   for (support::Index index = 0; index < builds.program(side).symbols.size(); ++index) {
-    if (builds.matching.is_changed(side, index)) changed.push_back(index);
+    if (builds.runs_otherwise(side, index)) changed.push_back(index);
   }
   return code::calls_until(builds.graph(side), std::move(changed));
 }
@@ -125,10 +125,9 @@ class ApiTrial {
       const ApiGrowth excess = describe_excess(world_, *found.suspicion);
       const std::string when =
           trial.scenario.from_any_state ? "in some state" : "in " + model::calls_text(excess.witness);
-      outcome_.suspicion = {
-          .place = excess.responsible,
-          .change = fmt::format("{}, {}{}", excess.what, when, model::inputs_text(excess.witness)),
-          .reason = found.suspicion_reason};
+      outcome_.suspicion.emplace(
+          excess.responsible, fmt::format("{}, {}{}", excess.what, when, model::inputs_text(excess.witness)),
+          found.suspicion_reason);
     }
     return found;
   }

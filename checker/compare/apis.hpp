@@ -18,7 +18,7 @@ struct ApiOutcome {
   Kind kind = Kind::unchanged;
   std::optional<ApiGrowth> growth;
   /// Of an open one: a run that took more but is no evidence.
-  std::optional<UnprovedChange> suspicion;
+  std::optional<Unknown> suspicion;
   std::string gap;  ///< of an open one: why not all inputs were covered
   // Of one that grew: the grown types and the calls that its witness used, and the steps that it was given.
   std::vector<model::TypeRef> grown_types;

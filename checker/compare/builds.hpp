@@ -17,6 +17,14 @@ struct Builds {
   bool has_two_readers = false;  ///< see other_reader.hpp
   const code::Program& library;  ///< the models, and the machine's C library
   Progress progress;
+  std::vector<bool>
+      only_moved;  ///< by this build's function: it changed in nothing but its lines. May be empty
+
+  /// Whether a symbol changed in a way that a run could tell.
+  [[nodiscard]] bool runs_otherwise(Side side, support::Index index) const {
+    const support::Index today = side == Side::now ? index : matching.counterpart(side, index);
+    return matching.is_changed(side, index) && (today >= only_moved.size() || !only_moved[today]);
+  }
 
   [[nodiscard]] const code::Program& program(Side side) const { return code[side]->program; }
   [[nodiscard]] const code::CallGraph& graph(Side side) const { return code[side]->graph; }

@@ -42,15 +42,6 @@ struct SiteGrowth {
   Bytes bytes_now = 0;
 };
 
-/// A change that may cost more, where neither that nor the opposite could be shown.
-struct UnprovedChange {
-  CodePlace place;
-  std::string change;  ///< follows the function's name: "now calls f(), which can allocate"
-  std::string reason;
-
-  auto operator<=>(const UnprovedChange&) const = default;
-};
-
 /// A function that changed, and that has or may have to do with a heap.
 struct ChangedFunction {
   CodePlace place;
@@ -80,9 +71,9 @@ struct CodeChanges {
   std::vector<More> paths;      ///< through a changed function, where no API or site says the same
   std::vector<HeapMove> moves;  ///< the sure ones
   std::vector<model::Allocation> new_sites;
-  std::vector<UnprovedChange> unproved;
+  std::vector<Unknown> unproved;
   /// Changed functions that clang cannot read and that may allocate.
-  std::vector<UnprovedChange> unread;
+  std::vector<Unknown> unread;
   std::vector<ChangedFunction> functions;
   /// By file and name, those that ask in another way and take no more, though a type of theirs may have
   /// grown.

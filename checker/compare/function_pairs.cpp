@@ -40,10 +40,7 @@ code::Identities identities_of(const Builds& builds, Side side, TypeSizes sizes)
 
 /// From the best answer to the worst. An error is surer than a doubt about the same change.
 int rank_of(const Verdict& verdict) {
-  return is_proved(verdict)                      ? 0
-         : std::holds_alternative<More>(verdict) ? 1
-         : doubt_in(verdict) == nullptr          ? 2
-                                                 : 3;
+  return is_proved(verdict) ? 0 : is_more(verdict) ? 1 : doubt_in(verdict) == nullptr ? 2 : 3;
 }
 
 }  // namespace
@@ -165,8 +162,7 @@ FunctionVerdict FunctionPairs::refine(Attempt attempt, const Savings& savings) {
   std::size_t seen = 0;
   // An error needs only a short look for a proof that it overlooked.
   const auto rounds = [&] {
-    return std::holds_alternative<More>(best.verdict) ? code::limits::refinements / 2
-                                                      : code::limits::refinements;
+    return is_more(best.verdict) ? code::limits::refinements / 2 : code::limits::refinements;
   };
   for (int round = 0; round < rounds() && is_alarming(best.verdict) && attempt.looked_into.size() > seen;
        ++round) {
@@ -191,9 +187,7 @@ FunctionVerdict FunctionPairs::compare(Both<Index> functions, const Followed& fo
     FunctionVerdict relabelled = refine(attempt, savings);
     relabelled.has_other_result = found.has_other_result =
         found.has_other_result && relabelled.has_other_result;
-    const auto gravity = [](const Verdict& verdict) {
-      return std::holds_alternative<More>(verdict) ? 4 : rank_of(verdict);
-    };
+    const auto gravity = [](const Verdict& verdict) { return is_more(verdict) ? 4 : rank_of(verdict); };
     attempt.relabels = gravity(relabelled.verdict) <= gravity(found.verdict);
     if (attempt.relabels) found = std::move(relabelled);
   }

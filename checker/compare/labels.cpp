@@ -43,6 +43,43 @@ bool is_tested_for(const code::Symbol& function, std::int64_t value) {
 
 }  // namespace
 
+bool differs_only_in_lines(const Builds& builds, Both<support::Index> functions) {
+  const code::Symbol& was = builds.symbol(Side::then, functions.then);
+  const code::Symbol& now = builds.symbol(Side::now, functions.now);
+  const auto is_alike = [&](const Instruction& then_user, const Instruction& now_user, std::size_t position) {
+    const support::Index before = was.operands(then_user)[position];
+    const support::Index after = now.operands(now_user)[position];
+    if (code::is_block_operand(now_user.op, position)) return before == after;
+    if (before >= was.first_executed() || after >= now.first_executed())
+      return before - was.first_executed() == after - now.first_executed();
+    const Instruction& x = was.instructions[before];
+    const Instruction& y = now.instructions[after];
+    if (x.op != y.op || x.operand_count > 0) return false;
+    if (x.op == Op::type_size)
+      return builds.program(Side::then).sizes[x.value].value ==
+             builds.program(Side::now).sizes[y.value].value;
+    if (x.op != Op::address)
+      return x.value == y.value || (is_line(was, then_user, x) && is_line(now, now_user, y));
+    const code::Symbol& named = builds.symbol(Side::now, y.value);
+    const bool is_same = builds.matching.counterpart(Side::now, y.value) == x.value &&
+                         (named.is_function() || !builds.matching.is_changed(Side::now, y.value));
+    // A log's text can have the line in it.
+    return is_same || (now_user.op == Op::call &&
+                       named.bytes.find(':' + std::to_string(now_user.line) + ':') != std::string::npos);
+  };
+  return std::ranges::equal(
+      std::span(was.instructions).subspan(was.first_executed()),
+      std::span(now.instructions).subspan(now.first_executed()),
+      [&](const Instruction& x, const Instruction& y) {
+        const bool has_own_number = x.op != Op::load && x.op != Op::store && x.op != Op::call;
+        bool is_same = x.op == y.op && x.bits == y.bits && x.operand_count == y.operand_count &&
+                       (!has_own_number || x.value == y.value) && was.assembly == now.assembly;
+        for (std::size_t position = 0; is_same && position < x.operand_count; ++position)
+          is_same = is_alike(x, y, position);
+        return is_same;
+      });
+}
+
 Labels::Labels(const Builds& builds) : builds_(builds) {
   std::map<std::string_view, std::int64_t> then;
   for (const code::Symbol& symbol : builds.program(Side::then).symbols) {

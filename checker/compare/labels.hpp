@@ -25,4 +25,8 @@ class Labels {
   bool has_renumbered_ = false;
 };
 
+/// Whether two versions of a function are the same code but for the lines, and the texts beside them, that it
+/// passes to calls.
+bool differs_only_in_lines(const Builds& builds, Both<support::Index> functions);
+
 }  // namespace memcontract::compare

@@ -34,10 +34,9 @@ std::vector<NewLibraryUse> new_library_uses(const Builds& builds) {
     for (const code::CodeRef call : state.uses) {
       if (builds.symbol(Side::now, call.symbol).in_library || !needs_it_anew(call.symbol)) continue;
       found.push_back(
-          {call,
-           {.place = place_of(builds, call),
-            .change = fmt::format("has a call of {}() that needs {}", graph.callee_name(call), state.name),
-            .reason = "the C library takes that from the heap when it is first needed"}});
+          {call, Unknown(place_of(builds, call),
+                         fmt::format("has a call of {}() that needs {}", graph.callee_name(call), state.name),
+                         "the C library takes that from the heap when it is first needed")});
       if (state.is_shared) break;
     }
   }

@@ -7,7 +7,7 @@ namespace memcontract::compare {
 
 struct NewLibraryUse {
   code::CodeRef call;
-  UnprovedChange doubt;
+  Unknown doubt;
 };
 
 std::vector<NewLibraryUse> new_library_uses(const Builds& builds);

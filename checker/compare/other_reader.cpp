@@ -41,7 +41,7 @@ void set_aside_reader_differences(const Builds& builds, CodeChanges& changes) {
     return true;
   });
   for (auto* doubts : {&changes.unproved, &changes.unread}) {
-    for (const UnprovedChange& doubt : std::exchange(*doubts, {})) changes.set_aside.insert(doubt.place);
+    for (const Unknown& doubt : std::exchange(*doubts, {})) changes.set_aside.insert(doubt.place);
   }
   for (const model::Allocation& site : std::exchange(changes.new_sites, {}))
     changes.set_aside.insert({site.function, site.file, site.line});

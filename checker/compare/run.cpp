@@ -22,7 +22,7 @@ machine::TracedBuild traced_build(const Builds& builds, Side side) {
     const support::Index twin = matching.counterpart(side, index);
     symbols.push_back({.number = matching.identity(side, index),
                        .twin = twin == no_index ? nullptr : &builds.symbol(other(side), twin),
-                       .is_changed = matching.is_changed(side, index)});
+                       .is_changed = builds.runs_otherwise(side, index)});
   }
   std::vector<machine::PlaceIdentity> places(program.places.size());
   for (support::Index index = 0; index < places.size(); ++index) {

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <set>
 
+#include "checker/compare/evidence.hpp"
 #include "checker/diff/site_matcher.hpp"
 
 namespace memcontract::compare {
@@ -44,7 +45,6 @@ class SizesAsTerms final : public diff::SiteSizes {
       pair.is_passed_on = traits_.now[now].is_passed_on;
       if (const std::optional<diff::SiteMatch>& match = matches.of_now[now]) {
         pair.then = judged_.then[match->was];
-        pair.is_same = match->kind == diff::SiteMatch::Kind::same_size;
         pair.verdict = verdict_on(*match, now);
       }
     }
@@ -55,9 +55,7 @@ class SizesAsTerms final : public diff::SiteSizes {
   Bytes typical_was(Index was) override { return sizes_.typical_size(sized(Side::then, was).size); }
   Bytes typical_now(Index now) override { return sizes_.typical_size(sized(Side::now, now).size); }
 
-  bool costs_no_more(Index was, Index now) override {
-    return compare(was, now).kind == SizeVerdict::Kind::no_more;
-  }
+  bool costs_no_more(Index was, Index now) override { return is_proved(compare(was, now)); }
 
   bool is_covered(std::span<const Index> was, Index now) override {
     std::vector<Sized> released;
@@ -104,7 +102,8 @@ class SizesAsTerms final : public diff::SiteSizes {
   Sized sized(Side side, Index position) {
     const Site& own = site(side, position);
     return {common_.import(side, own.call.symbol, own.size, TypeSizes::without_growth),
-            common_.import(side, own.call.symbol, own.guards, TypeSizes::without_growth), own.call.symbol};
+            common_.import(side, own.call.symbol, own.guards, TypeSizes::without_growth), own.call.symbol,
+            side == Side::now ? place_of(builds_, own.call) : CodePlace()};
   }
 
   /// The wrapper that a site goes through; the same for all direct calls of root allocators.
@@ -123,34 +122,41 @@ class SizesAsTerms final : public diff::SiteSizes {
                                [&](Term size) { return std::ranges::count(released, size) > 0; });
   }
 
-  SizeVerdict work_out(Index was, Index now) {
+  [[nodiscard]] Unknown unknown(Index now, std::string reason) const {
+    return {place_of(builds_, site(Side::now, now).call), "works out the size of a request in another way",
+            std::move(reason)};
+  }
+
+  Verdict work_out(Index was, Index now) {
     const Both<Sized> both = {sized(Side::then, was), sized(Side::now, now)};
-    // As with its calls, an interpreter's conditions are left aside.
+    // An interpreter's conditions are left to the comparison of its functions, and to scripts.
     if (builds_.graph(Side::now).serves_interpreter(both.now.function) && chooses_among_same_sizes(both))
-      return {.kind = SizeVerdict::Kind::no_more};
-    SizeVerdict verdict = sizes_.compare(both.then, both.now, builds_.heap_of(*site(Side::now, now).root));
+      return NoMore("it chooses among the release's sizes");
+    Verdict verdict = sizes_.compare(both.then, both.now, builds_.heap_of(*site(Side::now, now).root));
     const bool is_surely_same_site = traits_.then[was].wrapper == traits_.now[now].wrapper ||
                                      std::ranges::is_permutation(code::variables_in({both.then.size}),
                                                                  code::variables_in({both.now.size}));
-    if (verdict.kind == SizeVerdict::Kind::larger && !is_surely_same_site)
-      return {.reason = "it is asked for in another way than in the release"};
+    if (is_more(verdict) && !is_surely_same_site)
+      return unknown(now, "it is asked for in another way than in the release");
     return verdict;
   }
 
-  const SizeVerdict& compare(Index was, Index now) {
+  const Verdict& compare(Index was, Index now) {
     const auto known = verdicts_.find({was, now});
-    return known != verdicts_.end() ? known->second : verdicts_[{was, now}] = work_out(was, now);
+    return known != verdicts_.end()
+               ? known->second
+               : verdicts_.emplace(std::pair(was, now), work_out(was, now)).first->second;
   }
 
-  SizeVerdict verdict_on(const diff::SiteMatch& match, Index now) {
+  Verdict verdict_on(const diff::SiteMatch& match, Index now) {
     using Kind = diff::SiteMatch::Kind;
-    if (match.kind == Kind::same_size || match.kind == Kind::no_more)
-      return {.kind = SizeVerdict::Kind::no_more};
+    if (match.kind == Kind::same_size) return Same();
+    if (match.kind == Kind::no_more) return NoMore("no input makes the request cost more");
     // Parameters of different functions are not the same inputs.
     const bool has_parameters = site(Side::now, now).size->has(code::Source::parameter) ||
                                 site(Side::then, match.was).size->has(code::Source::parameter);
     if (match.kind == Kind::moved && has_parameters)
-      return {.reason = "it moved to another function as well"};
+      return unknown(now, "it moved to another function as well");
     return compare(match.was, now);
   }
 
@@ -171,7 +177,7 @@ class SizesAsTerms final : public diff::SiteSizes {
   SizeComparison& sizes_;
   Both<std::vector<Index>> judged_;  ///< the sites that apps pay for, outside libraries
   Both<std::vector<diff::SiteTraits>> traits_;
-  std::map<std::pair<Index, Index>, SizeVerdict> verdicts_;
+  std::map<std::pair<Index, Index>, Verdict> verdicts_;
 };
 
 }  // namespace

@@ -11,10 +11,9 @@ namespace memcontract::compare {
 /// What became of one of this build's sites.
 struct SitePair {
   support::Index then = support::no_index;  ///< no_index: it is new
-  bool is_same = false;                     ///< its size is the release's, term for term
   /// For a wrapper's site: only its callers decide whether it matters.
   bool is_passed_on = false;
-  SizeVerdict verdict;
+  Verdict verdict = More();  ///< a new request is more than none
 };
 
 /// Sites are known by their indices. Those in libraries, those of internal allocators and arenas are left

@@ -55,11 +55,14 @@ TermList SizeComparison::tests_of_state(Term size, Term other) const {
   return inputs;
 }
 
-SizeVerdict SizeComparison::compare(const Sized& was, const Sized& now, const contract::HeapModel& heap) {
-  using Kind = SizeVerdict::Kind;
+Verdict SizeComparison::compare(const Sized& was, const Sized& now, const contract::HeapModel& heap) {
+  const auto unknown = [&](std::string reason) {
+    return Unknown(now.place, "works out the size of a request in another way", std::move(reason));
+  };
+  if (was.size == now.size) return Same();
   const Term is_larger =
       exceeds(terms_, heap_cost(terms_, heap, now.size), heap_cost(terms_, heap, was.size));
-  if (is_larger->is(0)) return {.kind = Kind::no_more};
+  if (is_larger->is(0)) return NoMore("no input makes the request cost more");
   const auto label = [&](Term input) {
     const bool is_in_now = std::ranges::count(code::variables_in({now.size}), input) > 0;
     return is_in_now ? common_.label(input, Side::now, now.function)
@@ -68,10 +71,10 @@ SizeVerdict SizeComparison::compare(const Sized& was, const Sized& now, const co
   const Both<TermList> own = {own_inputs(was.size, now.size), own_inputs(now.size, was.size)};
   if (!own.then.empty() && !own.now.empty()) {
     const Both<std::string> labels = {label(own.then[0]), label(own.now[0])};
-    return {.reason = labels.then == labels.now
-                          ? fmt::format("the way in which it gets {} changed", labels.now)
-                          : fmt::format("it depends on {} where the release depended on {}", labels.now,
-                                        labels.then)};
+    return unknown(
+        labels.then == labels.now
+            ? fmt::format("the way in which it gets {} changed", labels.now)
+            : fmt::format("it depends on {} where the release depended on {}", labels.now, labels.then));
   }
   TermList guards = was.guards;
   guards.insert(guards.end(), now.guards.begin(), now.guards.end());
@@ -83,24 +86,23 @@ SizeVerdict SizeComparison::compare(const Sized& was, const Sized& now, const co
   if (solve(conditions, values) != Answer::found) conditions.resize(conditions.size() - guards.size());
   conditions.insert(conditions.begin(), is_larger);
   const Answer answer = solve(conditions, values);
-  if (answer == Answer::impossible) return {.kind = Kind::no_more};
-  if (answer == Answer::unknown) return {.reason = "the solver could not compare the two"};
+  if (answer == Answer::impossible) return NoMore("no input makes the request cost more");
+  if (answer == Answer::unknown) return unknown("the solver could not compare the two");
 
   const auto is_opaque = [&](Term input) { return common_.is_opaque(input); };
   for (const Side side : both_sides) {
     if (const auto opaque = std::ranges::find_if(own[side], is_opaque); opaque != own[side].end())
-      return {.reason = fmt::format("it is not known how large {} can be", label(*opaque))};
+      return unknown(fmt::format("it is not known how large {} can be", label(*opaque)));
   }
   // Code that tests a stored value for other numbers than before has most likely renumbered what it stores.
   const Both<TermList> tests = {tests_of_state(was.size, now.size), tests_of_state(now.size, was.size)};
   if (!tests.then.empty() && !tests.now.empty())
-    return {.reason = fmt::format("it tests {} in another way, and which values that has is not known",
-                                  label(tests.now[0]))};
+    return unknown(fmt::format("it tests {} in another way, and which values that has is not known",
+                               label(tests.now[0])));
   solver_.shrink(conditions, values);
   code::Valuation value_of = solver_.valuation(values);
-  SizeVerdict verdict{
-      .kind = Kind::larger,
-      .bytes = {static_cast<Bytes>(value_of(was.size)), static_cast<Bytes>(value_of(now.size))}};
+  More verdict{.place = now.place,
+               .bytes = {static_cast<Bytes>(value_of(was.size)), static_cast<Bytes>(value_of(now.size))}};
   for (const Term input : code::variables_in({now.size, was.size})) {
     const std::uint64_t number = value_of(input);
     verdict.witness.inputs.push_back(

@@ -11,15 +11,7 @@ struct Sized {
   Term size = nullptr;
   TermList guards;
   support::Index function = support::no_index;  ///< that it was imported from
-};
-
-struct SizeVerdict {
-  enum class Kind { no_more, larger, unknown };
-
-  Kind kind = Kind::unknown;
-  model::Witness witness;
-  Both<Bytes> bytes;   ///< on the witness
-  std::string reason;  ///< why it is unknown
+  CodePlace place;
 };
 
 class SizeComparison {
@@ -27,7 +19,7 @@ class SizeComparison {
   explicit SizeComparison(CommonTerms& common);
 
   /// Compares them on the inputs on which both are made.
-  SizeVerdict compare(const Sized& was, const Sized& now, const contract::HeapModel& heap);
+  Verdict compare(const Sized& was, const Sized& now, const contract::HeapModel& heap);
   /// Whether, whenever `now` is made, one of the others is made too that costs no less.
   bool is_covered(const std::vector<Sized>& others, const Sized& now, const contract::HeapModel& heap);
   /// The size with every input 1, to put requests in order.

@@ -6,6 +6,7 @@
 #include <limits>
 
 #include "checker/code/limits.hpp"
+#include "checker/compare/evidence.hpp"
 
 namespace memcontract::compare {
 namespace {
@@ -55,8 +56,7 @@ bool StoredSizes::is_no_larger(const Stored& now, const std::vector<Stored>& rel
   if (std::ranges::none_of(released, is_same_function)) return true;
   return now.common->is(0) || std::ranges::any_of(released, [&](const Stored& was) {
            return is_same_function(was) &&
-                  sizes_.compare({was.common}, {now.common}, contract::HeapModel{}).kind ==
-                      SizeVerdict::Kind::no_more;
+                  is_proved(sizes_.compare({was.common}, {now.common}, contract::HeapModel{}));
          });
 }
 
@@ -78,11 +78,12 @@ StoredSizes::Result StoredSizes::compare_load(const Both<Term>& load, const code
   const code::Evaluator& evaluator = builds_.code.now->evaluator;
   const std::string& field = builds_.program(Side::now).places[load.now->value].name;
   const std::string place = field.empty() ? "a variable" : field;
-  Result result{.verdict = {.reason = fmt::format("{}() makes the size of a request from it",
-                                                  builds_.symbol(Side::now, now.call.symbol).name)},
-                .changed = larger->origin,
-                .change = fmt::format("now stores {} in {}",
-                                      evaluator.text(larger->own, larger->origin.symbol), place)};
+  Result result{
+      Unknown(place_of(builds_, larger->origin),
+              fmt::format("now stores {} in {}", evaluator.text(larger->own, larger->origin.symbol), place),
+              fmt::format("{}() makes the size of a request from it",
+                          builds_.symbol(Side::now, now.call.symbol).name)),
+      larger->origin.symbol};
   // If nothing but constants is ever stored there, the request is sure to see them.
   const auto is_constant = [](const Stored& value) { return value.common->is_constant(); };
   if (!std::ranges::all_of(stored.then, is_constant) || !std::ranges::all_of(stored.now, is_constant))
@@ -99,13 +100,14 @@ StoredSizes::Result StoredSizes::compare_load(const Both<Term>& load, const code
     return Sized{.size = put(common_.import(side, site.call.symbol, site.size)),
                  .function = site.call.symbol};
   };
-  const SizeVerdict verdict = sizes_.compare(
-      with(Side::then, was, before), with(Side::now, now, larger->common->value), builds_.heap_of(*now.root));
-  if (verdict.kind != SizeVerdict::Kind::unknown) result.verdict = verdict;
-  result.verdict.witness.inputs.push_back(
-      {.name = place,
-       .value = static_cast<Bytes>(larger->common->value),
-       .text = fmt::format("{} in place of {}", larger->common->value, before)});
+  Verdict verdict = sizes_.compare(with(Side::then, was, before), with(Side::now, now, larger->common->value),
+                                   builds_.heap_of(*now.root));
+  if (auto* more = std::get_if<More>(&verdict)) {
+    more->witness.inputs.push_back({.name = place,
+                                    .value = static_cast<Bytes>(larger->common->value),
+                                    .text = fmt::format("{} in place of {}", larger->common->value, before)});
+  }
+  if (!std::holds_alternative<Unknown>(verdict)) result.verdict = std::move(verdict);
   return result;
 }
 
@@ -115,21 +117,20 @@ StoredSizes::Result StoredSizes::compare(const code::Site& was, const code::Site
     const bool is_result =
         part->is(Source::result) && part->value < builds_.program(Side::now).symbols.size();
     if (is_result && other_results_.contains(part->value)) {
-      return {.verdict =
-                  {.reason = fmt::format(
-                       "{}() makes the size of a request from its result, which is too intricate to compare",
-                       builds_.symbol(Side::now, now.call.symbol).name)},
-              .changed = {static_cast<support::Index>(part->value), support::no_index},
-              .change = "changed"};
+      const auto callee = static_cast<support::Index>(part->value);
+      return {
+          Unknown(place_of(builds_, {callee, support::no_index}), "changed",
+                  fmt::format(
+                      "{}() makes the size of a request from its result, which is too intricate to compare",
+                      builds_.symbol(Side::now, now.call.symbol).name)),
+          callee};
     }
     if (!part->is(Source::load) || !may_be_fed_otherwise(part)) continue;
     const Term input = common_.import(Side::now, now.call.symbol, part);
     const auto twin = std::ranges::find(
         released, input, [&](Term old) { return common_.import(Side::then, was.call.symbol, old); });
     if (twin == released.end() || !(*twin)->is(Source::load)) continue;
-    if (Result result = compare_load({*twin, part}, was, now);
-        result.verdict.kind != SizeVerdict::Kind::no_more)
-      return result;
+    if (Result result = compare_load({*twin, part}, was, now); !is_proved(result.verdict)) return result;
   }
   return {};
 }

@@ -15,9 +15,9 @@ class StoredSizes {
 
   /// For two sites whose sizes are alike: how they compare once what feeds them is looked at.
   struct Result {
-    SizeVerdict verdict{.kind = SizeVerdict::Kind::no_more};
-    code::CodeRef changed;  ///< in this build, unless there is nothing more
-    std::string change;     ///< what happens there
+    Verdict verdict = Same();
+    support::Index changed =
+        support::no_index;  ///< this build's function that is the reason, unless it is proved
   };
   Result compare(const code::Site& was, const code::Site& now);
 

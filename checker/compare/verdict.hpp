@@ -84,6 +84,10 @@ inline bool is_proved(const Verdict& verdict) {
   return std::holds_alternative<Same>(verdict) || std::holds_alternative<NoMore>(verdict);
 }
 
+inline bool is_more(const Verdict& verdict) {
+  return std::holds_alternative<More>(verdict);
+}
+
 /// Null unless it is an Unknown that is worth a warning.
 inline const Unknown* doubt_in(const Verdict& verdict) {
   const auto* unknown = std::get_if<Unknown>(&verdict);
@@ -92,7 +96,7 @@ inline const Unknown* doubt_in(const Verdict& verdict) {
 
 /// Whether it would be reported.
 inline bool is_alarming(const Verdict& verdict) {
-  return std::holds_alternative<More>(verdict) || doubt_in(verdict) != nullptr;
+  return is_more(verdict) || doubt_in(verdict) != nullptr;
 }
 
 }  // namespace memcontract::compare

@@ -92,14 +92,11 @@ Tracer::Answer Shadow::call(support::Index instruction) {
   }
   if (root == nullptr && known == nullptr)
     root = build_.graph.roots.of_function(build_.symbol(target), arguments.size());
-  if (root != nullptr && root->counts_cells())
-    trail.leave_gap(fmt::format("it calls {}(), and runs do not count cells", root->name));
-  const bool is_only_of_cells =
-      root != nullptr && root->counts_cells() && !root->allocates() && root->frees == 0;
-  if (root != nullptr && (!is_only_of_cells || target == no_index))
-    return answer(call_allocator(*root, arguments));
+  if (root != nullptr) return answer(call_allocator(*root, arguments));
 
   const code::Symbol& callee = build_.symbol(target);
+  if (build_.graph.roots.cell_operation(callee, arguments.size()) != nullptr)
+    trail.leave_gap(fmt::format("it calls {}(), and runs do not count cells", callee.name));
   if (build_.service(target) > Service::format) return answer(serve(target, std::move(arguments), x));
   if (!callee.is_read() && !(callee.is_defined() && build_.identity(target).is_changed))
     return answer(call_sourceless(target, arguments, x));

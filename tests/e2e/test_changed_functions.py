@@ -82,7 +82,7 @@ COSTLY = {
         "say",
         "!ready()",
         32,
-        "no longer calls consume()",
+        "no longer frees what it gets from calloc()",
     ),
     "a leak when a request fails": (
         ("{ free(t); return 0; }", "return 0;"),

@@ -6,11 +6,11 @@
 namespace memcontract::check::rules {
 namespace {
 
-Excess doubt_about(const compare::UnprovedChange& change) {
+Excess doubt_about(const compare::Unknown& change) {
   return {RuleId::unproved_change, {change.place.function}};
 }
 
-void report_doubt(const Release& release, const compare::UnprovedChange& change, Ledger& ledger) {
+void report_doubt(const Release& release, const compare::Unknown& change, Ledger& ledger) {
   const compare::CodePlace& place = change.place;
   if (!release.both_read(place.file)) return;
   Finding finding = finding_at({place.file, place.line,
@@ -26,9 +26,8 @@ void report_doubt(const Release& release, const compare::UnprovedChange& change,
 void report_doubts(const Release& release, Ledger& ledger) {
   // With a file that could not be read at all, the calls into it would only seem to have changed.
   if (!release.now.snapshot().problems.empty()) return;
-  for (const compare::UnprovedChange& change : release.changes.unproved)
-    report_doubt(release, change, ledger);
-  for (const compare::UnprovedChange& change : release.changes.unread) {
+  for (const compare::Unknown& change : release.changes.unproved) report_doubt(release, change, ledger);
+  for (const compare::Unknown& change : release.changes.unread) {
     if (ledger.waiver_for(doubt_about(change), release.name) != nullptr) {
       report_doubt(release, change, ledger);
       continue;

@@ -1,0 +1,229 @@
+// Gives each site its outcome, and reports one that grew where the change was made.
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "checker/compare/evidence.hpp"
+#include "checker/compare/findings.hpp"
+#include "checker/compare/heap_moves.hpp"
+#include "checker/compare/other_reader.hpp"
+#include "checker/compare/stored_sizes.hpp"
+#include "checker/support/sorting.hpp"
+
+namespace memcontract::compare {
+namespace {
+
+class SiteJudge {
+ public:
+  explicit SiteJudge(Findings& found)
+      : found_(found), builds_(found.builds), common_(builds_), sizes_(common_) {}
+
+  void run() {
+    const SitePairs paired = pair_sites(builds_, found_.apis, common_, sizes_);
+    const auto& [pairs, gone] = paired;
+    add_moves(paired);
+    follow_released_sites(gone);
+    std::set<support::Index> other_results;
+    for (const auto& [function, own] : found_.functions) {
+      if (own.has_other_result) other_results.insert(function);
+    }
+    StoredSizes stored(builds_, common_, sizes_, std::move(other_results));
+    for (const auto& [now, pair] : pairs) {
+      const code::Site& own = site(Side::now, now);
+      if (!found_.in_scope[own.call.symbol]) continue;
+      if (pair.is_passed_on) {
+        if (!is_proved(pair.verdict)) found_.with_judged_sizes.insert(own.call.symbol);
+        settle(now, {model::Basis::proved, "each call of its function is judged as a site"});
+        continue;
+      }
+      const bool is_same = std::holds_alternative<Same>(pair.verdict);
+      if (is_same && builds_.matching.has_changes()) add_stored_size(now, pair, stored);
+      if (is_proved(pair.verdict)) {
+        settle(now, {is_same ? model::Basis::unchanged : model::Basis::proved});
+      } else if (is_proved_with_its_function(now, pairs)) {
+        settle(now, {model::Basis::proved, "its function takes no more in all"});
+      } else if (found_.under_shown[own.call.symbol] &&
+                 (pair.then == support::no_index || !is_more(pair.verdict))) {
+        settle(now, {model::Basis::proved, "only APIs reach it, and they take no more"});
+      } else {
+        add_changed_site(now, pairs);
+      }
+    }
+    support::sort_distinct(found_.changes.new_sites);
+    for (const auto& [now, pair] : pairs) {
+      const support::Index function = site(Side::now, now).call.symbol;
+      const bool may_have_other_callers =
+          builds_.symbol(Side::now, function).offered && found_.apis.now.empty();
+      if (pair.is_passed_on && pair.then != support::no_index && is_more(pair.verdict) &&
+          may_have_other_callers)
+        add_doubted_size(now, pair, "no caller in the build asks for more, but an app may call it too");
+    }
+  }
+
+ private:
+  [[nodiscard]] const code::Site& site(Side side, support::Index index) const {
+    return builds_.code[side]->sites.all[index];
+  }
+
+  /// The innermost site whose own change accounts for a caller's, which passes what it always did.
+  support::Index origin_of(support::Index now, const std::map<support::Index, SitePair>& pairs) {
+    const SitePair& pair = pairs.at(now);
+    const auto inner = pairs.find(site(Side::now, now).inner);
+    if (inner == pairs.end() || inner->second.then == support::no_index || is_proved(inner->second.verdict))
+      return now;
+    const auto arguments = [&](Side side, support::Index index) {
+      const code::CodeRef call = site(side, index).call;
+      return common_.import(side, call.symbol, builds_.code[side]->evaluator.arguments(call));
+    };
+    const bool is_unchanged = !builds_.matching.is_changed(Side::now, site(Side::now, now).call.symbol) ||
+                              arguments(Side::then, pair.then) == arguments(Side::now, now);
+    return is_unchanged ? origin_of(inner->first, pairs) : now;
+  }
+
+  std::vector<model::Allocation> forms_of(Side side, support::Index index) const {
+    const code::Site& own = site(side, index);
+    std::vector<model::Allocation> forms =
+        describe_size(builds_.code[side]->evaluator, own.size, own.call.symbol);
+    for (model::Allocation& form : forms) place_form(form, builds_.graph(side), own);
+    return forms;
+  }
+
+  [[nodiscard]] std::string size_text(Side side, support::Index index) const {
+    code::Evaluator& evaluator = builds_.code[side]->evaluator;
+    return evaluator.text(evaluator.with_sizes(site(side, index).size), site(side, index).call.symbol);
+  }
+
+  void add_growth(support::Index then, support::Index now, const More& verdict) {
+    if (const code::CodeRef call = site(Side::now, now).call; !is_known_to_be_edited(builds_, call.symbol)) {
+      found_.changes.set_aside.insert(place_of(builds_, call));
+      return settle(now, of_two_readers());
+    }
+    settle(now, {model::Outcome::grew});
+    if (!reported_.insert(site(Side::now, now).call).second) return;
+    found_.grown_sites.push_back({site(Side::then, then).call, site(Side::now, now).call});
+    found_.changes.sites.push_back({.was = forms_of(Side::then, then),
+                                    .now = forms_of(Side::now, now),
+                                    .text_was = size_text(Side::then, then),
+                                    .text_now = size_text(Side::now, now),
+                                    .witness = verdict.witness,
+                                    .bytes_was = verdict.bytes.then,
+                                    .bytes_now = verdict.bytes.now});
+  }
+
+  void add_doubted_size(support::Index now, const SitePair& pair, const std::string& reason) {
+    const code::CodeRef call = site(Side::now, now).call;
+    if (found_.under_grown[call.symbol] || reported_.contains(call)) return;
+    constexpr std::size_t longest_readable = 60;
+    const Both<std::string> text = {size_text(Side::then, pair.then), size_text(Side::now, now)};
+    const bool says_much =
+        text.then != text.now && std::max(text.then.size(), text.now.size()) <= longest_readable;
+    found_.add_doubt({place_of(builds_, call),
+                      says_much ? fmt::format("asks for {} bytes, and asked for {}", text.now, text.then)
+                                : "works out the size of a request in another way",
+                      reason});
+  }
+
+  void add_stored_size(support::Index now, const SitePair& pair, StoredSizes& stored) {
+    const StoredSizes::Result result = stored.compare(site(Side::then, pair.then), site(Side::now, now));
+    if (is_proved(result.verdict)) return;
+    const support::Index function = site(Side::now, now).call.symbol;
+    found_.with_judged_sizes.insert(function);
+    if (const Unknown* doubt = doubt_in(result.verdict)) {
+      settle(now, {model::Outcome::unproved, doubt->reason});
+      if (!found_.under_grown[function]) found_.add_doubt(*doubt);
+    } else {
+      found_.stores_of_grown_sites.insert(result.changed);
+      add_growth(pair.then, now, std::get<More>(result.verdict));
+    }
+  }
+
+  void settle(support::Index now, const model::Judgement& judgement) {
+    found_.changes.settle(place_of(builds_, site(Side::now, now).call), judgement);
+  }
+
+  /// A request may be larger, or new, if others of the same function are smaller for it.
+  bool is_proved_with_its_function(support::Index now, const std::map<support::Index, SitePair>& pairs) {
+    const bool is_new = pairs.at(now).then == support::no_index;
+    const code::CodeRef call = site(Side::now, is_new ? now : origin_of(now, pairs)).call;
+    const bool is_in_doubt = !is_new && doubt_in(pairs.at(now).verdict) != nullptr;
+    return std::ranges::any_of(found_.functions, [&](const auto& entry) {
+      const auto& [function, own] = entry;
+      const bool is_as_before = function == call.symbol && is_in_doubt && !depends_on_other_result(now);
+      return is_proved(own.verdict) && (own.weighed.contains(call) || is_as_before);
+    });
+  }
+
+  /// Whether a callee of a site's function gives another result, with which a request may be larger.
+  [[nodiscard]] bool depends_on_other_result(support::Index now) const {
+    const code::CodeRef call = site(Side::now, now).call;
+    return std::ranges::any_of(found_.functions, [&](const auto& entry) {
+      return entry.second.has_other_result && entry.second.weighed.contains(call);
+    });
+  }
+
+  void add_changed_site(support::Index now, const std::map<support::Index, SitePair>& pairs) {
+    const SitePair& pair = pairs.at(now);
+    if (pair.then == support::no_index) {
+      // Once a wrapper adds to what it is asked for, its callers are sites that they were not before.
+      for (support::Index at = site(Side::now, now).inner; at != support::no_index;
+           at = site(Side::now, at).inner) {
+        if (reported_.contains(site(Side::now, at).call) &&
+            !builds_.matching.is_changed(Side::now, site(Side::now, now).call.symbol))
+          return settle(now, {model::Outcome::grew});
+      }
+      std::ranges::copy(site(Side::now, now).listed, std::back_inserter(found_.changes.new_sites));
+      return settle(now, {model::Outcome::added});
+    }
+    const support::Index origin = origin_of(now, pairs);
+    found_.with_judged_sizes.insert({site(Side::now, now).call.symbol, site(Side::now, origin).call.symbol});
+    if (const Unknown* doubt = doubt_in(pair.verdict)) {
+      add_doubted_size(origin, pairs.at(origin), doubt->reason);
+      return settle(now, {model::Outcome::unproved, doubt->reason});
+    }
+    const support::Index shown =
+        pairs.at(origin).then != support::no_index && is_more(pairs.at(origin).verdict) ? origin : now;
+    add_growth(pairs.at(shown).then, shown, std::get<More>(pairs.at(shown).verdict));
+    const bool is_reported = reported_.contains(site(Side::now, shown).call);
+    settle(now, is_reported ? model::Judgement{model::Outcome::grew} : of_two_readers());
+  }
+
+  void follow_released_sites(const std::set<support::Index>& gone) {
+    const std::vector<code::Site>& sites = builds_.code.then->sites.all;
+    for (support::Index index = 0; index < sites.size(); ++index) {
+      for (const model::Allocation& form : sites[index].listed)
+        (gone.contains(index) ? found_.changes.gone_sites : found_.changes.kept_sites)
+            .insert({form.function, form.file, form.line});
+    }
+  }
+
+  void add_moves(SitePairs pairs) {
+    std::erase_if(pairs.of_now, [&](const auto& pair) {
+      return !found_.in_scope[site(Side::now, pair.first).call.symbol];
+    });
+    for (HeapMove& move : find_heap_moves(builds_, pairs, common_)) {
+      if (move.is_sure()) {
+        for (const CodePlace& own : move.sites)
+          found_.changes.settle(own, {model::Outcome::grew, "it takes other memory"});
+        found_.changes.moves.push_back(std::move(move));
+      } else {
+        for (const CodePlace& own : move.sites)
+          found_.changes.settle(own, {model::Outcome::unproved, move.doubt});
+        found_.add_doubt({move.place, move.change, move.doubt});
+      }
+    }
+  }
+
+  Findings& found_;
+  const Builds& builds_;
+  CommonTerms common_;
+  SizeComparison sizes_;
+  std::set<code::CodeRef> reported_;
+};
+
+}  // namespace
+
+void add_site_findings(Findings& found) {
+  SiteJudge(found).run();
+}
+
+}  // namespace memcontract::compare
