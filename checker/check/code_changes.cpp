@@ -47,14 +47,29 @@ compare::SizeHistory history_of(const Release& release, const code::TypeSize& si
 
 }  // namespace
 
+compare::Both<HeapModel> heap_history(const Release& release, const Allocation& site) {
+  const contract::Allocator* listed = release.now.allocator(site.allocator);
+  const bool is_known_only_today =
+      listed != nullptr && listed->heap &&
+      std::ranges::count(release.then.snapshot().coverage.allocators, site.allocator) == 0;
+  const HeapModel& today = release.now.heap_of(site);
+  return {is_known_only_today ? today : release.then.heap_of(site), today};
+}
+
 compare::CodePlace place_of(const Allocation& site) {
   return {.function = site.function, .file = site.file, .line = site.line};
 }
 
 void compare_code(Release& release, compare::CodeComparer& comparer) {
-  if (!release.has_code()) return;
-  release.changes = comparer.compare(release.then.snapshot(),
-                                     [&](const code::TypeSize& size) { return history_of(release, size); });
+  if (!release.now.snapshot().code) return;
+  compare::HeapHistory heaps;
+  for (const Snapshot* snapshot : {&release.then.snapshot(), &release.now.snapshot()}) {
+    for (const Allocation& site : snapshot->allocations) {
+      if (!heaps.contains(site.allocator)) heaps[site.allocator] = heap_history(release, site);
+    }
+  }
+  release.changes = comparer.compare(
+      release.then.snapshot(), [&](const code::TypeSize& size) { return history_of(release, size); }, heaps);
 }
 
 Sites sites_left_behind(const Release& release) {

@@ -1,4 +1,4 @@
-// Compares the sites and APIs of a release with today's, if both have their code.
+// Compares the sites and APIs of a release with today's, as far as the two have their code.
 #pragma once
 
 #include "checker/check/release.hpp"
@@ -8,6 +8,9 @@ namespace memcontract::check {
 
 /// Fills in Release::changes.
 void compare_code(Release& release, compare::CodeComparer& comparer);
+
+/// The model that a site's allocator had in the release, and has today.
+compare::Both<HeapModel> heap_history(const Release& release, const Allocation& site);
 
 inline Judgement depends_on_private_data() {
   return {Outcome::not_covered, "it may depend on private data, which is kept by length alone"};

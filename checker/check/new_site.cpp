@@ -4,6 +4,7 @@
 
 #include "checker/check/causes.hpp"
 #include "checker/check/code_changes.hpp"
+#include "checker/diff/requests.hpp"
 
 namespace memcontract::check {
 

@@ -5,17 +5,6 @@
 #include "checker/check/groups.hpp"
 
 namespace memcontract::check {
-namespace {
-
-/// If so, budget-raised answers for what the type's promised sizes add.
-bool has_higher_promise(const Release& release, const TypePair& pair) {
-  const TypePromise* was = release.then.promised(*pair.was).budgeted;
-  const TypePromise* now = release.now.promised(*pair.now).budgeted;
-  return was != nullptr && now != nullptr &&
-         (now->budget > was->budget || !raised_generation(*was, *now).empty());
-}
-
-}  // namespace
 
 std::optional<Bytes> promise_to(const TypePromise& promise, const std::string& generation) {
   if (promise.generations.empty()) return promise.budget;
@@ -38,10 +27,7 @@ Release::Release(const Baseline& frozen, const CurrentBuild& current)
       then(baseline.snapshot, baseline.promises, baseline.heap, baseline.allocators, current.contract),
       now(current),
       types(baseline.snapshot, current.snapshot(),
-            [&](const Type& type) { return current.former_names(type); }),
-      requests(
-          types, [this](const Allocation& site) -> const HeapModel& { return now.heap_of(site); },
-          [this](const TypePair& pair) { return has_higher_promise(*this, pair); }) {
+            [&](const Type& type) { return current.former_names(type); }) {
   for (const contract::Rework& group : current.contract.groups) {
     if (is_before_rework(group, then, now)) reworks.push_back(&group);
   }

@@ -7,7 +7,7 @@
 #include "checker/check/build.hpp"
 #include "checker/check/ledger.hpp"
 #include "checker/compare/changes.hpp"
-#include "checker/diff/requests.hpp"
+#include "checker/diff/comparison.hpp"
 
 namespace memcontract::check {
 
@@ -73,7 +73,6 @@ struct Release {
   Build then;
   const CurrentBuild& now;
   diff::Comparison types;
-  diff::RequestComparison requests;
   std::vector<const contract::Rework*> reworks;  ///< the groups that this release is older than
   compare::CodeChanges changes;                  ///< filled in by compare_code()
   std::vector<model::EnginePlace> untried;  ///< the engine's changed functions that scripts did not settle

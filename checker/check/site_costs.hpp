@@ -1,6 +1,5 @@
-// Whether an allocator's rounding, or padding that a release paid for, hides a type's growth. Each site is
-// priced as it was and as it is: from both snapshots where the site has a partner, and otherwise by putting
-// the other build's sizes of all its types into the one formula that is known.
+// Whether an allocator's rounding, or padding that a release paid for, hides a type's growth. The comparison
+// of code prices each site; this gathers the prices of one type's sites.
 #pragma once
 
 #include <optional>
@@ -12,7 +11,7 @@ namespace memcontract::check {
 
 struct SiteCost {
   const Allocation* site = nullptr;
-  std::optional<std::int64_t> length;  ///< set where the size depends on one
+  model::Witness witness;
   Bytes was = 0;
   Bytes now = 0;
   std::string heap_was;
@@ -31,11 +30,5 @@ SiteCosts price_growth(const Release& release, const TypePair& pair);
 
 /// The site at which a change of heap model alone raises the cost of a type most, if it does.
 std::optional<SiteCost> price_heap_change(const Release& release, const TypePair& pair);
-
-/// Whether a member whose offset some site uses has moved up.
-bool used_offset_grew(const Release& release, const TypePair& pair);
-
-/// How many bytes a type can grow by before any of its sites costs more.
-Bytes rounding_room(const Build& build, const Type& type);
 
 }  // namespace memcontract::check

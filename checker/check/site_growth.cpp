@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "checker/check/causes.hpp"
+#include "checker/diff/requests.hpp"
 
 namespace memcontract::check {
 namespace {
@@ -14,11 +15,11 @@ namespace {
 bool grew_with_a_tail(const Release& release, const compare::SiteGrowth& growth) {
   if (growth.was.size() != 1 || growth.now.size() != 1 || !growth.now.front().known) return false;
   const Allocation& site = growth.now.front();
-  const diff::UngrownRequest ungrown = release.requests.without_type_growth(site);
+  const diff::UngrownRequest ungrown = diff::without_type_growth(release.types, site);
   const bool counts_no_type =
       std::ranges::all_of(site.uses, [](const TypeUse& use) { return use.per_item == 0; });
   return counts_no_type && !ungrown.is_inexact && ungrown.request.per_item < site.per_item &&
-         !release.requests.asks_for_more(growth.was.front(), ungrown.request);
+         !diff::asks_for_more(growth.was.front(), ungrown.request);
 }
 
 /// One formula that none of the forms exceeds, with n as the longest of their lengths.

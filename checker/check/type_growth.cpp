@@ -5,7 +5,7 @@
 #include <algorithm>
 
 #include "checker/check/advice.hpp"
-#include "checker/check/site_costs.hpp"
+#include "checker/diff/requests.hpp"
 #include "checker/model/holes.hpp"
 
 namespace memcontract::check {
@@ -38,6 +38,19 @@ diff::Tail tail_in_use(const Build& now, const Type& type) {
   const bool is_extended =
       last.element_size * 8 == last.size_bits && std::ranges::any_of(now.sites(type), adds_length);
   return is_extended ? diff::Tail{&last, last.offset_bits / 8, last.element_size} : tail;
+}
+
+/// Whether a member whose offset some site uses has moved up.
+bool used_offset_grew(const Release& release, const TypePair& pair) {
+  return std::ranges::any_of(release.now.sites(*pair.now), [&](const Allocation* site) {
+    return std::ranges::any_of(site->uses, [&](const TypeUse& use) {
+      if (use.member.empty() || use.type != pair.now->ref()) return false;
+      // The offset of a member's member is not recorded, so any change of layout may have moved it.
+      const auto was = diff::extent(*pair.was, use.member);
+      const auto now = diff::extent(*pair.now, use.member);
+      return now ? was && *now > *was : !diff::same_layout(*pair.was, *pair.now);
+    });
+  });
 }
 
 /// What the padding or the budget of a grown type has to do with it; empty if nothing.

@@ -14,6 +14,7 @@ struct Builds {
   const contract::HeapModel& heap;
   /// For each entry of this build's Program::sizes, what it was and what apps pay for it.
   std::vector<SizeHistory> sizes;
+  HeapHistory heaps;
   bool has_two_readers = false;  ///< see other_reader.hpp
   const code::Program& library;  ///< the models, and the machine's C library
   Progress progress;

@@ -11,6 +11,7 @@
 #include "checker/model/outcome.hpp"
 #include "checker/model/snapshot.hpp"
 #include "checker/model/witness.hpp"
+#include "contract/heap_model.hpp"
 
 namespace memcontract::compare {
 
@@ -58,14 +59,28 @@ struct HeapMove {
   [[nodiscard]] bool is_sure() const { return doubt.empty(); }
 };
 
+/// What a site costs, with each build's sizes of types and each build's heap model.
+struct SitePrice {
+  Verdict verdict;
+  Both<contract::HeapModel> heap;
+  Both<Bytes> request;  ///< on the witness, or else with every input 1
+};
+
+/// By a site's place and a type that its size is made of.
+using SitePrices = std::multimap<std::pair<CodePlace, model::TypeRef>, SitePrice>;
+
+/// By allocator, what the release's requests and today's are priced by.
+using HeapHistory = std::map<std::string, Both<contract::HeapModel>>;
+
 inline model::Judgement of_two_readers() {
   return {model::Outcome::not_covered, "another version of memcontract read the release"};
 }
 
 struct CodeChanges {
-  /// The two builds have the same code, so every site and API is held and nothing else here is filled in.
+  /// The two builds have the same code, so every site and API is held. Only `prices` may be filled in.
   bool is_unchanged = false;
 
+  SitePrices prices;
   std::vector<ApiGrowth> apis;
   std::vector<SiteGrowth> sites;
   std::vector<More> paths;      ///< through a changed function, where no API or site says the same

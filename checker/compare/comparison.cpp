@@ -11,6 +11,7 @@
 #include "checker/compare/library_uses.hpp"
 #include "checker/compare/other_reader.hpp"
 #include "checker/compare/private_alike.hpp"
+#include "checker/compare/site_prices.hpp"
 #include "checker/support/error.hpp"
 #include "contract/platform.hpp"
 
@@ -170,7 +171,8 @@ CodeComparer::CodeComparer(const model::Snapshot& now, const contract::Contract&
 
 CodeComparer::~CodeComparer() = default;
 
-std::unique_ptr<code::Analysis> CodeComparer::analyse(code::Program program) const {
+std::unique_ptr<code::Analysis> CodeComparer::analyse(code::Program program) {
+  std::call_once(library_is_read_, [this] { library_ = code::decode(now_.code->library); });
   return std::make_unique<code::Analysis>(std::move(program), library_, contract::known_allocators(contract_),
                                           contract_.calls, target_.arena_functions());
 }
@@ -178,7 +180,6 @@ std::unique_ptr<code::Analysis> CodeComparer::analyse(code::Program program) con
 void CodeComparer::read_ahead(const model::Snapshot& then) {
   const support::Digest digest = then.code->digest;
   if (digest == now_.code->digest || compared_.contains(digest) || being_read_.contains(digest)) return;
-  if (being_read_.empty() && !analysis_) library_ = code::decode(now_.code->library);
   if (then.code->privacy != now_.code->privacy) return;  // it has to wait for this build's
   being_read_[digest] =
       std::async(std::launch::async, [this, &then] { return analyse(then.code->program()); });
@@ -195,16 +196,35 @@ std::unique_ptr<code::Analysis> CodeComparer::analyse_release(const model::Code&
   return analyse(std::move(program));
 }
 
-CodeChanges CodeComparer::compare(const model::Snapshot& then, const HistoryOf& history_of) {
-  const support::Digest digest = then.code->digest;
-  if (digest == now_.code->digest) return {.is_unchanged = true};
-  read_ahead(then);
+CodeChanges CodeComparer::compare(const model::Snapshot& then, const HistoryOf& history_of,
+                                  const HeapHistory& heaps) {
+  const bool is_unchanged = then.code && then.code->digest == now_.code->digest;
+  const auto has_same_model = [](const auto& entry) { return entry.second.then == entry.second.now; };
+  if (is_unchanged && std::ranges::all_of(heaps, has_same_model)) return {.is_unchanged = true};
+  if (then.code) read_ahead(then);
   if (!analysis_) analysis_ = analyse(now_.code->program());
-  Compared own{.apis = then.coverage.apis};
+  Compared own{.apis = then.coverage.apis, .heaps = heaps};
   std::ranges::transform(analysis_->program.sizes, std::back_inserter(own.sizes), history_of);
+  const auto beside = [&](code::Analysis& released, const Matching& matching) {
+    return Builds{.code = {&released, analysis_.get()},
+                  .matching = matching,
+                  .heap = target_.heap,
+                  .sizes = own.sizes,
+                  .heaps = heaps,
+                  .has_two_readers = then.code && then.code->is_of_other_reader,
+                  .library = library_,
+                  .progress = progress};
+  };
+  if (!then.code || is_unchanged) {
+    const Matching with_itself(analysis_->program, analysis_->program);
+    const Builds builds = beside(*analysis_, with_itself);
+    CommonTerms common(builds);
+    return {.is_unchanged = is_unchanged, .prices = price_sites(builds, {}, common)};
+  }
+  const support::Digest digest = then.code->digest;
   for (auto [entry, end] = compared_.equal_range(digest); entry != end; ++entry) {
-    const auto& [apis, sizes, changes] = entry->second;
-    if (apis == own.apis && sizes == own.sizes) return changes;
+    const Compared& known = entry->second;
+    if (known.apis == own.apis && known.sizes == own.sizes && known.heaps == heaps) return known.changes;
   }
 
   std::set<std::string> exposed_files;
@@ -213,13 +233,7 @@ CodeChanges CodeComparer::compare(const model::Snapshot& then, const HistoryOf& 
   if (released->program.pointer_bits != analysis_->program.pointer_bits)
     throw InputError(then.code->origin +
                      ": the code is for another ABI than its baseline; restore it from version control");
-  Builds builds{.code = {released.get(), analysis_.get()},
-                .matching = matching,
-                .heap = target_.heap,
-                .sizes = own.sizes,
-                .has_two_readers = then.code->is_of_other_reader,
-                .library = library_,
-                .progress = progress};
+  Builds builds = beside(*released, matching);
   own.changes =
       compare_builds(builds, {api_functions(released->graph, then), api_functions(analysis_->graph, now_)},
                      contract_.scope, heap_symbols(target_));

@@ -9,6 +9,7 @@
 #include <future>
 #include <map>
 #include <memory>
+#include <mutex>
 
 #include "checker/code/program.hpp"
 #include "checker/compare/changes.hpp"
@@ -31,8 +32,10 @@ class CodeComparer {
   ~CodeComparer();
 
   using HistoryOf = std::function<SizeHistory(const code::TypeSize&)>;
-  /// Both snapshots must have code. Throws InputError if the release's is damaged.
-  CodeChanges compare(const model::Snapshot& then, const HistoryOf& history_of);
+  /// This build must have code. Against a release without any, its sites are only priced. Throws InputError
+  /// if the release's is damaged.
+  CodeChanges compare(const model::Snapshot& then, const HistoryOf& history_of,
+                      const HeapHistory& heaps = {});
   /// Starts to read the code of a release that is to be compared later.
   void read_ahead(const model::Snapshot& then);
 
@@ -42,18 +45,19 @@ class CodeComparer {
   /// A finished comparison, with all that it depended on beside the two programs.
   struct Compared {
     std::vector<std::string> apis;
-
     std::vector<SizeHistory> sizes;
+    HeapHistory heaps;
     CodeChanges changes;
   };
 
-  [[nodiscard]] std::unique_ptr<code::Analysis> analyse(code::Program program) const;
+  [[nodiscard]] std::unique_ptr<code::Analysis> analyse(code::Program program);
   std::unique_ptr<code::Analysis> analyse_release(const model::Code& then,
                                                   std::set<std::string>& exposed_files);
 
   const model::Snapshot& now_;
   const contract::Contract& contract_;
   const contract::Target& target_;
+  std::once_flag library_is_read_;
   code::Program library_;
   std::unique_ptr<code::Analysis> analysis_;
   // Both are by the digest of a release's code.

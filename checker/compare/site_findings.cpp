@@ -7,6 +7,7 @@
 #include "checker/compare/findings.hpp"
 #include "checker/compare/heap_moves.hpp"
 #include "checker/compare/other_reader.hpp"
+#include "checker/compare/site_prices.hpp"
 #include "checker/compare/stored_sizes.hpp"
 #include "checker/support/sorting.hpp"
 
@@ -58,6 +59,7 @@ class SiteJudge {
           may_have_other_callers)
         add_doubted_size(now, pair, "no caller in the build asks for more, but an app may call it too");
     }
+    found_.changes.prices = price_sites(builds_, paired, common_);
   }
 
  private:

@@ -55,13 +55,13 @@ TermList SizeComparison::tests_of_state(Term size, Term other) const {
   return inputs;
 }
 
-Verdict SizeComparison::compare(const Sized& was, const Sized& now, const contract::HeapModel& heap) {
+Verdict SizeComparison::compare(const Sized& was, const Sized& now, const Both<contract::HeapModel>& heap) {
   const auto unknown = [&](std::string reason) {
     return Unknown(now.place, "works out the size of a request in another way", std::move(reason));
   };
-  if (was.size == now.size) return Same();
+  if (was.size == now.size && heap.then == heap.now) return Same();
   const Term is_larger =
-      exceeds(terms_, heap_cost(terms_, heap, now.size), heap_cost(terms_, heap, was.size));
+      exceeds(terms_, heap_cost(terms_, heap.now, now.size), heap_cost(terms_, heap.then, was.size));
   if (is_larger->is(0)) return NoMore("no input makes the request cost more");
   const auto label = [&](Term input) {
     const bool is_in_now = std::ranges::count(code::variables_in({now.size}), input) > 0;

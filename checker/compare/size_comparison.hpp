@@ -19,7 +19,10 @@ class SizeComparison {
   explicit SizeComparison(CommonTerms& common);
 
   /// Compares them on the inputs on which both are made.
-  Verdict compare(const Sized& was, const Sized& now, const contract::HeapModel& heap);
+  Verdict compare(const Sized& was, const Sized& now, const Both<contract::HeapModel>& heap);
+  Verdict compare(const Sized& was, const Sized& now, const contract::HeapModel& heap) {
+    return compare(was, now, {heap, heap});
+  }
   /// Whether, whenever `now` is made, one of the others is made too that costs no less.
   bool is_covered(const std::vector<Sized>& others, const Sized& now, const contract::HeapModel& heap);
   /// The size with every input 1, to put requests in order.

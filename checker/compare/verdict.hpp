@@ -25,6 +25,7 @@ struct Both {
 
   T& operator[](Side side) { return side == Side::then ? then : now; }
   const T& operator[](Side side) const { return side == Side::then ? then : now; }
+  bool operator==(const Both&) const = default;
 };
 
 inline constexpr std::array both_sides = {Side::then, Side::now};

@@ -36,17 +36,35 @@ bool can_account_for(const std::vector<TypePair>& types, const Allocation& was, 
          static_cast<double>(size_with_one_item(now)) <= ratio * static_cast<double>(size_with_one_item(was));
 }
 
+/// Whether grown types account for all that `now` asks beyond `was`.
+bool grew_through_types(const Comparison& types, const Allocation& was, const Allocation& now) {
+  const UngrownRequest ungrown = without_type_growth(types, now);
+  return !ungrown.types.empty() && (!asks_for_more(was, ungrown.request) ||
+                                    (ungrown.is_inexact && can_account_for(ungrown.types, was, now)));
+}
+
+/// The name that the main type of one of the release's requests has today.
+std::string type_name_now(const Comparison& types, const Allocation& was) {
+  for (const model::TypeUse& use : was.uses) {
+    const model::Type* type = use.type.name == was.type ? types.was().find(use.type) : nullptr;
+    if (type == nullptr) continue;
+    const auto pairs = types.pairs_of_was(*type);
+    const auto has_same_name = [&](const TypePair& pair) { return pair.now->name == was.type; };
+    if (!pairs.empty() && std::ranges::none_of(pairs, has_same_name)) return pairs.front().now->name;
+  }
+  return was.type;
+}
+
 class ListedSizes final : public SiteSizes {
  public:
-  ListedSizes(const RequestComparison& requests, const std::vector<Allocation>& was,
-              const std::vector<Allocation>& now)
-      : requests_(requests), was_(was), now_(now) {
-    for (const Allocation& request : was) {
-      traits_was.push_back(traits_of(request, request, requests.type_name_now(request)));
+  explicit ListedSizes(const Comparison& types)
+      : types_(types), was_(types.was().allocations), now_(types.now().allocations) {
+    for (const Allocation& request : was_) {
+      traits_was.push_back(traits_of(request, request, type_name_now(types, request)));
       functions_was_.insert(request.function);
     }
-    for (const Allocation& request : now) {
-      traits_now.push_back(traits_of(request, requests.without_type_growth(request).request, request.type));
+    for (const Allocation& request : now_) {
+      traits_now.push_back(traits_of(request, without_type_growth(types, request).request, request.type));
       functions_now_.insert(request.function);
     }
   }
@@ -59,7 +77,7 @@ class ListedSizes final : public SiteSizes {
     const Allocation& after = now_[now];
     const bool takes_unknown_for_known = !before.known && after.known && before.function != after.function;
     return !takes_unknown_for_known &&
-           (!requests_.asks_for_more(before, after) || !requests_.grown_types_behind(before, after).empty());
+           (!asks_for_more(before, after) || grew_through_types(types_, before, after));
   }
 
   Kinship kinship(Index was, Index now) override {
@@ -90,7 +108,7 @@ class ListedSizes final : public SiteSizes {
     return request.known ? size_with_one_item(request) : any_size;
   }
 
-  const RequestComparison& requests_;
+  const Comparison& types_;
   const std::vector<Allocation>& was_;
   const std::vector<Allocation>& now_;
   std::set<std::string_view> functions_was_;
@@ -105,15 +123,10 @@ std::optional<Bytes> extent(const model::Type& type, const std::string& member) 
   return field == type.fields.end() ? std::nullopt : std::optional(field->offset_bits / 8);
 }
 
-RequestComparison::RequestComparison(const Comparison& types, HeapOf heap_of,
-                                     HasHigherPromise has_higher_promise)
-    : types_(types), heap_of_(std::move(heap_of)), has_higher_promise_(std::move(has_higher_promise)) {}
-
-bool RequestComparison::asks_for_more(const Allocation& was, const Allocation& now) const {
+bool asks_for_more(const Allocation& was, const Allocation& now) {
   if (!was.known) return false;
-  const contract::HeapModel& heap = heap_of_(now);
-  const auto price = [&](const Allocation& request) {
-    Price own = Price::of(request, heap);
+  const auto price = [](const Allocation& request) {
+    Price own = Price::of(request, {});
     own.fixed -= request.known ? request.overhead : 0;
     return own;
   };
@@ -123,7 +136,7 @@ bool RequestComparison::asks_for_more(const Allocation& was, const Allocation& n
          !std::ranges::equal(now.strides, was.strides, std::less_equal{});
 }
 
-UngrownRequest RequestComparison::without_type_growth(const Allocation& now) const {
+UngrownRequest without_type_growth(const Comparison& types, const Allocation& now) {
   UngrownRequest result{{.allocator = now.allocator,
                          .fixed = now.fixed - now.overhead,
                          .per_item = now.per_item,
@@ -131,54 +144,31 @@ UngrownRequest RequestComparison::without_type_growth(const Allocation& now) con
                          .strides = now.strides,
                          .known = now.known}};
   for (const model::TypeUse& use : now.uses) {
-    const model::Type* type = types_.now().find(use.type);
-    const auto pairs = type == nullptr ? std::span<const TypePair>() : types_.pairs_of_now(*type);
+    const model::Type* type = types.now().find(use.type);
+    const auto pairs = type == nullptr ? std::span<const TypePair>() : types.pairs_of_now(*type);
     if (pairs.empty()) continue;
     const TypePair& pair =
         *std::ranges::min_element(pairs, {}, [](const TypePair& p) { return p.was->size; });
     const Bytes growth =
         extent(*pair.now, use.member).value_or(0) - extent(*pair.was, use.member).value_or(0);
-    const Bytes element = last_element_size(types_.now(), *pair.now);
+    const Bytes element = last_element_size(types.now(), *pair.now);
     const bool adds_tail = element == now.per_item && use.fixed != 0;
-    const Bytes wider = adds_tail ? element - last_element_size(types_.was(), *pair.was) : 0;
-    const bool is_paid_for = use.promised && !has_higher_promise_(pair);
-    if ((growth <= 0 && wider <= 0) || is_paid_for) continue;
+    const Bytes wider = adds_tail ? element - last_element_size(types.was(), *pair.was) : 0;
+    if ((growth <= 0 && wider <= 0) || use.promised) continue;
     if (std::ranges::count(result.types, pair) == 0) result.types.push_back(pair);
     result.request.fixed -= use.fixed * growth;
     result.request.per_item -= use.per_item * growth + std::max<Bytes>(wider, 0);
     const bool is_no_multiple =
         use.fixed == 0 && use.per_item == 0 && (now.per_item == 0 || use.type.name == now.type);
     const bool is_one_of_several_steps = use.per_item != 0 && !now.strides.empty();
-    result.is_inexact = result.is_inexact || is_no_multiple || use.promised || is_one_of_several_steps;
+    result.is_inexact = result.is_inexact || is_no_multiple || is_one_of_several_steps;
   }
   return result;
 }
 
-std::vector<TypePair> RequestComparison::grown_types_behind(const Allocation& was,
-                                                            const Allocation& now) const {
-  const UngrownRequest ungrown = without_type_growth(now);
-  const bool is_explained = !asks_for_more(was, ungrown.request) ||
-                            (ungrown.is_inexact && can_account_for(ungrown.types, was, now));
-  return is_explained ? ungrown.types : std::vector<TypePair>();
-}
-
-std::string RequestComparison::type_name_now(const Allocation& was) const {
-  for (const model::TypeUse& use : was.uses) {
-    const model::Type* type = use.type.name == was.type ? types_.was().find(use.type) : nullptr;
-    if (type == nullptr) continue;
-    const auto pairs = types_.pairs_of_was(*type);
-    const auto has_same_name = [&](const TypePair& pair) { return pair.now->name == was.type; };
-    if (!pairs.empty() && std::ranges::none_of(pairs, has_same_name)) return pairs.front().now->name;
-  }
-  return was.type;
-}
-
-const SiteMatches& RequestComparison::site_matches() const {
-  if (!site_matches_) {
-    ListedSizes sizes(*this, types_.was().allocations, types_.now().allocations);
-    site_matches_ = match_sites(sizes.traits_was, sizes.traits_now, sizes);
-  }
-  return *site_matches_;
+SiteMatches match_listed_sites(const Comparison& types) {
+  ListedSizes sizes(types);
+  return match_sites(sizes.traits_was, sizes.traits_now, sizes);
 }
 
 Bytes size_with_one_item(const Allocation& request) {

@@ -20,35 +20,13 @@ struct UngrownRequest {
   bool is_inexact = false;
 };
 
-class RequestComparison {
- public:
-  /// The model that prices a request today.
-  using HeapOf = std::function<const contract::HeapModel&(const model::Allocation&)>;
-  /// Whether a size that the SIZEOF macros give for a type is higher than in the release.
-  using HasHigherPromise = std::function<bool(const TypePair&)>;
+UngrownRequest without_type_growth(const Comparison& types, const model::Allocation& now);
 
-  /// It points into `types`.
-  RequestComparison(const Comparison& types, HeapOf heap_of, HasHigherPromise has_higher_promise);
+/// Whether `now` can be more bytes than `was`. Their overheads are left out, since they are no type's.
+bool asks_for_more(const model::Allocation& was, const model::Allocation& now);
 
-  /// Whether `now` can cost more than `was`. Both are priced by today's heap: a change of model is no growth
-  /// here. Their overheads are left out, since they are no type's.
-  [[nodiscard]] bool asks_for_more(const model::Allocation& was, const model::Allocation& now) const;
-  [[nodiscard]] UngrownRequest without_type_growth(const model::Allocation& now) const;
-  /// The grown types that account for all that `now` asks beyond `was`; none if something else grew too.
-  [[nodiscard]] std::vector<TypePair> grown_types_behind(const model::Allocation& was,
-                                                         const model::Allocation& now) const;
-  /// The name that the main type of one of the release's requests has today.
-  [[nodiscard]] std::string type_name_now(const model::Allocation& was) const;
-
-  /// All sites of the two snapshots, by their positions there.
-  [[nodiscard]] const SiteMatches& site_matches() const;
-
- private:
-  const Comparison& types_;
-  HeapOf heap_of_;
-  HasHigherPromise has_higher_promise_;
-  mutable std::optional<SiteMatches> site_matches_;
-};
+/// All sites of the two snapshots, by their positions there.
+SiteMatches match_listed_sites(const Comparison& types);
 
 /// The size that a waiver's plain ceiling is held against. As with a tail, that is the size with one item.
 Bytes size_with_one_item(const model::Allocation& request);

@@ -1,6 +1,5 @@
-// Which allocation site of one build is which of another. It is the one matcher: the comparison of code, the
-// pricing of types and prediction all use it, and differ only in how they
-// compare two sizes.
+// Which allocation site of one build is which of another. It is the one matcher: the comparison of code and
+// prediction both use it, and differ only in how they compare two sizes.
 //
 // Sites are matched by function and size, never by line, and each site has at most one partner.
 #pragma once

@@ -1,12 +1,43 @@
 #include "checker/explain/types.hpp"
 
 #include <algorithm>
+#include <ranges>
 
 #include "checker/check/room.hpp"
-#include "checker/check/site_costs.hpp"
+#include "checker/diff/price.hpp"
 
 namespace memcontract::explain {
 namespace {
+
+/// How many bytes a type can surely grow by before any of its sites costs more, going by their linear forms.
+Bytes rounding_room(const check::Build& build, const model::Type& type) {
+  const check::Sites sites = build.paid_sites(type);
+  const auto feels_growth = [&](const model::TypeUse& use) {
+    return use.type == type.ref() && !use.promised;
+  };
+  const auto is_absorbed = [&](Bytes growth) {
+    return std::ranges::all_of(sites, [&](const model::Allocation* site) {
+      const diff::Price price = diff::Price::of(*site, build.heap_of(*site));
+      diff::Price grown = price;
+      for (const model::TypeUse& use : site->uses) {
+        if (!feels_growth(use)) continue;
+        if (use.fixed == 0 && use.per_item == 0) return false;
+        grown.fixed += use.fixed * growth;
+        grown.per_item += use.per_item * growth;
+      }
+      return site->known && !diff::costlier_length(price, grown);
+    });
+  };
+  const auto takes_promise = [&](const model::Allocation* site) {
+    return std::ranges::none_of(site->uses, feels_growth);
+  };
+  // Padding at allocation is room of another kind, and has no end that rounding would set.
+  if (std::ranges::all_of(sites, takes_promise)) return 0;
+  const Bytes step = std::max<Bytes>(type.align, 1);
+  const auto steps = std::views::iota(1, 1 << 20);
+  return step *
+         (std::ranges::partition_point(steps, [&](int n) { return is_absorbed(n * step); }) - steps.begin());
+}
 
 Explanation explain_layout(const check::Build& build, const check::Releases& releases,
                            const model::Type& type) {
@@ -15,7 +46,7 @@ Explanation explain_layout(const check::Build& build, const check::Releases& rel
                         .covered = build.covers(type),
                         .frozen = promised.frozen,
                         .budget = promised.budget(),
-                        .rounding_room = check::rounding_room(build, type),
+                        .rounding_room = rounding_room(build, type),
                         .holes = model::holes_in(type),
                         .order = promised.frozen ? std::nullopt : model::smaller_order(type)};
   result.room = check::room_of(build, releases, type);

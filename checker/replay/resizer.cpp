@@ -26,14 +26,10 @@ Bytes offset_or_size(const model::Type& type, const std::string& member) {
 
 Resizer::Resizer(const diff::Comparison& builds) : builds_(builds) {
   for (const model::Allocation& site : builds.was().allocations) sites_was_.emplace(site.function, &site);
-  static const contract::HeapModel exact;
-  const diff::RequestComparison requests(
-      builds, [](const model::Allocation&) -> const contract::HeapModel& { return exact; },
-      [](const diff::TypePair&) { return false; });
+  const diff::SiteMatches matches = diff::match_listed_sites(builds);
   successors_.resize(builds.was().allocations.size());
   for (std::size_t now = 0; now < builds.now().allocations.size(); ++now) {
-    if (const auto& match = requests.site_matches().of_now[now])
-      successors_[match->was] = &builds.now().allocations[now];
+    if (const auto& match = matches.of_now[now]) successors_[match->was] = &builds.now().allocations[now];
   }
   for (const model::Type& type : builds.was().types) {
     types_was_.emplace(type.name, &type);

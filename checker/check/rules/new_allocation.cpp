@@ -2,6 +2,7 @@
 #include "checker/check/new_site.hpp"
 #include "checker/check/rules/catalogue.hpp"
 #include "checker/check/site_growth.hpp"
+#include "checker/diff/price.hpp"
 
 namespace memcontract::check::rules {
 namespace {

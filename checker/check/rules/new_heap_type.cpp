@@ -7,6 +7,7 @@
 #include "checker/check/engine_doubts.hpp"
 #include "checker/check/new_site.hpp"
 #include "checker/check/rules/catalogue.hpp"
+#include "checker/diff/price.hpp"
 
 namespace memcontract::check::rules {
 namespace {

@@ -11,8 +11,7 @@ Remark site_remark(const SiteCost& cost) {
       cost.heap_was == cost.heap_now ? cost.heap_now : cost.heap_was + ", now " + cost.heap_now;
   return {cost.site->file, cost.site->line,
           fmt::format("{}() takes {} of heap for it{}, and took {} (heap model: {})", cost.site->function,
-                      bytes_text(cost.now), cost.length ? fmt::format(" at length {}", *cost.length) : "",
-                      cost.was, heap)};
+                      bytes_text(cost.now), model::inputs_text(cost.witness), cost.was, heap)};
 }
 
 class TypeReporter {
