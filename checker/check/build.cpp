@@ -136,11 +136,6 @@ const HeapModel& Build::heap_of(const Allocation& site) const {
   return listed != nullptr && listed->heap ? *listed->heap : heap_;
 }
 
-bool Build::has_prefixed_sites() const {
-  return std::ranges::any_of(snapshot_.allocations,
-                             [&](const Allocation& site) { return prefixed_.contains(site.allocator); });
-}
-
 bool Build::is_internal(const Allocation& site) const {
   const contract::Allocator* listed = allocator(site.allocator);
   return !site.arena_of.empty() || (listed != nullptr && listed->internal);

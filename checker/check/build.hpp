@@ -59,8 +59,6 @@ class Build {
   /// Null unless the contract lists it.
   [[nodiscard]] const contract::Allocator* allocator(std::string_view name) const;
   [[nodiscard]] const HeapModel& heap_of(const Allocation& site) const;
-  /// Whether a site's allocator adds bytes of its own to requests.
-  [[nodiscard]] bool has_prefixed_sites() const;
   /// Whether no app pays for it: its allocator is `tier: internal`, or it gives apps a heap.
   [[nodiscard]] bool is_internal(const Allocation& site) const;
   /// Whether its main type is.

@@ -32,21 +32,15 @@ std::vector<const code::Symbol*> reaching(const Builds& builds, const FunctionNa
 }
 
 /// The functions with a site that is new, or that asks for more, by itself or through a type.
-FunctionNames functions_that_ask_for_more(const Builds& builds, const CodeChanges& changes) {
+FunctionNames functions_that_ask_for_more(const CodeChanges& changes) {
   FunctionNames names;
   for (const auto& [site, judgement] : changes.site_outcomes) {
     if (judgement.outcome != model::Outcome::held) names.emplace(site.file, site.function);
   }
-  std::set<model::TypeRef> grown;
-  for (std::size_t entry = 0; entry < builds.sizes.size(); ++entry) {
-    if (builds.sizes[entry].charged > builds.sizes[entry].released)
-      grown.insert(builds.program(Side::now).sizes[entry].type);
-  }
-  const auto has_grown = [&](const model::TypeUse& use) { return grown.contains(use.type); };
-  for (const code::Site& site : builds.code.now->sites.all) {
-    for (const model::Allocation& form : site.listed) {
-      if (std::ranges::any_of(form.uses, has_grown)) names.emplace(form.file, form.function);
-    }
+  for (const auto& [key, price] : changes.prices) {
+    const bool may_be_larger =
+        std::holds_alternative<Unknown>(price.verdict) || price.request.now > price.request.then;
+    if (!is_proved(price.verdict) && may_be_larger) names.emplace(key.first.file, key.first.function);
   }
   return names;
 }
@@ -65,24 +59,25 @@ void settle_apis(const Builds& builds, const std::vector<ApiOutcome>& outcomes, 
   }
   const std::vector<const code::Symbol*> doubts = reaching(builds, doubted);
   const std::vector<const code::Symbol*> out_of_reach = reaching(builds, not_covered);
-  const std::vector<const code::Symbol*> larger =
-      reaching(builds, functions_that_ask_for_more(builds, changes));
+  const std::vector<const code::Symbol*> larger = reaching(builds, functions_that_ask_for_more(changes));
   for (const ApiOutcome& outcome : outcomes) {
     const support::Index function = outcome.entry.function.now;
     if (function == support::no_index) continue;
-    model::Judgement judgement = {outcome.kind == ApiOutcome::Kind::unchanged ? model::Basis::unchanged
-                                  : outcome.kind == ApiOutcome::Kind::shown   ? model::Basis::proved
-                                                                              : model::Basis::tried};
-    if (outcome.growth) {
+    const bool is_shown = std::holds_alternative<NoMore>(outcome.verdict);
+    const bool is_open = std::holds_alternative<Unknown>(outcome.verdict);
+    model::Judgement judgement = {is_open    ? model::Basis::tried
+                                  : is_shown ? model::Basis::proved
+                                             : model::Basis::unchanged};
+    if (is_more(outcome.verdict)) {
       judgement = {model::Outcome::grew};
     } else if (doubts[function] != nullptr) {
       judgement = {model::Outcome::unproved,
                    fmt::format("it reaches the change in {}()", doubts[function]->name)};
-    } else if (outcome.kind == ApiOutcome::Kind::open && larger[function] != nullptr) {
+    } else if (is_open && larger[function] != nullptr) {
       judgement = {model::Outcome::unproved,
                    fmt::format("it could not be run through, and reaches {}(), which may ask for more",
                                larger[function]->name)};
-    } else if (outcome.kind != ApiOutcome::Kind::shown && out_of_reach[function] != nullptr) {
+    } else if (!is_shown && out_of_reach[function] != nullptr) {
       judgement = {Outcome::not_covered,
                    fmt::format("it reaches the change in {}()", out_of_reach[function]->name)};
     }

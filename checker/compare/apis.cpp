@@ -65,6 +65,13 @@ bool has_effect(const Builds& builds, const Entry& entry, Side side, bool code::
   });
 }
 
+/// The global constructors have no place of their own.
+CodePlace api_place(const Builds& builds, const Entry& entry, const CodePlace& responsible) {
+  return entry.function.now != support::no_index
+             ? place_of(builds, {entry.function.now, support::no_index})
+             : CodePlace{"constructors", responsible.file, responsible.line};
+}
+
 /// Tries one API in one scenario after another, until one shows growth or the steps are spent.
 class ApiTrial {
  public:
@@ -73,7 +80,7 @@ class ApiTrial {
       : scenarios_(scenarios),
         entry_(entry),
         world_(machines, thread, sizes, concern),
-        outcome_{.entry = entry, .kind = ApiOutcome::Kind::open} {}
+        outcome_{.entry = entry} {}
 
   void level(const Both<code::CodeRef>& site) {
     for (const Side side : both_sides) world_.levelled[side].insert(site[side]);
@@ -86,7 +93,7 @@ class ApiTrial {
     // What comes before an interpreter in an API is short, and what comes after it is never reached.
     const bool is_hopeless = can_interpret && !entry_.is_start_up;
     Exploration plain = try_out(singles.front(), is_hopeless ? 1 : code::limits::weight_of_single_call);
-    if (outcome_.growth || can_interpret) {
+    if (has_grown() || can_interpret) {
       if (plain.gap.empty() && !entry_.is_start_up && plain.reads_state)
         plain.gap = "it can enter an interpreter";
       return finish(plain);
@@ -99,7 +106,7 @@ class ApiTrial {
     if (entry_.reaches_change && (has_state || plain.formats_inputs)) {
       proof = try_out(Scenarios::from_any_state(entry_), code::limits::weight_of_single_call);
       // Without a state, what it suspects rests only on a text that it made up.
-      if (!has_state && !plain.suspicion) outcome_.suspicion.reset();
+      if (!has_state && !plain.suspicion) suspicion_.reset();
     }
     for (const Trial& trial : trials) try_out(trial, 1);
     for (const Trial& trial : keeps_more_ ? scenarios_.with_later_calls(entry_) : std::vector<Trial>())
@@ -111,36 +118,40 @@ class ApiTrial {
   std::set<support::Index> type_sizes;
 
  private:
+  [[nodiscard]] bool has_grown() const { return is_more(outcome_.verdict); }
+
   Exploration try_out(const Trial& trial, int weight) {
-    if (outcome_.growth || (trial.has_writers && steps_ > world_.steps().all)) return {};
+    if (has_grown() || (trial.has_writers && steps_ > world_.steps().all)) return {};
     Exploration found = explore(world_, trial.scenario, trial.most_runs, weight);
     steps_ += found.steps;
     keeps_more_ = keeps_more_ || found.keeps_more;
     if (found.growth) {
-      outcome_.growth = describe_excess(world_, *found.growth);
+      outcome_.verdict = describe_excess(world_, *found.growth);
       type_sizes = found.growth->runs.now.type_sizes;
       for (const Request& request : found.growth->runs.now.requests)
         outcome_.allocating_calls.insert(request.calls.begin(), request.calls.end());
-    } else if (found.suspicion && !outcome_.suspicion) {
-      const ApiGrowth excess = describe_excess(world_, *found.suspicion);
+    } else if (found.suspicion && !suspicion_) {
+      const More excess = describe_excess(world_, *found.suspicion);
       const std::string when =
           trial.scenario.from_any_state ? "in some state" : "in " + model::calls_text(excess.witness);
-      outcome_.suspicion.emplace(
-          excess.responsible, fmt::format("{}, {}{}", excess.what, when, model::inputs_text(excess.witness)),
-          found.suspicion_reason);
+      suspicion_.emplace(excess.place,
+                         fmt::format("{}, {}{}", excess.change, when, model::inputs_text(excess.witness)),
+                         found.suspicion_reason);
     }
     return found;
   }
 
   ApiOutcome finish(const Exploration& proof) {
-    outcome_.gap = !proof.gap.empty()  ? proof.gap
-                   : proof.ran_subject ? ""
-                                       : "no run of the release got through it";
     outcome_.concern = world_.concern;
-    if (outcome_.growth) {
-      outcome_.kind = ApiOutcome::Kind::grew;
-    } else if (!outcome_.suspicion && (proof.shows_no_more() || !entry_.reaches_change)) {
-      outcome_.kind = entry_.reaches_change ? ApiOutcome::Kind::shown : ApiOutcome::Kind::unchanged;
+    if (has_grown()) return std::move(outcome_);
+    if (suspicion_) {
+      outcome_.verdict = *suspicion_;
+    } else if (entry_.reaches_change && proof.shows_no_more()) {
+      outcome_.verdict = NoMore("no run takes more");
+    } else if (entry_.reaches_change) {
+      outcome_.verdict = Unknown(api_place(world_.builds, entry_, {}), "could not be run through",
+                                 proof.gap.empty() ? "no run of the release got through it" : proof.gap,
+                                 Unknown::Concern::out_of_reach);
     }
     return std::move(outcome_);
   }
@@ -149,6 +160,7 @@ class ApiTrial {
   const Entry& entry_;
   World world_;
   ApiOutcome outcome_;
+  std::optional<Unknown> suspicion_;
   std::int64_t steps_ = 0;
   bool keeps_more_ = false;
 };
@@ -164,26 +176,22 @@ ApiOutcome judge(Machines& machines, std::size_t thread, const Scenarios& scenar
   const Builds& builds = machines.builds;
   ApiTrial trial(machines, thread, scenarios, entry, TypeSizes::actual, first_concern(builds, entry));
   ApiOutcome outcome = trial.run();
-  if (!outcome.growth && !outcome.suspicion) return outcome;
-  std::vector<model::TypeRef> grown;
-  for (const support::Index index : outcome.growth ? trial.type_sizes : allocated_sizes) {
+  if (!is_alarming(outcome.verdict)) return outcome;
+  for (const support::Index index : is_more(outcome.verdict) ? trial.type_sizes : allocated_sizes) {
     if (allocated_sizes.contains(index) && builds.sizes[index].charged > builds.sizes[index].released)
-      grown.push_back(builds.program(Side::now).sizes[index].type);
+      outcome.grown_types.push_back(builds.program(Side::now).sizes[index].type);
   }
-  support::sort_distinct(grown);
-  outcome.grown_types = grown;
-  if (!grown.empty()) {
-    const ApiOutcome without_types =
-        ApiTrial(machines, thread, scenarios, entry, TypeSizes::without_growth, outcome.concern).run();
-    if (outcome.growth && !without_types.growth) outcome.growth->types = std::move(grown);
-    // A type that grew is a finding of its own.
-    outcome.suspicion = without_types.suspicion;
-  }
-  if (outcome.growth) {
-    outcome.growth->api = entry.function.now != support::no_index
-                              ? place_of(builds, {entry.function.now, support::no_index})
-                              : outcome.growth->responsible;
-    if (entry.function.now == support::no_index) outcome.growth->api.function = "constructors";
+  if (outcome.grown_types.empty()) return outcome;
+  support::sort_distinct(outcome.grown_types);
+  // A type that grew is a finding of its own.
+  const Verdict without_types =
+      ApiTrial(machines, thread, scenarios, entry, TypeSizes::without_growth, outcome.concern).run().verdict;
+  if (is_more(outcome.verdict)) {
+    outcome.grew_through_types = !is_more(without_types);
+  } else if (doubt_in(without_types) != nullptr) {
+    outcome.verdict = without_types;
+  } else {
+    std::get<Unknown>(outcome.verdict).concern = Unknown::Concern::out_of_reach;
   }
   return outcome;
 }
@@ -211,35 +219,43 @@ std::vector<support::Index> functions_of(const Builds& builds, const Entry& entr
                                                    : std::vector{entry.function[side]};
 }
 
-void attribute_to_sites(const Builds& builds, const std::vector<Both<code::CodeRef>>& grown_sites,
-                        std::vector<ApiOutcome>& outcomes) {
-  const auto is_unexplained = [](const ApiOutcome& outcome) {
-    return outcome.growth && outcome.growth->types.empty();
-  };
-  if (grown_sites.empty() || std::ranges::none_of(outcomes, is_unexplained)) return;
+std::vector<ApiGrowth> explain_growth(const Builds& builds,
+                                      const std::vector<Both<code::CodeRef>>& grown_sites,
+                                      const std::vector<ApiOutcome>& outcomes) {
   std::vector<Entry> entries;
-  std::ranges::transform(outcomes, std::back_inserter(entries), &ApiOutcome::entry);
+  std::vector<std::size_t> grown;
+  std::vector<ApiGrowth> growths;
+  for (const ApiOutcome& outcome : outcomes) {
+    entries.push_back(outcome.entry);
+    const auto* more = std::get_if<More>(&outcome.verdict);
+    if (more == nullptr) continue;
+    grown.push_back(entries.size() - 1);
+    growths.push_back({.api = api_place(builds, outcome.entry, more->place),
+                       .witness = more->witness,
+                       .was = more->bytes.then,
+                       .now = more->bytes.now,
+                       .responsible = more->place,
+                       .what = more->change});
+    if (outcome.grew_through_types) growths.back().types = outcome.grown_types;
+  }
+  if (grown_sites.empty() || std::ranges::none_of(outcomes, &ApiOutcome::grew_by_itself)) return growths;
   const Scenarios scenarios(builds, entries);
   Machines machines(builds);
-  support::parallel_for(outcomes.size(), [&](std::size_t index, std::size_t thread) {
-    ApiOutcome& outcome = outcomes[index];
-    if (!is_unexplained(outcome)) return;
+  support::parallel_for(grown.size(), [&](std::size_t job, std::size_t thread) {
+    const ApiOutcome& outcome = outcomes[grown[job]];
     std::vector<std::size_t> used;
     for (std::size_t site = 0; site < grown_sites.size(); ++site) {
       if (outcome.allocating_calls.contains(grown_sites[site].now)) used.push_back(site);
     }
-    if (used.empty()) return;
-    ApiTrial trial(machines, thread, scenarios, entries[index], TypeSizes::without_growth, outcome.concern);
+    if (!outcome.grew_by_itself() || used.empty()) return;
+    ApiTrial trial(machines, thread, scenarios, entries[grown[job]], TypeSizes::without_growth,
+                   outcome.concern);
     for (const Both<code::CodeRef>& site : grown_sites) trial.level(site);
-    if (trial.run().growth) return;
-    outcome.growth->sites = std::move(used);
-    outcome.growth->types = outcome.grown_types;
+    if (is_more(trial.run().verdict)) return;
+    growths[job].sites = std::move(used);
+    growths[job].types = outcome.grown_types;
   });
-}
-
-std::string entry_text(const Builds& builds, const Entry& entry) {
-  return entry.function.now == support::no_index ? "the global constructors"
-                                                 : builds.symbol(Side::now, entry.function.now).name + "()";
+  return growths;
 }
 
 std::vector<ApiOutcome> compare_apis(const Builds& builds, const Both<std::vector<support::Index>>& apis) {

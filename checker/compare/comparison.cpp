@@ -18,8 +18,6 @@
 namespace memcontract::compare {
 namespace {
 
-using ApiKind = ApiOutcome::Kind;
-
 std::vector<bool> reached_from(const Builds& builds, std::vector<support::Index> functions) {
   std::vector<bool> reached(builds.program(Side::now).symbols.size());
   for (const support::Index function : builds.graph(Side::now).reach(std::move(functions)))
@@ -59,12 +57,12 @@ void find_reach(Findings& found, const std::vector<ApiOutcome>& outcomes) {
   std::vector<support::Index> shown;
   std::set<support::Index> settled;
   for (const ApiOutcome& outcome : outcomes) {
-    if (outcome.growth && outcome.growth->types.empty())
+    if (outcome.grew_by_itself())
       std::ranges::copy(functions_of(found.builds, outcome.entry, Side::now), std::back_inserter(grown));
     // Apps may call what start-up code calls, with other arguments.
     if (outcome.entry.is_start_up) continue;
-    if (outcome.kind == ApiKind::shown) shown.push_back(outcome.entry.function.now);
-    if (outcome.kind <= ApiKind::shown) settled.insert(outcome.entry.function.now);
+    if (std::holds_alternative<NoMore>(outcome.verdict)) shown.push_back(outcome.entry.function.now);
+    if (is_proved(outcome.verdict)) settled.insert(outcome.entry.function.now);
   }
   found.under_grown = reached_from(found.builds, std::move(grown));
   found.under_shown = reached_from(found.builds, std::move(shown));
@@ -126,7 +124,7 @@ CodeChanges compare_builds(Builds& builds, Both<std::vector<support::Index>> api
   std::vector<ApiOutcome> outcomes = compare_apis(builds, found.apis);
   for (ApiOutcome& outcome : outcomes) {
     if (outcome.entry.is_start_up && scope == contract::Scope::apis) outcome = {.entry = outcome.entry};
-    if (outcome.suspicion && !outcome.growth) found.add_doubt(*outcome.suspicion);
+    if (const Unknown* doubt = doubt_in(outcome.verdict)) found.add_doubt(*doubt);
   }
   find_reach(found, outcomes);
   follow_released_apis(found);
@@ -137,10 +135,7 @@ CodeChanges compare_builds(Builds& builds, Both<std::vector<support::Index>> api
       if (found.in_scope[call.symbol]) found.add_doubt(doubt);
     }
   }
-  attribute_to_sites(builds, found.grown_sites, outcomes);
-  for (const ApiOutcome& outcome : outcomes) {
-    if (outcome.growth) found.changes.apis.push_back(*outcome.growth);
-  }
+  found.changes.apis = explain_growth(builds, found.grown_sites, outcomes);
   add_function_findings(found);
   drop_doubts_about_errors(found.changes);
   settle_apis(builds, outcomes, found.changes);

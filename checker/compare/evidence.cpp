@@ -151,12 +151,11 @@ CodePlace place_of(const Builds& builds, code::CodeRef ref) {
   return {.function = symbol.name, .file = symbol.file, .line = builds.line(Side::now, ref)};
 }
 
-ApiGrowth describe_excess(const World& world, const Excess& excess) {
+More describe_excess(const World& world, const Excess& excess) {
   const Both<Run>& runs = excess.runs;
   const std::size_t steps = excess.scenario.steps.size();
-  ApiGrowth growth{.witness = witness_of(world, excess),
-                   .was = peak_of(runs.then, steps),
-                   .now = peak_of(runs.now, steps)};
+  More growth{.bytes = {peak_of(runs.then, steps), peak_of(runs.now, steps)},
+              .witness = witness_of(world, excess)};
   std::vector<const Request*> added = unmatched(runs.now, runs.then);
   const std::vector<const Request*> gone = unmatched(runs.then, runs.now);
   const auto is_of_subject = [&](const Request* request) {
@@ -169,29 +168,28 @@ ApiGrowth describe_excess(const World& world, const Excess& excess) {
   };
   if (const support::Index function = function_that_freed(world.builds, runs);
       function != support::no_index && total(runs.now) <= total(runs.then)) {
-    growth.responsible = place_of(world.builds, {function, support::no_index});
-    growth.what = "no longer frees a block that it freed in the release";
+    growth.place = place_of(world.builds, {function, support::no_index});
+    growth.change = "no longer frees a block that it freed in the release";
     return growth;
   }
   if (added.empty() || added.front()->calls.empty()) {
     const support::Index subject =
         std::ranges::find_if(excess.scenario.steps, &Step::is_subject)->function.now;
-    if (subject != support::no_index)
-      growth.responsible = place_of(world.builds, {subject, support::no_index});
-    growth.what = "makes the same requests, but frees a block later or not at all";
+    if (subject != support::no_index) growth.place = place_of(world.builds, {subject, support::no_index});
+    growth.change = "makes the same requests, but frees a block later or not at all";
     return growth;
   }
   const Request& request = *added.front();
-  growth.responsible = place_of(world.builds, responsible_call(world.builds, Side::now, request.calls));
+  growth.place = place_of(world.builds, responsible_call(world.builds, Side::now, request.calls));
   const auto is_smaller = [&](const Request* old) { return old->cost.bytes <= request.cost.bytes; };
   const auto old = std::ranges::find_if(gone, is_smaller);
   const std::string taken = bytes_in_words(request.cost.bytes);
   if (old == gone.end()) {
-    growth.what = fmt::format("takes {} here that the release did not", taken);
+    growth.change = fmt::format("takes {} here that the release did not", taken);
   } else if ((*old)->cost.bytes < request.cost.bytes) {
-    growth.what = fmt::format("takes {} here, where the release took {}", taken, (*old)->cost.bytes);
+    growth.change = fmt::format("takes {} here, where the release took {}", taken, (*old)->cost.bytes);
   } else {
-    growth.what = fmt::format("takes {} here that the release freed, and this build does not", taken);
+    growth.change = fmt::format("takes {} here that the release freed, and this build does not", taken);
   }
   return growth;
 }

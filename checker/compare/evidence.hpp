@@ -6,8 +6,7 @@
 
 namespace memcontract::compare {
 
-/// All but the API's own place and its types.
-ApiGrowth describe_excess(const World& world, const Excess& excess);
+More describe_excess(const World& world, const Excess& excess);
 
 CodePlace place_of(const Builds& builds, code::CodeRef ref);
 
