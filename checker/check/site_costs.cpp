@@ -48,6 +48,16 @@ bool lacks_released_figure(const Release& release, const TypePair& pair, const A
   });
 }
 
+/// All that is left of a site of such a release is its linear form, and today's site may have been padded
+/// since.
+bool has_no_room_as_listed(const Release& release, const TypePair& pair, const Allocation& site) {
+  const auto growth = [&](const TypeUse& use) {
+    return diff::extent(*pair.now, use.member).value_or(0) - diff::extent(*pair.was, use.member).value_or(0);
+  };
+  return !release.has_code() &&
+         !diff::listed_form_absorbs(site, release.then.heap_of(site), *pair.was, growth).value_or(true);
+}
+
 }  // namespace
 
 SiteCosts price_growth(const Release& release, const TypePair& pair) {
@@ -66,6 +76,10 @@ SiteCosts price_growth(const Release& release, const TypePair& pair) {
     return release.spends_padding(pair) && std::ranges::all_of(site.uses, is_true_size);
   };
   SiteCosts costs;
+  for (const Allocation* site : was) {
+    if (!is_free(*site, *pair.was) && has_no_room_as_listed(release, pair, *site))
+      costs.unpriced = compared_exactly(*site, "the release has no code, and its request had no room");
+  }
   for (const Allocation* site : sites_left_behind(release)) {
     const bool is_out_of_sight = !release.changes.gone_sites.contains(place_of(*site));
     if (is_out_of_sight && std::ranges::count(was, site) > 0 && !is_free(*site, *pair.was))

@@ -62,4 +62,19 @@ std::optional<std::int64_t> costlier_length(const Price& was, const Price& now) 
   return {};
 }
 
+std::optional<bool> listed_form_absorbs(const model::Allocation& site, const contract::HeapModel& heap,
+                                        const model::Type& type,
+                                        const std::function<Bytes(const model::TypeUse&)>& growth) {
+  if (!site.known) return std::nullopt;
+  const Price price = Price::of(site, heap);
+  Price grown = price;
+  for (const model::TypeUse& use : site.uses) {
+    if (use.type != type.ref() || use.promised) continue;
+    if (use.fixed == 0 && use.per_item == 0) return std::nullopt;
+    grown.fixed += use.fixed * growth(use);
+    grown.per_item += use.per_item * growth(use);
+  }
+  return !costlier_length(price, grown);
+}
+
 }  // namespace memcontract::diff

@@ -2,6 +2,7 @@
 // another.
 #pragma once
 
+#include <functional>
 #include <optional>
 
 #include "checker/model/snapshot.hpp"
@@ -26,5 +27,11 @@ struct Price {
 /// A length at which `now` costs more than `was`, the shortest above 0 where that is cheap to find. Empty
 /// only if there is none at all.
 std::optional<std::int64_t> costlier_length(const Price& was, const Price& now);
+
+/// Whether a site costs no more at any length once each use of a type has grown by so much. Unset if its form
+/// does not show how the type counts.
+std::optional<bool> listed_form_absorbs(const model::Allocation& site, const contract::HeapModel& heap,
+                                        const model::Type& type,
+                                        const std::function<Bytes(const model::TypeUse&)>& growth);
 
 }  // namespace memcontract::diff

@@ -17,15 +17,8 @@ Bytes rounding_room(const check::Build& build, const model::Type& type) {
   };
   const auto is_absorbed = [&](Bytes growth) {
     return std::ranges::all_of(sites, [&](const model::Allocation* site) {
-      const diff::Price price = diff::Price::of(*site, build.heap_of(*site));
-      diff::Price grown = price;
-      for (const model::TypeUse& use : site->uses) {
-        if (!feels_growth(use)) continue;
-        if (use.fixed == 0 && use.per_item == 0) return false;
-        grown.fixed += use.fixed * growth;
-        grown.per_item += use.per_item * growth;
-      }
-      return site->known && !diff::costlier_length(price, grown);
+      const auto of_each_use = [&](const model::TypeUse&) { return growth; };
+      return diff::listed_form_absorbs(*site, build.heap_of(*site), type, of_each_use).value_or(false);
     });
   };
   const auto takes_promise = [&](const model::Allocation* site) {

@@ -62,6 +62,86 @@ def test_rounding_must_absorb_growth_at_every_site_and_length(firmware, size, co
     assert firmware.verdicts(code=code) == [f"{'error' if code else 'note'} type-grew t"]
 
 
+def sized_by(body, fields):
+    """`t` with a site of its own, which blocks of 16 hide its growth at, and one more."""
+    macros = "#define T sizeof(struct t)\n#define MIN(a, b) (a < b ? a : b)\n#define MAX(a, b) (a > b ? a : b)\n"
+    return macros + allocated("t", fields) + f"void *other(size_t n, size_t m) {{ {body} }}"
+
+
+@pytest.mark.parametrize(
+    "body",
+    [
+        "return malloc((32 * n + T) / 2);",  # 4 and then 6 bytes into the last block
+        "return malloc((T + 15) / 16 * 16 * n + m);",
+        "return malloc(MIN((T + n), 16));",
+        "return malloc(MAX((T * (n % 4)), 48));",
+        "return n > 4 ? NULL : malloc(T + n);",
+    ],
+)
+def test_growth_that_no_input_feels_passes_whatever_the_form_of_the_size(firmware, body):
+    firmware.contract(heap=UNIT_16)
+    firmware.release("1.0", sized_by(body, TWO))
+    firmware.source(sized_by(body, THREE))
+    assert firmware.verdicts(code=0) == ["note type-grew t"]
+
+
+@pytest.mark.parametrize(
+    "body, costs, inputs",
+    [
+        ("return malloc(n * T / 3);", (16, 32), "n is 5"),  # 13 and 20 bytes
+        ("return malloc(T * n + 16 * m);", (32, 48), "n is 2"),  # 32 and 40, with one m
+        ("return malloc(MAX((T * n), 48));", (48, 64), "n is 5"),  # 48 and 60
+        ("return malloc(n > T ? T : 64);", (16, 64), "n is 9"),
+    ],
+)
+def test_growth_that_some_input_feels_fails_with_that_input(firmware, body, costs, inputs):
+    firmware.contract(heap=UNIT_16)
+    firmware.release("1.0", sized_by(body, TWO))
+    firmware.source(sized_by(body, THREE))
+    (finding,) = firmware.findings(code=1)
+    assert (finding["rule"], finding["cost_was"], finding["cost_now"]) == ("type-grew", *costs)
+    assert inputs in firmware.run("check", code=1).stdout
+
+
+@pytest.mark.parametrize("size", ["T + 16 * box->size", "(T + 15) / 16 * 16 + box->size"])
+def test_a_size_that_is_stored_on_its_way_is_compared_exactly(firmware, size):
+    def source(fields):
+        box = "struct box { size_t size; }; void fill(struct box *box) { box->size = T + 8; }"
+        return sized_by("return NULL;", fields) + f"{box} void *take(struct box *box) {{ return malloc({size}); }}"
+
+    firmware.contract(heap=UNIT_16)
+    firmware.release("1.0", source(TWO))
+    firmware.source(source(THREE))
+    assert firmware.errors() == ["type-grew t"]
+    assert "it is compared exactly, because its cost in take()" in firmware.run("check", code=1).stdout
+
+
+@pytest.mark.parametrize(
+    "was, now, code",
+    [
+        ("malloc(T + 8)", "malloc(T + 4)", 0),  # 16 bytes both times
+        ("malloc(T)", "malloc(T + 8)", 1),  # either change alone would fit
+        ("malloc(2 * T)", "NULL", 0),
+    ],
+)
+def test_a_site_that_changed_too_is_priced_as_it_was_and_as_it_is(firmware, was, now, code):
+    firmware.contract(heap=UNIT_16)
+    firmware.release("1.0", sized_by(f"return {was};", TWO))
+    firmware.source(sized_by(f"return {now};", THREE))
+    assert firmware.verdicts(code=code) == [f"{'error' if code else 'note'} type-grew t"]
+
+
+def test_a_type_is_compared_exactly_once_one_of_its_sites_is_out_of_sight(firmware):
+    def source(fields):
+        return "void *pool(size_t);\n" + sized_by("return pool(2 * T);", fields)
+
+    firmware.contract("allocators: {pool: {size: 1}}", heap=UNIT_16)
+    firmware.release("1.0", source(TWO))
+    firmware.contract(heap=UNIT_16)
+    firmware.source(source(THREE))
+    assert firmware.errors() == ["type-grew t"]
+
+
 @pytest.mark.parametrize("function", ["make", "renamed"])
 def test_types_at_one_site_are_priced_together(firmware, function):
     def pair(a, b, name):

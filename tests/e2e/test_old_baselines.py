@@ -1,5 +1,6 @@
 """Baselines that earlier releases of memcontract wrote. No unchanged build fails, and types are held in full."""
 
+import json
 import shutil
 
 import pytest
@@ -60,6 +61,29 @@ def test_a_grown_type_fails(tmp_path, golden, subject, edit):
     project = Upgraded(tmp_path, golden)
     project.edit(*edit)
     assert [error for error in project.errors() if error.startswith("type-grew")] == [f"type-grew {subject}"]
+
+
+def test_format_1_is_priced_by_its_own_heap_model_and_its_own_requests(tmp_path):
+    project = Upgraded(tmp_path, C)
+    project.edit("uint32_t due;", "uint32_t due, period;")
+    (finding,) = [each for each in project.findings(code=1) if each["rule"] == "type-grew"]
+    assert (finding["cost_was"], finding["cost_now"]) == (16, 20)
+    # This request is 16 bytes with either layout, and the release's was 8.
+    project.edit("app_alloc(sizeof(struct timer))", "app_alloc((sizeof(struct timer) + 15) & ~15u)")
+    assert project.errors() == ["type-grew timer"]
+
+
+@pytest.mark.parametrize(("unit", "code"), [(16, 0), (4, 1)])
+def test_rounding_absorbs_growth_since_a_release_of_format_1(tmp_path, unit, code):
+    project = Upgraded(tmp_path, C)
+    model = {"header": 0, "unit": unit, "minimum": unit}
+    baseline = tmp_path / "baselines/1.0/watch.json"
+    frozen = json.loads(baseline.read_text())
+    frozen["heap"] |= {"name": "custom", **model}
+    baseline.write_text(json.dumps(frozen))
+    project.contract('apis: {"api_*": {}}', heap=json.dumps(model))
+    project.edit("uint32_t due;", "uint32_t due, period;")
+    assert f"{'error' if code else 'note'} type-grew timer" in project.verdicts(code=code)
 
 
 def test_what_format_1_cannot_support_is_not_covered_and_keeps_its_waivers(tmp_path):

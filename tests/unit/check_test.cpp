@@ -7,6 +7,7 @@
 #include "checker/diff/price.hpp"
 #include "checker/model/holes.hpp"
 #include "tests/unit/made_up.hpp"
+#include "tests/unit/made_up_code.hpp"
 
 namespace memcontract::made_up {
 namespace {
@@ -20,6 +21,15 @@ struct Firmware {
     return check::check(contract, {{contract.targets.data(), now, {baseline}}});
   }
 };
+
+/// A function for each count, which allocates so many objects of the type at once.
+model::Snapshot allocating_objects(const model::Type& type, const std::vector<std::uint64_t>& counts) {
+  std::vector<Function> functions;
+  functions.reserve(counts.size());
+  for (const std::uint64_t count : counts)
+    functions.push_back({"make_" + std::to_string(count), {{.objects = count}}});
+  return compiled(functions, {}, {type});
+}
 
 TEST_CASE("releases sort as versions do") {
   const std::vector<std::string> names = {"0.9", "1.0-rc2", "1.0-rc10", "1.0", "v1.2",
@@ -65,8 +75,7 @@ TEST_CASE("code that could not be read leaves growth open") {
   };
   CHECK(unallocated({}).verdict == check::Verdict::pass);
   const auto absorbed = [&] {
-    return Firmware().check_against(snapshot_of({was}, {allocation(was)}),
-                                    snapshot_of({now}, {allocation(now)}));
+    return Firmware().check_against(allocating_objects(was, {1}), allocating_objects(now, {1}));
   };
   CHECK(absorbed().verdict == check::Verdict::pass);
   now.unread_use = "a.c:9";
@@ -88,19 +97,16 @@ TEST_CASE("a layout that the compiler did not confirm is neither a pass nor a fa
   }
 }
 
-TEST_CASE("a site that only one build has is priced with the other's sizes") {
-  const auto verdict = [](const std::string& before, const std::string& after) {
-    const model::Type was = words("t", before);
-    const model::Type now = words("t", after);
-    model::Allocation twice = allocation(now, "make_two");
-    twice.fixed *= 2;
-    twice.uses[0].fixed = 2;
-    return Firmware()
-        .check_against(snapshot_of({was}, {allocation(was)}), snapshot_of({now}, {allocation(now), twice}))
-        .verdict;
+TEST_CASE("a site that only this build has is priced with the released sizes") {
+  const auto verdict = [](const std::string& before, const std::string& after, bool has_code) {
+    model::Snapshot was = allocating_objects(words("t", before), {1});
+    if (!has_code) was.code.reset();
+    return Firmware().check_against(was, allocating_objects(words("t", after), {1, 2})).verdict;
   };
-  CHECK(verdict("a", "ab") == check::Verdict::pass);
-  CHECK(verdict("ab", "abc") == check::Verdict::fail);
+  for (const bool has_code : {true, false}) {
+    CHECK(verdict("a", "ab", has_code) == check::Verdict::pass);
+    CHECK(verdict("ab", "abc", has_code) == check::Verdict::fail);
+  }
 }
 
 TEST_CASE("what a release never measured is not new") {

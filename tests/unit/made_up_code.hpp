@@ -1,6 +1,8 @@
 // Programs made in code, for the parts that compare them. The tests in e2e have clang make real ones.
 #pragma once
 
+#include <array>
+
 #include "checker/code/analysis.hpp"
 #include "checker/code/encoding.hpp"
 #include "checker/code/footprints.hpp"
@@ -9,10 +11,11 @@
 
 namespace memcontract::made_up {
 
-/// `malloc(fixed + per_item * n)`
+/// `malloc(fixed + per_item * n)`, or with `objects`, `malloc(objects * sizeof(T))` for the first type.
 struct Request {
   std::uint64_t fixed = 0;
   std::uint64_t per_item = 0;
+  std::uint64_t objects = 0;
 };
 
 /// `void name(size_t n)`, with one request on each line.
@@ -45,26 +48,31 @@ inline code::Symbol symbol_of(const Function& function) {
   };
   const support::Index length = add(Op::parameter, 0);
   const support::Index allocator = add(Op::address, 0);
-  std::vector<std::pair<support::Index, support::Index>> constants;
-  constants.reserve(function.requests.size());
-  for (const auto& [fixed, per_item] : function.requests)
-    constants.push_back({add(Op::constant, fixed), add(Op::constant, per_item)});
+  std::vector<std::array<support::Index, 3>> parts;
+  parts.reserve(function.requests.size());
+  for (const auto& [fixed, per_item, objects] : function.requests) {
+    parts.push_back({add(Op::constant, fixed), add(Op::constant, objects > 0 ? objects : per_item),
+                     objects > 0 ? add(Op::type_size, 0) : length});
+  }
   symbol.blocks = {{.first = static_cast<support::Index>(symbol.instructions.size())}};
-  for (const auto& [fixed, per_item] : constants) {
+  for (const auto& [fixed, factor, item] : parts) {
     ++line;
-    add(Op::call, 0, {allocator, add(Op::add, 0, {fixed, add(Op::multiply, 0, {length, per_item})})});
+    add(Op::call, 0, {allocator, add(Op::add, 0, {fixed, add(Op::multiply, 0, {item, factor})})});
   }
   add(Op::leave, 0);
   return symbol;
 }
 
 inline model::Snapshot compiled(const std::vector<Function>& functions,
-                                const std::vector<std::string>& apis = {}) {
+                                const std::vector<std::string>& apis = {},
+                                const std::vector<model::Type>& types = {}) {
   code::Program program = {.symbols = {{.link_name = "malloc", .name = "malloc"}}};
   std::ranges::transform(functions, std::back_inserter(program.symbols), symbol_of);
+  for (const model::Type& type : types)
+    program.sizes.push_back({.type = type.ref(), .value = type.size, .certified = true});
   code::validate(program);
   code::Analysis analysis(program, {}, contract::known_allocators({}), {});
-  model::Snapshot snapshot = snapshot_of({});
+  model::Snapshot snapshot = snapshot_of(types);
   for (const code::Site& site : analysis.sites.all)
     std::ranges::copy(site.listed, std::back_inserter(snapshot.allocations));
   code::Footprints footprints = code::find_footprints(analysis.evaluator, analysis.sites, apis, {});
