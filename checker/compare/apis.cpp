@@ -76,10 +76,10 @@ CodePlace api_place(const Builds& builds, const Entry& entry, const CodePlace& r
 class ApiTrial {
  public:
   ApiTrial(Machines& machines, std::size_t thread, const Scenarios& scenarios, const Entry& entry,
-           TypeSizes sizes, Concern concern)
+           TypeSizes sizes, Relevance relevance)
       : scenarios_(scenarios),
         entry_(entry),
-        world_(machines, thread, sizes, concern),
+        world_(machines, thread, sizes, relevance),
         outcome_{.entry = entry} {}
 
   void level(const Both<code::CodeRef>& site) {
@@ -142,7 +142,7 @@ class ApiTrial {
   }
 
   ApiOutcome finish(const Exploration& proof) {
-    outcome_.concern = world_.concern;
+    outcome_.relevance = world_.relevance;
     if (has_grown()) return std::move(outcome_);
     if (suspicion_) {
       outcome_.verdict = *suspicion_;
@@ -165,16 +165,16 @@ class ApiTrial {
   bool keeps_more_ = false;
 };
 
-Concern first_concern(const Builds& builds, const Entry& entry) {
-  if (entry.is_start_up) return Concern::differs;
+Relevance first_relevance(const Builds& builds, const Entry& entry) {
+  if (entry.is_start_up) return Relevance::differs;
   const bool is_hopeless = has_effect(builds, entry, Side::now, &code::Effects::reaches_interpreter);
-  return entry.is_near_change && !is_hopeless ? Concern::reached : Concern::distant;
+  return entry.is_near_change && !is_hopeless ? Relevance::reached : Relevance::distant;
 }
 
 ApiOutcome judge(Machines& machines, std::size_t thread, const Scenarios& scenarios, const Entry& entry,
                  const std::set<support::Index>& allocated_sizes) {
   const Builds& builds = machines.builds;
-  ApiTrial trial(machines, thread, scenarios, entry, TypeSizes::actual, first_concern(builds, entry));
+  ApiTrial trial(machines, thread, scenarios, entry, TypeSizes::actual, first_relevance(builds, entry));
   ApiOutcome outcome = trial.run();
   if (!is_alarming(outcome.verdict)) return outcome;
   for (const support::Index index : is_more(outcome.verdict) ? trial.type_sizes : allocated_sizes) {
@@ -185,7 +185,9 @@ ApiOutcome judge(Machines& machines, std::size_t thread, const Scenarios& scenar
   support::sort_distinct(outcome.grown_types);
   // A type that grew is a finding of its own.
   const Verdict without_types =
-      ApiTrial(machines, thread, scenarios, entry, TypeSizes::without_growth, outcome.concern).run().verdict;
+      ApiTrial(machines, thread, scenarios, entry, TypeSizes::without_growth, outcome.relevance)
+          .run()
+          .verdict;
   if (is_more(outcome.verdict)) {
     outcome.grew_through_types = !is_more(without_types);
   } else if (doubt_in(without_types) != nullptr) {
@@ -249,7 +251,7 @@ std::vector<ApiGrowth> explain_growth(const Builds& builds,
     }
     if (!outcome.grew_by_itself() || used.empty()) return;
     ApiTrial trial(machines, thread, scenarios, entries[grown[job]], TypeSizes::without_growth,
-                   outcome.concern);
+                   outcome.relevance);
     for (const Both<code::CodeRef>& site : grown_sites) trial.level(site);
     if (is_more(trial.run().verdict)) return;
     growths[job].sites = std::move(used);

@@ -19,7 +19,7 @@ struct ApiOutcome {
   std::vector<model::TypeRef> grown_types;  ///< that its witness used
   bool grew_through_types = false;
   std::set<code::CodeRef> allocating_calls;
-  Concern concern = Concern::distant;
+  Relevance relevance = Relevance::distant;
 };
 
 /// `apis` are the functions that each build offers.

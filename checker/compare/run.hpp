@@ -84,22 +84,26 @@ class Machines {
 };
 
 /// How much a change has to do with an API, which alone decides how many steps that is given.
-enum class Concern { distant, reached, differs };
+enum class Relevance { distant, reached, differs };
 
 /// What all runs of one API share.
 struct World {
-  World(Machines& all, std::size_t own_thread, TypeSizes type_sizes, Concern first_concern)
-      : builds(all.builds), machines(all), thread(own_thread), sizes(type_sizes), concern(first_concern) {}
+  World(Machines& all, std::size_t own_thread, TypeSizes type_sizes, Relevance first_relevance)
+      : builds(all.builds),
+        machines(all),
+        thread(own_thread),
+        sizes(type_sizes),
+        relevance(first_relevance) {}
 
   [[nodiscard]] const code::limits::ApiSteps& steps() const {
-    return code::limits::api_steps[static_cast<std::size_t>(concern)];
+    return code::limits::api_steps[static_cast<std::size_t>(relevance)];
   }
 
   const Builds& builds;
   Machines& machines;
   std::size_t thread;
   TypeSizes sizes;
-  Concern concern;
+  Relevance relevance;
   /// Calls whose requests all count as one byte, so that only their number and their lifetimes are compared.
   Both<std::set<code::CodeRef>> levelled;
   Budget budget{0};  ///< of the scenario that is being tried

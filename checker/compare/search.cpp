@@ -99,9 +99,9 @@ class Search {
   }
 
   /// More steps go where they can find something.
-  void raise_concern(Concern concern) {
+  void raise_relevance(Relevance relevance) {
     const std::int64_t before = world_.steps().scenario;
-    world_.concern = std::max(world_.concern, concern);
+    world_.relevance = std::max(world_.relevance, relevance);
     world_.budget.spend(weight_ * (before - world_.steps().scenario));
   }
 
@@ -183,7 +183,7 @@ class Search {
       const Run& run = runs[side];
       if (!run.gap.empty()) leave_gap(run.gap);
       if (run.is_loose) leave_gap(inexact);
-      if (run.entered_change) raise_concern(Concern::reached);
+      if (run.entered_change) raise_relevance(Relevance::reached);
       met_loose_run_ = met_loose_run_ || run.is_loose;
       result_.reads_state = result_.reads_state || run.reads_state;
       result_.formats_inputs = result_.formats_inputs || !run.formatted.empty();
@@ -195,7 +195,7 @@ class Search {
     }
     if (!runs.now.steps.empty()) {
       result_.ran_subject = true;
-      if (runs.then.steps.back().is_finished && !run_alike(runs)) raise_concern(Concern::differs);
+      if (runs.then.steps.back().is_finished && !run_alike(runs)) raise_relevance(Relevance::differs);
       check_questions(runs, path->conditions);
       compare(runs, *path);
     }
