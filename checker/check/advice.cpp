@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <span>
 
 #include "contract/waivers_file.hpp"
 
@@ -25,6 +26,12 @@ void shorten(std::vector<Remark>& remarks) {
   const std::size_t left_out = remarks.size() - most;
   remarks.resize(most);
   remarks.push_back({.message = fmt::format("and {} more", left_out)});
+}
+
+std::string first_few(const std::vector<std::string>& names, std::size_t most) {
+  const std::string shown =
+      fmt::format("{}", fmt::join(std::span(names).first(std::min(most, names.size())), ", "));
+  return names.size() > most ? fmt::format("{} and {} more", shown, names.size() - most) : shown;
 }
 
 std::string freeze_again_advice(const std::string& release) {

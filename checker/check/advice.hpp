@@ -13,6 +13,9 @@ constexpr std::string_view unused_types_hint =
 /// Keeps a list short enough to read, and says how much was left out.
 void shorten(std::vector<Remark>& remarks);
 
+/// "a, b and 3 more"
+std::string first_few(const std::vector<std::string>& names, std::size_t most = 3);
+
 /// How an outdated baseline is replaced.
 std::string freeze_again_advice(const std::string& release);
 

@@ -102,8 +102,10 @@ std::shared_ptr<const Cause> own_cause(const Finding& finding, const Excess* own
                                        .decision = own != nullptr ? std::optional(*own) : std::nullopt});
 }
 
-std::string line_key(const std::string& file, int line) {
-  return fmt::format("line\n{}:{}", file, line);
+std::shared_ptr<const Cause> line_cause(Cause cause) {
+  cause.kind = CauseKind::code;
+  cause.key = fmt::format("line\n{}:{}", cause.remark.file, cause.remark.line);
+  return std::make_shared<const Cause>(std::move(cause));
 }
 
 void merge_proposals(std::vector<Finding>& findings, const contract::Reserve& reserve) {

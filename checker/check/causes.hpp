@@ -10,8 +10,8 @@ namespace memcontract::check {
 /// null.
 std::shared_ptr<const Cause> own_cause(const Finding& finding, const Excess* own);
 
-/// The key of the change on one line of code.
-std::string line_key(const std::string& file, int line);
+/// The change on the line of code that the cause's remark is about. It fills in the kind and the key.
+std::shared_ptr<const Cause> line_cause(Cause cause);
 
 /// Makes the proposals of one rule, subject and target the same waiver, which covers them all. Where the
 /// reserve has room, what apps need becomes a grant, so that accepting the change keeps them running.

@@ -11,10 +11,7 @@ namespace memcontract::check {
 std::shared_ptr<const Cause> new_site_cause(const Release& release, const Allocation& site) {
   const std::string message = fmt::format("{}() asks for {}{}, which it did not in release {}", site.function,
                                           diff::request_text(site), diff::for_type(site), release.name);
-  return std::make_shared<Cause>(Cause{.kind = CauseKind::code,
-                                       .key = line_key(site.file, site.line),
-                                       .subject = site.function,
-                                       .remark = {site.file, site.line, message}});
+  return line_cause({.subject = site.function, .remark = {site.file, site.line, message}});
 }
 
 std::vector<OtherFinding> apis_above(const Release& release, const Allocation& site) {

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "checker/check/advice.hpp"
 #include "checker/check/script_words.hpp"
 #include "checker/check/site_growth.hpp"
 #include "checker/check/type_verdict.hpp"
@@ -280,13 +281,6 @@ const std::vector<Report>& dearer_scripts(const Release& release, const Ledger& 
   if (!release.script_reports)
     release.script_reports = ScriptJudge(release, *release.scripts(), ledger).reports();
   return *release.script_reports;
-}
-
-std::string first_few(const std::vector<std::string>& names) {
-  constexpr std::size_t most = 3;
-  const std::string shown =
-      fmt::format("{}", fmt::join(std::span(names).first(std::min(most, names.size())), ", "));
-  return names.size() > most ? fmt::format("{} and {} more", shown, names.size() - most) : shown;
 }
 
 /// One line, against the newest release alone: what older ones add to it has shipped.

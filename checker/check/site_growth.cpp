@@ -169,12 +169,10 @@ Finding site_finding(const Release& release, const compare::SiteGrowth& growth) 
     finding.details.push_back(
         {.message = fmt::format("the size reaches {}() through {}()", site.allocator, site.via)});
 
-  finding.cause = std::make_shared<Cause>(Cause{.kind = CauseKind::code,
-                                                .key = line_key(site.file, site.line),
-                                                .subject = site.function,
-                                                .remark = finding.remark(),
-                                                .details = finding.details,
-                                                .decision = excess_of(release, growth)});
+  finding.cause = line_cause({.subject = site.function,
+                              .remark = finding.remark(),
+                              .details = finding.details,
+                              .decision = excess_of(release, growth)});
   return finding;
 }
 

@@ -185,16 +185,15 @@ void report_private_sizes(const CurrentBuild& build, Ledger& ledger) {
   if (build.snapshot().provenance.is_git_silent) ledger.note({.message = std::string(git_is_silent)});
   std::set<std::string> functions;
   for (const Allocation& site : build.snapshot().allocations) {
-    if (site.reads_private_data) functions.insert(site.function);
+    if (site.reads_private_data) functions.insert(site.function + "()");
   }
   for (const Api& api : build.snapshot().apis) {
-    if (api.reads_private_data) functions.insert(api.name);
+    if (api.reads_private_data) functions.insert(api.name + "()");
   }
   if (functions.empty()) return;
-  ledger.note({.message = fmt::format(
-                   "not covered, because only the length of private data is kept: what it decides in {}(){}",
-                   *functions.begin(),
-                   functions.size() > 1 ? fmt::format(" and {} more", functions.size() - 1) : "")});
+  ledger.note(
+      {.message = "not covered, because only the length of private data is kept: what it decides in " +
+                  first_few({functions.begin(), functions.end()}, 1)});
 }
 
 }  // namespace

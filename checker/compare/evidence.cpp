@@ -5,6 +5,8 @@
 #include <algorithm>
 #include <numeric>
 
+#include "checker/support/units.hpp"
+
 namespace memcontract::compare {
 namespace {
 
@@ -140,10 +142,6 @@ support::Index function_that_freed(const Builds& builds, const Both<Run>& runs) 
   return most != surplus.end() && most->second > 0 ? most->first : support::no_index;
 }
 
-std::string bytes_in_words(Bytes bytes) {
-  return fmt::format("{} byte{}", bytes, bytes == 1 ? "" : "s");
-}
-
 }  // namespace
 
 CodePlace place_of(const Builds& builds, code::CodeRef ref) {
@@ -183,7 +181,7 @@ More describe_excess(const World& world, const Excess& excess) {
   growth.place = place_of(world.builds, responsible_call(world.builds, Side::now, request.calls));
   const auto is_smaller = [&](const Request* old) { return old->cost.bytes <= request.cost.bytes; };
   const auto old = std::ranges::find_if(gone, is_smaller);
-  const std::string taken = bytes_in_words(request.cost.bytes);
+  const std::string taken = support::bytes_text(request.cost.bytes);
   if (old == gone.end()) {
     growth.change = fmt::format("takes {} here that the release did not", taken);
   } else if ((*old)->cost.bytes < request.cost.bytes) {

@@ -1,7 +1,7 @@
 #include "checker/compare/matching.hpp"
 
 #include <algorithm>
-#include <map>
+#include <functional>
 #include <unordered_map>
 
 #include "checker/code/names.hpp"
@@ -48,6 +48,23 @@ std::string_view field_of(std::string_view place) {
   return place.substr(place.rfind('.') + 1);
 }
 
+/// Pairs those symbols or places without a counterpart whose key is the only one of its kind on either side.
+void match_by(Counterparts& known,
+              const std::function<std::optional<support::Digest>(Side, support::Index)>& key_of) {
+  std::unordered_map<support::Digest, Both<std::vector<support::Index>>> groups;
+  for (const Side side : both_sides) {
+    for (support::Index index = 0; index < known[side].size(); ++index) {
+      const auto key = known[side][index] == support::no_index ? key_of(side, index) : std::nullopt;
+      if (key) groups[*key][side].push_back(index);
+    }
+  }
+  for (const auto& [key, group] : groups) {
+    if (group.then.size() != 1 || group.now.size() != 1) continue;
+    known.then[group.then[0]] = group.now[0];
+    known.now[group.now[0]] = group.then[0];
+  }
+}
+
 }  // namespace
 
 Matching::Matching(const Program& then, const Program& now) : programs_{&then, &now} {
@@ -67,14 +84,14 @@ Matching::Matching(const Program& then, const Program& now) : programs_{&then, &
   };
   // The compiler numbers what it makes itself, so such a name says nothing.
   const auto by_name = [&](auto name_of) {
-    match_by([&](Side side, support::Index index) -> std::optional<support::Digest> {
+    match_by(symbols_, [&](Side side, support::Index index) -> std::optional<support::Digest> {
       const Symbol& own = symbol(side, index);
       if (own.linkage == code::Linkage::local && own.line == 0) return std::nullopt;
       return name_of(own).add(own.is_function()).digest();
     });
   };
   // A mangled name has an enumerator's number, which another one may have had; the source's has its name.
-  match_by([&](Side side, support::Index index) -> std::optional<support::Digest> {
+  match_by(symbols_, [&](Side side, support::Index index) -> std::optional<support::Digest> {
     const Symbol& own = symbol(side, index);
     if (own.in_library || own.name.find('<') == std::string::npos) return std::nullopt;
     return support::Hasher().add(own.name).add(own.file).add(own.signature).add(own.is_function()).digest();
@@ -95,7 +112,7 @@ Matching::Matching(const Program& then, const Program& now) : programs_{&then, &
         .add(own.in_library || own.is_literal ? own.link_name : code::without_template_arguments(own.name))
         .add(own.file);
   });
-  match_by([&](Side side, support::Index index) -> std::optional<support::Digest> {
+  match_by(symbols_, [&](Side side, support::Index index) -> std::optional<support::Digest> {
     const Symbol& own = symbol(side, index);
     if (!own.is_literal || own.private_parts.empty()) return std::nullopt;
     // Two of one length in a function that changed may have changed places, so their order says nothing.
@@ -103,7 +120,7 @@ Matching::Matching(const Program& then, const Program& now) : programs_{&then, &
   });
   for (const Both<support::Index> functions : with_affix_changed(programs_, symbols_))
     pair(functions.then, functions.now);
-  match_by([&](Side side, support::Index index) -> std::optional<support::Digest> {
+  match_by(symbols_, [&](Side side, support::Index index) -> std::optional<support::Digest> {
     if (!symbol(side, index).is_defined()) return std::nullopt;
     return shapes_[side][index];
   });
@@ -121,20 +138,6 @@ Matching::Matching(const Program& then, const Program& now) : programs_{&then, &
 void Matching::pair(support::Index then, support::Index now) {
   symbols_.then[then] = now;
   symbols_.now[now] = then;
-}
-
-/// Pairs those symbols without a counterpart whose key is the only one of its kind on either side.
-void Matching::match_by(const std::function<std::optional<support::Digest>(Side, support::Index)>& key_of) {
-  std::unordered_map<support::Digest, Both<std::vector<support::Index>>> groups;
-  for (const Side side : both_sides) {
-    for (support::Index index = 0; index < symbols_[side].size(); ++index) {
-      const auto key = symbols_[side][index] == support::no_index ? key_of(side, index) : std::nullopt;
-      if (key) groups[*key][side].push_back(index);
-    }
-  }
-  for (const auto& [key, group] : groups) {
-    if (group.then.size() == 1 && group.now.size() == 1) pair(group.then[0], group.now[0]);
-  }
 }
 
 /// Where code is the same but for the symbols that it names, those are the same too.
@@ -178,20 +181,9 @@ void Matching::match_places() {
         return support::Hasher().add(field_of(place.name)).add(place.offset).digest();
       }};
   for (const Side side : both_sides) places_[side].assign(programs_[side]->places.size(), support::no_index);
-  for (const KeyOf& key_of : keys) {
-    std::map<support::Digest, Both<std::vector<support::Index>>> groups;
-    for (const Side side : both_sides) {
-      for (support::Index index = 0; index < places_[side].size(); ++index) {
-        if (places_[side][index] == support::no_index)
-          groups[key_of(programs_[side]->places[index])][side].push_back(index);
-      }
-    }
-    for (const auto& [key, group] : groups) {
-      if (group.then.size() != 1 || group.now.size() != 1) continue;
-      places_.then[group.then[0]] = group.now[0];
-      places_.now[group.now[0]] = group.then[0];
-    }
-  }
+  for (const KeyOf& key_of : keys)
+    match_by(places_,
+             [&](Side side, support::Index index) { return key_of(programs_[side]->places[index]); });
 }
 
 bool Matching::is_same(support::Index then, support::Index now) const {

@@ -36,7 +36,6 @@ class Matching {
 
  private:
   void pair(support::Index then, support::Index now);
-  void match_by(const std::function<std::optional<support::Digest>(Side, support::Index)>& key_of);
   void match_by_position();
   void match_places();
   [[nodiscard]] bool is_same(support::Index then, support::Index now) const;

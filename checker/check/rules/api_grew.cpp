@@ -147,12 +147,10 @@ class ApiReporter {
       return other.responsible == growth_.responsible;
     };
     if (std::ranges::count_if(release_.changes.apis, is_same_line) == 1) cover.decisions = {own_excess()};
-    finding.cause = std::make_shared<Cause>(Cause{.kind = CauseKind::code,
-                                                  .key = line_key(responsible.file, responsible.line),
-                                                  .subject = growth_.responsible.function,
-                                                  .remark = responsible,
-                                                  .help = finding.help,
-                                                  .decision = cover.decisions->front()});
+    finding.cause = line_cause({.subject = growth_.responsible.function,
+                                .remark = responsible,
+                                .help = finding.help,
+                                .decision = cover.decisions->front()});
     return cover;
   }
 

@@ -7,13 +7,6 @@
 namespace memcontract::check::rules {
 namespace {
 
-std::string first_few(const std::vector<std::string>& names) {
-  constexpr std::size_t most_named = 3;
-  const std::span named = std::span(names).first(std::min(names.size(), most_named));
-  return fmt::format("{}{}", fmt::join(named, ", "),
-                     names.size() > most_named ? fmt::format(" and {} more", names.size() - most_named) : "");
-}
-
 /// A waiver that is of no use now may be needed again once the release is frozen anew.
 void excuse_waivers(const std::vector<std::string>& releases, Ledger& ledger) {
   for (const Waiver& waiver : ledger.contract().waivers) {

@@ -41,13 +41,11 @@ Finding path_finding(const Release& release, const compare::More& path) {
   for (const auto& [where, test] : path.path)
     finding.details.push_back({where.file, where.line, "on the path where " + test});
   finding.states_cause = true;
-  finding.cause = std::make_shared<Cause>(Cause{
-      .kind = CauseKind::code,
-      .key = line_key(place.file, place.line),
-      .subject = place.function,
-      .remark = finding.remark(),
-      .details = finding.details,
-      .decision = Excess{.rule = RuleId::function_grew, .subjects = {place.function}, .growth = growth}});
+  finding.cause = line_cause(
+      {.subject = place.function,
+       .remark = finding.remark(),
+       .details = finding.details,
+       .decision = Excess{.rule = RuleId::function_grew, .subjects = {place.function}, .growth = growth}});
   return finding;
 }
 

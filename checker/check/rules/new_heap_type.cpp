@@ -141,11 +141,8 @@ class OneSidedTypes {
   void note(const std::set<std::string>& names, const std::string& reason) {
     constexpr std::size_t most = 8;
     if (names.empty()) return;
-    const std::vector<std::string> shown(
-        names.begin(), std::next(names.begin(), static_cast<int>(std::min(most, names.size()))));
-    ledger_.note({.message = fmt::format(
-                      "not covered, because {}: {}{}", reason, fmt::join(shown, ", "),
-                      names.size() > most ? fmt::format(" and {} more", names.size() - most) : "")});
+    ledger_.note({.message = fmt::format("not covered, because {}: {}", reason,
+                                         first_few({names.begin(), names.end()}, most))});
   }
 
   const Release& release_;
