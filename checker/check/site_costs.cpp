@@ -48,8 +48,7 @@ bool lacks_released_figure(const Release& release, const TypePair& pair, const A
   });
 }
 
-/// All that is left of a site of such a release is its linear form, and today's site may have been padded
-/// since.
+/// Today's site may have been padded since a release without code, of whose own only the linear form is left.
 bool has_no_room_as_listed(const Release& release, const TypePair& pair, const Allocation& site) {
   const auto growth = [&](const TypeUse& use) {
     return diff::extent(*pair.now, use.member).value_or(0) - diff::extent(*pair.was, use.member).value_or(0);
