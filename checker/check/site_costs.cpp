@@ -6,6 +6,7 @@
 #include <ranges>
 
 #include "checker/check/code_changes.hpp"
+#include "checker/check/site_growth.hpp"
 #include "checker/diff/requests.hpp"
 
 namespace memcontract::check {
@@ -97,6 +98,14 @@ SiteCosts price_growth(const Release& release, const TypePair& pair) {
       } else {
         keep_worst(costs.worst, *site, price);
       }
+    }
+  }
+  // A site that is none of the type's can still choose its size by the type's.
+  for (const Allocation& site : release.now.snapshot().allocations) {
+    for (const auto& [key, price] : prices_at(release, site, *pair.now)) {
+      const bool lists_type = std::ranges::count(site.uses, pair.now->ref(), &TypeUse::type) > 0;
+      const bool asks_for_more = is_more(price.verdict) && price.request.now > price.request.then;
+      if (asks_for_more && !lists_type && !left_out(release, site)) keep_worst(costs.worst, site, price);
     }
   }
   return costs;

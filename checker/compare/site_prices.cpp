@@ -9,6 +9,19 @@
 namespace memcontract::compare {
 namespace {
 
+/// Those that the site lists, and those that only choose its size, as in `n < sizeof(T) ? 64 : 16`.
+std::set<model::TypeRef> types_behind(const Builds& builds, const code::Site& site) {
+  std::set<model::TypeRef> types;
+  for (const model::Allocation& form : site.listed) {
+    for (const model::TypeUse& use : form.uses) types.insert(use.type);
+  }
+  code::walk({site.size}, [&](Term part) {
+    if (part->is(code::Source::type_size)) types.insert(builds.program(Side::now).sizes[part->value].type);
+    return part->kind != code::Node::Kind::variable;
+  });
+  return types;
+}
+
 class SitePricer {
  public:
   SitePricer(const Builds& builds, CommonTerms& common)
@@ -92,12 +105,11 @@ SitePrices price_sites(const Builds& builds, const SitePairs& pairs, CommonTerms
   SitePrices prices;
   for (support::Index index = 0; index < builds.code.now->sites.all.size(); ++index) {
     const code::Site& site = builds.code.now->sites.all[index];
-    std::set<model::TypeRef> types;
-    for (const model::Allocation& form : site.listed) {
-      for (const model::TypeUse& use : form.uses) types.insert(use.type);
-    }
-    if (types.empty() || site.root->internal || site.is_arena || !builds.heaps.contains(site.root->name))
+    if (site.listed.empty() || site.root->internal || site.is_arena ||
+        !builds.heaps.contains(site.root->name))
       continue;
+    const std::set<model::TypeRef> types = types_behind(builds, site);
+    if (types.empty()) continue;
     const auto pair = pairs.of_now.find(index);
     const SitePrice price = pricer.price(site, pair != pairs.of_now.end() ? pair->second : SitePair());
     for (const model::TypeRef& type : types)

@@ -92,6 +92,7 @@ def test_growth_that_no_input_feels_passes_whatever_the_form_of_the_size(firmwar
         ("return malloc(T * n + 16 * m);", (32, 48), "n is 2"),  # 32 and 40, with one m
         ("return malloc(MAX((T * n), 48));", (48, 64), "n is 5"),  # 48 and 60
         ("return malloc(n > T ? T : 64);", (16, 64), "n is 9"),
+        ("return malloc(n < T ? 64 : 16);", (16, 64), "n is 8"),
     ],
 )
 def test_growth_that_some_input_feels_fails_with_that_input(firmware, body, costs, inputs):
