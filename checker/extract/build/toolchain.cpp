@@ -30,6 +30,10 @@ const std::initializer_list<std::string_view> avr_keyword_shims = {
     "__flash=", "__flash1=", "__flash2=", "__flash3=", "__flash4=", "__flash5=", "__memx=__attribute__((memx))",
     "__int24=_BitInt(24)", "__uint24=unsigned _BitInt(24)"};
 
+// GCC's <stdatomic.h> gives these the address of an _Atomic object, which clang refuses.
+const std::initializer_list<std::string_view> atomic_builtins = {
+    "load", "store", "exchange", "compare_exchange", "fetch_add", "fetch_sub", "fetch_and", "fetch_or", "fetch_xor"};
+
 // C23's <stdbit.h> is made of these from GCC 14 on. Clang 19 has the three that they are built from.
 const std::initializer_list<std::string_view> bit_builtin_shims = {
     "__memcontract_width(x)=__builtin_popcountg((__typeof__(x))-1)",
@@ -257,6 +261,10 @@ void imitate_gcc(const Macros& macros, const Compilation& compilation, Words& fl
     for (const std::string_view shim : shims) flags.push_back(fmt::format("-D{}", shim));
   };
   if (!cxx && macro_number(macros, "__GNUC__") >= 7) define(c_keyword_shims);
+  for (const std::string_view name : cxx ? std::initializer_list<std::string_view>() : atomic_builtins) {
+    flags.push_back(fmt::format(
+        "-D__atomic_{0}(p,...)=__atomic_{0}((__typeof__((void)0, *(p)) *)(p), __VA_ARGS__)", name));
+  }
   if (!cxx && macro_number(macros, "__GNUC__") >= 14) define(bit_builtin_shims);
   if (!cxx && macro_number(macros, "__GNUC__") >= 15) {
     flags.push_back(fmt::format(

@@ -107,6 +107,12 @@ class FunctionLowering : public llvm::InstVisitor<FunctionLowering> {
                                             {next})});
   }
 
+  support::Index load_field(const llvm::Instruction& access, int bits, support::Index address) {
+    return writer_.emit(
+        {.op = Op::load, .bits = static_cast<std::uint8_t>(bits), .value = places_.of_access(access)},
+        {address});
+  }
+
   void visitAtomicRMWInst(llvm::AtomicRMWInst& update) {
     using Kind = llvm::AtomicRMWInst;
     static const std::map<Kind::BinOp, Op> ops = {{Kind::Add, Op::add},
@@ -117,23 +123,24 @@ class FunctionLowering : public llvm::InstVisitor<FunctionLowering> {
     const support::Index address = writer_.scalar(update.getPointerOperand());
     support::Index value = writer_.scalar(update.getValOperand());
     const int bits = writer_.bits_of(value);
-    const support::Index old = writer_.emit(Op::load, bits, {address});
+    const support::Index old = load_field(update, bits, address);
     if (const auto op = ops.find(update.getOperation()); op != ops.end()) {
       value = writer_.emit(op->second, bits, {old, value});
     } else if (update.getOperation() != Kind::Xchg) {
       value = writer_.emit(Op::opaque, bits);
     }
-    writer_.emit(Op::store, 0, {address, value});
+    writer_.emit({.op = Op::store, .value = places_.of_access(update)}, {address, value});
     writer_.define(&update, {old});
   }
 
   void visitAtomicCmpXchgInst(llvm::AtomicCmpXchgInst& exchange) {
     const support::Index address = writer_.scalar(exchange.getPointerOperand());
     const support::Index wanted = writer_.scalar(exchange.getNewValOperand());
-    const support::Index old = writer_.emit(Op::load, writer_.bits_of(wanted), {address});
+    const support::Index old = load_field(exchange, writer_.bits_of(wanted), address);
     const support::Index matches =
         writer_.emit(Op::equal, 1, {old, writer_.scalar(exchange.getCompareOperand())});
-    writer_.emit(Op::store, 0, {address, writer_.choose(matches, wanted, old)});
+    writer_.emit({.op = Op::store, .value = places_.of_access(exchange)},
+                 {address, writer_.choose(matches, wanted, old)});
     writer_.define(&exchange, {old, matches});
   }
 

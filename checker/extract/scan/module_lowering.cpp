@@ -322,7 +322,7 @@ class ModuleLowering {
     }
     if (const llvm::MDNode* type = function.getMetadata(llvm::LLVMContext::MD_kcfi_type))
       symbol.signature = llvm::mdconst::extract<llvm::ConstantInt>(type->getOperand(0))->getZExtValue();
-    lower_function(function, simplifier_.simplify(function), unit_, places_, symbol);
+    lower_function(function, simplifier_.simplify(function, places_), unit_, places_, symbol);
     if (declaration != nullptr) describe_parameters(*declaration, symbol);
   }
 

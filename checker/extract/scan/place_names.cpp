@@ -11,6 +11,15 @@
 namespace memcontract::scan {
 namespace {
 
+/// Where LLVM merges two loads, it drops all metadata but that of a few kinds. Only BPF uses this one.
+constexpr unsigned label_kind = llvm::LLVMContext::MD_preserve_access_index;
+
+/// Null unless it reads or writes memory.
+const llvm::Value* address_used_by(const llvm::Instruction& access) {
+  if (llvm::isa<llvm::AtomicRMWInst, llvm::AtomicCmpXchgInst>(access)) return access.getOperand(0);
+  return llvm::getLoadStorePointerOperand(&access);
+}
+
 /// An anonymous struct or union goes by the name of the record around it.
 std::string owner_name(const clang::RecordDecl& record) {
   const auto* outer = llvm::dyn_cast<clang::RecordDecl>(record.getParent());
@@ -22,10 +31,7 @@ std::string owner_name(const clang::RecordDecl& record) {
 
 PlaceNames::PlaceNames(const clang::ASTContext& context, const llvm::Module& module,
                        std::vector<code::Place>& places)
-    : context_(context),
-      layout_(module.getDataLayout()),
-      label_kind_(module.getMDKindID("memcontract.place")),
-      places_(places) {}
+    : context_(context), layout_(module.getDataLayout()), places_(places) {}
 
 support::Index PlaceNames::add(const code::Place& place) {
   const auto [entry, added] = known_.try_emplace(place, places_.size());
@@ -91,17 +97,17 @@ support::Index PlaceNames::of_address(const llvm::Value* address) {
 void PlaceNames::label(llvm::Function& function) {
   llvm::LLVMContext& context = function.getContext();
   for (llvm::Instruction& instruction : llvm::instructions(function)) {
-    const llvm::Value* address = llvm::getLoadStorePointerOperand(&instruction);
-    const support::Index place = address != nullptr ? of_address(address) : 0;
+    const llvm::Value* address = address_used_by(instruction);
+    const support::Index place = address != nullptr ? of_access(instruction) : 0;
     if (place == 0) continue;
     auto* number = llvm::ConstantInt::get(llvm::Type::getInt32Ty(context), place);
-    instruction.setMetadata(label_kind_, llvm::MDNode::get(context, llvm::ConstantAsMetadata::get(number)));
+    instruction.setMetadata(label_kind, llvm::MDNode::get(context, llvm::ConstantAsMetadata::get(number)));
   }
 }
 
 support::Index PlaceNames::of_access(const llvm::Instruction& access) {
-  const llvm::MDNode* label = access.getMetadata(label_kind_);
-  if (label == nullptr) return of_address(llvm::getLoadStorePointerOperand(&access));
+  const llvm::MDNode* label = access.getMetadata(label_kind);
+  if (label == nullptr) return of_address(address_used_by(access));
   return llvm::mdconst::extract<llvm::ConstantInt>(label->getOperand(0))->getZExtValue();
 }
 

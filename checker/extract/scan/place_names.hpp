@@ -36,7 +36,6 @@ class PlaceNames {
 
   const clang::ASTContext& context_;
   const llvm::DataLayout& layout_;
-  unsigned label_kind_;
   std::vector<code::Place>& places_;
   std::map<code::Place, support::Index> known_;
   llvm::DenseMap<std::pair<const llvm::Type*, std::uint64_t>, support::Index> known_fields_;

@@ -103,7 +103,6 @@ Simplifier::Simplifier(llvm::Module& module) : module_(module) {
   builder_.registerFunctionAnalyses(analyses_);
   builder_.registerLoopAnalyses(loop_analyses_);
   builder_.crossRegisterProxies(loop_analyses_, analyses_, component_analyses_, module_analyses_);
-  passes_.addPass(llvm::SROAPass(llvm::SROAOptions::ModifyCFG));
   passes_.addPass(llvm::EarlyCSEPass());
   passes_.addPass(llvm::SimplifyCFGPass());
 }
@@ -114,9 +113,12 @@ void Simplifier::lower_coroutines() {
   module_analyses_.clear();
 }
 
-Shape Simplifier::simplify(llvm::Function& function) {
+Shape Simplifier::simplify(llvm::Function& function, PlaceNames& places) {
   analyses_.clear();
   settle_calls(function);
+  analyses_.invalidate(function, llvm::SROAPass(llvm::SROAOptions::ModifyCFG).run(function, analyses_));
+  // Addresses that went through a variable show now, and that of a first field is about to be folded away.
+  places.label(function);
   passes_.run(function, analyses_);
   auto limits = find_limits(function);
   return {.dominators = analyses_.getResult<llvm::DominatorTreeAnalysis>(function),

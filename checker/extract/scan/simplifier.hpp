@@ -7,6 +7,8 @@
 #include <llvm/Analysis/LoopInfo.h>
 #include <llvm/Passes/PassBuilder.h>
 
+#include "checker/extract/scan/place_names.hpp"
+
 namespace memcontract::scan {
 
 /// The most times that a loop's `test` block can decide to stay in it.
@@ -32,7 +34,7 @@ class Simplifier {
 
   /// Turns coroutines into plain functions that allocate their frames.
   void lower_coroutines();
-  Shape simplify(llvm::Function& function);
+  Shape simplify(llvm::Function& function, PlaceNames& places);
 
  private:
   llvm::DenseMap<const llvm::Loop*, LoopLimit> find_limits(llvm::Function& function);
