@@ -131,7 +131,7 @@ check::CheckResult Against::check(const contract::Contract& contract,
                                   const std::vector<check::TargetInput>& inputs, check::Purpose purpose) {
   if (!then_) {
     check::CheckResult result =
-        check::check(contract, inputs, {.purpose = purpose, .progress = report::api_progress()});
+        check::check(contract, inputs, {.purpose = purpose, .progress = report::comparison_progress()});
     result.against = ref_;
     result.new_waivers = today_.waivers;
     result.notes.push_back({"",
@@ -143,7 +143,7 @@ check::CheckResult Against::check(const contract::Contract& contract,
       check::check(contract, inputs,
                    {.purpose = purpose,
                     .report_loosenings = std::bind_front(&Loosenings::report, &*loosenings_),
-                    .progress = report::api_progress()});
+                    .progress = report::comparison_progress()});
   result.against = ref_;
   result.new_waivers = loosenings_->new_waivers();
   return result;

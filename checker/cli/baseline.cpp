@@ -129,8 +129,8 @@ Exit run_baseline(const BaselineOptions& options) {
   }
   for (check::TargetInput& input : inputs) runs::run_for_release(contract, input);
 
-  const check::CheckResult result =
-      check::check(contract, inputs, {.purpose = check::Purpose::freeze, .progress = report::api_progress()});
+  const check::CheckResult result = check::check(
+      contract, inputs, {.purpose = check::Purpose::freeze, .progress = report::comparison_progress()});
   tell_problems(result);
   if (!result.problems.empty()) {
     tell("memcontract: nothing was frozen, because a baseline must be measured in full\n");

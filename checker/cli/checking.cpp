@@ -41,9 +41,9 @@ Checking::Checking(const CheckFlags& flags, contract::Contract contract) : contr
     if (flags.skip.empty()) runs::run_for_check(contract_, shard, input);
   }
   const check::Purpose purpose = flags.no_baseline ? check::Purpose::budgets_alone : check::Purpose::gate;
-  result_ = against_
-                ? against_->check(contract_, inputs_, purpose)
-                : check::check(contract_, inputs_, {.purpose = purpose, .progress = report::api_progress()});
+  result_ = against_ ? against_->check(contract_, inputs_, purpose)
+                     : check::check(contract_, inputs_,
+                                    {.purpose = purpose, .progress = report::comparison_progress()});
   result_.flags = deciding_flags(flags);
   // A compiler that failed has not said which files it read.
   if (!result_.problems.empty()) support::spoil_watch();

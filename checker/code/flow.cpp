@@ -222,7 +222,8 @@ Condition FlowReader::condition_of(Frame& frame, Term truth) {
       !called->is_authors && !live_.may_touch_heap(called->function) ? called->caller : called;
   for (const Term test : conditions_.tests_in(condition)) {
     if (owner->is_authors) {
-      flow_.tests.try_emplace(test, CodeRef{owner->function, owner->at});
+      flow_.tests.try_emplace(
+          test, Test{{owner->function, owner->at}, owner == called ? "" : short_name(called->symbol)});
     } else {
       flow_.callee_tests.try_emplace(test, identities_.symbols[called->function]);
     }
@@ -363,6 +364,11 @@ Term FlowReader::compute(Frame& frame, Index at) {
   const Term a = get(0);
   const Term b = get(1);
   if (x.op == Op::equal && (a->is(0) || b->is(0))) return unknowns_.is_null(a->is(0) ? b : a);
+  // A callee that asks whether it was given the text that it holds was not, if that is a literal.
+  const auto is_literal = [&](Term pointer) {
+    return symbol_at(pointer) != nullptr && symbol_at(pointer)->is_literal;
+  };
+  if (x.op == Op::equal && !frame.is_authors && is_literal(a) != is_literal(b)) return terms_.truth(false);
   const Term made = terms_.apply(x.op, x.bits, a, b);
   if (x.bits != 1 || !made->has(Source::layout)) return made;
   const Term exact = terms_.apply(x.op, x.bits, unknowns_.with_layout(a), unknowns_.with_layout(b));
@@ -434,6 +440,7 @@ void FlowReader::add_event(const Frame& frame, Event event) {
   event.repeats = terms_.constant(size_bits, 1);
   const Frame* authors = &frame;
   for (; !authors->is_authors; authors = authors->caller) {
+    event.through = identities_.symbols[authors->function];
     // The author knows it by the function that they call.
     if (event.kind == Event::Kind::take || event.kind == Event::Kind::call)
       event.name = short_name(authors->symbol);

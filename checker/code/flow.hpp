@@ -29,6 +29,7 @@ struct Resource {
   Bytes least = 0;  ///< bytes that it takes at least, in all; for cells, their count
   Holder holder;
   const RootAllocator* root = nullptr;  ///< of a block
+  bool is_of_named_pool = false;        ///< as a slab's block is, and an engine's value is not
 
   [[nodiscard]] bool is_block() const { return kind == Kind::block; }
 };
@@ -78,6 +79,8 @@ struct Event {
   support::Digest detail = 0;                 ///< tells like events apart, to find the one that is new
   std::string name;                           ///< of the callee, the place or what is released
   support::Index callee = support::no_index;  ///< that it sums up
+  support::Digest through = 0;  ///< the callee at `at`, if it happens inside one that was looked into
+  bool may_be_skipped = false;  ///< it is in a loop that may not go round at all, though `repeats` is 1
 
   // Of a take or a release.
   Resource resource;
@@ -89,7 +92,8 @@ struct Event {
   /// The arguments that steer, or what is stored. For a pointer, it is what it points to.
   TermList values;
   Steers steers;
-  bool is_index = false;  ///< the value is where a store puts a block
+  bool is_callback = false;  ///< it stores a function's address, and `summary` is that function's
+  bool is_index = false;     ///< the value is where a store puts a block
 
   // Of a call.
   Summary summary;
@@ -109,6 +113,14 @@ struct Handover {
   bool operator==(const Handover&) const = default;
 };
 
+/// Where a function makes a test.
+struct Test {
+  CodeRef at;
+  std::string accessor;  ///< that it calls for it; empty if none
+
+  bool operator==(const Test&) const = default;
+};
+
 struct Flow {
   std::vector<Event> events;
   std::vector<Handover> handovers;
@@ -117,11 +129,13 @@ struct Flow {
   Condition halts = never;   ///< a `switch` leads to a fatal error; an assertion leaves no trace at all
   TermList results;
   TermList parameters;
-  std::map<Term, CodeRef> tests;  ///< those that it makes itself
+  std::map<Term, Condition> reads_through;  ///< by parameter
+  std::map<Term, Test> tests;               ///< those that it makes itself
   /// Those of the callees that were only looked into, with the one that it calls; and each of those calls.
   std::map<Term, support::Digest> callee_tests;
   std::multiset<support::Digest> looked_into;
   std::map<Term, std::string_view> records;  ///< that objects were read as
+  bool reads_new_state = false;              ///< see FlowRequest::is_new_state
   std::string gap;                           ///< why some paths are missing; empty if none are
 };
 
@@ -161,6 +175,12 @@ struct FlowRequest {
   std::vector<support::Index> parameters;
   /// The number that stands for a constant which names a case or a line. May be empty.
   std::function<std::uint64_t(const Symbol&, const Instruction& user, const Instruction& constant)> relabel;
+  /// Whether a variable is new and only one function's, so that at its first call it has its initial value.
+  /// May be empty.
+  std::function<bool(support::Index)> is_new_state;
+  bool is_first_call = false;
+  /// Whether a field is to be read as 0. May be empty.
+  std::function<bool(support::Index place)> is_unset;
   bool requests_can_fail = false;
   std::int64_t most_steps = limits::flow_steps;
 };

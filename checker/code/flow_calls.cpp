@@ -101,6 +101,8 @@ Term FlowReader::string_length(Term address) {
 /// Null for any other function.
 Term FlowReader::use_memory_function(const Symbol& callee, const TermList& arguments) {
   const std::string& name = callee.link_name;
+  // It only notes a static object for later.
+  if (name == "__cxa_atexit" || name == "__aeabi_atexit") return terms_.constant(size_bits, 0);
   if (name == "strlen" && arguments.size() == 1) return string_length(arguments[0]);
   if ((name != "memset" && name != "memmove" && name != "memcpy") || arguments.size() != 3) return nullptr;
   const Term length = unknowns_.with_layout(arguments[2]);
@@ -136,10 +138,12 @@ Term FlowReader::use_allocator(Frame& frame, const RootAllocator& root, const Te
   Resource resource{.root = &root};
   if (root.counts_cells()) {
     const Hasher pool = Hasher().add(root.item).add(root.pool == 0 ? 0 : identity_of(argument(root.pool)));
-    resource =
-        root.item.empty()
-            ? a_reference
-            : Resource{.kind = Resource::Kind::cell, .item = root.item, .pool = pool.digest(), .least = 1};
+    resource = root.item.empty() ? a_reference
+                                 : Resource{.kind = Resource::Kind::cell,
+                                            .item = root.item,
+                                            .pool = pool.digest(),
+                                            .least = 1,
+                                            .is_of_named_pool = root.pool != 0};
   }
   const Term given_back = root.frees == any_argument && !arguments.empty()
                               ? arguments.back()
@@ -286,7 +290,7 @@ Summary FlowReader::summary_of(const Call& known, Index target) {
     any.is_exact = false;
     // Of many targets, few are ever meant.
     constexpr std::size_t most_likely_targets = 4;
-    if (known.resolution == Resolution::by_type || known.targets.size() > most_likely_targets) break;
+    if (known.targets.size() > most_likely_targets) break;
     const Summary own = request_.summary(each);
     any.may_release |= own.releases | own.may_release;
     any.keep_distance = std::min(any.keep_distance, own.result ? 1 : own.keep_distance);

@@ -60,11 +60,19 @@ int FlowReader::ordinal_of(support::Digest identity, Reading reading, std::size_
   return reading.ordinal;
 }
 
+/// A callee does not know which variable it is given the address of.
+Index FlowReader::place_at(Term address, const Instruction& access) const {
+  const Symbol* variable = symbol_at(address);
+  return access.value == 0 && variable != nullptr ? variable->place : static_cast<Index>(access.value);
+}
+
 Term FlowReader::load(Frame& frame, const Instruction& x) {
   const Symbol& symbol = frame.symbol;
   const Index pointer = symbol.operands(x).front();
   Access access{.place = static_cast<Index>(x.value), .bits = x.bits, .is_pointer = x.is_pointer};
   const Place& place = program_.places[access.place];
+  if (is_field(place) && request_.is_unset && request_.is_unset(access.place))
+    return terms_.constant(x.bits, 0);
   if (symbol.instructions[pointer].op == Op::add && pointer >= symbol.first_executed()) {
     const Instruction& distance = symbol.instructions[symbol.operands(pointer)[1]];
     if (distance.op == Op::constant && distance.value != place.offset) access.element = distance.value;
@@ -72,6 +80,9 @@ Term FlowReader::load(Frame& frame, const Instruction& x) {
   std::vector<Alternative> options = unknowns_.alternatives(value(frame, pointer), when_);
   for (auto& [when, address] : options) {
     access.address = address;
+    access.place = place_at(address, x);
+    if (const Term object = unknowns_.object_of(address); object->is(Source::parameter))
+      flow_.reads_through[object] = conditions_.either(flow_.reads_through[object], when);
     if (is_field(place))
       flow_.records.try_emplace(unknowns_.object_of(address),
                                 std::string_view(place.name).substr(0, place.name.rfind('.')));
@@ -103,12 +114,18 @@ bool FlowReader::may_change(const Write& write, const Access& access, Term objec
 Term FlowReader::read(const Access& access, Condition when, std::size_t time) {
   const Term object = unknowns_.object_of(access.address);
   const Term offset = unknowns_.with_layout(terms_.subtract(access.address, object));
-  if (const Term fixed = initial_value(access, object, offset)) return fixed;
+  const Index variable = symbol_at(object) != nullptr ? symbols_.at(object) : no_index;
+  const bool is_fixed = variable != no_index && live_.graph.memory.is_fixed(variable);
+  if (const Term fixed = is_fixed ? initial_value(access, object, offset) : nullptr) return fixed;
+  const bool is_new_state = variable != no_index && request_.is_new_state && request_.is_new_state(variable);
+  const bool is_untouched = is_new_state && request_.is_first_call;
+  flow_.reads_new_state = flow_.reads_new_state || is_new_state;
   std::vector<Alternative> options;
   const Write* last = nullptr;
   steps_ += static_cast<std::int64_t>(time / 32);
   for (; time > 0 && when != never; --time) {
     const Write& write = writes_[time - 1];
+    if (is_untouched && write.object != object) continue;
     if (!may_change(write, access, object, offset) || !conditions_.overlap(write.when, when)) continue;
     const Term gap = write.kind == Write::Kind::unknown ? nullptr : terms_.subtract(offset, write.offset);
     const bool is_inside = gap != nullptr && gap->is_constant() && as_signed(gap->value, gap->bits) >= 0 &&
@@ -132,15 +149,16 @@ Term FlowReader::read(const Access& access, Condition when, std::size_t time) {
     options.push_back({here, found});
     when = conditions_.without(when, write.when);
   }
-  if (when != never) options.push_back({when, unknown_contents(access, when, last, time)});
+  const Term first = is_untouched && last == nullptr ? initial_value(access, object, offset) : nullptr;
+  if (when != never)
+    options.push_back({when, first != nullptr ? first : unknown_contents(access, when, last, time)});
   return unknowns_.merge(std::move(options));
 }
 
-/// Null unless it reads a known part of a variable that never changes.
+/// Null unless it reads a known part of the variable.
 Term FlowReader::initial_value(const Access& access, Term object, Term offset) {
   const Symbol* variable = symbol_at(object);
-  if (variable == nullptr || !offset->is_constant() || !live_.graph.memory.is_fixed(symbols_.at(object)))
-    return nullptr;
+  if (!offset->is_constant()) return nullptr;
   const std::uint64_t start = offset->value;
   const std::uint64_t length = bytes_in(access.bits);
   if (variable->omitted != 0 || start + length > variable->size ||
@@ -206,7 +224,7 @@ Term FlowReader::unknown_contents(const Access& access, Condition when, const Wr
 void FlowReader::store(Frame& frame, const Instruction& x) {
   const Term address = value(frame, frame.symbol.operands(x).front());
   const Term stored = operand(frame, x, 1);
-  const auto place = static_cast<Index>(x.value);
+  const Index place = place_at(address, x);
   const support::Digest where = identities_.places[place];
   write(address, {.kind = Write::Kind::value,
                   .length = bytes_in(stored->bits),
@@ -216,6 +234,15 @@ void FlowReader::store(Frame& frame, const Instruction& x) {
   const Term object = unknowns_.object_of(address);
   const bool is_local = object->is(Source::slot);
   hand_over(stored, where, {.identity = place == 0 ? 0 : where, .is_place = true}, Handover::Way::store);
+  if (const Symbol* named = symbol_at(stored); named != nullptr && named->is_function() && frame.is_authors &&
+                                               live_.may_touch_heap(symbols_.at(stored))) {
+    add_event(frame, {.kind = Event::Kind::store,
+                      .what = identities_.symbols[symbols_.at(stored)],
+                      .name = fmt::format("{}() in {}", short_name(*named),
+                                          place == 0 ? "a pointer" : program_.places[place].name),
+                      .is_callback = true,
+                      .summary = request_.summary(symbols_.at(stored))});
+  }
   // In `free(ring[i]); ring[i] = malloc(n);` the index decides how many blocks there are.
   const auto empties_it = [&](const Event& event) {
     return event.kind == Event::Kind::release && event.resource.holder.identity == where;

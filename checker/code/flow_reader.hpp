@@ -83,6 +83,7 @@ class FlowReader {
   void add_event(const Frame& frame, Event event);
 
   // Memory.
+  [[nodiscard]] support::Index place_at(Term address, const Instruction& access) const;
   Term load(Frame& frame, const Instruction& x);
   Term read(const Access& access, Condition when, std::size_t time);
   Term initial_value(const Access& access, Term object, Term offset);

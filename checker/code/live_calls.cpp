@@ -60,7 +60,7 @@ LiveCalls::LiveCalls(const CallGraph& calls, const std::vector<std::string>& hea
     const Symbol& function = graph.program.symbols[index];
     if (!function.is_function()) continue;
     if (graph.is_unknown(index) || tended_heaps_[index] != no_index) touching.push_back(index);
-    if (throws(function)) throwing.push_back(index);
+    if (throws(function) || graph.is_unknown(index)) throwing.push_back(index);
     const auto is_effect = [&](const Instruction& x) {
       return x.is_volatile || x.op == Op::opaque || writes_outside(function, x);
     };

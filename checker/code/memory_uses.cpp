@@ -2,6 +2,8 @@
 
 #include <unordered_map>
 
+#include "checker/support/sorting.hpp"
+
 namespace memcontract::code {
 
 BasedAddress based_address(const Symbol& symbol, support::Index address) {
@@ -17,7 +19,10 @@ BasedAddress based_address(const Symbol& symbol, support::Index address) {
 }
 
 MemoryUses::MemoryUses(const Program& program)
-    : program_(program), stored_(program.places.size()), escapes_(program.symbols.size()) {
+    : program_(program),
+      stored_(program.places.size()),
+      escapes_(program.symbols.size()),
+      users_(escapes_.size()) {
   std::unordered_map<std::string_view, support::Index> by_name;
   for (const Place& place : program.places)
     groups_.push_back(by_name.try_emplace(place.name, groups_.size()).first->second);
@@ -27,10 +32,11 @@ MemoryUses::MemoryUses(const Program& program)
 void MemoryUses::add_uses(support::Index index) {
   const Symbol& symbol = program_.symbols[index];
   std::vector<support::Index> pointed_at(symbol.instructions.size(), support::no_index);
+  std::vector<support::Index> named;
   for (support::Index at = 0; at < symbol.instructions.size(); ++at) {
     const Instruction& x = symbol.instructions[at];
     const auto operands = symbol.operands(x);
-    if (x.op == Op::address) pointed_at[at] = x.value;
+    if (x.op == Op::address) named.push_back(pointed_at[at] = x.value);
     if (x.op == Op::add) pointed_at[at] = pointed_at[operands[0]];
     if (x.op == Op::store && x.value != 0) stored_[groups_[x.value]].push_back({index, at});
     if (x.op == Op::load || x.op == Op::equal || x.op == Op::less) continue;
@@ -42,6 +48,8 @@ void MemoryUses::add_uses(support::Index index) {
         escapes_[used] = true;
     }
   }
+  support::sort_distinct(named);
+  for (const support::Index other : named) ++users_[other];
   for (const ComputedValue& part : symbol.computed) {
     if (pointed_at[part.instruction] != support::no_index) escapes_[pointed_at[part.instruction]] = true;
     if (part.place != 0) stored_[groups_[part.place]].push_back({index, part.instruction});

@@ -34,6 +34,8 @@ class MemoryUses {
   [[nodiscard]] bool is_set_outside(support::Index variable) const;
   /// Whether a function's address is used for anything but a call.
   [[nodiscard]] bool is_address_taken(support::Index function) const { return escapes_[function]; }
+  /// Whether the code of just one function names a variable.
+  [[nodiscard]] bool has_one_user(support::Index variable) const { return users_[variable] == 1; }
 
  private:
   void add_uses(support::Index index);
@@ -42,6 +44,7 @@ class MemoryUses {
   std::vector<support::Index> groups_;
   std::vector<std::vector<CodeRef>> stored_;
   std::vector<bool> escapes_;
+  std::vector<int> users_;
 };
 
 }  // namespace memcontract::code

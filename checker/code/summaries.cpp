@@ -271,6 +271,9 @@ const Summary& Summaries::within(Index function, int rounds) {
   if (const auto known = known_.find({function, rounds}); known != known_.end()) return known->second;
 
   known_[{function, rounds}] = far;  // for a recursion that the call graph does not show
+  const Symbol& symbol = graph.program.symbols[function];
+  // One that never branches cannot end a recursion, so it is no round of its own.
+  const int rounds_left = symbol.blocks.size() == 1 ? rounds : rounds - 1;
   Unknowns unknowns;
   const FlowRequest request = {
       .live = live_,
@@ -285,9 +288,8 @@ const Summary& Summaries::within(Index function, int rounds) {
       .summary =
           [&](Index callee) {
             const bool may_come_back = graph.component_of(callee) == graph.component_of(function);
-            return within(callee, may_come_back ? rounds - 1 : limits::summary_depth);
+            return within(callee, may_come_back ? rounds_left : limits::summary_depth);
           }};
-  const Symbol& symbol = graph.program.symbols[function];
   const bool is_thin = symbol.in_library || symbol.blocks.size() == 1;
   Summary summary;
   try {

@@ -123,7 +123,12 @@ std::string Unknowns::text(Turn turn) {
   const char* const sign = turn.test->is(Op::equal) ? (turn.holds ? " == " : " != ")
                            : turn.holds             ? " < "
                                                     : " >= ";
-  return text(turn.test->operands[0]) + sign + text(turn.test->operands[1]);
+  const auto side = [&](Term term) {
+    while (term->kind == Node::Kind::operation && is_cast(term->op)) term = term->operands[0];
+    const bool binds_loosely = term->kind == Node::Kind::operation && !term->is(Op::select);
+    return binds_loosely ? '(' + text(term) + ')' : text(term);
+  };
+  return side(turn.test->operands[0]) + sign + side(turn.test->operands[1]);
 }
 
 }  // namespace memcontract::code

@@ -276,8 +276,7 @@ std::vector<ApiOutcome> compare_apis(const Builds& builds, const Both<std::vecto
     const bool allocates = has_effect(builds, entry, Side::now, &code::Effects::allocates) ||
                            std::ranges::any_of(functions_of(builds, entry, Side::now), can_throw);
     const bool touches_heap = allocates || has_effect(builds, entry, Side::then, &code::Effects::frees);
-    if (entry.reaches_change ? touches_heap : allocates && scenarios.reads_changed_state(entry))
-      tried.push_back(i);
+    if (touches_heap && (entry.reaches_change || scenarios.reads_changed_state(entry))) tried.push_back(i);
   }
   if (tried.empty()) return outcomes;
   const std::set<support::Index> allocated_sizes = sizes_in_requests(builds);
@@ -287,7 +286,7 @@ std::vector<ApiOutcome> compare_apis(const Builds& builds, const Both<std::vecto
   support::parallel_for(tried.size(), [&](std::size_t job, std::size_t thread) {
     outcomes[tried[job]] = judge(machines, thread, scenarios, entries[tried[job]], allocated_sizes);
     const std::lock_guard lock(telling);
-    if (builds.progress) builds.progress(++done, tried.size());
+    if (builds.progress) builds.progress("running APIs", ++done, tried.size());
   });
   return outcomes;
 }

@@ -15,15 +15,28 @@ using Followed = FunctionPairs::Followed;
 using support::Index;
 using support::no_index;
 
-/// The functions whose addresses a variable starts with, in order.
-std::vector<Index> functions_in(const code::Program& program, const code::Symbol& variable) {
-  std::vector<Index> functions;
-  for (const code::ComputedValue& part : variable.computed) {
-    const code::Instruction& x = variable.instructions[part.instruction];
-    if (x.op == code::Op::address && program.symbols[x.value].is_function()) functions.push_back(x.value);
+/// What a variable starts with, as a table of bindings or of operations.
+struct Table {
+  Table(const Builds& builds, Side side, const code::Symbol& variable) {
+    support::Hasher rest = support::Hasher().add(variable.bytes).add(variable.size);
+    for (const code::ComputedValue& part : variable.computed) {
+      const code::Instruction& x = variable.instructions[part.instruction];
+      if (x.op == code::Op::address && builds.symbol(side, x.value).is_function())
+        functions[part.offset] = x.value;
+      else
+        rest.add(part.offset)
+            .add(x.op == code::Op::address ? builds.matching.identity(side, x.value) : x.value);
+    }
+    other_entries = rest.digest();
   }
-  return functions;
-}
+
+  [[nodiscard]] bool has(Index function) const {
+    return std::ranges::any_of(functions, [&](const auto& entry) { return entry.second == function; });
+  }
+
+  std::map<Index, Index> functions;  ///< by offset
+  support::Digest other_entries = 0;
+};
 
 class ChangedFunctions {
  public:
@@ -31,13 +44,17 @@ class ChangedFunctions {
       : builds_(builds), graph_(builds.graph(Side::now)), pairs_(pairs), apis_(apis.begin(), apis.end()) {}
 
   FunctionVerdicts run(const std::function<bool(Index)>& is_wanted) {
+    std::vector<Index> changed;
     for (Index index = 0; index < graph_.program.symbols.size(); ++index) {
       if (!builds_.matching.is_changed(Side::now, index) || twin(index) == no_index) continue;
       if (!symbol(index).is_function()) add_replaced_entries(index, is_wanted);
-      if (!symbol(index).is_read() || !is_wanted(index)) continue;
-      verdicts_.insert_or_assign(index, builds_.symbol(Side::then, twin(index)).is_read()
-                                            ? compare(index, {})
-                                            : unread_before(index));
+      if (symbol(index).is_read() && is_wanted(index)) changed.push_back(index);
+    }
+    for (std::size_t done = 0; const Index function : changed) {
+      FunctionVerdict own = is_comparable(function) ? compare(function, {}) : unread_before(function);
+      if (is_alarming(own.verdict) || !verdicts_.contains(function))
+        verdicts_.insert_or_assign(function, std::move(own));
+      if (builds_.progress) builds_.progress("comparing functions", ++done, changed.size());
     }
     reconsider_with_savings();
     for (auto& [function, own] : verdicts_) {
@@ -75,24 +92,36 @@ class ChangedFunctions {
 
   /// A function that takes another's place in a table of bindings is compared with that one.
   void add_replaced_entries(Index variable, const std::function<bool(Index)>& is_wanted) {
-    const std::vector<Index> now = functions_in(graph_.program, symbol(variable));
-    const std::vector<Index> then =
-        functions_in(builds_.program(Side::then), builds_.symbol(Side::then, twin(variable)));
-    for (std::size_t i = 0; now.size() == then.size() && i < now.size(); ++i) {
-      const bool has_moved = std::ranges::count(then, twin(now[i])) > 0;
-      const code::Symbol& was = builds_.symbol(Side::then, then[i]);
-      if (has_moved || !is_wanted(now[i]) || !symbol(now[i]).is_read() || !was.is_read() ||
-          symbol(now[i]).in_library)
+    const code::Symbol& released = builds_.symbol(Side::then, twin(variable));
+    if (released.size != symbol(variable).size) return;
+    const Table then(builds_, Side::then, released);
+    const Table now(builds_, Side::now, symbol(variable));
+    for (const auto& [offset, was] : then.functions) {
+      const code::Symbol& former = builds_.symbol(Side::then, was);
+      if (!former.is_read() || now.has(builds_.matching.counterpart(Side::then, was))) continue;
+      if (!now.functions.contains(offset)) {
+        if (!pairs_.may_have_freed(was)) continue;
+        const Unknown lost({former.name, symbol(variable).file, static_cast<int>(symbol(variable).line)},
+                           "is no longer in " + symbol(variable).name, "it can free");
+        verdicts_.insert_or_assign(
+            variable, FunctionVerdict{.verdict = lost, .is_of_state = true, .touches_heap = true});
         continue;
-      FunctionVerdict found = pairs_.compare({then[i], now[i]}, {}, {});
-      if (!is_alarming(found.verdict)) continue;
+      }
+      const Index successor = now.functions.at(offset);
+      if (!is_wanted(successor) || !symbol(successor).is_read() || symbol(successor).in_library) continue;
+      Verdict verdict = pairs_.compare({was, successor}, {}, {}).verdict;
+      if (!is_alarming(verdict)) continue;
+      const std::string change =
+          fmt::format("takes the place of {}() in {}", former.name, symbol(variable).name);
+      // If the table's names changed too, this may be another binding.
+      if (auto* more = std::get_if<More>(&verdict);
+          more != nullptr && then.other_entries == now.other_entries)
+        more->change = change + ", and " + more->change;
+      else
+        verdict = Unknown(place_of(builds_, {successor, no_index}), change, "it may take more than that did");
       verdicts_.insert_or_assign(
-          now[i], FunctionVerdict{.verdict = Unknown(place_of(builds_, {now[i], no_index}),
-                                                     fmt::format("takes the place of {}() in {}", was.name,
-                                                                 symbol(variable).name),
-                                                     "it may take more than that did"),
-                                  .is_of_state = true,
-                                  .touches_heap = true});
+          successor,
+          FunctionVerdict{.verdict = std::move(verdict), .is_of_state = true, .touches_heap = true});
     }
   }
 
@@ -102,16 +131,22 @@ class ChangedFunctions {
       return is_alarming(entry.second.verdict) && is_comparable(entry.first) &&
              !symbol(entry.first).in_library;
     };
+    std::multiset<support::Digest> saved;
+    for (const auto& [function, own] : verdicts_) {
+      savings_.no_longer_filled.insert(own.savings.no_longer_filled.begin(),
+                                       own.savings.no_longer_filled.end());
+      saved.insert(own.savings.holders.begin(), own.savings.holders.end());
+    }
+    savings_.holders = {saved.begin(), saved.end()};
     for (auto& entry : verdicts_) {
       if (!is_reported(entry) || !builds_.matching.is_changed(Side::now, entry.first)) continue;
-      savings_ = {};
-      for (const auto& [function, own] : verdicts_) {
-        const Savings& saved = own.savings;
-        savings_.no_longer_filled.insert(saved.no_longer_filled.begin(), saved.no_longer_filled.end());
-        if (function != entry.first) savings_.holders.insert(saved.holders.begin(), saved.holders.end());
+      const std::set<support::Digest> own = entry.second.savings.holders;
+      for (const support::Digest holder : own) {
+        if (saved.count(holder) == 1) savings_.holders.erase(holder);
       }
       if (!savings_.holders.empty() || !savings_.no_longer_filled.empty())
         entry.second = compare(entry.first, {});
+      savings_.holders.insert(own.begin(), own.end());
     }
     savings_.holders.clear();
   }

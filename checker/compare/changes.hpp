@@ -15,8 +15,8 @@
 
 namespace memcontract::compare {
 
-/// Is told how many of the APIs that are run are done, by one thread at a time. It may be empty.
-using Progress = std::function<void(std::size_t done, std::size_t total)>;
+/// Is told how far a stage has come, by one thread at a time. It may be empty.
+using Progress = std::function<void(std::string_view stage, std::size_t done, std::size_t total)>;
 
 /// An API, or the start-up code, whose peak of live bytes is higher on some input.
 struct ApiGrowth {

@@ -51,6 +51,12 @@ std::vector<bool> only_moved(const Findings& found) {
   return moved;
 }
 
+/// A state that a run makes up means something else in the two builds if their enumerators moved.
+bool has_other_labels(const Findings& found, const Entry& entry) {
+  const auto own = found.functions.find(entry.function.now);
+  return own != found.functions.end() && own->second.is_relabelled && is_proved(own->second.verdict);
+}
+
 void find_reach(Findings& found, const std::vector<ApiOutcome>& outcomes) {
   const code::CallGraph& graph = found.builds.graph(Side::now);
   std::vector<support::Index> grown;
@@ -124,6 +130,9 @@ CodeChanges compare_builds(Builds& builds, Both<std::vector<support::Index>> api
   std::vector<ApiOutcome> outcomes = compare_apis(builds, found.apis);
   for (ApiOutcome& outcome : outcomes) {
     if (outcome.entry.is_start_up && scope == contract::Scope::apis) outcome = {.entry = outcome.entry};
+    if (auto* unknown = std::get_if<Unknown>(&outcome.verdict);
+        unknown != nullptr && has_other_labels(found, outcome.entry))
+      unknown->concern = Unknown::Concern::out_of_reach;
     if (const Unknown* doubt = doubt_in(outcome.verdict)) found.add_doubt(*doubt);
   }
   find_reach(found, outcomes);

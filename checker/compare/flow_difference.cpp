@@ -54,6 +54,12 @@ FlowDifference::FlowDifference(const Builds& both, code::Unknowns& table, Both<c
       conditions_(table.conditions) {
   add_implied_takes();
   // What crashed the release is nothing that an app has done, and a build that halts needs no more heap.
+  for (const auto& [pointer, when] : flows.then.reads_through) {
+    const Term is_null = unknowns.is_null(pointer);
+    if (flows.now.tests.contains(is_null))
+      flows.then.halts =
+          conditions_.either(flows.then.halts, conditions_.both(when, conditions_.of(is_null)));
+  }
   const Condition halts = conditions_.either(flows.then.halts, flows.now.halts);
   for (const Side side : both_sides) {
     count_scratch_once(flows[side].events);
@@ -144,6 +150,7 @@ void FlowDifference::count_scratch_once(Events& events) {
     const bool is_released_in_loop = std::ranges::any_of(
         events, [&](const Event& event) { return undoes_it(event) && event.repeats != once; });
     if (!is_released_in_loop || !conditions_.implies(take.when, released)) continue;
+    take.may_be_skipped = !take.repeats->is_constant();
     for (Event& event : events) event.repeats = undoes_it(event) ? once : event.repeats;
     take.repeats = once;
   }
@@ -299,7 +306,9 @@ const Event* FlowDifference::higher_peak() {
     TermList above = is_call(moment) ? TermList() : TermList{exceeds(terms_, held, before.front())};
     for (std::size_t j = 0; j < order.then.size(); ++j) {
       const Event& was = *order.then[j];
-      const bool is_comparable = is_call(moment) ? is_call(was) && was.what == moment.what : is_take(was);
+      const bool is_comparable = is_call(moment)
+                                     ? is_call(was) && was.what == moment.what
+                                     : is_take(was) && (!was.may_be_skipped || moment.may_be_skipped);
       if (is_comparable && conditions_.overlap(was.when, when))
         above.push_back(exceeds(terms_, held, before[j + 1]));
     }

@@ -6,6 +6,8 @@
 
 #include "checker/code/limits.hpp"
 #include "checker/compare/evidence.hpp"
+#include "checker/compare/flow_doubts.hpp"
+#include "checker/compare/run.hpp"
 #include "checker/compare/sizes.hpp"
 
 namespace memcontract::compare {
@@ -18,47 +20,14 @@ using Concern = Unknown::Concern;
 using support::Index;
 using support::no_index;
 
-/// What tells where a take or a release may have moved: its holder, or else its callee within one file.
-support::Digest trail_of(const Event& event, const code::Symbol& function) {
-  const support::Digest holder = event.resource.holder.identity;
-  return holder != 0 ? holder
-                     : support::Hasher()
-                           .add(event.what)
-                           .add(function.file)
-                           .add(event.bytes == nullptr ? 0 : event.resource.least)
-                           .digest();
-}
-
-/// The calls whose results this build stores in a field.
-std::vector<code::CodeRef> calls_stored_in(const Builds& builds, support::Digest holder) {
-  std::vector<code::CodeRef> calls;
-  const code::CallGraph& graph = builds.graph(Side::now);
-  for (Index place = 1; place < graph.program.places.size() && calls.empty(); ++place) {
-    if (builds.matching.place_identity(Side::now, place) != holder) continue;
-    for (const code::CodeRef store : graph.memory.stored_in(place)) {
-      const code::Symbol& function = graph.program.symbols[store.symbol];
-      if (function.instructions[store.instruction].op != code::Op::store) continue;
-      const Index stored = function.operands(store.instruction)[1];
-      if (function.instructions[stored].op == code::Op::call) calls.push_back({store.symbol, stored});
-    }
-  }
-  return calls;
-}
-
 std::string counted(Bytes count, std::string_view noun) {
   return fmt::format("{} more {}{}", count == 1 ? "one" : std::to_string(count), noun, count == 1 ? "" : "s");
 }
 
-class FlowJudge {
+class FlowJudge : FlowPair {
  public:
   FlowJudge(FlowDifference& difference, Both<Index> functions, const Savings& savings)
-      : difference_(difference),
-        builds_(difference.builds),
-        flows_(difference.flows),
-        terms_(difference.unknowns.terms),
-        conditions_(difference.unknowns.conditions),
-        functions_(functions),
-        savings_(savings) {
+      : FlowPair(difference, functions, savings), doubts_(difference, functions, savings) {
     for (const Side side : both_sides) {
       TermList tests;
       for (const auto& [test, callee] : flows_[side].callee_tests) tests.push_back(test);
@@ -81,7 +50,7 @@ class FlowJudge {
       }
       for (const Side side : {Side::now, Side::then}) {
         for (const Event& event : difference_.lasting[side])
-          note(costs(side, event) ? doubt_about_cost(side, event) : std::nullopt);
+          note(costs(side, event) ? doubts_.about_cost(side, event) : std::nullopt);
       }
     }
     if (auto more = find_lost_call()) return *more;
@@ -91,7 +60,10 @@ class FlowJudge {
                    "it takes and releases its blocks in another order, or with other sizes"));
     }
     for (const Side side : {Side::now, Side::then}) {
-      for (const Event& event : difference_.unmatched[side]) note(doubt_about(side, event));
+      // A call that can allocate says more than a store.
+      Events events = difference_.unmatched[side];
+      std::ranges::stable_sort(events, {}, &Event::kind);
+      for (const Event& event : events) note(doubts_.about(side, event));
       if (!flows_[side].gap.empty())
         note(Unknown(place_of(builds_, {functions_.now, no_index}), "changed", flows_[side].gap,
                      Concern::out_of_reach));
@@ -123,11 +95,6 @@ class FlowJudge {
     });
   }
 
-  /// Whether its side has more of its kind than the other.
-  [[nodiscard]] bool is_one_more(Side side, const Event& event) const {
-    return difference_.count_like(side, event) > difference_.count_like(other(side), event);
-  }
-
   /// A test of something that both builds have, and not for one more case of it.
   [[nodiscard]] bool can_old_apps_meet(Term test) const {
     const bool is_for_case =
@@ -149,10 +116,6 @@ class FlowJudge {
     return found == flows_.now.events.end() ? nullptr : &*found;
   }
 
-  [[nodiscard]] bool is_returned(Term object) const {
-    return std::ranges::count(flows_.now.handovers, code::Handover{object}) > 0;
-  }
-
   /// Whether this build gives the object to something that the release did not, which may release it.
   /// A callee that keeps a counted thing takes a reference of its own.
   [[nodiscard]] bool is_handed_over_anew(const Event& release) const {
@@ -161,10 +124,6 @@ class FlowJudge {
       return each.object == release.object && may_own_it &&
              std::ranges::count(flows_.then.handovers, each) == 0;
     });
-  }
-
-  [[nodiscard]] bool may_have_moved(const Event& event) const {
-    return savings_.holders.contains(trail_of(event, builds_.symbol(Side::now, functions_.now)));
   }
 
   Condition on_some_path(Condition when) {
@@ -195,11 +154,18 @@ class FlowJudge {
     return on_some_path(offset);
   }
 
+  /// No device is started with arguments with which the release's `main` takes nothing.
+  Condition paths_that_start() {
+    if (!is_start_up(builds_.symbol(Side::now, functions_.now))) return code::always;
+    Condition takes = never;
+    for (const Event& event : flows_.then.events)
+      takes = conditions_.either(takes, is_take(event) || is_call(event) ? event.when : never);
+    return takes != never ? takes : code::always;
+  }
+
   /// Where an event costs for sure.
   Condition sure_paths(Side side, const Event& event) {
-    const bool is_result_of_cells =
-        side == Side::now && !event.resource.is_block() && is_returned(event.object);
-    if (!event.is_sure || is_result_of_cells || may_have_moved(event)) return never;
+    if (!event.is_sure || (side == Side::now && is_new_result(event)) || may_have_moved(event)) return never;
     if (side == Side::then && event.object != nullptr && is_handed_over_anew(event)) return never;
     const Event* taken = side == Side::then ? own_take(event) : nullptr;
     const auto must_not_matter = [&](Term test) {
@@ -207,9 +173,16 @@ class FlowJudge {
       return !is_shared(test) &&
              !(is_one_more(side, event) && flows_[side].tests.contains(test) && can_old_apps_meet(test));
     };
-    Condition when =
-        conditions_.without(event.when, conditions_.either(flows_.now.raises, flows_.then.raises));
+    // A handler may release what it can find, which a block that only this function knows is not.
+    const bool is_beyond_handlers =
+        taken != nullptr && event.resource.is_block() && event.object != nullptr &&
+        std::ranges::none_of(flows_.now.handovers, [&](const code::Handover& each) {
+          return each.object == event.object && each.way == code::Handover::Way::store;
+        });
+    Condition when = conditions_.without(
+        event.when, is_beyond_handlers ? never : conditions_.either(flows_.now.raises, flows_.then.raises));
     if (taken != nullptr) when = conditions_.both(when, taken->when);
+    when = conditions_.both(when, paths_that_start());
     // A test that was changed is two tests here, of which one may hold whenever the other does.
     const TermList tests = conditions_.tests_in(when);
     const auto is_only_in = [&](Side which) {
@@ -259,6 +232,7 @@ class FlowJudge {
     if (has_addition) std::erase_if(culprits, std::not_fn(is_added));
     Both<Term> sums = {terms_.constant(code::size_bits, 0), terms_.constant(code::size_bits, 0)};
     Condition unmeasured = never;
+    TermList sizes;
     for (const Side side : both_sides) {
       for (const Event& event : events[side]) {
         if (!saves(side, event) || !counts(event) || (has_leak && is_take(event)) ||
@@ -269,28 +243,32 @@ class FlowJudge {
             event.repeats->is_constant() || std::ranges::any_of(culprits, [&](const Culprit& each) {
               return exceeds(terms_, event.repeats, each.event->repeats)->is(0);
             });
-        if (is_measured(event, culprits) && is_counted)
+        if (is_measured(event, culprits) && is_counted) {
           sums.then = terms_.add(sums.then, difference_.total(event, when));
-        else
+          sizes.insert(sizes.end(), {difference_.cost(event), event.repeats});
+        } else {
           unmeasured = conditions_.either(unmeasured, when);
+        }
       }
     }
-    TermList sizes;
+    Condition has_culprit = never;
     for (Culprit& each : culprits) {
       each.when = conditions_.without(each.when, unmeasured);
       if (each.when == never) continue;
+      has_culprit = conditions_.either(has_culprit, each.when);
       sums.now = terms_.add(sums.now, difference_.total(*each.event, each.when));
       sizes.insert(sizes.end(), {difference_.cost(*each.event), each.event->repeats});
     }
+    if (has_culprit == never) return std::nullopt;
     TermList goals = without_overflow(terms_, sizes);
-    goals.insert(goals.begin(), exceeds(terms_, sums.now, sums.then));
+    goals.insert(goals.begin(), {exceeds(terms_, sums.now, sums.then), conditions_.term(has_culprit)});
     // Each loop of unknown length goes round once, and each block of unknown size is as small as can be.
     for (const Term input : code::variables_in({sums.now, sums.then})) {
       if (input->is(code::Source::input))
         goals.push_back(terms_.equal(input, terms_.constant(input->bits, input->bits == 8 ? 1 : 0)));
     }
     Assignment values;
-    if (sizes.empty() || difference_.solver.solve(goals, {}, values) != Answer::found) return std::nullopt;
+    if (difference_.solver.solve(goals, {}, values) != Answer::found) return std::nullopt;
     code::Valuation value_of = difference_.solver.valuation(values);
     std::erase_if(culprits, [&](const Culprit& each) { return value_of(conditions_.term(each.when)) == 0; });
     return describe(culprits, events,
@@ -316,8 +294,8 @@ class FlowJudge {
   /// nothing. That the release called it shows that there can be, and now nothing takes its place.
   std::optional<More> find_lost_call() {
     for (const Event& lost : difference_.unmatched.then) {
-      if (!is_call(lost) || !may_release(lost) || lost.summary.tends_heap || lost.summary.result ||
-          may_have_moved(lost))
+      if (!is_call(lost) || lost.through != 0 || !may_release(lost) || lost.summary.tends_heap ||
+          lost.summary.result || may_have_moved(lost))
         continue;
       const Event* opener = opener_of(lost);
       if (opener == nullptr && (may_keep(lost) || !is_one_more(Side::then, lost) || lost.objects.empty()))
@@ -349,7 +327,8 @@ class FlowJudge {
       code::Valuation value_of = difference_.solver.valuation(values);
       More more{.place = place(Side::then, lost),
                 .change = fmt::format("no longer calls {}(), which frees", lost.name),
-                .bytes = {0, 1}};
+                .bytes = {0, 1},
+                .is_of_lost_release = true};
       add_path(more, {Side::then, &lost, when}, value_of);
       return more;
     }
@@ -358,12 +337,19 @@ class FlowJudge {
 
   /// A release that a new test skips is lost at that test.
   void add_path(More& more, const Culprit& culprit, code::Valuation& value_of) {
+    const code::Test* last = nullptr;
     for (const code::Turn turn : conditions_.path(culprit.when, value_of)) {
-      const auto own = flows_.now.tests.find(turn.test);
-      const bool is_new = own != flows_.now.tests.end() && !is_shared(turn.test);
-      more.path.push_back({own != flows_.now.tests.end() ? place_of(builds_, own->second) : more.place,
-                           difference_.unknowns.text(turn)});
-      if (is_new && culprit.side == Side::then) more.place = more.path.back().place;
+      const bool is_still_made = flows_.now.tests.contains(turn.test);
+      const auto& tests = flows_[is_still_made ? Side::now : Side::then].tests;
+      if (!tests.contains(turn.test)) continue;  // it is a callee's
+      const code::Test& test = tests.at(turn.test);
+      const std::string text = difference_.unknowns.text(turn);
+      if (last != nullptr && !test.accessor.empty() && *last == test) more.path.pop_back();
+      more.path.push_back({is_still_made ? place_of(builds_, test.at) : more.place,
+                           test.accessor.empty() ? text : fmt::format("{}() finds {}", test.accessor, text)});
+      if (is_still_made && !is_shared(turn.test) && culprit.side == Side::then)
+        more.place = more.path.back().place;
+      last = &test;
     }
     // The last tests say most.
     constexpr std::ptrdiff_t most_steps_shown = 4;
@@ -385,25 +371,34 @@ class FlowJudge {
       const Bytes own = size->is_constant() ? static_cast<Bytes>(size->value) : 1;
       least = least == 0 ? own : std::min(least, own);
     }
-    const auto record = flows_.then.records.find(release.object);
+    return std::max<Bytes>({least, record_size(Side::then, release), 1});
+  }
+
+  /// Of the record that a block is declared or read as; or 0.
+  [[nodiscard]] Bytes record_size(Side side, const Event& event) const {
+    const auto record = flows_[side].records.find(event.object);
     for (const code::TypeSize& size : builds_.program(Side::now).sizes) {
-      if (record != flows_.then.records.end() && size.type.name == record->second && size.member.empty() &&
+      if (record != flows_[side].records.end() && size.type.name == record->second && size.member.empty() &&
           size.sized_by == code::SizedBy::code)
-        least = std::max(least, size.value);
+        return size.value;
     }
-    return std::max<Bytes>(least, 1);
+    return 0;
   }
 
   More describe(const std::vector<Culprit>& culprits, const Both<Events>& events, Both<Bytes> amounts,
                 Goal goal, code::Valuation& value_of) {
     const Culprit& first = culprits.front();
     const Event& event = *first.event;
-    More more{.place = place(first.side, event), .bytes = amounts};
+    More more{
+        .place = place(first.side, event), .bytes = amounts, .is_of_lost_release = first.side == Side::then};
     add_path(more, first, value_of);
     Bytes blocks = 0;
     for (const Culprit& each : culprits) {
       const auto rounds = static_cast<Bytes>(value_of(each.event->repeats));
       blocks += rounds * each.event->resource.count;
+      if (each.side == Side::now && !each.event->is_exact)
+        more.bytes.now +=
+            rounds * std::max<Bytes>(record_size(Side::now, *each.event) - each.event->resource.least, 0);
       if (each.side == Side::now || each.event->bytes != nullptr) continue;
       const Event* taken = own_take(*each.event);
       more.bytes.now +=
@@ -440,217 +435,11 @@ class FlowJudge {
     return more;
   }
 
-  static std::string lost_release_text(const Event& event) {
-    const char* const verb = event.resource.is_block() ? "frees" : "releases";
-    if (event.object == nullptr) return fmt::format("no longer calls {}(), which {}", event.name, verb);
-    return fmt::format("no longer {} {}{}", verb,
-                       event.object->is(code::Source::result) ? "what it gets from " : "", event.name);
-  }
-
-  /// For an event of the release, the line that now stands where it did.
-  [[nodiscard]] CodePlace place(Side side, const Event& event) const {
-    if (side == Side::now) return place_of(builds_, event.at);
-    const Index twin = builds_.matching.counterpart(Side::then, event.at.symbol);
-    const Index function = event.at.symbol == functions_.then || twin == no_index ? functions_.now : twin;
-    CodePlace found = place_of(builds_, {function, no_index});
-    const code::Symbol& now = builds_.symbol(Side::now, function);
-    const int last = static_cast<int>(std::ranges::max(now.instructions, {}, &code::Instruction::line).line);
-    if (twin != no_index || event.at.symbol == functions_.then)
-      found.line = std::max(found.line,
-                            std::min(last, found.line + builds_.line(side, event.at) -
-                                               static_cast<int>(builds_.symbol(side, event.at.symbol).line)));
-    return found;
-  }
-
-  /// How an event differs from those like it in the other version; empty if there are none.
-  std::string_view difference_from_its_like(Side side, const Event& event) {
-    if (is_one_more(side, event)) return "";
-    for (const Event& was : difference_.unmatched[other(side)]) {
-      if (was.kind != event.kind || was.what != event.what || !conditions_.overlap(was.when, event.when))
-        continue;
-      return was.repeats != event.repeats ? "in a loop that may go round more or less often"
-                                          : "with other arguments";
-    }
-    return "under other conditions";
-  }
-
-  std::optional<Unknown> doubt_about_cost(Side side, const Event& event) {
-    const std::string_view how = difference_from_its_like(side, event);
-    const std::string reason =
-        may_have_moved(event)
-            ? "another function now does the opposite, which may or may not make up for it"
-            : "no path was found on which that is sure to cost more, and none was ruled out";
-    if (side == Side::then) {
-      const char* const verb = event.resource.is_block() ? "frees" : "releases";
-      return Unknown(place(side, event),
-                     how.empty() ? lost_release_text(event)
-                                 : fmt::format("{} {}{} {}", verb, event.object == nullptr ? "through " : "",
-                                               event.object == nullptr ? event.name + "()" : event.name, how),
-                     reason);
-    }
-    const bool is_result_of_cells = !event.resource.is_block() && is_returned(event.object);
-    return Unknown(place(side, event),
-                   how.empty() ? fmt::format("has a new call of {}(), and may keep what it gets", event.name)
-                               : fmt::format("calls {}(), which allocates, {}", event.name, how),
-                   reason, is_result_of_cells ? Concern::out_of_reach : Concern::doubt);
-  }
-
-  std::optional<Unknown> doubt_about(Side side, const Event& event) {
-    if (event.kind == Event::Kind::store) return doubt_about_store(side, event);
-    if (is_call(event)) return side == Side::now ? doubt_about_call(event) : doubt_about_lost_call(event);
-    const bool is_new_cell =
-        side == Side::now && is_take(event) && event.resource.kind == code::Resource::Kind::cell;
-    if (!is_new_cell) return std::nullopt;
-    return Unknown(place(side, event), fmt::format("takes a cell from {}()", event.name),
-                   "it does not keep it", Concern::out_of_reach);
-  }
-
-  std::optional<Unknown> doubt_about_store(Side side, const Event& event) {
-    const std::string_view how = difference_from_its_like(side, event);
-    const Term value = event.values.front();
-    if (!event.steers.choice && (side == Side::now ? value->is(0) : !how.empty())) return std::nullopt;
-    if (event.is_index && side == Side::now)
-      return Unknown(place(side, event),
-                     fmt::format("chooses the element of {} that it replaces in another way", event.name),
-                     "that decides how many blocks are held there");
-    const bool is_replaced = std::ranges::any_of(difference_.unmatched[other(side)],
-                                                 [&](const Event& each) { return each.what == event.what; });
-    const std::string change =
-        side == Side::now ? fmt::format("now stores {} in {}{}", difference_.unknowns.text(value), event.name,
-                                        how.starts_with("under") ? " under other conditions" : "")
-        : how.empty() && !is_replaced
-            ? fmt::format("no longer stores {} in {}", difference_.unknowns.text(value), event.name)
-            : fmt::format("stores in {} under other conditions", event.name);
-    // A limit, a flag that is set, and a count are worth a look. Other values are data, which only runs
-    // follow.
-    const bool counts = value->kind == code::Node::Kind::sum && value->operands.size() == 1 &&
-                        value->operands.front()->is(code::Source::load);
-    const bool is_other_limit = how == "with other arguments" && value->is_constant();
-    const bool is_flag_or_count = event.steers.is_tested_there &&
-                                  (counts || value->is_constant() || value->is(code::Source::parameter));
-    const bool is_other_size = event.steers.size && !how.starts_with("under");
-    return Unknown(
-        place(side, event), change,
-        event.steers.size ? "the size of a request is made from it"
-                          : "it decides whether a block is taken or released",
-        is_other_limit || is_flag_or_count || is_other_size ? Concern::doubt : Concern::out_of_reach);
-  }
-
-  [[nodiscard]] bool passes_other_constant(const Event& call) const {
-    const auto is_same_or_constant = [](Term before, Term after) {
-      return before == after || after->is_constant() || after->has(code::Source::address);
-    };
-    return std::ranges::any_of(difference_.unmatched.then, [&](const Event& was) {
-      return is_call(was) && was.what == call.what &&
-             std::ranges::equal(was.values, call.values, is_same_or_constant);
-    });
-  }
-
-  /// Whether a call has smaller numbers than one of the release's, where they are or may be sizes.
-  bool asks_for_less(const Event& call) {
-    const auto is_no_larger = [&](Term before, Term after) {
-      const Term growth = before->bits == after->bits ? terms_.subtract(after, before) : nullptr;
-      return growth != nullptr && growth->is_constant() && code::as_signed(growth->value, growth->bits) <= 0;
-    };
-    return call.steers.size && std::ranges::any_of(difference_.unmatched.then, [&](const Event& was) {
-             return is_call(was) && was.what == call.what && conditions_.implies(call.when, was.when) &&
-                    std::ranges::equal(was.values, call.values, is_no_larger);
-           });
-  }
-
-  std::optional<Unknown> doubt_about_call(const Event& call) {
-    const std::string_view how = difference_from_its_like(Side::now, call);
-    const std::string change = how.empty() ? fmt::format("has a new call of {}()", call.name)
-                                           : fmt::format("calls {}() {}", call.name, how);
-    if (call.is_unknown) {
-      return Unknown(place(Side::now, call), change,
-                     fmt::format("the build has no source of {}(), so what it takes is not known", call.name),
-                     how.starts_with("under") ? Concern::out_of_reach : Concern::doubt);
-    }
-    const code::Summary& summary = call.summary;
-    const bool makes_block = summary.result && summary.result->is_block();
-    const bool may_take = may_keep(call) || summary.scratch > 0 || makes_block;
-    const bool has_other_values = how == "with other arguments";
-    // One that replaces what it took before costs no more for being called at other times.
-    const bool only_replaces = may_release(call) && !how.empty() && !has_other_values;
-    if (has_other_values && asks_for_less(call))
-      return Unknown(place(Side::now, call), change, "they are smaller, and what they size was not followed",
-                     Concern::out_of_reach);
-    const auto is_same_call = [&](const Event& was) {
-      return is_call(was) && was.what == call.what && was.values == call.values &&
-             conditions_.implies(call.when, was.when);
-    };
-    if (summary.scratch > 0 && !may_keep(call) && !makes_block &&
-        std::ranges::any_of(flows_.then.events, is_same_call))
-      return Unknown(place(Side::now, call), change, "it gives back what it takes, as it did before",
-                     Concern::out_of_reach);
-    // One that takes nothing itself can only store them, which is plain to see for a constant.
-    if (has_other_values && (may_take || passes_other_constant(call)))
-      return Unknown(place(Side::now, call), change,
-                     call.steers.size ? "the size of a request is made from them"
-                                      : "they decide whether a block is taken or released");
-    if (may_take && !only_replaces) {
-      const Bytes least = makes_block ? summary.result->least : summary.scratch;
-      return Unknown(place(Side::now, call), change + ", which can allocate",
-                     least > 1 ? fmt::format("it takes at least {} bytes", least)
-                               : "whether it does depends on what it finds");
-    }
-    return Unknown(place(Side::now, call), change, "what that does to a heap lies too many calls away",
-                   Concern::out_of_reach);
-  }
-
-  std::optional<Unknown> doubt_about_lost_call(const Event& call) {
-    const std::string_view how = difference_from_its_like(Side::then, call);
-    if (how == "with other arguments") return std::nullopt;
-    const auto is_object = [&](Term each) {
-      return each->kind == code::Node::Kind::variable && !each->is(code::Source::address) &&
-             difference_.unknowns[each].is_pointer;
-    };
-    const bool is_given_block = std::ranges::any_of(call.objects, is_object);
-    const bool may_free =
-        may_release(call) && !call.summary.released && (!may_keep(call) || call.summary.tends_heap);
-    if (!may_free && !(call.is_unknown && is_given_block && how.empty())) return std::nullopt;
-    return Unknown(place(Side::then, call),
-                   how.empty() ? fmt::format("has lost a call of {}(), which can free", call.name)
-                               : fmt::format("calls {}(), which can free, {}", call.name, how),
-                   call.is_unknown ? fmt::format("the build has no source of {}()", call.name)
-                                   : "whether it does depends on what it finds");
-  }
-
-  FlowDifference& difference_;
-  const Builds& builds_;
-  const Both<code::Flow>& flows_;
-  Terms& terms_;
-  code::Conditions& conditions_;
-  Both<Index> functions_;
-  const Savings& savings_;
+  FlowDoubts doubts_;
   Both<std::set<Term>> tested_;  ///< the unknowns in the tests of callees
 };
 
 }  // namespace
-
-void Savings::add(const FlowDifference& difference, Index function) {
-  const Builds& builds = difference.builds;
-  const auto allocates = [&](code::CodeRef ref) {
-    const code::Call& call = builds.graph(Side::now).call(ref);
-    return call.root != nullptr || std::ranges::any_of(call.targets, [&](Index target) {
-             return builds.graph(Side::now).effects(target).allocates;
-           });
-  };
-  for (const Side side : both_sides) {
-    for (const Event& event : difference.lasting[side]) {
-      const bool is_saving =
-          saves(side, event) || (side == Side::now && is_call(event) && may_release(event));
-      if (!is_saving || difference.count_like(side, event) <= difference.count_like(other(side), event))
-        continue;
-      holders.insert(trail_of(event, builds.symbol(Side::now, function)));
-      const code::Holder& holder = event.resource.holder;
-      if (is_take(event) && holder.is_place && holder.identity != 0 &&
-          std::ranges::none_of(calls_stored_in(builds, holder.identity), allocates))
-        no_longer_filled.insert(holder.identity);
-    }
-  }
-}
 
 Verdict judge_flows(FlowDifference& difference, Both<Index> functions, const Savings& savings) {
   return FlowJudge(difference, functions, savings).run();

@@ -6,20 +6,9 @@
 // one that an old app can meet.
 #pragma once
 
-#include <set>
-
-#include "checker/compare/flow_difference.hpp"
+#include "checker/compare/flow_pair.hpp"
 
 namespace memcontract::compare {
-
-/// What other functions now take less of or release more of, by its holder. It may have moved there.
-struct Savings {
-  std::set<support::Digest> holders;
-  std::set<support::Digest> no_longer_filled;  ///< fields that no block is stored in any more
-
-  /// `function` is this build's.
-  void add(const FlowDifference& difference, support::Index function);
-};
 
 /// `functions` are the two versions.
 Verdict judge_flows(FlowDifference& difference, Both<support::Index> functions, const Savings& savings);

@@ -34,12 +34,22 @@ bool is_told_by_apis(const Findings& found, const CodePlace& function, const Cod
   });
 }
 
+/// A run knows only which function no longer frees, and a path knows the line and the block.
+void locate_api_growth(Findings& found, const CodePlace& function, const More& path) {
+  for (ApiGrowth& growth : found.changes.apis) {
+    if (!path.is_of_lost_release || growth.responsible != function) continue;
+    growth.responsible = path.place;
+    growth.what = path.change;
+  }
+}
+
 model::Judgement report(Findings& found, support::Index function, const FunctionVerdict& own) {
   const CodePlace place = place_of(found.builds, {function, support::no_index});
   const auto is_told = [&](const CodePlace& change) {
     return is_told_by_sites(found, function, own) || is_told_by_apis(found, place, change);
   };
   if (const auto* more = std::get_if<More>(&own.verdict)) {
+    locate_api_growth(found, place, *more);
     if (!is_told(more->place) && std::ranges::count(found.changes.paths, more->place, &More::place) == 0)
       found.changes.paths.push_back(*more);
     return {model::Outcome::grew};

@@ -53,8 +53,33 @@ FunctionPairs::FunctionPairs(const Builds& builds, const std::vector<std::string
       live_{{builds.graph(Side::then), heap_symbols}, {builds.graph(Side::now), heap_symbols}},
       steering_(live_.now, builds.code.now->sites),
       labels_(builds) {
-  for (Index place = 1; place < builds.program(Side::now).places.size(); ++place)
+  const std::vector<bool>& has_twin = view(Side::now, TypeSizes::without_growth).identities.has_twin_place;
+  for (Index place = 1; place < has_twin.size(); ++place) {
     steering_places_[builds.matching.place_identity(Side::now, place)] = steering_.place(place);
+    if (!has_twin[place] && is_set_only_by_new_functions(place)) feature_fields_.insert(place);
+  }
+}
+
+bool FunctionPairs::is_set_only_by_new_functions(Index place) const {
+  const code::CallGraph& graph = builds_.graph(Side::now);
+  std::vector<Index> pending;
+  for (const code::CodeRef store : graph.memory.stored_in(place)) {
+    const code::Symbol& writer = builds_.symbol(Side::now, store.symbol);
+    if (!writer.is_function()) return false;
+    const code::Instruction& value = writer.instructions[writer.operands(store.instruction)[1]];
+    if (value.op != code::Op::constant || value.value != 0) pending.push_back(store.symbol);
+  }
+  std::set<Index> writers;
+  while (!pending.empty()) {
+    const Index function = pending.back();
+    pending.pop_back();
+    if (builds_.matching.counterpart(Side::now, function) != no_index) return false;
+    if (!writers.insert(function).second) continue;
+    for (const code::CodeRef call : graph.callers(function)) {
+      if (graph.call(call).resolution != code::Resolution::by_type) pending.push_back(call.symbol);
+    }
+  }
+  return !writers.empty();
 }
 
 FunctionPairs::View& FunctionPairs::view(Side side, TypeSizes sizes) {
@@ -69,6 +94,11 @@ bool FunctionPairs::has_same_parameters(Index function) const {
     if (builds_.parameter_identity(Side::then, twin, number) != number) return false;
   }
   return true;
+}
+
+bool FunctionPairs::may_have_freed(Index function) {
+  return view(Side::then, TypeSizes::without_growth).summaries.of(function).release_distance <=
+         code::limits::near_calls;
 }
 
 code::Callee FunctionPairs::callee(const Attempt& attempt, Side side, Index function) {
@@ -109,6 +139,17 @@ code::Flow FunctionPairs::read(const Attempt& attempt, Side side, code::Unknowns
             const auto found = steering_places_.find(place);
             return found != steering_places_.end() ? found->second : code::Steers();
           },
+      .is_new_state =
+          [&](Index variable) {
+            return side == Side::now && builds_.matching.counterpart(side, variable) == no_index &&
+                   builds_.symbol(side, variable).is_defined() &&
+                   builds_.graph(side).memory.has_one_user(variable);
+          },
+      .is_first_call = attempt.is_first_call,
+      .is_unset =
+          [&](Index place) {
+            return attempt.is_without_new_features && side == Side::now && feature_fields_.contains(place);
+          },
       .requests_can_fail = attempt.requests_can_fail,
       .most_steps = attempt.looked_into.empty() ? code::limits::flow_steps : code::limits::refinement_steps};
   const Index function = attempt.functions[side];
@@ -133,7 +174,8 @@ FunctionVerdict FunctionPairs::try_once(Attempt& attempt, const Savings& savings
         .verdict = judge_flows(difference, attempt.functions, savings),
         .is_of_sizes = difference.is_of_sizes(),
         .has_other_result = steering_.result(attempt.functions.now).any() && difference.has_other_result(),
-        .touches_heap = !difference.flows.then.events.empty() || !difference.flows.now.events.empty()};
+        .touches_heap = !difference.flows.then.events.empty() || !difference.flows.now.events.empty(),
+        .reads_new_state = difference.flows.now.reads_new_state};
     if (attempt.looked_into.empty()) found.savings.add(difference, attempt.functions.now);
     for (const Side side : both_sides) {
       for (const code::Event& event : difference.unmatched[side]) {
@@ -144,6 +186,12 @@ FunctionVerdict FunctionPairs::try_once(Attempt& attempt, const Savings& savings
         if (event.callee != no_index && is_worth_a_look && live_[side].tended_heap(event.callee) == no_index)
           attempt.looked_into.insert(view(side, attempt.sizes).identities.symbols[event.callee]);
       }
+    }
+    // A larger block costs nothing if a callee's scratch block is larger still.
+    for (const code::Event& event :
+         found.is_of_sizes ? std::span(difference.flows.then.events) : std::span<code::Event>()) {
+      if (is_call(event) && event.summary.scratch > 0 && event.callee != no_index)
+        attempt.looked_into.insert(event.what);
     }
     return found;
   } catch (const code::LimitReached& limit) {
@@ -169,11 +217,33 @@ FunctionVerdict FunctionPairs::refine(Attempt attempt, const Savings& savings) {
     seen = attempt.looked_into.size();
     FunctionVerdict closer = try_once(attempt, savings);
     if (closer.is_past_limit) break;
+    best.reads_new_state = best.reads_new_state || closer.reads_new_state;
     if (rank_of(closer.verdict) >= rank_of(best.verdict)) continue;
     best.verdict = std::move(closer.verdict);
     best.is_of_sizes = best.is_of_sizes || closer.is_of_sizes;
   }
   return best;
+}
+
+void FunctionPairs::consider_new_state(const Attempt& attempt, const Savings& savings,
+                                       FunctionVerdict& found) {
+  if (found.reads_new_state) {
+    Attempt first_call = attempt;
+    first_call.is_first_call = true;
+    Verdict first = refine(first_call, savings).verdict;
+    if (auto* more = std::get_if<More>(&first)) {
+      more->change += " on its first call";
+      found.verdict = std::move(*more);
+      return;
+    }
+  }
+  Attempt of_old_apps = attempt;
+  of_old_apps.is_without_new_features = true;
+  // It is no proof, since such a field may never be cleared.
+  if (feature_fields_.empty() || !is_proved(refine(of_old_apps, savings).verdict)) return;
+  auto& unknown = std::get<Unknown>(found.verdict);
+  unknown.reason = "it does so only where a new field is set, which only new functions do";
+  unknown.concern = Unknown::Concern::out_of_reach;
 }
 
 FunctionVerdict FunctionPairs::compare(Both<Index> functions, const Followed& followed,
@@ -190,7 +260,9 @@ FunctionVerdict FunctionPairs::compare(Both<Index> functions, const Followed& fo
     const auto gravity = [](const Verdict& verdict) { return is_more(verdict) ? 4 : rank_of(verdict); };
     attempt.relabels = gravity(relabelled.verdict) <= gravity(found.verdict);
     if (attempt.relabels) found = std::move(relabelled);
+    found.is_relabelled = attempt.relabels;
   }
+  if (doubt_in(found.verdict) != nullptr) consider_new_state(attempt, savings, found);
   if (!std::holds_alternative<Same>(found.verdict) || !found.touches_heap) return found;
   // So far every request succeeded.
   attempt.requests_can_fail = true;

@@ -169,8 +169,11 @@ class SiteJudge {
       // Once a wrapper adds to what it is asked for, its callers are sites that they were not before.
       for (support::Index at = site(Side::now, now).inner; at != support::no_index;
            at = site(Side::now, at).inner) {
-        if (reported_.contains(site(Side::now, at).call) &&
-            !builds_.matching.is_changed(Side::now, site(Side::now, now).call.symbol))
+        const code::CodeRef call = site(Side::now, at).call;
+        const auto callee = found_.functions.find(call.symbol);
+        const bool has_grown =
+            reported_.contains(call) || (callee != found_.functions.end() && is_more(callee->second.verdict));
+        if (has_grown && !builds_.matching.is_changed(Side::now, site(Side::now, now).call.symbol))
           return settle(now, {model::Outcome::grew});
       }
       std::ranges::copy(site(Side::now, now).listed, std::back_inserter(found_.changes.new_sites));

@@ -59,6 +59,7 @@ struct More {
   Both<Bytes> bytes;   ///< on the witness; lower bounds where only the difference is known
   model::Witness witness;
   std::vector<PathStep> path;
+  bool is_of_lost_release = false;
   Bytes cells = 0;   ///< that it keeps more, in the place of bytes
   std::string item;  ///< their type, if it is known
 };

@@ -148,7 +148,7 @@ Value Trail::reading(const Source& source, const code::Instruction& x) {
         support::Hasher().add(source.identity).add(call_count_).add(ordinal).digest();
     return start.inputs.find(identity, x.bits, [&] {
       return Input{
-          .label = ordinal == 0 ? source.label : fmt::format("{}, read {} times", source.label, ordinal + 1),
+          .label = ordinal == 0 ? source.label : fmt::format("{} (reading {})", source.label, ordinal + 1),
           .kind = source.kind,
           .is_pointer = x.is_pointer,
           .usual = 0,

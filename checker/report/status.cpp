@@ -25,12 +25,13 @@ void ProgressLine::show(std::string_view stage, std::size_t done, std::size_t to
   if (on_terminal_) tell(fmt::format("\r\x1b[K{}[{}/{}] {}", label_, done, total, stage));
 }
 
-std::function<void(std::size_t, std::size_t)> api_progress() {
+std::function<void(std::string_view, std::size_t, std::size_t)> comparison_progress() {
   constexpr std::size_t fewest_shown = 20;
-  return [line = std::shared_ptr<ProgressLine>()](std::size_t done, std::size_t total) mutable {
+  return [line = std::shared_ptr<ProgressLine>()](std::string_view stage, std::size_t done,
+                                                  std::size_t total) mutable {
     if (total < fewest_shown) return;
     if (!line) line = std::make_shared<ProgressLine>("");
-    line->show("running APIs", done, total);
+    line->show(stage, done, total);
     if (done == total) line.reset();
   };
 }

@@ -25,7 +25,7 @@ class ProgressLine {
   bool on_terminal_;
 };
 
-/// Shows how many APIs have been run, where they are many.
-std::function<void(std::size_t done, std::size_t total)> api_progress();
+/// Shows how many functions or APIs have been compared, where they are many.
+std::function<void(std::string_view, std::size_t, std::size_t)> comparison_progress();
 
 }  // namespace memcontract::report

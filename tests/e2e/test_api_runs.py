@@ -89,39 +89,13 @@ def test_a_handler_that_only_a_library_can_reach_is_not_proved(firmware):
 
 
 @pytest.mark.parametrize(
-    "added, errors",
-    [
-        ("", []),
-        ("if (n == 77) abort();", ["allocation-grew api"]),
-        ('__asm volatile("svc 1" ::: "memory");', ["allocation-grew api"]),
-    ],
+    "added, basis",
+    [("", "proved"), ("if (n == 77) abort();", "tried"), ('__asm volatile("svc 1" ::: "memory");', "tried")],
 )
-def test_what_cannot_be_followed_voids_a_proof(firmware, added, errors):
-    """Only a proof for the whole API lets one of its requests grow."""
+def test_what_cannot_be_followed_voids_a_proof(firmware, added, basis):
     edited(firmware, "void api(int n) { malloc(8); malloc(8); }", "malloc(8); malloc(8);", f"malloc(12); {added}")
-    assert [text[6:] for text in firmware.verdicts(code=len(errors)) if text.startswith("error")] == errors
-
-
-def test_a_log_line_in_the_allocator_does_not_take_the_blame(firmware):
-    source = """
-        volatile int lines;
-        static void *take(size_t size) { LOG return malloc(size); }
-        static void drop(void *block) { LOG free(block); }
-        void api_larger(void) { LOG take(8); }
-        void api_more(void) { LOG take(4); }
-        void api_leaks(void) { LOG drop(take(2)); }
-    """
-    firmware.contract(APIS)
-    firmware.release("1.0", source.replace("LOG", ""))
-    for old, new in [("take(8)", "take(9)"), ("take(4);", "take(4); take(4);"), ("drop(take(2))", "take(2)")]:
-        source = source.replace(old, new)
-    firmware.source(source.replace("LOG", "lines++;"))
-    blamed = {
-        f["subject"]: f["details"][0]["message"].split("(")[0]
-        for f in firmware.findings(code=1)
-        if f["rule"] == "api-grew"
-    }
-    assert blamed == {name: name for name in ("api_larger", "api_more", "api_leaks")}
+    held = firmware.json("check")["targets"][0]["ledger"]["held"]
+    assert [item["basis"] for item in held if item["kind"] == "api"] == [basis]
 
 
 def test_a_start_with_a_heap_of_no_bytes_is_no_witness(firmware):

@@ -112,12 +112,24 @@ def test_a_waiver_covers_only_the_bytes_that_were_found(firmware):
     assert firmware.errors() == ["function-grew fill"]
 
 
-def test_a_free_that_a_longjmp_skips_is_a_doubt(firmware):
+def test_a_free_that_a_longjmp_skips_is_lost(firmware):
     source = """
         #include <setjmp.h>
         jmp_buf on_error;
         __attribute__((noreturn)) static void fail(void) { longjmp(on_error, 1); }
         int parse(int c) { char *s = malloc(64); s[0] = c; free(s); if (c < 0) fail(); return c; }
+    """
+    edit(firmware, source, "free(s); if (c < 0) fail();", "if (c < 0) fail(); free(s);", contract="")
+    assert firmware.errors() == ["function-grew parse"]
+
+
+def test_a_block_that_a_handler_can_find_is_only_in_doubt(firmware):
+    source = """
+        #include <setjmp.h>
+        jmp_buf on_error;
+        char *volatile pending;
+        __attribute__((noreturn)) static void fail(void) { longjmp(on_error, 1); }
+        int parse(int c) { char *s = pending = malloc(64); s[0] = c; free(s); if (c < 0) fail(); return c; }
     """
     edit(firmware, source, "free(s); if (c < 0) fail();", "if (c < 0) fail(); free(s);", contract="")
     assert firmware.verdicts(code=0) == ["warning unproved-change parse"]

@@ -197,7 +197,7 @@ def test_a_longer_container_is_not_passed_in_silence_without_apis(firmware, stat
     firmware.source(source.replace("24", "20"), "main.cpp")
     firmware.run("check")
     firmware.source(source.replace("24", "64"), "main.cpp")
-    assert firmware.errors() == ["unproved-change fill"]
+    assert firmware.errors() == ["unproved-change fill" if "items" in statement else "function-grew fill"]
 
 
 def test_a_function_that_clang_refuses_costs_only_itself(firmware):

@@ -50,12 +50,12 @@ def test_more_heap_for_tasks_at_boot_fails(firmware, kernel):
         assert "api-grew main" in firmware.errors(), change
 
 
-def test_a_task_may_move_at_boot_and_may_start_on_an_event(firmware):
+def test_a_task_may_move_at_boot_but_one_more_on_an_event_fails(firmware):
     release(firmware, "tasks.c", in_task=NEW_TASK)
     firmware.source(boot(in_main=NEW_TASK))
     firmware.run("check")
     firmware.source(boot(in_task=NEW_TASK, in_loop=NEW_TASK.replace("4096", "64")))
-    assert firmware.verdicts(code=0) == ["warning new-allocation first", "warning unproved-change first"]
+    assert firmware.errors() == ["function-grew first"]
 
 
 def test_every_object_counts_where_each_asks_whether_it_is_in_an_interrupt(firmware):

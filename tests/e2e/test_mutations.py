@@ -93,8 +93,8 @@ def truth(contract, cost, changes_flow):
     """Whether an edit is costly, free or neither to a contract, and the run that shows it."""
     if contract == "with-apis":
         return "costly" if cost.higher_peak else "free", cost.higher_peak
-    # Types and sites say nothing of which sites run, how often, for how long, or what a loop makes of a size.
-    if cost.larger_request and not changes_flow:
+    # Without runs, what changed data and conditions cost may be only a doubt.
+    if cost.higher_peak and cost.larger_request and not changes_flow:
         return "costly", cost.larger_request
     return "neither" if cost.higher_peak or cost.larger_request or cost.larger_block else "free", ""
 
@@ -184,7 +184,8 @@ def test_an_edit_to_another_module_takes_no_error_away(tmp_path, seed):
 
     firmware.build(modules.values())
     firmware.run("baseline", "1.0", "--contract", "without-apis.yaml")
-    edits = [module.edited(rng, number % 2 == 0)[0] for number, module in enumerate(modules.values())]
+    runner = Runner(tmp_path / "runs")
+    edits = [draw_edit(module, runner, rng, number % 2 == 0)[0] for number, module in enumerate(modules.values())]
     alone = set().union(*(causes(edited) for edited in edits))
     assert alone and alone <= causes(*edits)
 

@@ -164,7 +164,8 @@ def test_a_change_that_scripts_ran_is_held_and_one_that_they_did_not_is_one_line
 
 def test_another_result_is_only_counted_unless_nothing_is_left_to_compare(toy):
     toy.engine(push="toy_push(toy);", threw="toy->list != 0")
-    runs = toy.scripts(code=0)
+    assert [f["rule"] for f in toy.json("check", code=1)["findings"]] == ["function-grew"]
+    runs = toy.scripts(code=1)
     assert runs["other_result"] > 100 and runs["dearer"] == 0
     toy.engine(threw="text[-2] != '2'")
     assert "hardly any script gives the result" in toy.run("check", code=3).stdout

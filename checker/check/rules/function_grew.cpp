@@ -2,6 +2,7 @@
 #include "checker/check/causes.hpp"
 #include "checker/check/code_changes.hpp"
 #include "checker/check/rules/catalogue.hpp"
+#include "checker/check/script_costs.hpp"
 #include "checker/check/site_growth.hpp"
 
 namespace memcontract::check::rules {
@@ -49,6 +50,15 @@ Finding path_finding(const Release& release, const compare::More& path) {
   return finding;
 }
 
+/// A script that pays for the same function is the better evidence, and one cause is one finding.
+bool is_told_by_scripts(const Release& release, const compare::CodePlace& place, const Ledger& ledger) {
+  const std::shared_ptr<const Cause> cause = cause_of_dearer_scripts(release, ledger);
+  return cause && std::ranges::any_of(release.scripts()->places, [&](const model::EnginePlace& each) {
+           return each.name == place.function && each.file == cause->remark.file &&
+                  each.line == cause->remark.line;
+         });
+}
+
 void compare_functions(const Release& release, Ledger& ledger) {
   std::map<std::string, Judgement> left_out_by_name;
   for (const compare::More& path : release.changes.paths) {
@@ -56,6 +66,7 @@ void compare_functions(const Release& release, Ledger& ledger) {
       left_out_by_name.emplace(path.place.function, std::move(*judgement));
       continue;
     }
+    if (is_told_by_scripts(release, path.place, ledger)) continue;
     Finding finding = path_finding(release, path);
     const Cover cover = {.own = *finding.cause->decision};
     ledger.report(std::move(finding), cover);

@@ -1,4 +1,7 @@
 // new-allocation. It only warns, since new features must be able to allocate.
+#include <set>
+
+#include "checker/check/code_changes.hpp"
 #include "checker/check/new_site.hpp"
 #include "checker/check/rules/catalogue.hpp"
 #include "checker/check/site_growth.hpp"
@@ -9,8 +12,11 @@ namespace {
 
 void report_new_sites(const Release& release, Ledger& ledger) {
   const auto is_reworked = [&](const Type* type) { return release.is_reworked(nullptr, type); };
+  // One line can reach several allocators.
+  std::set<compare::CodePlace> lines;
   for (const Allocation& site : release.changes.new_sites) {
-    if (left_out(release, site) || std::ranges::any_of(release.now.types_called(site.type), is_reworked))
+    if (left_out(release, site) || std::ranges::any_of(release.now.types_called(site.type), is_reworked) ||
+        !lines.insert(place_of(site)).second)
       continue;
     const std::shared_ptr<const Cause> cause = new_site_cause(release, site);
     Finding finding = finding_at(cause->remark, site.function);
