@@ -1,6 +1,9 @@
 #include "checker/check/engine_doubts.hpp"
 
 #include <algorithm>
+#include <set>
+
+#include "checker/check/code_changes.hpp"
 
 namespace memcontract::check {
 namespace {
@@ -39,18 +42,43 @@ void settle_engine_doubts(Release& release) {
       untried.try_emplace({function, file}, line);
     return true;
   };
-  std::erase_if(changes.unproved, [&](const compare::Unknown& doubt) {
-    return is_taken_over(doubt.place.function, doubt.place.file, doubt.place.line);
+  // In an engine, a new test most often mends what crashed or gave a wrong result.
+  std::erase_if(changes.paths, [&](const compare::More& path) {
+    if (!path.is_behind_new_test || !is_left_to_scripts(release, path.place.function, path.place.file))
+      return false;
+    changes.unproved.emplace_back(path.place, path.change, "no script shows that an app can get there")
+        .asks_for_more = true;
+    for (auto& [place, judgement] : changes.functions) {
+      if (place.function == path.place.function)
+        judgement = {Outcome::unproved, changes.unproved.back().reason};
+    }
+    return true;
   });
-  std::erase_if(changes.new_sites,
-                [&](const Allocation& site) { return is_taken_over(site.function, site.file, site.line); });
+  // That an old function asks for more is worth a warning where no script can say what it costs.
+  std::set<std::string> warned;
+  const auto is_settled = [&](const compare::CodePlace& place, bool asks_for_more) {
+    if (!asks_for_more || lists(runs->tried, place.function, place.file) || !runs->dearer.empty())
+      return is_taken_over(place.function, place.file, place.line);
+    warned.insert(place.function);
+    return false;
+  };
+  std::erase_if(changes.unproved,
+                [&](const compare::Unknown& doubt) { return is_settled(doubt.place, doubt.asks_for_more); });
+  std::erase_if(changes.new_sites, [&](const Allocation& site) {
+    const auto is_its_old_function = [&](const compare::ChangedFunction& each) {
+      return each.place.function == site.function && each.judgement.outcome == Outcome::unproved;
+    };
+    return is_settled(place_of(site), std::ranges::any_of(changes.functions, is_its_old_function));
+  });
+  std::erase_if(untried, [&](const auto& entry) { return warned.contains(entry.first.first); });
   for (auto& [place, judgement] : changes.site_outcomes) {
     if (judgement.outcome == Outcome::unproved && is_left_to_scripts(release, place.function, place.file))
       judgement = judgement_of(place.function, place.file);
   }
   for (auto& [place, judgement] : changes.functions) {
     const bool is_open = judgement.outcome == Outcome::unproved || judgement.outcome == Outcome::not_covered;
-    if (is_open && is_left_to_scripts(release, place.function, place.file))
+    if (is_open && !warned.contains(place.function) &&
+        is_left_to_scripts(release, place.function, place.file))
       judgement = judgement_of(place.function, place.file);
   }
   for (auto& [name, judgement] : changes.api_outcomes) {

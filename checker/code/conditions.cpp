@@ -2,8 +2,6 @@
 
 #include <algorithm>
 
-#include "checker/code/limits.hpp"
-
 namespace memcontract::code {
 
 std::size_t Conditions::KeyHash::operator()(const Key& key) const {
@@ -72,7 +70,7 @@ Condition Conditions::choose(Condition condition, Condition if_true, Condition i
   if (if_true == always && if_false == never) return condition;
   const Key key = {condition, if_true, if_false};
   if (const auto known = chosen_.find(key); known != chosen_.end()) return known->second;
-  if (decisions_.size() > limits::condition_nodes) throw LimitReached("its conditions are too intricate");
+  if (decisions_.size() > most_nodes_) throw LimitReached("its conditions are too intricate");
   if (chosen_.size() > limits::condition_nodes) chosen_.clear();
   Test top = decisions_[condition].test;
   for (const Condition other : {if_true, if_false}) {

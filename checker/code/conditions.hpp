@@ -9,6 +9,7 @@
 
 #include <stdexcept>
 
+#include "checker/code/limits.hpp"
 #include "checker/code/terms.hpp"
 
 namespace memcontract::code {
@@ -31,7 +32,8 @@ struct Turn {
 
 class Conditions {
  public:
-  explicit Conditions(Terms& terms) : terms_(terms) {}
+  explicit Conditions(Terms& terms, std::size_t most_nodes = limits::condition_nodes)
+      : terms_(terms), most_nodes_(most_nodes) {}
 
   /// Of a term that is one bit wide, and back.
   Condition of(Term truth);
@@ -81,6 +83,7 @@ class Conditions {
   [[nodiscard]] Condition when_false(Condition condition, const Test& test) const;
 
   Terms& terms_;
+  std::size_t most_nodes_;
   std::vector<Decision> decisions_ = {{}, {}};
   tsl::robin_map<Key, Condition, KeyHash> known_;
   tsl::robin_map<Key, Condition, KeyHash> chosen_;

@@ -438,14 +438,22 @@ Term FlowReader::size_term(Term value) {
 void FlowReader::add_event(const Frame& frame, Event event) {
   event.when = event.when == always ? when_ : event.when;
   event.repeats = terms_.constant(size_bits, 1);
+  const Symbol* called = event.callee != no_index ? &program_.symbols[event.callee] : nullptr;
+  // An inline function is new to the build once it is used, though its header may be old.
+  const auto is_written_here = [](const Frame& each) {
+    return each.is_authors &&
+           (each.caller == nullptr || !each.symbol.is_inline || each.symbol.file == each.caller->symbol.file);
+  };
   const Frame* authors = &frame;
-  for (; !authors->is_authors; authors = authors->caller) {
-    event.through = identities_.symbols[authors->function];
+  for (; !is_written_here(*authors); authors = authors->caller) {
+    called = &authors->symbol;
+    if (!authors->is_authors) event.through = identities_.symbols[authors->function];
     // The author knows it by the function that they call.
     if (event.kind == Event::Kind::take || event.kind == Event::Kind::call)
       event.name = short_name(authors->symbol);
   }
   event.at = {authors->function, authors->at};
+  event.reports_error = called != nullptr && name_has(*called, {"throw", "error", "exception", "raise"});
   if (event.object != nullptr) {
     // Taking or releasing nothing is no event, so `if (p) free(p)` is `free(p)`.
     const Condition is_there = conditions_.negate(conditions_.of(unknowns_.is_null(event.object)));

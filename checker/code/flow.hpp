@@ -98,8 +98,18 @@ struct Event {
   // Of a call.
   Summary summary;
   Term result = nullptr;
-  TermList objects;         ///< what each argument points into
-  bool is_unknown = false;  ///< the callee has no source
+  TermList objects;            ///< what each argument points into
+  bool is_unknown = false;     ///< the callee has no source
+  bool reports_error = false;  ///< by its name, the function that the author calls throws or makes an error
+  support::Digest other_numbers = 0;  ///< the constant arguments that are not known to steer
+
+  [[nodiscard]] bool may_release_argument(Term argument) const {
+    for (std::size_t i = 0; i < objects.size(); ++i) {
+      if (objects[i] == argument && (is_unknown || (summary.may_release & Summary::parameter(i)) != 0))
+        return true;
+    }
+    return false;
+  }
 };
 
 /// An object's address is returned, stored, or passed to a callee that may store it.

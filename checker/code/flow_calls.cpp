@@ -9,21 +9,10 @@
 #include "checker/code/limits.hpp"
 
 namespace memcontract::code {
-namespace {
 
 using support::Hasher;
 using support::Index;
 using support::no_index;
-
-/// Whether one of the words is in the name, in either case.
-bool name_has(const Symbol& function, std::initializer_list<std::string_view> words) {
-  std::string name = function.name;
-  std::ranges::transform(name, name.begin(), [](unsigned char letter) { return std::tolower(letter); });
-  return std::ranges::any_of(words,
-                             [&](std::string_view word) { return name.find(word) != std::string::npos; });
-}
-
-}  // namespace
 
 TermList FlowReader::call(Frame& frame, Index at) {
   const Instruction& x = frame.symbol.instructions[at];
@@ -323,6 +312,8 @@ TermList FlowReader::sum_up(Frame& frame, const Call& known, Index target, const
                                                      : Steers();
     if (steers.any()) event.values.push_back(contents(arguments[i], steers.size));
     event.steers = {.size = event.steers.size || steers.size, .choice = event.steers.choice || steers.choice};
+    if (!steers.any() && arguments[i]->is_constant())
+      event.other_numbers = Hasher().add(event.other_numbers).add(i).add(arguments[i]->value).digest();
     event.objects.push_back(object);
     identity.add(identity_of(arguments[i]))
         .add(object->is(Source::address) ? contents(object, false)->id : 0);

@@ -42,6 +42,9 @@ inline constexpr std::int64_t site_solver_steps = 20'000'000;
 /// Past either, the function is in doubt if it is near a heap, and otherwise not covered.
 inline constexpr std::int64_t flow_steps = 400'000;
 inline constexpr std::size_t condition_nodes = 400'000;
+/// The same for a function that is read again with some of its callees. Past it, the first answer stands, and
+/// what a callee's changed result does there is not covered.
+inline constexpr std::size_t second_look_nodes = 40'000;
 /// What the solver may spend on one function. Past it, the function is in doubt.
 inline constexpr std::int64_t function_solver_steps = 3'000'000;
 /// A path with more tests is taken to be possible, which can leave a doubt.
@@ -62,6 +65,8 @@ inline constexpr std::size_t accessor_instructions = 48;
 inline constexpr int refinements = 8;
 inline constexpr std::int64_t refinement_steps = 20'000;
 inline constexpr std::size_t refined_events = 60;
+/// Of a callee's conditions. Past it, the callee may keep or release anything, and is sure to do neither.
+inline constexpr std::size_t summary_nodes = 20'000;
 /// Rounds of a recursion that a summary looks through. What lies beyond is far.
 inline constexpr int summary_depth = 5;
 /// A call is near the heap if it may keep or release a block within so many calls. A difference in a near

@@ -2,6 +2,9 @@
 
 #include <algorithm>
 
+#include <algorithm>
+#include <cctype>
+
 namespace memcontract::code {
 
 std::string without_template_arguments(std::string_view name) {
@@ -14,6 +17,13 @@ std::string without_template_arguments(std::string_view name) {
     depth -= letter == '>' && depth > 0 ? 1 : 0;
   }
   return plain.append(name.substr(end));
+}
+
+bool name_has(const Symbol& function, std::initializer_list<std::string_view> words) {
+  std::string name = function.name;
+  std::ranges::transform(name, name.begin(), [](unsigned char letter) { return std::tolower(letter); });
+  return std::ranges::any_of(words,
+                             [&](std::string_view word) { return name.find(word) != std::string::npos; });
 }
 
 }  // namespace memcontract::code

@@ -13,4 +13,7 @@ inline std::string short_name(const Symbol& function) {
   return function.in_library ? without_template_arguments(function.name) : function.name;
 }
 
+/// Whether one of the words is in a function's name, in either case.
+bool name_has(const Symbol& function, std::initializer_list<std::string_view> words);
+
 }  // namespace memcontract::code

@@ -149,12 +149,7 @@ class Summariser {
 
   [[nodiscard]] bool may_be_released_by_callee(Term object) const {
     return object != nullptr && std::ranges::any_of(flow_.events, [&](const Event& call) {
-             for (std::size_t i = 0; i < call.objects.size(); ++i) {
-               if (call.objects[i] == object &&
-                   (call.is_unknown || (call.summary.may_release & Summary::parameter(i)) != 0))
-                 return true;
-             }
-             return false;
+             return call.may_release_argument(object);
            });
   }
 
@@ -274,7 +269,7 @@ const Summary& Summaries::within(Index function, int rounds) {
   const Symbol& symbol = graph.program.symbols[function];
   // One that never branches cannot end a recursion, so it is no round of its own.
   const int rounds_left = symbol.blocks.size() == 1 ? rounds : rounds - 1;
-  Unknowns unknowns;
+  Unknowns unknowns(limits::summary_nodes);
   const FlowRequest request = {
       .live = live_,
       .sites = sites_,

@@ -6,8 +6,9 @@
 
 namespace memcontract::code {
 
-Unknowns::Unknowns()
-    : without_layout_(terms,
+Unknowns::Unknowns(std::size_t most_condition_nodes)
+    : conditions(terms, most_condition_nodes),
+      without_layout_(terms,
                       [this](Term term, Rewriter& rewrite) {
                         if (!term->has(Source::layout)) return term;
                         if (term->is(Source::layout)) return terms.constant(term->bits, 0);

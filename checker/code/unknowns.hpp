@@ -34,7 +34,7 @@ struct Alternative {
 
 class Unknowns {
  public:
-  Unknowns();
+  explicit Unknowns(std::size_t most_condition_nodes = limits::condition_nodes);
   Unknowns(const Unknowns&) = delete;
   Unknowns& operator=(const Unknowns&) = delete;
 
@@ -72,7 +72,7 @@ class Unknowns {
   [[nodiscard]] std::string text(Turn turn);
 
   Terms terms;
-  Conditions conditions{terms};
+  Conditions conditions;
 
  private:
   Term drop_layout(Term sum, Rewriter& rewrite);

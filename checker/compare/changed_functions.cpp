@@ -238,6 +238,12 @@ class ChangedFunctions {
           (alone != verdicts_.end() && is_alarming(alone->second.verdict)))
         continue;
       const FunctionVerdict felt = compare(caller, path);
+      if (felt.is_past_limit) {
+        own.verdict = Unknown(place, "may give another result",
+                              fmt::format("{}(), which uses it, is too large to follow", symbol(caller).name),
+                              Unknown::Concern::out_of_reach);
+        continue;
+      }
       const std::string lead = fmt::format("gives another result, with which {}() ", symbol(caller).name);
       if (const auto* more = std::get_if<More>(&felt.verdict)) {
         More blamed = *more;

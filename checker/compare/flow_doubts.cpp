@@ -23,6 +23,30 @@ std::string_view FlowDoubts::difference_from_its_like(Side side, const Event& ev
   return "under other conditions";
 }
 
+Unknown FlowDoubts::weighed(Unknown doubt, const Event& event) {
+  const std::string_view how = difference_from_its_like(Side::now, event);
+  doubt.asks_for_more = how.empty() || how == "with other arguments";
+  if (is_new_error(event)) {
+    doubt.reason = "it only reports an error, behind a new test";
+    doubt.concern = Unknown::Concern::out_of_reach;
+  }
+  return doubt;
+}
+
+std::optional<Unknown> FlowDoubts::about_other_numbers() {
+  std::multiset<std::pair<support::Digest, support::Digest>> released;
+  for (const Event& call : flows_.then.events) released.emplace(call.what, call.other_numbers);
+  for (const Event& call : flows_.now.events) {
+    if (!is_call(call) || !may_keep(call) || call.other_numbers == 0 ||
+        released.contains({call.what, call.other_numbers}) || is_one_more(Side::now, call))
+      continue;
+    return Unknown(place(Side::now, call), fmt::format("calls {}() with other numbers", call.name),
+                   "it can allocate, though they are not known to decide that",
+                   Unknown::Concern::out_of_reach);
+  }
+  return std::nullopt;
+}
+
 std::optional<Unknown> FlowDoubts::about_cost(Side side, const Event& event) {
   const std::string_view how = difference_from_its_like(side, event);
   const std::string reason =
@@ -36,15 +60,16 @@ std::optional<Unknown> FlowDoubts::about_cost(Side side, const Event& event) {
                                              event.object == nullptr ? event.name + "()" : event.name, how),
                    reason);
   }
-  return Unknown(place(side, event),
-                 how.empty() ? fmt::format("has a new call of {}(), and may keep what it gets", event.name)
-                             : fmt::format("calls {}(), which allocates, {}", event.name, how),
-                 reason, is_new_result(event) ? Unknown::Concern::out_of_reach : Unknown::Concern::doubt);
+  return weighed({place(side, event),
+                  how.empty() ? fmt::format("has a new call of {}(), and may keep what it gets", event.name)
+                              : fmt::format("calls {}(), which allocates, {}", event.name, how),
+                  reason, is_new_result(event) ? Unknown::Concern::out_of_reach : Unknown::Concern::doubt},
+                 event);
 }
 
 std::optional<Unknown> FlowDoubts::about(Side side, const Event& event) {
   if (event.kind == Event::Kind::store) return about_store(side, event);
-  if (is_call(event)) return side == Side::now ? about_call(event) : about_lost_call(event);
+  if (is_call(event)) return side == Side::now ? weighed(about_call(event), event) : about_lost_call(event);
   const bool is_new_cell =
       side == Side::now && is_take(event) && event.resource.kind == code::Resource::Kind::cell;
   if (!is_new_cell) return std::nullopt;
@@ -114,7 +139,7 @@ bool FlowDoubts::asks_for_less(const Event& call) {
          });
 }
 
-std::optional<Unknown> FlowDoubts::about_call(const Event& call) {
+Unknown FlowDoubts::about_call(const Event& call) {
   const std::string_view how = difference_from_its_like(Side::now, call);
   const std::string change = how.empty() ? fmt::format("has a new call of {}()", call.name)
                                          : fmt::format("calls {}() {}", call.name, how);
@@ -129,6 +154,11 @@ std::optional<Unknown> FlowDoubts::about_call(const Event& call) {
   const bool has_other_values = how == "with other arguments";
   // One that replaces what it took before costs no more for being called at other times.
   const bool only_replaces = may_release(call) && !how.empty() && !has_other_values;
+  const bool mostly_releases = summary.keep_distance == code::limits::near_calls && !makes_block &&
+                               summary.release_distance < summary.keep_distance && summary.scratch == 0;
+  if (mostly_releases)
+    return Unknown(place(Side::now, call), change, "what it may take lies too many calls away",
+                   Unknown::Concern::out_of_reach);
   if (has_other_values && asks_for_less(call))
     return Unknown(place(Side::now, call), change, "they are smaller, and what they size was not followed",
                    Unknown::Concern::out_of_reach);

@@ -15,11 +15,15 @@ class FlowDoubts : FlowPair {
   std::optional<Unknown> about_cost(Side side, const code::Event& event);
   /// Any event that the other version has nothing like.
   std::optional<Unknown> about(Side side, const code::Event& event);
+  /// A call that can allocate, and has other constants than before though none is known to steer it.
+  std::optional<Unknown> about_other_numbers();
 
  private:
+  /// Weighs a doubt about a take or a call of this build's.
+  Unknown weighed(Unknown doubt, const code::Event& event);
   std::optional<Unknown> about_callback(Side side, const code::Event& store);
   std::optional<Unknown> about_store(Side side, const code::Event& event);
-  std::optional<Unknown> about_call(const code::Event& call);
+  Unknown about_call(const code::Event& call);
   std::optional<Unknown> about_lost_call(const code::Event& call);
   std::string_view difference_from_its_like(Side side, const code::Event& event);
   [[nodiscard]] bool passes_other_constant(const code::Event& call) const;

@@ -93,6 +93,13 @@ bool FlowPair::is_new_result(const Event& take) const {
            is_one_more(Side::now, take));
 }
 
+bool FlowPair::is_behind_new_test(const Event& event) const {
+  const auto is_new = [&](Term test) {
+    return flows_.now.tests.contains(test) && !flows_.then.tests.contains(test);
+  };
+  return conditions_.regardless_of(event.when, is_new) == code::never;
+}
+
 bool FlowPair::may_have_moved(const Event& event) const {
   const code::Symbol& function = builds_.symbol(Side::now, functions_.now);
   return savings_.holders.contains(trail_of(event, function)) ||

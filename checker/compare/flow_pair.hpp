@@ -28,6 +28,12 @@ class FlowPair {
   [[nodiscard]] bool is_one_more(Side side, const code::Event& event) const;
   /// An engine's function that gives another value than before, which its caller releases as it does any.
   [[nodiscard]] bool is_new_result(const code::Event& take) const;
+  /// Whether this build makes the event only behind a test that the release did not make.
+  [[nodiscard]] bool is_behind_new_test(const code::Event& event) const;
+  /// The error of a new check, which no app that worked gets.
+  [[nodiscard]] bool is_new_error(const code::Event& event) const {
+    return event.reports_error && is_behind_new_test(event);
+  }
   [[nodiscard]] bool may_have_moved(const code::Event& event) const;
   /// For an event of the release, the line that now stands where it did.
   [[nodiscard]] CodePlace place(Side side, const code::Event& event) const;

@@ -68,6 +68,7 @@ class FlowJudge : FlowPair {
         note(Unknown(place_of(builds_, {functions_.now, no_index}), "changed", flows_[side].gap,
                      Concern::out_of_reach));
     }
+    note(doubts_.about_other_numbers());
     if (gravest) return *gravest;
     if (difference_.is_empty()) return Same();
     return NoMore("on every path it takes no more, and releases no less");
@@ -135,11 +136,7 @@ class FlowJudge : FlowPair {
   Condition offset_by_calls(const Event& event, bool is_lost_here) {
     Condition offset = never;
     for (const Event& call : difference_.unmatched.now) {
-      bool is_given = false;
-      for (std::size_t i = 0; i < call.objects.size(); ++i)
-        is_given =
-            is_given || (call.objects[i] == event.object &&
-                         (call.is_unknown || (call.summary.may_release & code::Summary::parameter(i)) != 0));
+      const bool is_given = call.may_release_argument(event.object);
       const bool is_in_memory = event.object == nullptr || event.object->is(code::Source::load);
       if (is_call(call) && (is_given || (is_in_memory && may_release(call) && call.at != event.at)))
         offset = conditions_.either(offset, call.when);
@@ -165,10 +162,16 @@ class FlowJudge : FlowPair {
 
   /// Where an event costs for sure.
   Condition sure_paths(Side side, const Event& event) {
-    if (!event.is_sure || (side == Side::now && is_new_result(event)) || may_have_moved(event)) return never;
+    if (!event.is_sure || (side == Side::now && (is_new_result(event) || is_new_error(event))) ||
+        may_have_moved(event))
+      return never;
     if (side == Side::then && event.object != nullptr && is_handed_over_anew(event)) return never;
     const Event* taken = side == Side::then ? own_take(event) : nullptr;
     const auto must_not_matter = [&](Term test) {
+      // A value's own bits say whether it is counted at all.
+      const bool tests_its_tag = !event.resource.is_block() && !is_shared(test) &&
+                                 std::ranges::count(code::variables_in({test}), event.object) > 0;
+      if (tests_its_tag) return true;
       if (taken != nullptr) return !flows_.now.tests.contains(test) && !flows_.then.tests.contains(test);
       return !is_shared(test) &&
              !(is_one_more(side, event) && flows_[side].tests.contains(test) && can_old_apps_meet(test));
@@ -391,6 +394,7 @@ class FlowJudge : FlowPair {
     const Event& event = *first.event;
     More more{
         .place = place(first.side, event), .bytes = amounts, .is_of_lost_release = first.side == Side::then};
+    more.is_behind_new_test = first.side == Side::now && is_behind_new_test(event);
     add_path(more, first, value_of);
     Bytes blocks = 0;
     for (const Culprit& each : culprits) {

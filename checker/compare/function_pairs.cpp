@@ -165,7 +165,8 @@ FunctionVerdict FunctionPairs::try_once(Attempt& attempt, const Savings& savings
     return live_[side].heap_distance(attempt.functions[side]) <= code::limits::near_calls;
   };
   try {
-    code::Unknowns unknowns;
+    const bool is_second_look = !attempt.followed.empty() || !attempt.looked_into.empty();
+    code::Unknowns unknowns(is_second_look ? code::limits::second_look_nodes : code::limits::condition_nodes);
     code::Flow released = read(attempt, Side::then, unknowns);
     FlowDifference difference(
         builds_, unknowns, {std::move(released), read(attempt, Side::now, unknowns)},
@@ -206,7 +207,11 @@ FunctionVerdict FunctionPairs::try_once(Attempt& attempt, const Savings& savings
 }
 
 FunctionVerdict FunctionPairs::refine(Attempt attempt, const Savings& savings) {
-  FunctionVerdict best = try_once(attempt, savings);
+  FunctionVerdict first = try_once(attempt, savings);
+  return look_closer(attempt, savings, std::move(first));
+}
+
+FunctionVerdict FunctionPairs::look_closer(Attempt& attempt, const Savings& savings, FunctionVerdict best) {
   std::size_t seen = 0;
   // An error needs only a short look for a proof that it overlooked.
   const auto rounds = [&] {
@@ -223,6 +228,22 @@ FunctionVerdict FunctionPairs::refine(Attempt attempt, const Savings& savings) {
     best.is_of_sizes = best.is_of_sizes || closer.is_of_sizes;
   }
   return best;
+}
+
+/// A number can be a label in one place and a quantity in another, so only what both readings show counts.
+FunctionVerdict FunctionPairs::with_best_labels(const Attempt& attempt, const Savings& savings) {
+  Attempt first = attempt;
+  FunctionVerdict plain = try_once(first, savings);
+  if (is_proved(plain.verdict) && !plain.has_other_result) return plain;
+  Attempt with_labels = attempt;
+  with_labels.relabels = true;
+  FunctionVerdict relabelled = refine(with_labels, savings);
+  relabelled.is_relabelled = true;
+  if (is_alarming(relabelled.verdict)) plain = look_closer(first, savings, std::move(plain));
+  relabelled.has_other_result = plain.has_other_result =
+      plain.has_other_result && relabelled.has_other_result;
+  const auto gravity = [](const Verdict& verdict) { return is_more(verdict) ? 4 : rank_of(verdict); };
+  return gravity(relabelled.verdict) <= gravity(plain.verdict) ? relabelled : plain;
 }
 
 void FunctionPairs::consider_new_state(const Attempt& attempt, const Savings& savings,
@@ -249,19 +270,9 @@ void FunctionPairs::consider_new_state(const Attempt& attempt, const Savings& sa
 FunctionVerdict FunctionPairs::compare(Both<Index> functions, const Followed& followed,
                                        const Savings& savings, TypeSizes sizes) {
   Attempt attempt{.functions = functions, .followed = followed, .sizes = sizes};
-  FunctionVerdict found = refine(attempt, savings);
-  const bool is_settled = is_proved(found.verdict) && !found.has_other_result;
-  if (!is_settled && labels_.may_have_moved(functions)) {
-    // A number can be a label in one place and a quantity in another, so only what both readings show counts.
-    attempt.relabels = true;
-    FunctionVerdict relabelled = refine(attempt, savings);
-    relabelled.has_other_result = found.has_other_result =
-        found.has_other_result && relabelled.has_other_result;
-    const auto gravity = [](const Verdict& verdict) { return is_more(verdict) ? 4 : rank_of(verdict); };
-    attempt.relabels = gravity(relabelled.verdict) <= gravity(found.verdict);
-    if (attempt.relabels) found = std::move(relabelled);
-    found.is_relabelled = attempt.relabels;
-  }
+  FunctionVerdict found =
+      labels_.may_have_moved(functions) ? with_best_labels(attempt, savings) : refine(attempt, savings);
+  attempt.relabels = found.is_relabelled;
   if (doubt_in(found.verdict) != nullptr) consider_new_state(attempt, savings, found);
   if (!std::holds_alternative<Same>(found.verdict) || !found.touches_heap) return found;
   // So far every request succeeded.

@@ -68,6 +68,8 @@ class FunctionPairs {
   /// Also notes in the attempt which callees to look into next.
   FunctionVerdict try_once(Attempt& attempt, const Savings& savings);
   FunctionVerdict refine(Attempt attempt, const Savings& savings);
+  FunctionVerdict look_closer(Attempt& attempt, const Savings& savings, FunctionVerdict best);
+  FunctionVerdict with_best_labels(const Attempt& attempt, const Savings& savings);
 
   const Builds& builds_;
   Both<code::LiveCalls> live_;

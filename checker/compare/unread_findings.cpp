@@ -3,6 +3,8 @@
 
 #include <algorithm>
 
+#include "checker/code/first_uses.hpp"
+#include "checker/code/limits.hpp"
 #include "checker/compare/findings.hpp"
 
 namespace memcontract::compare {
@@ -28,17 +30,18 @@ void add_unread_caller(Findings& found, support::Index function) {
              !callee.instructions[callee.operands(x).front()].is_pointer;
     });
   };
-  const auto is_changed = [&](support::Index reached) {
-    return found.builds.symbol(Side::now, reached).is_defined() &&
-           found.builds.matching.is_changed(Side::now, reached);
-  };
+  std::vector<support::Index> changed;
+  for (support::Index index = 0; index < found.in_scope.size(); ++index) {
+    if (found.builds.symbol(Side::now, index).is_defined() && found.builds.runs_otherwise(Side::now, index))
+      changed.push_back(index);
+  }
+  const std::vector<support::Index> distances =
+      code::calls_until(found.builds.graph(Side::now), std::move(changed));
   for (const code::Call& call : found.builds.graph(Side::now).calls(function)) {
     const code::Symbol& callee = found.builds.symbol(Side::now, call.targets.front());
-    if (!returns_number(callee) ||
-        std::ranges::none_of(found.builds.graph(Side::now).reach(call.targets), is_changed))
-      continue;
+    if (!returns_number(callee) || distances[call.targets.front()] > code::limits::near_calls) continue;
     found.add_doubt({{symbol.name, symbol.file, static_cast<int>(symbol.refusal_line)},
-                     fmt::format("may take a size from {}(), which changed", callee.name),
+                     fmt::format("may take a size from {}(), which runs changed code", callee.name),
                      "clang cannot read it: " + symbol.refusal});
   }
 }

@@ -60,8 +60,9 @@ struct More {
   model::Witness witness;
   std::vector<PathStep> path;
   bool is_of_lost_release = false;
-  Bytes cells = 0;   ///< that it keeps more, in the place of bytes
-  std::string item;  ///< their type, if it is known
+  bool is_behind_new_test = false;  ///< it is a take that only some of the release's paths now lead to
+  Bytes cells = 0;                  ///< that it keeps more, in the place of bytes
+  std::string item;                 ///< their type, if it is known
 };
 
 struct Unknown {
@@ -77,6 +78,7 @@ struct Unknown {
   std::string change;  ///< follows the function's name: "now calls f(), which can allocate"
   std::string reason;
   Concern concern;
+  bool asks_for_more = false;  ///< a call that can allocate is new, or has other arguments
 };
 
 using Verdict = std::variant<NoMore, Same, More, Unknown>;

@@ -147,6 +147,29 @@ def test_a_call_that_allocates_only_on_its_way_to_a_halt_is_free(firmware):
     assert functions(firmware.json("check")) == {"tick": "proved"}
 
 
+def test_the_error_of_a_new_check_is_one_line_and_no_finding(firmware):
+    source = """
+        char *pending;
+        int throw_range_error(void) { pending = malloc(64); return -1; }
+        int level;
+        int set_level(int n) { if (n < 0) return throw_range_error(); level = n; return 0; }
+        int get_level(int channel) { return level + channel; }
+    """
+    edit(firmware, source, "return level +", "if (channel > 7) return throw_range_error(); return level +")
+    result = firmware.json("check")
+    assert result["findings"] == [] and functions(result) == {"get_level": "not_covered"}
+    assert "their cost could not be followed: changes in get_level()" in firmware.run("check").stdout
+
+
+def test_a_take_inside_an_old_inline_function_is_blamed_on_its_new_caller(firmware):
+    firmware.write("note.h", "#include <stdlib.h>\nstatic inline void *note_new(void) { return malloc(24); }\n")
+    source = '#include "note.h"\nvoid *first, *second;\nvoid show(void) {\n  first = malloc(8);\n}\n'
+    edit(firmware, source, "malloc(8);", "malloc(8);\n  second = note_new();", contract="")
+    (error,) = [f for f in firmware.findings(code=1) if f["severity"] == "error"]
+    assert "note_new" in (firmware.folder / error["file"]).read_text().splitlines()[error["line"] - 1]
+    assert error["file"] == "main.c"
+
+
 def test_five_of_500_apis_that_all_get_a_prefix_fail(firmware):
     def apis(prefix, grown=()):
         return "".join(

@@ -150,11 +150,16 @@ def test_a_change_that_scripts_ran_is_held_and_one_that_they_did_not_is_one_line
     toy.engine(push="toy->binding = 0;")
     text = toy.run("check").stdout
     assert "warning" not in text and "note" not in text and "0 dearer, 0 cheaper" in text
-    toy.engine(rare="toy_push(toy);")
+    toy.engine(rare="toy->binding = 0;")
     text = toy.run("check").stdout
     assert "warning" not in text and re.findall(r"note: not covered, because no script .*: (.*)", text) == [
         "changes in toy_eval()"
     ]
+
+
+def test_one_more_take_that_no_script_reaches_is_a_warning_until_one_does(toy):
+    toy.engine(rare="toy_push(toy);")
+    assert [(f["severity"], f["subject"]) for f in toy.json("check")["findings"]] == [("warning", "toy_eval")]
     toy.write("scripts/bell.js", "\a")
     toy.contract("scripts: [scripts/*.js]")
     assert errors_in(toy.run("check", code=1).stdout)[0].startswith("scripts/bell.js needs 3 more bytes")

@@ -1,6 +1,8 @@
 // function-grew. It settles every function that changed and has to do with a heap.
+#include "checker/check/advice.hpp"
 #include "checker/check/causes.hpp"
 #include "checker/check/code_changes.hpp"
+#include "checker/check/engine_doubts.hpp"
 #include "checker/check/rules/catalogue.hpp"
 #include "checker/check/script_costs.hpp"
 #include "checker/check/site_growth.hpp"
@@ -77,6 +79,21 @@ void compare_functions(const Release& release, Ledger& ledger) {
   }
 }
 
+/// One line, against the newest release alone: what older ones add to it has shipped.
+void note_changes_out_of_reach(const CurrentBuild& /*build*/, const Releases& releases, Ledger& ledger) {
+  if (releases.empty()) return;
+  const Release& release = releases.back();
+  std::vector<std::string> names;
+  for (const auto& [place, judgement] : release.changes.functions) {
+    if (judgement.outcome == Outcome::not_covered && !release.has_other_reader() &&
+        release.both_read(place.file) && !is_left_to_scripts(release, place.function, place.file))
+      names.push_back(place.function + "()");
+  }
+  if (!names.empty())
+    ledger.note(
+        {.message = "not covered, because their cost could not be followed: changes in " + first_few(names)});
+}
+
 }  // namespace
 
 const Rule function_grew = {
@@ -88,6 +105,7 @@ const Rule function_grew = {
     .advice =
         "The finding gives the line that changed, and the tests on the way there. Release what is no longer\n"
         "needed, or take the new block only where a new feature is used.",
-    .compare_release = compare_functions};
+    .compare_release = compare_functions,
+    .check_target = note_changes_out_of_reach};
 
 }  // namespace memcontract::check::rules
