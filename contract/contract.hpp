@@ -13,17 +13,13 @@
 
 #include "contract/heap_model.hpp"
 #include "contract/rules.hpp"
+#include "contract/waiver.hpp"
 
 namespace memcontract::contract {
 
 namespace yaml {
 struct Value;
 }
-
-struct Position {
-  int line = 0;  ///< from 1
-  int column = 0;
-};
 
 enum class Pad { none, in_struct, at_allocation };
 
@@ -267,29 +263,6 @@ struct Target {
 
   /// The functions that its heaps are `allocated_by`.
   [[nodiscard]] std::vector<std::string> arena_functions() const;
-};
-
-/// The subject of a workload-grew waiver that is for every app.
-inline constexpr std::string_view all_apps = "*";
-
-struct Waiver {
-  std::string rule;
-  std::string subject;
-  std::optional<Bytes> up_to;
-  std::vector<std::string> releases;  ///< empty: every release
-  std::string target;                 ///< empty: every target
-  std::string reason;
-  Position position;
-  std::string file;         ///< the contract, or its waivers file
-  Bytes per_item = 0;       ///< `up_to` is a formula, and rises by this much with each item
-  std::optional<Bytes> by;  ///< in the place of `up_to`: a ceiling on the growth
-  Bytes apps = 0;           ///< how much more each app may need because of it
-  Bytes grant = 0;  ///< what it adds to the grant of each of its releases; Reserve::grants includes it
-  std::optional<Bytes> down_to;  ///< the least that a heap may give: bytes, or a pool's items
-  std::optional<int> sites;      ///< how many requests of its function it covers; unset: all
-  std::optional<Bytes> total;    ///< how much those requests may grow together; unset: each to `up_to`
-  /// It accepted a loosening that the ref of `--against` already has, and so covers no later one.
-  bool is_spent = false;
 };
 
 struct FileText {

@@ -9,18 +9,10 @@ namespace memcontract::contract {
 
 enum class Severity { off, note, warning, error };
 
-/// How a rule's findings can be accepted.
-enum class Waiving {
-  never,  ///< nor can `rules` lower it
-  with_reason,
-  with_ceiling,  ///< with a reason, and a limit in bytes
-  with_floor,    ///< with a reason, and the least that is left
-};
-
 struct KnownRule {
   std::string_view name;
   Severity severity;  ///< by default
-  Waiving waiving;
+  bool is_waivable;   ///< if not, `rules` cannot lower it either
 };
 
 using KnownRules = std::span<const KnownRule>;

@@ -12,47 +12,89 @@
 namespace memcontract::contract {
 namespace {
 
-constexpr std::string_view new_waivers_file =
-    "# Growth that was accepted, with the reason for each. `memcontract accept` adds to this list.\n"
-    "version: 1\n"
-    "waivers:\n";
+using Lines = std::vector<std::string>;
+
+constexpr std::string_view heading = "# What was accepted, and why. `memcontract accept` writes this file.";
 
 bool is_blank_or_comment(const std::string& line) {
   const std::size_t start = line.find_first_not_of(" \t");
   return start == std::string::npos || line[start] == '#';
 }
 
-/// A waiver that is a whole line, as waiver_yaml() writes it, can be replaced without losing anything.
-bool is_whole_line(const std::string& line) {
-  const std::size_t start = line.find_first_not_of(' ');
-  return start != std::string::npos && line.compare(start, 3, "- {") == 0 && line.ends_with('}');
+/// yaml-cpp does not give comments. A quote counts only where a value begins.
+Lines comments_in(const Lines& lines) {
+  Lines comments;
+  char quote = 0;
+  for (const std::string& line : lines) {
+    char last_sign = ':';
+    for (std::size_t at = 0; at < line.size(); ++at) {
+      const char c = line[at];
+      if (quote != 0) {
+        if ((quote == '"' && c == '\\') || (quote == '\'' && line.compare(at, 2, "''") == 0)) {
+          ++at;
+        } else if (c == quote) {
+          quote = 0;
+        }
+      } else if (c == '#' && (at == 0 || line[at - 1] == ' ' || line[at - 1] == '\t')) {
+        comments.push_back(line.substr(at));
+        break;
+      } else if ((c == '"' || c == '\'') &&
+                 std::string_view(":,[{-").find(last_sign) != std::string_view::npos) {
+        quote = c;
+      }
+      if (c != ' ') last_sign = c;
+    }
+  }
+  return comments;
 }
 
-bool is_same_decision(const Waiver& old, const Waiver& added) {
-  return old.rule == added.rule && old.subject == added.subject && old.target == added.target &&
-         old.by.has_value() == added.by.has_value() && old.releases == added.releases;
-}
+/// An entry of the list, with the comments above it.
+struct Entry {
+  Waiver waiver;
+  Lines lines;
+};
 
-/// One waiver that allows what both do. A grant is proposed on top of those that exist, so grants add up.
-Waiver raised(const Waiver& old, Waiver added) {
-  added.up_to = std::max(old.up_to, added.up_to);
-  added.per_item = std::max(old.per_item, added.per_item);
-  added.by = std::max(old.by, added.by);
-  added.down_to = std::min(old.down_to, added.down_to);
-  added.sites = std::max(old.sites, added.sites);
-  added.total = std::max(old.total, added.total);
-  added.apps = std::max(old.apps, added.apps);
-  added.grant += old.grant;
-  if (old.reason != added.reason && !is_placeholder(old.reason))
-    added.reason = fmt::format("{} Then: {}", old.reason, added.reason);
-  return added;
-}
+/// A waivers file, taken apart.
+struct Layout {
+  Lines head;  ///< the comments before the list
+  std::vector<Entry> entries;
+  Lines tail;
+  std::string indent = "  ";
+};
 
 std::vector<Waiver> waivers_in(const std::string& bytes, const std::string& name, const Contract& contract,
                                KnownRules rules) {
   Contract alone = {.targets = contract.targets, .reserve = contract.reserve};
   add_waivers(bytes, name, rules, alone);
   return alone.waivers;
+}
+
+Layout layout_of(const Lines& lines, std::vector<Waiver> waivers, const std::string& name) {
+  Layout layout;
+  auto next = lines.begin();
+  const auto is_key = [](const std::string& line) {
+    return line.starts_with("version") || line.starts_with("waivers") || line.starts_with("...");
+  };
+  for (std::size_t i = 0; i < waivers.size(); ++i) {
+    const auto own = lines.begin() + waivers[i].position.line - 1;
+    const std::size_t dash = own->find_first_not_of(' ');
+    if (own < next || own->compare(dash, 2, "- ") != 0) {
+      throw InputError(
+          fmt::format("{}:{}: the file is unchanged, since each waiver must begin a line with `- `", name,
+                      waivers[i].position.line));
+    }
+    layout.indent = own->substr(0, dash);
+    auto first = own;
+    while (first != next && is_blank_or_comment(*(first - 1))) --first;
+    auto end = i + 1 < waivers.size() ? lines.begin() + waivers[i + 1].position.line - 1
+                                      : std::find_if(own, lines.end(), is_key);
+    while (end > own + 1 && is_blank_or_comment(*(end - 1))) --end;
+    if (i == 0) layout.head = comments_in({next, first});
+    next = std::max(end, own + 1);
+    layout.entries.push_back({std::move(waivers[i]), {first, next}});
+  }
+  (layout.entries.empty() ? layout.head : layout.tail) = comments_in({next, lines.end()});
+  return layout;
 }
 
 }  // namespace
@@ -73,86 +115,43 @@ void add_waivers(std::string bytes, const std::string& name, KnownRules rules, C
   const yaml::ValuePointer document = yaml::parse(source);
   const yaml::Value& top = *document;
   if (const auto* version = top.find("version");
-      version != nullptr && read_number(*version, "version 1", 0, 1'000'000) != 1)
-    version->fail(fmt::format("this memcontract reads waivers of version 1, not {}", version->scalar));
+      version != nullptr && read_number(*version, "version 1 or 2", 1, 1'000'000) > 2)
+    version->fail(fmt::format("this memcontract reads waivers of version 1 or 2, not {}", version->scalar));
   check_keys(top, "waivers file", {"version", "waivers"});
   if (const auto* list = top.find("waivers")) read_waivers(*list, rules, contract);
 }
 
-std::string yaml_text(const std::string& text) {
-  const auto is_plain = [](unsigned char c) {
-    return std::isalnum(c) != 0 || c == '_' || c == '-' || c == '/' || c == '.';
-  };
-  const bool starts_as_word =
-      !text.empty() && (std::isalpha(static_cast<unsigned char>(text[0])) != 0 || text[0] == '_');
-  const std::string lower = lower_case(text);
-  const bool is_keyword = lower == "null" || lower == "true" || lower == "false";
-  return starts_as_word && !is_keyword && std::ranges::all_of(text, is_plain) ? text
-                                                                              : fmt::format("{:?}", text);
-}
-
-std::string up_to_text(const Waiver& waiver) {
-  if (waiver.per_item == 0) return std::to_string(*waiver.up_to);
-  const std::string items = waiver.per_item == 1 ? "n" : fmt::format("{} * n", waiver.per_item);
-  return *waiver.up_to == 0 ? items : fmt::format("{} + {}", *waiver.up_to, items);
-}
-
-std::string waiver_yaml(const Waiver& waiver) {
-  std::string text = fmt::format("- {{rule: {}, subject: {}", waiver.rule, yaml_text(waiver.subject));
-  if (waiver.up_to) text += ", up_to: " + up_to_text(waiver);
-  if (waiver.by) text += fmt::format(", by: {}", *waiver.by);
-  if (waiver.down_to) text += fmt::format(", down_to: {}", *waiver.down_to);
-  if (waiver.sites) text += fmt::format(", sites: {}", *waiver.sites);
-  if (waiver.total) text += fmt::format(", total: {}", *waiver.total);
-  if (waiver.apps > 0) text += fmt::format(", apps: {}", waiver.apps);
-  if (waiver.grant > 0) text += fmt::format(", grant: {}", waiver.grant);
-  if (!waiver.releases.empty()) text += fmt::format(", releases: [{:?}]", fmt::join(waiver.releases, ", "));
-  if (!waiver.target.empty()) text += ", target: " + yaml_text(waiver.target);
-  return fmt::format("{}, reason: {}}}", text,
-                     waiver.reason.empty() ? std::string(placeholder_reason) : yaml_text(waiver.reason));
-}
-
-std::string with_waivers(const Contract& contract, const std::string& bytes, const std::vector<Waiver>& added,
-                         KnownRules rules) {
+std::string edited_waivers(const Contract& contract, const std::string& bytes,
+                           const std::vector<WaiverEdit>& edits, KnownRules rules) {
   const std::string name = waivers_file_of(contract.file).string();
-  const std::vector<Waiver> old = waivers_in(bytes, name, contract, rules);
-  std::vector<std::string> lines = decode_source(bytes, name).lines;
-  if (std::ranges::all_of(lines, is_blank_or_comment))
-    std::ranges::copy(decode_source(std::string(new_waivers_file), name).lines, std::back_inserter(lines));
-  for (std::string& line : lines) {
-    if (line.starts_with("waivers: []"))
-      line = "waivers:" + line.substr(std::string_view("waivers: []").size());
-  }
-  const auto is_item = [](const std::string& line) {
-    const std::size_t start = line.find_first_not_of(' ');
-    return start != std::string::npos && line.compare(start, 2, "- ") == 0;
-  };
-  const auto first_item = std::ranges::find_if(lines, is_item);
-  const std::string indent = first_item == lines.end() ? "  " : first_item->substr(0, first_item->find('-'));
-
-  std::size_t expected = old.size();
-  for (const Waiver& waiver : added) {
-    const auto lower = std::ranges::find_if(old, [&](const Waiver& other) {
-      return is_same_decision(other, waiver) && is_whole_line(lines[other.position.line - 1]);
+  Layout layout = layout_of(decode_source(bytes, name).lines, waivers_in(bytes, name, contract, rules), name);
+  for (const auto& [replaced, added] : edits) {
+    Lines lines;
+    std::erase_if(layout.entries, [&, &replaced = replaced](const Entry& entry) {
+      if (std::ranges::count(replaced, entry.waiver.position.line, &Position::line) == 0) return false;
+      for (const std::string& comment : comments_in(entry.lines)) lines.push_back(layout.indent + comment);
+      return true;
     });
-    if (lower != old.end()) {
-      lines[lower->position.line - 1] = indent + waiver_yaml(raised(*lower, waiver));
-    } else {
-      lines.push_back(indent + waiver_yaml(waiver));
-      ++expected;
-    }
+    if (!added) continue;
+    lines.push_back(layout.indent + waiver_yaml(*added));
+    layout.entries.push_back({*added, std::move(lines)});
   }
+  std::ranges::stable_sort(layout.entries, {}, [](const Entry& entry) {
+    return std::tie(entry.waiver.subject, entry.waiver.rule, entry.waiver.target);
+  });
+  Lines lines = layout.head.empty() ? Lines{std::string(heading)} : layout.head;
+  lines.insert(lines.end(), {"version: 2", "waivers:"});
+  for (const Entry& entry : layout.entries) lines.insert(lines.end(), entry.lines.begin(), entry.lines.end());
+  lines.insert(lines.end(), layout.tail.begin(), layout.tail.end());
   const char* const line_end = bytes.find("\r\n") == std::string::npos ? "\n" : "\r\n";
   std::string text = fmt::format("{}{}", fmt::join(lines, line_end), line_end);
   try {
-    if (waivers_in(text, name, contract, rules).size() == expected) return text;
+    waivers_in(text, name, contract, rules);
   } catch (const InputError& error) {
     throw InputError(
-        fmt::format("{}: a waiver cannot be added, so the file is unchanged; `waivers:` must come last, with "
-                    "a `- ` before each entry. It would have read:\n{}",
-                    name, error.what()));
+        fmt::format("{}: the file is unchanged, since it would have read:\n{}", name, error.what()));
   }
-  throw InputError(name + ": a waiver cannot be added, so the file is unchanged; `waivers:` must come last");
+  return text;
 }
 
 }  // namespace memcontract::contract

@@ -1,5 +1,5 @@
 // The file of waivers beside a contract, which `memcontract accept` writes. People own the contract, and the
-// program never rewrites it. They may edit this file too, so adding to it keeps every other line as it is.
+// program never rewrites it. They may edit this file too, so its comments are kept.
 #pragma once
 
 #include <filesystem>
@@ -24,16 +24,21 @@ void add_waivers(std::string bytes, const std::string& name, KnownRules rules, C
 /// The text as a YAML scalar that reads back as that text.
 std::string yaml_text(const std::string& text);
 
-/// "24", or "24 + 4 * n".
-std::string up_to_text(const Waiver& waiver);
-
 /// As an entry of `waivers`, on one line. One without a reason gets the placeholder.
 std::string waiver_yaml(const Waiver& waiver);
 
-/// The new bytes of a contract's waivers file. A waiver of the same rule and subject that the file has on a
-/// line of its own is raised in place, and keeps its reason too. Throws InputError if the file's layout
-/// allows no safe addition.
-std::string with_waivers(const Contract& contract, const std::string& bytes, const std::vector<Waiver>& added,
-                         KnownRules rules);
+/// "type-grew of 'menu': 380 to 404 bytes for sdk2 apps, since release 1.0".
+std::string waiver_sentence(const Waiver& waiver);
+
+/// One change to a waivers file.
+struct WaiverEdit {
+  std::vector<Position> replaced;  ///< the entries that go; their comments pass to the new one
+  std::optional<Waiver> added;
+};
+
+/// The new bytes of a contract's waivers file, with its entries sorted. Throws InputError if they would not
+/// read back.
+std::string edited_waivers(const Contract& contract, const std::string& bytes,
+                           const std::vector<WaiverEdit>& edits, KnownRules rules);
 
 }  // namespace memcontract::contract

@@ -200,6 +200,11 @@ const Value* Value::find(std::string_view key) const {
 namespace {
 
 ValuePointer build_tree(const Source& source) {
+  for (std::size_t i = 0; i < source.lines.size(); ++i) {
+    if (source.lines[i].starts_with("<<<<<<<") || source.lines[i].starts_with(">>>>>>>"))
+      source.fail({static_cast<int>(i) + 1, 1},
+                  "a merge left its conflict marker here; resolve the conflict");
+  }
   std::string text = fmt::format("{}", fmt::join(source.lines, "\n"));
   // If a line end comes last, yaml-cpp 0.7 lets an unclosed quote swallow the rest of the file in silence.
   text.erase(text.find_last_not_of(blanks) + 1);

@@ -4,6 +4,8 @@
 
 #include <algorithm>
 
+#include "checker/accept/origins.hpp"
+#include "checker/diff/contracts.hpp"
 #include "checker/formats/baseline.hpp"
 #include "checker/formats/portable_names.hpp"
 #include "checker/project/baselines_folder.hpp"
@@ -146,6 +148,11 @@ check::CheckResult Against::check(const contract::Contract& contract,
                     .progress = report::comparison_progress()});
   result.against = ref_;
   result.new_waivers = loosenings_->new_waivers();
+  const bool has_same_contract =
+      std::ranges::all_of(diff::changed_keys(*then_, today_),
+                          [](const diff::KeyChange& change) { return change.path.front() == "waivers"; });
+  for (const check::TargetInput& input : inputs)
+    find_origins({commit_, ref_, has_same_contract}, contract, input, result);
   return result;
 }
 

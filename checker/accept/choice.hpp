@@ -1,16 +1,28 @@
-// Which of a check's causes `accept` accepts, and the waivers that it takes.
+// Which of a check's causes `accept` accepts, and how that changes the waivers file.
 #pragma once
 
 #include "checker/check/result.hpp"
+#include "contract/waivers_file.hpp"
 
 namespace memcontract::accept {
 
-using Causes = std::vector<const check::CauseGroup*>;
+struct Request {
+  std::vector<std::string> subjects;  ///< empty: every error, and every open question that a waiver settles
+  std::string reason;                 ///< empty: nothing new is accepted
+  bool prunes = false;
+  bool lets_apps_fail = false;
+  bool saw_everything = true;  ///< no run was skipped, so that a state which is written anew is whole
+};
 
-/// Every error, or the errors and warnings that the subjects name. Throws InputError if one names none.
-Causes chosen_causes(const check::CheckResult& result, const std::vector<std::string>& subjects);
+struct Choice {
+  std::vector<contract::WaiverEdit> edits;
+  std::vector<contract::Waiver> accepted;
+  std::vector<contract::Waiver> pruned;
+  std::size_t rewritten = 0;  ///< from format 1
+  std::string remaining;      ///< what is left for the user to do, a line each
+};
 
-std::vector<contract::Waiver> waivers_for(const Causes& causes, const check::CheckResult& result,
-                                          const std::string& reason);
+/// Throws InputError if a subject names no open finding.
+Choice choose(const Request& request, const check::CheckResult& result, const contract::Contract& contract);
 
 }  // namespace memcontract::accept

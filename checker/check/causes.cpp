@@ -4,48 +4,13 @@
 
 #include <algorithm>
 #include <map>
+#include <set>
 #include <tuple>
 
-#include <set>
 #include "checker/check/vocabulary.hpp"
 
 namespace memcontract::check {
 namespace {
-
-using DecisionKey = std::tuple<std::string, std::string, std::string, bool>;
-
-DecisionKey decision_key(const Waiver& waiver) {
-  return {waiver.rule, waiver.subject, waiver.target, waiver.by.has_value()};
-}
-
-void widen(Waiver& all, const Waiver& one) {
-  all.up_to = std::max(all.up_to, one.up_to);
-  all.per_item = std::max(all.per_item, one.per_item);
-  all.by = std::max(all.by, one.by);
-  all.down_to = std::min(all.down_to, one.down_to);
-  all.sites = std::max(all.sites, one.sites);
-  all.total = std::max(all.total, one.total);
-  all.apps = std::max(all.apps, one.apps);
-  for (const std::string& release : one.releases) {
-    if (std::ranges::count(all.releases, release) == 0)
-      all.releases.insert(std::ranges::upper_bound(all.releases, release, model::release_before), release);
-  }
-}
-
-/// `granted` is what earlier proposals have taken from the reserve, by release.
-void pay_from_reserve(Waiver& waiver, const contract::Reserve& reserve,
-                      std::map<std::string, Bytes>& granted) {
-  const bool is_for_all_apps = waiver.subject == contract::all_apps;
-  const Bytes need = is_for_all_apps ? waiver.by.value_or(0) : waiver.apps;
-  const auto has_room = [&](const std::string& release) {
-    return reserve.grant(release) + granted[release] + need <= reserve.total;
-  };
-  if (need == 0 || !std::ranges::all_of(waiver.releases, has_room)) return;
-  for (const std::string& release : waiver.releases) granted[release] += need;
-  waiver.grant = need;
-  waiver.apps = 0;
-  if (is_for_all_apps) waiver.by.reset();
-}
 
 template <class Value>
 void add_distinct(std::vector<Value>& list, const Value& value) {
@@ -54,6 +19,7 @@ void add_distinct(std::vector<Value>& list, const Value& value) {
 
 void add_ways_out(CauseGroup& group, const Finding& finding, std::set<DecisionKey>& proposed) {
   for (const std::string& step : finding.steps) add_distinct(group.steps, step);
+  if (finding.endangers_app) add_distinct(group.endangered_apps, finding.subject);
   for (const Waiver& proposal : finding.proposals) {
     if (proposed.insert(decision_key(proposal)).second) group.proposals.push_back(proposal);
   }
@@ -80,7 +46,7 @@ void gather_ways_out(CauseGroup& group, const std::vector<Finding>& findings) {
     if (is_app && neediest_app == nullptr) neediest_app = &finding;
   }
   const bool grants =
-      std::ranges::any_of(group.proposals, [](const Waiver& waiver) { return waiver.grant > 0; });
+      std::ranges::any_of(group.proposals, [](const Waiver& waiver) { return !waiver.grants.empty(); });
   if (neediest_app == nullptr) return;
   for (const std::string& help : neediest_app->help) {
     std::erase(group.help, help);
@@ -90,7 +56,7 @@ void gather_ways_out(CauseGroup& group, const std::vector<Finding>& findings) {
 
 }  // namespace
 
-std::shared_ptr<const Cause> own_cause(const Finding& finding, const Excess* own) {
+std::shared_ptr<const Cause> own_cause(const Finding& finding, const Measure* own) {
   const std::string key =
       fmt::format("{}\n{}\n{}:{}\n{}", rule_of(finding.rule).name, finding.subject, finding.file,
                   finding.line, finding.release.empty() ? finding.message : "");
@@ -108,16 +74,31 @@ std::shared_ptr<const Cause> line_cause(Cause cause) {
   return std::make_shared<const Cause>(std::move(cause));
 }
 
-void merge_proposals(std::vector<Finding>& findings, const contract::Reserve& reserve) {
-  std::map<DecisionKey, Waiver> merged;
-  for (const Finding& finding : findings) {
-    for (const Waiver& proposal : finding.proposals)
-      widen(merged.emplace(decision_key(proposal), proposal).first->second, proposal);
-  }
+void ask_for_reserve(std::vector<Finding>& findings, const Contract& contract) {
   std::map<std::string, Bytes> granted;
-  for (auto& [key, waiver] : merged) pay_from_reserve(waiver, reserve, granted);
+  std::set<DecisionKey> counted;
+  for (const Finding& finding : findings) {
+    for (const Waiver& proposal : finding.proposals) {
+      if (!counted.insert(decision_key(proposal)).second) continue;
+      for (const auto& [release, bytes] : proposal.grants)
+        granted.try_emplace(release, contract.reserve.grant(release)).first->second += bytes;
+    }
+  }
+  Bytes needed = 0;
+  for (const auto& [release, bytes] : granted) needed = std::max(needed, bytes);
+  if (needed <= contract.reserve.total) return;
+  const std::string step =
+      contract.reserve.is_set()
+          ? fmt::format("make room in the reserve, in {}:{}: `total: {}`", contract.file.string(),
+                        contract.reserve.position.line, needed)
+          : fmt::format(
+                "add a reserve to {}, and MEMCONTRACT_GRANT() to each app's heap: `reserve: {{total: {}}}`",
+                contract.file.string(), needed);
   for (Finding& finding : findings) {
-    for (Waiver& proposal : finding.proposals) proposal = merged.at(decision_key(proposal));
+    const auto has_grant = [](const Waiver& proposal) { return !proposal.grants.empty(); };
+    if (finding.about != ItemKind::app || std::ranges::none_of(finding.proposals, has_grant)) continue;
+    finding.endangers_app = true;
+    finding.steps.push_back(step);
   }
 }
 

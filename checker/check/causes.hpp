@@ -8,14 +8,13 @@ namespace memcontract::check {
 
 /// The cause of a finding that follows from no other change. `own` is the waiver that would cover it, or
 /// null.
-std::shared_ptr<const Cause> own_cause(const Finding& finding, const Excess* own);
+std::shared_ptr<const Cause> own_cause(const Finding& finding, const Measure* own);
 
 /// The change on the line of code that the cause's remark is about. It fills in the kind and the key.
 std::shared_ptr<const Cause> line_cause(Cause cause);
 
-/// Makes the proposals of one rule, subject and target the same waiver, which covers them all. Where the
-/// reserve has room, what apps need becomes a grant, so that accepting the change keeps them running.
-void merge_proposals(std::vector<Finding>& findings, const contract::Reserve& reserve);
+/// Where the reserve has no room for the grants that are proposed, says how large it has to be.
+void ask_for_reserve(std::vector<Finding>& findings, const contract::Contract& contract);
 
 /// The findings, with those that only differ in their release as one.
 std::vector<Repeated> merge_releases(const std::vector<Finding>& findings);

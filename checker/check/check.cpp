@@ -95,7 +95,7 @@ void read_next_code(const TargetInput& input, const Baseline& current, compare::
 }
 
 TargetSummary check_target(const TargetInput& input, const CheckOptions& options, Ledger& ledger) {
-  ledger.begin_target(input.target->name);
+  ledger.begin_target(input.target->name, input.baselines.empty() ? "" : input.baselines.back().release);
   const CurrentBuild build(ledger.contract(), input);
   report_unmeasured(build, ledger);
   report_missing_baselines(input, options.purpose, ledger);

@@ -42,7 +42,9 @@ compare::SizeHistory history_of(const Release& release, const code::TypeSize& si
   // A SIZEOF macro gives the true size to system code, and to a generation that lacks the type: never to an
   // app.
   const bool is_free = size.sized_by == code::SizedBy::exact && release.spends_padding(pair);
-  return {.released = pair.was->size, .charged = is_free ? std::min(size.value, pair.was->size) : size.value};
+  return {.released = pair.was->size,
+          .charged = is_free ? std::min(size.value, pair.was->size) : size.value,
+          .had_several = pairs.size() > 1};
 }
 
 }  // namespace

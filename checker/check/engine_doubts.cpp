@@ -1,5 +1,7 @@
 #include "checker/check/engine_doubts.hpp"
 
+#include <fmt/core.h>
+
 #include <algorithm>
 #include <set>
 
@@ -19,6 +21,10 @@ bool lists(const std::vector<model::EnginePlace>& functions, const std::string& 
 bool is_left_to_scripts(const Release& release, const std::string& function, const std::string& file) {
   const model::ScriptComparison* runs = release.scripts();
   return runs != nullptr && (lists(runs->functions, function, file) || lists(runs->tried, function, file));
+}
+
+bool is_tried_by_scripts(const Release& release, const compare::CodePlace& place) {
+  return release.scripts() != nullptr && lists(release.scripts()->tried, place.function, place.file);
 }
 
 void settle_engine_doubts(Release& release) {
@@ -42,12 +48,32 @@ void settle_engine_doubts(Release& release) {
       untried.try_emplace({function, file}, line);
     return true;
   };
-  // In an engine, a new test most often mends what crashed or gave a wrong result.
-  std::erase_if(changes.paths, [&](const compare::More& path) {
-    if (!path.is_behind_new_test || !is_left_to_scripts(release, path.place.function, path.place.file))
+  // An engine's values are tagged words, so one that a run made up can mean another value in each build.
+  std::erase_if(changes.apis, [&](const compare::ApiGrowth& growth) {
+    if (!growth.types.empty() || !growth.sites.empty() || growth.witness.inputs.empty() ||
+        !is_left_to_scripts(release, growth.responsible.function, growth.responsible.file) ||
+        std::ranges::any_of(changes.told, [&](const compare::Told& told) {
+          return told.teller == growth.responsible.function && is_more(told.verdict);
+        }))
       return false;
-    changes.unproved.emplace_back(path.place, path.change, "no script shows that an app can get there")
-        .asks_for_more = true;
+    changes.unproved.emplace_back(growth.api,
+                                  fmt::format("takes {} bytes{}, and took {}", growth.now,
+                                              model::inputs_text(growth.witness), growth.was),
+                                  "no script shows that an app can pass that");
+    changes.api_outcomes.insert_or_assign(growth.api.function,
+                                          Judgement{Outcome::unproved, changes.unproved.back().reason});
+    return true;
+  });
+  // In an engine, a new test most often mends what crashed or gave a wrong result. A block that is given back
+  // costs only if it raises the peak of a whole script.
+  std::erase_if(changes.paths, [&](const compare::More& path) {
+    if (!(path.is_behind_new_test || path.is_given_back) ||
+        !is_left_to_scripts(release, path.place.function, path.place.file))
+      return false;
+    compare::Unknown& doubt =
+        changes.unproved.emplace_back(path.place, path.change, "no script shows that an app can get there");
+    doubt.asks_for_more = true;
+    doubt.effects = path.effects;
     for (auto& [place, judgement] : changes.functions) {
       if (place.function == path.place.function)
         judgement = {Outcome::unproved, changes.unproved.back().reason};
@@ -57,7 +83,7 @@ void settle_engine_doubts(Release& release) {
   // That an old function asks for more is worth a warning where no script can say what it costs.
   std::set<std::string> warned;
   const auto is_settled = [&](const compare::CodePlace& place, bool asks_for_more) {
-    if (!asks_for_more || lists(runs->tried, place.function, place.file) || !runs->dearer.empty())
+    if (!asks_for_more || lists(runs->tried, place.function, place.file))
       return is_taken_over(place.function, place.file, place.line);
     warned.insert(place.function);
     return false;

@@ -12,5 +12,7 @@ void settle_engine_doubts(Release& release);
 
 /// Whether scripts answer for what a function allocates.
 bool is_left_to_scripts(const Release& release, const std::string& function, const std::string& file);
+/// Whether scripts ran all that changed in the function.
+bool is_tried_by_scripts(const Release& release, const compare::CodePlace& place);
 
 }  // namespace memcontract::check

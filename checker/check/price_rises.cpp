@@ -154,18 +154,17 @@ class PriceJudge {
     return finding;
   }
 
-  static Excess own_excess(const RisenPrice& risen) {
-    return {.rule = RuleId::price_grew,
-            .subjects = {risen.price->name, std::string(contract::all_apps)},
-            .growth = risen.growth};
+  static Measure own_measure(const RisenPrice& risen) {
+    return {
+        .rule = RuleId::price_grew, .subjects = {risen.price->name}, .figures = {rise_figure(risen.growth)}};
   }
 
   void add_explained(const RisenPrice& risen) {
-    std::vector<Excess> decisions;
+    std::vector<Measure> decisions;
     decisions.reserve(risen.causes.size());
     for (const CauseShare& share : risen.causes) decisions.push_back(*share.cause->decision);
     add(risen, risen.causes.front().cause,
-        ledger_.cover_through(own_excess(risen), decisions, release_.name));
+        ledger_.cover_through(own_measure(risen), decisions, release_.name));
   }
 
   void add(const RisenPrice& risen, std::shared_ptr<const Cause> cause, Cover cover) {
@@ -176,10 +175,17 @@ class PriceJudge {
 
   void add_unexplained(const std::vector<RisenPrice>& prices) {
     const auto of_scripts = cause_of_dearer_scripts(release_, ledger_);
-    if (prices.size() == 1) return add(prices.front(), of_scripts, {own_excess(prices.front())});
+    if (prices.size() == 1) {
+      Measure own = own_measure(prices.front());
+      own.subjects.emplace_back(contract::all_apps);
+      return add(prices.front(), of_scripts, {own});
+    }
     const RisenPrice& largest = *std::ranges::max_element(prices, {}, &RisenPrice::growth);
-    const Excess decision = {
-        .rule = RuleId::price_grew, .subjects = {std::string(contract::all_apps)}, .growth = largest.growth};
+    Bytes total = 0;
+    for (const RisenPrice& risen : prices) total += risen.growth;
+    const Measure decision = {RuleId::price_grew,
+                              {std::string(contract::all_apps)},
+                              {rise_figure(largest.growth), rise_figure(total, contract::label::total)}};
     const auto cause = std::make_shared<const Cause>(
         Cause{.key = "prices",
               .subject = std::string(contract::all_apps),
@@ -189,7 +195,7 @@ class PriceJudge {
               .decision = decision});
     for (const RisenPrice& risen : prices)
       add(risen, of_scripts ? of_scripts : cause,
-          {.own = own_excess(risen), .decisions = std::vector{decision}});
+          ledger_.cover_through(own_measure(risen), decision, release_.name));
   }
 
   const Release& release_;

@@ -12,14 +12,6 @@ std::optional<Bytes> promise_to(const TypePromise& promise, const std::string& g
   return found == promise.generations.end() ? std::nullopt : std::optional(found->second);
 }
 
-std::string raised_generation(const TypePromise& was, const TypePromise& now) {
-  for (const auto& [generation, promised] : was.generations) {
-    const std::optional<Bytes> size = promise_to(now, generation);
-    if (!size || *size > promised) return generation;
-  }
-  return {};
-}
-
 Release::Release(const Baseline& frozen, const CurrentBuild& current)
     : baseline(frozen),
       name(baseline.release),
@@ -112,28 +104,73 @@ Finding Release::finding(const TypePair& pair) const {
           .line = pair.now->line};
 }
 
-Excess Release::growth_of(const TypePair& pair) const {
-  // `sizeof` alone would put no ceiling on a tail's elements.
+Measure Release::growth_of(const TypePair& pair) const {
+  Measure measure = {
+      RuleId::type_grew, now.waiver_subjects(*pair.now), {size_figure(pair.was->size, pair.now->size)}};
+  if (pair.was->name != pair.now->name && now.types_called(pair.was->name).empty())
+    measure.subjects.push_back(pair.was->name);
+  const Bytes element_was = diff::tail_of(then.snapshot(), *pair.was).element_size;
   const Bytes element = diff::tail_of(now.snapshot(), *pair.now).element_size;
-  const bool is_wider = element > diff::tail_of(then.snapshot(), *pair.was).element_size;
-  return {RuleId::type_grew, now.waiver_subjects(*pair.now), pair.now->size + (is_wider ? element : 0)};
+  if (element > element_was) {
+    measure.figures.push_back(size_figure(element_was, element, "element"));
+    measure.figures.emplace_back(size_figure(pair.was->size, pair.now->size + element)).kind =
+        Measured::Kind::aside;
+  }
+  const Promised was = then.promised(*pair.was);
+  const Promised is = now.promised(*pair.now);
+  if (was.budgeted == nullptr || is.budgeted == nullptr) return measure;
+  const std::size_t sizes = measure.figures.size();
+  const auto add_promise = [&](Bytes before, std::optional<Bytes> today, const std::string& label) {
+    // One that is too small has to rise before the firmware compiles.
+    if (today && std::max(*today, pair.now->size) > before)
+      measure.figures.emplace_back(size_figure(before, std::max(*today, pair.now->size), label))
+          .is_of_sibling = true;
+  };
+  for (const auto& [generation, size] : was.budgeted->generations)
+    add_promise(size, promise_to(*is.budgeted, generation),
+                std::string(contract::label::generation) + generation);
+  if (was.budgeted->generations.empty()) add_promise(*was.budget(), is.budget(), "budget");
+  if (measure.figures.size() == sizes) return measure;
+  if (was.is_padded_at_allocation() && is.is_padded_at_allocation()) {
+    // Apps pay the promise, whatever the size.
+    measure.figures.front().is_implied = true;
+    for (Measured& figure : measure.figures) figure.is_of_sibling = false;
+  } else {
+    measure.figures.back().is_implied =
+        measure.figures.back().label == "budget" && is.budget() <= pair.now->size;
+  }
+  return measure;
 }
 
-const Release::WaivedSize& Release::waived_size(const TypePair& pair, const Ledger& ledger) const {
-  const auto [entry, is_first] = waived_sizes_.try_emplace(pair);
+const WaiverList& Release::waivers_of_size(const TypePair& pair, const Ledger& ledger) const {
+  const auto [entry, is_first] = waivers_of_sizes_.try_emplace(pair);
   if (!is_first) return entry->second;
-  if (const Waiver* own = ledger.waiver_for(growth_of(pair), name))
-    return entry->second = {*own->up_to, {own}};
+  if (const Waiver* own = ledger.waiver_for(growth_of(pair), name)) return entry->second = {own};
   WaiverList waivers;
   const auto size = types.size_through(pair, [&](const TypePair& member) {
-    const WaiverList& found = waived_size(member, ledger).waivers;
+    const WaiverList& found = waivers_of_size(member, ledger);
     for (const Waiver* waiver : found) {
       if (std::ranges::count(waivers, waiver) == 0) waivers.push_back(waiver);
     }
     return !found.empty();
   });
-  if (size) entry->second = {*size, std::move(waivers)};
+  if (size) entry->second = std::move(waivers);
   return entry->second;
+}
+
+WaiverList Release::waivers_of_promises(const TypePair& pair, const Ledger& ledger) const {
+  const Measure measure = promises_of(pair);
+  if (const Waiver* own = ledger.waiver_for(measure, name)) return {own};
+  const bool rises_only_as_needed = std::ranges::all_of(measure.figures, [&](const Measured& figure) {
+    return figure.kind == Measured::Kind::aside || contract::number_in(figure.amount) <= pair.now->size;
+  });
+  return rises_only_as_needed ? waivers_of_size(pair, ledger) : WaiverList();
+}
+
+Measure Release::promises_of(const TypePair& pair) const {
+  Measure measure = growth_of(pair);
+  for (Measured& figure : measure.figures) figure.is_of_sibling = false;
+  return measure;
 }
 
 }  // namespace memcontract::check

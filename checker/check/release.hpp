@@ -22,15 +22,15 @@ struct Release {
   /// A finding about a pair, with its subject, place, release and sizes.
   [[nodiscard]] Finding finding(const TypePair& pair) const;
 
-  /// What a `type-grew` waiver must allow for the pair.
-  [[nodiscard]] Excess growth_of(const TypePair& pair) const;
+  /// What a `type-grew` waiver records: the type's sizes, and the promises that have to rise with them.
+  [[nodiscard]] Measure growth_of(const TypePair& pair) const;
+  /// The same, for a finding that answers for those promises.
+  [[nodiscard]] Measure promises_of(const TypePair& pair) const;
 
-  /// The largest size that `type-grew` waivers allow a type: its own, or those of the types that it contains.
-  struct WaivedSize {
-    Bytes size = 0;
-    WaiverList waivers;  ///< empty: its growth is not waived
-  };
-  [[nodiscard]] const WaivedSize& waived_size(const TypePair& pair, const Ledger& ledger) const;
+  /// The `type-grew` waivers that accept a type's size: its own, or those of the types that it contains.
+  [[nodiscard]] const WaiverList& waivers_of_size(const TypePair& pair, const Ledger& ledger) const;
+  /// Those that accept its promises too.
+  [[nodiscard]] WaiverList waivers_of_promises(const TypePair& pair, const Ledger& ledger) const;
 
   /// Whether the type is padded at allocation, and still within the least that the release's apps paid for
   /// it.
@@ -83,13 +83,10 @@ struct Release {
   mutable std::optional<std::vector<Report>> script_reports;
 
  private:
-  mutable std::map<TypePair, WaivedSize> waived_sizes_;
+  mutable std::map<TypePair, WaiverList> waivers_of_sizes_;
 };
 
 /// The size that a generation is promised; unset if it lacks the type.
 std::optional<Bytes> promise_to(const TypePromise& promise, const std::string& generation);
-
-/// A generation whose promise is higher in `now`, or gone; empty if there is none.
-std::string raised_generation(const TypePromise& was, const TypePromise& now);
 
 }  // namespace memcontract::check

@@ -7,7 +7,7 @@
 #include <string>
 #include <vector>
 
-#include "checker/check/rule.hpp"
+#include "checker/check/measures.hpp"
 #include "checker/model/baseline.hpp"
 #include "checker/model/heap_summary.hpp"
 #include "checker/model/outcome.hpp"
@@ -23,26 +23,14 @@ struct Remark {
   std::string message;
 };
 
-/// What a waiver must allow if it is to cover a finding. A waiver covers bytes, so whatever lies beyond its
-/// ceilings still fails.
-struct Excess {
-  /// At most `fixed + per_item * n` bytes for a length n.
-  struct Formula {
-    Bytes fixed = 0;
-    Bytes per_item = 0;
-  };
+/// A cause has one waiver.
+using DecisionKey = std::tuple<std::string, std::string, std::string>;
+inline DecisionKey decision_key(const contract::Waiver& waiver) {
+  return {waiver.rule, waiver.subject, waiver.target};
+}
 
-  RuleId rule{};
-  std::vector<std::string> subjects;  ///< the waiver may name any of them; the first is proposed
-  Bytes size = 0;                     ///< is held against `up_to`, or for what shrank against `down_to`
-  std::optional<Formula> formula;     ///< is held against an `up_to` that is a formula
-  std::optional<Bytes> growth;        ///< if set, it is held against `by`, and `size` plays no part
-  Bytes apps = 0;                     ///< what apps need beyond their grant; is held against `apps`
-  std::string release;                ///< set where a finding that is of no release proposes a waiver for one
-  // If its function has several requests: how many of them break the rule, and how much they grew together.
-  std::optional<int> sites;
-  std::optional<Bytes> total;
-};
+/// Under `--against`, whether the ref had a finding too.
+enum class Origin { unknown, brought, inherited };
 
 enum class CauseKind {
   type,        ///< a type grew, most often by a field
@@ -59,9 +47,9 @@ struct Cause {
   std::string subject;
   Remark remark;
   std::vector<Remark> details;
-  std::vector<std::string> help;   ///< ways to avoid the cost
-  std::optional<Remark> field;     ///< the one that did it, with which a report leads; it is among `details`
-  std::optional<Excess> decision;  ///< the waiver that accepts the change
+  std::vector<std::string> help;    ///< ways to avoid the cost
+  std::optional<Remark> field;      ///< the one that did it, with which a report leads; it is among `details`
+  std::optional<Measure> decision;  ///< what a waiver of the change records
 };
 
 /// What a finding is about, which decides how a list of a cause's effects names it.
@@ -93,6 +81,12 @@ struct Finding {
   bool is_estimate = false;                 ///< its figures are not exact, so it is a warning at most
   std::optional<contract::Waiver> waiver;   ///< the one that covers it; the severity is then `note`
   std::vector<contract::Waiver> proposals;  ///< those that would
+  std::vector<Measured> figures;
+  bool endangers_app = false;  ///< accepting it as things are would let an app run out of memory
+  std::string payer;           ///< of a type: the function that allocates it
+  Origin origin = Origin::unknown;
+  std::vector<contract::Figure> inherited_figures;
+  Bytes inherited_growth = 0;  ///< what the ref had of growth()
 
   [[nodiscard]] Remark remark() const { return {file, line, message}; }
   /// What it costs apps: in heap where that is known, and for a heap what it lost.
@@ -121,6 +115,7 @@ struct CauseGroup {
   std::vector<std::string> help;
   std::vector<std::string> steps;
   std::vector<contract::Waiver> proposals;
+  std::vector<std::string> endangered_apps;
 };
 
 /// One line of the ledger.
@@ -136,6 +131,15 @@ struct Account {
 struct TargetRemark {
   std::string target;
   Remark remark;
+};
+
+/// What a check made of one waiver.
+struct WaiverUse {
+  contract::Waiver waiver;
+  std::vector<contract::Waiver> states;  ///< today's, of the causes that it is about
+  bool is_needless = false;
+  bool falls_short = false;    ///< of one of those states
+  bool raises_budget = false;  ///< it lets a budget rise, which those states would not
 };
 
 /// How much of a type's budget is free, and how the rest was spent.
@@ -192,7 +196,6 @@ struct ScriptTally {
   std::vector<std::string> met;
 };
 
-/// What was looked at for one target.
 /// Where a baseline that another version of memcontract wrote falls short.
 struct Lapse {
   std::string file;
@@ -201,6 +204,7 @@ struct Lapse {
   std::vector<std::string> exposed_files;  ///< private ones, whose strings or bytes it holds
 };
 
+/// What was looked at for one target.
 struct TargetSummary {
   std::string name;
   std::string heap;
@@ -226,11 +230,13 @@ enum class Verdict { pass, fail, inconclusive };
 struct CheckResult {
   Verdict verdict = Verdict::inconclusive;
   std::string contract_file;
-  std::vector<Finding> findings;       ///< gravest first, then largest
-  std::vector<CauseGroup> causes;      ///< likewise; each finding belongs to one
-  std::vector<TargetRemark> problems;  ///< why nothing can pass
-  std::vector<TargetRemark> notes;     ///< what was not covered
+  std::vector<Finding> findings;              ///< gravest first, then largest
+  std::vector<CauseGroup> causes;             ///< likewise; each finding belongs to one
+  std::vector<TargetRemark> problems;         ///< why nothing can pass
+  std::vector<contract::Waiver> settlements;  ///< one for each problem that a waiver settles
+  std::vector<TargetRemark> notes;            ///< what was not covered
   std::vector<TargetSummary> targets;
+  std::vector<WaiverUse> waiver_uses;         ///< in the contract's order
   std::string against;                        ///< the git ref whose contract was enforced too, if any
   std::vector<contract::Waiver> new_waivers;  ///< those that allow more than that ref's did
   /// The flags that make `accept` see what this check saw, each a word of the command line.

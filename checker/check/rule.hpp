@@ -54,7 +54,7 @@ struct Rule {
   RuleId id;
   std::string_view name;
   contract::Severity severity;  ///< unless the contract's `rules` says otherwise
-  contract::Waiving waiving;
+  bool is_waivable = true;
   std::string_view summary;
   std::string_view advice;  ///< what `explain RULE` adds
 

@@ -212,15 +212,14 @@ class ScriptJudge {
   }
 
   /// `total` keeps a waiver for one script's rise from covering a later rise of all the others.
-  static Excess excess_of(const Finding& finding, const Scripts& scripts) {
+  static Measure measure_of(const Finding& finding, const Scripts& scripts) {
     Bytes total = 0;
     for (const DearerScript* script : scripts)
       total +=
           std::max<Bytes>(script->peak.rise(), 0) + std::max<Bytes>(script->kept.rise(), 0) + script->leak;
-    return {.rule = RuleId::price_grew,
-            .subjects = {finding.subject},
-            .growth = dearest_of(scripts).rise(),
-            .total = total};
+    return {RuleId::price_grew,
+            {finding.subject},
+            {rise_figure(dearest_of(scripts).rise()), rise_figure(total, contract::label::total)}};
   }
 
   [[nodiscard]] Report report_of_explained(const Explained& group) const {
@@ -233,12 +232,12 @@ class ScriptJudge {
                                     : grouped_number(std::ssize(group.scripts) - 1) + " other scripts need",
           grouped_number(dearest_of(group.scripts).rise()));
     }
-    std::vector<Excess> decisions;
+    std::vector<Measure> decisions;
     decisions.reserve(group.causes.size());
     for (const auto& [key, cause] : group.causes) decisions.push_back(*cause->decision);
-    const Excess own = {.rule = RuleId::price_grew,
-                        .subjects = {"scripts of " + group.cause->subject},
-                        .growth = dearest_of(group.scripts).rise()};
+    const Measure own = {.rule = RuleId::price_grew,
+                         .subjects = {"scripts of " + group.cause->subject},
+                         .figures = {rise_figure(dearest_of(group.scripts).rise())}};
     const Cover cover = ledger_.cover_through(own, std::move(decisions), release_.name);
     return {std::move(finding), cover};
   }
@@ -258,7 +257,7 @@ class ScriptJudge {
                           ? fmt::format("it uses '{}', which has changed", place.name)
                           : fmt::format("it runs this line of {}(), which has changed", place.name)});
     }
-    const Excess own = excess_of(finding, scripts);
+    const Measure own = measure_of(finding, scripts);
     finding.states_cause = !cause || script.leak > 0;
     finding.cause = finding.states_cause ? std::make_shared<const Cause>(Cause{.kind = CauseKind::code,
                                                                                .key = scripts_subject,

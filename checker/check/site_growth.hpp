@@ -11,14 +11,11 @@ const Allocation& largest_form(const compare::SiteGrowth& growth);
 /// Whether the growth is allocation-grew's to report: apps pay for it, and it is no type's.
 bool is_reportable(const Release& release, const compare::SiteGrowth& growth);
 
-/// The finding, with itself as its cause. That cause's decision is what an allocation-grew waiver must allow.
+/// The finding, with itself as its cause.
 Finding site_finding(const Release& release, const compare::SiteGrowth& growth);
 
 /// Why no app is taken to pay for a site of this build; unset if they are.
 std::optional<Judgement> left_out(const Release& release, const Allocation& site);
-
-/// A waiver names a function. If that has several requests, the waiver also says how many of them it is for.
-std::optional<int> sites_to_waive(const Release& release, const std::string& function, std::ptrdiff_t count);
 
 /// Of a request in the function that grew; null if none did.
 std::shared_ptr<const Cause> cause_of_larger_request(const Release& release, const std::string& function);

@@ -32,8 +32,9 @@ bool is_cleared_by_apis(const Release& release, const TypePair& pair) {
 }
 
 std::shared_ptr<const Cause> heap_model_cause(const Release& release, const SiteCost& cost) {
-  const Excess decision = {
-      .rule = RuleId::type_grew, .subjects = {"heap:" + cost.heap_now}, .growth = cost.now - cost.was};
+  const Measure decision = {.rule = RuleId::type_grew,
+                            .subjects = {"heap:" + cost.heap_now},
+                            .figures = {rise_figure(cost.now - cost.was)}};
   const std::string change = fmt::format("the heap model changed from {} to {} since release {}",
                                          cost.heap_was, cost.heap_now, release.name);
   return std::make_shared<Cause>(

@@ -1,5 +1,8 @@
-// Which waiver covers which bytes. A waiver never covers a finding as such: it covers an excess up to its
-// ceilings, for its rule, subject, releases and target.
+// Which waiver covers which measure.
+//
+// A state is accepted against the newest release. Against older ones only its plain sizes are held, since the
+// rest has shipped or is held against the newest. Against a later one it stands if nothing of it has changed
+// there, as after a hotfix.
 #pragma once
 
 #include <map>
@@ -10,23 +13,37 @@
 
 namespace memcontract::check {
 
-/// Where a finding was made. An empty name matches every waiver.
-struct WaiverScope {
-  std::string_view target;
-  std::string_view release;
-};
-
 using WaiverList = std::vector<const Waiver*>;
+
+/// How a waiver falls short of a measure.
+struct Shortfall {
+  std::string text;
+  const Measured* figure = nullptr;  ///< the first that it does not accept; may be null
+};
 
 /// It points into the contract.
 class Waivers {
  public:
   explicit Waivers(const Contract& contract);
 
-  /// Those with the excess's rule and one of its subjects, whatever their ceilings.
-  [[nodiscard]] WaiverList about(const Excess& excess, WaiverScope scope) const;
+  /// What follows is about this target. An empty name matches every waiver.
+  void begin_target(std::string target, std::string newest_release = {});
+  [[nodiscard]] const std::string& target() const { return target_; }
+  [[nodiscard]] bool is_superseded(const std::string& release) const {
+    return !release.empty() && !newest_.empty() && release != newest_;
+  }
+
+  /// Those with the measure's rule and one of its subjects, whatever they accept.
+  [[nodiscard]] WaiverList about(const Measure& measure, const std::string& release) const;
+  /// Unset if it covers the measure.
+  [[nodiscard]] std::optional<Shortfall> shortfall(const Waiver& waiver, const Measure& measure,
+                                                   const std::string& release) const;
   /// Null if none covers it. Asking does not count as using it.
-  [[nodiscard]] const Waiver* covering(const Excess& excess, WaiverScope scope) const;
+  [[nodiscard]] const Waiver* covering(const Measure& measure, const std::string& release) const;
+  /// One that accepts a size this large, and so lets a budget rise that far; or null.
+  [[nodiscard]] const Waiver* reaching(const Measure& measure, Bytes size, const std::string& release) const;
+  /// Releases must be told of from the oldest on.
+  void note(const Measure& measure, const std::string& release);
 
   void use(const Waiver& waiver) { used_.insert(&waiver); }
   /// Counts the waivers about something that could not be judged as used.
@@ -34,15 +51,17 @@ class Waivers {
   [[nodiscard]] bool is_used(const Waiver& waiver) const { return used_.contains(&waiver); }
 
  private:
+  [[nodiscard]] bool is_as_when_accepted(const Waiver& waiver, const Measure& measure) const;
+
   std::multimap<std::string_view, const Waiver*> by_subject_;
   std::set<const Waiver*> used_;
+  std::string target_;
+  std::string newest_;
+  std::set<std::pair<std::string, support::Digest>> noted_;  ///< by release
 };
 
-/// The least waiver that covers the excess. It has no reason yet.
-Waiver proposal_for(const Excess& excess, WaiverScope scope);
-
-/// Says how a waiver about the excess falls short of it.
-std::string shortfall_text(const Waiver& waiver, const Excess& excess);
+/// Whether a figure is held against releases older than the newest.
+bool holds_for_every_release(const Measured& figure);
 
 /// Whether `a` covers all that `b` does.
 bool allows_as_much(const Waiver& a, const Waiver& b);

@@ -72,6 +72,8 @@ struct AcceptOptions {
   CheckFlags check;
   std::string reason;
   std::vector<std::string> subjects;  ///< empty: every error
+  bool prune = false;
+  bool without_grant = false;
 };
 Exit run_accept(const AcceptOptions& options);
 

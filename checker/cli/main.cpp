@@ -175,7 +175,10 @@ void declare_accept(CLI::App& app, Exit& result) {
       .cleans_up()
       .list("subjects", options->subjects, "SUBJECT",
             "Only these causes, which may be warnings too (default: every error)")
-      .required("--reason", options->reason, "TEXT", "Why apps can bear it")
+      .option("--reason", options->reason, "TEXT", "Why apps can bear it")
+      .flag("--prune", options->prune, "Remove the waivers that no supported release needs")
+      .flag("--without-grant", options->without_grant,
+            "Accept growth for which the reserve has no room, though apps may run out of memory")
       .checks(options->check);
 }
 

@@ -137,8 +137,14 @@ class Summariser {
         const bool is_same_object = take->object != nullptr && take->object == release->object;
         const bool is_same_field = release > take && holder.is_place && holder.identity != 0 &&
                                    holder.identity == release->resource.holder.identity;
-        if (release->kind == Event::Kind::release && (is_same_object || is_same_field))
-          cancel(conditions_, *take, *release);
+        if (release->kind != Event::Kind::release || !(is_same_object || is_same_field)) continue;
+        // It may free what the field held before, as a buffer that grows does.
+        if (!is_same_object && release->object != nullptr && take->resource.is_block() &&
+            conditions_.overlap(take->when, release->when)) {
+          summary_.keep_distance = std::min(summary_.keep_distance, own_distance_);
+          summary_.release_distance = std::min(summary_.release_distance, own_distance_);
+        }
+        cancel(conditions_, *take, *release);
       }
       if (take->resource.kind == Resource::Kind::reference || take->when == taken) continue;
       summary_.is_exact = false;

@@ -171,12 +171,18 @@ Relevance first_relevance(const Builds& builds, const Entry& entry) {
   return entry.is_near_change && !is_hopeless ? Relevance::reached : Relevance::distant;
 }
 
+Bytes growth_in(const Verdict& verdict) {
+  const auto* more = std::get_if<More>(&verdict);
+  return more != nullptr ? more->bytes.now - more->bytes.then : 0;
+}
+
 ApiOutcome judge(Machines& machines, std::size_t thread, const Scenarios& scenarios, const Entry& entry,
                  const std::set<support::Index>& allocated_sizes) {
   const Builds& builds = machines.builds;
   ApiTrial trial(machines, thread, scenarios, entry, TypeSizes::actual, first_relevance(builds, entry));
   ApiOutcome outcome = trial.run();
   if (!is_alarming(outcome.verdict)) return outcome;
+  outcome.own_growth = growth_in(outcome.verdict);
   for (const support::Index index : is_more(outcome.verdict) ? trial.type_sizes : allocated_sizes) {
     if (allocated_sizes.contains(index) && builds.sizes[index].charged > builds.sizes[index].released)
       outcome.grown_types.push_back(builds.program(Side::now).sizes[index].type);
@@ -190,6 +196,7 @@ ApiOutcome judge(Machines& machines, std::size_t thread, const Scenarios& scenar
           .verdict;
   if (is_more(outcome.verdict)) {
     outcome.grew_through_types = !is_more(without_types);
+    outcome.own_growth = growth_in(without_types);
   } else if (doubt_in(without_types) != nullptr) {
     outcome.verdict = without_types;
   } else {
@@ -237,7 +244,8 @@ std::vector<ApiGrowth> explain_growth(const Builds& builds,
                        .was = more->bytes.then,
                        .now = more->bytes.now,
                        .responsible = more->place,
-                       .what = more->change});
+                       .what = more->change,
+                       .own_growth = outcome.own_growth});
     if (outcome.grew_through_types) growths.back().types = outcome.grown_types;
   }
   if (grown_sites.empty() || std::ranges::none_of(outcomes, &ApiOutcome::grew_by_itself)) return growths;
@@ -253,7 +261,8 @@ std::vector<ApiGrowth> explain_growth(const Builds& builds,
     ApiTrial trial(machines, thread, scenarios, entries[grown[job]], TypeSizes::without_growth,
                    outcome.relevance);
     for (const Both<code::CodeRef>& site : grown_sites) trial.level(site);
-    if (is_more(trial.run().verdict)) return;
+    growths[job].own_growth = growth_in(trial.run().verdict);
+    if (growths[job].own_growth > 0) return;
     growths[job].sites = std::move(used);
     growths[job].types = outcome.grown_types;
   });

@@ -18,6 +18,7 @@ struct ApiOutcome {
   // Of one that grew.
   std::vector<model::TypeRef> grown_types;  ///< that its witness used
   bool grew_through_types = false;
+  Bytes own_growth = 0;  ///< without them
   std::set<code::CodeRef> allocating_calls;
   Relevance relevance = Relevance::distant;
 };

@@ -35,7 +35,7 @@ support::Index Builds::parameter_identity(Side side, support::Index function,
 
 Bytes size_value(const Builds& builds, Side side, support::Index entry, TypeSizes sizes) {
   if (side == Side::then) return builds.program(side).sizes[entry].value;
-  const auto& [released, charged] = builds.sizes[entry];
+  const auto& [released, charged, had_several] = builds.sizes[entry];
   if (sizes == TypeSizes::actual) return charged;
   return sizes == TypeSizes::released ? released : std::min(charged, released);
 }

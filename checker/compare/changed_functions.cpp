@@ -249,9 +249,14 @@ class ChangedFunctions {
         More blamed = *more;
         blamed.place = place;
         blamed.change = lead + more->change;
+        blamed.function = place.function;
         own.verdict = std::move(blamed);
       } else if (const auto* unknown = std::get_if<Unknown>(&felt.verdict)) {
-        own.verdict = Unknown(place, lead + unknown->change, unknown->reason, unknown->concern);
+        Unknown blamed = *unknown;
+        blamed.place = place;
+        blamed.change = lead + unknown->change;
+        blamed.asks_for_more = false;
+        own.verdict = std::move(blamed);
       }
       if (is_alarming(own.verdict)) {
         own.is_of_sizes = felt.is_of_sizes;

@@ -30,6 +30,14 @@ struct ApiGrowth {
   /// empty if it grew without them too.
   std::vector<model::TypeRef> types;
   std::vector<std::size_t> sites;
+  Bytes own_growth = 0;  ///< without that of any type or site
+};
+
+/// One request as a waiver holds it.
+struct GrownRequest {
+  std::string was;
+  std::string now;                                 ///< with the sizes that types had in the release
+  std::vector<std::pair<Bytes, Bytes>> by_length;  ///< its size where every input has one value, from 1 up
 };
 
 /// A request that is larger on some input, even if no type had grown.
@@ -41,6 +49,14 @@ struct SiteGrowth {
   model::Witness witness;  ///< without calls
   Bytes bytes_was = 0;     ///< on the witness
   Bytes bytes_now = 0;
+  /// A call of a wrapper can make several.
+  std::vector<GrownRequest> requests;
+};
+
+/// An error or a doubt that is part of another finding.
+struct Told {
+  Verdict verdict;
+  std::string teller;  ///< the function that is the cause of that finding
 };
 
 /// A function that changed, and that has or may have to do with a heap.
@@ -87,6 +103,8 @@ struct CodeChanges {
   std::vector<HeapMove> moves;  ///< the sure ones
   std::vector<model::Allocation> new_sites;
   std::vector<Unknown> unproved;
+  std::vector<Told> told;
+  std::map<std::string, std::string> former_names;  ///< of the functions that were renamed
   /// Changed functions that clang cannot read and that may allocate.
   std::vector<Unknown> unread;
   std::vector<ChangedFunction> functions;
@@ -123,6 +141,8 @@ struct CodeChanges {
 struct SizeHistory {
   Bytes released = 0;  ///< what it was there; its own value if there is nothing to compare it with
   Bytes charged = 0;   ///< what apps pay for it now: its own value, unless that growth was paid for
+  /// The release had the type in several layouts, so a site may be paired with that of another program.
+  bool had_several = false;
 
   bool operator==(const SizeHistory&) const = default;
 };

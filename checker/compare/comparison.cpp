@@ -59,18 +59,16 @@ bool has_other_labels(const Findings& found, const Entry& entry) {
 
 void find_reach(Findings& found, const std::vector<ApiOutcome>& outcomes) {
   const code::CallGraph& graph = found.builds.graph(Side::now);
-  std::vector<support::Index> grown;
   std::vector<support::Index> shown;
   std::set<support::Index> settled;
   for (const ApiOutcome& outcome : outcomes) {
-    if (outcome.grew_by_itself())
-      std::ranges::copy(functions_of(found.builds, outcome.entry, Side::now), std::back_inserter(grown));
+    if (is_more(outcome.verdict))
+      found.grown_apis.push_back(functions_of(found.builds, outcome.entry, Side::now));
     // Apps may call what start-up code calls, with other arguments.
     if (outcome.entry.is_start_up) continue;
     if (std::holds_alternative<NoMore>(outcome.verdict)) shown.push_back(outcome.entry.function.now);
     if (is_proved(outcome.verdict)) settled.insert(outcome.entry.function.now);
   }
-  found.under_grown = reached_from(found.builds, std::move(grown));
   found.under_shown = reached_from(found.builds, std::move(shown));
   std::vector<support::Index> other_ways_in;
   const std::set<support::Index> offered(found.apis.now.begin(), found.apis.now.end());
@@ -87,22 +85,6 @@ void find_reach(Findings& found, const std::vector<ApiOutcome>& outcomes) {
   }
   for (const support::Index function : graph.reach(std::move(other_ways_in)))
     found.under_shown[function] = false;
-}
-
-/// A function that is known to have grown needs no warning that it may have.
-void drop_doubts_about_errors(CodeChanges& changes) {
-  std::set<std::string> grown;
-  for (const ApiGrowth& growth : changes.apis)
-    grown.insert(growth.types.empty() ? growth.responsible.function : "");
-  for (const SiteGrowth& growth : changes.sites) grown.insert(growth.now.front().function);
-  for (const More& path : changes.paths) grown.insert(path.place.function);
-  std::erase_if(changes.new_sites, [&](const model::Allocation& site) {
-    return std::ranges::count(changes.paths, site.function,
-                              [](const More& path) { return path.place.function; }) > 0;
-  });
-  for (const HeapMove& move : changes.moves) grown.insert(move.place.function);
-  std::erase_if(changes.unproved,
-                [&](const Unknown& change) { return grown.contains(change.place.function); });
 }
 
 void follow_released_apis(Findings& found) {
@@ -146,7 +128,7 @@ CodeChanges compare_builds(Builds& builds, Both<std::vector<support::Index>> api
   }
   found.changes.apis = explain_growth(builds, found.grown_sites, outcomes);
   add_function_findings(found);
-  drop_doubts_about_errors(found.changes);
+  set_apart_told_doubts(found);
   settle_apis(builds, outcomes, found.changes);
   set_aside_reader_differences(builds, found.changes);
   return std::move(found.changes);

@@ -7,11 +7,8 @@
 namespace memcontract::compare {
 
 struct Findings {
-  /// One for each function, so that one edit is one warning.
-  void add_doubt(Unknown doubt) {
-    if (doubted.emplace(doubt.place.file, doubt.place.function).second)
-      changes.unproved.push_back(std::move(doubt));
-  }
+  /// One for each function, so that one edit is one warning. The others become effects of the first.
+  void add_doubt(Unknown doubt);
 
   const Builds& builds;
   Both<std::vector<support::Index>> apis;
@@ -19,13 +16,14 @@ struct Findings {
 
   // By this build's function.
   std::vector<bool> in_scope;
-  std::vector<bool> under_grown;  ///< an API that reaches it grew, and not through a type
   std::vector<bool> under_shown;  ///< only APIs reach it, and they take no more on any input
 
-  std::vector<Both<code::CodeRef>> grown_sites;    ///< the calls of CodeChanges::sites
-  std::set<support::Index> stores_of_grown_sites;  ///< the functions that store their sizes
-  std::set<support::Index> with_judged_sizes;      ///< the functions with a site that grew or is in doubt
-  std::set<std::pair<std::string, std::string>> doubted;
+  std::vector<Both<code::CodeRef>> grown_sites;         ///< the calls of CodeChanges::sites
+  std::vector<std::vector<support::Index>> grown_apis;  ///< the functions of CodeChanges::apis
+  // Each gives the function in which that is reported.
+  std::map<support::Index, std::string> stores_of_grown_sites;  ///< the functions that store their sizes
+  std::map<support::Index, std::string> with_judged_sizes;  ///< those with a site that grew or is in doubt
+  std::map<std::pair<std::string, std::string>, std::size_t> doubted;  ///< indices into CodeChanges::unproved
   CodeChanges changes;
 };
 
@@ -34,5 +32,7 @@ void add_site_findings(Findings& found);
 void add_unread_findings(Findings& found);
 /// After those about sites and APIs.
 void add_function_findings(Findings& found);
+/// After all the others.
+void set_apart_told_doubts(Findings& found);
 
 }  // namespace memcontract::compare

@@ -25,7 +25,10 @@ std::string_view FlowDoubts::difference_from_its_like(Side side, const Event& ev
 
 Unknown FlowDoubts::weighed(Unknown doubt, const Event& event) {
   const std::string_view how = difference_from_its_like(Side::now, event);
-  doubt.asks_for_more = how.empty() || how == "with other arguments";
+  // Other arguments in a function that nobody edited are most often names that were numbered anew.
+  const bool is_edited = builds_.symbol(Side::then, functions_.then).source_digest !=
+                         builds_.symbol(Side::now, functions_.now).source_digest;
+  doubt.asks_for_more = how.empty() || (how == "with other arguments" && is_edited);
   if (is_new_error(event)) {
     doubt.reason = "it only reports an error, behind a new test";
     doubt.concern = Unknown::Concern::out_of_reach;
@@ -37,8 +40,8 @@ std::optional<Unknown> FlowDoubts::about_other_numbers() {
   std::multiset<std::pair<support::Digest, support::Digest>> released;
   for (const Event& call : flows_.then.events) released.emplace(call.what, call.other_numbers);
   for (const Event& call : flows_.now.events) {
-    if (!is_call(call) || !may_keep(call) || call.other_numbers == 0 ||
-        released.contains({call.what, call.other_numbers}) || is_one_more(Side::now, call))
+    if (!is_call(call) || call.summary.keep_distance == code::LiveCalls::far || call.other_numbers == 0 ||
+        !released.extract({call.what, call.other_numbers}).empty() || is_one_more(Side::now, call))
       continue;
     return Unknown(place(Side::now, call), fmt::format("calls {}() with other numbers", call.name),
                    "it can allocate, though they are not known to decide that",
@@ -154,8 +157,10 @@ Unknown FlowDoubts::about_call(const Event& call) {
   const bool has_other_values = how == "with other arguments";
   // One that replaces what it took before costs no more for being called at other times.
   const bool only_replaces = may_release(call) && !how.empty() && !has_other_values;
-  const bool mostly_releases = summary.keep_distance == code::limits::near_calls && !makes_block &&
-                               summary.release_distance < summary.keep_distance && summary.scratch == 0;
+  const bool mostly_releases =
+      summary.keep_distance == code::limits::near_calls && !makes_block &&
+      summary.release_distance < summary.keep_distance && summary.scratch == 0 &&
+      (call.callee == no_index || !builds_.symbol(Side::now, call.callee).in_library);
   if (mostly_releases)
     return Unknown(place(Side::now, call), change, "what it may take lies too many calls away",
                    Unknown::Concern::out_of_reach);

@@ -6,7 +6,7 @@
 
 #include "checker/code/limits.hpp"
 #include "checker/compare/evidence.hpp"
-#include "checker/compare/flow_doubts.hpp"
+#include "checker/compare/flow_effects.hpp"
 #include "checker/compare/run.hpp"
 #include "checker/compare/sizes.hpp"
 
@@ -36,6 +36,27 @@ class FlowJudge : FlowPair {
   }
 
   Verdict run() {
+    Verdict verdict = judge();
+    if (!is_alarming(verdict)) return verdict;
+    std::vector<Effect> effects =
+        FlowEffects(
+            difference_, functions_, savings_,
+            {.is_sure = [&](Side side, const Event& event) { return sure_paths(side, event) != never; },
+             .take_of = [&](const Event& release) { return own_take(release); }})
+            .list();
+    if (auto* more = std::get_if<More>(&verdict)) {
+      for (Effect& effect : effects) effect.is_sure = effect.is_sure || effect.place == lost_call_;
+      more->function = builds_.symbol(Side::now, functions_.now).name;
+      more->effects = std::move(effects);
+    } else {
+      for (Effect& effect : effects) effect.is_sure = false;
+      std::get<Unknown>(verdict).effects = std::move(effects);
+    }
+    return verdict;
+  }
+
+ private:
+  Verdict judge() {
     std::erase_if(difference_.lasting.then, [&](const Event& event) {
       return is_release(event) && event.bytes == nullptr &&
              savings_.no_longer_filled.contains(event.resource.holder.identity);
@@ -74,7 +95,6 @@ class FlowJudge : FlowPair {
     return NoMore("on every path it takes no more, and releases no less");
   }
 
- private:
   enum class Goal { kept, taken };
 
   /// An event that costs, on the paths on which that is sure.
@@ -210,6 +230,17 @@ class FlowJudge : FlowPair {
            });
   }
 
+  /// An engine's value can be released as itself, or as the object that its bits point to.
+  static bool releases_same_value(const Event& saving, const std::vector<Culprit>& culprits) {
+    return is_release(saving) && saving.object != nullptr &&
+           std::ranges::any_of(culprits, [&](const Culprit& each) {
+             if (!is_release(*each.event) || each.event->object == nullptr) return false;
+             const TermList inputs = code::variables_in({each.event->object});
+             const TermList others = code::variables_in({saving.object});
+             return std::ranges::find_first_of(inputs, others) != inputs.end();
+           });
+  }
+
   std::optional<More> find_more(const Both<Events>& events, bool of_blocks, Goal goal) {
     const auto counts = [&](const Event& event) {
       return event.resource.is_block() == of_blocks &&
@@ -239,7 +270,7 @@ class FlowJudge : FlowPair {
     for (const Side side : both_sides) {
       for (const Event& event : events[side]) {
         if (!saves(side, event) || !counts(event) || (has_leak && is_take(event)) ||
-            (has_addition && !is_one_more(side, event)))
+            (has_addition && !is_one_more(side, event) && !releases_same_value(event, culprits)))
           continue;
         const Condition when = on_some_path(event.when);
         const bool is_counted =
@@ -332,6 +363,7 @@ class FlowJudge : FlowPair {
                 .change = fmt::format("no longer calls {}(), which frees", lost.name),
                 .bytes = {0, 1},
                 .is_of_lost_release = true};
+      lost_call_ = more.place;
       add_path(more, {Side::then, &lost, when}, value_of);
       return more;
     }
@@ -394,6 +426,7 @@ class FlowJudge : FlowPair {
     const Event& event = *first.event;
     More more{
         .place = place(first.side, event), .bytes = amounts, .is_of_lost_release = first.side == Side::then};
+    more.is_given_back = goal == Goal::taken;
     more.is_behind_new_test = first.side == Side::now && is_behind_new_test(event);
     add_path(more, first, value_of);
     Bytes blocks = 0;
@@ -440,6 +473,7 @@ class FlowJudge : FlowPair {
   }
 
   FlowDoubts doubts_;
+  CodePlace lost_call_;          ///< that is an error
   Both<std::set<Term>> tested_;  ///< the unknowns in the tests of callees
 };
 

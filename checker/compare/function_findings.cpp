@@ -9,28 +9,50 @@
 namespace memcontract::compare {
 namespace {
 
-/// Whether it only asks for other sizes, and its sites have been judged for that.
-bool is_told_by_sites(const Findings& found, support::Index function, const FunctionVerdict& own) {
-  if (!is_more(own.verdict) && found.stores_of_grown_sites.contains(function)) return true;
+/// The function whose site has been judged for it, if it only asks for other sizes; otherwise empty.
+std::string site_that_tells(const Findings& found, support::Index function, const FunctionVerdict& own) {
+  if (!is_more(own.verdict) && found.stores_of_grown_sites.contains(function))
+    return found.stores_of_grown_sites.at(function);
   const auto is_judged = [&](code::CodeRef take) { return found.with_judged_sizes.contains(take.symbol); };
-  if (!own.is_of_sizes || (!is_judged({function}) && std::ranges::none_of(own.weighed, is_judged)))
-    return false;
+  const auto judged = std::ranges::find_if(own.weighed, is_judged);
+  if (!is_judged({function}) && judged == own.weighed.end()) return "";
+  const std::string& teller = found.with_judged_sizes.at(is_judged({function}) ? function : judged->symbol);
+  const auto* more = std::get_if<More>(&own.verdict);
+  if (more == nullptr) return own.is_of_sizes ? teller : "";
+  const auto is_more_than_a_size = [](const Effect& effect) {
+    return effect.is_sure && !effect.resized && effect.label != Effect::saves;
+  };
+  if (!own.is_of_sizes && std::ranges::any_of(more->effects, is_more_than_a_size)) return "";
   // A path that shows growth says more than a site that is in doubt.
   const code::Symbol& symbol = found.builds.symbol(Side::now, function);
   const auto is_here = [&](const Both<code::CodeRef>& site) {
     return site.now.symbol == function || own.weighed.contains(site.now);
   };
-  return !is_more(own.verdict) || !found.doubted.contains({symbol.file, symbol.name}) ||
-         std::ranges::any_of(found.grown_sites, is_here);
+  return !found.doubted.contains({symbol.file, symbol.name}) ||
+                 std::ranges::any_of(found.grown_sites, is_here)
+             ? teller
+             : "";
 }
 
-bool is_told_by_apis(const Findings& found, const CodePlace& function, const CodePlace& change) {
+std::string api_that_tells(const Findings& found, const CodePlace& function, const CodePlace& change) {
   const auto is_here = [&](const CodePlace& place) {
     return place.function == function.function || place.function == change.function;
   };
-  return std::ranges::any_of(found.changes.apis, [&](const ApiGrowth& growth) {
+  const auto teller = std::ranges::find_if(found.changes.apis, [&](const ApiGrowth& growth) {
     return growth.types.empty() && growth.sites.empty() &&
            (is_here(growth.responsible) || is_here(growth.api));
+  });
+  return teller != found.changes.apis.end() ? teller->responsible.function : "";
+}
+
+/// A site holds the size of its request, however that gets there.
+void leave_sizes_to_sites(const Findings& found, support::Index function, std::vector<Effect>& effects) {
+  std::erase_if(effects, [&](const Effect& effect) {
+    const auto is_its_site = [&](const Both<code::CodeRef>& site) { return site.now == effect.resized; };
+    const bool has_grown_site = std::ranges::any_of(
+        found.grown_sites, [&](const Both<code::CodeRef>& site) { return site.now.symbol == function; });
+    return std::ranges::any_of(found.grown_sites, is_its_site) ||
+           (effect.is_of_size && (has_grown_site || found.stores_of_grown_sites.contains(function)));
   });
 }
 
@@ -45,13 +67,22 @@ void locate_api_growth(Findings& found, const CodePlace& function, const More& p
 
 model::Judgement report(Findings& found, support::Index function, const FunctionVerdict& own) {
   const CodePlace place = place_of(found.builds, {function, support::no_index});
-  const auto is_told = [&](const CodePlace& change) {
-    return is_told_by_sites(found, function, own) || is_told_by_apis(found, place, change);
+  const auto teller_of = [&](const CodePlace& change) {
+    const std::string site = site_that_tells(found, function, own);
+    return site.empty() ? api_that_tells(found, place, change) : site;
   };
   if (const auto* more = std::get_if<More>(&own.verdict)) {
     locate_api_growth(found, place, *more);
-    if (!is_told(more->place) && std::ranges::count(found.changes.paths, more->place, &More::place) == 0)
-      found.changes.paths.push_back(*more);
+    More path = *more;
+    leave_sizes_to_sites(found, function, path.effects);
+    std::string teller = teller_of(path.place);
+    if (teller.empty() && std::ranges::count(found.changes.paths, path.place, &More::place) > 0)
+      teller = path.place.function;
+    if (teller.empty()) {
+      found.changes.paths.push_back(std::move(path));
+    } else {
+      found.changes.told.push_back({std::move(path), std::move(teller)});
+    }
     return {model::Outcome::grew};
   }
   if (const auto* proved = std::get_if<NoMore>(&own.verdict)) return {model::Basis::proved, proved->proof};
@@ -66,7 +97,14 @@ model::Judgement report(Findings& found, support::Index function, const Function
   const bool is_new_site = std::ranges::any_of(found.changes.new_sites, [&](const model::Allocation& site) {
     return site.function == unknown->place.function && site.line == unknown->place.line;
   });
-  if (!is_told(unknown->place) && !is_new_site && !found.under_grown[function]) found.add_doubt(*unknown);
+  Unknown doubt = *unknown;
+  std::string teller = is_new_site ? unknown->place.function : teller_of(unknown->place);
+  if (teller.empty()) {
+    found.add_doubt(std::move(doubt));
+  } else {
+    leave_sizes_to_sites(found, function, doubt.effects);
+    found.changes.told.push_back({std::move(doubt), std::move(teller)});
+  }
   return {model::Outcome::unproved, unknown->reason};
 }
 

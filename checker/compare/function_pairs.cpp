@@ -6,6 +6,7 @@
 #include "checker/code/limits.hpp"
 #include "checker/code/names.hpp"
 #include "checker/compare/evidence.hpp"
+#include "contract/waiver.hpp"
 
 namespace memcontract::compare {
 namespace {
@@ -274,11 +275,19 @@ FunctionVerdict FunctionPairs::compare(Both<Index> functions, const Followed& fo
       labels_.may_have_moved(functions) ? with_best_labels(attempt, savings) : refine(attempt, savings);
   attempt.relabels = found.is_relabelled;
   if (doubt_in(found.verdict) != nullptr) consider_new_state(attempt, savings, found);
-  if (!std::holds_alternative<Same>(found.verdict) || !found.touches_heap) return found;
+  auto* grown = std::get_if<More>(&found.verdict);
+  if (grown == nullptr && (!std::holds_alternative<Same>(found.verdict) || !found.touches_heap)) return found;
   // So far every request succeeded.
   attempt.requests_can_fail = true;
   FunctionVerdict failing = try_once(attempt, savings);
-  if (auto* more = std::get_if<More>(&failing.verdict)) {
+  auto* more = std::get_if<More>(&failing.verdict);
+  if (more != nullptr && grown != nullptr) {
+    std::ranges::copy_if(more->effects, std::back_inserter(grown->effects),
+                         [known = grown->effects](const Effect& effect) {
+                           return effect.is_sure && effect.label.starts_with(contract::label::leaks) &&
+                                  std::ranges::count(known, effect.place, &Effect::place) == 0;
+                         });
+  } else if (more != nullptr) {
     more->change += " after a request fails";
     found.verdict = std::move(*more);
     found.is_of_sizes = failing.is_of_sizes;

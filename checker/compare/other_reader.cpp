@@ -32,6 +32,7 @@ void set_aside_reader_differences(const Builds& builds, CodeChanges& changes) {
     return true;
   });
   std::erase_if(changes.paths, [&](const More& path) { return set_aside_unless_edited(path.place); });
+  std::erase_if(changes.told, [](const Told& told) { return !is_more(told.verdict); });
   for (ChangedFunction& function : changes.functions) {
     if (function.judgement.outcome == model::Outcome::unproved) function.judgement = of_two_readers();
   }

@@ -5,6 +5,7 @@
 
 #include "checker/compare/evidence.hpp"
 #include "checker/compare/findings.hpp"
+#include "checker/compare/flow_effects.hpp"
 #include "checker/compare/heap_moves.hpp"
 #include "checker/compare/other_reader.hpp"
 #include "checker/compare/site_prices.hpp"
@@ -33,7 +34,7 @@ class SiteJudge {
       const code::Site& own = site(Side::now, now);
       if (!found_.in_scope[own.call.symbol]) continue;
       if (pair.is_passed_on) {
-        if (!is_proved(pair.verdict)) found_.with_judged_sizes.insert(own.call.symbol);
+        if (!is_proved(pair.verdict)) found_.with_judged_sizes.try_emplace(own.call.symbol, function_of(now));
         settle(now, {model::Basis::proved, "each call of its function is judged as a site"});
         continue;
       }
@@ -67,6 +68,10 @@ class SiteJudge {
     return builds_.code[side]->sites.all[index];
   }
 
+  [[nodiscard]] const std::string& function_of(support::Index now) const {
+    return builds_.symbol(Side::now, site(Side::now, now).call.symbol).name;
+  }
+
   /// The innermost site whose own change accounts for a caller's, which passes what it always did.
   support::Index origin_of(support::Index now, const std::map<support::Index, SitePair>& pairs) {
     const SitePair& pair = pairs.at(now);
@@ -95,46 +100,83 @@ class SiteJudge {
     return evaluator.text(evaluator.with_sizes(site(side, index).size), site(side, index).call.symbol);
   }
 
+  /// A type's growth is a finding of its own, with a waiver of its own.
+  [[nodiscard]] std::string formula_of(support::Index now) const {
+    const code::Site& own = site(Side::now, now);
+    code::Evaluator& evaluator = builds_.code.now->evaluator;
+    code::Rewriter with_released_sizes(evaluator.terms, [&](Term part, code::Rewriter&) -> Term {
+      if (!part->is(code::Source::type_size)) return nullptr;
+      return evaluator.terms.constant(part->bits,
+                                      size_value(builds_, Side::now, part->value, TypeSizes::released));
+    });
+    return exact_text(evaluator.text(evaluator.with_sizes(with_released_sizes(own.size)), own.call.symbol),
+                      builds_.symbol(Side::now, own.call.symbol));
+  }
+
+  /// The lengths lie just past the powers of two, where rounding costs most.
+  std::vector<std::pair<Bytes, Bytes>> sizes_by_length(support::Index now) {
+    const code::Site& own = site(Side::now, now);
+    const Term size = common_.import(Side::now, own.call.symbol, own.size, TypeSizes::actual);
+    std::vector<std::pair<Bytes, Bytes>> sizes;
+    for (const Bytes length : {1, 2, 3, 5, 9, 17, 33, 65, 127}) {
+      code::Valuation value_of([&](Term) { return length; });
+      sizes.emplace_back(length, code::as_signed(value_of(size), size->bits));
+    }
+    return sizes;
+  }
+
   void add_growth(support::Index then, support::Index now, const More& verdict) {
     if (const code::CodeRef call = site(Side::now, now).call; !is_known_to_be_edited(builds_, call.symbol)) {
       found_.changes.set_aside.insert(place_of(builds_, call));
       return settle(now, of_two_readers());
     }
     settle(now, {model::Outcome::grew});
-    if (!reported_.insert(site(Side::now, now).call).second) return;
-    found_.grown_sites.push_back({site(Side::then, then).call, site(Side::now, now).call});
-    found_.changes.sites.push_back({.was = forms_of(Side::then, then),
-                                    .now = forms_of(Side::now, now),
-                                    .text_was = size_text(Side::then, then),
-                                    .text_now = size_text(Side::now, now),
-                                    .witness = verdict.witness,
-                                    .bytes_was = verdict.bytes.then,
-                                    .bytes_now = verdict.bytes.now});
+    const code::CodeRef call = site(Side::now, now).call;
+    if (!grown_.insert(now).second) return;
+    if (reported_.try_emplace(call, found_.changes.sites.size()).second) {
+      found_.grown_sites.push_back({site(Side::then, then).call, call});
+      found_.changes.sites.push_back({.was = forms_of(Side::then, then),
+                                      .now = forms_of(Side::now, now),
+                                      .text_was = size_text(Side::then, then),
+                                      .text_now = size_text(Side::now, now),
+                                      .witness = verdict.witness,
+                                      .bytes_was = verdict.bytes.then,
+                                      .bytes_now = verdict.bytes.now});
+    }
+    const bool is_stored = size_text(Side::then, then) == size_text(Side::now, now);
+    found_.changes.sites[reported_.at(call)].requests.push_back(
+        is_stored ? GrownRequest{std::to_string(verdict.bytes.then),
+                                 std::to_string(verdict.bytes.now),
+                                 {{1, verdict.bytes.now}}}
+                  : GrownRequest{without_lines(size_text(Side::then, then)), formula_of(now),
+                                 sizes_by_length(now)});
   }
 
   void add_doubted_size(support::Index now, const SitePair& pair, const std::string& reason) {
     const code::CodeRef call = site(Side::now, now).call;
-    if (found_.under_grown[call.symbol] || reported_.contains(call)) return;
+    if (reported_.contains(call)) return;
     constexpr std::size_t longest_readable = 60;
     const Both<std::string> text = {size_text(Side::then, pair.then), size_text(Side::now, now)};
     const bool says_much =
         text.then != text.now && std::max(text.then.size(), text.now.size()) <= longest_readable;
-    found_.add_doubt({place_of(builds_, call),
-                      says_much ? fmt::format("asks for {} bytes, and asked for {}", text.now, text.then)
-                                : "works out the size of a request in another way",
-                      reason});
+    Unknown doubt(place_of(builds_, call),
+                  says_much ? fmt::format("asks for {} bytes, and asked for {}", text.now, text.then)
+                            : "works out the size of a request in another way",
+                  reason);
+    doubt.effects = {{.label = "may ask", .amount = formula_of(now), .place = doubt.place, .is_sure = false}};
+    found_.add_doubt(std::move(doubt));
   }
 
   void add_stored_size(support::Index now, const SitePair& pair, StoredSizes& stored) {
     const StoredSizes::Result result = stored.compare(site(Side::then, pair.then), site(Side::now, now));
     if (is_proved(result.verdict)) return;
     const support::Index function = site(Side::now, now).call.symbol;
-    found_.with_judged_sizes.insert(function);
+    found_.with_judged_sizes.insert_or_assign(function, function_of(now));
     if (const Unknown* doubt = doubt_in(result.verdict)) {
       settle(now, {model::Outcome::unproved, doubt->reason});
-      if (!found_.under_grown[function]) found_.add_doubt(*doubt);
+      found_.add_doubt(*doubt);
     } else {
-      found_.stores_of_grown_sites.insert(result.changed);
+      found_.stores_of_grown_sites.emplace(result.changed, function_of(now));
       add_growth(pair.then, now, std::get<More>(result.verdict));
     }
   }
@@ -180,13 +222,16 @@ class SiteJudge {
       return settle(now, {model::Outcome::added});
     }
     const support::Index origin = origin_of(now, pairs);
-    found_.with_judged_sizes.insert({site(Side::now, now).call.symbol, site(Side::now, origin).call.symbol});
+    const support::Index shown = !is_more(pair.verdict) || (pairs.at(origin).then != support::no_index &&
+                                                            is_more(pairs.at(origin).verdict))
+                                     ? origin
+                                     : now;
+    for (const support::Index judged : {now, origin})
+      found_.with_judged_sizes.insert_or_assign(site(Side::now, judged).call.symbol, function_of(shown));
     if (const Unknown* doubt = doubt_in(pair.verdict)) {
       add_doubted_size(origin, pairs.at(origin), doubt->reason);
       return settle(now, {model::Outcome::unproved, doubt->reason});
     }
-    const support::Index shown =
-        pairs.at(origin).then != support::no_index && is_more(pairs.at(origin).verdict) ? origin : now;
     add_growth(pairs.at(shown).then, shown, std::get<More>(pairs.at(shown).verdict));
     const bool is_reported = reported_.contains(site(Side::now, shown).call);
     settle(now, is_reported ? model::Judgement{model::Outcome::grew} : of_two_readers());
@@ -222,7 +267,8 @@ class SiteJudge {
   const Builds& builds_;
   CommonTerms common_;
   SizeComparison sizes_;
-  std::set<code::CodeRef> reported_;
+  std::map<code::CodeRef, std::size_t> reported_;  ///< indices into CodeChanges::sites
+  std::set<support::Index> grown_;
 };
 
 }  // namespace

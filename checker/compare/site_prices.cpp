@@ -39,7 +39,13 @@ class SitePricer {
       return {Unknown(place_of(builds_, site.call), "", "it is stored on its way there"), heap};
     const Sized released = sized(site, TypeSizes::released);
     const Sized now = sized(site, TypeSizes::actual);
-    if (pair.then == support::no_index || !is_known_to_be_edited(builds_, site.call.symbol))
+    bool is_ambiguous = false;
+    code::walk({site.size}, [&](Term part) {
+      is_ambiguous =
+          is_ambiguous || (part->is(code::Source::type_size) && builds_.sizes[part->value].had_several);
+      return true;
+    });
+    if (pair.then == support::no_index || is_ambiguous || !is_known_to_be_edited(builds_, site.call.symbol))
       return price(released, now, heap);
 
     const code::Site& partner = builds_.code.then->sites.all[pair.then];

@@ -6,6 +6,7 @@
 #include <variant>
 #include <vector>
 
+#include "checker/code/program.hpp"
 #include "checker/model/snapshot.hpp"
 #include "checker/model/witness.hpp"
 
@@ -53,6 +54,18 @@ struct PathStep {
   std::string test;
 };
 
+/// One thing that a function does beyond its former self, such as "keeps" and "64 when n == 0".
+struct Effect {
+  static constexpr std::string_view saves = "saves";  ///< the label of all that it does less, together
+
+  std::string label;
+  std::string amount;
+  CodePlace place;
+  bool is_sure = true;
+  std::optional<code::CodeRef> resized;  ///< the release made this request too, with another size
+  bool is_of_size = false;               ///< it stores another size
+};
+
 struct More {
   CodePlace place;
   std::string change;  ///< follows the function's name
@@ -60,9 +73,12 @@ struct More {
   model::Witness witness;
   std::vector<PathStep> path;
   bool is_of_lost_release = false;
+  bool is_given_back = false;       ///< it only raises the function's own peak
   bool is_behind_new_test = false;  ///< it is a take that only some of the release's paths now lead to
   Bytes cells = 0;                  ///< that it keeps more, in the place of bytes
   std::string item;                 ///< their type, if it is known
+  std::string function;             ///< that was compared; `place` may be in a callee
+  std::vector<Effect> effects;
 };
 
 struct Unknown {
@@ -79,6 +95,8 @@ struct Unknown {
   std::string reason;
   Concern concern;
   bool asks_for_more = false;  ///< a call that can allocate is new, or has other arguments
+  std::vector<Effect> effects;
+  support::Digest code = 0;  ///< of the function's text, by which a review is known to be of this version
 };
 
 using Verdict = std::variant<NoMore, Same, More, Unknown>;

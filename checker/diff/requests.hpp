@@ -28,7 +28,7 @@ bool asks_for_more(const model::Allocation& was, const model::Allocation& now);
 /// All sites of the two snapshots, by their positions there.
 SiteMatches match_listed_sites(const Comparison& types);
 
-/// The size that a waiver's plain ceiling is held against. As with a tail, that is the size with one item.
+/// The size by which requests are put in order. As with a tail, that is the size with one item.
 Bytes size_with_one_item(const model::Allocation& request);
 
 /// "24 bytes", "24 + n * 4 bytes" or "a size known only at run time".

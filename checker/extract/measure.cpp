@@ -173,7 +173,8 @@ model::Snapshot measure_sources(const MeasureRequest& request) {
   if (!request.elf.empty()) built = std::async(std::launch::async, [&] { return read_elf_build(request); });
   SourcePaths paths(request.root, {});
   const Database database = read_own_database(request, paths);
-  Cache cache(own_cache_file(request, database), request.root);
+  const fs::path cache_file = request.cache.empty() ? own_cache_file(request, database) : request.cache;
+  Cache cache(cache_file, request.root, request.cache.empty() ? Cache::Place::own : Cache::Place::mirror);
   SourceBuild build(request, database, cache);
   build.scan();
   CertifiedTypes types(build, cache);
@@ -188,6 +189,8 @@ model::Snapshot measure_sources(const MeasureRequest& request) {
   types.report_abi(snapshot);
   add_code_facts(request, build, types, cache, snapshot);
   add_provenance(database, build, paths, snapshot.provenance);
+  snapshot.provenance.database = database.file;
+  snapshot.provenance.cache = cache_file;
   add_kconfig_options(request.root, snapshot);
   for (const SourceFile& file : build.files) {
     snapshot.coverage.files.push_back(file.name);

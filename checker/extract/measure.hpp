@@ -42,6 +42,7 @@ struct MeasureRequest {
   std::vector<std::string> arena_functions;
   std::vector<contract::RamRange> ram;
   bool runs_engine = false;      ///< which may need the data of private files
+  std::filesystem::path cache;   ///< a copy of the project's, if `root` is a mirror of it
   std::filesystem::path driver;  ///< the user's own, which is read as one more source of the build
 
   [[nodiscard]] bool excludes(const std::string& file) const;

@@ -4,6 +4,7 @@
 
 #include <compare>
 #include <cstdint>
+#include <filesystem>
 #include <functional>
 #include <optional>
 #include <set>
@@ -336,8 +337,10 @@ struct Provenance {
   /// Set if the compile database is a recording, and so may lack files: the source files that it lists, and
   /// those that they include.
   std::optional<std::vector<std::string>> recorded_sources;
-  bool omits_configurations = false;           ///< the database has others than those that were measured
-  std::vector<std::string> files_read;         ///< absolute
+  bool omits_configurations = false;    ///< the database has others than those that were measured
+  std::vector<std::string> files_read;  ///< absolute
+  std::filesystem::path database;
+  std::filesystem::path cache;
   std::vector<std::string> toolchain_folders;  ///< absolute
   std::set<std::string> private_files;         ///< of its sources, and of those that its data was written in
   /// The contract's names and patterns that mean only inline functions or templates that nothing uses.

@@ -176,6 +176,14 @@ fs::path Commit::former_path(const fs::path& file) const {
   return file;
 }
 
+std::vector<fs::path> Commit::changed_files() const {
+  std::vector<fs::path> files;
+  for (const std::string& name : git_records(git(top_, {"diff-index", "-z", "--name-only", id_}) +
+                                             git(top_, {"ls-files", "-z", "--others", "--exclude-standard"})))
+    files.push_back(top_ / name);
+  return files;
+}
+
 bool Commit::is_merged() const {
   return try_git(top_, {"merge-base", "--is-ancestor", id_, "HEAD"}).failure.empty();
 }

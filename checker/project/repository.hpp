@@ -29,6 +29,8 @@ class Commit {
   /// The commit's name for a file that has been renamed since; otherwise the file.
   [[nodiscard]] std::filesystem::path former_path(const std::filesystem::path& file) const;
   [[nodiscard]] bool is_merged() const;
+  /// Those that may differ in the work tree, with the new ones that git does not ignore.
+  [[nodiscard]] std::vector<std::filesystem::path> changed_files() const;
 
   /// Makes a clone at this commit, with the submodules that the work tree has.
   void check_out(const std::filesystem::path& folder) const;

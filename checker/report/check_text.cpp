@@ -6,6 +6,7 @@
 #include <span>
 
 #include "checker/report/messages.hpp"
+#include "checker/report/payments.hpp"
 #include "checker/report/text.hpp"
 #include "checker/report/words.hpp"
 
@@ -18,7 +19,10 @@ class CheckWriter {
       : result_(result), is_verbose_(verbosity == Verbosity::verbose) {}
 
   std::string write() {
-    const std::vector<Message> messages = messages_by_cause(result_);
+    const std::vector<Message> messages =
+        messages_by_cause(result_, is_verbose_ ? InheritedWarnings::shown : InheritedWarnings::counted);
+    for (const std::string& line : lead_lines(result_)) text_ += line + '\n';
+    if (!text_.empty()) text_ += '\n';
     for (const Message& message : messages) write_message(message);
     write_notes();
     for (const check::TargetSummary& target : result_.targets) write_summary(target);

@@ -5,6 +5,7 @@
 
 #include "checker/report/ci.hpp"
 #include "checker/report/escape.hpp"
+#include "checker/report/payments.hpp"
 
 namespace memcontract::report {
 namespace {
@@ -63,8 +64,12 @@ std::string check_github(const check::CheckResult& result, const Locator& locate
                     title_of(message, result, locate) + '\n' + message_body(message));
   }
   const std::string tally = tally_text(messages, result);
-  return annotations.text() + fmt::format("memcontract: {}{}\n", verdict_meaning(result.verdict),
-                                          tally.empty() ? "" : " (" + tally + ")");
+  std::string lead;
+  for (const std::string& line : lead_lines(result)) lead += (lead.empty() ? "" : "\n") + line;
+  if (!lead.empty()) lead = fmt::format("::notice title=memcontract::{}\n", command_text(lead, "%\n"));
+  return lead + annotations.text() +
+         fmt::format("memcontract: {}{}\n", verdict_meaning(result.verdict),
+                     tally.empty() ? "" : " (" + tally + ")");
 }
 
 }  // namespace memcontract::report

@@ -1,9 +1,12 @@
 // GitLab's Code Quality report.
+#include <fmt/core.h>
+
 #include <array>
 #include <nlohmann/json.hpp>
 
 #include "checker/formats/json_file.hpp"
 #include "checker/report/ci.hpp"
+#include "checker/report/payments.hpp"
 
 namespace memcontract::report {
 
@@ -18,6 +21,11 @@ std::string check_gitlab(const check::CheckResult& result, const Locator& locate
                      {"severity", severities.at(static_cast<std::size_t>(message.level))},
                      {"location", {{"path", place.file}, {"lines", {{"begin", place.line}}}}}});
   };
+  for (const std::string& line : lead_lines(result))
+    add({.level = Level::note,
+         .rule = "this-change",
+         .identity = fmt::format("{:016x}", support::digest_of(line))},
+        line);
   for (const Message& message : messages_by_subject(result)) {
     // The description is all that a merge request shows.
     const std::string more = message.waiver != nullptr ? "; waived: " + message.waiver->reason

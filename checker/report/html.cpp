@@ -1,4 +1,5 @@
 #include "checker/report/html.hpp"
+#include "checker/report/payments.hpp"
 
 #include <fmt/format.h>
 
@@ -19,6 +20,7 @@
 #include "checker/report/text.hpp"
 #include "checker/report/trends.hpp"
 #include "checker/report/words.hpp"
+#include "contract/waivers_file.hpp"
 #include "page_files.hpp"
 
 namespace memcontract::report {
@@ -59,7 +61,7 @@ void add_problems(formats::Json& page, const model::Snapshot& snapshot) {
 }
 
 formats::Json waiver_data(const contract::Waiver& waiver) {
-  return {{"scope", waiver_scope_text(waiver)},
+  return {{"scope", contract::waiver_sentence(waiver)},
           {"reason", waiver.reason},
           {"file", waiver.file},
           {"line", waiver.position.line}};
@@ -110,6 +112,10 @@ std::string check_html(const check::CheckResult& result, const std::vector<expla
                        std::span<const explain::TargetTrends> trends) {
   const std::vector<Message> messages = messages_by_cause(result);
   std::vector<std::string> summary;
+  for (std::string line : lead_lines(result)) {
+    if (line.starts_with("with")) line.front() = 'W';
+    summary.push_back(line + '.');
+  }
   if (const std::string tally = tally_text(messages, result); !tally.empty()) summary.push_back(tally + '.');
   if (!result.against.empty()) summary.push_back("Also held to the contract at " + result.against + '.');
   formats::Json page = page_head("check", check_answer(result), summary);

@@ -8,8 +8,10 @@
 #include "checker/formats/snapshot_json.hpp"
 #include "checker/model/footprints.hpp"
 #include "checker/report/messages.hpp"
+#include "checker/report/payments.hpp"
 #include "checker/report/words.hpp"
 #include "contract/waivers_file.hpp"
+#include "contract/waivers_v1.hpp"
 
 namespace memcontract::report {
 namespace {
@@ -89,21 +91,36 @@ formats::Json api_json(const explain::ApiExplanation& explanation) {
 }
 
 formats::Json waiver_json(const contract::Waiver& waiver) {
+  const contract::Ceilings ceilings = contract::ceilings_of(waiver);
+  const auto figure_json = [](const contract::Figure& figure) {
+    return formats::Json{{"label", figure.label}, {"was", or_null(figure.was)}, {"amount", figure.amount}};
+  };
   return {{"rule", waiver.rule},
           {"subject", waiver.subject},
-          {"up_to", or_null(waiver.up_to)},
-          {"releases", waiver.releases},
+          {"accepted", list_of(waiver.accepted, figure_json)},
+          {"since", or_null(waiver.since)},
+          {"grants", waiver.grants},
+          {"sentence", contract::waiver_sentence(waiver)},
           {"target", or_null(waiver.target)},
           {"reason", waiver.reason},
-          {"line", waiver.position.line},
           {"file", waiver.file},
-          {"per_item", waiver.per_item},
-          {"by", or_null(waiver.by)},
-          {"sites", or_null(std::optional<Bytes>(waiver.sites))},
-          {"total", or_null(waiver.total)},
-          {"down_to", or_null(waiver.down_to)},
-          {"apps", waiver.apps},
-          {"grant", waiver.grant}};
+          {"line", waiver.position.line},
+          {"up_to", or_null(ceilings.up_to)},
+          {"releases", ceilings.releases},
+          {"per_item", ceilings.per_item},
+          {"by", or_null(ceilings.by)},
+          {"sites", or_null(ceilings.sites)},
+          {"total", or_null(ceilings.total)},
+          {"down_to", or_null(ceilings.down_to)},
+          {"apps", ceilings.apps},
+          {"grant", ceilings.grant}};
+}
+
+formats::Json payment_json(const Payment& payment) {
+  return {{"target", payment.target},        {"kind", check::item_kind_name(payment.kind)},
+          {"payer", payment.payer},          {"generation", or_null(payment.generation)},
+          {"bytes", payment.bytes},          {"release", or_null(payment.release)},
+          {"accepted", payment.is_accepted}, {"message", payment.text}};
 }
 
 formats::Json values_json(const std::vector<model::NamedValue>& values) {
@@ -145,6 +162,8 @@ formats::Json finding_json(const check::Finding& finding) {
   json["details"] = list_of(finding.details, remark_json);
   json["help"] = finding.help;
   for (const std::string& step : finding.steps) json["help"].push_back("to accept it, " + step);
+  if (finding.origin != check::Origin::unknown)
+    json["inherited"] = finding.origin == check::Origin::inherited;
   if (finding.witness) json["witness"] = witness_json(*finding.witness);
   json["cause"] = cause_json(*finding.cause, finding.target);
   if (const auto& waiver = finding.waiver) {
@@ -352,6 +371,7 @@ formats::Json layout_json(const explain::Explanation& explanation) {
 
 std::string check_json(const check::CheckResult& result) {
   return formats::json_text({{"verdict", verdict_name(result.verdict)},
+                             {"brought", list_of(payments_of(result), payment_json)},
                              {"findings", list_of(result.findings, finding_json)},
                              {"causes", list_of(result.causes, cause_group_json)},
                              {"problems", list_of(result.problems, target_remark_json)},
@@ -394,13 +414,14 @@ std::string explanation_json(const std::vector<explain::Explanation>& explanatio
 }
 
 std::string rule_json(const check::Rule& rule) {
-  return formats::json_text({{"rule", rule.name},
-                             {"severity", contract::severity_name(rule.severity)},
-                             {"needs_ceiling", rule.waiving == contract::Waiving::with_ceiling},
-                             {"needs_floor", rule.waiving == contract::Waiving::with_floor},
-                             {"waivable", rule.waiving != contract::Waiving::never},
-                             {"summary", rule.summary},
-                             {"advice", rule.advice}});
+  return formats::json_text(
+      {{"rule", rule.name},
+       {"severity", contract::severity_name(rule.severity)},
+       {"needs_ceiling", contract::limit_in_format_1(rule.name) == contract::Limited::by_ceiling},
+       {"needs_floor", contract::limit_in_format_1(rule.name) == contract::Limited::by_floor},
+       {"waivable", rule.is_waivable},
+       {"summary", rule.summary},
+       {"advice", rule.advice}});
 }
 
 }  // namespace memcontract::report

@@ -7,6 +7,7 @@
 
 #include "checker/report/ci.hpp"
 #include "checker/report/escape.hpp"
+#include "checker/report/payments.hpp"
 
 namespace memcontract::report {
 namespace {
@@ -71,6 +72,13 @@ std::string check_junit(const check::CheckResult& result, const Locator& locate)
     }
   }
   Suite all;
+  if (const std::vector<std::string> lead = lead_lines(result); !lead.empty()) {
+    Suite change;
+    for (const std::string& line : lead) change.add("this change", line, "", "");
+    all.cases = fmt::format("  <testsuite name=\"this change\" {}>\n{}  </testsuite>\n", change.counts(),
+                            change.cases);
+    all.tests = change.tests;
+  }
   for (const auto& [name, suite] : suites) {
     all.cases += fmt::format("  <testsuite name=\"{}\" {}>\n{}  </testsuite>\n", xml_text(name),
                              suite.counts(), suite.cases);

@@ -7,8 +7,10 @@
 
 #include "checker/report/ci.hpp"
 #include "checker/report/escape.hpp"
+#include "checker/report/payments.hpp"
 #include "checker/report/side_by_side.hpp"
 #include "checker/report/text.hpp"
+#include "contract/waivers_file.hpp"
 
 namespace memcontract::report {
 namespace {
@@ -115,10 +117,13 @@ std::string check_markdown(const check::CheckResult& result) {
   MarkdownPage page(fmt::format("### {} memcontract: {}\n{}",
                                 marks.at(static_cast<std::size_t>(result.verdict)),
                                 verdict_meaning(result.verdict), tally.empty() ? "" : '\n' + tally + ".\n"));
+  Rows lead;
+  for (const std::string& line : lead_lines(result)) lead.push_back(remark_item({.message = line}));
+  page.add("", lead, 4);
   Rows approvals;
   for (const contract::Waiver& waiver : result.new_waivers) {
-    approvals.push_back(
-        fmt::format("| {} | {} |\n", markdown_text(waiver_scope_text(waiver)), markdown_text(waiver.reason)));
+    approvals.push_back(fmt::format("| {} | {} |\n", markdown_text(contract::waiver_sentence(waiver)),
+                                    markdown_text(waiver.reason)));
   }
   page.add("| New waiver to approve | Reason |\n|---|---|\n", approvals, 2);
 

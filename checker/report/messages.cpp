@@ -1,4 +1,5 @@
 #include "checker/report/messages.hpp"
+#include "checker/report/payments.hpp"
 
 #include <fmt/format.h>
 
@@ -83,7 +84,7 @@ void add_ways_to_accept(Message& message, std::vector<std::string> steps,
   if (subject.starts_with('-')) words.emplace_back("--");
   words.push_back(shell_word(subject));
   const bool grants =
-      std::ranges::any_of(proposals, [](const contract::Waiver& waiver) { return waiver.grant > 0; });
+      std::ranges::any_of(proposals, [](const contract::Waiver& waiver) { return !waiver.grants.empty(); });
   message.steps.push_back(fmt::format("run `{}`, which writes {}{}", fmt::join(words, " "),
                                       proposals.size() == 1 ? "this waiver" : "these waivers",
                                       grants ? ", and gives the apps a grant from the reserve" : ""));
@@ -99,7 +100,8 @@ Message message_of(const Finding& finding) {
           .is_about_type = finding.about == ItemKind::type,
           .details = finding.details,
           .help = finding.help,
-          .waiver = finding.waiver ? &*finding.waiver : nullptr};
+          .waiver = finding.waiver ? &*finding.waiver : nullptr,
+          .origin = finding.origin};
 }
 
 /// A pull request shows a remark only on a line of its diff, and that is the field's and not the struct's.
@@ -172,6 +174,10 @@ void give_identities(std::vector<Message>& messages) {
 }
 
 std::vector<Message> with_problems(std::vector<Message> messages, const CheckResult& result) {
+  for (Message& message : messages) {
+    if (message.origin == check::Origin::inherited && message.level <= Level::warning)
+      message.headline.message += fmt::format(" (inherited from {})", result.against);
+  }
   for (const auto& [target, remark] : result.problems) {
     messages.push_back({.level = Level::inconclusive,
                         .rule = std::string(inconclusive_rule),
@@ -180,7 +186,9 @@ std::vector<Message> with_problems(std::vector<Message> messages, const CheckRes
                         .headline = remark,
                         .changed_line = remark.line});
   }
-  std::ranges::stable_sort(messages, {}, &Message::level);
+  std::ranges::stable_sort(messages, {}, [](const Message& message) {
+    return std::pair(message.level, message.origin == check::Origin::inherited);
+  });
   give_identities(messages);
   return messages;
 }
@@ -219,10 +227,14 @@ std::string_view level_name(Level level) {
   return names.at(static_cast<std::size_t>(level));
 }
 
-std::vector<Message> messages_by_cause(const CheckResult& result) {
+std::vector<Message> messages_by_cause(const CheckResult& result, InheritedWarnings inherited) {
   std::vector<Message> messages;
-  messages.reserve(result.causes.size());
-  for (const check::CauseGroup& group : result.causes) messages.push_back(message_of(group, result));
+  for (const check::CauseGroup& group : result.causes) {
+    const bool is_old = is_inherited(group, result);
+    if (is_old && group.level == Level::warning && inherited == InheritedWarnings::counted) continue;
+    Message& message = messages.emplace_back(message_of(group, result));
+    if (!is_old && message.origin == check::Origin::inherited) message.origin = check::Origin::brought;
+  }
   return with_problems(std::move(messages), result);
 }
 
@@ -251,14 +263,14 @@ std::vector<Message> approval_messages(const CheckResult& result) {
   std::vector<Message> messages;
   for (const contract::Waiver& waiver : result.new_waivers) {
     const int line = waiver.position.line;
-    messages.push_back(
-        {.level = Level::warning,
-         .rule = "new-waiver",
-         .subject = waiver.rule + ' ' + waiver.subject,
-         .target = waiver.target,
-         .headline = {waiver.file, line,
-                      fmt::format("new waiver to approve: {}: {}", waiver_scope_text(waiver), waiver.reason)},
-         .changed_line = line});
+    messages.push_back({.level = Level::warning,
+                        .rule = "new-waiver",
+                        .subject = waiver.rule + ' ' + waiver.subject,
+                        .target = waiver.target,
+                        .headline = {waiver.file, line,
+                                     fmt::format("new waiver to approve: {}: {}",
+                                                 contract::waiver_sentence(waiver), waiver.reason)},
+                        .changed_line = line});
   }
   give_identities(messages);
   return messages;
@@ -302,19 +314,6 @@ std::string message_body(const Message& message) {
     text += fmt::format("{}reason: {}\n", place_text(waiver->file, waiver->position.line), waiver->reason);
   for (const std::string& help : message.help) text += fmt::format("help: {}\n", help);
   return text + steps_text(message);
-}
-
-std::string waiver_scope_text(const contract::Waiver& waiver) {
-  std::string text = fmt::format("{} of '{}'", waiver.rule, waiver.subject);
-  if (waiver.up_to) text += fmt::format(", up to {} bytes", contract::up_to_text(waiver));
-  if (waiver.by) text += fmt::format(", by {} bytes", *waiver.by);
-  if (waiver.down_to) text += fmt::format(", down to {}", *waiver.down_to);
-  if (waiver.sites) text += fmt::format(", for {}", support::count_text(*waiver.sites, "request"));
-  if (waiver.total) text += fmt::format(", by {} bytes in total", *waiver.total);
-  if (waiver.apps > 0) text += fmt::format(", with apps needing {} bytes more", waiver.apps);
-  if (waiver.grant > 0) text += fmt::format(", with a grant of {} bytes", waiver.grant);
-  if (!waiver.releases.empty()) text += ", for " + releases_text(waiver.releases);
-  return waiver.target.empty() ? text : text + ", on " + waiver.target;
 }
 
 std::string coverage_text(const check::TargetSummary& target) {

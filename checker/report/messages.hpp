@@ -45,11 +45,16 @@ struct Message {
   std::vector<std::string>
       steps;  ///< that accept it, in order; the last writes `proposals`, if there are any
   std::vector<std::string> proposals;  ///< entries of `waivers`
+  check::Origin origin = check::Origin::unknown;
   std::string identity;  ///< unique in its list, and the same when lines, sizes or releases change
 };
 
-/// One message for each cause, with what follows from it as its effects, and one for each problem.
-std::vector<Message> messages_by_cause(const check::CheckResult& result);
+enum class InheritedWarnings { counted, shown };
+
+/// One message for each cause, with what follows from it as its effects, and one for each problem. Within a
+/// level, those that a change brought come first.
+std::vector<Message> messages_by_cause(const check::CheckResult& result,
+                                       InheritedWarnings inherited = InheritedWarnings::counted);
 
 /// One message for each rule and subject, for tools that track findings from run to run.
 std::vector<Message> messages_by_subject(const check::CheckResult& result);
@@ -62,9 +67,6 @@ std::string message_body(const Message& message);
 
 /// "because of it, 2 types and 4 apps cost more".
 std::string effects_heading(const Message& message);
-
-/// "type-grew of 'timer', up to 12 bytes, for release 1.0, on watch".
-std::string waiver_scope_text(const contract::Waiver& waiver);
 
 /// "3 of 40 types checked against releases 1.0, 1.1".
 std::string coverage_text(const check::TargetSummary& target);

@@ -8,6 +8,7 @@
 
 #include "checker/formats/json_file.hpp"
 #include "checker/report/ci.hpp"
+#include "checker/report/payments.hpp"
 #include "checker/report/text.hpp"
 
 namespace memcontract::report {
@@ -81,6 +82,8 @@ formats::Json sarif_result(Message message, const check::CheckResult& result, co
     related["message"] = sarif_message(detail.message);
     json["relatedLocations"].push_back(std::move(related));
   }
+  if (message.origin != check::Origin::unknown)
+    json["baselineState"] = message.origin == check::Origin::brought ? "new" : "unchanged";
   if (message.waiver != nullptr) {
     json["suppressions"].push_back({{"kind", "external"}, {"justification", message.waiver->reason}});
   }
@@ -108,6 +111,9 @@ std::string check_sarif(const check::CheckResult& result, const Locator& locate,
     for (const check::TargetSummary& target : result.targets)
       runs.push_back(sarif_run("memcontract/" + target.name + "/", version));
   }
+  for (const std::string& line : runs.empty() ? std::vector<std::string>() : lead_lines(result))
+    runs[0]["invocations"][0]["toolExecutionNotifications"].push_back(
+        {{"level", "note"}, {"message", sarif_message(line)}});
   for (const Message& message : messages_by_subject(result)) {
     const std::size_t index = std::ranges::find(result.targets, message.target, &check::TargetSummary::name) -
                               result.targets.begin();

@@ -144,10 +144,7 @@ std::string snapshot_text(const model::Snapshot& snapshot) {
 
 std::string rule_text(const check::Rule& rule) {
   const char* const waiver =
-      rule.waiving == contract::Waiving::never          ? "It cannot be waived or lowered."
-      : rule.waiving == contract::Waiving::with_floor   ? "A waiver needs a `reason` and a floor, `down_to`."
-      : rule.waiving == contract::Waiving::with_ceiling ? "A waiver needs a `reason` and a ceiling, `up_to`."
-                                                        : "A waiver needs a `reason`.";
+      rule.is_waivable ? "`memcontract accept` writes a waiver for it." : "It cannot be waived or lowered.";
   return fmt::format("{} ({} by default)\n{}\n\n{}\n\n{}\n", rule.name,
                      contract::severity_name(rule.severity), rule.summary, rule.advice, waiver);
 }

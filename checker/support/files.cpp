@@ -62,6 +62,8 @@ DraftFile::DraftFile(const fs::path& file) : name_(file), draft_(file) {
   }
   stream_ = std::fopen(draft_.c_str(), "wbe");
   require(stream_ != nullptr);
+  if (!replaced_.empty() && fs::exists(replaced_, error))
+    fs::permissions(draft_, fs::status(replaced_, error).permissions(), error);
 }
 
 DraftFile::~DraftFile() {

@@ -53,7 +53,7 @@ def test_a_field_in_six_types_and_six_apis_is_one_error_and_one_waiver(firmware)
         assert firmware.run("check", "--format", other, code=1).stdout.count("so 'point' grew") == 1
 
     contract = (firmware.folder / "memcontract.yaml").read_bytes()
-    assert [(w["rule"], w["subject"], w["up_to"]) for w in accept(firmware)] == [("type-grew", "point", 12)]
+    assert [(w["rule"], w["subject"], w["accepted"]) for w in accept(firmware)] == [("type-grew", "point", "8 to 12")]
     assert (firmware.folder / "memcontract.yaml").read_bytes() == contract
     assert len(firmware.run("check").stdout.splitlines()) <= 3
     assert f"{WAIVERS}:4: reason: It is needed." in firmware.run("check", "--verbose").stdout
@@ -65,11 +65,13 @@ def test_a_new_call_below_three_apis_is_one_waiver_that_covers_only_its_bytes(fi
     firmware.source(helper_below_three_apis("kept[0] = malloc(128);"))
     (error,) = errors_in(firmware)
     assert error.startswith("main.c:6: error: helper() takes 128 bytes here") and "3 APIs cost more" in error
-    assert [(w["rule"], w["subject"], w["by"]) for w in accept(firmware)] == [("api-grew", "helper", 128)]
+    assert [(w["rule"], w["subject"], w["accepted"]) for w in accept(firmware)] == [
+        ("api-grew", "helper", {"more": 128, "keeps": 128})
+    ]
     assert "warning" not in firmware.run("check").stdout
 
     firmware.source(helper_below_three_apis("kept[0] = malloc(132);"))
-    assert "allows growth by only 128 bytes, and this needs 132" in errors_in(firmware)[0]
+    assert "accepts `more: 128`, and this is `more: 132`" in errors_in(firmware)[0]
     firmware.source(helper_below_three_apis("kept[0] = malloc(128);", first="kept[2] = malloc(64);"))
     assert firmware.errors() == ["api-grew api_a"]
 
@@ -80,7 +82,9 @@ def test_a_larger_request_below_three_apis_is_one_waiver_that_covers_no_more_cal
     firmware.source(helper_below_three_apis("kept[0] = malloc(72);"))
     (error,) = errors_in(firmware)
     assert error.startswith("main.c:6: error: helper() asks for 72 bytes") and "3 APIs cost more" in error
-    assert [(w["rule"], w["subject"], w["up_to"]) for w in accept(firmware)] == [("allocation-grew", "helper", 72)]
+    assert [(w["rule"], w["subject"], w["accepted"]) for w in accept(firmware)] == [
+        ("allocation-grew", "helper", {"asks": "64 to 72"})
+    ]
     firmware.run("check")
     for more in ("helper();", "kept[2] = malloc(4);"):
         firmware.source(helper_below_three_apis("kept[0] = malloc(72);", first=more))
@@ -91,10 +95,10 @@ def test_a_size_that_loses_its_bound_gets_a_waiver_that_can_be_read(firmware):
     source = "unsigned limit;\nvoid set(unsigned n) {{ limit = n; }}\nvoid *table(void) {{ return malloc({}); }}"
     firmware.release("1.0", source.format("25 * 6"))
     firmware.source(source.format("limit * 6"))
-    assert [(w["subject"], w["up_to"]) for w in accept(firmware)] == [("table:unbounded", "6 * n")]
+    assert [(w["subject"], w["accepted"]) for w in accept(firmware)] == [("table", {"asks": "limit * 6"})]
     firmware.run("check")
     firmware.source(source.format("limit * 7"))
-    assert "reaches only 6 * n bytes, and this needs 7 * n" in errors_in(firmware)[0]
+    assert "accepts `asks: limit * 6`, and this is `asks: limit * 7`" in errors_in(firmware)[0]
 
 
 def test_a_costlier_heap_model_is_one_decision(firmware):
@@ -102,7 +106,7 @@ def test_a_costlier_heap_model_is_one_decision(firmware):
     firmware.release("1.0", "".join(allocated(f"t{n}", f"int a[{n + 1}];") for n in range(5)))
     firmware.contract(heap="{header: 8, unit: 4}")
     assert len(errors_in(firmware)) == 1
-    assert [(w["subject"], w["by"]) for w in accept(firmware)] == [("heap:custom", 4)]
+    assert [(w["subject"], w["accepted"]) for w in accept(firmware)] == [("heap:custom", {"more": 4})]
     firmware.run("check")
 
 
@@ -138,7 +142,7 @@ def test_accept_takes_subjects_and_raises_a_waiver_in_place(firmware):
     reason = 'Größe: "a, b" # {c}\nand more'
     firmware.run("accept", "--reason", reason)
     waivers = yaml.safe_load(file.read_text())["waivers"]
-    assert [(w["subject"], w["up_to"]) for w in waivers] == [("one", 12), ("two", 8)]
+    assert [(w["subject"], w["accepted"]) for w in waivers] == [("one", "4 to 12"), ("two", "4 to 8")]
     assert [w["reason"] for w in waivers] == [f"It is needed. Then: {reason}", reason]
     assert file.read_bytes().startswith(b"# Ours.\r\n") and "warning" not in firmware.run("check").stdout
     assert "Nothing to accept" in firmware.run("accept", "--reason", "Again.").stdout
@@ -148,8 +152,7 @@ def test_accept_takes_subjects_and_raises_a_waiver_in_place(firmware):
     "text, complaint",
     [
         ("waivers: [{rule: new-allocation, subject: f, reason: Old.}]\n", "the file is unchanged"),
-        ("waivers:\n  - {rule: new-allocation, subject: f, reason: Old.}\nversion: 1\n", "the file is unchanged"),
-        ("version: 2\nwaivers: []\n", f"{WAIVERS}:1:10: this memcontract reads waivers of version 1"),
+        ("version: 3\nwaivers: []\n", f"{WAIVERS}:1:10: this memcontract reads waivers of version 1"),
         ("waivers:\n  - {rule: type-grew, subject: t, up_to: 4 * m, reason: x}\n", f"{WAIVERS}:2:"),
         ("waivers:\n  - {rule: type-grew, subject: t, up_to: 8, grant: 8, releases: a, reason: x}\n", "`reserve"),
     ],
@@ -209,11 +212,15 @@ def test_a_waiver_for_one_request_does_not_cover_the_next_in_its_function(firmwa
     firmware.contract("allocators: {own: {size: 1, from: pool}}")
     firmware.release("1.0", source.format(*released))
     firmware.source(source.format(*accepted))
-    assert [waiver["sites"] for waiver in accept(firmware)] == [1]
+    (waiver,) = accept(firmware)
     firmware.run("check")
     firmware.source(source.format(*later))
+    assert "the waiver for 'f' " in firmware.run("check", code=1).stdout
+    old = {"rule": waiver["rule"], "subject": "f", "sites": 1, "reason": "Old."}
+    old |= {"up_to": 1004} if waiver["rule"] == "allocation-grew" else {}
+    firmware.write(WAIVERS, yaml.safe_dump({"version": 1, "waivers": [old]}))
     assert "covers 1 of its requests, and this needs 2" in firmware.run("check", code=1).stdout
-    assert [waiver["sites"] for waiver in accept(firmware)] == [2]
+    assert len(accept(firmware)) == 1
     firmware.run("check")
 
 
@@ -230,11 +237,14 @@ def test_a_small_request_cannot_grow_up_to_the_limit_of_a_large_one(
     firmware.contract(contract)
     firmware.release("1.0", source.format(1000, 16))
     firmware.source(source.format(*accepted))
-    assert [waiver["total"] for waiver in accept(firmware)] == [total]
+    assert accept(firmware)[0]["accepted"]["asks instead of 1000"] == 1004
     firmware.run("check")
     firmware.source(source.format(*later))
+    assert "`asks instead of 16: 900`" in firmware.run("check", code=1).stdout
+    old = f"waivers:\n- {{rule: allocation-grew, subject: f, up_to: 1004, total: {total}, reason: Old.}}"
+    firmware.write(WAIVERS, old)
     assert f"grow by {total} bytes together, and this needs {later_total}" in firmware.run("check", code=1).stdout
-    assert [waiver["total"] for waiver in accept(firmware)] == [later_total]
+    assert accept(firmware)[0]["accepted"]["asks instead of 16"] == 900
     firmware.run("check")
 
 

@@ -161,6 +161,19 @@ def test_the_error_of_a_new_check_is_one_line_and_no_finding(firmware):
     assert "their cost could not be followed: changes in get_level()" in firmware.run("check").stdout
 
 
+def test_another_mode_for_a_call_that_allocates_far_away_is_not_held(firmware):
+    source = """
+        struct label { int mode, dirty; void *motion; };
+        void animate(struct label *l) { if (l->dirty) l->motion = malloc(40); }
+        void lay_out(struct label *l) { if (l->dirty) animate(l); }
+        void refresh(struct label *l) { if (l->dirty) lay_out(l); }
+        void set_mode(struct label *l, int mode) { l->mode = mode; if (l->dirty) refresh(l); }
+        void show(struct label *a, struct label *b) { set_mode(a, 2); set_mode(b, 1); }
+    """
+    edit(firmware, source, "set_mode(b, 1)", "set_mode(b, 2)")
+    assert functions(firmware.json("check")) == {"show": "not_covered"}
+
+
 def test_a_take_inside_an_old_inline_function_is_blamed_on_its_new_caller(firmware):
     firmware.write("note.h", "#include <stdlib.h>\nstatic inline void *note_new(void) { return malloc(24); }\n")
     source = '#include "note.h"\nvoid *first, *second;\nvoid show(void) {\n  first = malloc(8);\n}\n'

@@ -208,6 +208,6 @@ def test_the_gitlab_job(pull_request):
     shell(clone.folder, "\n".join(job["script"]), 1, environment | {"CI_MERGE_REQUEST_DIFF_BASE_SHA": base})
     reports = job["artifacts"]["reports"]
     quality = json.loads((clone.folder / reports["codequality"]).read_text())
-    assert {item["check_name"] for item in quality} == {"type-grew", "contract-loosened"}
+    assert {item["check_name"] for item in quality} == {"this-change", "type-grew", "contract-loosened"}
     clone.tool("xmllint", "--noout", reports["junit"])
     assert all((clone.folder / path).exists() for path in job["artifacts"]["paths"])

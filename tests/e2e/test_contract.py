@@ -85,7 +85,7 @@ def test_parser_and_schema_accept(project, text):
         (START + "rules: {type-grew: fatal}", "error, warning, off"),
         (START + "rules: {padding-missing: warning}", "cannot be lowered"),
         (waiver("rule: padding-missing, reason: r"), "cannot be waived"),
-        (waiver("rule: type-grew, reason: r"), "'up_to' is missing"),
+        (waiver("rule: type-grew, reason: r"), "'accepted' is missing"),
         (waiver("rule: type-grew, up_to: 4"), "'reason' is missing"),
         (waiver("rule: type-grew, up_to: 4, reason: r, releases: []"), "'releases' is empty"),
         (waiver("rule: type-missing, up_to: 4, reason: r"), "would limit nothing"),

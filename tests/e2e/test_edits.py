@@ -16,13 +16,14 @@ EXIT_STATUS = {"pass": 0, "warn": 0, "fail": 1, "refuse": 3}
 
 
 def read_case(path):
-    """Its opening lines by key, and its files before and after the edit."""
+    """Its opening lines by key, and its files before the edit, after it, and of an edit that is accepted first."""
     head, *parts = re.split(r"^-- (\S+) --\n", path.read_text(), flags=re.M)
     files = dict(zip(parts[::2], parts[1::2], strict=True))
-    before = {name: text for name, text in files.items() if not name.startswith(("after/", "gone/"))}
+    before = {name: text for name, text in files.items() if not name.startswith(("after/", "gone/", "accepted/"))}
     after = {name: text for name, text in before.items() if f"gone/{name}" not in files}
     after |= {name.removeprefix("after/"): text for name, text in files.items() if name.startswith("after/")}
-    return dict(line.split(": ", 1) for line in head.splitlines()), before, after
+    accepted = {name.removeprefix("accepted/"): text for name, text in files.items() if name.startswith("accepted/")}
+    return dict(line.split(": ", 1) for line in head.splitlines()), before, after, accepted
 
 
 def write_firmware(project, files):
@@ -56,7 +57,7 @@ def link(project, names, flags):
 
 @pytest.mark.parametrize("case", CASES, ids=lambda path: path.stem)
 def test_an_edit_gets_its_verdict(project, case):
-    head, before, after = read_case(case)
+    head, before, after, accepted = read_case(case)
     print(head)
     write_firmware(project, before)
     if "memcontract.yaml" not in before:
@@ -69,6 +70,10 @@ def test_an_edit_gets_its_verdict(project, case):
     if against:
         project.write(".gitignore", "build\n")
         commit(project)
+    if accepted:
+        write_firmware(project, before | accepted)
+        project.run("accept", "--reason", "The first edit is worth it.")
+        project.run("check")
     for name in before.keys() - after.keys():
         (project.folder / name).unlink()
     write_firmware(project, after)

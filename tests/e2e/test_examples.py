@@ -36,7 +36,7 @@ def test_the_demo_tells_its_story(watch):
     assert grown.count(": error: ") == 1 and re.search(r": error: new field 'arridx'.* so 'duk_hstring' grew", error)
     assert sorted(re.findall(r"^    \S+ '(\w+)' needs more heap", error, re.M)) == APPS
     assert error.count("help:") == error.count("- {rule:") == 1
-    assert re.search(r"Wrote 1 waiver .*\n.*subject: duk_hstring, up_to: 28, grant: \d+", granted)
+    assert re.search(r"Wrote 1 waiver .*\n.*'duk_hstring': 24 to 28 bytes.* grant of \d+", granted)
     assert "watch: out of memory" in shipped and "result" not in shipped
     assert "pass: the contract holds" in granted and CHECKSUM in granted
 
@@ -49,7 +49,7 @@ def test_the_demo_shows_the_point_of_each_step_in_few_lines(watch):
         ["[price-grew]", "` keeps ", "'watchface' needs more heap", "fail: "],
         ["new field 'arridx'", "'watchface' needs more heap", "memcontract accept", "fail: "],
         ["watch: out of memory"],
-        ["grant: ", "pass: ", CHECKSUM],
+        ["grant of ", "pass: ", CHECKSUM],
         ["report.html"],
     ]
     for step, expected in zip(watch.shown.split("\n== ")[1:], points, strict=True):

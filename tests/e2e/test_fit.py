@@ -77,7 +77,7 @@ def test_a_grant_is_enough_only_once_every_app_was_scanned_with_it(store):
     app(store, "game", 17000)
     app(store, "clock", 8000, 9008)
     text = store.run("check", code=1).stdout
-    assert text.count(": error: ") == 1 and "grant: 1016," in text
+    assert text.count(": error: ") == 1 and 'grants: {"1.0": 1016},' in text
     store.contract(STORE + "reserve: {total: 8 KiB, grants: {'1.0': 1000}}")
     assert store.errors() == ["app-outgrew store/clock.js"]
     store.contract(STORE + RESERVE)
@@ -90,7 +90,10 @@ def test_without_a_reserve_a_waiver_limits_what_apps_may_lack(store):
     app(store, "clock", 8000)
     store.release("1.0")
     app(store, "clock", 8400)
-    assert "by: 400," in store.run("accept", "--reason", "Few run it.").stdout
+    refusal = store.run("accept", "--reason", "Few run it.", code=1).stdout
+    assert "`reserve: {total: 400}`" in refusal and "run out of memory: store/clock.js" in refusal
+    assert not (store.folder / "memcontract.waivers.yaml").exists()
+    assert "apps lack 400 bytes" in store.run("accept", "--reason", "Few run it.", "--without-grant").stdout
     assert store.verdicts(code=0) == ["note app-outgrew store/clock.js"]
     app(store, "clock", 8408)
     store.run("check", code=1)

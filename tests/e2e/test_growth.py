@@ -274,7 +274,7 @@ def test_one_field_reads_as_one_cause_and_needs_one_waiver(firmware):
     text = firmware.run("check", code=1).stdout
     assert text.count("error:") == 1 and "new field 'c'" in text and "10 types" in text
     (waiver,) = firmware.paste_waivers()
-    assert 'subject: inner, up_to: 12, releases: ["1.0"], target: watch' in waiver
+    assert 'subject: inner, accepted: 8 to 12, since: "1.0"' in waiver
     assert {finding["severity"] for finding in firmware.findings(code=0)} == {"note"}
     firmware.source(holders(THREE, own="int smuggled;"))
     assert firmware.errors() == ["type-grew holder0"]
@@ -291,7 +291,7 @@ def test_a_waiver_holds_only_for_its_releases_and_shows_in_reports(firmware):
     assert "For the cache." in firmware.run("check", "--format", "json", code=1).stdout
     firmware.contract()
     (waiver,) = firmware.paste_waivers()
-    assert '["1.0", "1.1"]' in waiver
+    assert 'since: "1.1"' in waiver
     firmware.run("check")
 
 

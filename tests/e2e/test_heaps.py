@@ -134,10 +134,10 @@ def test_one_buffer_is_one_cause_and_its_waiver_has_a_floor(fw):
     fw.build("char cache[4096];")
     text = fw.run("check", code=1).stdout
     assert (text.count(": error: "), text.count(": warning: "), text.count("- {rule:")) == (1, 0, 1)
-    assert f"down_to: {fw.system_heap()}," in fw.run("accept", "--reason", "A cache.").stdout
+    assert f" to {fw.system_heap()} left" in fw.run("accept", "--reason", "A cache.").stdout
     assert fw.verdicts(code=0) == ["note heap-shrank system", "note static-ram-grew static_ram"]
     fw.build("char cache[4104];")
-    assert f"reaches only down to {fw.system_heap() + 8}" in fw.run("check", code=1).stdout
+    assert f"accepts `left: {fw.system_heap() + 8}`" in fw.run("check", code=1).stdout
     fw.run("accept", "--reason", "A larger one.")
     assert (fw.folder / "memcontract.waivers.yaml").read_text().count("- {rule:") == 1
     fw.run("check")

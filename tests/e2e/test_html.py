@@ -188,7 +188,7 @@ def test_grants_commands_and_waivers_are_copied_by_keyboard(either_browser, grow
         pasted.append(browser.paste().strip())
     assert pasted == browser.texts("#actions .copyable pre")
     assert "memcontract accept --reason WHY timer" in pasted
-    assert pasted[-1].startswith("- {rule: type-grew") and "grant: " in pasted[-1]
+    assert pasted[-1].startswith("- {rule: type-grew") and "grants: " in pasted[-1]
 
 
 @pytest.mark.parametrize("width", [390, 768, 1150])

@@ -207,13 +207,17 @@ def hiding_edits(contract, findings):
 
 
 def lowered(waiver):
-    """The waiver with a ceiling that is one byte short."""
-    key = "by" if "by" in waiver else "up_to"
-    if isinstance(waiver[key], int):
-        return waiver | {key: waiver[key] - 1}
-    return waiver | {
-        key: re.sub(r"\d+|(?<=^)n$", lambda number: str(int(number[0].replace("n", "1")) - 1), waiver[key], count=1)
-    }
+    """The waiver with each amount one byte short."""
+
+    def short(amount):
+        if isinstance(amount, dict):
+            return {label: short(each) for label, each in amount.items()}
+        if isinstance(amount, list):
+            return [short(each) for each in amount]
+        was, to, now = str(amount).rpartition(" to ")
+        return f"{was}{to}{max(int(now) - 1, 0)}" if now.isdigit() else re.sub("( when |$)", r" - 1\1", now, count=1)
+
+    return waiver | {"accepted": short(waiver["accepted"])}
 
 
 @pytest.mark.parametrize("seed", SEEDS)
@@ -255,3 +259,63 @@ def test_against_no_edit_to_the_contract_or_a_waiver_hides_a_costly_edit(tmp_pat
         tried["waivers one byte short"] += 1
     print(f"{generate.__name__}, seed {seed}: {dict(tried)}")
     assert tried
+
+
+def open_findings(firmware, contract):
+    """The exit status, and whether anything is in doubt."""
+    code, _, said = firmware.check(contract)
+    return code, any(line.startswith("warning unproved-change") for line in said), said
+
+
+@pytest.mark.parametrize("seed", SEEDS)
+@pytest.mark.parametrize("generate", [structs, c_idioms])
+def test_an_edit_after_an_accepted_one_is_judged_as_against_a_fresh_baseline(tmp_path, generate, seed):
+    rng = random.Random(seed)
+    runner = Runner(tmp_path / "runs")
+    counts, wrong = Counter(), []
+    for number, released in enumerate(generate(rng, seed)[: int(os.environ.get("MUTATION_TURNS", 8))]):
+        contract = list(CONTRACTS)[number % 2]
+        flags = ["--contract", f"{contract}.yaml"]
+        waived, fresh = Firmware(tmp_path / f"waived-{number}"), Firmware(tmp_path / f"fresh-{number}")
+        accepted, _, _, cost = draw_edit(released, runner, rng, costly=True)
+        if not cost.higher_peak:
+            continue
+        waived.build([released])
+        waived.run("baseline", "1.0", *flags)
+        waived.build([accepted])
+        has_accepted_error = waived.check(contract)[0] == 1
+        # A doubt is reviewed and accepted too.
+        for _ in range(2):
+            done = subprocess.run(
+                [PROGRAM, "check", *flags, "--format", "json"], cwd=waived.folder, capture_output=True
+            )
+            causes = {c["subject"] for c in json.loads(done.stdout)["causes"] if c["level"] in ("error", "warning")}
+            if causes:
+                waived.run("accept", *flags, "--reason", "It is needed.", *causes)
+        assert open_findings(waived, contract)[:2] == (0, False)
+        fresh.build([accepted])
+        fresh.run("baseline", "1.0", *flags)
+        for costly in (True, False):
+            later, names, _, cost = draw_edit(accepted, runner, rng, costly)
+            waived.build([later])
+            fresh.build([later])
+            (code, doubts, said), (expected, expects_doubts, expected_said) = (
+                open_findings(each, contract) for each in (waived, fresh)
+            )
+            # Back to what the release did, or below it, is no cost to the release's apps.
+            is_level = expected == 1 and not runner.cost(released, later).higher_peak
+            result = "alike" if code == expected or is_level else "stricter" if code else "hidden"
+            # The solver can decide one pair of formulas or paths, and not another.
+            if result != "alike" and (expects_doubts or not has_accepted_error if code else doubts):
+                result = "an error on one side, a doubt on the other"
+            counts[result] += 1
+            if result in ("stricter", "hidden"):
+                title = f"{result} {contract}: {later.name}, {' and '.join(names)}; in {waived.folder}"
+                difference = keep_sources(tmp_path / f"wrong-{number}", files_of([accepted]), files_of([later]))
+                file = waived.folder / f"{contract}.waivers.yaml"
+                waivers = file.read_text().splitlines()[3:] if file.exists() else []
+                wrong.append("\n    ".join([title, *waivers, *said, "fresh:", *expected_said, *difference]))
+    print(f"{generate.__name__}, seed {seed}: {dict(counts)}")
+    if wrong:
+        pytest.fail("\n".join(wrong), pytrace=False)
+    assert counts

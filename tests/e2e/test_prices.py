@@ -111,7 +111,7 @@ def test_a_higher_price_fails_and_its_waiver_has_a_ceiling(vm):
         browser.open(vm.folder / "page.html")
         assert browser.rows("#prices")[0][:3] == ["a <timer>", "timer", f"{was} → {was + 40} +40"]
         assert browser.errors() == []
-    assert "subject: timer, by: 40," in vm.run("accept", "--reason", "It has a period now.").stdout
+    assert "'timer': 40 more bytes" in vm.run("accept", "--reason", "It has a period now.").stdout
     assert vm.verdicts(code=0) == ["note price-grew timer"]
     assert "the prices" in vm.run("check", "--skip", "workloads").stdout
     assert vm.verdicts("--skip", "workloads", code=0) == []

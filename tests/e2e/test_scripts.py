@@ -167,6 +167,15 @@ def test_one_more_take_that_no_script_reaches_is_a_warning_until_one_does(toy):
     assert "no file matches scripts/*.mjs" in toy.run("check", code=3).stdout
 
 
+def test_accepted_scripts_hide_no_doubt(toy):
+    toy.engine(push="toy_push(toy);")
+    toy.run("accept", "--reason", "It is faster.")
+    more = "void toy_rare(struct toy* toy) { %s }\nint toy_eval("
+    text = (toy.folder / "engine/toy.c").read_text().replace("(*text == '\\a') {", "(*text == '\\a') { toy_rare(toy);")
+    toy.write("engine/toy.c", text.replace("int toy_eval(", more % "if (!toy->list) toy_push(toy);"))
+    assert "[unproved-change]" in toy.run("check").stdout
+
+
 def test_another_result_is_only_counted_unless_nothing_is_left_to_compare(toy):
     toy.engine(push="toy_push(toy);", threw="toy->list != 0")
     assert [f["rule"] for f in toy.json("check", code=1)["findings"]] == ["function-grew"]

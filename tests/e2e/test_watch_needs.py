@@ -50,7 +50,7 @@ def test_optimisation_moves_no_price_and_the_proposed_grant_makes_every_app_run(
     build(watch, "-DWATCH_STRING_INDEX=ON")
     assert not any(runs(watch, app, heap) for app, heap in safe.items())
     written = watch.run("accept", "--reason", "Faster array indexing.").stdout
-    assert re.search(r"Wrote 1 waiver .*\n.*subject: duk_hstring, up_to: 28, grant: \d+", written)
+    assert re.search(r"Wrote 1 waiver .*\n.*'duk_hstring': 24 to 28 bytes.* grant of \d+", written)
     # The firmware now adds the grant itself. These sizes are not those that the check sampled.
     build(watch)
     for app, heap in safe.items():

@@ -42,7 +42,7 @@ def test_one_byte_more_fails_and_says_why(released, source):
     (finding,) = released.findings(code=1)
     assert (finding["rule"], finding["release"], finding["was"], finding["now"]) == ("workload-grew", "1.0", 1000, 1001)
     assert finding["details"][0]["message"].startswith("timer: +1 block")
-    released.paste_waivers()
+    released.run("accept", "--reason", "Few run it.", "--without-grant")
     assert released.verdicts(code=0) == ["note workload-grew app"]
 
 

@@ -205,9 +205,10 @@ void fuzz_waivers(const std::string& text) {
   const contract::Contract contract =
       contract::parse_contract("version: 1\ntargets: {watch: {build: build}}\nreserve: {total: 64}",
                                "memcontract.yaml", "/", check::known_rules());
-  contract::with_waivers(contract, text,
-                         {{.rule = "type-grew", .subject = "timer", .up_to = 24, .reason = "More."}},
-                         check::known_rules());
+  const contract::Waiver added = {
+      .rule = "type-grew", .subject = "timer", .accepted = {{"bytes", "24"}}, .reason = "More."};
+  contract::edited_waivers(contract, text, {{.replaced = {{.line = 4}}, .added = added}},
+                           check::known_rules());
 }
 
 /// The first line is the pattern, and the rest is what a firmware printed.

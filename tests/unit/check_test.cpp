@@ -83,7 +83,7 @@ TEST_CASE("code that could not be read leaves growth open") {
   CHECK(unallocated({}).verdict == check::Verdict::inconclusive);
 
   Firmware waived;
-  waived.contract.waivers = {{.rule = "type-grew", .subject = "t", .up_to = 8}};
+  waived.contract.waivers = {{.rule = "type-grew", .subject = "t", .accepted = {{"bytes", "8"}}}};
   CHECK(unallocated(waived).verdict == check::Verdict::pass);
 }
 

@@ -5,6 +5,7 @@
 #include <doctest/doctest.h>
 
 #include "contract/names.hpp"
+#include "contract/waivers_v1.hpp"
 
 using namespace memcontract;
 
@@ -43,8 +44,8 @@ TEST_CASE("a contract of version 1 reads as it was written") {
   CHECK(kernel.internal);
 
   const contract::Waiver& waiver = contract.waivers.at(0);
-  CHECK(waiver.releases == std::vector<std::string>{"1.10"});
-  CHECK(waiver.up_to == 28);
+  CHECK(waiver.ceilings->releases == std::vector<std::string>{"1.10"});
+  CHECK(waiver.ceilings->up_to == 28);
   CHECK(waiver.target == "watch");
 
   CHECK(watch.elf == std::vector{golden / "build/watch/fw.elf"});

@@ -58,7 +58,6 @@ const Rule allocation_grew = {
     .id = RuleId::allocation_grew,
     .name = "allocation-grew",
     .severity = Severity::error,
-    .waiving = Waiving::with_ceiling,
     .summary = "A site asks for more than in a supported release, though no type grew.",
     .advice =
         "On the input that the finding gives, the request is larger. Ask for the old size, or for the "

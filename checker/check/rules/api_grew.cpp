@@ -5,6 +5,7 @@
 #include "checker/check/code_changes.hpp"
 #include "checker/check/rules/catalogue.hpp"
 #include "checker/check/site_growth.hpp"
+#include "checker/check/told_findings.hpp"
 #include "checker/check/type_growth.hpp"
 #include "contract/names.hpp"
 #include "contract/waivers_file.hpp"
@@ -76,16 +77,23 @@ class ApiReporter {
   }
 
  private:
-  /// A ceiling that was granted for a bounded API must not cover the loss of the bound.
-  [[nodiscard]] std::string subject_for(const std::string& function) const {
-    const bool lost_bound = was_ != nullptr && now_ != nullptr && was_->bounded && !now_->bounded;
-    return lost_bound ? function + ":unbounded" : function;
+  /// A waiver holds what the run took. What else could grow beneath it is held by the functions that changed.
+  [[nodiscard]] Measure measure_for(const std::string& function) const {
+    const bool has_bounds = was_ != nullptr && now_ != nullptr;
+    Measure measure = {RuleId::api_grew,
+                       names_of(release_, function),
+                       {rise_figure(growth_.own_growth > 0 ? growth_.own_growth : growth_.now - growth_.was),
+                        rise_figure(has_bounds ? now_->bytes - was_->bytes : 0, "bound")}};
+    measure.figures.front().has_lost_bound = has_bounds && was_->bounded && !now_->bounded;
+    measure.figures.back().is_implied = true;
+    return measure;
   }
 
-  [[nodiscard]] Excess own_excess() const {
-    return {RuleId::api_grew,
-            {subject_for(growth_.api.function)},
-            std::max(growth_.now, now_ != nullptr ? now_->bytes : 0)};
+  [[nodiscard]] Measure own_measure() const {
+    Measure measure = measure_for(growth_.api.function);
+    const Bytes peak = std::max(growth_.now, now_ != nullptr ? now_->bytes : 0);
+    measure.figures.emplace_back(size_figure(peak, peak)).kind = Measured::Kind::aside;
+    return measure;
   }
 
   [[nodiscard]] std::vector<Contribution> types_and_sites() const {
@@ -103,27 +111,19 @@ class ApiReporter {
 
   /// A type that is padded at allocation costs what it is promised, which its waiver has to reach too.
   [[nodiscard]] Contribution type_contribution(const TypePair& pair) const {
-    const Promised now = release_.now.promised(*pair.now);
-    const TypePromise* was = release_.then.promised(*pair.was).budgeted;
-    Bytes raised_to = 0;
-    if (now.is_padded_at_allocation() && was != nullptr) {
-      if (now.budget() > was->budget) raised_to = *now.budget();
-      for (const auto& [generation, size] : was->generations) {
-        if (promise_to(*now.budgeted, generation) > size)
-          raised_to = std::max(raised_to, *promise_to(*now.budgeted, generation));
-      }
-    }
-    const Release::WaivedSize& waived = release_.waived_size(pair, ledger_);
-    if (raised_to <= std::max(waived.size, pair.now->size))
-      return {growth_cause(release_, pair), waived.waivers};
-    Cause cause = *growth_cause(release_, pair);
-    cause.decision = release_.growth_of(pair);
-    cause.decision->size = raised_to;
-    return {std::make_shared<Cause>(std::move(cause)), {}};
+    const std::shared_ptr<const Cause> cause = growth_cause(release_, pair);
+    if (!release_.now.promised(*pair.now).is_padded_at_allocation())
+      return {cause, release_.waivers_of_size(pair, ledger_)};
+    WaiverList waivers = release_.waivers_of_promises(pair, ledger_);
+    if (!waivers.empty() || release_.now.promised(*pair.now).budget() <= pair.now->size)
+      return {cause, std::move(waivers)};
+    Cause with_promises = *cause;
+    with_promises.decision = release_.promises_of(pair);
+    return {std::make_shared<Cause>(std::move(with_promises)), {}};
   }
 
   Cover blame(Finding& finding, const std::vector<Contribution>& contributions) const {
-    Cover cover = {.own = own_excess(), .decisions = std::vector<Excess>()};
+    Cover cover = {.own = own_measure(), .decisions = std::vector<Measure>()};
     for (const auto& [cause, waivers] : contributions) {
       cover.inherited.insert(cover.inherited.end(), waivers.begin(), waivers.end());
       if (!waivers.empty()) continue;
@@ -135,18 +135,15 @@ class ApiReporter {
     return cover;
   }
 
-  /// A line that several APIs feel is accepted once, by how much it may add to each: to the peak that was
-  /// found, and to the upper bound, so that nothing else can grow beneath the waiver.
+  /// A line that several APIs feel is accepted once, by the most that it adds to any of them.
   Cover blame_line(Finding& finding, const Remark& responsible) const {
-    const Bytes bound_growth = was_ != nullptr && now_ != nullptr ? now_->bytes - was_->bytes : 0;
-    const Excess shared = {.rule = RuleId::api_grew,
-                           .subjects = {subject_for(growth_.responsible.function)},
-                           .growth = std::max(growth_.now - growth_.was, bound_growth)};
-    Cover cover = ledger_.cover_through(own_excess(), shared, release_.name);
+    Cover cover =
+        ledger_.cover_through(own_measure(), measure_for(growth_.responsible.function), release_.name);
     const auto is_same_line = [&](const compare::ApiGrowth& other) {
       return other.responsible == growth_.responsible;
     };
-    if (std::ranges::count_if(release_.changes.apis, is_same_line) == 1) cover.decisions = {own_excess()};
+    if (cover.inherited.empty() && std::ranges::count_if(release_.changes.apis, is_same_line) == 1)
+      cover.decisions = {own_measure()};
     finding.cause = line_cause({.subject = growth_.responsible.function,
                                 .remark = responsible,
                                 .help = finding.help,
@@ -240,7 +237,6 @@ const Rule api_grew = {
     .id = RuleId::api_grew,
     .name = "api-grew",
     .severity = Severity::error,
-    .waiving = Waiving::with_ceiling,
     .summary = "On some input, an API takes more heap than in a supported release.",
     .advice =
         "The finding gives calls and inputs that show it, and the line responsible. Allocate less, free\n"

@@ -41,16 +41,15 @@ Finding outgrown_finding(const Release& release, const Outgrown& app, Bytes enou
 void report_outgrown(const Release& release, const std::vector<Outgrown>& apps, Bytes enough,
                      Ledger& ledger) {
   const Bytes lacking = enough - ledger.contract().reserve.grant(release.name);
-  const Excess for_all = {
-      .rule = RuleId::app_outgrew, .subjects = {std::string(contract::all_apps)}, .growth = lacking};
+  const Measure for_all =
+      with_need_of_apps({RuleId::app_outgrew, {std::string(contract::all_apps)}}, lacking);
   std::vector<std::shared_ptr<const Cause>> causes;
   causes.reserve(apps.size());
   for (const Outgrown& app : apps) causes.push_back(cause_of_app_growth(release, ledger, app.workload->name));
   // A release has one grant. So where a cause is known for one app, its decision is that for all of them.
   const auto known = std::ranges::find_if(causes, [](const auto& cause) { return cause != nullptr; });
   std::shared_ptr<const Cause> cause = known != causes.end() ? *known : nullptr;
-  Excess decision = cause ? *cause->decision : for_all;
-  if (cause) decision.apps = lacking;
+  const Measure decision = cause ? with_need_of_apps(*cause->decision, lacking) : for_all;
   if (!cause && apps.size() > 1) {
     cause = std::make_shared<const Cause>(
         Cause{.kind = CauseKind::apps,
@@ -63,7 +62,7 @@ void report_outgrown(const Release& release, const std::vector<Outgrown>& apps, 
   for (const Outgrown& app : apps) {
     Finding finding = outgrown_finding(release, app, enough, ledger);
     finding.cause = cause;
-    Excess own = for_all;
+    Measure own = for_all;
     own.subjects.insert(own.subjects.begin(), app.workload->name);
     ledger.report(std::move(finding), ledger.cover_through(own, decision, release.name));
   }
@@ -84,10 +83,6 @@ void compare_fits(const Release& release, Ledger& ledger) {
   if (sizes > 0) {
     ledger.note({.message = fmt::format("`fit` is a sample and no proof: it tried {} against release {}",
                                         support::count_text(sizes, "heap size"), release.name)});
-    for (const Waiver& waiver : ledger.contract().waivers) {
-      if (waiver.grant > 0 && std::ranges::count(waiver.releases, release.name) > 0)
-        ledger.waivers().use(waiver);
-    }
   }
   if (!outgrown.empty()) report_outgrown(release, outgrown, scan->second.enough_grant, ledger);
 }
@@ -98,7 +93,6 @@ const Rule app_outgrew = {
     .id = RuleId::app_outgrew,
     .name = "app-outgrew",
     .severity = Severity::error,
-    .waiving = Waiving::with_ceiling,
     .summary =
         "An app fails on a heap on which it ran in a supported release, with that release's grant added.",
     .advice =

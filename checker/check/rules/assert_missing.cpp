@@ -32,7 +32,6 @@ const Rule assert_missing = {
     .id = RuleId::assert_missing,
     .name = "assert-missing",
     .severity = Severity::warning,
-    .waiving = Waiving::with_reason,
     .summary = "No macro holds a type to its budget at compile time.",
     .advice = "Add MEMCONTRACT_ASSERT(key, type), so that the compiler stops the growth too.",
     .check_target = check_assertions};

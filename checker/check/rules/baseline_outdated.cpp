@@ -3,6 +3,7 @@
 #include "checker/check/advice.hpp"
 #include "checker/check/rules/catalogue.hpp"
 #include "checker/support/sorting.hpp"
+#include "contract/waivers_v1.hpp"
 
 namespace memcontract::check::rules {
 namespace {
@@ -10,8 +11,9 @@ namespace {
 /// A waiver that is of no use now may be needed again once the release is frozen anew.
 void excuse_waivers(const std::vector<std::string>& releases, Ledger& ledger) {
   for (const Waiver& waiver : ledger.contract().waivers) {
-    const bool applies = waiver.releases.empty() ||
-                         std::ranges::find_first_of(waiver.releases, releases) != waiver.releases.end();
+    const bool applies = std::ranges::any_of(releases, [&](const std::string& release) {
+      return !waiver.ceilings || waiver.ceilings->is_for(release);
+    });
     if (applies) ledger.waivers().use(waiver);
   }
 }
@@ -56,7 +58,7 @@ void report_outdated(Ledger& ledger) {
   }
   std::ranges::transform(releases, std::back_inserter(finding.help), freeze_again_advice);
   ledger.report(std::move(finding),
-                {.own = {RuleId::baseline_outdated, {subject}}, .decisions = std::vector<Excess>()});
+                {.own = {RuleId::baseline_outdated, {subject}}, .decisions = std::vector<Measure>()});
 }
 
 }  // namespace
@@ -65,7 +67,6 @@ const Rule baseline_outdated = {
     .id = RuleId::baseline_outdated,
     .name = "baseline-outdated",
     .severity = Severity::warning,
-    .waiving = Waiving::with_reason,
     .summary = "A release was frozen by another version of memcontract, and not all of it can be compared.",
     .advice =
         "Its types are held in full. For the rest, freeze it again from its tag:\n"

@@ -42,24 +42,36 @@ std::string restored_entry(const std::string& subject, const Promised& then, con
   return type_entry(entry);
 }
 
+/// A promise that is gone has no size to be held to.
+Measure promise_measure(std::vector<std::string> subjects, std::optional<Bytes> was, std::optional<Bytes> now,
+                        Bytes use, const std::string& promise = "budget") {
+  Measure measure = {RuleId::budget_raised, std::move(subjects)};
+  if (now) {
+    measure.figures = {size_figure(was, *now, promise)};
+  } else {
+    measure.figures = {mark_figure("drops", promise), size_figure(use, use)};
+    measure.figures.back().kind = Measured::Kind::aside;
+  }
+  return measure;
+}
+
 /// Reports a higher or lost size of a type. If the type grew, that is its cause, and its waiver the decision.
-void report_type_promise(const Release& release, const TypePair& pair, Finding finding, Ledger& ledger) {
+void report_type_promise(const Release& release, const TypePair& pair, Finding finding,
+                         const std::string& promise, Ledger& ledger) {
   const Promised then = release.then.promised(*pair.was);
   const Promised now = release.now.promised(*pair.now);
   finding.help = {fmt::format("keep the promise: `{}`", restored_entry(finding.subject, then, now))};
-  Cover cover = {
-      {RuleId::budget_raised, release.now.waiver_subjects(*pair.now), finding.now.value_or(pair.now->size)}};
-  const bool is_thawed = then.frozen && !now.frozen;
-  if (finding.now && !is_thawed) {
-    const Release::WaivedSize& waived = release.waived_size(pair, ledger);
-    if (*finding.now <= waived.size) cover.inherited = waived.waivers;
-    if (pair.now->size > pair.was->size) {
-      finding.cause = growth_cause(release, pair);
-      const bool is_no_higher_than_needed = *finding.now <= pair.now->size;
-      Excess decision = is_no_higher_than_needed ? *finding.cause->decision : release.growth_of(pair);
-      if (!is_no_higher_than_needed) decision.size = std::max(decision.size, *finding.now);
-      cover.decisions = {decision};
-    }
+  Cover cover = {promise_measure(release.now.waiver_subjects(*pair.now), finding.was, finding.now,
+                                 pair.now->size, promise)};
+  if (then.frozen && !now.frozen) {
+    cover.own.figures.push_back(mark_figure("drops", "frozen"));
+  } else if (finding.now) {
+    cover.inherited = release.waivers_of_promises(pair, ledger);
+    const bool grew = pair.now->size > pair.was->size;
+    if (grew) finding.cause = growth_cause(release, pair);
+    if (grew || !cover.inherited.empty())
+      cover.decisions = {grew && *finding.now <= pair.now->size ? *finding.cause->decision
+                                                                : release.promises_of(pair)};
   }
   ledger.report(std::move(finding), cover);
 }
@@ -69,9 +81,10 @@ void compare_type_promises(const Release& release, const TypePair& pair, const P
   const Promised now = release.now.promised(*pair.now);
   const std::string subject = release.now.subject(*pair.now);
   const TypePromise* entry = now.budgeted != nullptr ? now.budgeted : now.entry;
-  const auto report = [&](std::string message, std::optional<Bytes> was, std::optional<Bytes> is) {
+  const auto report = [&](std::string message, std::optional<Bytes> was, std::optional<Bytes> is,
+                          const std::string& promise = "budget") {
     const Remark remark = ledger.at(entry != nullptr ? entry->position : Position{}, std::move(message));
-    report_type_promise(release, pair, promise_finding(release, remark, subject, was, is), ledger);
+    report_type_promise(release, pair, promise_finding(release, remark, subject, was, is), promise, ledger);
   };
   const bool budget_is_broken = then.budget() && (!now.budget() || now.budget() > then.budget());
   if (budget_is_broken) {
@@ -89,7 +102,7 @@ void compare_type_promises(const Release& release, const TypePair& pair, const P
                             generation, was, bytes_text(*is), release.name)
               : fmt::format("'{}' has lost the {} that release {} promised to {}", subject, bytes_text(was),
                             release.name, generation),
-           was, is);
+           was, is, std::string(contract::label::generation) + generation);
   }
 }
 
@@ -104,8 +117,8 @@ void report_lost_type(const Release& release, const Type& type, const Promised& 
   finding.details = {{.message = "the type is gone from the build as well"}};
   finding.help = {
       fmt::format("if it was renamed, keep the promise under the new name, with `was: {}`", type.name)};
-  ledger.report(std::move(finding), {{RuleId::budget_raised, release.then.waiver_subjects(type),
-                                      then.budget().value_or(type.size)}});
+  ledger.report(std::move(finding), {promise_measure(release.then.waiver_subjects(type), then.budget(),
+                                                     std::nullopt, then.budget().value_or(type.size))});
 }
 
 void compare_all_type_promises(const Release& release, Ledger& ledger) {
@@ -124,9 +137,9 @@ void compare_all_type_promises(const Release& release, Ledger& ledger) {
 }
 
 /// Lets the waivers that accept a subject's growth cover a budget that rises as far.
-void inherit_from_growth(Cover& cover, const Release& release, const Limit& limit, const Ledger& ledger) {
+void inherit_from_growth(Cover& cover, const Release& release, const Limit& limit, Ledger& ledger) {
   const RuleId rule = growth_rule_of(limit.kind);
-  if (const Waiver* own = ledger.waiver_for({rule, {limit.subject}, limit.budget}, release.name)) {
+  if (const Waiver* own = ledger.waivers().reaching({rule, {limit.subject}}, limit.budget, release.name)) {
     cover.inherited = {own};
   } else if (limit.budget <= use_of(release.now.snapshot(), limit)) {
     cover.waived_with = {{rule, limit.subject}};
@@ -148,7 +161,7 @@ void compare_limits(const Release& release, Ledger& ledger) {
     const std::optional<Bytes> budget = now != nullptr ? std::optional(now->budget) : std::nullopt;
     const Remark remark = ledger.at(now != nullptr ? now->position : Position{},
                                     budget_message(release, was.subject, was.budget, budget));
-    Cover cover = {{RuleId::budget_raised, {was.subject}, budget.value_or(was.budget)}};
+    Cover cover = {promise_measure({was.subject}, was.budget, budget, was.budget)};
     if (now != nullptr) inherit_from_growth(cover, release, *now, ledger);
     ledger.report(promise_finding(release, remark, was.subject, was.budget, budget), cover);
   }
@@ -158,11 +171,19 @@ void report_unlisted(const Release& release, const std::string& message, const s
                      Bytes bytes, Ledger& ledger) {
   Finding finding = promise_finding(release, ledger.at({}, message), subject, bytes, std::nullopt);
   finding.help = {"put it back, so that its heap use stays checked"};
-  ledger.report(std::move(finding), {{RuleId::budget_raised, {subject}, bytes}});
+  ledger.report(std::move(finding), {promise_measure({subject}, bytes, std::nullopt, bytes, "listing")});
 }
 
-void compare_listings(const Release& release, Ledger& ledger) {
+/// One line of the contract can list thousands of APIs, and its loss is one finding.
+void compare_api_listings(const Release& release, Ledger& ledger) {
   const model::Coverage& coverage = release.now.snapshot().coverage;
+  const auto report_one = [&](const Api& api) {
+    report_unlisted(
+        release,
+        fmt::format("{}() is no longer under `apis`, as it was in release {}", api.name, release.name),
+        api.name, api.bytes, ledger);
+  };
+  std::vector<const Api*> unlisted;
   for (const Api* api : coverage.sources ? apis_left_behind(release) : std::vector<const Api*>()) {
     const auto matches = [&](const std::string& pattern) {
       return contract::name_matches(pattern, api->name);
@@ -170,11 +191,32 @@ void compare_listings(const Release& release, Ledger& ledger) {
     // A function that left the code costs nothing.
     if (std::ranges::any_of(coverage.apis, matches) || release.changes.gone_apis.contains(api->name))
       continue;
-    report_unlisted(
-        release,
-        fmt::format("{}() is no longer under `apis`, as it was in release {}", api->name, release.name),
-        api->name, api->bytes, ledger);
+    if (ledger.waivers().about({RuleId::budget_raised, {api->name}}, release.name).empty()) {
+      unlisted.push_back(api);
+    } else {
+      report_one(*api);
+    }
   }
+  if (unlisted.size() == 1) report_one(*unlisted.front());
+  if (unlisted.size() <= 1) return;
+  std::vector<std::string> names;
+  names.reserve(unlisted.size());
+  for (const Api* api : unlisted) names.push_back(api->name + "()");
+  const std::string key =
+      release.then.snapshot().coverage.api_headers == coverage.api_headers ? "apis" : "api_headers";
+  Finding finding = promise_finding(
+      release,
+      ledger.at({}, fmt::format("{} functions are no longer under `{}`, as they were in release {}",
+                                names.size(), key, release.name)),
+      key, std::nullopt, std::nullopt);
+  finding.details = {{.message = first_few(names)}};
+  finding.help = {"put them back, so that their heap use stays checked"};
+  ledger.report(std::move(finding),
+                {{RuleId::budget_raised, {key}, {size_figure(0, std::ssize(names), "unlisted")}}});
+}
+
+void compare_listings(const Release& release, Ledger& ledger) {
+  compare_api_listings(release, ledger);
   for (const model::WorkloadRun& run : release.then.snapshot().workloads) {
     const bool is_listed =
         std::ranges::count(release.now.workloads(), run.name, &contract::Workload::name) > 0;
@@ -210,7 +252,6 @@ const Rule budget_raised = {
     .id = RuleId::budget_raised,
     .name = "budget-raised",
     .severity = Severity::error,
-    .waiving = Waiving::with_ceiling,
     .summary = "A promise that a release recorded is higher now, or gone.",
     .advice = "Apps were built against the promise. Restore it, or retire the releases that made it.",
     .compare_release = compare_promises};

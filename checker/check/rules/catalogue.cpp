@@ -33,7 +33,7 @@ contract::KnownRules known_rules() {
   static const std::vector<contract::KnownRule> known = [] {
     std::vector<contract::KnownRule> list;
     list.reserve(all_rules().size());
-    for (const Rule* rule : all_rules()) list.push_back({rule->name, rule->severity, rule->waiving});
+    for (const Rule* rule : all_rules()) list.push_back({rule->name, rule->severity, rule->is_waivable});
     return list;
   }();
   return known;

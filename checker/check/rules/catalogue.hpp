@@ -11,8 +11,6 @@
 
 namespace memcontract::check::rules {
 
-using contract::Waiving;
-
 extern const Rule allocation_grew, api_grew, function_grew, app_outgrew, price_grew, assert_missing,
     budget_raised, contract_loosened, group_grew, heap_changed, heap_shrank, layout_changed, new_allocation,
     new_heap_type, over_budget, padding_missing, padding_moved_field, predicted_growth, raw_allocation,

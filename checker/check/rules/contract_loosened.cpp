@@ -8,7 +8,6 @@ const Rule contract_loosened = {
     .id = RuleId::contract_loosened,
     .name = "contract-loosened",
     .severity = Severity::error,
-    .waiving = Waiving::with_reason,
     .summary =
         "The contract or its baselines changed since the ref that --against names, in a way that may guard "
         "less.",

@@ -6,6 +6,7 @@
 #include "checker/check/rules/catalogue.hpp"
 #include "checker/check/script_costs.hpp"
 #include "checker/check/site_growth.hpp"
+#include "checker/check/told_findings.hpp"
 
 namespace memcontract::check::rules {
 namespace {
@@ -21,6 +22,15 @@ std::optional<Judgement> left_out_at(const Release& release, const compare::Code
       return Judgement{Outcome::not_covered, "its type's group is judged as a whole"};
   }
   return std::nullopt;
+}
+
+Measure measure_of(const Release& release, const compare::More& path) {
+  Measure measure = {RuleId::function_grew, names_of(release, path.function),
+                     figures_of(path.effects, Certainty::sure)};
+  const auto is_cost = [](const Measured& figure) { return figure.kind == Measured::Kind::effect; };
+  if (std::ranges::none_of(measure.figures, is_cost))
+    measure.figures.push_back(rise_figure(path.bytes.now - path.bytes.then + path.cells, "path"));
+  return measure;
 }
 
 Finding path_finding(const Release& release, const compare::More& path) {
@@ -44,11 +54,10 @@ Finding path_finding(const Release& release, const compare::More& path) {
   for (const auto& [where, test] : path.path)
     finding.details.push_back({where.file, where.line, "on the path where " + test});
   finding.states_cause = true;
-  finding.cause = line_cause(
-      {.subject = place.function,
-       .remark = finding.remark(),
-       .details = finding.details,
-       .decision = Excess{.rule = RuleId::function_grew, .subjects = {place.function}, .growth = growth}});
+  finding.cause = line_cause({.subject = place.function,
+                              .remark = finding.remark(),
+                              .details = finding.details,
+                              .decision = measure_of(release, path)});
   return finding;
 }
 
@@ -61,6 +70,14 @@ bool is_told_by_scripts(const Release& release, const compare::CodePlace& place,
          });
 }
 
+void report_as_part(const Release& release, const compare::More& path, const std::string& teller,
+                    Ledger& ledger) {
+  Measure measure = {RuleId::function_grew, names_of(release, path.function),
+                     figures_of(path.effects, Certainty::sure)};
+  ledger.report_as_part(path_finding(release, path), std::move(measure), teller);
+  report_told_doubts(release, path.function, path.effects, teller, ledger);
+}
+
 void compare_functions(const Release& release, Ledger& ledger) {
   std::map<std::string, Judgement> left_out_by_name;
   for (const compare::More& path : release.changes.paths) {
@@ -68,10 +85,19 @@ void compare_functions(const Release& release, Ledger& ledger) {
       left_out_by_name.emplace(path.place.function, std::move(*judgement));
       continue;
     }
-    if (is_told_by_scripts(release, path.place, ledger)) continue;
-    Finding finding = path_finding(release, path);
-    const Cover cover = {.own = *finding.cause->decision};
-    ledger.report(std::move(finding), cover);
+    if (is_told_by_scripts(release, path.place, ledger)) {
+      report_as_part(release, path, cause_of_dearer_scripts(release, ledger)->subject, ledger);
+      continue;
+    }
+    ledger.report(path_finding(release, path), {measure_of(release, path)});
+    report_told_doubts(release, path.function, path.effects, path.place.function, ledger);
+  }
+  for (const auto& [verdict, teller] : release.changes.told) {
+    if (const auto* doubt = std::get_if<compare::Unknown>(&verdict)) {
+      report_told_doubts(release, doubt->place.function, doubt->effects, teller, ledger);
+    } else if (const auto& path = std::get<compare::More>(verdict); !left_out_at(release, path.place)) {
+      report_as_part(release, path, teller, ledger);
+    }
   }
   for (const compare::ChangedFunction& function : release.changes.functions) {
     const auto uncovered = left_out_by_name.find(function.place.function);
@@ -100,7 +126,6 @@ const Rule function_grew = {
     .id = RuleId::function_grew,
     .name = "function-grew",
     .severity = Severity::error,
-    .waiving = Waiving::with_ceiling,
     .summary = "On a path that a supported release has too, a function takes more or releases less.",
     .advice =
         "The finding gives the line that changed, and the tests on the way there. Release what is no longer\n"

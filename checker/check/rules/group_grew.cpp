@@ -50,7 +50,8 @@ void compare_groups(const Release& release, Ledger& ledger) {
       ledger.allow(RuleId::group_grew, std::move(finding));
       continue;
     }
-    ledger.report(std::move(finding), {{RuleId::group_grew, {group->name}, now.size}});
+    ledger.report(std::move(finding),
+                  {{RuleId::group_grew, {group->name}, {size_figure(was.size, now.size)}}});
     for (const Type* type : now.types)
       ledger.settle(type, {Outcome::grew, fmt::format("group '{}' grew", group->name)});
   }
@@ -62,7 +63,6 @@ const Rule group_grew = {
     .id = RuleId::group_grew,
     .name = "group-grew",
     .severity = Severity::error,
-    .waiving = Waiving::with_ceiling,
     .summary = "The types of a rework cost more than those they replace.",
     .advice = "The types under `now`, each priced as one block, must not cost more than those under `was`.",
     .compare_release = compare_groups};

@@ -1,6 +1,5 @@
 // heap-changed. It reports the moves that are sure; the others are unproved changes.
 #include "checker/check/rules/catalogue.hpp"
-#include "checker/check/site_growth.hpp"
 
 namespace memcontract::check::rules {
 namespace {
@@ -16,11 +15,12 @@ void report_moves(const Release& release, Ledger& ledger) {
     finding.about = ItemKind::site;
     finding.release = release.name;
     finding.details = {{.message = "apps that just fitted that memory now have less of it"}};
-    const auto moves = std::ranges::count(release.changes.moves, place.function,
-                                          [](const compare::HeapMove& each) { return each.place.function; });
-    ledger.report(std::move(finding), {{.rule = RuleId::heap_changed,
-                                        .subjects = {place.function},
-                                        .sites = sites_to_waive(release, place.function, moves)}});
+    Measure measure = {RuleId::heap_changed, {place.function}};
+    for (const compare::HeapMove& each : release.changes.moves) {
+      if (each.place.function == place.function)
+        measure.figures.emplace_back(mark_figure("move", each.change)).is_of_sibling = &each != &move;
+    }
+    ledger.report(std::move(finding), {measure});
   }
 }
 
@@ -30,7 +30,6 @@ const Rule heap_changed = {
     .id = RuleId::heap_changed,
     .name = "heap-changed",
     .severity = Severity::error,
-    .waiving = Waiving::with_reason,
     .summary = "A request moved to another heap, or asks for scarcer memory.",
     .advice =
         "The request is no larger, but the memory that it now takes was not paying for it. Move it back, or\n"

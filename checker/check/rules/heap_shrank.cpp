@@ -22,7 +22,8 @@ Judgement judge_run_time_size(const Release& release, const model::Heap& was, co
   finding.about = ItemKind::heap;
   finding.release = release.name;
   finding.details = {{.message = reason + ", so only a heap with `run` and `prints` can hold it"}};
-  ledger.report(std::move(finding), {{RuleId::unproved_change, {now.name}}});
+  ledger.report(std::move(finding),
+                {{RuleId::unproved_change, {now.name}, {mark_figure("size", size_text(now))}}});
   return {Outcome::unproved, reason};
 }
 
@@ -53,7 +54,9 @@ Judgement judge_heap(const Release& release, const contract::HeapPromise& promis
   if (was.source != now.source)
     finding.details.push_back({.message = fmt::format("it is {}, and was {}", now.source, was.source)});
   std::ranges::copy(apps_left_short(release, promise, was, now), std::back_inserter(finding.details));
-  ledger.report(std::move(finding), {{RuleId::heap_shrank, {now.name}, after}});
+  Measured left = size_figure(before, after, "left");
+  left.kind = Measured::Kind::floor;
+  ledger.report(std::move(finding), {{RuleId::heap_shrank, {now.name}, {left}}});
   return {Outcome::grew, "it gives less"};
 }
 
@@ -88,7 +91,6 @@ void compare_heaps(const Release& release, Ledger& ledger) {
 const Rule heap_shrank = {.id = RuleId::heap_shrank,
                           .name = "heap-shrank",
                           .severity = Severity::error,
-                          .waiving = Waiving::with_floor,
                           .summary = "A heap gives apps less than in a supported release, past its margin.",
                           .advice =
                               "An app that just fitted that release no longer does. The finding names what "

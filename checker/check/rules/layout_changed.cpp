@@ -25,6 +25,19 @@ void add_layout_changes(const diff::Comparison& types, const TypePair& pair, std
   }
 }
 
+/// Names play no part.
+support::Digest layout_digest(const Snapshot& snapshot, const Type& type, int depth = 0) {
+  constexpr int deepest = 8;
+  support::Hasher hasher = support::Hasher().add(type.size);
+  for (const model::Field& field : type.fields) {
+    const Type* member = field.record && depth < deepest ? snapshot.find(*field.record) : nullptr;
+    hasher.add(field.offset_bits)
+        .add(field.size_bits)
+        .add(member != nullptr ? layout_digest(snapshot, *member, depth + 1) : 0);
+  }
+  return hasher.digest();
+}
+
 void compare_frozen_types(const Release& release, Ledger& ledger) {
   for (const TypePair& pair : release.types.pairs()) {
     if (!release.now.promised(*pair.now).frozen || !pair.now->certified) continue;
@@ -45,7 +58,10 @@ void compare_frozen_types(const Release& release, Ledger& ledger) {
       finding.message += fmt::format(", from {} to {}", *finding.was, bytes_text(*finding.now));
     finding.help = {"restore the layout, and put new data in a new type"};
     if (finding.now > finding.was) finding.cause = growth_cause(release, pair);
-    ledger.report(std::move(finding), {{RuleId::layout_changed, release.now.waiver_subjects(*pair.now)}});
+    ledger.report(std::move(finding),
+                  {{RuleId::layout_changed,
+                    release.now.waiver_subjects(*pair.now),
+                    {digest_figure("layout", layout_digest(release.now.snapshot(), *pair.now))}}});
   }
 }
 
@@ -54,7 +70,6 @@ void compare_frozen_types(const Release& release, Ledger& ledger) {
 const Rule layout_changed = {.id = RuleId::layout_changed,
                              .name = "layout-changed",
                              .severity = Severity::error,
-                             .waiving = Waiving::with_reason,
                              .summary = "An offset or size changed in a frozen type.",
                              .advice =
                                  "Stored data or another program relies on the offsets. Restore them, and "

@@ -28,8 +28,7 @@ void report_new_sites(const Release& release, Ledger& ledger) {
       finding.now = site.fixed + site.per_item;
       finding.cost_now = diff::Price::of(site, release.now.heap_of(site)).cost(1);
     }
-    ledger.report(std::move(finding), {.own = {RuleId::new_allocation, {site.function}},
-                                       .waived_with = apis_above(release, site)});
+    ledger.report(std::move(finding), {.own = *cause->decision, .waived_with = apis_above(release, site)});
   }
 }
 
@@ -39,7 +38,6 @@ const Rule new_allocation = {
     .id = RuleId::new_allocation,
     .name = "new-allocation",
     .severity = Severity::warning,
-    .waiving = Waiving::with_reason,
     .summary = "A function allocates something that it did not in a release.",
     .advice =
         "That is fine in a new API. If an old API reaches it, old apps pay: list that API under `apis`.",

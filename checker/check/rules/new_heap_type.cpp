@@ -109,7 +109,9 @@ class OneSidedTypes {
     if (site.known) finding.cost_now = diff::Price::of(site, release_.now.heap_of(site)).cost(1);
     finding.message = fmt::format("{}() allocates '{}' ({}), which release {} did not allocate",
                                   site.function, finding.subject, bytes_text(type.size), release_.name);
-    ledger_.report(std::move(finding), {.own = {RuleId::new_heap_type, release_.now.waiver_subjects(type)},
+    ledger_.report(std::move(finding), {.own = {RuleId::new_heap_type,
+                                                release_.now.waiver_subjects(type),
+                                                {size_figure(std::nullopt, type.size)}},
                                         .waived_with = apis_above(release_, site)});
   }
 
@@ -122,19 +124,20 @@ class OneSidedTypes {
     const bool goes_with_its_container =
         type.name.find('.') != std::string::npos && release_.then.sites(type).empty();
     if (is_reported_as_missing || goes_with_its_container) return absent;
-    const Excess excess = {RuleId::type_missing, release_.then.waiver_subjects(type)};
+    const Measure measure = {RuleId::type_missing, release_.then.waiver_subjects(type)};
     const std::string message =
         fmt::format("'{}', which release {} covered, is not in the ELF file", type.name, release_.name);
-    if (ledger_.waiver_for(excess, release_.name) == nullptr) {
+    if (ledger_.waiver_for(measure, release_.name) == nullptr) {
       ledger_.problem({type.file, type.line,
-                       fmt::format("{}: {}. If it is gone, waive type-missing for '{}'", message,
-                                   unused_types_hint, excess.subjects.front())});
+                       fmt::format("{}: {}. If it is gone, waive type-missing with `memcontract accept`",
+                                   message, unused_types_hint)},
+                      measure, release_.name);
       return absent;
     }
     Finding finding = finding_at({type.file, type.line, message}, type.name);
     finding.release = release_.name;
     finding.was = type.size;
-    ledger_.report(std::move(finding), {excess});
+    ledger_.report(std::move(finding), {measure});
     return {Outcome::gone};
   }
 
@@ -162,7 +165,6 @@ const Rule new_heap_type = {
     .id = RuleId::new_heap_type,
     .name = "new-heap-type",
     .severity = Severity::warning,
-    .waiving = Waiving::with_reason,
     .summary = "A type is allocated that a release did not allocate.",
     .advice =
         "That is fine in a new API. If an old API allocates it, old apps pay: list that API under `apis`.",

@@ -51,8 +51,8 @@ void explain_by_growth(Finding& finding, const Releases& releases, const Type& t
 }
 
 /// The waivers that a raised budget will need: one that accepts the growth, if a release promised less.
-std::vector<Excess> decisions_after_raising(const Releases& releases, const Type& type) {
-  std::vector<Excess> decisions;
+std::vector<Measure> decisions_after_raising(const Releases& releases, const Type& type) {
+  std::vector<Measure> decisions;
   for (const Release& release : releases) {
     for (const TypePair& pair : release.types.pairs_of_now(type)) {
       const std::optional<Bytes> promised = release.then.promised(*pair.was).budget();
@@ -80,11 +80,12 @@ void check_type_budget(const CurrentBuild& build, const Releases& releases, cons
                                 type.size - *entry.budget, budget_name(entry));
   explain_by_growth(finding, releases, type, promised);
   finding.details.push_back(ledger.at(entry.position, "the budget is set here"));
-  Cover cover = {{RuleId::over_budget, build.waiver_subjects(type), type.size}};
+  Cover cover = {{RuleId::over_budget, build.waiver_subjects(type), {size_figure(entry.budget, type.size)}}};
   const bool can_be_raised = !entry.is_pattern();
   if (can_be_raised && (entry.pad != Pad::none || build.asserts(entry, type))) {
-    finding.steps = {fmt::format("raise the budget, which the compiler asserts, in {}: `{}`",
-                                 build.contract.file.string(), raised_entry(entry, type.size))};
+    finding.steps = {fmt::format("raise the budget, which the compiler asserts, in {}:{}: `{}`",
+                                 build.contract.file.string(), entry.position.line,
+                                 raised_entry(entry, type.size))};
     cover.decisions = decisions_after_raising(releases, type);
   }
   ledger.report(std::move(finding), cover);
@@ -94,8 +95,9 @@ void report_over_limit(Finding finding, const Limit& limit, Bytes use, Ledger& l
   finding.subject = limit.subject;
   finding.was = limit.budget;
   finding.now = use;
-  ledger.report(std::move(finding), {.own = {RuleId::over_budget, {limit.subject}, use},
-                                     .caused_by = OtherFinding{growth_rule_of(limit.kind), limit.subject}});
+  ledger.report(std::move(finding),
+                {.own = {RuleId::over_budget, {limit.subject}, {size_figure(limit.budget, use)}},
+                 .caused_by = OtherFinding{growth_rule_of(limit.kind), limit.subject}});
 }
 
 void check_api_budget(const Snapshot& snapshot, const Limit& limit, Ledger& ledger) {
@@ -194,7 +196,6 @@ const Rule over_budget = {
     .id = RuleId::over_budget,
     .name = "over-budget",
     .severity = Severity::error,
-    .waiving = Waiving::with_ceiling,
     .summary = "Something is above its budget.",
     .advice =
         "Make it smaller: `memcontract explain NAME` shows where the bytes go. A budget that no release has\n"

@@ -65,7 +65,7 @@ const Rule padding_missing = {
     .id = RuleId::padding_missing,
     .name = "padding-missing",
     .severity = Severity::error,
-    .waiving = Waiving::never,
+    .is_waivable = false,
     .summary = "A file sees a padded type without its padding.",
     .advice =
         "Files would disagree on the type's size. Run `memcontract header` again, and give the header to\n"

@@ -50,7 +50,6 @@ const Rule padding_moved_field = {
     .id = RuleId::padding_moved_field,
     .name = "padding-moved-field",
     .severity = Severity::error,
-    .waiving = Waiving::with_reason,
     .summary = "Padding changed an offset, or overlaps a flexible tail.",
     .advice = "Use the _PACKED macros in a packed struct, and put a flexible tail after MEMCONTRACT_END.",
     .check_target = check_offsets};

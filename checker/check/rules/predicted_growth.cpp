@@ -29,8 +29,9 @@ void report_prediction(const replay::Prediction& app, const std::string& release
   finding.details.push_back(
       {.message = fmt::format("{:.0f}% of its peak has no known type or site", app.unattributed * 100)});
   finding.help = {grant_help(reserve, release, app.shortfall, largest_shortfall)};
-  const Excess excess = {RuleId::predicted_growth, {finding.subject}, app.need_now};
-  ledger.report(std::move(finding), {excess});
+  const Measure measure = {
+      RuleId::predicted_growth, {finding.subject}, {size_figure(app.need_was, app.need_now)}};
+  ledger.report(std::move(finding), {measure});
 }
 
 void report_predictions(const CurrentBuild& build, const Releases&, Ledger& ledger) {
@@ -50,7 +51,6 @@ const Rule predicted_growth = {
     .id = RuleId::predicted_growth,
     .name = "predicted-growth",
     .severity = Severity::warning,
-    .waiving = Waiving::with_ceiling,
     .summary = "By an estimate from its field trace, an app would no longer fit its heap.",
     .advice =
         "An estimate from a recorded app. Run it as a workload to be sure, remove the growth, or give apps\n"

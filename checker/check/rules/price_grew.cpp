@@ -72,7 +72,6 @@ const Rule price_grew = {
     .id = RuleId::price_grew,
     .name = "price-grew",
     .severity = Severity::error,
-    .waiving = Waiving::with_ceiling,
     .summary =
         "A script, a JavaScript operation or the engine's start costs more than in a supported release.",
     .advice =

@@ -52,8 +52,9 @@ void check_raw_allocations(const CurrentBuild& build, const Releases& releases, 
     std::set<std::pair<std::string_view, int>> reported;
     for (const Allocation* site : build.paid_sites(type)) {
       if (!is_raw(*site, type) || !reported.emplace(site->file, site->line).second) continue;
-      Excess excess = {RuleId::raw_allocation, build.waiver_subjects(type)};
-      excess.subjects.push_back(site->function);
+      Measure measure = {
+          RuleId::raw_allocation, build.waiver_subjects(type), {mark_figure("in", site->function)}};
+      measure.subjects.push_back(site->function);
       ledger.report({.about = ItemKind::site,
                      .subject = entry.key,
                      .now = type.size,
@@ -63,7 +64,7 @@ void check_raw_allocations(const CurrentBuild& build, const Releases& releases, 
                          "{}() allocates '{}' with its true size, not with the size that apps were promised",
                          site->function, entry.key),
                      .help = raw_help(entry, type, released_raw(releases, *site, type))},
-                    {excess});
+                    {measure});
     }
   }
 }
@@ -74,7 +75,6 @@ const Rule raw_allocation = {
     .id = RuleId::raw_allocation,
     .name = "raw-allocation",
     .severity = Severity::error,
-    .waiving = Waiving::with_reason,
     .summary = "A `pad: allocation` type is allocated with plain sizeof.",
     .advice = "Allocate it with MEMCONTRACT_SIZEOF_FOR, or with MEMCONTRACT_SIZEOF_EXACT where no app pays.",
     .check_target = check_raw_allocations};

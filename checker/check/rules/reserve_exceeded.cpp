@@ -16,7 +16,8 @@ void check_reserve(Ledger& ledger) {
                    release);
     finding.was = total;
     finding.now = grant.bytes;
-    ledger.report(std::move(finding), {{RuleId::reserve_exceeded, {release}, grant.bytes}});
+    ledger.report(std::move(finding),
+                  {{RuleId::reserve_exceeded, {release}, {size_figure(std::nullopt, grant.bytes)}}});
   }
 }
 
@@ -25,7 +26,6 @@ void check_reserve(Ledger& ledger) {
 const Rule reserve_exceeded = {.id = RuleId::reserve_exceeded,
                                .name = "reserve-exceeded",
                                .severity = Severity::error,
-                               .waiving = Waiving::with_ceiling,
                                .summary = "A grant is larger than the reserve.",
                                .advice =
                                    "The largest grant must fit the reserve's `total`. Remove growth, or "

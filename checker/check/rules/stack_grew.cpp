@@ -21,7 +21,9 @@ Judgement judge_stack(const Release& release, const model::Stack& stack, Ledger&
       fmt::format("{}() can take {} of stack, and took {} in release {}", stack.name,
                   lost_bound ? "an unbounded amount" : bytes_text(stack.bytes), was->bytes, release.name);
   if (lost_bound) finding.details = unbounded_causes(stack);
-  ledger.report(std::move(finding), {{RuleId::stack_grew, {stack.name}, stack.bytes}});
+  Measure measure = {RuleId::stack_grew, {stack.name}, {size_figure(was->bytes, stack.bytes)}};
+  if (lost_bound) measure.figures.push_back(mark_figure("bound", "none"));
+  ledger.report(std::move(finding), {measure});
   return {Outcome::grew};
 }
 
@@ -43,7 +45,6 @@ const Rule stack_grew = {
     .id = RuleId::stack_grew,
     .name = "stack-grew",
     .severity = Severity::warning,
-    .waiving = Waiving::with_ceiling,
     .summary = "An entry point can take more stack than in a supported release.",
     .advice = "`memcontract explain FUNCTION` shows the deepest path and each frame on it.",
     .compare_release = compare_stacks};

@@ -50,7 +50,8 @@ void compare_static_ram(const Release& release, Ledger& ledger) {
   finding.was = was->bytes;
   finding.now = counted.bytes;
   finding.details = ram_details(*was, counted);
-  Cover cover = {{RuleId::static_ram_grew, {model::static_ram_subject}, counted.bytes}};
+  Cover cover = {
+      {RuleId::static_ram_grew, {model::static_ram_subject}, {size_figure(was->bytes, counted.bytes)}}};
   attach_to_shrunk_heap(cover, release, counted.bytes - was->bytes);
   ledger.report(std::move(finding), cover);
 }
@@ -61,7 +62,6 @@ const Rule static_ram_grew = {
     .id = RuleId::static_ram_grew,
     .name = "static-ram-grew",
     .severity = Severity::warning,
-    .waiving = Waiving::with_ceiling,
     .summary = "Static RAM is larger than in a supported release.",
     .advice = "Static RAM leaves less for the heap. `memcontract explain static_ram` lists it by symbol.",
     .compare_release = compare_static_ram};

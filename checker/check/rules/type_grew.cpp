@@ -83,15 +83,16 @@ class TypeReporter {
   /// What the growth costs is left open. A waiver settles it.
   Judgement doubt() {
     const auto [what, remedy] = *unseen_allocation(release_, pair_);
-    const Excess growth = release_.growth_of(pair_);
-    if (const WaiverList& waivers = release_.waived_size(pair_, ledger_).waivers; !waivers.empty()) {
+    const Measure growth = release_.growth_of(pair_);
+    if (const WaiverList& waivers = release_.waivers_of_size(pair_, ledger_); !waivers.empty()) {
       report_growth({.own = growth, .inherited = waivers});
     } else {
       ledger_.problem(
           {finding_.file, finding_.line,
-           fmt::format("{}, and {}; {}if no app pays for it, mark it `tier: internal`, or else waive "
-                       "type-grew up to {}",
-                       finding_.message, what, remedy, growth.size)});
+           fmt::format("{}, and {}; {}if no app pays for it, mark it `tier: internal`, or else waive it "
+                       "with `memcontract accept`",
+                       finding_.message, what, remedy)},
+          growth, release_.name);
     }
     return {Outcome::unproved, what};
   }
@@ -114,12 +115,13 @@ class TypeReporter {
     finding_.cost_now = costs.is_higher() ? costs.worst->now : type_.size;
     if (costs.is_higher()) {
       finding_.details.push_back(site_remark(*costs.worst));
+      finding_.payer = costs.worst->site->function;
     } else if (costs.unpriced && (costs.unpriced->line != 0 || release_.now.heap() != HeapModel{})) {
       finding_.details.push_back(*costs.unpriced);
     }
     finding_.help = verdict_.cause->help;
     report_growth({.own = release_.growth_of(pair_),
-                   .inherited = release_.waived_size(pair_, ledger_).waivers,
+                   .inherited = release_.waivers_of_size(pair_, ledger_),
                    .decisions = std::vector{*verdict_.cause->decision}});
     settle_grown_members(pair_);
     return {Outcome::grew};
@@ -172,7 +174,6 @@ const Rule type_grew = {
     .id = RuleId::type_grew,
     .name = "type-grew",
     .severity = Severity::error,
-    .waiving = Waiving::with_ceiling,
     .summary = "A type costs more than in a supported release.",
     .advice =
         "Apps that fit a release can run out of memory now. Move the new field into a hole, narrow another,\n"

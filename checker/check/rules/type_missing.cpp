@@ -149,7 +149,6 @@ const Rule type_missing = {
     .id = RuleId::type_missing,
     .name = "type-missing",
     .severity = Severity::error,
-    .waiving = Waiving::with_reason,
     .summary = "A name in the contract matches nothing in the build.",
     .advice =
         "An entry that matches nothing guards nothing. Correct the name, give a renamed type `was: OLD`, or\n"

@@ -2,25 +2,21 @@
 // could not be read at all, and can allocate, makes the check inconclusive.
 
 #include "checker/check/rules/catalogue.hpp"
+#include "checker/check/told_findings.hpp"
 
 namespace memcontract::check::rules {
 namespace {
 
-Excess doubt_about(const compare::Unknown& change) {
-  return {RuleId::unproved_change, {change.place.function}};
+/// A review is of one version of the function, and of what it was seen to do there.
+Measure doubt_about(const compare::Unknown& change) {
+  support::Hasher reviewed = support::Hasher().add(change.code);
+  for (const compare::Effect& effect : change.effects) reviewed.add(effect.label).add(effect.amount);
+  return {RuleId::unproved_change, {change.place.function}, {digest_figure("code", reviewed.digest())}};
 }
 
 void report_doubt(const Release& release, const compare::Unknown& change, Ledger& ledger) {
-  const compare::CodePlace& place = change.place;
-  if (!release.both_read(place.file)) return;
-  Finding finding = finding_at({place.file, place.line,
-                                fmt::format("{}() {}; that may cost more than in release {}", place.function,
-                                            change.change, release.name)},
-                               place.function);
-  finding.release = release.name;
-  finding.details = {{.message = change.reason}};
-
-  ledger.report(std::move(finding), {doubt_about(change)});
+  if (release.both_read(change.place.file))
+    ledger.report(doubt_finding(release, change), {doubt_about(change)});
 }
 
 void report_doubts(const Release& release, Ledger& ledger) {
@@ -28,15 +24,17 @@ void report_doubts(const Release& release, Ledger& ledger) {
   if (!release.now.snapshot().problems.empty()) return;
   for (const compare::Unknown& change : release.changes.unproved) report_doubt(release, change, ledger);
   for (const compare::Unknown& change : release.changes.unread) {
-    if (ledger.waiver_for(doubt_about(change), release.name) != nullptr) {
+    if (ledger.waivers().is_superseded(release.name) ||
+        ledger.waiver_for(doubt_about(change), release.name) != nullptr) {
       report_doubt(release, change, ledger);
       continue;
     }
     ledger.problem(
         {change.place.file, change.place.line,
-         fmt::format("{0}() can allocate and has changed since release {1}, but {2}; if it takes no more, "
-                     "waive unproved-change for '{0}'",
-                     change.place.function, release.name, change.reason)});
+         fmt::format("{}() can allocate and has changed since release {}, but {}; if it takes no more, "
+                     "waive unproved-change with `memcontract accept`",
+                     change.place.function, release.name, change.reason)},
+        doubt_about(change), release.name);
   }
 }
 
@@ -46,7 +44,6 @@ const Rule unproved_change = {
     .id = RuleId::unproved_change,
     .name = "unproved-change",
     .severity = Severity::warning,
-    .waiving = Waiving::with_reason,
     .summary = "A change may cost more heap, and neither that nor the opposite could be shown.",
     .advice =
         "Read the line that it names. If it can cost an app more, undo it or run the app as a workload; if\n"

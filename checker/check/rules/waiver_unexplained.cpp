@@ -14,7 +14,7 @@ void check_reasons(Ledger& ledger) {
                    waiver.subject);
     finding.help = {"replace its `reason` with why apps can bear this"};
     ledger.report(std::move(finding), {.own = {RuleId::waiver_unexplained, {waiver.subject}},
-                                       .decisions = std::vector<Excess>()});
+                                       .decisions = std::vector<Measure>()});
   }
 }
 
@@ -24,7 +24,6 @@ const Rule waiver_unexplained = {
     .id = RuleId::waiver_unexplained,
     .name = "waiver-unexplained",
     .severity = Severity::warning,
-    .waiving = Waiving::with_reason,
     .summary = "A waiver still has the placeholder for its reason.",
     .advice = "Say why apps can bear the growth, so that a reviewer can judge it.",
     .check_contract = check_reasons};

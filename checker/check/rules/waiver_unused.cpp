@@ -1,5 +1,7 @@
-// waiver-unused. An unused waiver would cover a later change that nobody decided on.
+// waiver-unused. An unused waiver could cover a later change that nobody decided on. One whose release has
+// been superseded cannot, so those are only counted.
 #include "checker/check/rules/catalogue.hpp"
+#include "contract/waivers_v1.hpp"
 
 namespace memcontract::check::rules {
 namespace {
@@ -11,19 +13,29 @@ bool is_in_view(const Waiver& waiver, const Contract& contract, const Reach& rea
                                : std::ranges::count(reach.targets, waiver.target, &TargetSummary::name) != 0;
 }
 
-void report_if_unused(const Waiver& waiver, Ledger& ledger) {
-  const Reach& reach = ledger.reach();
-  if (ledger.waivers().is_used(waiver) || !is_in_view(waiver, ledger.contract(), reach)) return;
+bool is_supported(const std::string& release, const Reach& reach) {
+  return std::ranges::any_of(reach.targets, [&](const TargetSummary& target) {
+    return std::ranges::count(target.releases, release) != 0;
+  });
+}
+
+bool is_outlived(const Waiver& waiver, const Ledger& ledger, const Reach& reach) {
+  return ledger.has_shipped(waiver) || std::ranges::any_of(reach.targets, [&](const TargetSummary& target) {
+           return !waiver.since.empty() && !target.releases.empty() &&
+                  model::release_before(waiver.since, target.releases.back());
+         });
+}
+
+void report_unused(const Waiver& waiver, Ledger& ledger) {
   Finding finding =
       finding_at({waiver.file, waiver.position.line,
                   fmt::format("the {} waiver for '{}' covers nothing", waiver.rule, waiver.subject)},
                  waiver.subject);
-  finding.help = {"remove it, so that it cannot hide a later change"};
-  for (const std::string& release : waiver.releases) {
-    const auto has_it = [&](const TargetSummary& target) {
-      return std::ranges::count(target.releases, release) != 0;
-    };
-    if (std::ranges::none_of(reach.targets, has_it))
+  finding.help = {waiver.file == ledger.contract().file
+                      ? "remove it, so that it cannot hide a later change"
+                      : "remove it with `memcontract accept --prune`, so that it cannot hide a later change"};
+  for (const std::string& release : contract::ceilings_of(waiver).releases) {
+    if (!is_supported(release, ledger.reach()))
       finding.details.push_back({.message = release + " is no supported release"});
   }
   ledger.report(std::move(finding), {{RuleId::waiver_unused, {waiver.subject}}});
@@ -32,23 +44,40 @@ void report_if_unused(const Waiver& waiver, Ledger& ledger) {
 void check_waivers_used(Ledger& ledger) {
   // What could not be measured may be what a waiver is for.
   if (ledger.has_problems()) return;
+  const Reach& reach = ledger.reach();
+  WaiverList outlived;
   // A waiver of this very rule is used only by the findings about the others.
-  for (const Waiver& waiver : ledger.contract().waivers) {
-    if (waiver.rule != waiver_unused.name) report_if_unused(waiver, ledger);
+  for (const bool is_of_this_rule : {false, true}) {
+    for (const Waiver& waiver : ledger.contract().waivers) {
+      const bool has_grant = std::ranges::any_of(waiver.grants, [&](const auto& grant) {
+        return grant.second > 0 && is_supported(grant.first, reach);
+      });
+      if ((waiver.rule == waiver_unused.name) != is_of_this_rule || ledger.waivers().is_used(waiver) ||
+          has_grant || !is_in_view(waiver, ledger.contract(), reach))
+        continue;
+      ledger.call_needless(waiver);
+      if (is_outlived(waiver, ledger, reach)) {
+        outlived.push_back(&waiver);
+      } else {
+        report_unused(waiver, ledger);
+      }
+    }
   }
-  for (const Waiver& waiver : ledger.contract().waivers) {
-    if (waiver.rule == waiver_unused.name) report_if_unused(waiver, ledger);
-  }
+  if (outlived.empty()) return;
+  ledger.note(
+      {outlived.front()->file, outlived.front()->position.line,
+       fmt::format("no supported release needs {} any more; `memcontract accept --prune` removes {}",
+                   support::count_text(outlived.size(), "waiver"), outlived.size() == 1 ? "it" : "them")});
 }
 
 }  // namespace
 
-const Rule waiver_unused = {.id = RuleId::waiver_unused,
-                            .name = "waiver-unused",
-                            .severity = Severity::warning,
-                            .waiving = Waiving::with_reason,
-                            .summary = "A waiver covers no finding.",
-                            .advice = "Remove it, so that it cannot hide a later change.",
-                            .review_waivers = check_waivers_used};
+const Rule waiver_unused = {
+    .id = RuleId::waiver_unused,
+    .name = "waiver-unused",
+    .severity = Severity::warning,
+    .summary = "A waiver covers no finding.",
+    .advice = "Remove it with `memcontract accept --prune`, so that it cannot hide a later change.",
+    .review_waivers = check_waivers_used};
 
 }  // namespace memcontract::check::rules

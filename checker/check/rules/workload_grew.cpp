@@ -65,9 +65,7 @@ class AppJudge {
       } else if (app.need() <= grant_) {
         allow_granted(app);
       } else if (const auto cause = known_cause(app)) {
-        Excess decision = *cause->decision;
-        decision.apps = app.need() - grant_;
-        report(app, cause, decision, std::max(largest_growth_, app.growth()) - grant_);
+        report(app, cause, *cause->decision);
       } else {
         unexplained.push_back(&app);
       }
@@ -133,10 +131,11 @@ class AppJudge {
     return finding;
   }
 
-  static Excess own_excess(const AppRuns& app, const Finding& finding) {
+  static Measure own_measure(const AppRuns& app, const Finding& finding) {
     return {RuleId::workload_grew,
             {finding.subject},
-            std::max(*finding.now, app.is_high_over() ? app.now->heap.high_water : 0)};
+            {size_figure(finding.was,
+                         std::max(*finding.now, app.is_high_over() ? app.now->heap.high_water : 0))}};
   }
 
   void report_starved(const AppRuns& app) {
@@ -144,8 +143,9 @@ class AppJudge {
     finding.details.push_back(
         {.message = fmt::format("{} of its requests failed, and {} did then", app.now->heap.failed_requests,
                                 app.was->heap.failed_requests)});
-    finding.help = {"run it on a larger heap, to learn what it needs"};
-    const Excess own = own_excess(app, finding);
+    finding.steps = {"run it on a larger heap, to learn what it needs"};
+    finding.endangers_app = true;
+    const Measure own = own_measure(app, finding);
     ledger_.report(std::move(finding), {own});
     ledger_.settle(app.workload, {Outcome::grew});
   }
@@ -155,16 +155,10 @@ class AppJudge {
     finding.message += fmt::format(", which is within that release's grant of {}", grouped_number(grant_));
     finding.cause = known_cause(app);
     ledger_.allow(RuleId::workload_grew, std::move(finding));
-    for (const Waiver& waiver : ledger_.contract().waivers) {
-      if (waiver.grant > 0 && std::ranges::count(waiver.releases, release_.name) > 0)
-        ledger_.waivers().use(waiver);
-    }
   }
 
-  /// `decision` covers the app. What is proposed is `for_all`, which leaves room for growth within the
-  /// margins too.
-  void report(const AppRuns& app, const std::shared_ptr<const Cause>& cause, const Excess& decision,
-              Bytes for_all) {
+  /// What is proposed leaves room for the growth of other apps within their margins too.
+  void report(const AppRuns& app, const std::shared_ptr<const Cause>& cause, const Measure& decision) {
     Finding finding = finding_for(app);
     finding.cause = cause;
     if (grant_ > 0) {
@@ -172,11 +166,9 @@ class AppJudge {
                                            fmt::format("the grant is only {} bytes", grant_)));
     }
     finding.help = {grant_help(reserve_, release_.name, app.growth(), largest_growth_)};
-    Cover cover = ledger_.cover_through(own_excess(app, finding), decision, release_.name);
-    Excess& proposed = cover.decisions->front();
-    (proposed.rule == RuleId::workload_grew ? *proposed.growth : proposed.apps) = for_all;
-    const bool reserve_has_room = grant_ + for_all <= reserve_.total;
-    if (!cause && !reserve_has_room) cover.decisions.reset();
+    Cover cover = ledger_.cover_through(own_measure(app, finding),
+                                        with_need_of_apps(decision, app.need() - grant_), release_.name);
+    if (cover.inherited.empty()) cover.decisions = {with_need_of_apps(decision, largest_growth_ - grant_)};
     ledger_.report(std::move(finding), cover);
     ledger_.settle(app.workload, {Outcome::grew});
   }
@@ -196,13 +188,8 @@ class AppJudge {
         detail.message = fmt::format("in '{}', {}", neediest.workload->name, detail.message);
       cause = std::make_shared<const Cause>(std::move(shared));
     }
-    for (const AppRuns* app : apps) {
-      report(*app, cause,
-             {.rule = RuleId::workload_grew,
-              .subjects = {std::string(contract::all_apps)},
-              .growth = app->need() - grant_},
-             largest_growth_ - grant_);
-    }
+    for (const AppRuns* app : apps)
+      report(*app, cause, {RuleId::workload_grew, {std::string(contract::all_apps)}});
   }
 
   const Release& release_;
@@ -223,7 +210,6 @@ const Rule workload_grew = {
     .id = RuleId::workload_grew,
     .name = "workload-grew",
     .severity = Severity::error,
-    .waiving = Waiving::with_ceiling,
     .summary = "An app needs more heap than on a supported release.",
     .advice =
         "An app needs more heap than it did. Remove the growth, or give apps of that release a grant from\n"

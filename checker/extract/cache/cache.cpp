@@ -29,10 +29,10 @@ void serialize(Archive& archive, CachedToolchain& x) {
   archive(x.inputs, x.toolchain, x.library);
 }
 
-Cache::Cache(fs::path file, const std::string& root)
+Cache::Cache(fs::path file, const std::string& root, Place place)
     : workspace(root), inputs(workspace), file_(std::move(file)), scans_(file_.native() + "-scans") {
-  load();
-  dirty = inputs.revalidate();
+  load(place);
+  dirty = inputs.revalidate(/*compares_namesakes=*/place == Place::own);
   for (const auto& [key, unit] : units) {
     if (!unit.probes.empty() && !inputs.unchanged(unit.inputs)) were_probed.insert(key);
   }
@@ -79,7 +79,7 @@ void Cache::store_scans() {
   if (mostly_waste || stored_facts_.size == 0) stored_facts_ = scans_.append(facts_);
 }
 
-void Cache::load() {
+void Cache::load(Place place) {
   std::optional<std::string> bytes = read_sealed(file_);
   if (!bytes) return;
   std::istringstream stream(std::move(*bytes));
@@ -89,6 +89,7 @@ void Cache::load() {
   if (root == workspace.root()) return;
   inputs.move_from(Workspace(root));
   toolchains.clear();
+  if (place == Place::mirror) return;
   for (auto& [key, unit] : units)
     std::erase_if(unit.probes, [](const auto& probe) { return probe.second.depends_on_place; });
 }

@@ -43,7 +43,9 @@ struct CachedToolchain {
 class Cache {
  public:
   /// Loads the cache and drops everything whose inputs have changed.
-  Cache(std::filesystem::path file, const std::string& root);
+  /// A mirror stands for the project in its own place, so a layout that depends on a path is kept.
+  enum class Place { own, mirror };
+  Cache(std::filesystem::path file, const std::string& root, Place place = Place::own);
 
   /// Does nothing if nothing changed, or if the file cannot be written. The cache is of no use afterwards.
   void save();
@@ -65,7 +67,7 @@ class Cache {
   bool dirty = false;
 
  private:
-  void load();
+  void load(Place place);
   void drop_outdated();
   void load_scans();
   void store_scans();

@@ -201,7 +201,7 @@ std::unordered_map<std::string_view, InputFiles::NameLocations> InputFiles::loca
   return locations;
 }
 
-bool InputFiles::revalidate() {
+bool InputFiles::revalidate(bool compares_namesakes) {
   const auto locations = locate_names();
   bool outdated = false;
   for (File& file : files_) {
@@ -209,7 +209,7 @@ bool InputFiles::revalidate() {
     for (const std::string& tested : file.tested_files) namesakes += locations.at(base_name(tested)).folders;
     const bool touched = support::file_status(support::watched(file.path)) != file.status;
     const auto text = touched ? text_if_readable(file.path) : std::nullopt;
-    file.current = namesakes == file.namesakes &&
+    file.current = (namesakes == file.namesakes || !compares_namesakes) &&
                    (!touched || (text && content_digest(file.path, *text, workspace_) == file.content));
     outdated = outdated || touched || !file.current;
   }

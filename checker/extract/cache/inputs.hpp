@@ -30,7 +30,9 @@ class InputFiles {
   /// For files that were recorded while the project lay elsewhere.
   void move_from(const Workspace& from);
   /// Compares every file with the disk. True if any entry needs saving again.
-  bool revalidate();
+  /// Among the links of a mirror, the same headers are found by other ways, so its namesakes are not
+  /// compared.
+  bool revalidate(bool compares_namesakes);
   [[nodiscard]] bool unchanged(const std::vector<support::Index>& files) const;
   [[nodiscard]] const std::string& path(support::Index file) const { return files_[file].path; }
   /// Records what added and changed files are now. unchanged() then says which of them can be trusted.

@@ -1,6 +1,4 @@
-// contract-loosened, for every change that no other comparison answers for. A key that is not in the table
-// here counts as a loosening, so one that is added to the format later is safe until someone decides
-// otherwise.
+// The changes to a contract that no clause answers for.
 #include <fmt/format.h>
 
 #include <algorithm>
@@ -12,6 +10,8 @@
 
 namespace memcontract::accept {
 namespace {
+
+constexpr std::size_t longest_value = 200;  ///< that a waiver records
 
 using KeyPath = std::span<const std::string>;
 
@@ -109,7 +109,7 @@ bool only_covers_more(const diff::KeyChange& change, const Contract& then, const
   }
   if (path.front() == "scope") return now.scope == contract::Scope::all;
   if (path.size() < 2 || path.front() != "targets") return false;
-  const bool is_new_target = std::ranges::count(then.targets, path[1], &Target::name) == 0;
+  const bool is_new_target = std::ranges::count(then.targets, path[1], &contract::Target::name) == 0;
   return is_new_target ||
          (path.size() == 3 && path[2] == "outputs" && change.kind == diff::KeyChange::Kind::removed);
 }
@@ -124,26 +124,19 @@ std::string change_text(const diff::KeyChange& change, const std::string& ref) {
 
 }  // namespace
 
-void Loosenings::compare_other_keys() {
-  for (const diff::KeyChange& change : diff::changed_keys(then_, now_)) {
-    if (only_covers_more(change, then_, now_)) continue;
+std::vector<std::pair<Clause, std::string>> other_changed_keys(TwoContracts both, const std::string& ref) {
+  std::vector<std::pair<Clause, std::string>> changes;
+  for (const diff::KeyChange& change : diff::changed_keys(both.then, both.now)) {
+    if (only_covers_more(change, both.then, both.now)) continue;
     const auto unjudged = std::ranges::find_if_not(change.inner_paths, is_judged);
     if (is_judged(change.path) && unjudged == change.inner_paths.end()) continue;
     const std::vector<std::string>& path = is_judged(change.path) ? *unjudged : change.path;
-    const bool stands = add("", fmt::format("{}", fmt::join(path, ".")), change.position,
-                            change_text(change, ref_) + "; that is not known to be harmless");
-    if (stands && path.front() == "scope") enforced_.scope = then_.scope;
+    changes.emplace_back(Clause{.subject = fmt::format("{}", fmt::join(path, ".")),
+                                .value = change.now.substr(0, longest_value),
+                                .position = change.position},
+                         change_text(change, ref) + "; that is not known to be harmless");
   }
-}
-
-/// An app passes its generation by number, so each must keep its place.
-void Loosenings::compare_generations() {
-  const std::vector<std::string>& was = then_.generations;
-  const std::vector<std::string>& now = now_.generations;
-  if (was.size() <= now.size() && std::equal(was.begin(), was.end(), now.begin())) return;
-  add("", "generations", line_with("generations"),
-      fmt::format("`generations` does not begin with those at {}, so their numbers change: {}", ref_,
-                  fmt::join(was, ", ")));
+  return changes;
 }
 
 }  // namespace memcontract::accept
