@@ -145,7 +145,7 @@ def run_action(clone, github, against, head="o/r", base_sha="", head_sha=""):
 def test_the_action_annotates_sums_up_and_keeps_one_comment(pull_request, github):
     clone, base = pull_request
     code, log, summary = run_action(clone, github, base)
-    assert code == 1 and "::error title=memcontract%3A type-grew,file=main.c" in log and "is `off`" in log
+    assert code == 1 and "::error title=memcontract%3A type-grew,file=main.c" in log and "type-grew is off" in log
     (comment,) = github.comments
     assert "violated" in summary and comment["body"].endswith(summary)
 
