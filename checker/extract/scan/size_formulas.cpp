@@ -24,10 +24,20 @@ const clang::Expr* definition_of(const clang::Expr& expression) {
   return is_constant ? variable->getAnyInitializer() : nullptr;
 }
 
+bool is_firmware_compiled_by_clang(const clang::ASTContext& context) {
+  return context.Idents.get("__clang__").hasMacroDefinition();
+}
+
+/// The record that a type is, or is an array of. GCC gives an `_Atomic` record the size of the plain one.
+/// Clang pads it to a power of two, so there its size is just a number.
 const clang::RecordDecl* sized_record(clang::QualType type) {
   if (type.isNull() || type->isDependentType() || type->isVariablyModifiedType()) return nullptr;
-  const clang::RecordDecl* record = type.getNonReferenceType()->getBaseElementTypeUnsafe()->getAsRecordDecl();
-  return record != nullptr && record->isCompleteDefinition() && !record->isInvalidDecl() ? record : nullptr;
+  const clang::Type* element = type.getNonReferenceType()->getBaseElementTypeUnsafe();
+  const auto* atomic = element->getAs<clang::AtomicType>();
+  const clang::RecordDecl* record =
+      atomic != nullptr ? atomic->getValueType()->getAsRecordDecl() : element->getAsRecordDecl();
+  if (record == nullptr || !record->isCompleteDefinition() || record->isInvalidDecl()) return nullptr;
+  return atomic != nullptr && is_firmware_compiled_by_clang(record->getASTContext()) ? nullptr : record;
 }
 
 bool is_tail(const clang::FieldDecl& field) {
@@ -179,11 +189,12 @@ std::optional<support::Index> SizeFormulas::of_type(clang::QualType type, SizedB
   const clang::RecordDecl* record = sized_record(type);
   if (record == nullptr || type.getNonReferenceType()->isIncompleteType()) return std::nullopt;
   const Bytes each = context_.getTypeSizeInChars(context_.getRecordType(record)).getQuantity();
-  const Bytes whole = context_.getTypeSizeInChars(type.getNonReferenceType()).getQuantity();
+  const clang::ConstantArrayType* array = context_.getAsConstantArrayType(type.getNonReferenceType());
+  const std::uint64_t count = array != nullptr ? context_.getConstantArrayElementCount(array) : 1;
   const support::Index one = add_type_size(*record, {.value = each, .sized_by = sized_by});
-  if (whole == each) return one;
+  if (count == 1 || each == 0) return one;
   const int bits = steps_[one].bits;
-  return add(Op::multiply, bits, {one, add(Op::constant, bits, {}, whole / each)});
+  return add(Op::multiply, bits, {one, add(Op::constant, bits, {}, count)});
 }
 
 std::optional<support::Index> SizeFormulas::of_element(const clang::FieldDecl& array) {
