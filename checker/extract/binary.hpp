@@ -62,13 +62,14 @@ void serialize(Archive& archive, Frames& x) {
 
 template <class Archive>
 void serialize(Archive& archive, ScanRequest& x) {
-  archive(x.folder, x.file, x.flags, x.root, x.system_folders, x.cxx, x.reads_code, x.headers_to_read);
+  archive(x.folder, x.file, x.flags, x.root, x.system_folders, x.cxx, x.reads_code, x.headers_read_elsewhere);
 }
 
 template <class Archive>
 void serialize(Archive& archive, Scan& x) {
-  archive(x.fingerprints, x.frames, x.asserted, x.data_files, x.embedded, x.withheld, x.inline_functions,
-          x.inline_headers, x.headers_read, x.doubtful, x.unread, x.unread_uses);
+  archive(x.fingerprints, x.type_spellings, x.quoted_files, x.numbered_files, x.digested_lines);
+  archive(x.frames, x.asserted, x.data_files, x.embedded, x.withheld, x.inline_functions, x.inline_headers,
+          x.headers_read, x.doubtful, x.unread, x.unread_uses);
 }
 
 template <class Archive>

@@ -66,37 +66,38 @@ const model::Problem* unread_use_of(const model::Type& type, const Scan& scan) {
 }  // namespace
 
 CertifiedTypes::CertifiedTypes(SourceBuild& build, const Cache& cache) : build_(build), cache_(cache) {
-  // A witness that fails passes its types on to the next file that sees them.
-  do {
-    choose_witnesses();
-    std::vector<ProbeJob> jobs;
-    jobs.reserve(witnesses_.size());
-    for (SourceFile* file : witnesses_) jobs.emplace_back(file, Words{});
-    build.probe(jobs);
-  } while (std::ranges::any_of(witnesses_, [](const SourceFile* file) { return file->failure.has_value(); }));
+  probe_witnesses(Witnesses::Choice::fewest);
+  // Fingerprints leave out most of a C++ library's types.
+  if (!std::ranges::all_of(build.wanted_types(),
+                           [&](const std::string& name) { return has_type_called(name); }))
+    probe_witnesses(Witnesses::Choice::all_cxx);
   merge_probes();
   find_moved_fields();
 }
 
-void CertifiedTypes::choose_witnesses() {
-  witnesses_.clear();
-  witness_of_.clear();
-  for (SourceFile& file : build_.files) {
-    if (file.failure) continue;
-    const support::Digest toolchain = file.toolchain->identity;
-    // Fingerprints leave out the instances of templates, so every C++ file is compiled.
-    bool needed =
-        witness_of_.try_emplace(toolchain, &file).second || file.compilation->cxx || file.unit->scan.doubtful;
-    for (const support::Digest type : file.unit->scan.fingerprints)
-      needed = witness_of_.try_emplace(type ^ toolchain, &file).second || needed;
-    if (needed) witnesses_.push_back(&file);
-  }
+/// A witness that fails passes its types on to other files that see them.
+void CertifiedTypes::probe_witnesses(Witnesses::Choice choice) {
+  do {
+    witnesses_ = Witnesses(build_.files, choice);
+    std::vector<ProbeJob> jobs;
+    jobs.reserve(witnesses_.all().size());
+    for (SourceFile* file : witnesses_.all()) jobs.emplace_back(file, Words{});
+    build_.probe(jobs);
+  } while (std::ranges::any_of(witnesses_.all(),
+                               [](const SourceFile* file) { return file->failure.has_value(); }));
+}
+
+bool CertifiedTypes::has_type_called(const std::string& name) const {
+  return std::ranges::any_of(witnesses_.all(), [&](const SourceFile* file) {
+    return std::ranges::any_of(layouts_of(*file).types,
+                               [&](support::Index type) { return cache_.types[type].type.is_called(name); });
+  });
 }
 
 void CertifiedTypes::merge_probes() {
   merged_.assign(cache_.types.size(), not_merged);
   OpaqueAliases aliases;
-  for (SourceFile* file : witnesses_) {
+  for (SourceFile* file : witnesses_.all()) {
     const CachedProbe& probe = layouts_of(*file);
     aliases.insert(probe.opaque_aliases.begin(), probe.opaque_aliases.end());
     for (const support::Index cached : probe.types) {
@@ -164,9 +165,7 @@ void CertifiedTypes::find_moved_fields() {
 }
 
 const model::Type* CertifiedTypes::find(const SourceFile& file, const code::TypeSize& seen) const {
-  const bool is_own_witness = file.compilation->cxx || file.unit->scan.doubtful;
-  const SourceFile& witness =
-      is_own_witness ? file : *witness_of_.at(seen.fingerprint ^ file.toolchain->identity);
+  const SourceFile& witness = witnesses_.of(file, seen.fingerprint);
   const auto [entry, added] = by_name_.try_emplace(&witness);
   for (const support::Index index : added ? layouts_of(witness).types : std::vector<support::Index>()) {
     const model::Type& type = types_.all()[merged_[index]].type;
@@ -197,7 +196,7 @@ const model::Type* CertifiedTypes::find(const SourceFile& file, const code::Type
 
 support::Digest CertifiedTypes::digest() const {
   support::Hasher hasher;
-  for (const SourceFile* file : witnesses_) {
+  for (const SourceFile* file : witnesses_.all()) {
     hasher.add(file->key);
     for (const support::Index type : layouts_of(*file).types) hasher.add(cache_.type_digest(type));
   }
@@ -224,16 +223,16 @@ void CertifiedTypes::name_objects(const VariantsByType& taking_size) {
 }
 
 void CertifiedTypes::report_abi(model::Snapshot& snapshot) const {
-  for (const SourceFile* file : witnesses_) {
+  for (const SourceFile* file : witnesses_.all()) {
     const model::Abi& abi = layouts_of(*file).abi;
-    if (file == witnesses_.front()) snapshot.abi = abi;
+    if (file == witnesses_.all().front()) snapshot.abi = abi;
     if (abi == snapshot.abi) continue;
     snapshot.problems.push_back(
         {file->name, 0,
          fmt::format("it is compiled for {} with {}-byte pointers, but {} for {} with {}-byte "
                      "pointers; `exclude` the files that are not firmware",
-                     abi.architecture, abi.pointer_size, witnesses_.front()->name, snapshot.abi.architecture,
-                     snapshot.abi.pointer_size)});
+                     abi.architecture, abi.pointer_size, witnesses_.all().front()->name,
+                     snapshot.abi.architecture, snapshot.abi.pointer_size)});
     return;
   }
 }

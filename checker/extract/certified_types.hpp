@@ -1,9 +1,9 @@
-// The types of a build, from as few compilations as can vouch for them all. A file is a *witness* if it is
-// the first, by name, to see some type as clang fingerprints it. That choice never depends on the cache.
+// The types of a build, from as few compilations as can vouch for them all.
 #pragma once
 
 #include "checker/code/program.hpp"
 #include "checker/extract/source_build.hpp"
+#include "checker/extract/witnesses.hpp"
 
 namespace memcontract::extract {
 
@@ -26,15 +26,15 @@ class CertifiedTypes {
   void report_abi(model::Snapshot& snapshot) const;
 
  private:
-  void choose_witnesses();
+  void probe_witnesses(Witnesses::Choice choice);
+  [[nodiscard]] bool has_type_called(const std::string& name) const;
   void merge_probes();
   void find_moved_fields();
   [[nodiscard]] int padding_depth(const SourceFile& file, const model::Type& type) const;
 
   SourceBuild& build_;
   const Cache& cache_;
-  std::vector<SourceFile*> witnesses_;
-  std::unordered_map<support::Digest, const SourceFile*> witness_of_;
+  Witnesses witnesses_;
   TypeSet types_;
   std::vector<std::size_t> merged_;      ///< for each of the cache's types, its index in `types_`
   std::vector<SourceFile*> first_seen_;  ///< for each of `types_`

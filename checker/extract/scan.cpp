@@ -22,7 +22,38 @@ std::string last_words(std::string errors) {
   return errors.substr(errors.rfind('\n') + 1, longest);
 }
 
+bool is_macro_flag(const std::string& flag) {
+  return flag.starts_with("-D") || flag.starts_with("-U");
+}
+
 }  // namespace
+
+std::string macro_directives(const Words& flags) {
+  std::string text;
+  for (auto flag = flags.begin(); flag != flags.end(); ++flag) {
+    if (!is_macro_flag(*flag)) continue;
+    const bool defines = flag->starts_with("-D");
+    const std::string macro = flag->size() > 2 ? flag->substr(2) : *++flag;
+    const auto equals = macro.find('=');
+    const std::string value =
+        equals == std::string::npos ? "1" : macro.substr(equals + 1, macro.find('\n') - equals - 1);
+    text += defines ? fmt::format("#define {} {} \n\n", macro.substr(0, equals), value)
+                    : fmt::format("#undef {}\n", macro);
+  }
+  return text;
+}
+
+Words without_macros(const Words& flags) {
+  Words others;
+  for (auto flag = flags.begin(); flag != flags.end(); ++flag) {
+    if (!is_macro_flag(*flag)) {
+      others.push_back(*flag);
+    } else if (flag->size() == 2) {
+      ++flag;
+    }
+  }
+  return others;
+}
 
 Words with_embedded(Words files, const Scan& scan) {
   if (std::erase(files, any_embedded_file) > 0)

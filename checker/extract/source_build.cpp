@@ -8,7 +8,9 @@
 #include "checker/code/encoding.hpp"
 #include "checker/code/private_data.hpp"
 #include "checker/extract/build/probe.hpp"
+#include "checker/extract/cache/reuse.hpp"
 #include "checker/extract/machine_parts.hpp"
+#include "checker/extract/private_files.hpp"
 #include "checker/support/files.hpp"
 #include "checker/support/parallel.hpp"
 #include "checker/support/process.hpp"
@@ -22,16 +24,37 @@ namespace {
 /// A file this long takes so much time that its probe should not wait for its scan.
 constexpr std::uintmax_t long_file = 1 << 19;
 
-/// Equal for files that are compiled alike, wherever the workspace lies.
-support::Digest unit_key(const Compilation& compilation, const Toolchain& toolchain,
-                         const Workspace& workspace) {
+/// Equal for files that are compiled alike with these preprocessor flags, wherever the workspace lies.
+support::Digest unit_key(const SourceFile& file, const Words& flags, const Workspace& workspace) {
   support::Hasher hasher;
-  hasher.add(toolchain.identity)
-      .add(workspace.portable(compilation.folder))
-      .add(workspace.portable(compilation.file));
-  for (std::size_t at = 0; at < compilation.preprocessor.size(); at += 2)
-    hasher.add(workspace.portable(compilation.preprocessor[at] + compilation.preprocessor[at + 1]));
+  hasher.add(file.toolchain->identity)
+      .add(workspace.portable(file.compilation->folder))
+      .add(workspace.portable(file.compilation->file));
+  for (std::size_t at = 0; at < flags.size(); at += 2)
+    hasher.add(workspace.portable(flags[at] + flags[at + 1]));
   return hasher.digest();
+}
+
+Words private_data_files(const Scan& scan, const std::set<std::string>& private_files) {
+  Words own = with_embedded(scan.data_files, scan);
+  std::erase_if(own, [&](const std::string& name) { return !private_files.contains(name); });
+  support::sort_distinct(own);
+  return own;
+}
+
+/// Takes what was written in these files out of the unit's code, which is loaded.
+void withhold_from(CachedUnit& unit, const Words& files) {
+  code::Program program = code::decode(unit.code);
+  for (code::Symbol& symbol : program.symbols) {
+    for (code::DataPart& part : symbol.written_parts) {
+      const Words origins = with_embedded(part.files, unit.scan);
+      if (std::ranges::find_first_of(origins, files) != origins.end()) code::withhold(symbol, part);
+    }
+  }
+  unit.code = code::encode(program);
+  std::ranges::copy(files, std::back_inserter(unit.scan.withheld));
+  support::sort_distinct(unit.scan.withheld);
+  unit.stored_scan = unit.stored_code = {};
 }
 
 /// Equal where the compiler's bytes and the machine flags are. Files that differ only in their warnings have
@@ -96,11 +119,32 @@ SourceBuild::SourceBuild(const MeasureRequest& request, const Database& database
   }
   std::ranges::stable_sort(files, {}, &SourceFile::name);
   find_toolchains();
+  find_units();
+}
+
+void SourceBuild::checkpoint() {
+  std::vector<CachedUnit*> fresh;
+  std::set<std::string> names;
+  for (auto& [key, unit] : cache_.units) {
+    if (!unit.scanned || unit.stored_code.size != 0) continue;
+    fresh.push_back(&unit);
+    for (std::string& name : with_embedded(unit.scan.data_files, unit.scan)) names.insert(std::move(name));
+  }
+  const std::set<std::string> private_files = request_.runs_engine
+                                                  ? std::set{std::string(code::command_line)}
+                                                  : find_private_files(request_.root, names).names;
+  for (CachedUnit* unit : fresh) {
+    const Words own = private_data_files(unit->scan, private_files);
+    if (own != unit->scan.withheld) withhold_from(*unit, own);
+  }
+  cache_.checkpoint();
 }
 
 void SourceBuild::run_steps(std::string_view stage, const std::vector<SourceFile*>& steps,
                             const std::function<void(std::size_t, std::size_t)>& step) {
+  if (steps.empty()) return;
   std::size_t done = 0;
+  const std::jthread saver = checkpoints_.start(mutex_, [this] { checkpoint(); });
   support::parallel_for(steps.size(), [&](std::size_t index, std::size_t thread) {
     SourceFile& file = *steps[index];
     std::optional<CompilerError> failure;
@@ -118,6 +162,7 @@ void SourceBuild::run_steps(std::string_view stage, const std::vector<SourceFile
                          failure->what() + (place == file.name ? "" : " (compiling " + file.name + ")")};
     }
     cache_.dirty = true;
+    checkpoints_.note_progress();
     if (request_.progress) request_.progress(stage, ++done, steps.size());
   });
 }
@@ -175,9 +220,25 @@ void SourceBuild::find_toolchains() {
       found->second.used = true;
       file->toolchain = &found->second.toolchain;
       file->library = &found->second.library;
-      file->key = unit_key(*file->compilation, *file->toolchain, cache_.workspace);
-      file->unit = &cache_.units[file->key];
     }
+  }
+}
+
+void SourceBuild::find_units() {
+  std::vector<WantedUnit> wanted;
+  for (SourceFile& file : files) {
+    if (file.toolchain == nullptr) continue;
+    const Words& flags = file.compilation->preprocessor;
+    file.key = unit_key(file, flags, cache_.workspace);
+    if (cache_.units.contains(file.key)) continue;
+    wanted.push_back({.key = file.key,
+                      .family = unit_key(file, without_macros(flags), cache_.workspace),
+                      .toolchain = file.toolchain,
+                      .macro_flags = macro_directives(flags)});
+  }
+  add_wanted_units(wanted, cache_, paths_);
+  for (SourceFile& file : files) {
+    if (file.toolchain != nullptr) file.unit = &cache_.units.at(file.key);
   }
 }
 
@@ -211,12 +272,12 @@ ScanReply SourceBuild::scan_with_answers(const SourceFile& file, const std::stri
   const Compilation& compilation = *file.compilation;
   ScanRequest request{compilation.folder,      source,         {}, request_.root,
                       system_folders_of(file), compilation.cxx};
-  request.headers_to_read = file.headers_to_read;
   ScanReply reply;
   for (std::map<std::string, std::string> answers;;) {
     {
       const std::lock_guard lock(mutex_);
       file.toolchain->features.merge(answers);
+      request.headers_read_elsewhere = headers_read_before(file);
       const Words asked = std::exchange(request.flags, clang_flags(compilation, *file.toolchain));
       if (asked == request.flags) return reply;
     }
@@ -248,7 +309,7 @@ void SourceBuild::scan_file(SourceFile& file, Scanner& scanner) {
   const std::lock_guard lock(mutex_);
   add_inputs(file, reply.inputs);
   file.unit->scan = std::move(reply.scan);
-  file.unit->scan.headers_read = file.headers_to_read;
+  claim_headers(file);
   file.unit->code_digest = support::digest_of(reply.code);
   file.unit->code = std::move(reply.code);
   file.unit->stored_scan = file.unit->stored_code = {};
@@ -307,9 +368,7 @@ void SourceBuild::withhold_data_of(const std::set<std::string>& private_files) {
   for (const SourceFile& file : files) {
     if (file.failure) continue;
     const Scan& scan = file.unit->scan;
-    Words own = with_embedded(scan.data_files, scan);
-    std::erase_if(own, [&](const std::string& name) { return !private_files.contains(name); });
-    support::sort_distinct(own);
+    Words own = private_data_files(scan, private_files);
     if (own == scan.withheld) continue;
     // What is public now, or needed now, has to be read again.
     if (!std::ranges::includes(own, scan.withheld) || !cache_.load_code(*file.unit))
@@ -322,30 +381,24 @@ void SourceBuild::withhold_data_of(const std::set<std::string>& private_files) {
   const std::vector<std::pair<CachedUnit*, Words>> steps(wanted.begin(), wanted.end());
   support::parallel_for(steps.size(), [&](std::size_t index, std::size_t) {
     const auto& [unit, names] = steps[index];
-    if (!unit->scanned) return;
-    code::Program program = code::decode(unit->code);
-    for (code::Symbol& symbol : program.symbols) {
-      for (code::DataPart& part : symbol.written_parts) {
-        const Words origins = with_embedded(part.files, unit->scan);
-        if (std::ranges::find_first_of(origins, names) != origins.end()) code::withhold(symbol, part);
-      }
-    }
-    unit->code = code::encode(program);
-    unit->scan.withheld = names;
-    unit->stored_scan = unit->stored_code = {};
+    if (unit->scanned) withhold_from(*unit, names);
   });
   cache_.dirty = true;
 }
 
 void SourceBuild::probe_file(SourceFile& file, const Words& plain_keys) {
   SourcePaths paths(request_.root, system_folders_of(file));
-  Probe probe = probe_layouts(*file.compilation, *file.toolchain, plain_keys, paths);
+  std::unique_lock lock(mutex_);
+  const std::string spellings = file.unit->scan.type_spellings;
+  lock.unlock();
+  Probe probe = probe_layouts(*file.compilation, *file.toolchain, plain_keys, spellings, paths);
   if (!probe.types.faults.empty()) throw CompilerError(probe.types.faults.front());
   CachedProbe cached{probe.types.abi,
                      {},
                      std::move(probe.types.opaque_aliases),
-                     cache_.workspace.may_shape_types(probe.preprocessed)};
-  const std::lock_guard lock(mutex_);
+                     cache_.workspace.may_shape_types(probe.preprocessed),
+                     std::move(probe.types.split_files)};
+  lock.lock();
   for (const DebugType& type : probe.types.types.all()) cached.types.push_back(cache_.add_type(type));
   add_inputs(file, probe.inputs);
   file.unit->probes[plain_keys] = std::move(cached);
@@ -362,7 +415,9 @@ void SourceBuild::scan() {
       steps.push_back(&file);
       continue;
     }
-    if (is_long || cache_.were_probed.contains(file.key)) early_probes.push_back(&file);
+    // Without the scan's spellings, a probe of C++ takes two compilations.
+    if (!file.compilation->cxx && (is_long || cache_.were_probed.contains(file.key)))
+      early_probes.push_back(&file);
     steps.insert(is_long ? steps.begin() : steps.end(), &file);
   }
   // Where a few files changed, a probe that will be needed runs beside their scans.
@@ -373,6 +428,7 @@ void SourceBuild::scan() {
   const auto first = std::ranges::find_if(files, &SourceFile::toolchain);
   if (first != files.end() && first->library->empty()) steps.push_back(&*first);
   std::vector<Scanner> scanners(support::core_count());
+  claim_all_headers();
   run_steps("Reading", steps, [&](std::size_t index, std::size_t thread) {
     if (index < scans) {
       scan_file(*steps[index], scanners[thread]);
@@ -392,18 +448,42 @@ void SourceBuild::scan() {
   }
 }
 
+void SourceBuild::claim_headers(const SourceFile& file) {
+  for (const std::string& header : file.unit->scan.inline_headers) {
+    const SourceFile*& first = first_reader_.try_emplace(header, &file).first->second;
+    first = std::min(first, &file);
+  }
+}
+
+void SourceBuild::claim_all_headers() {
+  first_reader_.clear();
+  for (const SourceFile& file : files) {
+    if (!file.failure && file.unit->scanned) claim_headers(file);
+  }
+}
+
+Words SourceBuild::headers_read_before(const SourceFile& file) const {
+  Words headers;
+  for (const auto& [header, first] : first_reader_) {
+    // A file may be listed twice.
+    if (first < &file && first->unit != file.unit) headers.push_back(header);
+  }
+  return headers;
+}
+
 /// A header may have hundreds of inline functions and be in every file, so only its first file lowers those
-/// that are unused. Which that is, only the scans can tell.
+/// that are unused. A scan takes those that no earlier file is known to have, which is wrong only if that
+/// file was being scanned too.
 void SourceBuild::read_inline_headers(std::vector<Scanner>& scanners) {
-  std::set<std::string_view> taken;
-  std::set<const CachedUnit*> seen;  // a file may be listed twice
+  claim_all_headers();
+  std::set<const CachedUnit*> seen;
   std::vector<SourceFile*> steps;
   for (SourceFile& file : files) {
     if (file.failure || !file.unit->scanned || !seen.insert(file.unit).second) continue;
-    file.headers_to_read.clear();
-    std::ranges::copy_if(file.unit->scan.inline_headers, std::back_inserter(file.headers_to_read),
-                         [&](const std::string& header) { return taken.insert(header).second; });
-    if (file.headers_to_read != file.unit->scan.headers_read) steps.push_back(&file);
+    Words own;
+    std::ranges::copy_if(file.unit->scan.inline_headers, std::back_inserter(own),
+                         [&](const std::string& header) { return first_reader_.at(header) == &file; });
+    if (own != file.unit->scan.headers_read) steps.push_back(&file);
   }
   run_steps("Reading headers", steps,
             [&](std::size_t index, std::size_t thread) { scan_file(*steps[index], scanners[thread]); });
@@ -447,7 +527,7 @@ void SourceBuild::read_frames(SourceFile& file) {
   const Compilation& compilation = *file.compilation;
   SourcePaths paths(request_.root, {});
   const auto name_file = [&](const std::string& path) { return paths.find(compilation.folder, path).name; };
-  std::optional<Frames>& frames = file.unit->scan.frames;
+  std::optional<Frames> frames;
   const fs::path written = fs::path(compilation.object).replace_extension(".ci");
   const bool is_fresh =
       compilation.writes_frames && !compilation.link_time &&
@@ -457,6 +537,8 @@ void SourceBuild::read_frames(SourceFile& file) {
   }
   if (!frames) frames = parse_call_graph(probe_call_graph(compilation, *file.toolchain), name_file);
   if (!frames) throw CompilerError("what the compiler writes for -fcallgraph-info=su cannot be read");
+  const std::lock_guard lock(mutex_);
+  file.unit->scan.frames = std::move(frames);
   file.unit->stored_scan = {};
 }
 

@@ -5,6 +5,7 @@
 
 #include "checker/extract/build/database.hpp"
 #include "checker/extract/cache/cache.hpp"
+#include "checker/extract/cache/checkpoints.hpp"
 #include "checker/extract/measure.hpp"
 
 namespace memcontract::extract {
@@ -16,7 +17,6 @@ struct SourceFile {
   std::string* library = nullptr;  ///< its toolchain's
   support::Digest key = 0;
   CachedUnit* unit = nullptr;
-  Words headers_to_read;  ///< as in its ScanRequest
   std::optional<model::Problem> failure;
 };
 
@@ -47,13 +47,22 @@ class SourceBuild {
   /// When the file, or a header that it reads, was last written.
   fs::file_time_type last_edit(const SourceFile& file);
 
+  /// The names of the types that the contract asks for.
+  [[nodiscard]] const Words& wanted_types() const { return request_.wanted; }
+
   std::vector<SourceFile> files;
 
  private:
   void find_toolchains();
+  void find_units();
+  /// Saves the files that are finished, without their private data.
+  void checkpoint();
   /// Scans `source` with the file's flags, again whenever the compiler had to answer a feature test.
   ScanReply scan_with_answers(const SourceFile& file, const std::string& source, Scanner& scanner);
   void scan_file(SourceFile& file, Scanner& scanner);
+  void claim_headers(const SourceFile& file);
+  void claim_all_headers();
+  [[nodiscard]] Words headers_read_before(const SourceFile& file) const;
   void read_inline_headers(std::vector<Scanner>& scanners);
   void lower_library(const SourceFile& file, Scanner& scanner);
   void probe_file(SourceFile& file, const Words& plain_keys);
@@ -68,7 +77,9 @@ class SourceBuild {
   Cache& cache_;
   std::unordered_map<support::Index, fs::file_time_type> edits_;
   SourcePaths paths_;
-  std::mutex mutex_;  ///< for the cache, the toolchains' features and `paths_`
+  std::map<std::string, const SourceFile*> first_reader_;  ///< for each of Scan::inline_headers
+  Checkpoints checkpoints_;
+  std::mutex mutex_;  ///< for the cache, the toolchains' features and the three members above
 };
 
 }  // namespace memcontract::extract

@@ -3,6 +3,8 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <set>
+#include <sstream>
 
 #include "checker/extract/build/line_markers.hpp"
 #include "checker/extract/build/probe_source.hpp"
@@ -28,13 +30,30 @@ Words source_flags(const Compilation& compilation, const Toolchain& toolchain, c
   return flags;
 }
 
-/// Whether every type of `plain` is in `marked` with the same size.
-bool keeps_sizes(const DebugTypes& plain, const DebugTypes& marked) {
-  std::set<model::TypeRef> kept;
-  for (const DebugType& each : marked.types.all()) kept.insert(each.type.ref());
-  return std::ranges::all_of(plain.types.all(), [&](const DebugType& each) {
-    return each.system || kept.contains(each.type.ref());
-  });
+/// A line for each name. An explicit instantiation may name a private type, and -fno-access-control would
+/// let a template choose another layout.
+std::string markers_for(const Words& names, bool is_cxx) {
+  std::string text = "\n";
+  if (is_cxx) {
+    text += fmt::format("template <class T, int> struct {} {{ T *type; char align[__alignof__(T)]; }};\n",
+                        alignment_marker_prefix);
+  }
+  text += "# 1 \"<marker>\"\n";
+  for (std::size_t i = 0; i < names.size(); ++i) {
+    text += is_cxx ? fmt::format("template struct {}< {}, {}>;", alignment_marker_prefix, names[i], i)
+                   : alignment_marker(names[i], i);
+    text += '\n';
+  }
+  return text;
+}
+
+/// Whether the compiler's complaints named any.
+bool drop_refused(Words& names, const CompilerError& error) {
+  std::size_t line = 0;
+  const auto is_refused = [&](const std::string&) {
+    return error.diagnostics.find(fmt::format("<marker>:{}:", ++line)) != std::string::npos;
+  };
+  return std::erase_if(names, is_refused) > 0;
 }
 
 /// Compiles preprocessed text and reads its DWARF.
@@ -64,76 +83,75 @@ class ProbeCompiler {
       return compile(probe_source(text), {"-O0"});
     } catch (const CompilerError&) {
       // A kept body may need the optimiser, or a function whose body went. The file as it is decides.
-      return compile_named(text);
+      return compile_named(text, {});
     }
   }
 
-  /// Compiles for the names of the types, templates included, and then again with a marker for each.
-  DebugTypes compile_named(const std::string& text) {
-    Words flags{"-O0"};
-    DebugTypes plain;
-    try {
-      plain = compile(text, flags);
-    } catch (const CompilerError&) {
-      flags.clear();  // inline assembly may need the build's own optimiser
-      plain = compile(text, flags);
-    }
-    if (compilation_.cxx) {
-      // This reaches private types, but a template can notice it and choose another layout.
-      Words open = flags;
-      open.emplace_back("-fno-access-control");
-      auto marked = compile_marked(text, open, plain);
-      if (marked && keeps_sizes(plain, *marked)) return std::move(*marked);
-    }
-    return compile_marked(text, flags, plain).value_or(std::move(plain));
-  }
-
- private:
-  /// Not every name in DWARF can be written in source. Such a type keeps its derived alignment.
-  std::optional<DebugTypes> compile_marked(const std::string& text, const Words& flags,
-                                           const DebugTypes& plain) {
-    std::optional<DebugTypes> marked;
-    std::set<std::string> tried;
-    Words names;
-    const auto add_names = [&](const DebugTypes& found) {
-      const std::size_t before = names.size();
+  /// Compiles with a marker for each of the names, and again for any types that this shows to lack one. Not
+  /// every name in DWARF can be written in source; such a type keeps its derived alignment.
+  DebugTypes compile_named(const std::string& text, Words names) {
+    std::set<std::string> tried(names.begin(), names.end());
+    DebugTypes found = compile_first(text, names);
+    // A marker can make the compiler lay out a template, which brings new names, perhaps without end.
+    constexpr int most_iterations = 3;
+    for (int iteration = 0; iteration < most_iterations; ++iteration) {
+      const std::size_t known = names.size();
       for (const std::string& name : spellings_to_mark(found)) {
         if (tried.insert(name).second) names.push_back(name);
       }
-      return names.size() > before;
-    };
-    if (!add_names(plain)) return plain;
-    // A marker can make the compiler lay out a template, which brings new names, perhaps without end.
-    constexpr int most_iterations = 3;
-    for (int iteration = 0; iteration < most_iterations;) {
-      std::string source = text + "\n# 1 \"<marker>\"\n";
-      for (std::size_t i = 0; i < names.size(); ++i) source += alignment_marker(names[i], i) + '\n';
+      if (names.size() == known) break;
       try {
-        marked = compile(source, flags);
-        iteration = add_names(*marked) ? iteration + 1 : most_iterations;
-      } catch (const CompilerError& error) {
-        std::size_t line = 0;
-        const auto refused = [&](const std::string&) {
-          return error.diagnostics.find(fmt::format("<marker>:{}:", ++line)) != std::string::npos;
-        };
-        if (std::erase_if(names, refused) == 0) break;
+        found = compile_marked(text, names);
+      } catch (const CompilerError&) {
+        break;
       }
     }
-    return marked;
+    return found;
+  }
+
+ private:
+  DebugTypes compile_first(const std::string& text, Words& names) {
+    while (true) {
+      try {
+        return compile_marked(text, names);
+      } catch (const CompilerError&) {
+        if (!names.empty()) {
+          names.clear();
+        } else if (!optimisation_.empty()) {
+          optimisation_.clear();  // inline assembly may need the build's own optimiser
+        } else {
+          throw;
+        }
+      }
+    }
+  }
+
+  /// Drops the names that the compiler refuses.
+  DebugTypes compile_marked(const std::string& text, Words& names) {
+    while (true) {
+      try {
+        return compile(names.empty() ? text : text + markers_for(names, compilation_.cxx), optimisation_);
+      } catch (const CompilerError& error) {
+        if (!drop_refused(names, error)) throw;
+      }
+    }
   }
 
   const Compilation& compilation_;
   const Toolchain& toolchain_;
   SourcePaths& paths_;
   support::TemporaryFolder folder_;
+  Words optimisation_ = {"-O0"};
 };
 
 }  // namespace
 
 Probe probe_layouts(const Compilation& compilation, const Toolchain& toolchain, const Words& plain_keys,
-                    SourcePaths& paths) {
+                    const std::string& spellings, SourcePaths& paths) {
   Words flags{"-E"};
-  if (!toolchain.clang) flags.emplace_back("-ftrack-macro-expansion=0");
+  // With a hundred -isystem folders, resolving the links of each path that GCC tries takes half of its time.
+  if (!toolchain.clang)
+    flags.insert(flags.end(), {"-ftrack-macro-expansion=0", "-fno-canonical-system-headers"});
   for (const std::string& key : plain_keys) flags.push_back(fmt::format("-DMEMCONTRACT_PLAIN_{}=1", key));
   if (!plain_keys.empty()) {
     // The firmware may assert its padded sizes itself.
@@ -144,7 +162,10 @@ Probe probe_layouts(const Compilation& compilation, const Toolchain& toolchain, 
       run_compiler(compilation, source_flags(compilation, toolchain, flags)), compilation.folder);
 
   ProbeCompiler compiler(compilation, toolchain, paths);
-  DebugTypes types = compilation.cxx ? compiler.compile_named(text) : compiler.compile_c(text);
+  Words names;
+  std::istringstream lines(spellings);
+  for (std::string name; std::getline(lines, name);) names.push_back(name);
+  DebugTypes types = compilation.cxx ? compiler.compile_named(text, names) : compiler.compile_c(text);
   return {std::move(types), std::move(inputs), std::move(text)};
 }
 

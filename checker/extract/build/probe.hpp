@@ -19,8 +19,9 @@ struct Probe {
 constexpr const char* checker_macro = "-DMEMCONTRACT_CHECKER=1";
 
 /// The types that a file sees, with the padding of `plain_keys` switched off. Throws CompilerError.
+/// `spellings` is a guess at how C++ source names them, one a line. A complete one saves a compilation.
 Probe probe_layouts(const Compilation& compilation, const Toolchain& toolchain, const Words& plain_keys,
-                    SourcePaths& paths);
+                    const std::string& spellings, SourcePaths& paths);
 
 /// Compiles the file as the build does, for the text that -fcallgraph-info writes. Throws CompilerError.
 std::string probe_call_graph(const Compilation& compilation, const Toolchain& toolchain);

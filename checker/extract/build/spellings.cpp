@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <array>
 #include <map>
 
 namespace memcontract::extract {
@@ -31,6 +32,12 @@ std::string source_spelling(const model::Type& type, const TypesByName& types) {
                                                     : std::string(model::kind_name(type.kind)) + ' ' + name;
 }
 
+/// As `std::function<main()::<lambda()> >` does.
+bool names_what_has_no_name(const std::string& spelling) {
+  return std::ranges::any_of(std::array{"<lambda(", "<unnamed", "(lambda at", "(unnamed ", "(anonymous "},
+                             [&](const char* mark) { return spelling.find(mark) != std::string::npos; });
+}
+
 }  // namespace
 
 Words spellings_to_mark(const DebugTypes& found) {
@@ -42,6 +49,7 @@ Words spellings_to_mark(const DebugTypes& found) {
   for (const auto& [name, type] : types) {
     if (type->align_derived) spellings.push_back(source_spelling(*type, types));
   }
+  std::erase_if(spellings, names_what_has_no_name);
   return spellings;
 }
 

@@ -2,6 +2,9 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
+#include <unordered_set>
+
 #include "checker/extract/binary.hpp"
 #include "checker/extract/cache/sealed_file.hpp"
 #include "checker/support/files.hpp"
@@ -16,12 +19,12 @@ void serialize(Archive& archive, DebugType& x) {
 
 template <class Archive>
 void serialize(Archive& archive, CachedProbe& x) {
-  archive(x.abi, x.types, x.opaque_aliases, x.depends_on_place);
+  archive(x.abi, x.types, x.opaque_aliases, x.depends_on_place, x.split_files);
 }
 
 template <class Archive>
 void serialize(Archive& archive, CachedUnit& x) {
-  archive(x.inputs, x.stored_scan, x.code_digest, x.stored_code, x.probes);
+  archive(x.family, x.macro_flags, x.inputs, x.stored_scan, x.code_digest, x.stored_code, x.probes);
 }
 
 template <class Archive>
@@ -29,24 +32,93 @@ void serialize(Archive& archive, CachedToolchain& x) {
   archive(x.inputs, x.toolchain, x.library);
 }
 
+template <class Archive>
+void serialize(Archive& archive, Outline& x) {
+  archive(x.place, x.code, x.lines, x.macros, x.bodies, x.positions);
+}
+
+namespace {
+
+/// Writes the entries that pass a test, so that they are read as a map.
+template <class Entry, class Test>
+void write_entries(cereal::BinaryOutputArchive& archive, const std::map<support::Digest, Entry>& all,
+                   const Test& test) {
+  archive(cereal::make_size_tag(static_cast<cereal::size_type>(std::ranges::count_if(all, test))));
+  for (const auto& entry : all) {
+    if (test(entry)) archive(entry.first, entry.second);
+  }
+}
+
+std::string bytes_of(const std::optional<Outline>& outline) {
+  return outline ? to_binary(*outline) : "";
+}
+
+}  // namespace
+
 Cache::Cache(fs::path file, const std::string& root, Place place)
     : workspace(root), inputs(workspace), file_(std::move(file)), scans_(file_.native() + "-scans") {
   load(place);
   dirty = inputs.revalidate(/*compares_namesakes=*/place == Place::own);
-  for (const auto& [key, unit] : units) {
-    if (!unit.probes.empty() && !inputs.unchanged(unit.inputs)) were_probed.insert(key);
-  }
-  drop_outdated();
-  load_scans();
+  std::erase_if(toolchains, [&](const auto& entry) { return !inputs.unchanged(entry.second.inputs); });
+  find_edits();
+  set_aside_outdated_units();
+  load_scans(units);
+  load_scans(edited_units);
 }
 
-void Cache::load_scans() {
-  for (auto& [key, unit] : units) {
+std::optional<Outline> Cache::outline(support::Digest content) const {
+  const auto found = outlines_.find(content);
+  if (found == outlines_.end()) return std::nullopt;
+  std::string bytes = scans_.read(found->second.stored).value_or(found->second.bytes);
+  return bytes.empty() ? std::nullopt : std::optional(from_binary<Outline>(std::move(bytes)));
+}
+
+void Cache::find_edits() {
+  for (support::Index input = 0; input < inputs.size(); ++input) {
+    const auto before = inputs.was_rewritten(input) ? outline(inputs.content(input)) : std::nullopt;
+    if (!before) continue;
+    const std::string text = support::read_file(inputs.path(input));
+    const auto after = outline_of(text, inputs.place_of(input, text));
+    if (auto edit = after ? Edit::between(*before, *after) : std::nullopt)
+      edits.emplace(input, std::move(*edit));
+  }
+}
+
+void Cache::set_aside_outdated_units() {
+  const auto keeps_code = [&](support::Index input) {
+    return inputs.unchanged(input) || edits.contains(input);
+  };
+  for (auto entry = units.begin(); entry != units.end();) {
+    if (inputs.unchanged(entry->second.inputs)) {
+      ++entry;
+      continue;
+    }
+    auto outdated = units.extract(entry++);
+    if (!outdated.mapped().probes.empty()) were_probed.insert(outdated.key());
+    if (std::ranges::all_of(outdated.mapped().inputs, keeps_code)) edited_units.insert(std::move(outdated));
+  }
+}
+
+support::Digest Cache::keep_flags(const std::string& directives) {
+  const support::Digest place = workspace.place_of(directives);
+  const auto [entry, is_new] = outlines_.try_emplace(support::Hasher().add(place).add(directives).digest());
+  if (is_new) entry->second.bytes = bytes_of(outline_of(directives, place));
+  return entry->first;
+}
+
+std::optional<Edit> Cache::edit_between(support::Digest before, support::Digest after) const {
+  const auto from = outline(before);
+  const auto to = outline(after);
+  return from && to ? Edit::between(*from, *to) : std::nullopt;
+}
+
+void Cache::load_scans(std::map<support::Digest, CachedUnit>& of) const {
+  for (auto& [key, unit] : of) {
     auto bytes = scans_.read(unit.stored_scan);
     unit.scanned = bytes.has_value();
     if (bytes) unit.scan = from_binary<Scan>(std::move(*bytes));
   }
-  std::erase_if(units, [](const auto& entry) { return !entry.second.scanned; });
+  std::erase_if(of, [](const auto& entry) { return !entry.second.scanned; });
 }
 
 bool Cache::load_code(CachedUnit& unit) const {
@@ -65,18 +137,20 @@ void Cache::keep_facts(support::Digest key, std::string bytes) {
   dirty = true;
 }
 
-void Cache::store_scans() {
+void Cache::compact_blobs() {
   std::int64_t in_use = stored_facts_.size;
   for (const auto& [key, unit] : units) in_use += unit.stored_scan.size + unit.stored_code.size;
-  const bool mostly_waste = scans_.size() > 2 * in_use;
-  if (mostly_waste && facts_.empty()) facts_ = scans_.read(stored_facts_).value_or("");
-  if (mostly_waste) scans_.clear();
+  for (const auto& [content, outline] : outlines_) in_use += outline.stored.size;
+  if (scans_.size() <= 2 * in_use) return;
+  if (facts_.empty()) facts_ = scans_.read(stored_facts_).value_or("");
+  stored_facts_ = {};
   for (auto& [key, unit] : units) {
-    if (mostly_waste || unit.stored_scan.size == 0) unit.stored_scan = scans_.append(to_binary(unit.scan));
-    if (mostly_waste || unit.stored_code.size == 0)
-      unit.stored_code = load_code(unit) ? scans_.append(unit.code) : BlobRef{};
+    load_code(unit);
+    unit.stored_scan = unit.stored_code = {};
   }
-  if (mostly_waste || stored_facts_.size == 0) stored_facts_ = scans_.append(facts_);
+  for (auto& [content, outline] : outlines_)
+    outline = {.bytes = scans_.read(outline.stored).value_or(outline.bytes)};
+  scans_.clear();
 }
 
 void Cache::load(Place place) {
@@ -85,19 +159,13 @@ void Cache::load(Place place) {
   std::istringstream stream(std::move(*bytes));
   std::string root;
   cereal::BinaryInputArchive{stream}(root, inputs, toolchains, units, types, type_digests_, facts_key_,
-                                     stored_facts_);
+                                     stored_facts_, outlines_);
   if (root == workspace.root()) return;
   inputs.move_from(Workspace(root));
   toolchains.clear();
   if (place == Place::mirror) return;
   for (auto& [key, unit] : units)
     std::erase_if(unit.probes, [](const auto& probe) { return probe.second.depends_on_place; });
-}
-
-void Cache::drop_outdated() {
-  const auto outdated = [&](const auto& entry) { return !inputs.unchanged(entry.second.inputs); };
-  std::erase_if(toolchains, outdated);
-  std::erase_if(units, outdated);
 }
 
 support::Index Cache::add_type(const DebugType& type) {
@@ -111,21 +179,42 @@ support::Index Cache::add_type(const DebugType& type) {
   return entry->second;
 }
 
-void Cache::save() {
-  if (file_.empty()) return support::spoil_watch();
-  if (!dirty) return;
-  const auto unused = [](const auto& entry) { return !entry.second.used; };
-  std::erase_if(toolchains, unused);
-  std::erase_if(units, unused);
-  std::vector<std::vector<support::Index>*> lists;
-  lists.reserve(toolchains.size() + units.size());
-  for (auto& [key, toolchain] : toolchains) lists.push_back(&toolchain.inputs);
-  for (auto& [key, unit] : units) lists.push_back(&unit.inputs);
-  inputs.keep_only(lists);
-  inputs.record(start_);
-  drop_outdated();
-  store_scans();
+void Cache::record_inputs() {
+  inputs.record(start_, [&](support::Index input, std::string_view text) {
+    const auto [entry, is_new] = outlines_.try_emplace(inputs.content(input));
+    if (is_new) entry->second.bytes = bytes_of(outline_of(text, inputs.place_of(input, text)));
+  });
+}
 
+void Cache::write() {
+  const auto is_current = [&](const auto& entry) { return inputs.unchanged(entry.second.inputs); };
+  const auto is_finished = [&](const auto& entry) { return entry.second.scanned && is_current(entry); };
+  for (auto& entry : units) {
+    CachedUnit& unit = entry.second;
+    if (unit.stored_scan.size == 0 && is_finished(entry))
+      unit.stored_scan = scans_.append(to_binary(unit.scan));
+    if (unit.stored_code.size == 0 && is_finished(entry)) unit.stored_code = scans_.append(unit.code);
+  }
+  for (auto& [content, outline] : outlines_) {
+    if (!outline.bytes.empty()) outline = {.stored = scans_.append(outline.bytes)};
+  }
+  if (stored_facts_.size == 0) stored_facts_ = scans_.append(facts_);
+  std::ostringstream stream;
+  cereal::BinaryOutputArchive archive(stream);
+  archive(workspace.root(), inputs);
+  write_entries(archive, toolchains, is_current);
+  write_entries(archive, units, is_finished);
+  archive(types, type_digests_, facts_key_, stored_facts_, outlines_);
+  write_sealed(file_, std::move(stream).str());
+}
+
+void Cache::checkpoint() {
+  if (file_.empty()) return;
+  record_inputs();
+  write();
+}
+
+void Cache::drop_unused_types() {
   std::vector<DebugType> kept;
   std::vector<support::Digest> kept_digests;
   std::vector<support::Index> renumbered(types.size(), support::no_index);
@@ -141,10 +230,34 @@ void Cache::save() {
       }
     }
   }
-  std::ostringstream stream;
-  cereal::BinaryOutputArchive{stream}(workspace.root(), inputs, toolchains, units, kept, kept_digests,
-                                      facts_key_, stored_facts_);
-  write_sealed(file_, std::move(stream).str());
+  types = std::move(kept);
+  type_digests_ = std::move(kept_digests);
+}
+
+void Cache::drop_unused_outlines() {
+  std::unordered_set<support::Digest> in_use;
+  for (support::Index input = 0; input < inputs.size(); ++input) in_use.insert(inputs.content(input));
+  for (const auto& [key, unit] : units) in_use.insert(unit.macro_flags);
+  std::erase_if(outlines_, [&](const auto& entry) { return !in_use.contains(entry.first); });
+}
+
+void Cache::save() {
+  if (file_.empty()) return support::spoil_watch();
+  if (!dirty) return;
+  const auto unused = [](const auto& entry) { return !entry.second.used; };
+  std::erase_if(toolchains, unused);
+  std::erase_if(units, unused);
+  std::vector<std::vector<support::Index>*> lists;
+  lists.reserve(toolchains.size() + units.size());
+  for (auto& [key, toolchain] : toolchains) lists.push_back(&toolchain.inputs);
+  for (auto& [key, unit] : units) lists.push_back(&unit.inputs);
+  inputs.keep_only(lists);
+  record_inputs();
+  if (!inputs.are_all_trusted()) support::spoil_watch();
+  drop_unused_types();
+  drop_unused_outlines();
+  compact_blobs();
+  write();
 }
 
 fs::path cache_beside(const fs::path& database) {

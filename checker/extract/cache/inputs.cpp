@@ -47,13 +47,22 @@ std::optional<std::string> text_if_readable(const std::string& path) {
 }
 
 /// Results name a file by where its links lead, so that counts too.
-support::Digest content_digest(const std::string& path, const std::string& text, const Workspace& workspace) {
+std::string real_name(const std::string& path, const Workspace& workspace) {
   std::error_code error;
+  return workspace.portable(fs::canonical(path, error).native());
+}
+
+support::Digest content_digest(const std::string& path, const std::string& text, const Workspace& workspace) {
   return support::Hasher()
       .add(workspace.portable_digest(text))
-      .add(workspace.portable(fs::canonical(path, error).native()))
+      .add(real_name(path, workspace))
       .add(text == program_text ? support::file_status(path) : 0)
       .digest();
+}
+
+bool has_changed_since(const std::string& path, const timespec& start) {
+  struct stat status{};
+  return lstat(path.c_str(), &status) != 0 || support::not_before(status.st_ctim, start);
 }
 
 /// Whether a link in a file's path was made or retargeted since `start`.
@@ -135,7 +144,8 @@ support::Index InputFiles::add(const std::string& path) {
   return entry->second;
 }
 
-std::unordered_map<std::string_view, InputFiles::NameLocations> InputFiles::locate_names() const {
+std::unordered_map<std::string_view, InputFiles::NameLocations> InputFiles::locate_names(
+    const timespec* run_start) const {
   std::unordered_map<std::string_view, NameLocations> locations;
   std::unordered_set<std::string_view> parents;
   std::unordered_set<std::string_view> steps;  // folder names that an #include may have spelled
@@ -181,36 +191,43 @@ std::unordered_map<std::string_view, InputFiles::NameLocations> InputFiles::loca
     const std::unique_ptr<DIR, int (*)(DIR*)> listing(opendir(support::watched_listing(folder).c_str()),
                                                       closedir);
     if (!listing) continue;
-    std::vector<NameLocations*> found_here;
+    std::vector<std::pair<const std::string_view, NameLocations>*> found_here;
     while (const dirent* entry = readdir(listing.get())) {
       // A link hides nothing while it dangles.
       if (const auto found = locations.find(entry->d_name);
           found != locations.end() && (entry->d_type == DT_REG || is_file(folder + '/' + entry->d_name)))
-        found_here.push_back(&found->second);
+        found_here.push_back(&*found);
       if (entry->d_type != DT_REG && depth < deepest_include && steps.contains(entry->d_name))
         enqueue(fs::path(folder) / entry->d_name, depth + 1);
     }
-    struct stat status{};
-    stat(folder.c_str(), &status);
     const support::Digest name = support::digest_of(workspace_.portable(folder));
-    for (NameLocations* each : found_here) {
-      each->folders += name;
-      if (support::not_before(status.st_ctim, each->changed)) each->changed = status.st_ctim;
+    const bool has_changed = run_start != nullptr && has_changed_since(folder + "/.", *run_start);
+    // A file that comes with its whole folder keeps its time.
+    const bool may_be_moved = has_changed && has_changed_since(folder + "/..", *run_start);
+    for (auto* entry : found_here) {
+      auto& [file, found] = *entry;
+      const std::string path = has_changed ? folder + '/' + std::string(file) : "";
+      found.folders += name;
+      found.is_in_changed_folder = found.is_in_changed_folder || has_changed;
+      found.may_be_new =
+          found.may_be_new || may_be_moved || (has_changed && has_changed_since(path, *run_start));
     }
   }
   return locations;
 }
 
 bool InputFiles::revalidate(bool compares_namesakes) {
-  const auto locations = locate_names();
+  const auto locations = locate_names(nullptr);
   bool outdated = false;
   for (File& file : files_) {
     support::Digest namesakes = locations.at(base_name(file.path)).folders;
     for (const std::string& tested : file.tested_files) namesakes += locations.at(base_name(tested)).folders;
     const bool touched = support::file_status(support::watched(file.path)) != file.status;
     const auto text = touched ? text_if_readable(file.path) : std::nullopt;
-    file.current = (namesakes == file.namesakes || !compares_namesakes) &&
-                   (!touched || (text && content_digest(file.path, *text, workspace_) == file.content));
+    const bool is_same_file = namesakes == file.namesakes || !compares_namesakes;
+    file.current =
+        is_same_file && (!touched || (text && content_digest(file.path, *text, workspace_) == file.content));
+    file.was_rewritten = is_same_file && text && !file.current;
     outdated = outdated || touched || !file.current;
   }
   return outdated;
@@ -220,11 +237,20 @@ bool InputFiles::unchanged(const std::vector<support::Index>& files) const {
   return std::ranges::all_of(files, [&](support::Index file) { return files_[file].current; });
 }
 
-void InputFiles::record(const timespec& run_start) {
+support::Digest InputFiles::place_of(support::Index file, std::string_view text) const {
+  return support::Hasher().add(real_name(path(file), workspace_)).add(workspace_.place_of(text)).digest();
+}
+
+bool InputFiles::are_all_trusted() const {
+  return std::ranges::all_of(files_, &File::current);
+}
+
+void InputFiles::record(const timespec& run_start, const TextVisitor& visit) {
   std::unordered_map<std::string, bool> links;
-  for (File& file : files_) {
+  for (support::Index index = 0; index < files_.size(); ++index) {
+    File& file = files_[index];
     support::watched(file.path);
-    if (file.current && support::file_status(file.path) == file.status) continue;
+    if (file.has_raced || (file.current && support::file_status(file.path) == file.status)) continue;
     if (file.path.ends_with('/')) {
       file.current = support::file_status(file.path) == 0;
       continue;
@@ -237,24 +263,24 @@ void InputFiles::record(const timespec& run_start) {
     file.current = tested_files && (!file.current || content == file.content) &&
                    stat(file.path.c_str(), &status) == 0 && !support::not_before(status.st_ctim, run_start) &&
                    !has_new_link(file.path, run_start, links);
+    file.has_raced = !file.current;
     file.status = support::status_digest(status);
     file.content = content;
     file.tested_files = std::move(tested_files).value_or(std::vector<std::string>{});
+    if (file.current && *text != program_text) visit(index, *text);
   }
-  const auto locations = locate_names();
+  const auto locations = locate_names(&run_start);
   for (File& file : files_) {
-    support::Digest namesakes = 0;
-    bool raced = false;
-    const auto count = [&](const std::string& path) {
-      const NameLocations& found = locations.at(base_name(path));
-      namesakes += found.folders;
-      raced = raced || support::not_before(found.changed, run_start);
-    };
-    count(file.path);
-    std::ranges::for_each(file.tested_files, count);
-    if (raced && namesakes != file.namesakes) file.current = false;
+    const NameLocations& own = locations.at(base_name(file.path));
+    support::Digest namesakes = own.folders;
+    bool may_have_raced = own.may_be_new;
+    for (const std::string& tested : file.tested_files) {
+      namesakes += locations.at(base_name(tested)).folders;
+      may_have_raced = may_have_raced || locations.at(base_name(tested)).is_in_changed_folder;
+    }
+    file.has_raced = file.has_raced || (may_have_raced && namesakes != file.namesakes);
+    file.current = file.current && !file.has_raced;
     file.namesakes = namesakes;
-    if (!file.current) support::spoil_watch();
   }
 }
 

@@ -7,6 +7,7 @@
 #pragma once
 
 #include <ctime>
+#include <functional>
 #include <set>
 #include <string>
 #include <unordered_map>
@@ -33,10 +34,22 @@ class InputFiles {
   /// Among the links of a mirror, the same headers are found by other ways, so its namesakes are not
   /// compared.
   bool revalidate(bool compares_namesakes);
+  [[nodiscard]] bool unchanged(support::Index file) const { return files_[file].current; }
   [[nodiscard]] bool unchanged(const std::vector<support::Index>& files) const;
   [[nodiscard]] const std::string& path(support::Index file) const { return files_[file].path; }
-  /// Records what added and changed files are now. unchanged() then says which of them can be trusted.
-  void record(const timespec& run_start);
+  [[nodiscard]] std::size_t size() const { return files_.size(); }
+  /// Of the file as it was last recorded.
+  [[nodiscard]] support::Digest content(support::Index file) const { return files_[file].content; }
+  /// Whether revalidate() found other bytes in the file, and no other reason to doubt it.
+  [[nodiscard]] bool was_rewritten(support::Index file) const { return files_[file].was_rewritten; }
+  /// Of all that decides what a file means, apart from its text.
+  [[nodiscard]] support::Digest place_of(support::Index file, std::string_view text) const;
+  [[nodiscard]] bool are_all_trusted() const;
+
+  using TextVisitor = std::function<void(support::Index file, std::string_view text)>;
+  /// Records what added and changed files are now, and shows their texts. unchanged() then says which of them
+  /// can be trusted. It may be called again as the run goes on.
+  void record(const timespec& run_start, const TextVisitor& visit);
   /// Keeps only the files that the lists name, and renumbers the lists.
   void keep_only(const std::vector<std::vector<support::Index>*>& lists);
 
@@ -53,6 +66,8 @@ class InputFiles {
     support::Digest namesakes = 0;          ///< the folders that hold its name or that of a tested file
     std::vector<std::string> tested_files;  ///< with __has_include or __has_embed
     bool current = false;
+    bool was_rewritten = false;
+    bool has_raced = false;  ///< it changed during this run, or a namesake did
 
     template <class Archive>
     void serialize(Archive& archive) {
@@ -62,10 +77,13 @@ class InputFiles {
   /// The searched folders that hold a file of one name.
   struct NameLocations {
     support::Digest folders = 0;
-    timespec changed{};  ///< the latest change to one of those folders
+    bool is_in_changed_folder = false;  ///< one of those changed during the run
+    bool may_be_new = false;            ///< such a file may have come there during the run
   };
 
-  [[nodiscard]] std::unordered_map<std::string_view, NameLocations> locate_names() const;
+  /// Without `run_start`, only NameLocations::folders is set.
+  [[nodiscard]] std::unordered_map<std::string_view, NameLocations> locate_names(
+      const timespec* run_start) const;
 
   const Workspace& workspace_;
   std::vector<File> files_;

@@ -69,6 +69,10 @@ bool Workspace::is_named_in(std::string_view text) const {
   return text.find(folders_.back().path + '/') != std::string_view::npos;
 }
 
+support::Digest Workspace::place_of(std::string_view text) const {
+  return is_named_in(text) ? support::digest_of(root()) : 0;
+}
+
 support::Digest Workspace::portable_digest(std::string_view text) const {
   support::Hasher hasher;
   const std::string opening = folders_.back().path + '/';

@@ -30,6 +30,9 @@ class Workspace {
   /// `assert` cannot.
   [[nodiscard]] bool may_shape_types(std::string_view preprocessed) const;
 
+  /// Equal for a text that means the same in two workspaces, and for any other only in one.
+  [[nodiscard]] support::Digest place_of(std::string_view text) const;
+
  private:
   [[nodiscard]] bool is_named_in(std::string_view text) const;
 

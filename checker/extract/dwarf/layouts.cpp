@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <bit>
 #include <map>
+#include <set>
 
 #include "checker/extract/dwarf/names.hpp"
 
@@ -144,6 +145,8 @@ class LayoutReader {
     return *path;
   }
 
+  std::set<std::string> split_files;  ///< as in DebugTypes
+
  private:
   [[nodiscard]] const DwarfUnit& unit_of(const Die& die) const { return *units_.at(die.get()->cu); }
 
@@ -226,6 +229,8 @@ class LayoutReader {
         type.fields.push_back(read_field(member, member_type, *offset));
         type.fields.back().offset_bits += place.base_bits;
         type.fields.back().nested = place.nested;
+        if (!firmware_ && type.fields.back().line != 0 && file_of(member).name != type.file)
+          split_files.insert({type.file, file_of(member).name});
       }
     });
     if (!wrapper) return;
@@ -331,12 +336,13 @@ void read_layouts(std::span<const DwarfUnit* const> units, SourcePaths& paths, D
     const bool is_new = found.types.add(layout) == known;
     const bool has_file_scope_name =
         record.function.empty() && (record.tagged || std::ranges::count(record.aliases, record.name) > 0);
-    if (is_new && !layout.system && has_file_scope_name) {
+    if (is_new && !layout.system && has_file_scope_name && !record.marker_array) {
       found.spellings.push_back(record.tagged
                                     ? fmt::format("{} {}", model::kind_name(layout.type.kind), record.name)
                                     : record.name);
     }
   }
+  found.split_files.merge(reader.split_files);
   for (const auto& [die, alias, tag] : names.opaque()) {
     // Naming a template that nothing has used yet makes the compiler lay it out.
     const bool is_new = found.opaque_aliases.emplace(tag, alias).second;

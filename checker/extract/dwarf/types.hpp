@@ -43,7 +43,8 @@ struct DebugTypes {
   model::Abi abi;
   TypeSet types;
   OpaqueAliases opaque_aliases;
-  std::vector<std::string> spellings;  ///< how source can name the project's types, complete or not yet
+  std::vector<std::string> spellings;  ///< how source can name the project's types that have no marker
+  std::set<std::string> split_files;   ///< those of a type and of its member, where the two differ
   std::size_t units = 0;               ///< that describe types
   std::vector<std::string> faults;     ///< units that could not be read, and why
 };

@@ -53,8 +53,7 @@ void FileScanner::precompile(const extract::ScanRequest& request, const std::str
 }
 
 const FileScanner::Prefix* FileScanner::prefix_for(const extract::ScanRequest& request) {
-  // A precompiled header gives only those of its functions that are used.
-  if (request.cxx || !request.headers_to_read.empty()) return nullptr;
+  if (request.cxx) return nullptr;
   const std::vector<LeadingHeader> chain = leading_.of(request);
   const support::Hasher flags = support::Hasher().add(request.folder).add(request.flags);
   std::vector<Prefix*> candidates;
@@ -74,7 +73,10 @@ const FileScanner::Prefix* FileScanner::prefix_for(const extract::ScanRequest& r
       return memmem(prefix.text.data(), prefix.text.size(), outer.guard.data(), outer.guard.size()) !=
              nullptr;
     };
-    if (!prefix.file.empty() &&
+    // A precompiled header gives only those of its functions that are used.
+    const bool lacks_functions =
+        !std::ranges::includes(request.headers_read_elsewhere, prefix.reply.scan.inline_headers);
+    if (!prefix.file.empty() && !lacks_functions &&
         std::none_of(chain.begin(), chain.begin() + static_cast<std::ptrdiff_t>(i), mentioned))
       return &prefix;
   }
@@ -83,23 +85,12 @@ const FileScanner::Prefix* FileScanner::prefix_for(const extract::ScanRequest& r
 
 /// Four hundred -D flags take clang 4 ms to read, for each file; a precompiled header remembers a file.
 extract::Words FileScanner::move_macros_to_file(const extract::Words& flags) {
-  std::string text;
-  extract::Words others{"-imacros", ""};
-  for (auto flag = flags.begin(); flag != flags.end(); ++flag) {
-    if (!flag->starts_with("-D") && !flag->starts_with("-U")) {
-      others.push_back(*flag);
-      continue;
-    }
-    const bool defines = flag->starts_with("-D");
-    const std::string macro = flag->size() > 2 ? flag->substr(2) : *++flag;
-    const auto equals = macro.find('=');
-    const std::string value =
-        equals == std::string::npos ? "1" : macro.substr(equals + 1, macro.find('\n') - equals - 1);
-    text += defines ? fmt::format("#define {} {} \n\n", macro.substr(0, equals), value)
-                    : fmt::format("#undef {}\n", macro);
-  }
-  others[1] = fmt::format("{}/{:x}{}", scratch_, support::digest_of(text), extract::macros_file_ending);
-  if (!fs::exists(others[1])) support::write_file(others[1], text);
+  const std::string text = extract::macro_directives(flags);
+  const std::string file =
+      fmt::format("{}/{:x}{}", scratch_, support::digest_of(text), extract::macros_file_ending);
+  if (!fs::exists(file)) support::write_file(file, text);
+  extract::Words others = extract::without_macros(flags);
+  others.insert(others.begin(), {"-imacros", file});
   return others;
 }
 
@@ -128,6 +119,8 @@ extract::ScanReply FileScanner::scan_with_prefix(const extract::ScanRequest& req
       };
       merge(reply.scan.fingerprints, prefix->reply.scan.fingerprints);
       merge(reply.scan.asserted, prefix->reply.scan.asserted);
+      merge(reply.scan.numbered_files, prefix->reply.scan.numbered_files);
+      merge(reply.scan.quoted_files, prefix->reply.scan.quoted_files);
       merge(reply.scan.embedded, prefix->reply.scan.embedded);
       merge(reply.scan.inline_headers, prefix->reply.scan.inline_headers);
       reply.scan.inline_functions += prefix->reply.scan.inline_functions;

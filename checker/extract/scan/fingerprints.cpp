@@ -3,6 +3,7 @@
 #include <clang/AST/ASTContext.h>
 #include <clang/AST/Attr.h>
 #include <clang/AST/DeclTemplate.h>
+#include <clang/AST/RecordLayout.h>
 
 #include <algorithm>
 
@@ -27,6 +28,20 @@ clang::QualType element_of(clang::QualType type) {
   return atomic != nullptr ? element_of(atomic->getValueType()) : element.getCanonicalType();
 }
 
+support::Digest fingerprint_of(support::Digest declaration, support::Digest layout) {
+  return (declaration & extract::declaration_bits) | (layout & ~extract::declaration_bits);
+}
+
+/// Whether its qualified name leads to it from the end of the file.
+bool has_lasting_name(const clang::NamedDecl& type) {
+  for (const clang::DeclContext* scope = type.getDeclContext(); scope != nullptr;
+       scope = scope->getParent()) {
+    const auto* record = llvm::dyn_cast<clang::RecordDecl>(scope);
+    if (scope->isFunctionOrMethod() || (record != nullptr && !record->hasNameForLinkage())) return false;
+  }
+  return !type.getDeclContext()->isDependentContext();
+}
+
 }  // namespace
 
 void Fingerprints::add_ignored_attribute(SourcePlace place, std::string warning) {
@@ -36,7 +51,6 @@ void Fingerprints::add_ignored_attribute(SourcePlace place, std::string warning)
 void Fingerprints::add_scope(const clang::DeclContext& scope) {
   for (const clang::Decl* declaration : scope.noload_decls()) {
     if (declaration->isFromASTFile() || declaration->isImplicit()) continue;
-    // Every C++ file is compiled, so only its assertions are of interest.
     const bool is_cxx = declaration->getLangOpts().CPlusPlus;
     if (is_cxx && files_.path(declaration->getLocation()).system) continue;
     if (const auto* generic = llvm::dyn_cast<clang::TemplateDecl>(declaration))
@@ -48,10 +62,27 @@ void Fingerprints::add_scope(const clang::DeclContext& scope) {
   }
 }
 
+void Fingerprints::add_class(const clang::RecordDecl& definition) {
+  if (definition.isDependentContext() || files_.path(definition.getLocation()).system) return;
+  of_record(definition);
+  add_spelling(definition.getIdentifier() != nullptr ? definition.getKindName() : "", definition);
+}
+
+void Fingerprints::add_spelling(std::string_view keyword, const clang::NamedDecl& type) {
+  const std::string name = has_lasting_name(type) ? qualified_name(type) : "";
+  // A bracket shows an argument such as a lambda, and a quote one that may be private.
+  if (!name.empty() && name.find_first_of("(\"\n") == std::string::npos)
+    scan_.type_spellings.append(keyword).append(keyword.empty() ? "" : " ").append(name + '\n');
+}
+
 void Fingerprints::add_typedef(const clang::TypedefNameDecl& declaration) {
   const std::string_view name = declaration.getName();
   if (const clang::RecordDecl* record = declaration.getUnderlyingType()->getAsRecordDecl()) {
-    scan_.fingerprints.push_back(support::Hasher().add(name).add(qualified_name(*record)).digest());
+    const support::Hasher hasher = support::Hasher().add(qualified_name(declaration));
+    scan_.fingerprints.push_back(
+        fingerprint_of(hasher.digest(), support::Hasher(hasher).add(qualified_name(*record)).digest()));
+    if (llvm::isa<clang::ClassTemplateSpecializationDecl>(record) && !record->isCompleteDefinition())
+      add_spelling("", declaration);
   } else if (name.starts_with(asserted_prefix)) {
     scan_.asserted.emplace_back(name.substr(asserted_prefix.size()));
   }
@@ -93,11 +124,39 @@ void Fingerprints::hash_field(const clang::FieldDecl& field, support::Hasher& ha
   if (const clang::RecordDecl* held = element->getAsRecordDecl()) hasher.add(of_record(*held));
 }
 
+void Fingerprints::hash_bases(const clang::CXXRecordDecl& definition, support::Hasher& hasher) {
+  const clang::ASTRecordLayout& layout = definition.getASTContext().getASTRecordLayout(&definition);
+  hasher.add(definition.isPOD()).add(definition.isDynamicClass()).add(layout.getDataSize().getQuantity());
+  hasher.add(definition.getNumVBases());
+  definition.forallBases([&](const clang::CXXRecordDecl* base) {
+    hasher.add(of_record(*base));
+    return true;
+  });
+}
+
+/// A record is known by its file, by the names around it, and without a name by what it declares.
+support::Digest Fingerprints::declaration_of(const clang::RecordDecl& definition) {
+  support::Hasher hasher;
+  hasher.add(qualified_name(definition)).add(files_.path(definition.getLocation()).name);
+  const auto* declared = llvm::dyn_cast_or_null<clang::NamedDecl>(definition.getNextDeclInContext());
+  if (!definition.hasNameForLinkage() && declared != nullptr) hasher.add(declared->getNameAsString());
+  const clang::DeclContext* scope = definition.getDeclContext();
+  if (const auto* outer = llvm::dyn_cast<clang::RecordDecl>(scope)) hasher.add(declaration_of(*outer));
+  if (const auto* function = llvm::dyn_cast<clang::FunctionDecl>(scope))
+    hasher.add(qualified_name(*function));
+  return hasher.digest();
+}
+
 support::Digest Fingerprints::of_record(const clang::RecordDecl& definition) {
   if (const auto known = records_.find(&definition); known != records_.end()) return known->second;
   const SourcePlace place = files_.place(definition.getLocation());
-  support::Hasher hasher;
-  hasher.add(qualified_name(definition)).add(place.path->name).add(place.line);
+  const support::Digest declaration = declaration_of(definition);
+  support::Hasher hasher = support::Hasher().add(declaration);
+  // In C++ only a file that generates a function describes its types, so no file vouches for another.
+  if (definition.getLangOpts().CPlusPlus && definition.getParentFunctionOrMethod() != nullptr) {
+    const clang::SourceManager& sources = definition.getASTContext().getSourceManager();
+    hasher.add(files_.path(sources.getLocForStartOfFile(sources.getMainFileID())).name);
+  }
   if (definition.isInvalidDecl() || !definition.isCompleteDefinition()) {
     scan_.doubtful = scan_.doubtful || !place.path->system;
   } else {
@@ -107,12 +166,14 @@ support::Digest Fingerprints::of_record(const clang::RecordDecl& definition) {
     for (const clang::Attr* attribute : definition.attrs())
       hasher.add(static_cast<int>(attribute->getKind()));
     for (const clang::FieldDecl* field : definition.fields()) hash_field(*field, hasher);
+    if (const auto* with_bases = llvm::dyn_cast<clang::CXXRecordDecl>(&definition))
+      hash_bases(*with_bases, hasher);
   }
   if (!ignored_.empty()) hash_ignored_attributes(definition, hasher);
   if (!place.path->system && holds_pack_pragma(files_.text(definition.getSourceRange())))
     scan_.doubtful = true;
-  scan_.fingerprints.push_back(hasher.digest());
-  return records_[&definition] = hasher.digest();
+  return records_[&definition] =
+             scan_.fingerprints.emplace_back(fingerprint_of(declaration, hasher.digest()));
 }
 
 }  // namespace memcontract::scan

@@ -8,6 +8,8 @@
 #include <clang/Lex/Preprocessor.h>
 #include <clang/Lex/PreprocessorOptions.h>
 
+#include <algorithm>
+
 #include "checker/extract/scan/error_recovery.hpp"
 #include "checker/extract/scan/macro_definitions.hpp"
 #include "checker/extract/scan/unit_reader.hpp"
@@ -27,7 +29,7 @@ class PreprocessorWatch : public clang::PPCallbacks {
         folder_(request.folder),
         paths_(paths),
         inputs_(reply.inputs),
-        embedded_(reply.scan.embedded) {}
+        scan_(reply.scan) {}
 
   void LexedFileChanged(clang::FileID file, LexedFileChangeReason reason,
                         clang::SrcMgr::CharacteristicKind /*kind*/, clang::FileID /*previous*/,
@@ -43,13 +45,22 @@ class PreprocessorWatch : public clang::PPCallbacks {
   void EmbedDirective(clang::SourceLocation /*location*/, llvm::StringRef /*name*/, bool /*is_angled*/,
                       clang::OptionalFileEntryRef file,
                       const clang::LexEmbedParametersResult& /*parameters*/) override {
-    if (file) embedded_.push_back(paths_.find(folder_, inputs_.emplace_back(file->getName().str())).name);
+    if (file) scan_.embedded.push_back(add_quoted(*file));
   }
 
   /// The test also tells an empty file from others.
   void HasEmbed(clang::SourceLocation /*location*/, llvm::StringRef /*name*/, bool /*is_angled*/,
                 clang::OptionalFileEntryRef file) override {
-    if (file) inputs_.push_back(file->getName().str());
+    if (file) add_quoted(*file);
+  }
+
+  void MacroExpands(const clang::Token& name, const clang::MacroDefinition& macro, clang::SourceRange range,
+                    const clang::MacroArgs* /*arguments*/) override {
+    if (!macro.getMacroInfo()->isBuiltinMacro() || !name.getIdentifierInfo()->isStr("__LINE__")) return;
+    const clang::SourceManager& sources = preprocessor_.getSourceManager();
+    const auto file =
+        sources.getFileEntryRefForID(sources.getFileID(sources.getExpansionLoc(range.getEnd())));
+    if (file) scan_.numbered_files.push_back(paths_.find(folder_, file->getName().str()).name);
   }
 
   void MacroDefined(const clang::Token& name, const clang::MacroDirective* /*directive*/) override {
@@ -62,12 +73,17 @@ class PreprocessorWatch : public clang::PPCallbacks {
   }
 
  private:
+  const std::string& add_quoted(clang::FileEntryRef file) {
+    return scan_.quoted_files.emplace_back(
+        paths_.find(folder_, inputs_.emplace_back(file.getName().str())).name);
+  }
+
   clang::CompilerInstance& compiler_;
   clang::Preprocessor& preprocessor_;
   const std::string& folder_;
   extract::SourcePaths& paths_;
   extract::Words& inputs_;
-  extract::Words& embedded_;
+  extract::Scan& scan_;
 };
 
 void configure(clang::CompilerInvocation& invocation, const extract::ScanRequest& request) {
@@ -128,7 +144,10 @@ class Run {
     support::sort_distinct(reply_.scan.fingerprints);
     support::sort_distinct(reply_.scan.asserted);
     support::sort_distinct(reply_.scan.data_files);
-    support::sort_distinct(reply_.scan.inline_headers);
+    support::sort_distinct(reply_.scan.quoted_files);
+    support::sort_distinct(reply_.scan.numbered_files);
+    std::ranges::set_difference(reply_.scan.inline_headers, request_.headers_read_elsewhere,
+                                std::back_inserter(reply_.scan.headers_read));
     return std::move(reply_);
   }
 

@@ -61,12 +61,19 @@ clang::GlobalDecl global_of(const clang::FunctionDecl& function) {
   return {&function};
 }
 
+/// `__PRETTY_FUNCTION__` names a type that has no name by its file, line and column.
+bool names_a_column(llvm::StringRef text) {
+  return text.contains(" at ") &&
+         (text.contains("(lambda") || text.contains("(unnamed") || text.contains("(anonymous"));
+}
+
 class ModuleLowering {
  public:
-  ModuleLowering(const GeneratedCode& generated, code::Program& program)
+  ModuleLowering(const GeneratedCode& generated, code::Program& program, extract::Scan& scan)
       : generated_(generated),
         module_(*generated.generator.GetModule()),
         program_(program),
+        scan_(scan),
         places_(generated.context, module_, program.places),
         simplifier_(module_),
         written_(generated.context, generated.files),
@@ -174,7 +181,11 @@ class ModuleLowering {
     return hasher.digest();
   }
 
-  [[nodiscard]] std::uint16_t source_digest(clang::SourceRange range) const {
+  [[nodiscard]] std::uint16_t source_digest(clang::SourceRange range) {
+    const clang::CharSourceRange written = generated_.context.getSourceManager().getExpansionRange(range);
+    const SourcePlace first = generated_.files.place(written.getBegin());
+    const unsigned last = generated_.files.place(written.getEnd()).line;
+    if (first.line < last) scan_.digested_lines[first.path->name].emplace(first.line, last);
     return std::max<std::uint16_t>(token_digest(range), Symbol::unlike_any_source + 1);
   }
 
@@ -300,6 +311,19 @@ class ModuleLowering {
     return found;
   }
 
+  /// An instruction has no file of its own, though a member's initialiser or an #include may give it one.
+  void note_foreign_lines(const llvm::Function& function, const Symbol& symbol) {
+    llvm::SmallPtrSet<const llvm::DIFile*, 2> files;
+    for (const llvm::Instruction& instruction : llvm::instructions(function)) {
+      if (const llvm::DebugLoc& location = instruction.getDebugLoc()) files.insert(location->getFile());
+    }
+    if (function.getSubprogram() != nullptr) files.insert(function.getSubprogram()->getFile());
+    for (const llvm::DIFile* file : files) {
+      const std::string& name = generated_.files.path(*file).name;
+      if (name != symbol.file) scan_.numbered_files.insert(scan_.numbered_files.end(), {name, symbol.file});
+    }
+  }
+
   void define_function(llvm::Function& function, Symbol& symbol) {
     const auto* declaration = llvm::dyn_cast_or_null<clang::FunctionDecl>(declaration_of(function));
     if (declaration != nullptr && declaration->getDefinition() != nullptr)
@@ -322,6 +346,7 @@ class ModuleLowering {
     }
     if (const llvm::MDNode* type = function.getMetadata(llvm::LLVMContext::MD_kcfi_type))
       symbol.signature = llvm::mdconst::extract<llvm::ConstantInt>(type->getOperand(0))->getZExtValue();
+    note_foreign_lines(function, symbol);
     lower_function(function, simplifier_.simplify(function, places_), unit_, places_, symbol);
     if (declaration != nullptr) describe_parameters(*declaration, symbol);
   }
@@ -336,6 +361,7 @@ class ModuleLowering {
       if (!symbol.in_library) symbol.enumerators = named_enumerators(*declaration);
     }
     lower_variable(variable, declaration, unit_, generated_.formulas, places_, symbol);
+    if (names_a_column(symbol.bytes)) scan_.quoted_files.emplace_back(extract::every_file);
     symbol.written_parts = written_parts_.lookup(&variable);
     if (const auto alignment = variable.getAlign().valueOrOne().value(); alignment > Symbol::usual_alignment)
       symbol.alignment = alignment;
@@ -407,6 +433,7 @@ class ModuleLowering {
   void write_refusal(const RefusedFunction& refused, Symbol& symbol) {
     symbol.refusal = without_quoted_text(refused.reason);
     symbol.refusal_line = refused.line;
+    scan_.quoted_files.push_back(generated_.files.path(refused.range.getBegin()).name);
     symbol.omitted = support::digest_of(generated_.files.text(refused.range));
     symbol.omitted_definitions = refused.text.definitions;
     symbol.source_digest = source_digest(refused.range);
@@ -437,6 +464,7 @@ class ModuleLowering {
   const GeneratedCode& generated_;
   llvm::Module& module_;
   code::Program& program_;
+  extract::Scan& scan_;
   PlaceNames places_;
   Simplifier simplifier_;
   WrittenData written_;
@@ -450,8 +478,8 @@ class ModuleLowering {
 
 }  // namespace
 
-void lower_module(const GeneratedCode& generated, code::Program& program) {
-  ModuleLowering(generated, program).run();
+void lower_module(const GeneratedCode& generated, code::Program& program, extract::Scan& scan) {
+  ModuleLowering(generated, program, scan).run();
 }
 
 }  // namespace memcontract::scan

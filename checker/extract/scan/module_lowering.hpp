@@ -30,6 +30,7 @@ struct GeneratedCode {
 };
 
 /// Adds the module's symbols and places to `program`, whose sizes are the ones that the formulas refer to.
-void lower_module(const GeneratedCode& generated, code::Program& program);
+/// The scan learns which files that code quotes or numbers.
+void lower_module(const GeneratedCode& generated, code::Program& program, extract::Scan& scan);
 
 }  // namespace memcontract::scan

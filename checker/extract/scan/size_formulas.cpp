@@ -176,7 +176,7 @@ support::Index SizeFormulas::add_type_size(const clang::RecordDecl& record, code
                .size = context_.getTypeSizeInChars(context_.getRecordType(&record)).getQuantity()};
   size.in_library = declared.path->system;
   size.line = declared.line;
-  if (!context_.getLangOpts().CPlusPlus) size.fingerprint = fingerprints_.of_record(record);
+  size.fingerprint = fingerprints_.of_record(record);
   const auto [entry, added] = size_steps_.try_emplace(size);
   if (added) {
     entry->second = add(Op::type_size, bits_of(context_.getSizeType()), {}, sizes_.size());

@@ -21,7 +21,8 @@ std::string own_name(const clang::NamedDecl& declaration) {
   if (record != nullptr) {
     record->getNameForDiagnostic(stream, policy, /*Qualified=*/false);
   } else {
-    clang::PrintingPolicy of_names{clang::LangOptions()};
+    static const clang::LangOptions no_dialect;
+    clang::PrintingPolicy of_names(no_dialect);
     of_names.AnonymousTagLocations = false;
     declaration.getDeclName().print(stream, of_names);
   }
@@ -40,6 +41,11 @@ const extract::SourcePath& SourceFiles::path(clang::SourceLocation location) {
     path = entry ? &paths_.find(folder_, entry->getName().str()) : &built_in;
   }
   return *path;
+}
+
+const extract::SourcePath& SourceFiles::path(const llvm::DIFile& file) {
+  return paths_.find(file.getDirectory().empty() ? folder_ : file.getDirectory().str(),
+                     file.getFilename().str());
 }
 
 SourcePlace SourceFiles::place(clang::SourceLocation location) {

@@ -3,6 +3,7 @@
 
 #include <clang/AST/Decl.h>
 #include <clang/Basic/SourceManager.h>
+#include <llvm/IR/DebugInfoMetadata.h>
 
 #include <string>
 
@@ -24,6 +25,7 @@ class SourceFiles {
   /// Inside a macro, where it was used.
   SourcePlace place(clang::SourceLocation location);
   const extract::SourcePath& path(clang::SourceLocation location);
+  const extract::SourcePath& path(const llvm::DIFile& file);
   [[nodiscard]] bool is_main(clang::SourceLocation location) const;
   /// The text of a range; of one inside a macro, the text that uses the macro.
   [[nodiscard]] std::string_view text(clang::SourceRange range) const;

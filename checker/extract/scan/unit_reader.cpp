@@ -11,6 +11,7 @@
 #include "checker/code/encoding.hpp"
 #include "checker/extract/scan/error_recovery.hpp"
 #include "checker/extract/scan/macro_definitions.hpp"
+#include "checker/support/sorting.hpp"
 
 namespace memcontract::scan {
 namespace {
@@ -105,8 +106,10 @@ void UnitReader::HandleCXXImplicitFunctionInstantiation(clang::FunctionDecl* fun
 
 void UnitReader::HandleTagDeclDefinition(clang::TagDecl* tag) {
   if (auto* enumeration = llvm::dyn_cast<clang::EnumDecl>(tag)) isolate_if_broken(*enumeration, complaints_);
-  if (const auto* record = llvm::dyn_cast<clang::RecordDecl>(tag))
+  if (const auto* record = llvm::dyn_cast<clang::RecordDecl>(tag)) {
     define_counter_macro(compiler_.getPreprocessor(), *record);
+    if (request_.cxx) classes_.push_back(record);
+  }
   if (request_.cxx && !tag->isInvalidDecl())
     calls_.emplace_back([tag](clang::ASTConsumer& generator) { generator.HandleTagDeclDefinition(tag); });
 }
@@ -206,7 +209,8 @@ bool UnitReader::is_always_read(const clang::FunctionDecl& function) {
   const extract::SourcePath& path = files_.path(function.getLocation());
   if (request_.cxx) return !path.system;
   return files_.is_main(function.getLocation()) ||
-         (std::ranges::binary_search(request_.headers_to_read, path.name) &&
+         (std::ranges::binary_search(reply_.scan.inline_headers, path.name) &&
+          !std::ranges::binary_search(request_.headers_read_elsewhere, path.name) &&
           header_functions_.calls_out(function));
 }
 
@@ -251,7 +255,7 @@ void UnitReader::read_code(clang::ASTContext& context) {
                 .unread_texts = unread_texts_,
                 .variables = variables_,
                 .refused = refused_},
-               program);
+               program, reply_.scan);
   code::validate(program);
   for (const code::Symbol& symbol : program.symbols) {
     if (!symbol.refusal.empty()) reply_.scan.data_files.push_back(symbol.file);
@@ -264,7 +268,9 @@ void UnitReader::read_code(clang::ASTContext& context) {
 void UnitReader::HandleTranslationUnit(clang::ASTContext& context) {
   read_complaints();
   fingerprints_.add_scope(*context.getTranslationUnitDecl());
+  for (const clang::RecordDecl* record : classes_) fingerprints_.add_class(*record);
   list_inline_functions(*context.getTranslationUnitDecl());
+  support::sort_distinct(reply_.scan.inline_headers);
   // With a question open, the file will be read again.
   if (request_.reads_code && reply_.questions.empty()) read_code(context);
 }

@@ -52,6 +52,7 @@ class UnitReader : public clang::ASTConsumer {
   llvm::SetVector<clang::FunctionDecl*> functions_;              ///< definitions
   std::vector<const clang::FunctionDecl*> templates_;            ///< definitions
   std::vector<const clang::FunctionDecl*> instances_;            ///< of templates, that some code uses
+  std::vector<const clang::RecordDecl*> classes_;                ///< definitions, instances included
   std::vector<const clang::VarDecl*> variables_;
   std::vector<clang::SourceLocation> assembly_errors_;
   std::vector<RefusedFunction> refused_;
