@@ -5,3 +5,5 @@
   language: system
   pass_filenames: false
   always_run: true
+  # Debian 12's pre-commit does not know the newer name, `pre-commit`.
+  stages: [commit, manual]

@@ -164,8 +164,8 @@ function(_memcontract_finish firmware header contract choice checks)
   elseif(NOT kind STREQUAL "EXECUTABLE")
     _memcontract_add_check(${firmware} ${contract} "${choice}" ${firmware} ${firmware})
   endif()
-  # `idf.py flash` builds only this.
-  if(ESP_PLATFORM)
+  # `idf.py flash` builds only this. ESP-IDF's second build system sets ESP_PLATFORM only within components.
+  if(COMMAND idf_build_get_property)
     foreach(flash flash app-flash)
       if(TARGET ${flash})
         add_dependencies(${flash} ${firmware}_memcontract)

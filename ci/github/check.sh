@@ -10,10 +10,18 @@ for report in markdown=md html=html sarif=sarif json=json; do
   flags+=(--report "${report%=*}=$reports/report.${report#*=}")
 done
 
+# In a container, the checkout and its submodules belong to another user. Before 2.38, git reads safe.directory only
+# from a global file, so this step has one of its own, which includes the user's.
+own_config=$(mktemp "$RUNNER_TEMP/gitconfig.XXXXXX")
+users_configs=("${XDG_CONFIG_HOME:-${HOME:-}/.config}/git/config" "${HOME:-}/.gitconfig")
+[[ -z ${GIT_CONFIG_GLOBAL:-} ]] || users_configs=("$GIT_CONFIG_GLOBAL")
+for file in "${users_configs[@]}"; do git config --file "$own_config" --add include.path "$file"; done
+while IFS= read -rd '' marker; do
+  git config --file "$own_config" --add safe.directory "${marker%/.git}"
+done < <(find "$(pwd -P)" -name .git -prune -print0 2>/dev/null)
+export GIT_CONFIG_GLOBAL=$own_config
+
 if [[ -n $AGAINST ]]; then
-  # In a container, the checkout belongs to another user.
-  count=${GIT_CONFIG_COUNT:-0}
-  export "GIT_CONFIG_KEY_$count=safe.directory" "GIT_CONFIG_VALUE_$count=$PWD" GIT_CONFIG_COUNT=$((count + 1))
   # A pull request is checked out merged into its base branch, which may have moved on since the event's base
   # commit. What came in since then is not this change's doing. A shallow clone has the parents only as text.
   mapfile -t parents < <(git cat-file commit HEAD | sed -n '/^$/,$d; s/^parent //p')

@@ -2,6 +2,7 @@
 
 import json
 import re
+import shutil
 import threading
 from http.server import BaseHTTPRequestHandler, HTTPServer
 from pathlib import Path
@@ -11,7 +12,7 @@ import yaml
 from extras import ACTIONLINT, needs_actionlint, needs_npm_packages
 from firmware import allocated
 from manual import environment_with, shell
-from project import ROOT
+from project import ROOT, Project
 from repository import Versioned, commit, git
 
 ACTION = yaml.safe_load((ROOT / "action.yml").read_text())
@@ -154,6 +155,24 @@ def test_the_action_annotates_sums_up_and_keeps_one_comment(pull_request, github
     assert ["violated" in comment["body"] for comment in github.comments] == [True, False]
     assert run_action(clone, github, "no-such-ref")[0] == 2
     assert len(github.comments) == 2 and "could not run" in github.comments[1]["body"]
+
+
+def test_the_action_reads_another_users_checkout_with_an_old_git(pull_request, tmp_path):
+    """Before 2.38, git took no safe.directory from the environment."""
+    clone, base = pull_request
+    old_git = f'#!/bin/sh\nunset GIT_CONFIG_COUNT\nGIT_TEST_ASSUME_DIFFERENT_OWNER=1 exec {shutil.which("git")} "$@"'
+    Project(tmp_path).write("old/git", old_git).chmod(0o755)
+    # The fetch needs the user's own settings, which also trust the origin.
+    origin = tmp_path / "origin"
+    git(clone, "remote", "set-url", "origin", "short:")
+    (tmp_path / ".gitconfig").write_text(
+        f'[url "{origin.as_uri()}"]\ninsteadOf = short:\n[safe]\ndirectory = {origin}/.git'
+    )
+    files = {name: str(tmp_path / name) for name in ("GITHUB_OUTPUT", "GITHUB_STEP_SUMMARY")}
+    inputs = {"CONTRACT": "memcontract.yaml", "TARGET": "", "SKIP": "", "AGAINST": base}
+    environment = environment_with(HOME=str(tmp_path), RUNNER_TEMP=str(tmp_path), GITHUB_ACTION_PATH=str(ROOT))
+    environment |= files | inputs | {"PATH": f"{tmp_path}/old:{environment['PATH']}"}
+    assert "type-grew is off" in shell(clone.folder, str(ROOT / "ci/github/check.sh"), 0, environment)
 
 
 @needs_npm_packages

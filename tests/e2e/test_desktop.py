@@ -19,7 +19,8 @@ def test_the_hook_stops_a_commit_that_costs_memory(tmp_path):
     firmware.write(".pre-commit-config.yaml", json.dumps({"repos": [repository | {"hooks": [{"id": "memcontract"}]}]}))
     commit(firmware)
     environment = environment_with(PRE_COMMIT_HOME=str(tmp_path / "home"))
-    assert "Passed" in shell(firmware.folder, "pre-commit install && git commit --allow-empty -m Same", 0, environment)
+    install = "pre-commit install -t pre-commit -t commit-msg -t post-commit"
+    assert shell(firmware.folder, f"{install} && git commit --allow-empty -m Same", 0, environment).count("Passed") == 1
     firmware.source(allocated("t", "int a, b;"))
     assert "'t' grew" in shell(firmware.folder, "git commit -am Grown", 1, environment)
 

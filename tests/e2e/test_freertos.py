@@ -127,14 +127,22 @@ def test_heap_caps_shares_its_memory_with_malloc(firmware):
     assert firmware.errors() == ["heap-changed make"]
 
 
-def test_the_esp_idf_component_guards_flashing(project):
+@pytest.mark.parametrize(
+    "build_system",
+    [
+        "set(ESP_PLATFORM 1)\nset_property(GLOBAL PROPERTY EXECUTABLE blink.elf)",
+        "set_property(GLOBAL PROPERTY PROJECT_NAME blink.elf)",
+    ],
+    ids=["first", "second"],
+)
+def test_the_esp_idf_component_guards_flashing(project, build_system):
     """As in ESP-IDF, the executable is added after the components, and `flash` does not build everything."""
     project.write(
         "CMakeLists.txt",
         f"""
         cmake_minimum_required(VERSION 3.20)
         project(blink C)
-        set(ESP_PLATFORM 1)
+        {build_system}
         set(CONFIG_MEMCONTRACT y)
         set(CONFIG_MEMCONTRACT_CONTRACT memcontract.yaml)
         set(CONFIG_MEMCONTRACT_TARGET blink)
@@ -151,7 +159,6 @@ def test_the_esp_idf_component_guards_flashing(project):
         add_library(main main.c)
         add_executable(blink.elf empty.c)
         target_link_libraries(blink.elf main --specs=nosys.specs)
-        set_property(GLOBAL PROPERTY EXECUTABLE blink.elf)
         set_property(GLOBAL PROPERTY PROJECT_DIR ${{CMAKE_SOURCE_DIR}})
         add_custom_target(flash COMMAND echo flashed DEPENDS blink.elf)
         """,
