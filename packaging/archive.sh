@@ -53,11 +53,21 @@ copy_licences() {
   mkdir -p "$licences"
   for package in "$@"; do cp "/usr/share/doc/$package/copyright" "$licences/$package"; done
   cp -rL /usr/share/common-licenses "$licences"
+  cp "${BASH_SOURCE[0]%/*}"/{archive.sh,arc4random.c} "$licences"
   {
-    echo "This archive holds code from these Debian packages. Each has its licence in the file of its name."
-    echo "\`apt-get source\` fetches the source package in brackets. The libraries in lib/memcontract can be replaced."
-    echo
-    dpkg-query -W -f '${Package} (${source:Package}=${source:Version})\n' "$@"
+    cat <<'EOF'
+This archive holds code from the Debian packages below. Each has its licence in the file of its name, and some are
+under the GPL or the LGPL. The libraries in lib/memcontract are loaded at run time, and you may replace them.
+
+Changes: libstdc++.so.6 is not Debian's file. It was linked again from the libstdc++.a of the same source package, with
+only the parts that are used, and with arc4random.c. That file and archive.sh, which did so, lie in this folder. Every
+other library is Debian's file, unchanged.
+
+Each line has a package, its version, and the address of its complete source with Debian's patches. That address keeps
+a version after Debian's mirrors have dropped it.
+
+EOF
+    dpkg-query -W -f '${Package} ${Version} https://snapshot.debian.org/package/${source:Package}/${source:Version}/\n' "$@"
   } >"$licences/README"
 }
 

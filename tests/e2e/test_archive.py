@@ -39,7 +39,13 @@ def test_what_it_holds(archive, project):
     needed = re.findall(r"Name: GLIBC_2\.(\d+)", project.tool("readelf", "-V", *binaries))
     assert 34 <= max(map(int, needed)) <= 35
     licences = top / "share/doc/memcontract/licences"
-    packages = [line.split()[0] for line in (licences / "README").read_text().splitlines() if line.endswith(")")]
+    notice = (licences / "README").read_text()
+    packages = dict(re.findall(r"^(\S+) (\S+) https://snapshot.debian.org/package/\S+/\S+/$", notice, re.M))
+    assert packages["libdw1"] == project.tool("dpkg-query", "-W", "-f", "${Version}", "libdw1")
+    for library in (top / "lib/memcontract").iterdir():
+        is_debians = library.read_bytes() == Path("/usr/lib/x86_64-linux-gnu", library.name).read_bytes()
+        assert is_debians == (f"{library.name} is not Debian's" not in notice)
+    assert (licences / "arc4random.c").exists()
     assert {"llvm-19-dev", "libz3-4", "libstdc++6", "libdw1"} <= set(packages)
     assert all("opyright" in (licences / package).read_text() for package in packages)
     assert subprocess.run(["grep", "-rlIFw", ROOT, top]).returncode == 1
