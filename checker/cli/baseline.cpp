@@ -147,6 +147,7 @@ Exit run_baseline(const BaselineOptions& options) {
       tell(report::printable("memcontract: warning: " + note.message + '\n'));
   }
   for (const check::TargetInput& input : inputs) {
+    warn_of_partial_recording(input.snapshot, contract.root);
     for (const auto& [file, line, message] : input.notes)
       tell(report::printable(fmt::format("{}note: {}\n", report::place_text(file, line), message)));
   }

@@ -6,6 +6,7 @@
 #include <cstdio>
 #include <cstring>
 
+#include "checker/project/whole_build.hpp"
 #include "checker/report/words.hpp"
 #include "checker/support/error.hpp"
 #include "checker/support/files.hpp"
@@ -35,6 +36,11 @@ Exit tell_problems(const model::Snapshot& snapshot) {
                                        problem.message)));
   }
   return snapshot.problems.empty() ? Exit::ok : Exit::inconclusive;
+}
+
+void warn_of_partial_recording(const model::Snapshot& snapshot, const std::string& root) {
+  if (const std::string text = project::partial_recording_text(snapshot, root); !text.empty())
+    tell(report::printable("memcontract: warning: " + text + '\n'));
 }
 
 }  // namespace memcontract::cli

@@ -20,4 +20,7 @@ void emit(const OutputFlags& output, std::string_view result);
 Exit tell_problems(const model::Snapshot& snapshot);
 void tell_problems(const check::CheckResult& result);
 
+/// Warns if the snapshot of the project in `root` was measured from a recording of part of a build.
+void warn_of_partial_recording(const model::Snapshot& snapshot, const std::string& root);
+
 }  // namespace memcontract::cli

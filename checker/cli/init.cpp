@@ -46,7 +46,9 @@ Exit run_init(const InitOptions& options) {
       .heap = options.heap_model.empty() ? std::nullopt : std::optional(heap),
       .headroom = options.headroom.empty() ? std::nullopt : std::optional(headroom),
       .own_platforms = own_platforms};
-  const setup::FirstContract first = setup::write_first_contract(request, measure_named(root, options.build));
+  const model::Snapshot plain_build = measure_named(root, options.build);
+  warn_of_partial_recording(plain_build, root);
+  const setup::FirstContract first = setup::write_first_contract(request, plain_build);
   if (first.text.empty()) {
     tell(report::printable(fmt::format("memcontract: no contract written: {}\n", first.summary)));
     return Exit::inconclusive;

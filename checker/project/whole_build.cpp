@@ -6,6 +6,7 @@
 
 #include <span>
 
+#include "checker/extract/build/recording.hpp"
 #include "checker/extract/measure.hpp"
 #include "checker/extract/source_paths.hpp"
 #include "checker/support/files.hpp"
@@ -68,6 +69,25 @@ void report_unrecorded_files(const model::Snapshot& then, const std::string& rel
            "and delete or `exclude` what has left the firmware",
            release, fmt::join(named, ", "),
            missing.size() > most_named ? fmt::format(" and {} more", missing.size() - most_named) : "")});
+}
+
+std::string partial_recording_text(const model::Snapshot& snapshot, const std::string& root) {
+  const auto& recorded = snapshot.provenance.recorded_sources;
+  if (!recorded) return "";
+  const extract::MeasureRequest request{.root = root, .exclude = snapshot.coverage.exclude};
+  const extract::Database database = extract::read_database(
+      snapshot.provenance.database, {.is_excluded = [](const std::string&) { return false; }});
+  extract::SourcePaths paths(root, {});
+  std::vector<std::string> missing;
+  for (const std::string& file : extract::unrecorded_sources(database, fs::weakly_canonical(root))) {
+    const std::string& name = paths.find("", file).name;
+    if (!request.excludes(name) && !std::ranges::binary_search(*recorded, name)) missing.push_back(name);
+  }
+  if (missing.empty()) return "";
+  return fmt::format(
+      "the compile database has {}, and lacks {} that the build compiled earlier, such as {}; record a clean "
+      "build (`make clean && bear -- make`)",
+      support::count_text(snapshot.coverage.files.size(), "source"), missing.size(), missing.front());
 }
 
 }  // namespace memcontract::project

@@ -15,4 +15,8 @@ bool needs_all_configurations(const model::Snapshot& then, const model::Snapshot
 void report_unrecorded_files(const model::Snapshot& then, const std::string& release, const std::string& root,
                              model::Snapshot& now);
 
+/// A sentence on the sources that were built and that the snapshot's recorded database lacks; empty if none.
+/// It needs no release, and so speaks up before the first one is frozen from a part of the firmware.
+std::string partial_recording_text(const model::Snapshot& snapshot, const std::string& root);
+
 }  // namespace memcontract::project

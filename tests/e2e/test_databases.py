@@ -116,6 +116,28 @@ def test_bear(project, compiler):
     assert not list(project.folder.rglob(".memcontract")), "the database lies among the sources"
 
 
+def test_bear_around_a_nested_cmake_leaves_out_its_probes(project):
+    project.write("a.c", "struct own { int a; };")
+    project.write("lib/b.c", "struct nested { short b; };")
+    project.write("lib/CMakeLists.txt", "cmake_minimum_required(VERSION 3.20)\nproject(p C)\nadd_library(p b.c)")
+    project.tool("bear", "--", "sh", "-c", "gcc -c a.c && cmake -S lib -B out -G Ninja && ninja -C out")
+    assert "CMakeCCompilerId.c" in (project.folder / "compile_commands.json").read_text()
+    assert project.json("snapshot", "-p", ".")["coverage"]["files"] == ["a.c", "lib/b.c"]
+
+
+def test_a_recording_of_part_of_a_build_is_said_to_be_one(project):
+    for name in ("src/a", "src/b", "lib/c", "boards/other"):
+        project.write(f"{name}.c", f"void *malloc(unsigned);\nvoid *{name[-1]}(void) {{ return malloc(4); }}")
+    rule = f"obj/%.o: %.c\n\tmkdir -p $(@D)\n\t{GCC} -c $< -o $@"
+    project.write("Makefile", f"all: obj/src/a.o obj/src/b.o obj/lib/c.o\n{rule}")
+    project.tool("sh", "-c", "make && rm obj/src/a.o && bear -- make")
+    said = "the compile database has 1 source, and lacks 2 that the build compiled earlier, such as lib/c.c"
+    assert said in project.run("init", "-p", ".").stderr
+    assert said in project.run("baseline", "1.0").stderr
+    project.tool("sh", "-c", "rm -r obj && bear -- make")
+    assert "lacks" not in project.run("baseline", "1.0", "--force").stderr
+
+
 def test_an_entry_shaped_as_zephyrs(project):
     root = project.folder
     project.write("build/zephyr/include/generated/autoconf.h", "#define CONFIG_NAME_LENGTH 12")

@@ -9,6 +9,7 @@
 #include <span>
 #include <utility>
 
+#include "checker/extract/build/recording.hpp"
 #include "checker/formats/json_file.hpp"
 #include "checker/support/error.hpp"
 #include "checker/support/files.hpp"
@@ -46,6 +47,7 @@ void read_entry(const formats::Json& entry, const Selection& selection, Database
   const std::string file =
       windows ? text_of(entry, "file") : (fs::path(folder) / text_of(entry, "file")).native();
   if (windows) std::erase_if(command, [](const std::string& word) { return word.starts_with('@'); });
+  if (is_configure_probe(folder, file)) return;
   database.listed_files.push_back(file);
   if (selection.is_excluded(file)) return;
   try {
