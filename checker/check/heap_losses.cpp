@@ -21,7 +21,7 @@ model::StaticRam ram_around(const model::StaticRam& ram, const model::Heap& heap
   std::ranges::copy_if(ram.sections, std::back_inserter(own.sections), [&](const model::RamSection& section) {
     return region == ram.regions.end() || (section.address && region->holds(*section.address));
   });
-  for (const model::RamSection& section : own.sections) own.bytes += section.size - section.heap_bytes;
+  for (const model::RamSection& section : own.sections) own.bytes += section.own_bytes();
   return own;
 }
 

@@ -14,12 +14,12 @@ namespace {
 std::map<std::string, Bytes> sizes_by_name(const model::StaticRam& ram) {
   std::map<std::string, Bytes> sizes;
   for (const model::RamSection& section : ram.sections) {
-    Bytes rest = section.size - section.heap_bytes;
+    if (section.shared_bytes == section.size) continue;
+    Bytes rest = section.own_bytes();
     for (const model::RamSymbol& symbol : section.symbols) {
       if (symbol.is_heap) continue;
-      // A function's static variables get a number that changes with the code around them.
-      const std::string name = symbol.name.substr(0, symbol.name.find('.', 1));
-      sizes[fmt::format("'{}'{}", name, symbol.file.empty() ? "" : " of " + symbol.file)] += symbol.size;
+      sizes[fmt::format("'{}'{}", symbol.name, symbol.file.empty() ? "" : " of " + symbol.file)] +=
+          symbol.size;
       rest -= symbol.size;
     }
     sizes["what no symbol covers in " + section.name] += std::max(rest, Bytes{0});

@@ -11,7 +11,9 @@ void set_aside_other_readings(model::Baseline& baseline, const Readers& readers)
   };
   set_aside(&Readers::stacks, snapshot.stacks, "stacks");
   set_aside(&Readers::ram, snapshot.static_ram, "static RAM");
-  set_aside(&Readers::ram, snapshot.heaps, "heaps");
+  const bool has_todays_heaps =
+      first_reader_of_todays_heaps <= readers.ram && readers.ram <= todays_readers.ram;
+  if (!has_todays_heaps) set_aside(&Readers::ram, snapshot.heaps, "heaps");
   set_aside(&Readers::runs, snapshot.workloads, "apps");
   set_aside(&Readers::runs, snapshot.fits, "safe heaps");
   set_aside(&Readers::runs, snapshot.prices, "prices");

@@ -175,6 +175,7 @@ void members(V& v, RamSection& x) {
   v.sparse("address", x.address);
   v.sparse("heap_bytes", x.heap_bytes);
   v.sparse("in_place", x.in_place);
+  v.sparse("shared_bytes", x.shared_bytes);
   v.always("symbols", x.symbols);
 }
 

@@ -145,8 +145,8 @@ struct Allocation {
 /// allocator.
 struct UnlistedAllocation {
   TypeRef type;
-  std::string allocator;
-  int argument = 0;  ///< the one with the size, from 1
+  std::string allocator;  ///< empty if the call goes through a pointer that has no name
+  int argument = 0;       ///< the one with the size, from 1
   std::string file;
   int line = 0;
 
@@ -243,15 +243,17 @@ struct RamSection {
   RamKind kind = RamKind::data;
   Bytes size = 0;
   std::vector<RamSymbol> symbols;  ///< largest first; gaps and reserved areas belong to none
-  std::optional<Bytes> address;    ///< unset in an object file, and in baselines that have no regions
+  std::optional<Bytes> address;    ///< unset in an object file
   Bytes heap_bytes = 0;            ///< the part of `size` that is under `heaps`
   bool in_place = false;           ///< code or constants that are loaded straight into RAM, and not copied
+  Bytes shared_bytes = 0;  ///< the part of `size` that another section holds too: an overlay or a mirror
 
+  [[nodiscard]] Bytes own_bytes() const { return size - heap_bytes - shared_bytes; }
   bool operator==(const RamSection&) const = default;
 };
 
 struct StaticRam {
-  Bytes bytes = 0;  ///< of all the sections, without their heaps
+  Bytes bytes = 0;  ///< the sum of the sections' own bytes
   Bytes data = 0;
   Bytes bss = 0;
   std::vector<RamSection> sections;

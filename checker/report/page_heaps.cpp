@@ -17,8 +17,7 @@ formats::Json region_parts(const model::Snapshot& snapshot, const model::RamRegi
           {{"kind", kind}, {"name", name}, {"address", address}, {"size", size}, {"bytes", own_bytes}});
   };
   for (const model::RamSection& section : snapshot.static_ram->sections) {
-    if (section.address)
-      add("static", section.name, *section.address, section.size, section.size - section.heap_bytes);
+    if (section.address) add("static", section.name, *section.address, section.size, section.own_bytes());
   }
   for (const model::Heap& heap : snapshot.heaps) {
     if (!heap.address) continue;

@@ -15,19 +15,28 @@ std::string static_ram_text(const model::StaticRam& ram) {
   std::string text = fmt::format("Static RAM: {} (data {}, bss {}", support::count_text(ram.bytes, "byte"),
                                  ram.data, ram.bss);
   Bytes in_heaps = 0;
-  for (const model::RamSection& section : ram.sections) in_heaps += section.heap_bytes;
-  if (const Bytes code = ram.bytes + in_heaps - ram.data - ram.bss; code > 0)
+  Bytes shared = 0;
+  for (const model::RamSection& section : ram.sections) {
+    in_heaps += section.heap_bytes;
+    shared += section.shared_bytes;
+  }
+  if (const Bytes code = ram.bytes + in_heaps + shared - ram.data - ram.bss; code > 0)
     text += fmt::format(", and {} that `size` counts as text", code);
-  text += in_heaps > 0 ? fmt::format(", less {} of heaps)\n", in_heaps) : ")\n";
+  if (in_heaps > 0) text += fmt::format(", less {} of heaps", in_heaps);
+  if (shared > 0) text += fmt::format(", less {} of overlays and mirrors", shared);
+  text += ")\n";
   for (const model::RamRegion& region :
        ram.regions.size() > 1 ? ram.regions : std::vector<model::RamRegion>()) {
     Bytes bytes = 0;
     for (const model::RamSection& section : ram.sections)
-      bytes += section.address && region.holds(*section.address) ? section.size - section.heap_bytes : 0;
+      bytes += section.address && region.holds(*section.address) ? section.own_bytes() : 0;
     text += fmt::format("  {} in {}\n", support::bytes_text(bytes), region.name);
   }
   for (const model::RamSection& section : ram.sections) {
-    text += fmt::format("{:>9}  {}\n", section.size, section.name);
+    text += fmt::format("{:>9}  {}{}\n", section.size, section.name,
+                        section.shared_bytes > 0
+                            ? fmt::format(", of which {} are another section's", section.shared_bytes)
+                            : "");
     Bytes rest = section.size;
     for (const model::RamSymbol& symbol :
          std::span(section.symbols).first(std::min(most, section.symbols.size()))) {

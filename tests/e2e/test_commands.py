@@ -165,7 +165,6 @@ def test_the_golden_baseline_of_apis_ram_and_apps_keeps_its_meaning(firmware):
         "error workload-grew app",
         "warning baseline-outdated 1.0",
         "warning stack-grew open_all",
-        "warning static-ram-grew static_ram",
     ]
 
 

@@ -11,7 +11,7 @@ from repository import commit
 
 GOLDEN = ROOT / "tests/golden"
 C, CXX, MISREAD, INLINE = "release-v1-apis", "release-v1-cxx", "release-v1-misread", "release-v1-inline"
-FLOATS, SECRETS, NEWEST = "release-v2-floats", "release-v2-secrets", "release-v3"
+FLOATS, SECRETS, NEWEST = "release-v2-floats", "release-v2-secrets", "release-v3-newest"
 GXX = ["arm-none-eabi-g++", *M4[1:], "-std=gnu++17", "-fno-exceptions", "-fno-rtti"]
 OUTDATED = "warning baseline-outdated 1.0"
 

@@ -3,6 +3,7 @@
 import os
 import time
 
+import pytest
 from board import NANO, link
 
 SOURCE = """
@@ -27,7 +28,7 @@ def test_totals_and_symbols_are_those_of_size_and_nm(project):
     assert (ram["data"], ram["bss"], ram["bytes"]) == (data, bss, data + bss)
     assert sum(section["size"] for section in ram["sections"]) == data + bss
     rows = [line.split() for line in project.tool("arm-none-eabi-nm", "-S", "firmware.elf").splitlines()]
-    expected = {(row[3], int(row[1], 16)) for row in rows if len(row) == 4 and row[2] in "bBdD"}
+    expected = {(row[3].split(".")[0], int(row[1], 16)) for row in rows if len(row) == 4 and row[2] in "bBdD"}
     assert {(s["name"], s["size"]) for section in ram["sections"] for s in section["symbols"]} == expected
     assert "1000  pool (main.c)" in project.run("explain", "static_ram").stdout
 
@@ -118,3 +119,60 @@ def test_the_contract_can_say_which_addresses_are_ram(project):
     for keys, expected in (("", 0), ("ram: {itcm: {at: 0, size: 64 KiB}}", size[".quick"])):
         project.write("memcontract.yaml", f"version: 1\ntargets: {{fw: {{elf: fw.elf}}}}\nstatic_ram: {{}}\n{keys}")
         assert project.json("snapshot")["static_ram"]["bytes"] == size[".bss"] + expected
+
+
+# As ESP-IDF lays out a C3 or S3: one RAM on two buses, and flash and external RAM on another.
+TWO_BUSES = """
+    SECTIONS {{
+      .iram0.text {iram} : {{ *(.iram1) . = ALIGN(0x200); }}
+      .dram0.dummy 0x3fc80000 (NOLOAD) : {{ . += SIZEOF(.iram0.text) - (0x40380000 - {iram}); }}
+      .dram0.data : {{ *(.data* .sdata*) }}
+      .dram0.bss (NOLOAD) : {{ *(.bss* .sbss*) }}
+      .reserved (NOLOAD) : {{ . += 0x100; }}
+      .flash.text 0x42000020 : {{ *(.text*) }}
+      .flash_rodata_dummy 0x3c000020 (NOLOAD) : {{ . += 0x10000; }}
+      .flash.rodata : {{ *(.rodata*) *(.init_table) }}
+      .ext_ram.dummy 0x3c000020 (NOLOAD) : {{ . += 0x1ffe0; }}
+      .ext_ram.bss (NOLOAD) : {{ *(.ext_ram.bss) }}
+      .retained 0x50000000 : {{ *(.retained) }}
+    }}
+"""
+
+
+@pytest.mark.parametrize("iram", [0x40380000, 0x4037C000])
+def test_mirrors_count_once_and_writable_flash_not_at_all(project, iram):
+    project.write("link.ld", TWO_BUSES.format(iram=hex(iram)))
+    project.write(
+        "main.c",
+        """
+        #define IN(name) __attribute__((section(name)))
+        struct state { int a; } state = {1}; char zeroed[100]; const char table[3000] = {1};
+        IN(".init_table") const void *hooks[] = {table};
+        IN(".ext_ram.bss") char frame[5000];
+        IN(".retained") int wakes = 1;
+        IN(".iram1") int quick(int i) { __asm__(".space 0x4800"); return table[i] + zeroed[i]; }
+        int slow(int i) { return i * state.a; }
+        """,
+    )
+    gcc = ["riscv64-unknown-elf-gcc", "-march=rv32imc", "-mabi=ilp32", "-g", "-nostdlib"]
+    project.tool(*gcc, "-Tlink.ld", "-Wl,--no-check-sections", "main.c", "-o", "fw.elf")
+    size = sections_by_size(project, "riscv64-unknown-elf-size")
+    in_ram = (".iram0.text", ".dram0.data", ".dram0.bss", ".reserved", ".ext_ram.bss", ".retained")
+    assert project.json("snapshot", "--elf", "fw.elf")["static_ram"]["bytes"] == sum(size[name] for name in in_ram)
+    text = project.run("explain", "static_ram", "--elf", "fw.elf").stdout
+    assert f"less {size['.dram0.dummy']} of overlays and mirrors" in text
+
+
+def test_a_variable_that_took_from_the_heap_is_named_as_in_the_source(project):
+    def build_with(pool):
+        project.write("main.cpp", f"namespace ui {{ char pool[{pool}]; }}\nstruct s {{ int a; }} s;")
+        project.tool("arm-none-eabi-g++", "-g", "-nostdlib", "-Tlink.ld", "main.cpp", "-o", "fw.elf")
+
+    project.write("link.ld", "SECTIONS { .bss 0x20000000 : { *(.bss) } first = .; last = 0x20010000; }")
+    project.write(
+        "memcontract.yaml", "version: 1\ntargets: {fw: {elf: fw.elf}}\nheaps: {apps: {from: first, to: last}}"
+    )
+    build_with(100)
+    project.run("baseline", "1.0")
+    build_with(200)
+    assert "'ui::pool' takes 200 bytes, and took 100" in project.run("check", code=1).stdout

@@ -5,14 +5,6 @@
 namespace memcontract::check::rules {
 namespace {
 
-/// A baseline without regions did not count what is loaded straight into RAM.
-model::StaticRam counted_alike(model::StaticRam now, const model::StaticRam& was) {
-  if (!was.regions.empty()) return now;
-  for (const model::RamSection& section : now.sections) now.bytes -= section.in_place ? section.size : 0;
-  std::erase_if(now.sections, [](const model::RamSection& section) { return section.in_place; });
-  return now;
-}
-
 /// If a heap lost all of these bytes, that is the finding, and its waiver is the decision.
 void attach_to_shrunk_heap(Cover& cover, const Release& release, Bytes growth) {
   constexpr Bytes alignment_slack = 16;
@@ -37,22 +29,21 @@ void compare_static_ram(const Release& release, Ledger& ledger) {
                                         release.name)});
     return ledger.settle(&*now, Release::never_measured());
   }
-  const model::StaticRam counted = counted_alike(*now, *was);
-  if (counted.bytes <= was->bytes)
-    return ledger.settle(&*now, {model::basis_of_figures(was->bytes, counted.bytes)});
+  if (now->bytes <= was->bytes)
+    return ledger.settle(&*now, {model::basis_of_figures(was->bytes, now->bytes)});
   ledger.settle(&*now, {Outcome::grew});
-  Finding finding = finding_at(
-      ledger.at(promise->position, fmt::format("static RAM grew from {} to {} since release {}", was->bytes,
-                                               bytes_text(counted.bytes), release.name)),
-      model::static_ram_subject);
+  Finding finding =
+      finding_at(ledger.at(promise->position, fmt::format("static RAM grew from {} to {} since release {}",
+                                                          was->bytes, bytes_text(now->bytes), release.name)),
+                 model::static_ram_subject);
   finding.about = ItemKind::static_ram;
   finding.release = release.name;
   finding.was = was->bytes;
-  finding.now = counted.bytes;
-  finding.details = ram_details(*was, counted);
+  finding.now = now->bytes;
+  finding.details = ram_details(*was, *now);
   Cover cover = {
-      {RuleId::static_ram_grew, {model::static_ram_subject}, {size_figure(was->bytes, counted.bytes)}}};
-  attach_to_shrunk_heap(cover, release, counted.bytes - was->bytes);
+      {RuleId::static_ram_grew, {model::static_ram_subject}, {size_figure(was->bytes, now->bytes)}}};
+  attach_to_shrunk_heap(cover, release, now->bytes - was->bytes);
   ledger.report(std::move(finding), cover);
 }
 

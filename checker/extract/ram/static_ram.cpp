@@ -3,72 +3,39 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <array>
 #include <map>
-#include <regex>
+#include <numeric>
 #include <tuple>
+
+#include "checker/extract/ram/placement.hpp"
 
 namespace memcontract::extract {
 namespace {
 
-/// An ELF file does not say which addresses are RAM. These always are, on their architecture.
-struct KnownRam {
-  std::string_view architecture;
-  std::string_view name;
-  Bytes first;
-  Bytes end;
-};
-
-constexpr auto known_ram = std::to_array<KnownRam>({
-    {"xtensa", "DRAM", 0x3FFA'E000, 0x4000'0000},  // ESP8266 and ESP32
-    {"xtensa", "IRAM", 0x4007'0000, 0x400C'0000},  // ESP32
-    {"xtensa", "IRAM", 0x4010'0000, 0x4011'0000},  // ESP8266; an ESP32's flash code begins below it
-});
-
 /// Sections that lie further apart than this are taken to be in different regions.
 constexpr Bytes widest_gap = 512 << 10;
 
-/// The least that a linker may leave between two sections that it puts one after the other.
-constexpr Bytes usual_slack = 64;
+/// From the first address to the end. They may overlap, as a pool and the heap that it is do.
+using AddressRanges = std::multimap<Bytes, Bytes>;
 
-const KnownRam* known_ram_of(const Image& image, Bytes first, Bytes end) {
-  const auto found = std::ranges::find_if(known_ram, [&](const KnownRam& ram) {
-    return ram.architecture == image.architecture && ram.first <= first && end <= ram.end;
-  });
-  return found == known_ram.end() ? nullptr : &*found;
-}
-
-bool is_surely_in_ram(const Image& image, const ImageSection& section,
-                      std::span<const contract::RamRange> declared) {
-  static const std::regex ram_name(R"((^|[._])([id]?ram|ramfunc|[id]tcm)\d*($|[._]))", std::regex::icase);
-  constexpr std::size_t longest_name = 100;
-  const auto holds_it = [&](const contract::RamRange& range) {
-    return range.address <= section.address && section.address < range.address + range.size;
-  };
-  return section.is_copied || (section.is_zeroed && section.name.find("bss") != std::string::npos) ||
-         std::ranges::any_of(declared, holds_it) ||
-         known_ram_of(image, section.address, section.end()) != nullptr ||
-         (section.name.size() <= longest_name && std::regex_search(section.name, ram_name));
-}
-
-/// For each section, whether it is surely in RAM or is one of an unbroken row with such a section.
-std::vector<bool> sections_in_ram(const Image& image, std::span<const contract::RamRange> declared) {
-  std::vector<bool> in_ram(image.sections.size());
-  if (!image.is_linked) return in_ram;
-  std::multimap<Bytes, std::size_t> by_address;
-  for (std::size_t i = 0; i < image.sections.size(); ++i) by_address.emplace(image.sections[i].address, i);
-  for (auto next = by_address.begin(); next != by_address.end();) {
-    const auto first = next;
-    bool is_ram = false;
-    for (Bytes end = first->first; next != by_address.end(); ++next) {
-      const ImageSection& section = image.sections[next->second];
-      if (section.address - end >= std::max(section.align, usual_slack)) break;
-      end = std::max(end, section.end());
-      is_ram = is_ram || is_surely_in_ram(image, section, declared);
-    }
-    for (auto at = first; at != next; ++at) in_ram[at->second] = is_ram;
+Bytes bytes_within(const AddressRanges& ranges, Bytes first, Bytes end) {
+  Bytes bytes = 0;
+  for (const auto& [range_first, range_end] : ranges) {
+    const Bytes from = std::max(first, range_first);
+    const Bytes to = std::min(end, range_end);
+    if (from >= to) continue;
+    bytes += to - from;
+    first = to;
   }
-  return in_ram;
+  return bytes;
+}
+
+/// Of sections that overlay each other, the largest owns the bytes.
+std::vector<std::size_t> largest_first(const Image& image) {
+  std::vector<std::size_t> order(image.sections.size());
+  std::iota(order.begin(), order.end(), 0);
+  std::ranges::stable_sort(order, std::greater{}, [&](std::size_t i) { return image.sections[i].size; });
+  return order;
 }
 
 /// `size` counts a section as text unless it is writable and holds no code, even for one function in `.data`.
@@ -89,21 +56,27 @@ class RamAdder {
   }
 
   void add(const Image& image) {
-    const std::vector<bool> in_ram = sections_in_ram(image, declared_);
+    const std::vector<Placement> placements = placements_of(image, declared_);
     std::vector<model::RamSection*> entries(image.sections.size());
-    for (std::size_t i = 0; i < image.sections.size(); ++i) {
+    AddressRanges taken = heap_ranges_;
+    for (const std::size_t i : largest_first(image)) {
+      if (placements[i] == Placement::flash) continue;
       const ImageSection& section = image.sections[i];
       const model::RamKind kind = kind_of(section);
-      if (kind == model::RamKind::code && !in_ram[i]) continue;
       model::RamSection& entry = sections_[{kind, section.name}];
       entry.size = model::saturated(entry.size + section.size);
       entry.in_place = kind == model::RamKind::code && !section.is_copied;
       entries[i] = &entry;
-      if (!image.is_linked || (section.is_run_list && !in_ram[i])) continue;
+      if (!image.is_linked) continue;
       entry.address = entry.address.value_or(section.address);
-      entry.heap_bytes += bytes_in_heaps(section.address, section.end());
-      const KnownRam* known = known_ram_of(image, section.address, section.end());
-      used_.push_back({known != nullptr ? std::string(known->name) : "", section.address, section.size});
+      const Bytes in_heaps = bytes_within(heap_ranges_, section.address, section.end());
+      const Bytes counted_elsewhere = placements[i] == Placement::mirror
+                                          ? section.size
+                                          : bytes_within(taken, section.address, section.end());
+      entry.heap_bytes += in_heaps;
+      entry.shared_bytes += counted_elsewhere - in_heaps;
+      taken.emplace(section.address, section.end());
+      used_.push_back({std::string(known_ram_name(image, section)), section.address, section.size});
     }
     add_symbols(image, entries);
   }
@@ -115,7 +88,7 @@ class RamAdder {
       std::ranges::sort(section.symbols, [](const model::RamSymbol& a, const model::RamSymbol& b) {
         return std::tie(b.size, a.name, a.file) < std::tie(a.size, b.name, b.file);
       });
-      ram.bytes += section.size - section.heap_bytes;
+      ram.bytes += section.own_bytes();
       ram.data += section.kind == model::RamKind::data ? section.size : 0;
       ram.bss += section.kind == model::RamKind::bss ? section.size : 0;
       ram.sections.push_back(std::move(section));
@@ -125,34 +98,21 @@ class RamAdder {
   }
 
  private:
-  /// Two entries may name the same bytes, as a pool and the heap that it is does.
-  [[nodiscard]] Bytes bytes_in_heaps(Bytes first, Bytes end) const {
-    Bytes bytes = 0;
-    for (const auto& [heap_first, heap_end] : heap_ranges_) {
-      const Bytes from = std::max(first, heap_first);
-      const Bytes to = std::min(end, heap_end);
-      if (from >= to) continue;
-      bytes += to - from;
-      first = to;
-    }
-    return bytes;
-  }
-
   void add_symbols(const Image& image, const std::vector<model::RamSection*>& entries) {
     std::set<std::pair<std::size_t, Bytes>> taken;  // an alias is no second variable
     for (const ImageSymbol& symbol : image.symbols) {
       if (symbol.is_common) {
         model::RamSection& common = sections_[{model::RamKind::bss, "COMMON"}];
         common.size = model::saturated(common.size + symbol.size);
-        common.symbols.push_back({symbol.name, "", symbol.size});
+        common.symbols.push_back({source_name(symbol), "", symbol.size});
         continue;
       }
       model::RamSection* entry = symbol.section ? entries[*symbol.section] : nullptr;
       if (entry == nullptr || symbol.size == 0 || !taken.emplace(*symbol.section, symbol.value).second)
         continue;
-      const bool is_heap =
-          image.is_linked && bytes_in_heaps(symbol.value, symbol.value + symbol.size) == symbol.size;
-      entry->symbols.push_back({symbol.name, symbol.file, symbol.size, is_heap});
+      const bool is_heap = image.is_linked && bytes_within(heap_ranges_, symbol.value,
+                                                           symbol.value + symbol.size) == symbol.size;
+      entry->symbols.push_back({source_name(symbol), symbol.file, symbol.size, is_heap});
     }
   }
 
@@ -185,8 +145,8 @@ class RamAdder {
   }
 
   std::span<const contract::RamRange> declared_;
-  std::multimap<Bytes, Bytes> heap_ranges_;  ///< from the first address to the end
-  std::vector<model::RamRegion> used_;       ///< each section and heap
+  AddressRanges heap_ranges_;
+  std::vector<model::RamRegion> used_;                                            ///< each section and heap
   std::map<std::pair<model::RamKind, std::string>, model::RamSection> sections_;  ///< by kind and name
 };
 
