@@ -51,7 +51,12 @@ std::string type_entry(const TypePromise& promise) {
   return fmt::format("{}: {{{}}}", contract::yaml_text(promise.key), fmt::join(keys, ", "));
 }
 
+std::string callee_text(const model::UnlistedAllocation& call) {
+  return call.allocator.empty() ? "an indirect call" : call.allocator + "()";
+}
+
 std::string allocator_entry(const model::UnlistedAllocation& call) {
+  if (call.allocator.empty()) return fmt::format("types: {{{}: {{}}}}", contract::yaml_text(call.type.name));
   return fmt::format("allocators: {{{}: {{size: {}}}}}", contract::yaml_text(call.allocator), call.argument);
 }
 

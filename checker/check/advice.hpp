@@ -22,8 +22,11 @@ std::string freeze_again_advice(const std::string& release);
 /// A whole entry of `types`, such as "timer: {budget: 24, pad: struct}".
 std::string type_entry(const TypePromise& promise);
 
-/// The contract line that lists a call's function as an allocator.
+/// The contract line that lists a call's function as an allocator, or else its type if the function has no
+/// name.
 std::string allocator_entry(const model::UnlistedAllocation& call);
+/// Such as "pool_take()".
+std::string callee_text(const model::UnlistedAllocation& call);
 
 /// The type as C code has to name it for an entry: with its keyword, unless the entry names a typedef.
 std::string c_name(const TypePromise& promise, const Type& type);

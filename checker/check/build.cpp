@@ -192,7 +192,7 @@ Judgement Build::not_covered(const Type& type) const {
   };
   if (promised(type).internal) return because("`tier: internal` leaves it out");
   if (const model::UnlistedAllocation* call = unlisted_allocation(type)) {
-    return because(fmt::format("its size goes to {}(), which is not under `allocators`", call->allocator),
+    return because(fmt::format("its size goes to {}, which is not under `allocators`", callee_text(*call)),
                    allocator_entry(*call));
   }
   if (std::ranges::any_of(sites(type), [&](const Allocation* site) { return !is_internal(*site); }))

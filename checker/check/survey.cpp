@@ -109,7 +109,7 @@ std::string nothing_covered_text(const CurrentBuild& build) {
   }
   const std::string text = std::string(nothing_covered) + "; ";
   if (const auto& calls = build.snapshot().unlisted; !calls.empty())
-    return text + fmt::format("{}() looks like an allocator: add `{}`", calls.front().allocator,
+    return text + fmt::format("{} looks like an allocator: add `{}`", callee_text(calls.front()),
                               allocator_entry(calls.front()));
   return text + "list the firmware's allocator under `allocators`, or name types under `types`";
 }

@@ -53,8 +53,8 @@ bool is_named(const Release& release, const TypePair& pair) {
 
 std::optional<UnseenAllocation> unseen_allocation(const Release& release, const TypePair& pair) {
   if (const model::UnlistedAllocation* call = release.now.unlisted_allocation(*pair.now)) {
-    return UnseenAllocation{fmt::format("{}:{} passes its size to {}(), which looks like an allocator",
-                                        call->file, call->line, call->allocator),
+    return UnseenAllocation{fmt::format("{}:{} passes its size to {}, which looks like an allocator",
+                                        call->file, call->line, callee_text(*call)),
                             fmt::format("if it is one, add `{}`; ", allocator_entry(*call))};
   }
   const std::string& place = pair.now->unread_use.empty() ? pair.was->unread_use : pair.now->unread_use;

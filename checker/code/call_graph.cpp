@@ -170,7 +170,11 @@ std::string CallGraph::callee_name(CodeRef ref) const {
   const support::Index direct = program.symbols[ref.symbol].direct_callee(ref.instruction);
   if (direct != support::no_index) return program.symbols[direct].name;
   const std::string name = pointer_name(ref);
-  return name.empty() ? "a pointer" : name.substr(name.rfind('.') + 1);
+  return name.empty() ? unnamed_callee : name.substr(name.rfind('.') + 1);
+}
+
+bool CallGraph::is_virtual(CodeRef ref) const {
+  return pointer_name(ref).starts_with("virtual function ");
 }
 
 void CallGraph::resolve_indirect_call(CodeRef ref, Call& call,
@@ -198,7 +202,7 @@ void CallGraph::resolve_indirect_call(CodeRef ref, Call& call,
     }
     return support::sort_distinct(call.targets);
   }
-  if (pointer_name(ref).starts_with("virtual function ")) {
+  if (is_virtual(ref)) {
     std::erase_if(call.targets, [&](support::Index target) {
       const Symbol& method = program.symbols[target];
       return method.is_defined() ? method.parameters.size() != arguments : method.name.starts_with("__cxa_");

@@ -80,8 +80,10 @@ class CallGraph {
   /// call, unless `Scope::all` is given.
   enum class Scope { callable, all };
   [[nodiscard]] std::vector<support::Index> functions_named(std::string_view pattern, Scope scope) const;
+  static constexpr const char* unnamed_callee = "a pointer";
   /// What a call goes through: a function, a field, a variable or a parameter.
   [[nodiscard]] std::string callee_name(CodeRef ref) const;
+  [[nodiscard]] bool is_virtual(CodeRef ref) const;
 
   const Program& program;
   const RootAllocators& roots;

@@ -18,7 +18,7 @@ using support::Index;
 using ParameterRef = std::pair<Index, std::size_t>;
 
 bool has_word(const Symbol& function, const std::regex& words) {
-  return std::regex_search(contract::lower_case(function.name), words);
+  return std::regex_search(name_as_action(function.name), words);
 }
 
 const std::regex& allocating_word() {
@@ -37,6 +37,20 @@ bool is_named_as_allocator(const Symbol& function) {
 
 bool is_record(const std::string& pointee) {
   return !pointee.empty() && pointee != "void";
+}
+
+/// Whether a function may write a pointer through a parameter, from 0. One that writes only numbers there
+/// gives a count or a status, and no block.
+bool may_output_pointer(const Symbol& function, std::size_t parameter) {
+  if (!function.is_read() || function.parameters[parameter].pointee.ends_with('*')) return true;
+  // Nothing says where a `char**` points, so its uses have to.
+  return std::ranges::any_of(function.instructions, [&](const Instruction& x) {
+    const std::span<const Index> operands = function.operands(x);
+    if (x.op == Op::call) return std::ranges::count(operands, parameter) > 0;
+    if (x.op != Op::store || operands[0] != parameter) return false;
+    const Instruction& stored = function.instructions[based_address(function, operands[1]).base];
+    return stored.is_pointer || stored.op == Op::address;
+  });
 }
 
 /// The parameter that a size is made of, if it still counts bytes: it may be rounded, or have a header added.
@@ -217,7 +231,9 @@ class OwnAllocatorFinder {
       own.allocator.size = arguments.integers.front();
     if (own.allocator.size == 0) return std::nullopt;
     add_other_arguments(symbol, arguments, own.allocator);
-    if (!returns_block && arguments.locals.size() == 1) own.allocator.output = arguments.locals.front();
+    if (!returns_block && arguments.locals.size() == 1 &&
+        may_output_pointer(symbol, arguments.locals.front() - 1))
+      own.allocator.output = arguments.locals.front();
     if (!returns_block && own.allocator.output == 0) return std::nullopt;
     // A cursor in the caller's frame is for scratch memory.
     const bool is_scratch = returns_block && !arguments.locals.empty();

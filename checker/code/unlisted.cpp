@@ -1,6 +1,7 @@
 #include "checker/code/unlisted.hpp"
 
 #include <algorithm>
+#include <regex>
 #include <set>
 
 #include "checker/support/sorting.hpp"
@@ -34,24 +35,44 @@ bool returns_its_argument(const Symbol& function) {
   });
 }
 
+bool can_hand_out_blocks(const CallGraph& graph, Index function, const std::set<Index>& wrappers) {
+  return (wrappers.contains(function) || !graph.effects(function).allocates) &&
+         has_allocator_body(graph.program.symbols[function]);
+}
+
+/// What `allocators` would list. A virtual call names only a slot, which many unrelated classes fill, so the
+/// method stands for it. Empty if the code does not single out a name.
+std::string allocator_name(const CallGraph& graph, CodeRef ref, const Call& call,
+                           const std::set<Index>& wrappers) {
+  if (!graph.is_virtual(ref)) {
+    const std::string name = graph.callee_name(ref);
+    return name == CallGraph::unnamed_callee ? "" : name;
+  }
+  std::vector<Index> methods = call.targets;
+  std::erase_if(methods, [&](Index target) { return !can_hand_out_blocks(graph, target, wrappers); });
+  return methods.size() == 1 ? graph.program.symbols[methods.front()].name : "";
+}
+
 /// The sites of a function that allocates speak for it. But a wrapper with no site for this very size serves
 /// it in another way, as from a pool of small blocks.
 bool looks_like_allocator(const CallGraph& graph, CodeRef ref, const Call& call,
                           const std::set<Index>& wrappers) {
-  const auto can_allocate = [&](Index target) {
-    return (wrappers.contains(target) || !graph.effects(target).allocates) &&
-           has_allocator_body(graph.program.symbols[target]);
-  };
+  const auto can_allocate = [&](Index target) { return can_hand_out_blocks(graph, target, wrappers); };
   if (call.root != nullptr || !(call.targets.empty() || std::ranges::any_of(call.targets, can_allocate)))
     return false;
   // Some write the block's address through an argument, and only their names tell.
-  const std::string name = contract::lower_case(graph.callee_name(ref));
+  const std::string name = name_as_action(graph.callee_name(ref));
   return gives_used_pointer(graph.program, ref) ||
          (name.find("alloc") != std::string::npos && name.find("dealloc") == std::string::npos &&
           name.find("free") == std::string::npos);
 }
 
 }  // namespace
+
+std::string name_as_action(const std::string& name) {
+  static const std::regex participle("[aA]llocated(?![a-z])|ALLOCATED(?![A-Z])");
+  return contract::lower_case(std::regex_replace(name, participle, ""));
+}
 
 bool has_allocator_body(const Symbol& function) {
   if (!function.is_read()) return !is_allocation_free(function);
@@ -79,13 +100,14 @@ std::vector<model::UnlistedAllocation> find_unlisted_allocations(Evaluator& eval
     for (const Call& call : evaluator.graph.calls(index)) {
       const CodeRef ref{index, call.instruction};
       if (known.contains(ref) || !looks_like_allocator(evaluator.graph, ref, call, wrappers)) continue;
+      const std::string allocator = allocator_name(evaluator.graph, ref, call, wrappers);
       const TermList arguments = evaluator.arguments(ref);
       for (std::size_t position = 0; position < arguments.size(); ++position) {
         if (function.instructions[function.arguments(call.instruction)[position]].is_pointer) continue;
         walk({arguments[position]}, [&](Term part) {
           if (part->is(Source::type_size) && program.sizes[part->value].certified) {
             found.push_back({.type = program.sizes[part->value].type,
-                             .allocator = evaluator.graph.callee_name(ref),
+                             .allocator = allocator,
                              .argument = static_cast<int>(position) + 1,
                              .file = function.file,
                              .line = static_cast<int>(function.instructions[call.instruction].line)});

@@ -15,4 +15,7 @@ bool gives_used_pointer(const Program& program, CodeRef call);
 /// Sorted by type.
 std::vector<model::UnlistedAllocation> find_unlisted_allocations(Evaluator& evaluator, const Sites& sites);
 
+/// A function's name in lower case, less the word "allocated": `getAllocatedSpace` only tells of blocks.
+std::string name_as_action(const std::string& name);
+
 }  // namespace memcontract::code

@@ -70,6 +70,36 @@ UNLISTED = {
 }
 
 
+@pytest.mark.parametrize(
+    ("call", "remedy"),
+    [
+        ("pool->take(sizeof(t))", "Pool::take"),
+        ("other->take(sizeof(t))", "types: {t: {}}"),
+        ("next()(sizeof(t))", "types"),
+    ],
+)
+def test_coverage_names_an_indirect_allocator_as_the_source_does(firmware, call, remedy):
+    def source(fields):
+        return f"""
+            void *operator new(unsigned); int *held() {{ return new int; }}
+            struct Pool {{ virtual void *take(unsigned n); char *next; }} *pool;
+            struct Other {{ virtual ~Other(); virtual void *take(unsigned n); }} *other;
+            void *Pool::take(unsigned n) {{ return (next += n) - n; }}
+            void *(*next())(unsigned);
+            struct t {{ {fields} }};
+            void *make() {{ return {call}; }}"""
+
+    firmware.write("main.cpp", source("int a;"))
+    firmware.database("main.cpp", compiler=["arm-none-eabi-g++"])
+    firmware.release("1.0")
+    ledger = firmware.json("explain", "coverage")["targets"][0]["ledger"]
+    (gap,) = (entry for entry in ledger["not_covered"] if entry["subject"] == "t")
+    assert remedy in gap["remedy"]
+    firmware.contract(gap["remedy"])
+    firmware.write("main.cpp", source("int a, b;"))
+    assert firmware.errors() == ["type-grew t"]
+
+
 @pytest.mark.parametrize("use", UNLISTED.values(), ids=UNLISTED)
 def test_the_line_that_coverage_gives_makes_an_unlisted_allocator_fail_the_check(firmware, use):
     firmware.release("1.0", allocated("c", "int a;") + "struct t { int a; };\n" + use)
