@@ -1,6 +1,8 @@
 // `import pebble`. Every input is read, and the result is known to be a contract, before any file is written.
 #include <fmt/format.h>
 
+#include <algorithm>
+
 #include "checker/check/rule.hpp"
 #include "checker/cli/commands.hpp"
 #include "checker/cli/console.hpp"
@@ -20,9 +22,13 @@ void refuse_to_replace(const fs::path& file) {
 }
 
 void tell_what_is_left(const ImportOptions& options, const setup::JoinedContract& joined, std::size_t apis) {
-  if (!joined.kept.empty())
-    tell(fmt::format("{} keeps its own {}.\n", options.join,
-                     report::printable(fmt::format("{}", fmt::join(joined.kept, ", ")))));
+  for (const auto& [entry, imported] : joined.differences) {
+    tell(report::printable(
+        fmt::format("{} keeps its own {}, where the import has {}\n", options.join, entry, imported)));
+  }
+  if (apis > 0 && std::ranges::count(joined.keys, "api_headers") > 0)
+    tell(report::printable(options.join +
+                           " also has `api_headers`. Remove them unless apps call what they declare.\n"));
   if (apis == 0) tell("No exported_symbols.json was found, so there are no APIs; name it with --exports.\n");
   if (options.header.empty())
     tell("--header tools/applib_malloc.template.h makes the firmware allocate by these sizes.\n");

@@ -31,6 +31,15 @@ std::string whole_value(const AddedKey& added) {
   return fmt::format("\n  {}", fmt::join(texts, "\n  "));
 }
 
+/// Whether the contract's value says all that the imported one does. It may have further keys.
+bool says_the_same(const YamlValue& written, const YamlValue& imported) {
+  if (imported.kind != YamlValue::Kind::map) return written.scalar == imported.scalar;
+  return std::ranges::all_of(imported.map, [&](const contract::yaml::Entry& entry) {
+    const YamlValue* own = written.find(entry.key->scalar);
+    return own != nullptr && says_the_same(*own, *entry.value);
+  });
+}
+
 /// Gathers insertions at the places that the parser gave, and makes them in the end.
 class Joiner {
  public:
@@ -52,8 +61,13 @@ class Joiner {
   }
 
   JoinedContract finish() {
+    std::vector<std::string> keys;
+    keys.reserve(top_.map.size());
+    for (const contract::yaml::Entry& entry : top_.map) keys.push_back(entry.key->scalar);
     for (const auto& [place, text] : insertions_) lines_[place.first].insert(place.second, text);
-    return {.text = fmt::format("{}\n", fmt::join(lines_, "\n")), .kept = std::move(kept_)};
+    return {.text = fmt::format("{}\n", fmt::join(lines_, "\n")),
+            .differences = std::move(differences_),
+            .keys = std::move(keys)};
   }
 
  private:
@@ -62,13 +76,14 @@ class Joiner {
     if (added.kind == AddedKey::Kind::list)
       return std::ranges::count(written.items(), entry.name, &YamlValue::scalar) > 0;
     if (added.kind == AddedKey::Kind::scalar) {
-      if (written.scalar != entry.name) kept_.push_back(added.key);
+      if (written.scalar != entry.name) differences_.push_back({added.key, entry.name});
       return true;
     }
     const YamlValue* own = written.find(entry.name);
     if (own == nullptr) return false;
     if (!entry.least) {
-      kept_.push_back(added.key + '.' + entry.name);
+      if (!says_the_same(*own, *contract::yaml::parse(contract::decode_source(entry.value, added.key))))
+        differences_.push_back({added.key + '.' + entry.name, entry.value});
     } else if (own->find(entry.least->first) == nullptr) {
       insert_entries({.key = entry.name, .entries = {{entry.least->first, entry.least->second}}}, *own);
     }
@@ -99,7 +114,7 @@ class Joiner {
   std::vector<std::string> lines_;
   /// By line and column, the last first, so that none moves the place of another.
   std::map<std::pair<std::size_t, std::size_t>, std::string, std::greater<>> insertions_;
-  std::vector<std::string> kept_;
+  std::vector<JoinedContract::Difference> differences_;
 };
 
 }  // namespace

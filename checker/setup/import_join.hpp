@@ -24,8 +24,15 @@ struct AddedKey {
 };
 
 struct JoinedContract {
+  /// An entry that stays as the contract has it, though the import would have written another value.
+  struct Difference {
+    std::string entry;  ///< such as "types.Layer"
+    std::string imported;
+  };
+
   std::string text;
-  std::vector<std::string> kept;  ///< what the contract had its own word on, such as "types.Layer"
+  std::vector<Difference> differences;
+  std::vector<std::string> keys;  ///< those that the contract had at its top
 };
 
 /// Throws InputError, naming `file` and a line, for text to which nothing can be added.

@@ -98,7 +98,10 @@ def test_joining_keeps_every_word_of_the_contract(pebble, own):
     assert contract["platforms"] == ["pebbleos", "freertos"] and contract["api_list"] == "pebble-apis.txt"
     assert contract["allocators"]["kernel_calloc"]["tier"] == "internal" and "pool_get" in contract["allocators"]
     assert contract["types"]["Layer"]["budget"] == {"sdk2": 44, "sdk3": 60}
-    assert "keeps its own" in pebble.run(*join).stderr and file.read_text() == joined
+    assert "keeps its own" not in pebble.run(*join).stderr and file.read_text() == joined
+    file.write_text(joined.replace("sdk3: 60", "sdk3: 56") + "api_headers: [include]\n")
+    said = [line for line in pebble.run(*join).stderr.splitlines() if line.startswith("memcontract.yaml")]
+    assert len(said) == 2 and "types.Layer" in said[0] and "sdk3: 60" in said[0] and "`api_headers`" in said[1]
 
 
 def test_joining_what_init_wrote(pebble):
