@@ -310,6 +310,8 @@ struct Platform {
   std::vector<HeapPromise> heaps;
   std::vector<std::string> types;        ///< what its pools hold, where no `sizeof` reaches an allocator
   std::vector<std::string> api_headers;  ///< the ends of the paths of its public headers
+  /// The functions and `record.field` that are given the functions which scripts call. They may be patterns.
+  std::vector<std::string> bindings;
 
   [[nodiscard]] bool is_shipped() const { return text.empty(); }
   [[nodiscard]] std::optional<HeapModel> heap_model(const HasSymbol& has) const;

@@ -62,7 +62,7 @@ Platform read_platform(FileText file, const std::filesystem::path& folder, const
   const yaml::Value& top = *document;
   check_keys(top, "platform",
              {"name", "versions", "recognise", "allocators", "library", "heap", "heaps", "types",
-              "api_headers", "driver"});
+              "api_headers", "bindings", "driver"});
   if (const auto* node = top.find("name")) platform.name = node->text("the platform's name");
   platform.text = fmt::format("{}\n", fmt::join(document->source->lines, "\n"));
   platform.versions = texts_at(top, "versions", "a version");
@@ -79,6 +79,7 @@ Platform read_platform(FileText file, const std::filesystem::path& folder, const
   }
   platform.types = texts_at(top, "types", "a type's name");
   platform.api_headers = texts_at(top, "api_headers", "a header's path");
+  platform.bindings = texts_at(top, "bindings", "the name of a function or a field");
   return platform;
 }
 

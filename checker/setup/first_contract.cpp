@@ -148,7 +148,7 @@ FirstContract write_first_contract(const InitRequest& request, const model::Snap
     budgets = proposed_budgets(types, survey.heap, *request.headroom);
     budgets.yaml = '\n' + budgets.yaml + pooled_types_yaml(pooled);
   }
-  const ProposedApis apis = proposed_apis(snapshot, survey);
+  const ProposedApis apis = proposed_apis(snapshot, survey, request.root);
   const ProposedHeaps heaps = proposed_heaps(request.build, survey, snapshot);
   const Covered covered{.types = types.size() + pooled.size(),
                         .sites = snapshot.allocations.size(),

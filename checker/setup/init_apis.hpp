@@ -1,5 +1,5 @@
-// The APIs that `init` proposes: the functions of public headers, and never those of private ones. However
-// large the build, the list stays short enough to review.
+// The APIs that `init` proposes: the firmware's own bindings, exports and public headers. Every other
+// function is counted, with the reason for which it is left out.
 #pragma once
 
 #include <string>
@@ -11,9 +11,11 @@ namespace memcontract::setup {
 struct ProposedApis {
   std::string yaml;  ///< `api_headers` and `apis`
   std::size_t count = 0;
+  std::string chosen;    ///< such as "212 bound to the engine, 31 in include/**"; empty if there is none
+  std::string left_out;  ///< such as "504 vendored (libs/nimble), 12 in private headers"; empty if none is
 };
 
-/// From a snapshot that measured every function and header.
-ProposedApis proposed_apis(const model::Snapshot& snapshot, const BuildSurvey& survey);
+/// From a snapshot that measured every function and header of the project in `root`.
+ProposedApis proposed_apis(const model::Snapshot& snapshot, const BuildSurvey& survey, const fs::path& root);
 
 }  // namespace memcontract::setup

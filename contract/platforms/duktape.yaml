@@ -3,6 +3,7 @@ versions: ["2.7.0"]
 recognise: [duk_create_heap]
 driver: duktape.c
 api_headers: [duktape.h]
+bindings: [duk_push_c_function, duk_push_c_lightfunc, duk_function_list_entry.value]
 allocators:
   duk_heap_mem_alloc: &alloc {arguments: 2, size: 2}
   duk_heap_mem_alloc_checked: *alloc

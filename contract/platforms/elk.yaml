@@ -5,5 +5,6 @@ driver: elk.c
 heap: {unit: 4}
 types: [js]
 api_headers: [elk.h]
+bindings: [js_mkfun]
 allocators:
   js_alloc: {arguments: 2, size: 2, listed_only: true}

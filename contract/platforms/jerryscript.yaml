@@ -5,6 +5,7 @@ heap: jmem
 heaps:
   js: {symbol: jerry_global_heap}
 api_headers: [include/jerryscript.h, include/jerryscript-core.h, include/jerryscript-snapshot.h]
+bindings: [jerry_create_external_function, jerry_function_external, "jerryx_*register_global"]
 allocators:
   jmem_heap_alloc_block: &alloc {arguments: 1, size: 1}
   jmem_heap_alloc_block_null_on_error: *alloc

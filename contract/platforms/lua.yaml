@@ -2,6 +2,7 @@
 versions: ["5.4.8", "5.5.0"]
 recognise: [lua_newstate, luaL_newstate]
 api_headers: [lua.h, lauxlib.h, lualib.h]
+bindings: [lua_pushcclosure, luaL_Reg.func]
 allocators:
   luaM_malloc_: {arguments: 3, size: 2}
   luaM_realloc_: &realloc {arguments: 4, frees: 2, size: 4}

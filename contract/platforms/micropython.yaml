@@ -9,6 +9,7 @@ heaps:    # each port has its own names
   python_heap: {from: _sheap, to: _eheap}
   heap: {symbol: heap}
 api_headers: [py/runtime.h, micropython_embed.h]
+bindings: ["*mp_obj_fun_builtin_*"]
 allocators:
   m_malloc: &alloc {arguments: 1, size: 1}
   m_malloc_maybe: *alloc

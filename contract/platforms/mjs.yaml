@@ -4,6 +4,7 @@ recognise: [mjs_create]
 driver: mjs.c
 types: [mjs_object, mjs_property, mjs_ffi_sig]
 api_headers: [mjs.h, "mjs_*_public.h"]
+bindings: [mjs_mk_foreign_func]
 allocators:
   new_object: {arguments: 1, item: mjs_object, listed_only: true}
   new_property: {arguments: 1, item: mjs_property, listed_only: true}

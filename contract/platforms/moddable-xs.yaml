@@ -5,6 +5,7 @@ driver: moddable-xs.c
 heap: {header: 8, unit: 4}
 types: [sxSlot, sxChunk]
 api_headers: [includes/xs.h, includes/xsmc.h]
+bindings: [fxNewHostFunction, fxNewHostConstructor, sxHostFunctionBuilder.callback, xsHostBuilderRecord.callback]
 allocators:
   fxNewChunk: {arguments: 2, size: 2}
   fxNewGrowableChunk: {arguments: 3, size: 3}    # it takes the capacity

@@ -3,6 +3,7 @@ versions: ["1.3.7"]
 recognise: [js_newstate]
 driver: mujs.c
 api_headers: [mujs.h]
+bindings: [js_newcfunction, js_newcfunctionx, js_newcconstructor]
 allocators:
   js_malloc: {arguments: 2, size: 2, listed_only: true}
   js_realloc: {arguments: 3, frees: 2, size: 3, listed_only: true}

@@ -67,6 +67,19 @@ def test_what_may_be_no_allocator_is_only_suggested(project):
     assert "packet_add" in done.stderr and "checked_alloc" not in done.stderr
 
 
+@pytest.mark.parametrize(
+    "function",
+    [
+        "void *getAllocatedSpace(unsigned n, void **last) { *last = heap; return heap + n; }",
+        "void *plan_alloc(unsigned n, unsigned *spare) { *spare = used - n; return 0; }",
+    ],
+)
+def test_what_only_tells_of_blocks_is_no_allocator(project, function):
+    call = f"{function.split('(')[0].removeprefix('void *')}(sizeof(struct t), (void *)&out);"
+    source = f"{HEAP}{function}\nvoid *malloc(unsigned);\nvoid *f(void) {{ void *out; {call} return malloc(4); }}"
+    assert "allocators" not in first_contract(project, source)[0]
+
+
 def test_the_inside_of_a_known_allocator_is_not_listed(project):
     contract, _ = first_contract(
         project,
@@ -134,7 +147,8 @@ def api_names(project):
         (["include/a.h", "include/ui/b.h", "src/c.h", "third_party/x/include/d.h"], ["a", "b"]),
         (["include/a.h", "include/a_private.h", "include/internal/b.h"], ["a"]),
         (["src/a.h", "src/a_internal.h"], ["a"]),
-        ([f"src/part_{n}.h" for n in range(50)], []),
+        ([f"src/part_{n}.h" for n in range(10, 60)], [f"part_{n}" for n in range(10, 60)]),
+        (["lib/jerryscript-2.4/include/jerryscript.h", "lib/jerryscript-2.4/jerry_init.h", "app/timer.h"], ["timer"]),
         (["core/include/jerryscript.h", "core/include/jerry_init.h", "app/timer.h"], ["jerryscript", "timer"]),
     ],
 )
@@ -142,6 +156,88 @@ def test_apis_come_from_public_headers_only(project, headers, apis):
     write_library(project, headers)
     project.run("init", "-p", "build")
     assert api_names(project) == apis
+
+
+@pytest.mark.parametrize("marker", ["LICENSE", "COPYING.txt", ".git"])
+def test_a_library_is_known_by_its_licence_or_its_repository(project, marker):
+    write_library(project, ["libs/radio/include/scan.h", "app/alarm.h"])
+    project.write(f"libs/radio/{marker}", "")
+    project.run("init", "-p", "build")
+    assert api_names(project) == ["alarm"]
+    assert "# Left out: 1 vendored" in (project.folder / "memcontract.yaml").read_text()
+
+
+def test_the_folder_with_main_is_no_library(project):
+    write_library(project, ["core/include/alarm.h"])
+    project.write("core/LICENSE", "")
+    project.write("core/main.c", "int main(void) { return 0; }")
+    project.database("core/a.c", "core/main.c", flags=["-I."])
+    project.run("init", "-p", "build")
+    assert api_names(project) == ["alarm"]
+
+
+def test_a_long_list_keeps_what_only_frees_and_counts_the_rest(project):
+    bodies = {f"get_{n}": "return 0;" for n in range(45)} | {"make": "return malloc(4);", "drop": "free(p); return 0;"}
+    project.write("a.h", "\n".join(f"void *{name}(void *);" for name in bodies))
+    definitions = "\n".join(f"void *{name}(void *p) {{ {body} }}" for name, body in bodies.items())
+    contract, done = first_contract(project, f'#include <stdlib.h>\n#include "a.h"\n{definitions}')
+    assert list(contract["apis"]) == ["drop", "make"] and "45 that neither allocate nor free" in done.stdout
+
+
+@pytest.mark.parametrize(
+    ("header", "source"),
+    [
+        (
+            "duktape.h",
+            """static duk_ret_t wrapped(duk_context *c) { return !malloc(8); }
+            static duk_ret_t listed(duk_context *c) { return !malloc(8); }
+            static void on_fatal(void *data, const char *text) { malloc(8); }
+            static const duk_function_list_entry list[] = {{"listed", listed, 0}, {0}};
+            static void add(duk_context *c, duk_c_function f) { duk_push_c_function(c, f, 0); }
+            void start(void) {
+              duk_context *c = duk_create_heap(0, 0, 0, 0, on_fatal);
+              add(c, wrapped); duk_put_function_list(c, 0, list);
+            }""",
+        ),
+        (
+            "mujs.h",
+            """static void wrapped(js_State *J) { malloc(8); }
+            static void listed(js_State *J) { malloc(8); }
+            static void report(js_State *J, const char *text) { malloc(8); }
+            static void add(js_State *J, js_CFunction f) { js_newcfunction(J, f, "f", 0); }
+            void start(int i) { js_State *J = js_newstate(0, 0, 0); js_setreport(J, report); add(J, i ? wrapped : listed); }""",
+        ),
+    ],
+)
+def test_what_is_handed_to_an_engine_is_an_api(project, header, source):
+    source = f"#include <stdlib.h>\n#include <{header}>\n{source}"
+    contract, _ = first_contract(project, source, compiler=["gcc"])
+    assert list(contract["apis"]) == ["listed", "wrapped"]
+
+
+def test_an_export_table_outranks_the_name_of_a_folder(project):
+    """As in PebbleOS, whose `include` is the kernel's. A driver's table of operations exports nothing."""
+    types = ["char", "short", "int", "long long", "float"]
+    exported = {f"ui_new_{n}": types[n % 5] for n in range(41)} | {"launch": "int"}
+    kernel = {f"os_{n}": types[n % 5] for n in range(41)}
+    project.write("include/os.h", "\n".join(f"void *{name}({kind});" for name, kind in kernel.items()))
+    lines = [f"void *{name}({kind} x) {{ return malloc(4); }}" for name, kind in (exported | kernel).items()]
+    lines.append(f"const void *const table[] = {{{', '.join(exported)}}};")
+    fields = " ".join(f"void *(*f{n})({kind});" for n, kind in enumerate(types))
+    lines.append(f"const struct ops {{ {fields} }} ops = {{os_0, os_1, os_2, os_3, os_4}};")
+    contract, done = first_contract(project, '#include <stdlib.h>\n#include "include/os.h"\n' + "\n".join(lines))
+    assert list(contract["apis"]) == ["ui_*", "launch"] and "api_headers" not in contract
+    assert "41 internal" in done.stdout
+
+
+def test_commands_in_a_table_are_apis(project):
+    contract, _ = first_contract(
+        project,
+        """void *malloc(unsigned);
+        static void *list(void) { return malloc(4); } static void *load(void) { return malloc(8); }
+        const struct command { const char *name; void *(*run)(void); } commands[] = {{"ls", list}, {"load", load}};""",
+    )
+    assert list(contract["apis"]) == ["list", "load"]
 
 
 def test_api_headers_leave_out_what_apps_cannot_call(project):
