@@ -36,6 +36,10 @@ enum class Reason {
   undeclared,
 };
 
+constexpr bool is_binding(Reason reason) {
+  return reason < Reason::in_chosen_header;
+}
+
 constexpr bool is_chosen(Reason reason) {
   return reason < Reason::vendored;
 }
@@ -193,7 +197,7 @@ class ApiChooser {
     if (bindings.size() <= few_functions) return;
     const std::set<std::string> prefixes = common_prefixes();
     for (auto& [name, candidate] : candidates_) {
-      const bool needs_own_line = candidate.reason < Reason::in_chosen_header && !is_matched(prefixes, name);
+      const bool needs_own_line = is_binding(candidate.reason) && !is_matched(prefixes, name);
       if (needs_own_line && !candidate.uses_heap) candidate.reason = Reason::heap_free;
     }
     prefixes_ = prefixes;
@@ -211,21 +215,26 @@ class ApiChooser {
   /// they also cover the bindings that are added later.
   [[nodiscard]] std::set<std::string> common_prefixes() const {
     constexpr std::size_t fewest_bindings = 4;
-    constexpr std::size_t bindings_for_each_other = 3;
+    // Glue for a library often lies in the library's folder.
+    std::set<std::string> glue;
+    for (const auto& [name, candidate] : candidates_) {
+      if (is_binding(candidate.reason)) glue.insert(candidate.file);
+    }
     const auto is_common = [&](const std::string& prefix) {
       std::size_t bound = 0;
       std::size_t others = 0;
       for (auto at = candidates_.lower_bound(prefix);
            at != candidates_.end() && at->first.starts_with(prefix); ++at) {
         const Candidate& each = at->second;
-        if (each.reason == Reason::vendored || each.reason == Reason::outside) return false;
-        if (each.measured != nullptr) ++(each.reason < Reason::in_chosen_header ? bound : others);
+        const bool is_foreign = each.reason == Reason::vendored || each.reason == Reason::outside;
+        if (is_foreign && !glue.contains(each.file)) return false;
+        if (each.measured != nullptr) ++(is_binding(each.reason) ? bound : others);
       }
-      return bound >= fewest_bindings && bound >= others * bindings_for_each_other;
+      return bound >= fewest_bindings && bound > others;
     };
     std::set<std::string> prefixes;
     for (const auto& [name, candidate] : candidates_) {
-      if (candidate.reason >= Reason::in_chosen_header || candidate.measured == nullptr) continue;
+      if (!is_binding(candidate.reason) || candidate.measured == nullptr) continue;
       for (std::size_t end = name.find('_', 1); end != std::string::npos && !is_matched(prefixes, name);
            end = name.find('_', end + 1)) {
         if (is_common(name.substr(0, end + 1))) prefixes.insert(name.substr(0, end + 1));
@@ -297,7 +306,8 @@ class ApiChooser {
     std::vector<std::string> parts;
     parts.reserve(counts.size());
     for (const auto& [reason, count] : counts) {
-      const bool shows_places = reason == Reason::vendored || reason <= Reason::in_chosen_header;
+      const bool shows_places =
+          reason == Reason::vendored || reason == Reason::in_chosen_header || is_binding(reason);
       parts.push_back(fmt::format("{} {}{}", count, words_of(reason), shows_places ? places_of(reason) : ""));
     }
     return fmt::format("{}", fmt::join(parts, "; "));

@@ -6,7 +6,7 @@ types: [JsVar]
 heaps:
   variables: {symbol: jsVars, item: JsVar}
 api_headers: [src/jsvar.h]
-bindings: [jsvNewNativeFunction, JswSymPtr.functionPtr]
+bindings: [jsvNewNativeFunction, "JswSymPtr.functionPtr*"]
 allocators:
   jsvNewFlatStringOfLength: {arguments: 1, size: 1}
   jsvMalloc: {arguments: 1, size: 1, zeroes: true}
