@@ -7,6 +7,8 @@
 
 #include <algorithm>
 
+#include "checker/extract/scan/type_spellings.hpp"
+
 namespace memcontract::scan {
 namespace {
 
@@ -32,16 +34,6 @@ support::Digest fingerprint_of(support::Digest declaration, support::Digest layo
   return (declaration & extract::declaration_bits) | (layout & ~extract::declaration_bits);
 }
 
-/// Whether its qualified name leads to it from the end of the file.
-bool has_lasting_name(const clang::NamedDecl& type) {
-  for (const clang::DeclContext* scope = type.getDeclContext(); scope != nullptr;
-       scope = scope->getParent()) {
-    const auto* record = llvm::dyn_cast<clang::RecordDecl>(scope);
-    if (scope->isFunctionOrMethod() || (record != nullptr && !record->hasNameForLinkage())) return false;
-  }
-  return !type.getDeclContext()->isDependentContext();
-}
-
 }  // namespace
 
 void Fingerprints::add_ignored_attribute(SourcePlace place, std::string warning) {
@@ -65,14 +57,12 @@ void Fingerprints::add_scope(const clang::DeclContext& scope) {
 void Fingerprints::add_class(const clang::RecordDecl& definition) {
   if (definition.isDependentContext() || files_.path(definition.getLocation()).system) return;
   of_record(definition);
-  add_spelling(definition.getIdentifier() != nullptr ? definition.getKindName() : "", definition);
+  add_spelling(definition);
 }
 
-void Fingerprints::add_spelling(std::string_view keyword, const clang::NamedDecl& type) {
-  const std::string name = has_lasting_name(type) ? qualified_name(type) : "";
-  // A bracket shows an argument such as a lambda, and a quote one that may be private.
-  if (!name.empty() && name.find_first_of("(\"\n") == std::string::npos)
-    scan_.type_spellings.append(keyword).append(keyword.empty() ? "" : " ").append(name + '\n');
+void Fingerprints::add_spelling(const clang::TypeDecl& type) {
+  if (const std::string spelling = spelling_of(type); !spelling.empty())
+    scan_.type_spellings += spelling + '\n';
 }
 
 void Fingerprints::add_typedef(const clang::TypedefNameDecl& declaration) {
@@ -82,7 +72,7 @@ void Fingerprints::add_typedef(const clang::TypedefNameDecl& declaration) {
     scan_.fingerprints.push_back(
         fingerprint_of(hasher.digest(), support::Hasher(hasher).add(qualified_name(*record)).digest()));
     if (llvm::isa<clang::ClassTemplateSpecializationDecl>(record) && !record->isCompleteDefinition())
-      add_spelling("", declaration);
+      add_spelling(declaration);
   } else if (name.starts_with(asserted_prefix)) {
     scan_.asserted.emplace_back(name.substr(asserted_prefix.size()));
   }

@@ -28,7 +28,7 @@ class Fingerprints {
 
  private:
   void add_typedef(const clang::TypedefNameDecl& declaration);
-  void add_spelling(std::string_view keyword, const clang::NamedDecl& type);
+  void add_spelling(const clang::TypeDecl& type);
   support::Digest declaration_of(const clang::RecordDecl& definition);
   void hash_bases(const clang::CXXRecordDecl& definition, support::Hasher& hasher);
   void hash_field(const clang::FieldDecl& field, support::Hasher& hasher);

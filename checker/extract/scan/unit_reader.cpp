@@ -194,9 +194,11 @@ void UnitReader::read_complaints() {
       reply_.questions.push_back(complaint.text);
     } else if (complaint.kind == Kind::ignored_attribute) {
       fingerprints_.add_ignored_attribute(place, complaint.text);
+    } else if (complaint.kind == Kind::assembly) {
+      // It casts no doubt on types, and CMSIS has one that every file sees: the register `vfpcc`.
+      assembly_errors_.push_back(complaint.location);
     } else {
       reply_.scan.doubtful = reply_.scan.doubtful || complaint.kind == Kind::fatal || !place.path->system;
-      if (complaint.kind == Kind::assembly) assembly_errors_.push_back(complaint.location);
       if (complaint.kind >= Kind::error) refuse_around(complaint);
     }
   }
