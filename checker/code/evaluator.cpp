@@ -307,6 +307,14 @@ Rewriter Evaluator::binder(TermList arguments, std::optional<CodeRef> call) {
           }};
 }
 
+const TermList& Evaluator::in_callers(Term term, support::Index function) {
+  const auto [entry, is_new] = in_callers_.try_emplace({function, term});
+  if (!is_new) return entry->second;
+  for (const CodeRef caller : graph.callers(function))
+    entry->second.push_back(binder(arguments(caller))(term));
+  return entry->second;
+}
+
 Term Evaluator::request(const RootAllocator& root, const TermList& arguments) {
   const int bits = program.pointer_bits;
   const auto argument = [&](int number) { return terms.resize(arguments.at(number - 1), bits); };

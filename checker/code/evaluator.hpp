@@ -29,6 +29,8 @@ class Evaluator {
   /// Puts arguments in the place of parameters. With the call, a local struct that only it sees is looked
   /// into.
   Rewriter binder(TermList arguments, std::optional<CodeRef> call = std::nullopt);
+  /// What a term of a function comes to in each of its callers, in their order.
+  const TermList& in_callers(Term term, support::Index function);
   /// The term with the size of each type filled in.
   Term with_sizes(Term term) { return sizes_(term); }
   /// The bytes that a call of a root allocator asks for, with what its alignment can add.
@@ -71,6 +73,7 @@ class Evaluator {
   std::unordered_map<support::Index, Term> results_;
   std::unordered_map<support::Index, std::vector<std::vector<support::Index>>> predecessors_;
   std::map<std::tuple<support::Index, support::Index, support::Index>, Term> conditions_;
+  std::map<std::pair<support::Index, Term>, TermList> in_callers_;
   Rewriter sizes_;
   int depth_ = 0;
 };

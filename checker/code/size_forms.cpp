@@ -166,6 +166,8 @@ class FormBuilder {
 
   /// Lists the types that feed a term in a way that is no plain multiple.
   void mention(Term term, Role role, int hops = 2) {
+    const bool follows_loads = hops > 0 && term->has(Source::load);
+    if (!follows_loads && !term->has(Source::type_size)) return;
     const bool is_part = role == Role::in_sum;
     walk({term}, [&](Term part) {
       if (part->is(Source::type_size)) shares_[part->value].is_part |= is_part;
@@ -191,13 +193,13 @@ class FormBuilder {
     const bool is_plain_copy = value->is(Source::load);
     mention(value, Role::influence, is_plain_copy ? hops : 0);
     const auto& callers = evaluator_.graph.callers(function);
-    if (!depends_on_integer_parameter(value) || callers.size() > most_callers) return;
-    for (const CodeRef caller : callers) {
-      const Term bound = evaluator_.binder(evaluator_.arguments(caller))(value);
+    if (callers.size() > most_callers || !depends_on_integer_parameter(value)) return;
+    const TermList& bound = evaluator_.in_callers(value, function);
+    for (std::size_t i = 0; i < callers.size(); ++i) {
       if (hops > 0) {
-        mention_stored(bound, caller.symbol, hops - 1);
+        mention_stored(bound[i], callers[i].symbol, hops - 1);
       } else {
-        mention(bound, Role::influence, 0);
+        mention(bound[i], Role::influence, 0);
       }
     }
   }

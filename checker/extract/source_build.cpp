@@ -203,6 +203,7 @@ void SourceBuild::find_toolchains() {
     const std::lock_guard lock(mutex_);
     for (const std::string& input : found.toolchain.inputs)
       found.inputs.push_back(cache_.inputs.add(without_climbs(input)));
+    found.toolchain.features = cache_.features[found.toolchain.identity];
     if (!found.toolchain.is_steady) support::spoil_watch();
     const auto last = last_answers.find(unknown[index]->key);
     const bool is_as_before =

@@ -160,6 +160,8 @@ void Cache::load(Place place) {
   std::string root;
   cereal::BinaryInputArchive{stream}(root, inputs, toolchains, units, types, type_digests_, facts_key_,
                                      stored_facts_, outlines_);
+  for (const auto& [key, cached] : toolchains)
+    features[cached.toolchain.identity] = cached.toolchain.features;
   if (root == workspace.root()) return;
   inputs.move_from(Workspace(root));
   toolchains.clear();

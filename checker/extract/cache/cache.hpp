@@ -72,6 +72,8 @@ class Cache {
   const Workspace workspace;
   InputFiles inputs;
   std::map<support::Digest, CachedToolchain> toolchains;
+  /// Toolchain::features by identity, which outlast a toolchain that has to be asked again.
+  std::map<support::Digest, std::map<std::string, std::string>> features;
   std::map<support::Digest, CachedUnit> units;
   std::map<support::Index, Edit> edits;                ///< of the inputs that changed, and kept their code
   std::map<support::Digest, CachedUnit> edited_units;  ///< outdated by `edits` alone; they are not saved
