@@ -149,6 +149,51 @@ def test_a_changed_header_reads_only_the_files_whose_code_it_changes(firmware, e
     assert firmware.read_again(by=ANY_COMPILER) == expected
 
 
+PROTOTYPES = {
+    "unused": ("int item_count(const struct item *item, int from);", "", []),
+    "called": ("char later(void);", "void *call(void) { return malloc(later()); }", ["user"]),
+    "of an unknown type": ("void later(unknown *item);", "", EVERY_FILE),
+    "with a macro in it": ("void later(int SPARE);", "", EVERY_FILE),
+    "declared in another way": ("void later(int count);", "void first(void);\nint later(int count);", ["user"]),
+}
+
+
+@pytest.mark.parametrize("case", PROTOTYPES)
+def test_a_new_prototype_reads_only_the_files_that_name_it(firmware, case):
+    prototype, use, expected = PROTOTYPES[case]
+    firmware.replace("static inline", "void item_free(struct item *item);\nstatic inline")
+    firmware.source(before=use)
+    firmware.measure_all()
+    firmware.replace("static inline", prototype + "\nstatic inline")
+    assert firmware.read_again(by=ANY_COMPILER) == expected
+
+
+MEMBERS = {
+    "method": ("struct own {\n  void first();\n@  int i;\n};", "  void later(int count);\n", []),
+    "virtual by a macro": (
+        "#define VIRTUAL virtual int\nstruct own {\n  VIRTUAL first();\n@};",
+        "  VIRTUAL later();\n",
+        ["user"],
+    ),
+    "object": (
+        "enum { w = 2, h = 3, d = 4 };\nstruct own { own(int); };\nown f();\nown a(w * h);\n@",
+        "own b(w * d);\n",
+        ["user"],
+    ),
+}
+
+
+@pytest.mark.parametrize("case", MEMBERS)
+def test_what_looks_like_a_prototype_in_cxx(tmp_path, case):
+    header, line, expected = MEMBERS[case]
+    firmware = Firmware(tmp_path / "firmware", ".cpp")
+    firmware.write("own.h", header.replace("@", ""))
+    firmware.source(before='#include "own.h"', size="sizeof(own)")
+    firmware.measure_all()
+    firmware.write("own.h", header.replace("@", line))
+    assert firmware.read_again() == expected
+
+
 def test_a_macro_that_moves_past_its_use(firmware):
     firmware.write("own.h", "#define WIDE\n#ifdef WIDE\nstruct own { int i; };\n#endif\n")
     firmware.source(before='#include "own.h"')

@@ -34,7 +34,8 @@ void serialize(Archive& archive, CachedToolchain& x) {
 
 template <class Archive>
 void serialize(Archive& archive, Outline& x) {
-  archive(x.place, x.code, x.lines, x.macros, x.bodies, x.positions);
+  archive(x.place, x.code, x.lines, x.macros.words, x.prototypes.words);
+  archive_blocks(archive, x.macros.entries, x.prototypes.entries);
 }
 
 namespace {

@@ -1,5 +1,5 @@
-// Enough of a text to tell later whether an edit changed only its comments, blanks and macros, and where its
-// lines went. It holds digests and the names of macros, and so no private data.
+// Enough of a text to tell later whether an edit changed only its comments, blanks, macros and plain
+// prototypes, and where its lines went. It holds digests and names, and so no private data.
 #pragma once
 
 #include <cstdint>
@@ -13,13 +13,24 @@
 
 namespace memcontract::extract {
 
+/// Lines that matter only to those who name them.
+struct NamedLines {
+  struct Entry {
+    support::Digest body = 0;
+    support::Index position = 0;  ///< how many of Outline::lines come before it
+    support::Index line = 0;
+  };
+
+  std::string words;  ///< a line for each entry: its name, and for a prototype its other words
+  std::vector<Entry> entries;
+};
+
 struct Outline {
-  support::Digest place = 0;              ///< of all besides the text that decides what it means
-  support::Digest code = 0;               ///< of the lines that have tokens and define no macro
-  std::vector<support::Index> lines;      ///< the numbers of those lines
-  std::string macros;                     ///< the name in each `#define` and `#undef`, one a line
-  std::vector<support::Digest> bodies;    ///< of each of those
-  std::vector<support::Index> positions;  ///< for each of those, how many of `lines` come before it
+  support::Digest place = 0;          ///< of all besides the text that decides what it means
+  support::Digest code = 0;           ///< of the lines that have tokens, but for the named ones
+  std::vector<support::Index> lines;  ///< the numbers of those lines
+  NamedLines macros;                  ///< each `#define` and `#undef`
+  NamedLines prototypes;              ///< those of a PrototypeFinder
 };
 
 /// Nothing if the text is beyond visit_code_lines().
@@ -31,13 +42,15 @@ class Edit {
   /// Nothing unless their code is the same.
   static std::optional<Edit> between(const Outline& before, const Outline& after);
 
-  /// Those that were added, removed, changed or moved past code.
-  [[nodiscard]] const std::vector<std::string>& macros() const { return macros_; }
-  /// Whether any was changed between two lines, as they were numbered.
-  [[nodiscard]] bool changes_macros_between(support::Index first, support::Index last) const;
+  /// Whether a named line was changed between two lines, as they were numbered.
+  [[nodiscard]] bool has_change_between(support::Index first, support::Index last) const;
   [[nodiscard]] bool moves_lines() const { return !shifts_.empty(); }
   /// Where a line of code is now.
   [[nodiscard]] support::Index moved(support::Index line) const;
+
+  std::vector<std::string> macros;     ///< that were added, removed, changed or moved past code
+  std::vector<std::string> functions;  ///< whose prototypes were
+  std::vector<std::string> words_of_prototypes;
 
  private:
   /// It holds up to the next.
@@ -46,8 +59,9 @@ class Edit {
     std::int64_t by = 0;
   };
 
-  std::vector<std::string> macros_;
-  std::vector<support::Index> lines_after_macros_;  ///< sorted; the line of code that follows each change
+  void find_shifts(std::vector<Shift> of_lines);
+
+  std::vector<support::Index> lines_after_changes_;  ///< sorted; the line of code that follows each
   std::vector<Shift> shifts_;
 };
 

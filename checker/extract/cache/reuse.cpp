@@ -5,8 +5,8 @@
 #include <optional>
 #include <unordered_map>
 
-#include "checker/extract/cache/macro_uses.hpp"
 #include "checker/extract/cache/moved_lines.hpp"
+#include "checker/extract/cache/name_uses.hpp"
 #include "checker/support/files.hpp"
 #include "checker/support/parallel.hpp"
 
@@ -34,9 +34,33 @@ bool outlasts(const Edit& edit, const std::string& file, const Scan& scan) {
   const auto functions = scan.digested_lines.find(file);
   const bool changes_function = functions != scan.digested_lines.end() &&
                                 std::ranges::any_of(functions->second, [&](const auto& lines) {
-                                  return edit.changes_macros_between(lines.first, lines.second);
+                                  return edit.has_change_between(lines.first, lines.second);
                                 });
   return !scan.doubtful && !is_quoted && !is_renumbered && !changes_function;
+}
+
+bool may_use_macros(const std::vector<std::string_view>& macros, NameUses& uses,
+                    const NameUses::Texts& unit) {
+  return std::ranges::any_of(uses.with_dependents(macros, unit), [&](std::string_view name) {
+    return uses.is_in_code(name, unit) || uses.count_prototypes(name, unit) > 0 ||
+           uses.can_be_pasted(name, unit);
+  });
+}
+
+bool may_use_prototypes(const Edit& edit, const std::vector<std::string_view>& changed_macros, NameUses& uses,
+                        const NameUses::Texts& unit) {
+  const auto is_used = [&](std::string_view function) {
+    std::vector<std::string_view> macros = uses.with_dependents({function}, unit);
+    macros.erase(macros.begin());
+    return uses.is_in_code(function, unit) || uses.count_prototypes(function, unit) > 1 ||
+           uses.can_be_pasted(function, unit) || may_use_macros(macros, uses, unit);
+  };
+  // A macro that is gone was one before.
+  const auto may_be_macro = [&](const std::string& word) {
+    return word != "bool" && (uses.may_be_macro(word, unit) || std::ranges::count(changed_macros, word) > 0);
+  };
+  return std::ranges::any_of(edit.functions, is_used) ||
+         std::ranges::any_of(edit.words_of_prototypes, may_be_macro);
 }
 
 class UnitReuse {
@@ -61,7 +85,7 @@ class UnitReuse {
   }
 
   void decide() {
-    MacroUses uses(read_vocabularies());
+    NameUses uses(read_vocabularies());
     for (const Candidate& candidate : candidates_) {
       CachedUnit& unit = units_.at(candidate.wanted->key);
       if (unit.scanned) continue;
@@ -80,7 +104,7 @@ class UnitReuse {
     if (former == flags) return true;
     const auto [edit, is_new] = flag_edits_.try_emplace({former, flags});
     if (is_new) edit->second = cache_.edit_between(former, flags);
-    if (edit->second) candidate.macros.assign(edit->second->macros().begin(), edit->second->macros().end());
+    if (edit->second) candidate.macros.assign(edit->second->macros.begin(), edit->second->macros.end());
     return edit->second.has_value();
   }
 
@@ -90,8 +114,7 @@ class UnitReuse {
       if (edit == cache_.edits.end()) continue;
       if (!outlasts(edit->second, name_of(input), candidate.unit->scan)) return false;
       candidate.edited.push_back(input);
-      candidate.macros.insert(candidate.macros.end(), edit->second.macros().begin(),
-                              edit->second.macros().end());
+      candidate.macros.insert(candidate.macros.end(), edit->second.macros.begin(), edit->second.macros.end());
     }
     const bool refuses_line_comments =
         std::ranges::count(candidate.wanted->toolchain->clang_flags, "-std=c89") > 0;
@@ -127,23 +150,24 @@ class UnitReuse {
     return texts;
   }
 
-  [[nodiscard]] MacroUses::Texts mask_of(const std::vector<support::Index>& texts) const {
-    MacroUses::Texts mask(text_count());
+  [[nodiscard]] NameUses::Texts mask_of(const std::vector<support::Index>& texts) const {
+    NameUses::Texts mask(text_count());
     for (const support::Index text : texts) mask[text] = true;
     return mask;
   }
 
-  std::optional<CachedUnit> carry_over(const Candidate& candidate, MacroUses& uses) {
-    const MacroUses::Texts all = mask_of(candidate.texts);
-    const auto is_used = [&](std::string_view name) {
-      return uses.is_in_code(name, all) || uses.can_be_pasted(name, all);
-    };
+  std::optional<CachedUnit> carry_over(const Candidate& candidate, NameUses& uses) {
+    const NameUses::Texts all = mask_of(candidate.texts);
     const auto is_reached_from = [&](const std::vector<std::string_view>& names,
-                                     const MacroUses::Texts& code) {
-      return std::ranges::any_of(uses.with_dependents(names, all),
-                                 [&](std::string_view name) { return uses.is_in_code(name, code); });
+                                     const NameUses::Texts& code) {
+      return std::ranges::any_of(uses.with_dependents(names, all), [&](std::string_view name) {
+        return uses.is_in_code(name, code) || uses.count_prototypes(name, code) > 0;
+      });
     };
-    if (std::ranges::any_of(uses.with_dependents(candidate.macros, all), is_used)) return std::nullopt;
+    if (may_use_macros(candidate.macros, uses, all)) return std::nullopt;
+    for (const support::Index input : candidate.edited) {
+      if (may_use_prototypes(cache_.edits.at(input), candidate.macros, uses, all)) return std::nullopt;
+    }
     if (!candidate.edited.empty() && is_reached_from(position_builtins, all)) return std::nullopt;
 
     CachedUnit unit = *candidate.unit;

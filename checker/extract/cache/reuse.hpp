@@ -1,5 +1,6 @@
 // Carries what is known of a file over a change that cannot alter its code: to comments, to blank lines, or
-// to macros that it does not use, be they in a header or on the command line. No compiler is started for it.
+// to macros and prototypes that it does not use, in a header or on the command line. No compiler is started
+// for it.
 #pragma once
 
 #include <string>
