@@ -124,9 +124,12 @@ class BindingFinder {
         for (const Index function : all) add(function, evidence);
       };
       if (is_binder(program_.places[place].name)) add_all(Binding::Evidence::engine);
-      if (place != 0 && signatures.size() >= fewest_exported_signatures)
+      // A console's commands differ in their arguments too, but it is the firmware that looks them up.
+      if (functions.size() > 1 && names >= functions.size()) {
+        add_all(Binding::Evidence::named_table);
+      } else if (place != 0 && signatures.size() >= fewest_exported_signatures) {
         add_all(Binding::Evidence::export_table);
-      if (functions.size() > 1 && names >= functions.size()) add_all(Binding::Evidence::named_table);
+      }
     }
   }
 

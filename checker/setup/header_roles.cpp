@@ -19,7 +19,8 @@ HeaderRole role_by_path(const std::string& path) {
       R"((^|[/_.-])(private|priv|prv|internals?|impl|details?|tests?)[/_.-]|_(p|int)\.h)");
   static const std::regex public_folders("(^|/)(api|sdk|public)/");
   static const std::regex include_folders("(^|/)(includes?|inc)/");
-  if (path_has(path, private_words)) return HeaderRole::internal;
+  static const std::regex hardware_folders("(^|/)(drivers|hal)/");
+  if (path_has(path, private_words) || path_has(path, hardware_folders)) return HeaderRole::internal;
   if (path_has(path, public_folders)) return HeaderRole::published;
   return path_has(path, include_folders) ? HeaderRole::include_folder : HeaderRole::unsorted;
 }

@@ -181,7 +181,10 @@ std::vector<AddedKey> pebble_keys(const std::vector<PebbleType>& promised) {
   return {
       {"platforms", list, {{"pebbleos"}}, "It brings applib_malloc, task_malloc, app_malloc and their kind."},
       {"allocators", map, kernel_allocators(), "No app pays for the kernel's heap."},
-      {"exclude", list, {{"**/applib_malloc.auto.c"}}, "Its own table of sizes is no longer used."},
+      {"exclude",
+       list,
+       {{"**/applib_malloc.auto.c"}, {"apps/stored"}},
+       "Its own table of sizes is no longer used, and stored apps are programs of their own."},
       {"generations", list, generations, "The SDK levels of apps, oldest first."},
       {"types", map, types, "The promises of applib_malloc.json."}};
 }

@@ -117,7 +117,7 @@ class ApiChooser {
     const std::vector<Binding> bindings = find_bindings(program, survey.platforms, is_own);
     has_exports_ = std::ranges::any_of(
         bindings, [](const Binding& each) { return each.evidence != Binding::Evidence::named_table; });
-    choose_headers();
+    choose_headers(!bindings.empty());
     for (const model::Api& api : snapshot.apis) {
       if (is_candidate(api.name))
         candidates_[api.name] = {reason_by_header(api), api.file, &api, uses_heap(api)};
@@ -149,8 +149,9 @@ class ApiChooser {
     return static_cast<std::size_t>(count) <= few_functions;
   }
 
-  /// Where the code shows what apps call, a folder's name adds only a few functions.
-  void choose_headers() {
+  /// Where the code shows what apps call, a folder's name adds only a few functions. Inner functions are
+  /// compared anyway, and as APIs InfiniTime's 500 made the check of one edit three times as slow.
+  void choose_headers(bool has_bindings) {
     const auto always = [](const model::Api&) { return true; };
     if (!has_exports_ || has_few(HeaderRole::include_folder, always))
       chosen_roles_.insert(HeaderRole::include_folder);
@@ -158,7 +159,7 @@ class ApiChooser {
       listing_ = Listing::all;
     } else if (has_few(HeaderRole::unsorted, uses_heap)) {
       listing_ = Listing::heap_users;
-    } else if (!has_exports_) {
+    } else if (!has_bindings) {
       chosen_roles_.insert(HeaderRole::unsorted);
     }
   }

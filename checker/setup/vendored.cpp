@@ -20,8 +20,7 @@ bool is_repository_or_licensed(const fs::path& folder) {
 
 bool has_usual_name(const std::string& name) {
   static const std::regex names(
-      "third[_-]?party|3rdparty|vendor|extern(al)?|_?deps|libdeps|managed_components|middlewares|drivers|"
-      "cmsis|hal");
+      "third[_-]?party|3rdparty|vendor|extern(al)?|_?deps|libdeps|managed_components|middlewares|cmsis");
   return std::regex_match(name, names);
 }
 

@@ -4,7 +4,7 @@ recognise: {any: [JS_NewContext2, JS_NewContext], none: [JS_NewRuntime, JS_NewRu
 driver: microquickjs.c
 heap: {unit: 4}
 api_headers: [mquickjs.h]
-bindings: ["JSCFunctionType.*"]
+bindings: [JSCFunctionDef.func]
 allocators:
   js_malloc: {arguments: 3, size: 2}
   js_mallocz: {arguments: 3, size: 2, zeroes: true}

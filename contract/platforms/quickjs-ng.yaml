@@ -3,7 +3,7 @@ versions: ["0.16.2"]
 recognise: {all: [JS_GetVersion], any: [JS_NewRuntime, JS_NewRuntime2]}
 driver: quickjs.c
 api_headers: [quickjs.h]
-bindings: ["JS_NewCFunction*", JS_NewCClosure, "JSCFunctionType.*"]
+bindings: ["JS_NewCFunction*", JS_NewCClosure, "JSCFunctionListEntry.*"]
 allocators:
   js_malloc: &alloc {arguments: 2, size: 2, from: quickjs}
   js_malloc_rt: *alloc

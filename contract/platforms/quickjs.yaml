@@ -3,7 +3,7 @@ versions: ["2025-09-13, with the changes up to 2026-05-21"]
 recognise: {any: [JS_NewRuntime, JS_NewRuntime2], none: [JS_GetVersion]}
 driver: quickjs.c
 api_headers: [quickjs.h]
-bindings: ["JS_NewCFunction*", "JSCFunctionType.*"]
+bindings: ["JS_NewCFunction*", "JSCFunctionListEntry.*"]
 allocators:
   js_malloc: &alloc {arguments: 2, size: 2}
   js_malloc_rt: *alloc

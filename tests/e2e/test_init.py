@@ -216,7 +216,7 @@ def test_what_is_handed_to_an_engine_is_an_api(project, header, source):
 
 
 def test_an_export_table_outranks_the_name_of_a_folder(project):
-    """As in PebbleOS, whose `include` is the kernel's. A driver's table of operations exports nothing."""
+    """As in PebbleOS, whose `include` is the kernel's. Neither a driver's nor a console's table exports anything."""
     types = ["char", "short", "int", "long long", "float"]
     exported = {f"ui_new_{n}": types[n % 5] for n in range(41)} | {"launch": "int"}
     kernel = {f"os_{n}": types[n % 5] for n in range(41)}
@@ -225,6 +225,8 @@ def test_an_export_table_outranks_the_name_of_a_folder(project):
     lines.append(f"const void *const table[] = {{{', '.join(exported)}}};")
     fields = " ".join(f"void *(*f{n})({kind});" for n, kind in enumerate(types))
     lines.append(f"const struct ops {{ {fields} }} ops = {{os_0, os_1, os_2, os_3, os_4}};")
+    commands = ", ".join(f'{{"{name}", {name}}}' for name in kernel)
+    lines.append(f"const struct command {{ const char *name; void *run; }} console[] = {{{commands}}};")
     contract, done = first_contract(project, '#include <stdlib.h>\n#include "include/os.h"\n' + "\n".join(lines))
     assert list(contract["apis"]) == ["ui_*", "launch"] and "api_headers" not in contract
     assert "41 internal" in done.stdout
