@@ -183,8 +183,8 @@ std::vector<AddedKey> pebble_keys(const std::vector<PebbleType>& promised) {
       {"allocators", map, kernel_allocators(), "No app pays for the kernel's heap."},
       {"exclude",
        list,
-       {{"**/applib_malloc.auto.c"}, {"apps/stored"}},
-       "Its own table of sizes is no longer used, and stored apps are programs of their own."},
+       {{"**/applib_malloc.auto.c"}, {"**/apps/stored"}, {"src/fw/apps"}},
+       "Its own table of sizes is no longer used, and its own apps are rebuilt with it."},
       {"generations", list, generations, "The SDK levels of apps, oldest first."},
       {"types", map, types, "The promises of applib_malloc.json."}};
 }

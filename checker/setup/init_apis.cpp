@@ -221,6 +221,9 @@ class ApiChooser {
     for (const auto& [name, candidate] : candidates_) {
       if (is_binding(candidate.reason)) glue.insert(candidate.file);
     }
+    // An engine's bindings have helpers of like names. An export table is an exact promise.
+    const bool is_for_engine = std::ranges::any_of(
+        candidates_, [](const auto& each) { return each.second.reason == Reason::bound; });
     const auto is_common = [&](const std::string& prefix) {
       std::size_t bound = 0;
       std::size_t others = 0;
@@ -231,7 +234,7 @@ class ApiChooser {
         if (is_foreign && !glue.contains(each.file)) return false;
         if (each.measured != nullptr) ++(is_binding(each.reason) ? bound : others);
       }
-      return bound >= fewest_bindings && bound > others;
+      return bound >= fewest_bindings && (others == 0 || (is_for_engine && bound > others));
     };
     std::set<std::string> prefixes;
     for (const auto& [name, candidate] : candidates_) {
