@@ -129,17 +129,36 @@ struct Margin {
 };
 
 /// How the size of a heap is found.
-enum class HeapSource { between_symbols, symbol, section, request, printed, trace };
+enum class HeapSource { between_symbols, symbol, section, served, argument, request, printed, trace };
+
+/// The key that chooses it in a contract.
+const std::string& key_of(HeapSource source);
+
+/// A heap's `to`, where it runs up to an end of RAM that no symbol marks.
+inline constexpr std::string_view unknown_end = "end of RAM";
 
 /// What stands for the figure in a heap's `prints`.
 inline constexpr std::string_view printed_bytes = "{bytes}";
+
+/// The arguments by which a function is given a heap. They count from 1, and 0 is none.
+struct HeapArguments {
+  int start = 0;
+  int size = 0;
+  int end = 0;
+  std::string member;  ///< `record.field`, if `size` points to a record that has the size
+  std::string caller;  ///< empty: the calls in all functions
+  /// By a function that the caller calls, the number or the enumerator that it is taken to return.
+  std::map<std::string, std::string> given;
+
+  bool operator==(const HeapArguments&) const = default;
+};
 
 /// One entry of `heaps`.
 struct HeapPromise {
   std::string name;
   HeapSource source = HeapSource::symbol;
-  std::string place;  ///< the first symbol, the array, the section, or the function that allocates it
-  std::string end;    ///< the symbol at which it ends
+  std::string place;              ///< the first symbol, the array, the section, or the function
+  std::string end;                ///< the symbol at which it ends; empty for `unknown_end`
   std::vector<std::string> less;  ///< symbols whose values are sizes that are kept back before that end
   std::vector<std::string> run;
   std::string prints;
@@ -149,7 +168,11 @@ struct HeapPromise {
   Margin margin;
   std::vector<std::string> apps;  ///< names and patterns of the workloads and field traces that live in it
   Position position;
+  HeapArguments arguments;
 
+  [[nodiscard]] bool is_in_code() const {
+    return source == HeapSource::served || source == HeapSource::argument;
+  }
   [[nodiscard]] bool is_in_elf() const { return source <= HeapSource::section; }
   [[nodiscard]] bool needs_run() const { return source >= HeapSource::printed; }
 };
@@ -263,6 +286,8 @@ struct Target {
 
   /// The functions that its heaps are `allocated_by`.
   [[nodiscard]] std::vector<std::string> arena_functions() const;
+  /// Without the heaps and the static RAM that only a linked program can show.
+  [[nodiscard]] Target unlinked() const;
 };
 
 struct FileText {
@@ -293,6 +318,14 @@ struct Recognition {
 struct HeapChoice {
   HeapModel model;
   std::optional<Recognition> when;  ///< unset: all
+  bool needs_run = false;           ///< it only names what a run of the allocator shows
+};
+
+/// Two calls that show what an allocator's blocks cost. Each is a function and its arguments: numbers, or
+/// `memory`, `size` and `end` of a heap, the `pool` object, and the `request`.
+struct AllocatorTrial {
+  std::vector<std::string> start;  ///< if it takes no `pool`, it returns it
+  std::vector<std::string> take;
 };
 
 /// One entry of `platforms`. `platform.hpp` reads them.
@@ -307,6 +340,7 @@ struct Platform {
   std::vector<FileText> library;  ///< the user's own models of functions without source
   std::string driver;             ///< of a shipped engine: the name of a file in `platforms/drivers`
   std::vector<HeapChoice> heap;   ///< the first that fits
+  std::optional<AllocatorTrial> trial;
   std::vector<HeapPromise> heaps;
   std::vector<std::string> types;        ///< what its pools hold, where no `sizeof` reaches an allocator
   std::vector<std::string> api_headers;  ///< the ends of the paths of its public headers
@@ -314,6 +348,7 @@ struct Platform {
   std::vector<std::string> bindings;
 
   [[nodiscard]] bool is_shipped() const { return text.empty(); }
+  /// The first that the symbols alone show.
   [[nodiscard]] std::optional<HeapModel> heap_model(const HasSymbol& has) const;
 };
 

@@ -1,5 +1,6 @@
 #include "contract/heap_model.hpp"
 
+#include <fmt/format.h>
 #include <algorithm>
 #include <bit>
 
@@ -42,6 +43,16 @@ Bytes HeapModel::cost(Bytes request) const {
     block = header + support::round_up(block - header, std::max<Bytes>(power / classes, 1));
   }
   return power_of_two ? static_cast<Bytes>(std::bit_ceil(static_cast<std::uint64_t>(block))) : block;
+}
+
+std::string HeapModel::text() const {
+  if (find_heap_model(name)) return name;
+  std::vector<std::string> parts;
+  if (header != 0) parts.push_back(fmt::format("header: {}", header));
+  parts.push_back(fmt::format("unit: {}", unit));
+  if (minimum != 0) parts.push_back(fmt::format("minimum: {}", minimum));
+  if (power_of_two) parts.emplace_back("power_of_two: true");
+  return fmt::format("{{{}}}", fmt::join(parts, ", "));
 }
 
 std::optional<HeapModel> find_heap_model(std::string_view name) {

@@ -27,6 +27,8 @@ struct HeapModel {
   [[nodiscard]] Bytes cost(Bytes request) const;
   /// Whether the step from one cost to the next grows with the request.
   [[nodiscard]] bool has_growing_steps() const { return power_of_two || classes != 0; }
+  /// As a contract gives it.
+  [[nodiscard]] std::string text() const;
   bool operator==(const HeapModel&) const = default;
 };
 

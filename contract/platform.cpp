@@ -34,10 +34,32 @@ std::vector<HeapChoice> read_heap_choices(const yaml::Value& node) {
     const yaml::Value* model = item->find("model");
     HeapChoice& choice = choices.emplace_back(read_heap(model != nullptr ? *model : *item));
     if (model == nullptr) continue;
-    check_keys(*item, "choice of a heap model", {"model", "when"});
+    check_keys(*item, "choice of a heap model", {"model", "when", "needs_run"});
+    if (const auto* needs_run = item->find("needs_run")) choice.needs_run = read_flag(*needs_run);
     if (const auto* when = item->find("when")) choice.when = read_recognition(*when);
   }
   return choices;
+}
+
+std::vector<std::string> read_trial_call(const yaml::Value& node) {
+  std::vector<std::string> words;
+  for (const yaml::Value* item : node.items()) {
+    const std::string& word = item->text("a function's name, and then its arguments");
+    const bool is_plain = words.empty() || as_size(word);
+    words.push_back(is_plain ? word
+                             : read_choice(*item, "argument", {"memory", "size", "end", "pool", "request"}));
+  }
+  if (words.empty()) node.expected("a function's name, and then its arguments");
+  return words;
+}
+
+AllocatorTrial read_trial(const yaml::Value& node) {
+  check_keys(node, "trial", {"start", "take"});
+  std::vector<std::string> start =
+      read_trial_call(required(node, node, "start", "[heap_init, pool, memory, size]"));
+  std::vector<std::string> take =
+      read_trial_call(required(node, node, "take", "[heap_alloc, pool, request]"));
+  return {std::move(start), std::move(take)};
 }
 
 /// The shipped models are always in force, so naming one only says that it belongs to the platform.
@@ -62,7 +84,7 @@ Platform read_platform(FileText file, const std::filesystem::path& folder, const
   const yaml::Value& top = *document;
   check_keys(top, "platform",
              {"name", "versions", "recognise", "allocators", "library", "heap", "heaps", "types",
-              "api_headers", "bindings", "driver"});
+              "api_headers", "bindings", "driver", "trial"});
   if (const auto* node = top.find("name")) platform.name = node->text("the platform's name");
   platform.text = fmt::format("{}\n", fmt::join(document->source->lines, "\n"));
   platform.versions = texts_at(top, "versions", "a version");
@@ -71,6 +93,7 @@ Platform read_platform(FileText file, const std::filesystem::path& folder, const
     platform.allocators = read_platform_allocators(*node, platform.name);
   if (const auto* node = top.find("library")) platform.library = read_library(*node, folder, open);
   if (const auto* node = top.find("heap")) platform.heap = read_heap_choices(*node);
+  if (const auto* node = top.find("trial")) platform.trial = read_trial(*node);
   if (const auto* node = top.find("heaps")) platform.heaps = read_heaps(*node, folder);
   if (const auto* node = top.find("driver")) {
     platform.driver = node->text("a driver's name");
@@ -102,7 +125,7 @@ bool Recognition::holds(const HasSymbol& has) const {
 
 std::optional<HeapModel> Platform::heap_model(const HasSymbol& has) const {
   for (const HeapChoice& choice : heap) {
-    if (!choice.when || choice.when->holds(has)) return choice.model;
+    if (!choice.needs_run && (!choice.when || choice.when->holds(has))) return choice.model;
   }
   return std::nullopt;
 }

@@ -17,12 +17,15 @@ struct HeapForm {
 };
 
 const std::vector<HeapForm>& heap_forms() {
-  static const std::vector<HeapForm> forms = {{HeapSource::between_symbols, "from", {"to", "less"}},
-                                              {HeapSource::symbol, "symbol", {}},
-                                              {HeapSource::section, "section", {}},
-                                              {HeapSource::request, "allocated_by", {}},
-                                              {HeapSource::printed, "run", {"prints", "timeout"}},
-                                              {HeapSource::trace, "trace", {}}};
+  static const std::vector<HeapForm> forms = {
+      {HeapSource::between_symbols, "from", {"to", "less"}},
+      {HeapSource::symbol, "symbol", {}},
+      {HeapSource::section, "section", {}},
+      {HeapSource::served, "served_by", {}},
+      {HeapSource::argument, "passed_to", {"start", "size", "end", "member", "in", "given"}},
+      {HeapSource::request, "allocated_by", {}},
+      {HeapSource::printed, "run", {"prints", "timeout"}},
+      {HeapSource::trace, "trace", {}}};
   return forms;
 }
 
@@ -37,8 +40,8 @@ const HeapForm& form_of(const yaml::Value& key, const yaml::Value& node) {
   }
   if (chosen == nullptr) {
     key.fail(
-        "say where the heap is: `from` and `to`, `symbol`, `section`, `allocated_by`, `run` with `prints`, "
-        "or `trace`");
+        "say where the heap is: `from` and `to`, `symbol`, `section`, `served_by`, `passed_to`, "
+        "`allocated_by`, `run` with `prints`, or `trace`");
   }
   for (const HeapForm& form : heap_forms()) {
     for (const std::string& further : form.further_keys) {
@@ -59,11 +62,37 @@ std::string read_prints(const yaml::Value& node) {
   return text;
 }
 
+HeapArguments read_heap_arguments(const yaml::Value& key, const yaml::Value& node) {
+  const auto position = [&](std::string_view name) {
+    constexpr int most_arguments = 32;
+    const yaml::Value* value = node.find(name);
+    return value != nullptr ? read_number(*value, "an argument's position", 1, most_arguments) : 0;
+  };
+  HeapArguments arguments;
+  arguments.start = position("start");
+  arguments.size = position("size");
+  arguments.end = position("end");
+  const bool has_bounds = arguments.start != 0 && arguments.end != 0;
+  if (arguments.size != 0 ? arguments.end != 0 : !has_bounds)
+    key.fail("say which argument is the heap's `size`, or which two are its `start` and `end`");
+  if (const auto* member = node.find("member")) {
+    arguments.member = member->text("a field, such as vm_config.heap_size");
+    if (arguments.size == 0) member->fail("'member' goes with 'size'");
+  }
+  if (const auto* caller = node.find("in")) arguments.caller = caller->text("a function's name");
+  if (const auto* given = node.find("given")) {
+    if (arguments.caller.empty()) given->fail("'given' goes with 'in'");
+    for (const auto& [function, result] : given->entries("a map of functions to what they return"))
+      arguments.given[function->text("a function's name")] = result->text("a number or an enumerator");
+  }
+  return arguments;
+}
+
 HeapPromise read_given_heap(const yaml::Value& key, const yaml::Value& node,
                             const std::filesystem::path& root) {
-  check_keys(node, "heap",
-             {"from", "to", "less", "symbol", "section", "item", "allocated_by", "run", "prints", "timeout",
-              "trace", "margin", "apps"});
+  check_keys(node, "heap", {"from",      "to",     "less",    "symbol", "section", "item", "allocated_by",
+                            "run",       "prints", "timeout", "trace",  "margin",  "apps", "served_by",
+                            "passed_to", "start",  "size",    "end",    "member",  "in",   "given"});
   const HeapForm& form = form_of(key, node);
   const yaml::Value& value = *node.find(form.key);
   HeapPromise heap = {.name = key.text("a heap's name"), .source = form.source, .position = key.position};
@@ -71,6 +100,7 @@ HeapPromise read_given_heap(const yaml::Value& key, const yaml::Value& node,
     case HeapSource::between_symbols:
       heap.place = value.text("a symbol's name");
       heap.end = required(node, key, "to", "heap_end").text("a symbol's name");
+      if (heap.end == unknown_end) heap.end.clear();
       if (const auto* less = node.find("less")) heap.less = read_texts(*less, "a symbol's name");
       break;
     case HeapSource::symbol:
@@ -79,6 +109,10 @@ HeapPromise read_given_heap(const yaml::Value& key, const yaml::Value& node,
     case HeapSource::section:
       heap.place = value.text("a section's name");
       break;
+    case HeapSource::argument:
+      heap.arguments = read_heap_arguments(key, node);
+      [[fallthrough]];
+    case HeapSource::served:
     case HeapSource::request:
       heap.place = value.text("a function's name");
       break;
@@ -99,12 +133,23 @@ HeapPromise read_given_heap(const yaml::Value& key, const yaml::Value& node,
 
 }  // namespace
 
+const std::string& key_of(HeapSource source) {
+  return std::ranges::find(heap_forms(), source, &HeapForm::source)->key;
+}
+
 std::vector<std::string> Target::arena_functions() const {
   std::vector<std::string> functions;
   for (const HeapPromise& given : heaps) {
     if (given.source == HeapSource::request) functions.push_back(given.place);
   }
   return functions;
+}
+
+Target Target::unlinked() const {
+  Target target = *this;
+  std::erase_if(target.heaps, [](const HeapPromise& given) { return given.source != HeapSource::request; });
+  target.static_ram.reset();
+  return target;
 }
 
 std::vector<HeapPromise> read_heaps(const yaml::Value& node, const std::filesystem::path& root) {

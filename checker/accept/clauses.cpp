@@ -163,14 +163,17 @@ class ClauseLister {
       add(Kind::build, {.subject = "build", .value = path_text(target.build), .position = target.position});
     for (const auto& file : target.elf) add(Kind::elf, {.subject = "elf", .value = path_text(file)}, file);
     for (const contract::HeapPromise& heap : target.heaps) {
+      const auto& [start, size, end, member, caller, given] = heap.arguments;
       add(Kind::heap, {.subject = heap.name,
                        .value = fmt::format("measured by way {} of {}", static_cast<int>(heap.source),
                                             std::tuple(heap.place, heap.end, heap.less, heap.run, heap.prints,
-                                                       path_text(heap.trace), heap.item)),
+                                                       path_text(heap.trace), heap.item, start, size, end,
+                                                       member, caller, given)),
                        .position = heap.position});
       add_margin(Kind::heap_margin, heap.name, "", heap.margin, heap.position);
       // A new heap only covers more, unless it takes something out of another promise.
-      const bool leaves_budget = heap.is_in_elf() && was->static_ram && was->static_ram->budget;
+      const bool leaves_budget =
+          (heap.is_in_elf() || heap.is_in_code()) && was->static_ram && was->static_ram->budget;
       if (entry_of(was->heaps, heap.name, &contract::HeapPromise::name) != nullptr ||
           (!leaves_budget && heap.source != contract::HeapSource::request))
         continue;

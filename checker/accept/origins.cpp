@@ -20,12 +20,7 @@ contract::Contract on_machine_alone(contract::Contract contract) {
   std::erase_if(contract.workloads, std::not_fn(&contract::Workload::is_on_machine));
   if (contract.prices && !contract.prices->run.empty()) contract.prices.reset();
   contract.field_traces.clear();
-  for (contract::Target& target : contract.targets) {
-    std::erase_if(target.heaps, [](const contract::HeapPromise& heap) {
-      return heap.source != contract::HeapSource::request;
-    });
-    target.static_ram.reset();
-  }
+  for (contract::Target& target : contract.targets) target = target.unlinked();
   return contract;
 }
 

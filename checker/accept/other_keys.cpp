@@ -60,11 +60,12 @@ constexpr auto judged_keys = std::to_array<std::string_view>({
 });
 
 constexpr auto keys_of_any_target = std::to_array<std::string_view>({
-    "types/*/budget/*",  "types/*/pad",     "types/*/frozen", "types/*/was",          "types/*/type",
-    "types/*/file",      "types/*/tier",    "heaps/*/from",   "heaps/*/to",           "heaps/*/less",
-    "heaps/*/symbol",    "heaps/*/section", "heaps/*/item",   "heaps/*/allocated_by", "heaps/*/run",
-    "heaps/*/prints",    "heaps/*/timeout", "heaps/*/trace",  "heaps/*/margin",       "heaps/*/apps",
-    "static_ram/budget", "stack/*/budget",
+    "types/*/budget/*",  "types/*/pad",       "types/*/frozen",  "types/*/was",          "types/*/type",
+    "types/*/file",      "types/*/tier",      "heaps/*/from",    "heaps/*/to",           "heaps/*/less",
+    "heaps/*/symbol",    "heaps/*/section",   "heaps/*/item",    "heaps/*/allocated_by", "heaps/*/run",
+    "heaps/*/prints",    "heaps/*/timeout",   "heaps/*/trace",   "heaps/*/margin",       "heaps/*/apps",
+    "heaps/*/served_by", "heaps/*/passed_to", "heaps/*/start",   "heaps/*/size",         "heaps/*/end",
+    "heaps/*/in",        "heaps/*/member",    "heaps/*/given/*", "static_ram/budget",    "stack/*/budget",
 });
 
 bool begins_pattern(KeyPath path, std::string_view pattern) {

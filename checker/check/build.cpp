@@ -12,6 +12,10 @@
 
 namespace memcontract::check {
 
+Judgement not_linked() {
+  return {Outcome::not_covered, "the linker left its code out, so it costs nothing"};
+}
+
 bool promise_names(const TypePromise& promise, const Type& type) {
   const auto matches = [&](const std::string& name) { return contract::name_matches(promise.type, name); };
   return (matches(type.name) || std::ranges::any_of(type.aliases, matches)) &&
@@ -130,6 +134,12 @@ const contract::Allocator* Build::allocator(std::string_view name) const {
   return found == allocators_.end() ? nullptr : found->second;
 }
 
+void Build::drop_refuted_models(const Snapshot& today) {
+  for (const model::AllocatorInUse& allocator : today.provenance.allocators) {
+    if (allocator.refutes_contract) prefixed_[allocator.name] = {};
+  }
+}
+
 const HeapModel& Build::heap_of(const Allocation& site) const {
   if (const auto found = prefixed_.find(site.allocator); found != prefixed_.end()) return found->second;
   const contract::Allocator* listed = allocator(site.allocator);
@@ -151,7 +161,7 @@ bool Build::is_of_internal_type(const Allocation& site) const {
 Sites Build::paid_sites(const Type& type) const {
   Sites paid = sites(type);
   std::erase_if(paid, [&](const Allocation* site) {
-    return is_internal(*site) || (site->beyond_apis && !promised(type).is_named());
+    return is_internal(*site) || (site->is_out_of_scope() && !promised(type).is_named());
   });
   return paid;
 }
@@ -195,6 +205,7 @@ Judgement Build::not_covered(const Type& type) const {
     return because(fmt::format("its size goes to {}, which is not under `allocators`", callee_text(*call)),
                    allocator_entry(*call));
   }
+  if (!sites(type).empty() && std::ranges::all_of(sites(type), &Allocation::unlinked)) return not_linked();
   if (std::ranges::any_of(sites(type), [&](const Allocation* site) { return !is_internal(*site); }))
     return because("no API reaches where it is allocated", "scope: all");
   if (!sites(type).empty()) return because("its allocator is `tier: internal`");
@@ -230,7 +241,9 @@ CurrentBuild::CurrentBuild(const Contract& today, const TargetInput& measured)
       contract(today),
       target(*measured.target),
       input(measured),
-      limits(model::limits_of(today, target, measured.snapshot)) {}
+      limits(model::limits_of(today, target, measured.snapshot)) {
+  drop_refuted_models(measured.snapshot);
+}
 
 std::vector<const contract::Workload*> CurrentBuild::workloads() const {
   std::vector<const contract::Workload*> own;

@@ -30,6 +30,9 @@ struct Promised {
   }
 };
 
+/// The outcome of what is in the build and not in its program.
+Judgement not_linked();
+
 bool promise_names(const TypePromise& promise, const Type& type);
 
 using Sites = std::vector<const Allocation*>;
@@ -58,6 +61,8 @@ class Build {
   [[nodiscard]] const Sites& sites(const Type& type) const;
   /// Null unless the contract lists it.
   [[nodiscard]] const contract::Allocator* allocator(std::string_view name) const;
+  /// Compares exactly on each allocator that is shown to charge for growth which its model absorbs.
+  void drop_refuted_models(const Snapshot& today);
   [[nodiscard]] const HeapModel& heap_of(const Allocation& site) const;
   /// Whether no app pays for it: its allocator is `tier: internal`, or it gives apps a heap.
   [[nodiscard]] bool is_internal(const Allocation& site) const;

@@ -15,8 +15,9 @@ namespace {
 /// All of the static RAM, for a heap that has no address.
 model::StaticRam ram_around(const model::StaticRam& ram, const model::Heap& heap) {
   if (!heap.address) return ram;
-  const auto region = std::ranges::find_if(
-      ram.regions, [&](const model::RamRegion& each) { return each.holds(*heap.address); });
+  const auto region = std::ranges::find_if(ram.regions, [&](const model::RamRegion& each) {
+    return each.holds(*heap.address) || each.address + each.size == *heap.address;
+  });
   model::StaticRam own;
   std::ranges::copy_if(ram.sections, std::back_inserter(own.sections), [&](const model::RamSection& section) {
     return region == ram.regions.end() || (section.address && region->holds(*section.address));
@@ -95,7 +96,7 @@ std::vector<Remark> where_bytes_went(const Release& release, const model::Heap& 
   std::vector<Remark> details = item_growth(release, was, now);
   const std::optional<model::StaticRam>& ram_was = release.then.snapshot().static_ram;
   const std::optional<model::StaticRam>& ram_now = release.now.snapshot().static_ram;
-  const bool is_arena = !now.file.empty();
+  const bool is_arena = !now.file.empty() && !now.address;
   if (now.bytes >= was.bytes || is_arena || !ram_was || !ram_now) return details;
 
   const model::StaticRam before = ram_around(*ram_was, was);

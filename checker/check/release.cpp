@@ -20,6 +20,7 @@ Release::Release(const Baseline& frozen, const CurrentBuild& current)
       now(current),
       types(baseline.snapshot, current.snapshot(),
             [&](const Type& type) { return current.former_names(type); }) {
+  then.drop_refuted_models(current.snapshot());
   for (const contract::Rework& group : current.contract.groups) {
     if (is_before_rework(group, then, now)) reworks.push_back(&group);
   }

@@ -64,6 +64,7 @@ std::optional<Judgement> left_out(const Release& release, const Allocation& site
     return Judgement{Outcome::not_covered, "its allocator is `tier: internal`"};
   if (release.now.is_of_internal_type(site))
     return Judgement{Outcome::not_covered, "its type is `tier: internal`"};
+  if (site.unlinked) return not_linked();
   if (site.beyond_apis) return Judgement{Outcome::not_covered, "no API reaches it", "scope: all"};
   if (!release.both_read(site.file)) return Judgement{Outcome::not_covered, "`exclude` left its file out"};
   return std::nullopt;

@@ -76,6 +76,25 @@ void report_skipped_heaps(const CurrentBuild& build, Ledger& ledger) {
   }
 }
 
+void report_link(const CurrentBuild& build, Ledger& ledger) {
+  const Snapshot& snapshot = build.snapshot();
+  const auto unlinked = std::ranges::count_if(snapshot.allocations, &Allocation::unlinked);
+  if (const auto& found = snapshot.provenance.found_elf; !found.empty() && unlinked > 0) {
+    ledger.note({.message = fmt::format("not covered, because {} beside the database lacks their code: {}",
+                                        found.filename().string(),
+                                        support::count_text(unlinked, "allocation site"))});
+  }
+  for (const model::AllocatorInUse& allocator : snapshot.provenance.allocators) {
+    if (!allocator.refutes_contract) continue;
+    ledger.note(ledger.at(
+        build.target.position,
+        fmt::format(
+            "sizes for {}() are compared exactly, since it charges for growth that its heap model absorbs; "
+            "its blocks follow `heap: {}`",
+            allocator.name, allocator.model.text())));
+  }
+}
+
 void report_inexact_prices(const CurrentBuild& build, Ledger& ledger) {
   const contract::Prices* promise = build.contract.prices_of(build.target);
   const std::optional<model::PriceList>& prices = build.snapshot().prices;
@@ -92,7 +111,7 @@ void report_inexact_prices(const CurrentBuild& build, Ledger& ledger) {
 bool covers_something(const Build& build) {
   const Snapshot& snapshot = build.snapshot();
   const auto is_paid = [&](const Allocation& site) {
-    return !build.is_internal(site) && !site.beyond_apis && !build.is_of_internal_type(site);
+    return !build.is_internal(site) && !site.is_out_of_scope() && !build.is_of_internal_type(site);
   };
   const auto is_held = [&](const Type& type) {
     const Promised promised = build.promised(type);
@@ -216,6 +235,7 @@ void report_unmeasured(const CurrentBuild& build, Ledger& ledger) {
   report_private_sizes(build, ledger);
   report_unmeasured_apps(build, ledger);
   report_skipped_heaps(build, ledger);
+  report_link(build, ledger);
   report_inexact_prices(build, ledger);
 }
 

@@ -17,8 +17,8 @@ bool is_paid_by_apps(const Release& release, const TypePair& pair) {
   const Sites& sites = release.now.sites(*pair.now);
   if (sites.empty() && release.then.sites(*pair.was).empty()) return is_named(release, pair);
   if (!release.now.paid_sites(*pair.now).empty()) return true;
-  const bool is_beyond_apis = !sites.empty() && std::ranges::all_of(sites, &Allocation::beyond_apis);
-  return !is_beyond_apis && !release.paid_sites_then(*pair.was).empty();
+  const bool is_out_of_scope = !sites.empty() && std::ranges::all_of(sites, &Allocation::is_out_of_scope);
+  return !is_out_of_scope && !release.paid_sites_then(*pair.was).empty();
 }
 
 /// Whether all of its sites lie under APIs that were shown to take no more, and under nothing else.

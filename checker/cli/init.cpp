@@ -15,6 +15,18 @@
 #include "checker/support/files.hpp"
 
 namespace memcontract::cli {
+namespace {
+
+model::Snapshot measure_for_init(const fs::path& root, const setup::NamedBuild& build) {
+  return project::measure_with_progress(
+      {.root = fs::weakly_canonical(root),
+       .build = build.database.empty() ? "" : fs::weakly_canonical(fs::absolute(build.database)),
+       .elf = {build.elf.begin(), build.elf.end()},
+       .needs_types = false},
+      "");
+}
+
+}  // namespace
 
 Exit run_init(const InitOptions& options) {
   if (!options.build.given()) throw InputError("init needs a build: name it with -p (--build) or --elf");
@@ -38,15 +50,16 @@ Exit run_init(const InitOptions& options) {
   const fs::path root = fs::is_other(file) ? fs::current_path() : fs::absolute(file).parent_path();
   const std::vector<contract::Platform> own_platforms =
       setup::read_own_platforms(options.platform_files, root);
+  const setup::NamedBuild build = setup::with_its_program({options.build.database, options.build.elf});
   const setup::InitRequest request = {
       .file = file,
       .root = root,
       .target = target,
-      .build = {options.build.database, options.build.elf},
+      .build = build,
       .heap = options.heap_model.empty() ? std::nullopt : std::optional(heap),
       .headroom = options.headroom.empty() ? std::nullopt : std::optional(headroom),
       .own_platforms = own_platforms};
-  const model::Snapshot plain_build = measure_named(root, options.build);
+  const model::Snapshot plain_build = measure_for_init(root, build);
   warn_of_partial_recording(plain_build, root);
   const setup::FirstContract first = setup::write_first_contract(request, plain_build);
   if (first.text.empty()) {

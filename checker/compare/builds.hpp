@@ -18,6 +18,7 @@ struct Builds {
   bool has_two_readers = false;  ///< see other_reader.hpp
   const code::Program& library;  ///< the models, and the machine's C library
   Progress progress;
+  std::set<std::string> compared_exactly;  ///< the allocators that do not follow the contract's model
   std::vector<bool>
       only_moved;  ///< by this build's function: it changed in nothing but its lines. May be empty
 
@@ -33,7 +34,7 @@ struct Builds {
     return program(side).symbols[index];
   }
   [[nodiscard]] contract::HeapModel heap_of(const code::RootAllocator& root) const {
-    return root.prices(heap);
+    return compared_exactly.contains(root.name) ? contract::HeapModel() : root.prices(heap);
   }
   [[nodiscard]] int line(Side side, code::CodeRef ref) const;
 

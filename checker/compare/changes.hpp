@@ -53,6 +53,13 @@ struct SiteGrowth {
   std::vector<GrownRequest> requests;
 };
 
+/// An allocator whose own blocks take more of its heap.
+struct AllocatorGrowth {
+  CodePlace place;
+  Bytes request = 0;
+  Both<Bytes> cost;
+};
+
 /// An error or a doubt that is part of another finding.
 struct Told {
   Verdict verdict;
@@ -99,6 +106,7 @@ struct CodeChanges {
   SitePrices prices;
   std::vector<ApiGrowth> apis;
   std::vector<SiteGrowth> sites;
+  std::vector<AllocatorGrowth> allocators;
   std::vector<More> paths;      ///< through a changed function, where no API or site says the same
   std::vector<HeapMove> moves;  ///< the sure ones
   std::vector<model::Allocation> new_sites;

@@ -5,6 +5,8 @@
 
 #include "checker/code/encoding.hpp"
 #include "checker/code/footprints.hpp"
+#include "checker/code/linked_code.hpp"
+#include "checker/compare/allocator_costs.hpp"
 #include "checker/compare/api_outcomes.hpp"
 #include "checker/compare/apis.hpp"
 #include "checker/compare/findings.hpp"
@@ -102,11 +104,28 @@ void follow_released_apis(Findings& found) {
   }
 }
 
-CodeChanges compare_builds(Builds& builds, Both<std::vector<support::Index>> apis, contract::Scope scope,
-                           const std::vector<std::string>& heap_symbols) {
+/// Leaves only what is in today's program.
+void keep_linked(Findings& found, const model::Link* link) {
+  const Builds& builds = found.builds;
+  const std::vector<bool> linked = code::linked_symbols(builds.program(Side::now), link, found.apis.now);
+  for (std::size_t index = 0; index < linked.size(); ++index)
+    found.in_scope[index] = found.in_scope[index] && linked[index];
+  std::erase_if(found.apis.now, [&](support::Index api) { return !linked[api]; });
+  std::erase_if(found.apis.then, [&](support::Index api) {
+    const support::Index twin = builds.matching.counterpart(Side::then, api);
+    return twin != support::no_index && !linked[twin];
+  });
+}
+
+CodeChanges compare_builds(Builds& builds, Both<std::vector<support::Index>> apis,
+                           const contract::Contract& contract, const std::vector<std::string>& heap_symbols,
+                           const model::Link* link) {
+  const contract::Scope scope = contract.scope;
   Findings found{.builds = builds, .apis = std::move(apis)};
   found.in_scope = scope == contract::Scope::all ? std::vector(builds.program(Side::now).symbols.size(), true)
                                                  : reached_from(builds, found.apis.now);
+  follow_released_apis(found);
+  keep_linked(found, link);
   if (builds.matching.has_changes()) compare_functions(found, heap_symbols);
   builds.only_moved = only_moved(found);
   std::vector<ApiOutcome> outcomes = compare_apis(builds, found.apis);
@@ -118,8 +137,8 @@ CodeChanges compare_builds(Builds& builds, Both<std::vector<support::Index>> api
     if (const Unknown* doubt = doubt_in(outcome.verdict)) found.add_doubt(*doubt);
   }
   find_reach(found, outcomes);
-  follow_released_apis(found);
   add_site_findings(found);
+  add_allocator_findings(found, contract.platforms, link);
   if (builds.matching.has_changes()) {
     add_unread_findings(found);
     for (const auto& [call, doubt] : new_library_uses(builds)) {
@@ -140,6 +159,14 @@ std::vector<std::string> heap_symbols(const contract::Target& target) {
     if (heap.source == contract::HeapSource::symbol && !heap.item.empty()) symbols.push_back(heap.place);
   }
   return symbols;
+}
+
+std::set<std::string> with_refuted_models(const model::Snapshot& snapshot) {
+  std::set<std::string> names;
+  for (const model::AllocatorInUse& allocator : snapshot.provenance.allocators) {
+    if (allocator.refutes_contract) names.insert(allocator.name);
+  }
+  return names;
 }
 
 std::vector<support::Index> api_functions(const code::CallGraph& graph, const model::Snapshot& snapshot) {
@@ -199,7 +226,8 @@ CodeChanges CodeComparer::compare(const model::Snapshot& then, const HistoryOf& 
                   .heaps = heaps,
                   .has_two_readers = then.code && then.code->is_of_other_reader,
                   .library = library_,
-                  .progress = progress};
+                  .progress = progress,
+                  .compared_exactly = with_refuted_models(now_)};
   };
   if (!then.code || is_unchanged) {
     const Matching with_itself(analysis_->program, analysis_->program);
@@ -222,7 +250,7 @@ CodeChanges CodeComparer::compare(const model::Snapshot& then, const HistoryOf& 
   Builds builds = beside(*released, matching);
   own.changes =
       compare_builds(builds, {api_functions(released->graph, then), api_functions(analysis_->graph, now_)},
-                     contract_.scope, heap_symbols(target_));
+                     contract_, heap_symbols(target_), now_.code->link.get());
   own.changes.exposed_files = std::move(exposed_files);
   return compared_.emplace(digest, std::move(own))->second.changes;
 }

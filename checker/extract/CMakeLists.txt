@@ -4,9 +4,8 @@ memcontract_library(ram ram memcontract_dwarf)
 memcontract_library(stack stack memcontract_model)
 memcontract_library(build build memcontract_dwarf memcontract_formats)
 file(GLOB cache_sources CONFIGURE_DEPENDS cache/*.cpp)
-add_library(memcontract_extract STATIC ${cache_sources} certified_types.cpp code_facts.cpp elf_build.cpp heaps.cpp kconfig.cpp machine_parts.cpp measure.cpp private_files.cpp scan.cpp source_build.cpp)
-target_sources(memcontract_extract PRIVATE witnesses.cpp)
-target_link_libraries(memcontract_extract PUBLIC memcontract_build memcontract_code memcontract_ram memcontract_stack cereal::cereal)
+add_library(memcontract_extract STATIC ${cache_sources} allocator_models.cpp certified_types.cpp code_facts.cpp code_heaps.cpp elf_build.cpp heaps.cpp kconfig.cpp link.cpp linked_program.cpp machine_parts.cpp measure.cpp private_files.cpp scan.cpp source_build.cpp witnesses.cpp)
+target_link_libraries(memcontract_extract PUBLIC memcontract_build memcontract_machine memcontract_ram memcontract_stack cereal::cereal)
 
 # The scanner lies at the same place beside the program in the build tree and once installed.
 set(scanner_folder ${CMAKE_INSTALL_LIBEXECDIR}/memcontract)

@@ -6,11 +6,14 @@
 #include <future>
 #include <sstream>
 
+#include <cereal/types/variant.hpp>
 #include "checker/code/analysis.hpp"
 #include "checker/code/encoding.hpp"
 #include "checker/code/footprints.hpp"
 #include "checker/code/link_passes.hpp"
+#include "checker/code/linked_code.hpp"
 #include "checker/code/unlisted.hpp"
+#include "checker/extract/allocator_models.hpp"
 #include "checker/extract/binary.hpp"
 #include "checker/extract/private_files.hpp"
 #include "checker/extract/source_paths.hpp"
@@ -19,6 +22,17 @@
 #include "checker/support/parallel.hpp"
 #include "checker/support/sorting.hpp"
 #include "contract/names.hpp"
+
+namespace cereal {
+
+template <class Archive>
+void serialize(Archive& archive, memcontract::model::AllocatorInUse& x) {
+  auto& [name, header, unit, minimum, power_of_two, classes] = x.model;
+  archive(x.name, x.source, x.is_of_c_library, x.evidence, x.refutes_contract);
+  archive(name, header, unit, minimum, power_of_two, classes);
+}
+
+}  // namespace cereal
 
 namespace memcontract::extract {
 namespace {
@@ -42,12 +56,14 @@ struct CodeFacts {
   std::vector<model::Problem> unread;
   std::vector<model::Problem> problems;
   VariantsByType taking_size;
+  std::vector<model::AllocatorInUse> allocators_in_use;
+  HeapsInCode heaps;
 
   template <class Archive>
   void serialize(Archive& archive) {
     archive(identity.digest, identity.privacy, identity.outside_files);
     archive(allocators, allocations, unlisted, apis, footprints, stacks, unmatched, unread, problems,
-            taking_size);
+            taking_size, allocators_in_use, heaps);
   }
 };
 
@@ -55,14 +71,35 @@ void add_heap_model(support::Hasher& hasher, const contract::HeapModel& heap) {
   hasher.add(heap.header).add(heap.unit).add(heap.minimum).add(heap.power_of_two).add(heap.classes);
 }
 
-support::Digest key_of(const MeasureRequest& request, const SourceBuild& build, const CertifiedTypes& types,
-                       const PrivateFiles& private_files) {
+void add_link_and_heaps(support::Hasher& hasher, const MeasureRequest& request, const model::Link* link) {
+  if (link != nullptr)
+    hasher.add(link->digest)
+        .add(link->is_optimised_as_one)
+        .add(Words(link->other_sources.begin(), link->other_sources.end()));
+  for (const contract::Platform& platform : request.platforms) hasher.add(platform.name).add(platform.text);
+  for (const contract::HeapPromise& heap : request.heaps) {
+    const auto& [start, size, end, member, caller, given] = heap.arguments;
+    hasher.add(heap.name)
+        .add(static_cast<int>(heap.source))
+        .add(heap.place)
+        .add(start)
+        .add(size)
+        .add(end)
+        .add(caller);
+    hasher.add(member);
+    for (const auto& [function, result] : given) hasher.add(function).add(result);
+  }
+}
+
+support::Digest key_of(const MeasureRequest& request, const model::Link* link, const SourceBuild& build,
+                       const CertifiedTypes& types, const PrivateFiles& private_files) {
   support::Hasher hasher =
       support::Hasher().add(types.digest()).add(request.apis).add(request.scope == contract::Scope::apis);
   for (const std::string& file : private_files.names) hasher.add(file);
   hasher.add(request.api_headers);
   hasher.add(request.arena_functions);
   add_heap_model(hasher, request.heap);
+  add_link_and_heaps(hasher, request, link);
   for (const contract::Allocator& x : request.allocators) {
     for (const int argument :
          {x.size, x.count, x.string, x.frees, x.longest, x.alignment, x.output, x.caps, x.pool, x.arguments})
@@ -247,18 +284,18 @@ std::vector<std::string> missing_call_names(const code::CallGraph& graph,
 }
 
 std::vector<model::Allocation> listed_sites(const code::Analysis& analysis, const MeasureRequest& request,
-                                            const Words& api_names) {
+                                            std::vector<support::Index> apis,
+                                            const std::vector<bool>& linked) {
   std::vector<bool> in_scope(analysis.program.symbols.size(), request.scope == contract::Scope::all);
   if (request.scope == contract::Scope::apis) {
-    std::vector<support::Index> apis;
-    for (const auto& [name, definitions] : code::find_apis(analysis.graph, api_names))
-      apis.insert(apis.end(), definitions.begin(), definitions.end());
     for (const support::Index function : analysis.graph.reach(std::move(apis))) in_scope[function] = true;
   }
   std::vector<model::Allocation> sites;
   for (const code::Site& site : analysis.sites.all) {
-    for (const model::Allocation& form : site.listed)
+    for (const model::Allocation& form : site.listed) {
       sites.emplace_back(form).beyond_apis = !in_scope[site.call.symbol];
+      sites.back().unlinked = !linked[site.call.symbol];
+    }
   }
   support::sort_distinct(sites);
   return sites;
@@ -286,8 +323,18 @@ std::set<std::string> steered_by_private_data(const code::CallGraph& graph) {
   return names;
 }
 
-CodeFacts work_out(const MeasureRequest& request, code::Program program, const std::string& library,
-                   Declarations declarations) {
+HeapsInCode heaps_in_code(const MeasureRequest& request, CodeHeaps reader) {
+  HeapsInCode heaps;
+  for (const contract::HeapPromise& promise : request.heaps) {
+    if (promise.is_in_code()) heaps[promise.name] = reader.measure(promise);
+    if (promise.source == contract::HeapSource::request)
+      heaps[promise.name] = model::Heap{.parts = reader.extents_told(promise.place)};
+  }
+  return heaps;
+}
+
+CodeFacts work_out(const MeasureRequest& request, const model::Link* link, code::Program program,
+                   const std::string& library, Declarations declarations) {
   code::Analysis analysis(std::move(program), code::decode(library), request.allocators, request.calls,
                           request.arena_functions);
   CodeFacts facts{.allocators = analysis.roots.names(),
@@ -296,7 +343,14 @@ CodeFacts work_out(const MeasureRequest& request, code::Program program, const s
   keep_apis(declarations, request, analysis.graph);
   Words api_names = request.apis;
   for (const auto& [name, headers] : declarations) api_names.push_back(name);
-  facts.allocations = listed_sites(analysis, request, api_names);
+  const auto definitions = code::find_apis(analysis.graph, api_names);
+  std::vector<support::Index> apis;
+  for (const auto& [name, own] : definitions) apis.insert(apis.end(), own.begin(), own.end());
+  const std::vector<bool> linked = code::linked_symbols(analysis.program, link, apis);
+  facts.allocations = listed_sites(analysis, request, std::move(apis), linked);
+  facts.allocators_in_use =
+      find_allocators_in_use(analysis, {analysis, linked}, request.platforms, request.heap, link);
+  facts.heaps = heaps_in_code(request, {analysis, linked, link});
   facts.unlisted = code::find_unlisted_allocations(analysis.evaluator, analysis.sites);
   code::Footprints footprints =
       code::find_footprints(analysis.evaluator, analysis.sites, api_names, request.heap);
@@ -305,10 +359,12 @@ CodeFacts work_out(const MeasureRequest& request, code::Program program, const s
   for (model::Api& api : facts.apis) {
     api.headers.assign(declarations[api.name].begin(), declarations[api.name].end());
     api.reads_private_data = steered.contains(api.name);
+    api.unlinked =
+        std::ranges::none_of(definitions.at(api.name), [&](support::Index own) { return linked[own]; });
   }
   facts.footprints = std::move(footprints.all);
   for (const code::Symbol& symbol : analysis.program.symbols) {
-    if (symbol.refusal.empty()) continue;
+    if (symbol.refusal.empty() || !linked[&symbol - analysis.program.symbols.data()]) continue;
     facts.unread.push_back({symbol.file, static_cast<int>(symbol.refusal_line),
                             fmt::format("{}(): {}", symbol.name, symbol.refusal)});
   }
@@ -338,9 +394,11 @@ std::set<std::string> names_of_unused_functions(const MeasureRequest& request, c
 }
 
 /// For a build whose facts came from the cache, in case its code is needed after all.
-code::Program link_again(MeasureRequest request, support::Digest digest) {
+code::Program link_again(MeasureRequest request, std::shared_ptr<const model::Link> link,
+                         support::Digest digest) {
   request.progress = nullptr;
   request.elf.clear();
+  request.link = std::move(link);
   request.links_code = true;
   const model::Snapshot again = measure(request);
   if (again.code->digest != digest)
@@ -350,18 +408,21 @@ code::Program link_again(MeasureRequest request, support::Digest digest) {
 
 }  // namespace
 
-void add_code_facts(const MeasureRequest& request, SourceBuild& build, CertifiedTypes& types, Cache& cache,
-                    model::Snapshot& snapshot) {
+HeapsInCode add_code_facts(const MeasureRequest& request, const std::shared_ptr<const model::Link>& link,
+                           SourceBuild& build, CertifiedTypes& types, Cache& cache,
+                           model::Snapshot& snapshot) {
   const std::string library = build.library();
   PrivateFiles private_files = private_files_of(request, build);
   build.withhold_data_of(request.runs_engine ? std::set{std::string(code::command_line)}
                                              : private_files.names);
-  const std::optional<std::string> cached = cache.facts(key_of(request, build, types, private_files));
+  const std::optional<std::string> cached =
+      cache.facts(key_of(request, link.get(), build, types, private_files));
   CodeFacts facts = cached ? from_binary<CodeFacts>(*cached) : CodeFacts();
-  model::Code code{
-      .origin = "this build",
-      .program = [request, digest = facts.identity.digest] { return link_again(request, digest); },
-      .library = library};
+  model::Code code{.origin = "this build",
+                   .program = [request, link,
+                               digest = facts.identity.digest] { return link_again(request, link, digest); },
+                   .library = library,
+                   .link = link};
   if (!cached || request.links_code) {
     std::vector<UnitFrames> frames;
     VariantsByType taking_size;
@@ -372,11 +433,11 @@ void add_code_facts(const MeasureRequest& request, SourceBuild& build, Certified
     const auto linked = std::make_shared<const code::Program>(std::move(program));
     code.program = [linked] { return *linked; };
     auto identity = std::async(std::launch::async, [&] { return identity_of(*linked); });
-    if (!cached) facts = work_out(request, *linked, library, std::move(declarations));
+    if (!cached) facts = work_out(request, link.get(), *linked, library, std::move(declarations));
     facts.identity = identity.get();
     facts.taking_size = std::move(taking_size);
     if (!cached && !request.stack.empty()) facts.stacks = find_stacks(frames, request, snapshot.abi);
-    if (!cached) cache.keep_facts(key_of(request, build, types, private_files), to_binary(facts));
+    if (!cached) cache.keep_facts(key_of(request, link.get(), build, types, private_files), to_binary(facts));
   }
   types.name_objects(facts.taking_size);
   code.digest = facts.identity.digest;
@@ -399,7 +460,9 @@ void add_code_facts(const MeasureRequest& request, SourceBuild& build, Certified
   snapshot.stacks = std::move(facts.stacks);
   snapshot.unmatched = std::move(facts.unmatched);
   snapshot.unread = std::move(facts.unread);
+  snapshot.provenance.allocators = std::move(facts.allocators_in_use);
   std::ranges::move(facts.problems, std::back_inserter(snapshot.problems));
+  return std::move(facts.heaps);
 }
 
 }  // namespace memcontract::extract

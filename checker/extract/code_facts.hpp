@@ -5,11 +5,13 @@
 #pragma once
 
 #include "checker/extract/certified_types.hpp"
+#include "checker/extract/heaps.hpp"
 
 namespace memcontract::extract {
 
 /// Adds them to the snapshot, which has its ABI, and gives it the build's code.
-void add_code_facts(const MeasureRequest& request, SourceBuild& build, CertifiedTypes& types, Cache& cache,
-                    model::Snapshot& snapshot);
+HeapsInCode add_code_facts(const MeasureRequest& request, const std::shared_ptr<const model::Link>& link,
+                           SourceBuild& build, CertifiedTypes& types, Cache& cache,
+                           model::Snapshot& snapshot);
 
 }  // namespace memcontract::extract

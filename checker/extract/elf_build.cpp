@@ -9,6 +9,7 @@
 #include <utility>
 
 #include "checker/extract/dwarf/file.hpp"
+#include "checker/extract/link.hpp"
 #include "checker/support/error.hpp"
 #include "checker/support/files.hpp"
 #include "checker/support/watch.hpp"
@@ -93,12 +94,14 @@ ElfBuild read_elf_build(const MeasureRequest& request) {
     return !is_toolchain_file(source, request.root) && !request.excludes(source);
   }};
 
+  const bool are_symbols_enough = !request.build.empty() || !request.needs_types;
   ElfBuild build;
   DebugTypes found;
   for (std::size_t i = 0; i < files.size(); ++i) {
     const std::string name = elf_name(request, request.elf[i]);
     const std::string lack = files[i].lack();
-    if (!lack.empty()) throw InputError(fmt::format("{}: {}", name, lack));
+    if (!lack.empty() && !(are_symbols_enough && link_of(read_images({request.elf[i]}))))
+      throw InputError(fmt::format("{}: {}", name, lack));
     files[i].read(paths, found, &reading);
     if (i == 0) build.abi = found.abi;
     if (found.abi != build.abi) {
@@ -108,7 +111,7 @@ ElfBuild read_elf_build(const MeasureRequest& request) {
     for (std::string& fault : std::exchange(found.faults, {}))
       build.problems.push_back({name, 0, std::move(fault)});
   }
-  if (found.units == 0 && build.problems.empty()) {
+  if (found.units == 0 && build.problems.empty() && !are_symbols_enough) {
     throw InputError(
         fmt::format("{}: its debug information describes no types outside the toolchain's libraries "
                     "and `exclude`; compile the firmware with -g (-g1 is too little{})",

@@ -6,21 +6,39 @@
 
 #include "checker/extract/ram/linked_heaps.hpp"
 #include "checker/extract/ram/static_ram.hpp"
+#include "contract/values.hpp"
 
 namespace memcontract::extract {
 namespace {
 
 using contract::HeapSource;
 
+std::string passed_text(const contract::HeapPromise& promise) {
+  const contract::HeapArguments& arguments = promise.arguments;
+  std::string text =
+      fmt::format("{} {}() is given", arguments.member.empty() ? "what" : "the " + arguments.member + " that",
+                  promise.place);
+  if (!arguments.caller.empty()) text += fmt::format(" in {}()", arguments.caller);
+  for (const auto& [function, result] : arguments.given) {
+    if (!contract::as_size(result)) text += " for " + result;
+  }
+  return text;
+}
+
 std::string heap_source_text(const contract::HeapPromise& promise) {
   switch (promise.source) {
     case HeapSource::between_symbols:
-      return fmt::format("from {} to {}{}{}", promise.place, promise.end,
+      return fmt::format("from {} to {}{}{}", promise.place,
+                         promise.end.empty() ? "the end of RAM" : promise.end,
                          promise.less.empty() ? "" : ", less ", fmt::join(promise.less, " and "));
     case HeapSource::symbol:
       return "the array " + promise.place;
     case HeapSource::section:
       return "the section " + promise.place;
+    case HeapSource::served:
+      return fmt::format("what {}() can hand out", promise.place);
+    case HeapSource::argument:
+      return passed_text(promise);
     case HeapSource::request:
       return fmt::format("what {}() allocates", promise.place);
     case HeapSource::printed:
@@ -41,19 +59,19 @@ Bytes item_size(const model::Snapshot& snapshot, const std::string& name) {
 }
 
 /// A function that chooses between sizes, or is called with several, gives the least of them.
-std::variant<model::Heap, std::string> find_arena(const model::Snapshot& snapshot,
-                                                  const std::string& function) {
-  if (!snapshot.coverage.sources) return "`allocated_by` is read from sources; give the target a `build`";
+MeasuredHeap find_arena(const model::Snapshot& snapshot, const std::string& function,
+                        const std::vector<Bytes>& parts) {
   std::optional<model::Heap> least;
   for (const model::Allocation& site : snapshot.allocations) {
-    if (site.arena_of != function) continue;
+    if (site.arena_of != function || site.unlinked) continue;
     const bool is_constant = site.known && site.per_item == 0;
     model::Heap heap = {.bytes = is_constant ? site.fixed - site.overhead : 0,
                         .formula = is_constant         ? ""
                                    : site.size.empty() ? "unknown"
                                                        : site.size,
                         .file = site.file,
-                        .line = site.line};
+                        .line = site.line,
+                        .parts = parts};
     if (!least || heap.bytes < least->bytes) least = std::move(heap);
   }
   if (least) return *least;
@@ -62,8 +80,21 @@ std::variant<model::Heap, std::string> find_arena(const model::Snapshot& snapsho
 
 }  // namespace
 
-void add_heap(const contract::HeapPromise& promise, std::variant<model::Heap, std::string> measured,
-              const std::string& contract_file, model::Snapshot& snapshot) {
+MeasuredHeap find_heap(const contract::HeapPromise& promise, std::span<const Image> images,
+                       const HeapsInCode& in_code, const model::Snapshot& snapshot) {
+  if (promise.is_in_elf()) return find_linked_heap(images, promise);
+  const auto found = in_code.find(promise.name);
+  if (found == in_code.end()) return "it is read from sources; give the target a `build`";
+  MeasuredHeap measured = found->second;
+  auto* heap = std::get_if<model::Heap>(&measured);
+  if (promise.source == HeapSource::request) return find_arena(snapshot, promise.place, heap->parts);
+  if (heap != nullptr && heap->address && images.size() == 1 && is_leftover(images, *heap))
+    heap->stack_reserve = stack_above(images.front(), *heap->address + heap->bytes);
+  return measured;
+}
+
+void add_heap(const contract::HeapPromise& promise, MeasuredHeap measured, const std::string& contract_file,
+              model::Snapshot& snapshot) {
   const Bytes each = promise.item.empty() ? 0 : item_size(snapshot, promise.item);
   if (!promise.item.empty() && each == 0 && std::holds_alternative<model::Heap>(measured))
     measured = fmt::format("the build has no struct or union '{}' to count it in", promise.item);
@@ -82,18 +113,17 @@ void add_heap(const contract::HeapPromise& promise, std::variant<model::Heap, st
 }
 
 void add_heaps_and_ram(const MeasureRequest& request, const std::vector<Image>& images,
-                       model::Snapshot& snapshot) {
+                       const HeapsInCode& in_code, model::Snapshot& snapshot) {
   const std::string contract_file = request.selection.contract_file.string();
   // With a file unread, a type or a function would only seem to be missing.
   const bool is_read_in_full = snapshot.problems.empty();
   for (const contract::HeapPromise& promise : request.heaps) {
-    const bool needs_sources = promise.source == HeapSource::request || !promise.item.empty();
-    if (needs_sources && !is_read_in_full) continue;
-    if (promise.is_in_elf()) add_heap(promise, find_linked_heap(images, promise), contract_file, snapshot);
-    if (promise.source == HeapSource::request)
-      add_heap(promise, find_arena(snapshot, promise.place), contract_file, snapshot);
+    const bool needs_sources = !promise.is_in_elf() || !promise.item.empty();
+    if (!promise.needs_run() && (is_read_in_full || !needs_sources))
+      add_heap(promise, find_heap(promise, images, in_code, snapshot), contract_file, snapshot);
   }
-  if (!images.empty()) snapshot.static_ram = static_ram_of(images, snapshot.heaps, request.ram);
+  if (!images.empty() && request.wants_ram())
+    snapshot.static_ram = static_ram_of(images, snapshot.heaps, request.ram);
 }
 
 }  // namespace memcontract::extract

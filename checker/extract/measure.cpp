@@ -10,6 +10,7 @@
 #include "checker/extract/elf_build.hpp"
 #include "checker/extract/heaps.hpp"
 #include "checker/extract/kconfig.hpp"
+#include "checker/extract/linked_program.hpp"
 #include "checker/extract/private_files.hpp"
 #include "checker/support/files.hpp"
 #include "checker/support/sorting.hpp"
@@ -89,11 +90,6 @@ void report_stale_link(const MeasureRequest& request, const std::vector<Image>& 
   }
 }
 
-/// None unless static RAM or a heap is wanted.
-std::vector<Image> wanted_images(const MeasureRequest& request) {
-  return request.static_ram || !request.heaps.empty() ? read_images(request.elf) : std::vector<Image>();
-}
-
 /// Where <memcontract/driver.h> is: beside the installed program, or in the checkout that it was built in.
 std::string macros_folder() {
   const fs::path installed = fs::read_symlink("/proc/self/exe").parent_path().parent_path() / "include";
@@ -121,10 +117,13 @@ void add_driver(Database& database, const fs::path& driver) {
   database.compilations.push_back(std::move(own));
 }
 
-Database read_own_database(const MeasureRequest& request, SourcePaths& paths) {
+Database read_own_database(const MeasureRequest& request, LinkedProgram& linked, SourcePaths& paths) {
   Selection selection = request.selection;
   selection.is_excluded = [&](const std::string& file) {
     return !request.exclude.empty() && request.excludes(paths.find("", file).name);
+  };
+  selection.keep_linked = [&](std::vector<Compilation>& entries, const fs::path& folder) {
+    linked.keep_linked(entries, folder, paths);
   };
   Database database = read_database(request.build, selection);
   const fs::path& contract_file = selection.contract_file;
@@ -172,7 +171,8 @@ model::Snapshot measure_sources(const MeasureRequest& request) {
   std::future<ElfBuild> built;  // read while the sources are
   if (!request.elf.empty()) built = std::async(std::launch::async, [&] { return read_elf_build(request); });
   SourcePaths paths(request.root, {});
-  const Database database = read_own_database(request, paths);
+  LinkedProgram linked(request);
+  const Database database = read_own_database(request, linked, paths);
   const fs::path cache_file = request.cache.empty() ? own_cache_file(request, database) : request.cache;
   Cache cache(cache_file, request.root, request.cache.empty() ? Cache::Place::own : Cache::Place::mirror);
   SourceBuild build(request, database, cache);
@@ -187,7 +187,8 @@ model::Snapshot measure_sources(const MeasureRequest& request) {
     snapshot.other_languages.push_back(paths.find("", file).name);
   support::sort_distinct(snapshot.other_languages);
   types.report_abi(snapshot);
-  add_code_facts(request, build, types, cache, snapshot);
+  const HeapsInCode heaps_in_code = add_code_facts(request, linked.link(), build, types, cache, snapshot);
+  snapshot.provenance.found_elf = linked.found();
   add_provenance(database, build, paths, snapshot.provenance);
   snapshot.provenance.database = database.file;
   snapshot.provenance.cache = cache_file;
@@ -210,9 +211,9 @@ model::Snapshot measure_sources(const MeasureRequest& request) {
   keep_types(types.all(), request, snapshot);
   // Sources that were not read in full would only seem to disagree.
   const bool comparable = !request.elf.empty() && snapshot.problems.empty();
-  const std::vector<Image> images = wanted_images(request);
-  add_heaps_and_ram(request, images, snapshot);
-  if (!images.empty()) report_stale_link(request, images, build, snapshot);
+  add_heaps_and_ram(request, linked.images(), heaps_in_code, snapshot);
+  if (!request.elf.empty() && request.wants_ram())
+    report_stale_link(request, linked.images(), build, snapshot);
   cache.save();
   if (comparable) {
     const std::set<std::string> compiled(snapshot.coverage.files.begin(), snapshot.coverage.files.end());
@@ -237,7 +238,7 @@ model::Snapshot measure_elf(const MeasureRequest& request) {
   std::erase(files_read, "");
   for (std::string& file : files_read) file = absolute_name(file, request.root);
   keep_types(build.types, request, snapshot);
-  add_heaps_and_ram(request, wanted_images(request), snapshot);
+  add_heaps_and_ram(request, read_images(request.elf), {}, snapshot);
   return snapshot;
 }
 
@@ -254,6 +255,7 @@ MeasureRequest request_for(const contract::Contract& contract, const contract::T
   MeasureRequest request{contract.root, target.build, contract.exclude, contract::known_allocators(contract)};
   for (const contract::Platform& platform : contract.platforms)
     request.library.insert(request.library.end(), platform.library.begin(), platform.library.end());
+  request.platforms = contract.platforms;
   request.elf = target.elf;
   request.selection = {.outputs = target.outputs,
                        .contract_file = contract.file,
@@ -264,6 +266,7 @@ MeasureRequest request_for(const contract::Contract& contract, const contract::T
   request.calls = contract.calls;
   request.static_ram = target.static_ram.has_value();
   request.heaps = target.heaps;
+  request.needs_types = target.heaps.empty() && !target.static_ram;
   request.arena_functions = target.arena_functions();
   request.ram = target.ram;
   request.runs_engine = contract.has_engine(target);
@@ -278,6 +281,7 @@ MeasureRequest request_for(const contract::Contract& contract, const contract::T
   }
   for (const contract::ApiPromise& api : contract.apis) request.apis.push_back(api.key);
   for (const contract::TypePromise& promise : target.types) {
+    request.needs_types = true;
     if (!promise.is_pattern()) request.wanted.push_back(promise.type);
   }
   return request;

@@ -25,7 +25,7 @@ struct MeasureRequest {
   std::vector<contract::Allocator> allocators = contract::known_allocators({});
   std::vector<std::string> wanted;         ///< type names to keep even if a system header declares them
   Progress progress;                       ///< may be empty
-  std::vector<std::filesystem::path> elf;  ///< beside `build`, they only have to agree with it
+  std::vector<std::filesystem::path> elf;  ///< beside `build`, they say what of it is linked
 
   contract::HeapModel heap;       ///< prices the footprints
   std::vector<std::string> apis;  ///< names and patterns of the functions whose footprints are wanted
@@ -41,10 +41,14 @@ struct MeasureRequest {
   std::vector<contract::HeapPromise> heaps;  ///< those that need a run are left out of the snapshot
   std::vector<std::string> arena_functions;
   std::vector<contract::RamRange> ram;
-  bool runs_engine = false;      ///< which may need the data of private files
-  std::filesystem::path cache;   ///< a copy of the project's, if `root` is a mirror of it
-  std::filesystem::path driver;  ///< the user's own, which is read as one more source of the build
+  bool runs_engine = false;     ///< which may need the data of private files
+  std::filesystem::path cache;  ///< a copy of the project's, if `root` is a mirror of it
+  bool needs_types = true;      ///< otherwise an ELF file's symbols are enough
+  std::vector<contract::Platform> platforms;
+  std::shared_ptr<const model::Link> link;  ///< of another build, which stands for this one's
+  std::filesystem::path driver;             ///< the user's own, which is read as one more source of the build
 
+  [[nodiscard]] bool wants_ram() const { return static_ram || !heaps.empty(); }
   [[nodiscard]] bool excludes(const std::string& file) const;
 };
 

@@ -30,6 +30,8 @@ Word difference(Machine& machine, Word first, Word second, Word most, bool ends_
   if (most == 0) return 0;
   const auto* a = reinterpret_cast<const unsigned char*>(machine.memory.at(first, 1));
   const auto* b = reinterpret_cast<const unsigned char*>(machine.memory.at(second, 1));
+  if (std::min(first, second) < machine.memory.low() || std::max(first, second) >= machine.memory.high())
+    throw Stop("compares bytes in the board's RAM");
   const Word valid = machine.memory.high() - std::max(first, second);
   Word at = 0;
   while (at + 1 < most && a[at] == b[at] && (a[at] != 0 || !ends_at_zero)) {

@@ -17,6 +17,9 @@ inline constexpr std::size_t arguments = 256;             ///< scalars that one 
 inline constexpr std::size_t jump_buffers = 1 << 16;      ///< that setjmp() has filled, in calls in progress
 inline constexpr std::size_t hardware_registers = 4096;   ///< later ones forget what is written to them
 
+/// Of one call of an allocator, or of start-up code. Past it, nothing is learnt of its heap.
+inline constexpr std::int64_t steps_of_trial = 2'000'000;
+
 // A traced run is stopped at these, counts up to there, and proves nothing.
 
 inline constexpr std::size_t traced_call_depth = 2000;

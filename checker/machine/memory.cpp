@@ -9,21 +9,40 @@
 namespace memcontract::machine {
 
 // The host gives pages only as they are touched.
-Memory::Memory()
-    : bytes_(static_cast<char*>(std::calloc(heap_start - lowest + limits::heap_bytes + slack, 1)),
-             std::free) {
-  if (!bytes_) throw std::bad_alloc();
+Memory::Storage Memory::zeroed(std::size_t bytes) {
+  Storage storage(static_cast<char*>(std::calloc(bytes + slack, 1)), std::free);
+  if (!storage) throw std::bad_alloc();
+  return storage;
+}
+
+Memory::Memory() : bytes_(zeroed(heap_start - lowest + limits::heap_bytes)) {}
+
+void Memory::add_board_ram(Address address) {
+  banks_.try_emplace(address >> bank_bits, nullptr, std::free);
+}
+
+char* Memory::on_board(Word address, Word length) const {
+  constexpr Word bank_bytes = Word{1} << bank_bits;
+  constexpr Word near_null = 256;
+  const auto bank = banks_.find(address >> bank_bits);
+  if (bank == banks_.end() || address < near_null || length > bank_bytes - address % bank_bytes)
+    return nullptr;
+  // The host clears a smaller block itself, where it would only map one of this size.
+  if (!bank->second) bank->second = zeroed(4 * bank_bytes);
+  return bank->second.get() + address % bank_bytes;
 }
 
 char* Memory::at(Word address, Word length) const {
   if (length == 0) return data();
-  if (!holds(address, length))
-    throw Stop(fmt::format("uses {} bytes at address {:#x}, where there is no memory", length, address));
-  return host(static_cast<Address>(address));
+  if (is_own(address, length)) return host(static_cast<Address>(address));
+  if (char* bytes = on_board(address, length)) return bytes;
+  throw Stop(fmt::format("uses {} bytes at address {:#x}, where there is no memory", length, address));
 }
 
 std::string_view Memory::text(Word address, Word most) const {
   if (most == 0) return {};
+  if (!is_own(address, 1))
+    throw Stop(fmt::format("uses 1 bytes at address {:#x}, where there is no memory", address));
   const char* first = at(address, 1);
   const std::size_t length = strnlen(first, std::min(most, high_ - address));
   return {at(address, std::min<Word>(most, length + 1)), length};
@@ -66,6 +85,7 @@ void Memory::save(State& state) const {
 }
 
 void Memory::restore(const State& state) {
+  for (auto& [number, bank] : banks_) bank.reset();
   low_ = state.low;
   high_ = low_ + static_cast<Address>(state.bytes.size());
   std::memcpy(data(), state.bytes.data(), state.bytes.size());

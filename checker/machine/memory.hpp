@@ -17,6 +17,7 @@
 #include <string_view>
 #include <utility>
 
+#include <map>
 #include "checker/machine/limits.hpp"
 
 namespace memcontract::machine {
@@ -54,7 +55,7 @@ class Memory {
   /// Where low() is. Eight bytes can be read or written at any valid address.
   [[nodiscard]] char* data() const { return host(low_); }
   [[nodiscard]] bool holds(Word address, Word length) const {
-    return address >= low_ && address <= high_ && length <= high_ - address;
+    return is_own(address, length) || on_board(address, length) != nullptr;
   }
 
   // These throw Stop unless all that they touch is valid.
@@ -71,6 +72,10 @@ class Memory {
   /// Zeroed bytes at the heap's end; 0 if the limit does not allow them.
   Address extend_heap(Word bytes);
 
+  /// Makes the board's RAM around an address valid too, for code that uses the linker's symbols. It is no
+  /// part of a State, and restore() clears it.
+  void add_board_ram(Address address);
+
   void save(State& state) const;
   void restore(const State& state);
 
@@ -80,9 +85,20 @@ class Memory {
   static constexpr Address lowest =
       heap_start - limits::variable_bytes - limits::stack_bytes - 2 * stack_step;
 
+  static constexpr int bank_bits = 24;
+
+  using Storage = std::unique_ptr<char, decltype(&std::free)>;
+  static Storage zeroed(std::size_t bytes);
+
+  [[nodiscard]] bool is_own(Word address, Word length) const {
+    return address >= low_ && address <= high_ && length <= high_ - address;
+  }
+  /// Null unless it is in the board's RAM.
+  [[nodiscard]] char* on_board(Word address, Word length) const;
   [[nodiscard]] char* host(Address address) const { return bytes_.get() + (address - lowest); }
 
-  std::unique_ptr<char, decltype(&std::free)> bytes_;
+  Storage bytes_;
+  mutable std::map<Word, Storage> banks_;  ///< by the upper bits of their addresses; null until it is used
   Address low_ = heap_start;
   Address high_ = heap_start;
 };

@@ -4,6 +4,7 @@
 #include <optional>
 #include <string>
 
+#include <vector>
 #include "checker/support/units.hpp"
 
 namespace memcontract::model {
@@ -19,8 +20,11 @@ struct Heap {
   std::optional<Bytes> stack_reserve;
   std::string item;  ///< the type that a pool is counted in
   Bytes item_size = 0;
-  std::string file;  ///< of the request that allocates an arena
+  std::string file;  ///< of the request that allocates an arena, or the call that is given the heap
   int line = 0;
+  /// The size that each call is told, from the least up, where `bytes` does not say it all.
+  std::vector<Bytes> parts;
+  bool is_open_ended = false;  ///< only its address is known, and `formula` says so
 
   [[nodiscard]] bool is_pool() const { return item_size > 0; }
   [[nodiscard]] Bytes items() const { return bytes / item_size; }
@@ -49,6 +53,8 @@ void members(V& v, Heap& x) {
   v.sparse("item_size", x.item_size);
   v.sparse("file", x.file);
   v.sparse("line", x.line);
+  v.sparse("parts", x.parts);
+  v.sparse("open_ended", x.is_open_ended);
 }
 
 template <class V>

@@ -93,6 +93,7 @@ void members(V& v, Allocation& x) {
   v.sparse("in_library", x.in_library);
   v.sparse("beyond_apis", x.beyond_apis);
   v.sparse("arena_of", x.arena_of);
+  v.sparse("unlinked", x.unlinked);
   v.sparse("reads_private_data", x.reads_private_data);
   v.sparse("uses", x.uses);
 }
@@ -143,6 +144,7 @@ void members(V& v, Api& x) {
   v.sparse("unknown", x.unknown);
   v.sparse("headers", x.headers);
   v.sparse("reads_private_data", x.reads_private_data);
+  v.sparse("unlinked", x.unlinked);
 }
 
 template <class V>

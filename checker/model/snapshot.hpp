@@ -12,11 +12,14 @@
 #include <string_view>
 #include <vector>
 
+#include <memory>
 #include "checker/model/file_names.hpp"
 #include "checker/model/heap_summary.hpp"
 #include "checker/model/heaps.hpp"
+#include "checker/model/link.hpp"
 #include "checker/model/prices.hpp"
 #include "checker/support/hash.hpp"
+#include "contract/heap_model.hpp"
 
 namespace memcontract::code {
 struct Program;
@@ -137,6 +140,9 @@ struct Allocation {
   bool beyond_apis = false;  ///< the contract has `scope: apis`, and no API reaches it
   bool reads_private_data = false;  ///< it may depend on bytes that no baseline keeps
   std::string arena_of;             ///< if it gives apps a heap, the function that `allocated_by` names
+  bool unlinked = false;            ///< the linker left its function out
+
+  [[nodiscard]] bool is_out_of_scope() const { return beyond_apis || unlinked; }
 
   auto operator<=>(const Allocation&) const = default;
 };
@@ -200,6 +206,7 @@ struct Api {
   std::vector<std::string> headers;  ///< those of the contract's `api_headers` that declare it
 
   bool reads_private_data = false;  ///< what it takes may depend on bytes that no baseline keeps
+  bool unlinked = false;            ///< the linker left it out
 
   bool operator==(const Api&) const = default;
 };
@@ -315,7 +322,8 @@ struct Code {
   std::vector<std::string> outside_files;  ///< those that it names beyond the project's folder
 
   // Of a build that was just measured.
-  std::string library;  ///< the models of libraries, as an encoded code::Program
+  std::string library;               ///< the models of libraries, as an encoded code::Program
+  std::shared_ptr<const Link> link;  ///< null if there is no linked program with symbols
 
   // Of a release.
   support::Digest file_digest = 0;  ///< of all that was stored
@@ -334,6 +342,22 @@ struct Option {
   auto operator<=>(const Option&) const = default;
 };
 
+/// An allocator that the program's sites reach, and what is known of its blocks.
+struct AllocatorInUse {
+  enum class Evidence {
+    none,
+    symbols,  ///< they are those of an allocator whose source was read
+    run,      ///< its code was run on the machine
+  };
+
+  std::string name;
+  std::string source;            ///< the allocator that its blocks come from in the end
+  bool is_of_c_library = false;  ///< that is the C library's, and has no source in the build
+  Evidence evidence = Evidence::none;
+  contract::HeapModel model;
+  bool refutes_contract = false;  ///< it charges for growth that the contract's model absorbs
+};
+
 /// Where a build that was just measured came from. It holds for this machine alone, and is never stored.
 struct Provenance {
   /// Set if the compile database is a recording, and so may lack files: the source files that it lists, and
@@ -347,8 +371,10 @@ struct Provenance {
   std::set<std::string> private_files;         ///< of its sources, and of those that its data was written in
   /// The contract's names and patterns that mean only inline functions or templates that nothing uses.
   std::set<std::string> unused_functions;
-  bool is_git_silent = false;   ///< so all of them were taken for private
-  int depth_in_repository = 0;  ///< how many `../` lead from the project to the repository's top
+  std::vector<AllocatorInUse> allocators;  ///< by name
+  std::filesystem::path found_elf;         ///< the program beside the database, if the target names none
+  bool is_git_silent = false;              ///< so all of them were taken for private
+  int depth_in_repository = 0;             ///< how many `../` lead from the project to the repository's top
   /// The names of the Kconfig options that a line of source uses. Set wherever the snapshot has `options`.
   std::function<std::vector<std::string>(const std::string& file, int line)> options_used_at;
 };
@@ -380,6 +406,7 @@ struct Snapshot {
   [[nodiscard]] bool can_run() const { return code && code->can_run; }
   // Each of these may give null.
   [[nodiscard]] const Type* find(const TypeRef& ref) const;
+  [[nodiscard]] const AllocatorInUse* find_allocator(const std::string& name) const;
   [[nodiscard]] const Api* find_api(const std::string& name) const;
   [[nodiscard]] const Fit* find_fit(const std::string& name) const;
   [[nodiscard]] const Heap* find_heap(const std::string& name) const;

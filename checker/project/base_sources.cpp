@@ -56,6 +56,7 @@ BaseSources::BaseSources(const Commit& commit, const contract::Contract& contrac
     : commit_(commit),
       contract_(contract),
       today_(today.provenance),
+      link_(today.code ? today.code->link : nullptr),
       workspace_(workspace_of(contract.root, commit.top())) {
   std::error_code missing;
   for (const std::string& file : today_.files_read) {
@@ -166,14 +167,12 @@ std::optional<model::Snapshot> BaseSources::measure(const contract::Target& targ
   for (const auto& [file, bytes] : changed_) {
     if (bytes) support::write_file(mirrored(file), *bytes);
   }
-  contract::Target unlinked = target;
+  contract::Target unlinked = target.unlinked();
   unlinked.build = write_database();
   unlinked.elf.clear();
-  unlinked.static_ram.reset();
-  std::erase_if(unlinked.heaps, [](const contract::HeapPromise& heap) {
-    return heap.source != contract::HeapSource::request;
-  });
+  unlinked.named_elf.clear();
   extract::MeasureRequest request = extract::request_for(contract_, unlinked);
+  request.link = link_;
   request.root = mirrored(contract_.root / "x").parent_path();
   request.cache = scratch_.path() / today_.cache.filename();
   for (const char* part : {"", "-scans"}) {

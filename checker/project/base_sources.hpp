@@ -31,6 +31,7 @@ class BaseSources {
   const Commit& commit_;
   const contract::Contract& contract_;
   const model::Provenance& today_;
+  std::shared_ptr<const model::Link> link_;  ///< today's stands for the ref's
   std::filesystem::path workspace_;
   std::set<std::filesystem::path> read_;  ///< in the workspace, with the folders above them
   std::map<std::filesystem::path, std::optional<std::string>> changed_;  ///< sources, as the ref has them

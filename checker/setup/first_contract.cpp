@@ -83,6 +83,13 @@ targets:
                      proposed_platforms(survey), proposed_allocators(survey));
 }
 
+constexpr std::string_view all_types = R"(
+# An ELF file does not show which types are allocated, so only those named here are covered.
+# Narrow the pattern to the heap's types, or exempt others: `"debug_*": {tier: internal}`.
+types:
+  "*": {}
+)";
+
 std::string first_elf_contract(const std::string& target, const std::string& build,
                                const BuildSurvey& survey) {
   return fmt::format(R"(# No type may be larger than it was in a supported release.
@@ -90,12 +97,7 @@ std::string first_elf_contract(const std::string& target, const std::string& bui
 version: 1
 targets:
   {}:
-{}{}
-# An ELF file does not show which types are allocated, so only those named here are covered.
-# Narrow the pattern to the heap's types, or exempt others: `"debug_*": {{tier: internal}}`.
-types:
-  "*": {{}}
-)",
+{}{})",
                      contract::yaml_text(target), build, proposed_platforms(survey));
 }
 
@@ -122,13 +124,15 @@ model::Snapshot measure_draft(const std::string& text, const fs::path& file, con
 
 FirstContract for_elf_files(const InitRequest& request, const std::string& keys, const BuildSurvey& survey,
                             const model::Snapshot& snapshot) {
-  if (snapshot.types.empty())
+  const auto heaps = static_cast<std::size_t>(std::ranges::count_if(survey.heaps, &FoundHeap::is_held));
+  if (snapshot.types.empty() && heaps == 0)
     return {.summary = "the ELF file describes no type; compile with -g, or name a compile database with -p"};
-  return {
-      first_elf_contract(request.target, keys, survey) + proposed_heaps(request.build, survey, snapshot).yaml,
-      fmt::format("Wrote {}: it covers the build's {}. Next: memcontract baseline RELEASE\n",
-                  request.file.string(), support::count_text(snapshot.types.size(), "type")),
-      snapshot};
+  return {first_elf_contract(request.target, keys, survey) +
+              (snapshot.types.empty() ? "" : std::string(all_types)) + proposed_heaps(request.build, survey),
+          fmt::format("Wrote {}: it covers the build's {}{}. Next: memcontract baseline RELEASE\n",
+                      request.file.string(), support::count_text(snapshot.types.size(), "type"),
+                      heaps == 0 ? "" : " and " + support::count_text(heaps, "heap")),
+          snapshot};
 }
 
 }  // namespace
@@ -139,8 +143,11 @@ FirstContract write_first_contract(const InitRequest& request, const model::Snap
   const std::string keys = build_keys(request.build, fs::weakly_canonical(request.root));
   if (request.build.database.empty()) return for_elf_files(request, keys, survey, plain_build);
 
-  const std::string head = first_contract(request.target, keys, survey);
+  const std::string head =
+      first_contract(request.target, keys, survey) + proposed_heaps(request.build, survey);
   model::Snapshot snapshot = measure_draft(head, request.file, request.root);
+  std::erase_if(snapshot.apis, [](const model::Api& api) { return api.unlinked; });
+  std::erase_if(snapshot.allocations, [](const model::Allocation& site) { return site.unlinked; });
   const std::vector<const model::Type*> types = heap_types(snapshot);
   const std::vector<std::string> pooled = pooled_types(snapshot, survey, types);
   ProposedBudgets budgets{example_budgets(types, pooled)};
@@ -149,14 +156,14 @@ FirstContract write_first_contract(const InitRequest& request, const model::Snap
     budgets.yaml = '\n' + budgets.yaml + pooled_types_yaml(pooled);
   }
   const ProposedApis apis = proposed_apis(snapshot, survey, request.root);
-  const ProposedHeaps heaps = proposed_heaps(request.build, survey, snapshot);
   const Covered covered{.types = types.size() + pooled.size(),
                         .sites = snapshot.allocations.size(),
-                        .apis = apis.count,
-                        .heaps = heaps.names.size()};
+                        .apis = apis,
+                        .heaps = snapshot.heaps.size()};
   if (covered.is_nothing()) return {.summary = why_nothing_is_covered(snapshot, survey)};
-  std::string summary = budgets.summary + init_summary(request.file, covered, snapshot, survey);
-  return {head + heaps.yaml + budgets.yaml + apis.yaml, std::move(summary), std::move(snapshot)};
+  std::string summary =
+      budgets.summary + init_summary(request.file, request.build, covered, snapshot, survey);
+  return {head + budgets.yaml + apis.yaml, std::move(summary), std::move(snapshot)};
 }
 
 }  // namespace memcontract::setup

@@ -9,16 +9,6 @@ namespace {
 
 using Evidence = code::OwnAllocator::Evidence;
 
-std::string model_yaml(const contract::HeapModel& model) {
-  if (contract::find_heap_model(model.name)) return model.name;
-  std::vector<std::string> parts;
-  if (model.header != 0) parts.push_back(fmt::format("header: {}", model.header));
-  parts.push_back(fmt::format("unit: {}", model.unit));
-  if (model.minimum != 0) parts.push_back(fmt::format("minimum: {}", model.minimum));
-  if (model.power_of_two) parts.emplace_back("power_of_two: true");
-  return fmt::format("{{{}}}", fmt::join(parts, ", "));
-}
-
 std::string allocator_yaml(const contract::Allocator& allocator) {
   std::vector<std::string> parts;
   for (const auto& [key, argument] : {std::pair("size", allocator.size),
@@ -28,7 +18,7 @@ std::string allocator_yaml(const contract::Allocator& allocator) {
                                       {"output", allocator.output}}) {
     if (argument != 0) parts.push_back(fmt::format("{}: {}", key, argument));
   }
-  if (allocator.heap) parts.push_back("heap: " + model_yaml(*allocator.heap));
+  if (allocator.heap) parts.push_back("heap: " + allocator.heap->text());
   return fmt::format("{}: {{{}}}", contract::yaml_text(allocator.name), fmt::join(parts, ", "));
 }
 
@@ -37,7 +27,7 @@ std::string allocator_yaml(const contract::Allocator& allocator) {
 std::string proposed_heap_model(const BuildSurvey& survey) {
   if (survey.heap != contract::HeapModel())
     return fmt::format("    heap: {}    # growth that this allocator's rounding absorbs passes\n",
-                       model_yaml(survey.heap));
+                       survey.heap.text());
   std::string text = "    # Name the allocator, so that growth which its rounding absorbs passes:";
   constexpr std::size_t names_per_line = 7;
   const std::vector<std::string> names = contract::heap_model_names();

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <utility>
 
+#include <map>
 #include "checker/report/words.hpp"
 #include "checker/setup/init_allocators.hpp"
 
@@ -25,17 +26,81 @@ std::string problem_line(const model::Problem& problem) {
          problem.message.substr(0, problem.message.find('\n'));
 }
 
-std::vector<std::string> what_is_left_out(const Covered& covered, const model::Snapshot& snapshot,
-                                          const BuildSurvey& survey) {
+std::string program_line(const NamedBuild& build, const model::Snapshot& snapshot) {
+  if (build.elf.empty()) return {};
+  const model::Link* link = snapshot.code ? snapshot.code->link.get() : nullptr;
+  const std::size_t others = link == nullptr ? 0 : link->other_objects.size();
+  return fmt::format(
+      "{}{}{}", fmt::join(build.elf, ", "),
+      others == 0 ? "" : fmt::format(", without {} of the database", count_text(others, "object file")),
+      build.other_programs.empty() ? "" : "; --elf chooses another: " + few_names(build.other_programs));
+}
+
+/// One for each allocator that others take from, with those others.
+std::vector<std::string> allocator_lines(const model::Snapshot& snapshot) {
+  using Evidence = model::AllocatorInUse::Evidence;
+  std::map<std::pair<std::string, std::string>, std::vector<std::string>> by_source;
+  for (const model::AllocatorInUse& allocator : snapshot.provenance.allocators) {
+    const model::AllocatorInUse& source = *snapshot.find_allocator(allocator.source);
+    const std::string model =
+        source.evidence == Evidence::none
+            ? "no heap model is shown"
+            : fmt::format("{}, by {}", source.model.text(),
+                          source.evidence == Evidence::run ? "a run of its code" : "its symbols");
+    const bool takes_from_other = allocator.source != allocator.name || source.is_of_c_library;
+    const std::string origin = source.is_of_c_library ? "the C library" : source.name;
+    by_source[{model, takes_from_other ? " from " + origin : ""}].push_back(allocator.name);
+  }
+  std::vector<std::string> lines;
+  for (const auto& [key, names] : by_source)
+    lines.push_back(fmt::format("{}{}: {}", few_names(names), key.second, key.first));
+  return lines;
+}
+
+std::vector<std::string> heap_lines(const model::Snapshot& snapshot) {
+  constexpr std::size_t most_shown = 6;
+  std::vector<model::Heap> heaps = snapshot.heaps;
+  std::ranges::stable_sort(heaps, std::greater{}, &model::Heap::bytes);
+  std::vector<std::string> lines;
+  for (const model::Heap& heap : heaps) {
+    const std::string size = heap.is_open_ended      ? "its start is held"
+                             : !heap.formula.empty() ? heap.formula + " bytes"
+                             : heap.is_pool()
+                                 ? fmt::format("{} of {}", support::grouped_number(heap.items()), heap.item)
+                                 : support::grouped_number(heap.bytes) + " bytes";
+    lines.push_back(fmt::format("{}: {}, {}", heap.name, size, heap.source));
+  }
+  if (lines.size() > most_shown + 1) {
+    lines.resize(most_shown);
+    lines.push_back(fmt::format("and {} smaller ones", heaps.size() - most_shown));
+  }
+  return lines;
+}
+
+std::string missing_heap_line(const NamedBuild& build) {
+  if (!build.elf.empty())
+    return "the size of any heap, since the code shows no bound; say under `heaps` where it is";
+  return "the size of any heap; " +
+         (build.other_programs.empty()
+              ? "build first, or name the linked program with --elf"
+              : "name the linked program with --elf: " + few_names(build.other_programs));
+}
+
+std::vector<std::string> what_is_left_out(const NamedBuild& build, const Covered& covered,
+                                          const model::Snapshot& snapshot, const BuildSurvey& survey) {
   std::vector<std::string> lines;
   if (covered.types == 0)
     lines.emplace_back("types, since none reaches an allocator; list yours under `allocators`");
   if (const auto names = own_allocator_names(survey, code::OwnAllocator::Evidence::shape); !names.empty())
     lines.push_back(fmt::format("what may be allocators too: {}; see `allocators`", few_names(names)));
-  if (covered.apis == 0)
+  if (covered.apis.count == 0)
     lines.emplace_back("APIs, since no header looks public; name them with `api_headers`");
-  if (covered.heaps == 0)
-    lines.emplace_back("the size of any heap; name the linked program with --elf, or list `heaps`");
+  if (!covered.apis.left_out.empty()) lines.push_back("as APIs: " + covered.apis.left_out);
+  if (covered.heaps == 0) lines.push_back(missing_heap_line(build));
+  for (const FoundHeap& heap : survey.heaps) {
+    if (!heap.is_held())
+      lines.push_back(fmt::format("the heap '{}', since {}; see `heaps`", heap.promise.name, heap.doubt));
+  }
   if (!snapshot.unread.empty())
     lines.push_back(count_text(snapshot.unread.size(), "function") + " that clang cannot read");
   if (!snapshot.other_languages.empty())
@@ -45,8 +110,8 @@ std::vector<std::string> what_is_left_out(const Covered& covered, const model::S
 
 }  // namespace
 
-std::string init_summary(const fs::path& file, const Covered& covered, const model::Snapshot& snapshot,
-                         const BuildSurvey& survey) {
+std::string init_summary(const fs::path& file, const NamedBuild& build, const Covered& covered,
+                         const model::Snapshot& snapshot, const BuildSurvey& survey) {
   std::string text = fmt::format("Wrote {}.\n", file.string());
   const auto add = [&](std::string_view label, const std::string& line) {
     if (!line.empty()) text += fmt::format("  {:13}{}\n", label, line);
@@ -54,15 +119,19 @@ std::string init_summary(const fs::path& file, const Covered& covered, const mod
   std::vector<std::string> platforms;
   platforms.reserve(survey.platforms.size());
   for (const contract::Platform& platform : survey.platforms) platforms.push_back(platform.name);
+  const auto add_all = [&](std::string_view label, const std::vector<std::string>& lines) {
+    for (const std::string& line : lines) add(std::exchange(label, ""), line);
+  };
+  add("Program:", program_line(build, snapshot));
   add("Platforms:", fmt::format("{}", fmt::join(platforms, ", ")));
-  add("Allocators:", few_names(own_allocator_names(survey, code::OwnAllocator::Evidence::name_or_code)));
+  add_all("Allocators:", allocator_lines(snapshot));
+  add_all("Heaps:", heap_lines(snapshot));
+  add("APIs:", covered.apis.chosen);
   add("Covered:",
       fmt::format("{} of its {}, {}, {}, {}", covered.types, count_text(snapshot.types.size(), "type"),
-                  count_text(covered.sites, "allocation site"), count_text(covered.apis, "API"),
+                  count_text(covered.sites, "allocation site"), count_text(covered.apis.count, "API"),
                   count_text(covered.heaps, "heap")));
-  std::string_view label = "Not covered:";
-  for (const std::string& line : what_is_left_out(covered, snapshot, survey))
-    add(std::exchange(label, ""), line);
+  add_all("Not covered:", what_is_left_out(build, covered, snapshot, survey));
   return report::printable(text + "Next: memcontract baseline RELEASE\n");
 }
 

@@ -2,6 +2,7 @@
 // there is none.
 #pragma once
 
+#include "checker/setup/init_apis.hpp"
 #include "checker/setup/init_survey.hpp"
 
 namespace memcontract::setup {
@@ -9,14 +10,14 @@ namespace memcontract::setup {
 struct Covered {
   std::size_t types = 0;
   std::size_t sites = 0;
-  std::size_t apis = 0;
+  const ProposedApis& apis;
   std::size_t heaps = 0;
 
-  [[nodiscard]] bool is_nothing() const { return types + sites + apis + heaps == 0; }
+  [[nodiscard]] bool is_nothing() const { return types + sites + apis.count + heaps == 0; }
 };
 
-std::string init_summary(const fs::path& file, const Covered& covered, const model::Snapshot& snapshot,
-                         const BuildSurvey& survey);
+std::string init_summary(const fs::path& file, const NamedBuild& build, const Covered& covered,
+                         const model::Snapshot& snapshot, const BuildSurvey& survey);
 
 /// Why too little of a build could be read to write a contract from it; empty if enough was.
 std::string why_unreadable(const model::Snapshot& snapshot);

@@ -1,11 +1,12 @@
-// What `init` learns from a build before it writes a contract: its platforms, its own allocators, and the
-// heap model of each allocator in use. A model is proposed only for allocators that are known to follow it.
+// What `init` learns from a build before it writes a contract: its platforms, its own allocators, its
+// heaps, and the heap model that each allocator in use is shown to follow.
 #pragma once
 
 #include <set>
 
 #include "checker/code/own_allocators.hpp"
 #include "checker/model/snapshot.hpp"
+#include "checker/setup/heap_search.hpp"
 #include "checker/support/files.hpp"
 
 namespace memcontract::setup {
@@ -14,6 +15,7 @@ namespace memcontract::setup {
 struct NamedBuild {
   std::string database;  ///< compile_commands.json, or its folder; may be empty
   std::vector<std::string> elf;
+  std::vector<std::string> other_programs;  ///< that were found near the database, if `elf` was not given
 };
 
 struct BuildSurvey {
@@ -24,7 +26,11 @@ struct BuildSurvey {
   contract::HeapModel heap;  ///< of the allocators with the most sites
   /// Known allocators in use that follow another model than `heap`, each with its own.
   std::vector<contract::Allocator> other_heaps;
+  std::vector<FoundHeap> heaps;
 };
+
+/// Gives a build that names no ELF file the program that its sources were linked into.
+NamedBuild with_its_program(NamedBuild build);
 
 /// Reads the files that `--platform` names, for a contract in `root`. Throws InputError.
 std::vector<contract::Platform> read_own_platforms(const std::vector<std::string>& files,

@@ -2,6 +2,8 @@
 versions: ["2.7.0"]
 recognise: [duk_create_heap]
 driver: duktape.c
+heaps:
+  js: {passed_to: duk_alloc_pool_init, start: 1, size: 2}    # of extras/alloc-pool
 api_headers: [duktape.h]
 bindings: [duk_push_c_function, duk_push_c_lightfunc, duk_function_list_entry.value]
 allocators:

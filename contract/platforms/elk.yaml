@@ -3,6 +3,8 @@ versions: ["3.0.0"]
 recognise: {all: [js_create, js_eval]}
 driver: elk.c
 heap: {unit: 4}
+heaps:
+  js: {passed_to: js_create, start: 1, size: 2}
 types: [js]
 api_headers: [elk.h]
 bindings: [js_mkfun]

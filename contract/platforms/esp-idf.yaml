@@ -1,12 +1,13 @@
 versions: ["5.4.1"]
 recognise: ["heap_caps_*"]
 library: [freertos.c, esp_idf.c]
-# A request can land in any region. The finest classes hide no growth that a smaller region would charge for.
-heap: esp-idf-big
+# Blocks are rounded to size classes only from 5.4 on, which no symbol shows. This hides growth on no version.
+heap: tlsf
 heaps:
-  # On most chips the end is that of the address range, so the figure is too large by a constant.
-  dram: {from: _heap_start, to: _heap_end}
-  dram_high: {from: _heap_start_high, to: _heap_end}    # ESP32-P4
+  # Where each chip's RAM ends is in a table of its ROM, and _heap_end is only the end of an address range.
+  dram: {from: _heap_start, to: end of RAM}
+  dram_low: {from: _heap_start_low, to: end of RAM}    # ESP32-P4
+  dram_high: {from: _heap_start_high, to: end of RAM}
 allocators:
   # They share their regions with malloc(), and only the flags tell which.
   # Memory that is MALLOC_CAP_DEFAULT or MALLOC_CAP_8BIT is the other too, and MALLOC_CAP_32BIT.

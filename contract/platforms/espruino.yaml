@@ -5,6 +5,7 @@ driver: espruino.c
 types: [JsVar]
 heaps:
   variables: {symbol: jsVars, item: JsVar}
+  allocated_variables: {allocated_by: jsvInit, item: JsVar}    # JSVAR_MALLOC
 api_headers: [src/jsvar.h]
 bindings: [jsvNewNativeFunction, "JswSymPtr.functionPtr*"]
 allocators:

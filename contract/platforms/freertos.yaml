@@ -2,12 +2,8 @@
 versions: ["10.4.6", "10.5.1", "10.6.0", "main of July 2026", "CMSIS-FreeRTOS 11.3.0"]
 recognise: [pvPortMalloc, xTaskCreate, vTaskStartScheduler]
 library: [freertos.c, cmsis_rtos2.c]
-heap:
-  # 10.5.0 brought pvPortCalloc, and 10.6.0 uxQueueGetQueueItemSize. ESP-IDF and PebbleOS have heaps of their own.
-  - model: freertos-heap4-10.5
-    when: {all: [pvPortCalloc, xQueueGenericSend], none: [uxQueueGetQueueItemSize, "heap_caps_*", kernel_malloc]}
-  - model: freertos-heap4
-    when: {any: [pvPortMalloc, xTaskCreate, vTaskStartScheduler], none: ["heap_caps_*", kernel_malloc]}
+# Five allocators have these names, and a port chooses their alignment.
+heap: [{model: freertos-heap4, needs_run: true}, {model: freertos-heap4-10.5, needs_run: true}]
 heaps:
   rtos: {symbol: ucHeap}    # of heap_1, heap_2 and heap_4
 allocators:

@@ -2,8 +2,12 @@ versions: ["3.0.0"]
 recognise: [jerry_init, jmem_heap_alloc_block]
 driver: jerryscript.c
 heap: jmem
+trial: {start: [jmem_heap_init], take: [jmem_heap_alloc, request]}
 heaps:
   js: {symbol: jerry_global_heap}
+  # With JERRY_EXTERNAL_CONTEXT, in versions 2 and 3.
+  context: {passed_to: jerry_create_context, size: 1}
+  port_context: {allocated_by: jerry_port_context_alloc}
 api_headers: [include/jerryscript.h, include/jerryscript-core.h, include/jerryscript-snapshot.h]
 bindings: [jerry_create_external_function, jerry_function_external, "jerryx_*register_global"]
 allocators:

@@ -1,6 +1,7 @@
 versions: ["8.4.0", "9.5.0, with the changes up to 2026-08-20"]
 recognise: [lv_init, lv_malloc, lv_mem_alloc]
 heap: [{model: tlsf, when: lv_tlsf_malloc}]    # it can also be built on another allocator
+trial: {start: [lv_tlsf_create_with_pool, memory, size], take: [lv_tlsf_malloc, pool, request]}
 heaps:
   lvgl: {symbol: work_mem_int}
 api_headers: ["include/lvgl/**", "src/core/lv_obj*.h", "src/widgets/**", "src/extra/widgets/**"]

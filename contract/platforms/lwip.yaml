@@ -4,6 +4,7 @@ recognise: [lwip_init, tcpip_init, memp_malloc]
 types: [raw_pcb, udp_pcb, tcp_pcb, tcp_pcb_listen, tcp_seg, netbuf, netconn, pbuf, sys_timeo]
 heaps:
   lwip: {symbol: ram_heap}
+  pools: {symbol: "memp_memory_*_base", item: "*"}
 api_headers: [lwip/api.h, lwip/sockets.h, lwip/tcp.h, lwip/udp.h, lwip/raw.h, lwip/pbuf.h]
 allocators:
   mem_malloc: {arguments: 1, size: 1, listed_only: true}

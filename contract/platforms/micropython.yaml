@@ -2,8 +2,12 @@
 versions: ["1.29.0-preview of 2026-08-19"]
 recognise: {all: [mp_init], any: [m_malloc, gc_init]}
 heap: [{model: {unit: 16}, when: gc_init}]
-heaps:    # each port has its own names
-  gc: {from: __GcHeapStart, to: __GcHeapEnd}
+heaps:
+  gc: {passed_to: gc_init, start: 1, end: 2}
+  more_gc: {passed_to: gc_add, start: 1, end: 2}
+  pystack: {passed_to: mp_pystack_init, start: 1, end: 2}
+  # Without sources, each port has its own names.
+  gc_region: {from: __GcHeapStart, to: __GcHeapEnd}
   gc_heap: {from: _gc_heap_start, to: _gc_heap_end}
   python: {from: _heap_start, to: _heap_end}
   python_heap: {from: _sheap, to: _eheap}

@@ -3,6 +3,9 @@ versions: ["8.2.3"]
 recognise: [fxNewChunk, fxCreateMachine, fxCloneMachine]
 driver: moddable-xs.c
 heap: {header: 8, unit: 4}
+heaps:
+  xs: {passed_to: fxCreateMachine, size: 1, member: sxCreation.staticSize}
+  cloned_xs: {passed_to: fxCloneMachine, size: 1, member: sxCreation.staticSize}
 types: [sxSlot, sxChunk]
 api_headers: [includes/xs.h, includes/xsmc.h]
 bindings: [fxNewHostFunction, fxNewHostConstructor, sxHostFunctionBuilder.callback, xsHostBuilderRecord.callback]

@@ -2,6 +2,8 @@
 versions: ["1.3.7"]
 recognise: [js_newstate]
 driver: mujs.c
+heaps:
+  js: {passed_to: js_setlimit, size: 3}
 api_headers: [mujs.h]
 bindings: [js_newcfunction, js_newcfunctionx, js_newcconstructor]
 allocators:

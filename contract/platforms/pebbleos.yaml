@@ -3,7 +3,15 @@ recognise: {all: [kernel_malloc, task_malloc]}
 heap:
   - {model: pebble-instrumented, when: [task_malloc_with_pc]}
   - pebble
+trial: {start: [heap_init, pool, memory, end, 0], take: [heap_malloc, pool, request, 0]}
 heaps:
+  # What is left of a process's segment after its stack, before its own code is loaded there.
+  sdk2_app: {<<: &app {passed_to: heap_init, start: 2, end: 3, in: prv_app_start},
+    given: {process_metadata_get_app_sdk_type: ProcessAppSDKType_Legacy2x, process_loader_load: 1}}
+  sdk3_app: {<<: *app, given: {process_metadata_get_app_sdk_type: ProcessAppSDKType_Legacy3x, process_loader_load: 1}}
+  sdk4_app: {<<: *app, given: {process_metadata_get_app_sdk_type: ProcessAppSDKType_4x, process_loader_load: 1}}
+  worker_heap: {<<: *app, in: worker_manager_launch_new_worker_with_args, given: {process_loader_load: 1}}
+  # Without sources.
   app: {from: __APP_RAM__, to: __APP_RAM_end__}
   worker: {from: __WORKER_RAM__, to: __WORKER_RAM_end__}
 # The names are common, so all but applib's count only where the platform is listed.

@@ -2,6 +2,8 @@
 versions: ["0.16.2"]
 recognise: {all: [JS_GetVersion], any: [JS_NewRuntime, JS_NewRuntime2]}
 driver: quickjs.c
+heaps:
+  js: {passed_to: JS_SetMemoryLimit, size: 2}
 api_headers: [quickjs.h]
 bindings: ["JS_NewCFunction*", JS_NewCClosure, "JSCFunctionListEntry.*"]
 allocators:

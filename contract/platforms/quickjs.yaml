@@ -2,6 +2,8 @@
 versions: ["2025-09-13, with the changes up to 2026-05-21"]
 recognise: {any: [JS_NewRuntime, JS_NewRuntime2], none: [JS_GetVersion]}
 driver: quickjs.c
+heaps:
+  js: {passed_to: JS_SetMemoryLimit, size: 2}
 api_headers: [quickjs.h]
 bindings: ["JS_NewCFunction*", "JSCFunctionListEntry.*"]
 allocators:

@@ -1,6 +1,8 @@
 # It has several allocators to choose from, so there is no heap model.
 versions: ["commit 009e61ba92ef"]
 recognise: [rt_system_heap_init, rt_thread_create, rt_thread_startup]
+heaps:
+  system: {passed_to: rt_system_heap_init, start: 1, end: 2}
 api_headers: [include/rtthread.h]
 allocators:
   rt_malloc: {arguments: 1, size: 1}

@@ -1,7 +1,9 @@
 versions: ["3.0.99", "mempool.c, dynamic.c, multi_heap.c and malloc.c of later revisions"]
 recognise: [k_malloc, k_heap_alloc, z_cstart]
 library: [zephyr.c]
-heap: zephyr
+# Headers take 4 bytes or 8, by an option or by the heap's size. The last model hides growth on neither.
+heap: [{model: zephyr, needs_run: true}, {model: zephyr-big, needs_run: true}, {header: 4, unit: 4}]
+trial: {start: [sys_heap_init, pool, memory, size], take: [sys_heap_alloc, pool, request]}
 heaps:
   system: {symbol: kheap__system_heap}    # CONFIG_HEAP_MEM_POOL_SIZE
   malloc: {symbol: malloc_arena}    # CONFIG_COMMON_LIBC_MALLOC_ARENA_SIZE

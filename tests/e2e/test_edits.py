@@ -46,7 +46,7 @@ def write_firmware(project, files):
 
 def link(project, names, flags):
     objects = []
-    for name in [ROOT / "tests/edits/board.c", *names]:
+    for name in names if "board.c" in names else [ROOT / "tests/edits/board.c", *names]:
         if compiler := COMPILERS.get(Path(name).suffix):
             objects.append(f"build/{len(objects)}.o")
             is_unread = str(name).startswith(("/", "app.", "prebuilt/"))

@@ -184,6 +184,8 @@ def test_an_arena_that_is_sized_at_run_time_is_never_held(fw):
     fw.release("heaps: {js: {allocated_by: vm_start}}", source.replace("@", "2"))
     assert "worked out at run time" in fw.run("explain", "coverage").stdout
     fw.build(source.replace("@", "4"))
+    assert fw.verdicts(code=1) == ["error heap-shrank js"]
+    fw.build(source.replace("/ @", "- 4096"))
     assert fw.verdicts(code=0) == ["warning unproved-change js"]
 
 

@@ -88,14 +88,16 @@ def test_the_inside_of_a_known_allocator_is_not_listed(project):
         void *jmem_heap_alloc_block(unsigned n) {{ return inner_alloc(n); }}
         void *f(void) {{ return jmem_heap_alloc_block(sizeof(struct t)); }}""",
     )
-    assert "allocators" not in contract and contract["targets"]["firmware"]["heap"] == "jmem"
+    assert "allocators" not in contract
+    assert "heap" not in contract["targets"]["firmware"]  # it has jmem's name, and does not round as jmem does
 
 
 def test_a_model_is_given_only_to_the_allocators_that_follow_it(project):
     contract, _ = first_contract(
         project,
         HEAP
-        + f"""void *malloc(unsigned), *pvPortMalloc(unsigned); void *ui_alloc(unsigned n) {BUMP}
+        + f"""void *malloc(unsigned); void *ui_alloc(unsigned n) {BUMP}
+        void *pvPortMalloc(unsigned n) {{ static char own[8192], *at = own; return at += (n + 15) / 8 * 8; }}
         void *f(void) {{ return malloc(1); }}
         void *g(void) {{ return ui_alloc(sizeof(struct t)); }}
         void *h(int n) {{ return n == 0 ? pvPortMalloc(2) : n == 1 ? pvPortMalloc(3) : pvPortMalloc(4); }}""",

@@ -1,5 +1,6 @@
 // allocation-grew. It settles every site, by the outcome that the comparison of code gave it. A site that the
 // comparison did not reach stays unsettled, and so stops the check.
+#include "checker/check/advice.hpp"
 #include "checker/check/code_changes.hpp"
 #include "checker/check/rules/catalogue.hpp"
 #include "checker/check/site_growth.hpp"
@@ -34,7 +35,27 @@ std::optional<Judgement> judge_site(const Release& release, const Allocation& si
   return judgement;
 }
 
+void report_allocator(const Release& release, const compare::AllocatorGrowth& growth, Ledger& ledger) {
+  const auto& [function, file, line] = growth.place;
+  Finding finding = finding_at(
+      {file, line,
+       fmt::format("{}() takes {} of its heap for a request of {}, and took {} in release {}", function,
+                   bytes_text(growth.cost.now), growth.request, growth.cost.then, release.name)},
+      function);
+  finding.about = ItemKind::site;
+  finding.release = release.name;
+  finding.was = finding.cost_was = growth.cost.then;
+  finding.now = finding.cost_now = growth.cost.now;
+  finding.details = {
+      {.message =
+           "the allocator itself takes more, as with a larger header or a canary, so all of its blocks can"}};
+  ledger.report(std::move(finding),
+                {{RuleId::allocation_grew, {function}, {rise_figure(growth.cost.now - growth.cost.then)}}});
+}
+
 void compare_sites(const Release& release, Ledger& ledger) {
+  for (const compare::AllocatorGrowth& growth : release.changes.allocators)
+    report_allocator(release, growth, ledger);
   for (const compare::SiteGrowth& growth : release.changes.sites) {
     if (!is_reportable(release, growth)) continue;
     Finding finding = site_finding(release, growth);

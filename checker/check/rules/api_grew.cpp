@@ -177,7 +177,9 @@ void settle_apis_of_today(const Release& release, Ledger& ledger) {
   std::size_t unmeasured = 0;
   for (const Api& api : release.now.snapshot().apis) {
     if (api.reads_private_data) ledger.settle(&api, depends_on_private_data());
-    if (const auto found = changes.api_outcomes.find(api.name); found != changes.api_outcomes.end()) {
+    if (api.unlinked) {
+      ledger.settle(&api, not_linked());
+    } else if (const auto found = changes.api_outcomes.find(api.name); found != changes.api_outcomes.end()) {
       ledger.settle(&api, found->second);
     } else if (changes.is_unchanged && then.find_api(api.name) != nullptr) {
       ledger.settle(&api, {Basis::unchanged});

@@ -1,7 +1,9 @@
-// heap-shrank. It settles every heap. A heap that grew is held, and one whose size is only worked out at run
-// time is never an error.
+// heap-shrank. It settles every heap. One whose size is worked out at run time is compared as a formula, and
+// is never held: the same formula says nothing of its inputs.
+#include <algorithm>
 #include "checker/check/heap_losses.hpp"
 #include "checker/check/rules/catalogue.hpp"
+#include "checker/compare/amounts.hpp"
 
 namespace memcontract::check::rules {
 namespace {
@@ -9,30 +11,71 @@ namespace {
 Judgement judge_run_time_size(const Release& release, const model::Heap& was, const model::Heap& now,
                               Ledger& ledger) {
   const std::string reason = "its size is worked out at run time";
-  if (was.formula == now.formula)
+  const bool are_formulas = !was.formula.empty() && !now.formula.empty();
+  if (are_formulas && compare::is_within(was.formula, now.formula))
     return {Outcome::not_covered, reason, "heaps: {NAME: {run: [COMMAND], prints: \"heap: {bytes}\"}}"};
+  const bool is_less = are_formulas && compare::is_within(now.formula, was.formula);
   const auto size_text = [](const model::Heap& heap) {
     return heap.formula.empty() ? std::to_string(heap.bytes) : heap.formula;
   };
   Finding finding =
       finding_at({now.file, now.line,
-                  fmt::format("heap '{}' has {} bytes, and had {}; that may be less than in release {}",
-                              now.name, size_text(now), size_text(was), release.name)},
+                  fmt::format("heap '{}' has {} bytes, and had {}; that {} less than in release {}", now.name,
+                              size_text(now), size_text(was), is_less ? "is" : "may be", release.name)},
                  now.name);
   finding.about = ItemKind::heap;
   finding.release = release.name;
+  if (is_less) {
+    ledger.report(std::move(finding),
+                  {{RuleId::heap_shrank, {now.name}, {mark_figure("size", now.formula)}}});
+    return {Outcome::grew, "it gives less"};
+  }
   finding.details = {{.message = reason + ", so only a heap with `run` and `prints` can hold it"}};
   ledger.report(std::move(finding),
                 {{RuleId::unproved_change, {now.name}, {mark_figure("size", size_text(now))}}});
   return {Outcome::unproved, reason};
 }
 
+/// The two figures by which a heap is judged. Unset if its size is a formula and no part of it shrank.
+std::optional<compare::Both<Bytes>> figures_of(const model::Heap& was, const model::Heap& now) {
+  const bool has_sizes = was.formula.empty() && now.formula.empty();
+  if (has_sizes && was.is_pool() && now.is_pool()) return compare::Both<Bytes>{was.items(), now.items()};
+  if (has_sizes && now.bytes < was.bytes) return compare::Both<Bytes>{was.bytes, now.bytes};
+  // A call that is new gives less than none did, so the largest are paired.
+  for (auto before = was.parts.rbegin(), after = now.parts.rbegin();
+       before != was.parts.rend() && after != now.parts.rend(); ++before, ++after) {
+    if (*after < *before) return compare::Both<Bytes>{*before, *after};
+  }
+  return has_sizes ? std::optional(compare::Both<Bytes>{was.bytes, now.bytes}) : std::nullopt;
+}
+
+/// A heap with no known end loses what its start moves up.
+Judgement judge_start(const Release& release, const contract::HeapPromise& promise, const model::Heap& was,
+                      const model::Heap& now, Ledger& ledger) {
+  const Bytes lost = *now.address - *was.address;
+  if (lost <= promise.margin.bytes) return {lost == 0 ? Basis::unchanged : Basis::proved};
+  Finding finding = finding_at(
+      ledger.at(
+          promise.position,
+          fmt::format("heap '{}' shrank by {} since release {}: it starts at {:#x}, and started at {:#x}",
+                      now.name, bytes_text(lost), release.name, *now.address, *was.address)),
+      now.name);
+  finding.about = ItemKind::heap;
+  finding.release = release.name;
+  model::Heap before = was;
+  before.bytes = now.bytes + lost;
+  finding.details = where_bytes_went(release, before, now);
+  ledger.report(std::move(finding), {{RuleId::heap_shrank, {now.name}, {rise_figure(lost, "less")}}});
+  return {Outcome::grew, "it gives less"};
+}
+
 Judgement judge_heap(const Release& release, const contract::HeapPromise& promise, const model::Heap& was,
                      const model::Heap& now, Ledger& ledger) {
-  if (!was.formula.empty() || !now.formula.empty()) return judge_run_time_size(release, was, now, ledger);
+  if (now.is_open_ended && was.address) return judge_start(release, promise, was, now, ledger);
+  const std::optional<compare::Both<Bytes>> figures = figures_of(was, now);
+  if (!figures) return judge_run_time_size(release, was, now, ledger);
   const bool counts_items = was.is_pool() && now.is_pool();
-  const Bytes before = counts_items ? was.items() : was.bytes;
-  const Bytes after = counts_items ? now.items() : now.bytes;
+  const auto [before, after] = *figures;
   const Bytes margin = promise.margin.of(before);
   if (after >= before) return {model::basis_of_figures(before, after)};
   if (before - after <= margin) return {Basis::proved, "it shrank within its margin"};

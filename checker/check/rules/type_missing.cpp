@@ -45,12 +45,32 @@ bool names_any_type(const Build& build, const TypePromise& promise) {
                              [&](const Type* type) { return is_named(*type); });
 }
 
+bool is_of_other_program(const Build& build, const std::string& source) {
+  const std::optional<model::Code>& code = build.snapshot().code;
+  return code && code->link && code->link->other_sources.contains(source);
+}
+
+void note_other_program(const std::string& name, Position position, Ledger& ledger) {
+  ledger.note(
+      ledger.at(position, fmt::format("not covered, because only other programs have it: '{}'", name)));
+}
+
 void check_type_entries(const CurrentBuild& build, const Releases& releases, Ledger& ledger) {
   for (const TypePromise& promise : build.promises()) {
     // Such a pattern protects nothing, and a build without its debugging types is normal.
     const bool only_leaves_out =
         promise.is_pattern() && promise.internal && !promise.budget && !promise.frozen;
     if (only_leaves_out || names_any_type(build, promise)) continue;
+    const auto is_elsewhere = [&](const Type& type) {
+      return promise_names(promise, type) &&
+             is_of_other_program(build, type.seen_in.empty() ? type.file : type.seen_in);
+    };
+    if (std::ranges::any_of(releases, [&](const Release& release) {
+          return std::ranges::any_of(release.then.snapshot().types, is_elsewhere);
+        })) {
+      note_other_program(promise.key, promise.position, ledger);
+      continue;
+    }
     Remark remark =
         ledger.at(promise.position, fmt::format("'{}' matches no type in the build", promise.type));
     // The type may be in the very file that could not be read.
@@ -64,7 +84,21 @@ void check_type_entries(const CurrentBuild& build, const Releases& releases, Led
   }
 }
 
-void check_function_entries(const CurrentBuild& build, Ledger& ledger) {
+bool names_api_of_other_program(const CurrentBuild& build, const Releases& releases,
+                                const std::string& entry) {
+  const auto is_elsewhere = [&](const Api& api) {
+    const auto is_its_header = [&](const std::string& header) {
+      return contract::path_matches(entry, header);
+    };
+    return is_of_other_program(build, api.file) &&
+           (contract::name_matches(entry, api.name) || std::ranges::any_of(api.headers, is_its_header));
+  };
+  return std::ranges::any_of(releases, [&](const Release& release) {
+    return std::ranges::any_of(release.then.snapshot().apis, is_elsewhere);
+  });
+}
+
+void check_function_entries(const CurrentBuild& build, const Releases& releases, Ledger& ledger) {
   const Snapshot& snapshot = build.snapshot();
   std::vector<std::string> unused;
   const auto report = [&](const std::string& name, std::string_view key, Position position) {
@@ -72,6 +106,7 @@ void check_function_entries(const CurrentBuild& build, Ledger& ledger) {
       unused.push_back(name);
       return;
     }
+    if (names_api_of_other_program(build, releases, name)) return note_other_program(name, position, ledger);
     report_missing(
         ledger.at(position,
                   fmt::format("'{}' under `{}` matches no function that the build defines", name, key)),
@@ -139,7 +174,7 @@ void check_entries(const CurrentBuild& build, const Releases& releases, Ledger& 
   check_type_entries(build, releases, ledger);
   // A file that could not be read may be the one that defines a function.
   if (build.snapshot().coverage.sources && build.snapshot().problems.empty())
-    check_function_entries(build, ledger);
+    check_function_entries(build, releases, ledger);
   check_group_entries(build, releases, ledger);
 }
 

@@ -20,6 +20,8 @@ struct Selection {
   Configurations configurations = Configurations::built;
   std::vector<std::filesystem::path>
       linked;  ///< products of the build, whose folder may name its configuration
+  /// Removes the entries of other programs, given the database's folder. May be empty.
+  std::function<void(std::vector<Compilation>&, const std::filesystem::path&)> keep_linked;
 };
 
 /// Keeps the entries whose object file, seen from `folder`, matches one of the selection's `outputs`. Throws

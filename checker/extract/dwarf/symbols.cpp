@@ -90,18 +90,6 @@ CodePlace inlined_call(Dwarf_Die& unit, Dwarf_Die& caller, Dwarf_Die& inlined, c
 
 }  // namespace
 
-std::vector<std::string> symbol_names(const std::filesystem::path& file) {
-  std::vector<std::string> names;
-  for (const ElfObject& object : open_objects(file)) {
-    for (int index = 1; index < dwfl_module_getsymtab(object.module); ++index) {
-      GElf_Sym symbol;
-      if (const char* name = dwfl_module_getsym(object.module, index, &symbol, nullptr))
-        names.emplace_back(name);
-    }
-  }
-  return names;
-}
-
 struct ProgramSymbols::Content {
   std::filesystem::path file;
   std::filesystem::path root;

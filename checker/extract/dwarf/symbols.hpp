@@ -16,9 +16,6 @@ struct CodePlace {
   int line = 0;
 };
 
-/// Of all that a program or an object file defines or uses. Throws InputError if it is no ELF file.
-std::vector<std::string> symbol_names(const std::filesystem::path& file);
-
 /// For one thread at a time.
 class ProgramSymbols {
  public:

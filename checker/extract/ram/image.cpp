@@ -64,7 +64,8 @@ void read_symbol_table(Elf* elf, Elf_Scn* table, const std::map<std::size_t, std
                              .size = clamped_size(symbol.st_size),
                              .section = place == places.end() ? std::nullopt : std::optional(place->second),
                              .is_common = symbol.st_shndx == SHN_COMMON,
-                             .is_function = GELF_ST_TYPE(symbol.st_info) == STT_FUNC});
+                             .is_function = GELF_ST_TYPE(symbol.st_info) == STT_FUNC,
+                             .is_weak = GELF_ST_BIND(symbol.st_info) == STB_WEAK});
   }
 }
 

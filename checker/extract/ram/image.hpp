@@ -34,14 +34,15 @@ struct ImageSymbol {
   std::optional<std::size_t> section;  ///< in Image::sections
   bool is_common = false;              ///< only in an object file; the linker puts these in .bss
   bool is_function = false;
+  bool is_weak = false;
 };
 
 struct Image {
   std::string architecture;
   bool is_linked = false;  ///< otherwise it is an object file, and addresses mean nothing
   std::vector<ImageSection> sections;
-  std::vector<ImageSymbol> symbols;  ///< those that it defines
-  std::set<std::string> sources;     ///< the base names of the source files that the symbol table names
+  std::vector<ImageSymbol> symbols;    ///< those that it defines
+  std::multiset<std::string> sources;  ///< the base name of each source file that the symbol table names
 };
 
 /// One for each file, or each member of an archive. Throws InputError for a file that cannot be read.

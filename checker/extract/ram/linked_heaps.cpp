@@ -65,28 +65,13 @@ Placed find_symbol(std::span<const Image> images, const std::string& name) {
                                  : fmt::format("name one with its file, as in \"{}:{}\"", file, name))};
 }
 
-/// The bytes from an address up to the top of the stack, where only the stack lies above it.
-std::optional<Bytes> stack_above(const Image& image, Bytes end) {
-  constexpr Bytes largest_stack = 1 << 20;
-  Bytes limit = end + largest_stack;
-  for (const ImageSection& section : image.sections) {
-    const bool is_stack = contract::lower_case(section.name).find("stack") != std::string::npos;
-    if (section.address >= end && !is_stack) limit = std::min(limit, section.address);
-  }
-  std::optional<Bytes> reserve;
-  for (const ImageSymbol& symbol : image.symbols) {
-    if (symbol.size != 0 || symbol.value < end || symbol.value > limit) continue;
-    if (contract::lower_case(symbol.name).find("stack") != std::string::npos)
-      reserve = std::max(reserve.value_or(0), symbol.value - end);
-  }
-  return reserve;
-}
-
 model::Heap between_symbols(std::span<const Image> images, const contract::HeapPromise& promise) {
   const Placed first = find_symbol(images, promise.place);
-  Bytes end = find_symbol(images, promise.end).symbol->value;
   if (!first.image->is_linked) throw NotFound{"`from` and `to` need the linked program, not an object file"};
   const Bytes start = first.symbol->value;
+  if (promise.end.empty())
+    return {.formula = fmt::format("the end of RAM - {:#x}", start), .address = start, .is_open_ended = true};
+  Bytes end = find_symbol(images, promise.end).symbol->value;
   if (end < start) {
     throw NotFound{
         fmt::format("'{}' ({:#x}) lies below '{}' ({:#x})", promise.end, end, promise.place, start)};
@@ -125,6 +110,31 @@ model::Heap section_heap(std::span<const Image> images, const std::string& name)
 }
 
 }  // namespace
+
+std::optional<Bytes> stack_above(const Image& image, Bytes end) {
+  constexpr Bytes largest_stack = 1 << 20;
+  Bytes limit = end + largest_stack;
+  for (const ImageSection& section : image.sections) {
+    const bool is_stack = contract::lower_case(section.name).find("stack") != std::string::npos;
+    if (section.address >= end && !is_stack) limit = std::min(limit, section.address);
+  }
+  std::optional<Bytes> reserve;
+  for (const ImageSymbol& symbol : image.symbols) {
+    if (symbol.size != 0 || symbol.value < end || symbol.value > limit) continue;
+    if (contract::lower_case(symbol.name).find("stack") != std::string::npos)
+      reserve = std::max(reserve.value_or(0), symbol.value - end);
+  }
+  return reserve;
+}
+
+bool is_leftover(std::span<const Image> images, const model::Heap& heap) {
+  return heap.address && std::ranges::none_of(images, [&](const Image& image) {
+           return !heap.is_open_ended &&
+                  std::ranges::any_of(image.sections, [&](const ImageSection& section) {
+                    return section.address <= *heap.address && *heap.address + heap.bytes <= section.end();
+                  });
+         });
+}
 
 std::variant<model::Heap, std::string> find_linked_heap(std::span<const Image> images,
                                                         const contract::HeapPromise& promise) {

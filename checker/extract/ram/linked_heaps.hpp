@@ -15,4 +15,10 @@ namespace memcontract::extract {
 std::variant<model::Heap, std::string> find_linked_heap(std::span<const Image> images,
                                                         const contract::HeapPromise& promise);
 
+/// The bytes from an address up to the top of the stack, where only the stack lies above it.
+std::optional<Bytes> stack_above(const Image& image, Bytes end);
+
+/// Whether it is whatever RAM the variables leave, so that each new one takes from it.
+bool is_leftover(std::span<const Image> images, const model::Heap& heap);
+
 }  // namespace memcontract::extract
