@@ -82,7 +82,7 @@ class Firmware:
             for at, word in enumerate(words[:-1]):
                 if word in ("-o", "-MF"):
                     words[at + 1] = str(scratch / f"output{word}")
-            run(words if "-o" in words else [*words, "-o", scratch / "output"], Path(entry["directory"]))
+            run(words if "-o" in words else [*words, "-o", str(scratch / "output")], Path(entry["directory"]))
 
     def measure(self, program: Path, scratch: Path) -> None:
         def check() -> float:
