@@ -165,7 +165,7 @@ void CertifiedTypes::find_moved_fields() {
 }
 
 const model::Type* CertifiedTypes::find(const SourceFile& file, const code::TypeSize& seen) const {
-  const SourceFile& witness = witnesses_.of(file, seen.fingerprint);
+  const SourceFile& witness = *witnesses_.of(file, seen.fingerprint);
   const auto [entry, added] = by_name_.try_emplace(&witness);
   for (const support::Index index : added ? layouts_of(witness).types : std::vector<support::Index>()) {
     const model::Type& type = types_.all()[merged_[index]].type;

@@ -94,9 +94,9 @@ void Witnesses::add_greedily(const std::vector<SourceFile*>& files) {
   }
 }
 
-const SourceFile& Witnesses::of(const SourceFile& file, support::Digest fingerprint) const {
-  if (std::binary_search(all_.begin(), all_.end(), &file, std::less<const SourceFile*>())) return file;
-  return *sightings_.at(fingerprint ^ file.toolchain->identity).witness;
+const SourceFile* Witnesses::of(const SourceFile& file, support::Digest fingerprint) const {
+  if (std::binary_search(all_.begin(), all_.end(), &file, std::less<const SourceFile*>())) return &file;
+  return sightings_.at(fingerprint ^ file.toolchain->identity).witness;
 }
 
 }  // namespace memcontract::extract

@@ -20,7 +20,7 @@ class Witnesses {
   /// By name.
   [[nodiscard]] const std::vector<SourceFile*>& all() const { return all_; }
   /// The one that vouches for a type which the file sees.
-  [[nodiscard]] const SourceFile& of(const SourceFile& file, support::Digest fingerprint) const;
+  [[nodiscard]] const SourceFile* of(const SourceFile& file, support::Digest fingerprint) const;
 
  private:
   struct Sighting {

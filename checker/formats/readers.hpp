@@ -17,7 +17,7 @@ struct Readers {
   int runs = 0;  ///< what traces say of apps and prices
 };
 
-inline constexpr Readers todays_readers = {.code = 3, .stacks = 1, .ram = 2, .runs = 1};
+inline constexpr Readers todays_readers = {.code = 4, .stacks = 1, .ram = 2, .runs = 1};
 
 /// Since this edition of `ram`, only static RAM is counted differently, so its heaps still compare.
 inline constexpr int first_reader_of_todays_heaps = 1;
