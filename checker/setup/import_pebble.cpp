@@ -64,6 +64,8 @@ void add_exported_functions(const formats::Json& group, const fs::path& file,
     throw InputError(file.string() + ": a list of \"exports\" is missing, so it is no exported_symbols.json");
   for (const formats::Json& entry : group["exports"]) {
     const std::string kind = text_member(entry, "type");
+    const bool is_for_system_apps = entry.contains("internal") && entry["internal"] == true;
+    if (is_for_system_apps) continue;
     if (kind == "group") add_exported_functions(entry, file, names);
     if (kind != "function" || entry.contains("removed")) continue;
     const std::string name = text_member(entry, entry.contains("implName") ? "implName" : "name");

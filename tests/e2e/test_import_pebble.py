@@ -31,6 +31,7 @@ def pebble(project):
         {"type": "function", "name": "layer_create"},
         {"type": "function", "name": "text_copy", "implName": "text_copy_impl"},
         {"type": "function", "name": "old", "removed": "true"},
+        {"type": "function", "name": "not_linked", "internal": True},
         {"type": "function", "name": "strcmp"},
         {"type": "function", "name": "atoi"},
         {"type": "type", "name": "Layer"},
