@@ -183,6 +183,12 @@ const Platform* Contract::engine_platform() const {
   return found == platforms.end() ? nullptr : &*found;
 }
 
+bool is_of_engine(const Allocator& allocator) {
+  return std::ranges::any_of(shipped_platforms(), [&](const Platform& platform) {
+    return platform.name == allocator.from && !platform.driver.empty();
+  });
+}
+
 std::vector<Allocator> known_allocators(const Contract& contract) {
   std::vector<Allocator> known;
   for (const Platform& platform : shipped_platforms()) {

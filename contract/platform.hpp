@@ -16,4 +16,7 @@ Platform parse_platform(FileText file, const std::filesystem::path& folder, cons
 /// the contract's `platforms`, and the contract's own.
 std::vector<Allocator> known_allocators(const Contract& contract);
 
+/// Whether it takes from the heap of a shipped JavaScript engine.
+bool is_of_engine(const Allocator& allocator);
+
 }  // namespace memcontract::contract

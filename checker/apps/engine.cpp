@@ -53,9 +53,6 @@ std::string with_stand_ins(std::string said, const std::vector<PrivateText>& tex
 Engine::Engine(code::Program firmware, const EngineParts& parts, const contract::Contract& contract,
                const contract::HeapModel& heap, const std::vector<model::Allocation>& sites)
     : roots_(contract::known_allocators(contract)), heap_(heap) {
-  for (const contract::Platform& platform : contract::shipped_platforms()) {
-    if (!platform.driver.empty()) engine_heaps_.insert(platform.name);
-  }
   for (const model::Allocation& site : sites) {
     wrappers_.insert(site.via);
     if (!site.type.empty()) site_types_.try_emplace({site.function, site.line}, site.type);
@@ -137,7 +134,7 @@ const code::RootAllocator* Engine::served_allocator(const code::Symbol& function
   const code::RootAllocator* root = has_source || function.name.starts_with("operator")
                                         ? roots_.of_function(function, function.parameters.size())
                                         : roots_.named(function.name, std::nullopt);
-  if (root == nullptr || engine_heaps_.contains(root->from)) return nullptr;
+  if (root == nullptr || contract::is_of_engine(*root)) return nullptr;
   const bool is_of_system = root->origin == code::RootAllocator::Origin::shipped || !root->from.empty();
   return is_of_system || !has_source ? root : nullptr;
 }

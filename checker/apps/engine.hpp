@@ -88,7 +88,6 @@ class Engine {
   void find_entries(const code::Program& program, const contract::EngineSettings& settings);
 
   code::RootAllocators roots_;
-  std::set<std::string> engine_heaps_;  ///< the platforms that have a driver
   contract::HeapModel heap_;
   std::set<std::string> wrappers_;                                 ///< of allocators, by name
   std::map<std::pair<std::string, int>, std::string> site_types_;  ///< by function and line

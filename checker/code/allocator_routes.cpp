@@ -78,9 +78,10 @@ const AllocatorRoutes::Next* AllocatorRoutes::next(const RootAllocator& root) co
   return found == next_.end() ? nullptr : &found->second;
 }
 
-const RootAllocator& AllocatorRoutes::source_of(const RootAllocator& root) const {
-  const Next* below = next(root);
-  return below == nullptr ? root : source_of(*below->root);
+std::vector<const RootAllocator*> AllocatorRoutes::route_of(const RootAllocator& root) const {
+  std::vector<const RootAllocator*> route = {&root};
+  while (const Next* below = next(*route.back())) route.push_back(below->root);
+  return route;
 }
 
 bool AllocatorRoutes::is_of_c_library(const RootAllocator& root) const {

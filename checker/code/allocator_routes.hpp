@@ -26,8 +26,11 @@ class AllocatorRoutes {
   [[nodiscard]] support::Index code_of(const RootAllocator& root) const;
   /// Null if it passes them to none, or to allocators of several heaps.
   [[nodiscard]] const Next* next(const RootAllocator& root) const;
-  /// The last one that next() leads to, or else itself.
-  [[nodiscard]] const RootAllocator& source_of(const RootAllocator& root) const;
+  /// Itself, and each that next() leads to.
+  [[nodiscard]] std::vector<const RootAllocator*> route_of(const RootAllocator& root) const;
+  [[nodiscard]] const RootAllocator& source_of(const RootAllocator& root) const {
+    return *route_of(root).back();
+  }
   [[nodiscard]] bool is_of_c_library(const RootAllocator& root) const;
 
  private:

@@ -4,6 +4,7 @@
 
 #include "checker/code/linked_code.hpp"
 #include "checker/machine/block_costs.hpp"
+#include "contract/platform.hpp"
 
 namespace memcontract::compare {
 namespace {
@@ -48,6 +49,36 @@ CodePlace place_of_function(const code::Symbol& function) {
   return {function.name, function.file, static_cast<int>(function.line)};
 }
 
+using Runs = std::map<std::string, machine::AllocatorRun>;
+
+/// By each name that both have, how it grew.
+std::map<std::string, std::optional<AllocatorGrowth>> compare_runs(const Builds& builds, const Runs& then,
+                                                                   const Runs& now) {
+  std::map<std::string, std::optional<AllocatorGrowth>> compared;
+  for (const auto& [name, run] : now) {
+    const auto was = then.find(name);
+    if (was == then.end()) continue;
+    std::optional<AllocatorGrowth>& growth = compared[name] = growth_between(was->second, run);
+    if (growth) growth->place = place_of_function(builds.symbol(Side::now, run.function));
+  }
+  return compared;
+}
+
+void doubt_other_numbers(Findings& found, Both<Index> versions) {
+  const Builds& builds = found.builds;
+  if (versions.then == support::no_index || versions.now == support::no_index || builds.has_two_readers)
+    return;
+  const std::multiset<std::uint64_t> numbers = added_numbers(builds.graph(Side::now), versions.now);
+  if (numbers == added_numbers(builds.graph(Side::then), versions.then)) return;
+  Unknown doubt(place_of_function(builds.symbol(Side::now, versions.now)),
+                "adds other numbers to its blocks than it did",
+                "it is an allocator, and cannot be run without its start");
+  support::Hasher reviewed;
+  for (const std::uint64_t number : numbers) reviewed.add(number);
+  doubt.code = reviewed.digest();
+  found.add_doubt(std::move(doubt));
+}
+
 }  // namespace
 
 void add_allocator_findings(Findings& found, const std::vector<contract::Platform>& platforms,
@@ -60,63 +91,37 @@ void add_allocator_findings(Findings& found, const std::vector<contract::Platfor
   const machine::AllocatorRuns now = machine::run_allocators(*builds.code.now, routes, platforms, link);
   const machine::AllocatorRuns then =
       machine::run_allocators(*builds.code.then, routes_then, platforms, link);
+  auto of_allocators = compare_runs(builds, then.of_allocators, now.of_allocators);
+  auto of_platforms = compare_runs(builds, then.of_platforms, now.of_platforms);
 
-  std::map<std::string, std::optional<AllocatorGrowth>> compared;  // by allocator or platform
-  const auto compare_runs = [&](std::map<std::string, machine::AllocatorRun> machine::AllocatorRuns::* runs) {
-    for (const auto& [name, run] : now.*runs) {
-      const auto was = (then.*runs).find(name);
-      if (was == (then.*runs).end()) continue;
-      std::optional<AllocatorGrowth>& growth = compared[name] = growth_between(was->second, run);
-      if (growth) growth->place = place_of_function(builds.symbol(Side::now, run.function));
-    }
+  const auto has_grown_site = [&](const code::RootAllocator& root) {
+    return std::ranges::any_of(
+        found.changes.sites, [&](const SiteGrowth& site) { return site.now.front().function == root.name; });
   };
-  compare_runs(&machine::AllocatorRuns::of_allocators);
-  compare_runs(&machine::AllocatorRuns::of_platforms);
-
-  // One cause is one finding, so an allocator says nothing that one below it, or a site in it, has said.
-  const auto has_grown = [&](const std::string& name) {
-    const auto has_site_there = [&](const SiteGrowth& site) { return site.now.front().function == name; };
-    return (compared.contains(name) && compared.at(name)) ||
-           std::ranges::any_of(found.changes.sites, has_site_there);
+  const auto growth_of = [](const auto& compared, const std::string& name) {
+    return compared.contains(name) ? compared.at(name) : std::nullopt;
   };
   std::map<CodePlace, AllocatorGrowth> grown;
+  std::set<std::string> measured;
   for (const auto& [name, root] : routes.in_use()) {
-    if (root->internal) continue;
-    const std::string& measured =
-        compared.contains(root->from) && (has_grown(root->from) || !compared.contains(name)) ? root->from
-                                                                                             : name;
-    const code::AllocatorRoutes::Next* next = routes.next(*root);
-    const auto is_own_site = [&, &own = name](const SiteGrowth& site) {
-      return site.now.front().function == own;
-    };
-    const bool is_told = (next != nullptr && has_grown(next->root->name)) ||
-                         std::ranges::any_of(found.changes.sites, is_own_site);
-    if (const auto growth = compared.find(measured); growth != compared.end()) {
-      if (growth->second && (!is_told || measured != name))
-        grown.emplace(growth->second->place, *growth->second);
-      continue;
+    // One cause is one finding, so the innermost allocator that shows it speaks for those above it.
+    std::optional<AllocatorGrowth> growth;
+    bool is_measured = false;
+    for (const code::RootAllocator* step : routes.route_of(*root)) {
+      is_measured = is_measured || of_allocators.contains(step->name) || of_platforms.contains(step->from);
+      if (is_measured || has_grown_site(*step)) measured.insert(step->name);
+      if (const auto own = growth_of(of_allocators, step->name)) growth = own;
+      if (has_grown_site(*step)) growth.reset();
+      if (const auto of_heap = growth_of(of_platforms, step->from)) growth = of_heap;
     }
-    const auto runs_scripts = [&, &from = root->from](const contract::Platform& platform) {
-      return platform.name == from && !platform.driver.empty();
-    };
-    const Both<Index> versions = {routes_then.code_of(*root), routes.code_of(*root)};
-    if (next != nullptr || is_told || versions.then == support::no_index ||
-        versions.now == support::no_index || builds.has_two_readers ||
-        std::ranges::any_of(platforms, runs_scripts))
-      continue;
-    if (added_numbers(builds.graph(Side::then), versions.then) ==
-        added_numbers(builds.graph(Side::now), versions.now))
-      continue;
-    Unknown doubt(place_of_function(builds.symbol(Side::now, versions.now)),
-                  "adds other numbers than it did, and every block may pay for that",
-                  "it is an allocator, and cannot be run without its start");
-    support::Hasher reviewed;
-    for (const std::uint64_t number : added_numbers(builds.graph(Side::now), versions.now))
-      reviewed.add(number);
-    doubt.code = reviewed.digest();
-    found.add_doubt(std::move(doubt));
+    if (growth && !root->internal) grown.emplace(growth->place, *growth);
   }
   for (auto& [place, growth] : grown) found.changes.allocators.push_back(std::move(growth));
+  for (const auto& [name, root] : routes.in_use()) {
+    if (!measured.contains(name) && routes.next(*root) == nullptr && !root->internal &&
+        !contract::is_of_engine(*root))
+      doubt_other_numbers(found, {routes_then.code_of(*root), routes.code_of(*root)});
+  }
 }
 
 }  // namespace memcontract::compare

@@ -4,6 +4,7 @@
 #include <numeric>
 
 #include "checker/machine/trial.hpp"
+#include "contract/platform.hpp"
 #include "contract/values.hpp"
 
 namespace memcontract::machine {
@@ -97,8 +98,11 @@ Index function_of_call(const code::CallGraph& graph, const std::vector<std::stri
   return support::no_index;
 }
 
-bool takes_plain_size(const code::RootAllocator& root) {
-  return root.size != 0 && root.frees == 0 && root.output == 0 && root.alignment == 0;
+/// An engine puts other values between its blocks, as Espruino does between aligned strings. Scripts measure
+/// it.
+bool can_be_run_alone(const code::RootAllocator& root) {
+  return !contract::is_of_engine(root) && root.size != 0 && root.frees == 0 && root.output == 0 &&
+         root.alignment == 0;
 }
 
 }  // namespace
@@ -109,7 +113,7 @@ AllocatorRuns run_allocators(const code::Analysis& analysis, const code::Allocat
   std::vector<Index> entries;
   for (const auto& [name, root] : routes.in_use()) {
     const Index function = routes.code_of(*root);
-    if (function == support::no_index || !takes_plain_size(*root) || routes.is_of_c_library(*root)) continue;
+    if (function == support::no_index || !can_be_run_alone(*root) || routes.is_of_c_library(*root)) continue;
     plain[function] = root;
     entries.push_back(function);
   }

@@ -37,11 +37,12 @@ std::string program_line(const NamedBuild& build, const model::Snapshot& snapsho
 }
 
 /// One for each allocator that others take from, with those others.
-std::vector<std::string> allocator_lines(const model::Snapshot& snapshot) {
+std::vector<std::string> allocator_lines(const std::vector<model::AllocatorInUse>& in_use) {
   using Evidence = model::AllocatorInUse::Evidence;
   std::map<std::pair<std::string, std::string>, std::vector<std::string>> by_source;
-  for (const model::AllocatorInUse& allocator : snapshot.provenance.allocators) {
-    const model::AllocatorInUse& source = *snapshot.find_allocator(allocator.source);
+  for (const model::AllocatorInUse& allocator : in_use) {
+    const model::AllocatorInUse& source =
+        *std::ranges::find(in_use, allocator.source, &model::AllocatorInUse::name);
     const std::string model =
         source.evidence == Evidence::none
             ? "no heap model is shown"
@@ -96,6 +97,11 @@ std::vector<std::string> what_is_left_out(const NamedBuild& build, const Covered
   if (covered.apis.count == 0)
     lines.emplace_back("APIs, since no header looks public; name them with `api_headers`");
   if (!covered.apis.left_out.empty()) lines.push_back("as APIs: " + covered.apis.left_out);
+  for (const contract::Platform& platform : survey.platforms) {
+    if (!platform.driver.empty() && survey.platform_files.at(platform.name).empty())
+      lines.push_back(
+          fmt::format("changes inside {}, since the database has none of its sources", platform.name));
+  }
   if (covered.heaps == 0) lines.push_back(missing_heap_line(build));
   for (const FoundHeap& heap : survey.heaps) {
     if (!heap.is_held())
@@ -124,7 +130,7 @@ std::string init_summary(const fs::path& file, const NamedBuild& build, const Co
   };
   add("Program:", program_line(build, snapshot));
   add("Platforms:", fmt::format("{}", fmt::join(platforms, ", ")));
-  add_all("Allocators:", allocator_lines(snapshot));
+  add_all("Allocators:", allocator_lines(survey.allocators_in_use));
   add_all("Heaps:", heap_lines(snapshot));
   add("APIs:", covered.apis.chosen);
   add("Covered:",

@@ -43,8 +43,7 @@ void choose_models(const LinkedCode& code, BuildSurvey& survey) {
     if (use.allocator == nullptr || use.allocator->alignment != 0) use.allocator = site.root;
     use.sites += site.listed.size();
   }
-  for (const model::AllocatorInUse& shown :
-       extract::find_allocators_in_use(code.analysis, code.routes, survey.platforms, {}, code.link)) {
+  for (const model::AllocatorInUse& shown : survey.allocators_in_use) {
     if (const auto use = uses.find(shown.name); use != uses.end()) use->second.model = shown.model;
   }
   const auto sites_of = [&](const HeapModel& model) {
@@ -130,6 +129,7 @@ BuildSurvey survey_build(const model::Snapshot& snapshot, const NamedBuild& buil
         std::make_unique<code::Analysis>(program, library, allocators, std::vector<contract::CallTargets>());
   const code::AllocatorRoutes routes(*analysis, linked);
   const LinkedCode code = {*analysis, linked, routes, link};
+  survey.allocators_in_use = extract::find_allocators_in_use(*analysis, routes, survey.platforms, {}, link);
   if (!chosen_heap) choose_models(code, survey);
   survey.heaps = search_heaps(snapshot, images, survey.platforms, &code);
   return survey;

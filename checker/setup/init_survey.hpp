@@ -26,6 +26,7 @@ struct BuildSurvey {
   contract::HeapModel heap;  ///< of the allocators with the most sites
   /// Known allocators in use that follow another model than `heap`, each with its own.
   std::vector<contract::Allocator> other_heaps;
+  std::vector<model::AllocatorInUse> allocators_in_use;
   std::vector<FoundHeap> heaps;
 };
 

@@ -88,8 +88,7 @@ def test_the_inside_of_a_known_allocator_is_not_listed(project):
         void *jmem_heap_alloc_block(unsigned n) {{ return inner_alloc(n); }}
         void *f(void) {{ return jmem_heap_alloc_block(sizeof(struct t)); }}""",
     )
-    assert "allocators" not in contract
-    assert "heap" not in contract["targets"]["firmware"]  # it has jmem's name, and does not round as jmem does
+    assert "allocators" not in contract and contract["targets"]["firmware"]["heap"] == "jmem"
 
 
 def test_a_model_is_given_only_to_the_allocators_that_follow_it(project):
