@@ -2,12 +2,30 @@
 
 #include <algorithm>
 
+#include <cctype>
+#include <utility>
 #include "checker/extract/build/database.hpp"
 #include "checker/extract/link.hpp"
 #include "checker/support/error.hpp"
 #include "checker/support/files.hpp"
+#include "checker/support/watch.hpp"
+#include "contract/names.hpp"
 
 namespace memcontract::extract {
+namespace {
+
+/// Whether an identifier of the text matches a name or a pattern, without its scopes.
+bool has_name(const std::string& text, const std::string& name) {
+  const std::string unscoped = name.substr(name.rfind(':') + 1);
+  const auto is_in_word = [](unsigned char c) { return std::isalnum(c) != 0 || c == '_'; };
+  for (auto at = text.begin(); (at = std::find_if(at, text.end(), is_in_word)) != text.end();) {
+    const auto first = std::exchange(at, std::find_if_not(at, text.end(), is_in_word));
+    if (contract::name_matches(unscoped, std::string_view(first, at))) return true;
+  }
+  return false;
+}
+
+}  // namespace
 
 LinkedProgram::LinkedProgram(const MeasureRequest& request) : request_(request) {
   try {
@@ -55,6 +73,7 @@ void LinkedProgram::keep_linked(std::vector<Compilation>& entries, const fs::pat
   for (const Compilation& entry : entries) {
     const bool is_other = link_->other_objects.contains(object_of(entry));
     (is_other ? link_->other_sources : linked_sources).insert(paths.find("", entry.file).name);
+    if (is_other) other_files_.insert(entry.file);
     link_->is_optimised_as_one = link_->is_optimised_as_one || (entry.link_time && !is_other);
   }
   for (const std::string& source : linked_sources) link_->other_sources.erase(source);
@@ -64,6 +83,16 @@ void LinkedProgram::keep_linked(std::vector<Compilation>& entries, const fs::pat
         request_.runs_engine && link_->other_sources.contains(paths.find("", entry.file).name);
     return link_->other_objects.contains(object_of(entry)) && !may_be_run;
   });
+}
+
+void LinkedProgram::add_provenance(model::Provenance& provenance) const {
+  provenance.found_elf = found_;
+  if (other_files_.empty()) return;
+  provenance.is_named_in_other_programs = [files = other_files_](const std::string& name) {
+    return std::ranges::any_of(files, [&](const fs::path& file) {
+      return fs::exists(support::watched(file)) && has_name(support::read_file(file), name);
+    });
+  };
 }
 
 FoundPrograms programs_of(const fs::path& build) {

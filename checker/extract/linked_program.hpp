@@ -19,10 +19,10 @@ class LinkedProgram {
 
   /// Of the target's `elf`.
   [[nodiscard]] const std::vector<Image>& images() const { return images_; }
+  /// Says where the link came from, and what the sources outside it name.
+  void add_provenance(model::Provenance& provenance) const;
   /// Null if there is no linked program with symbols.
   [[nodiscard]] std::shared_ptr<const model::Link> link() const { return link_; }
-  /// Empty if the target names its program.
-  [[nodiscard]] const std::filesystem::path& found() const { return found_; }
 
  private:
   void find_beside(std::span<const Compilation> entries, const std::filesystem::path& folder);
@@ -30,7 +30,8 @@ class LinkedProgram {
   const MeasureRequest& request_;
   std::vector<Image> images_;
   std::shared_ptr<model::Link> link_;
-  std::filesystem::path found_;
+  std::filesystem::path found_;  ///< empty if the target names its program
+  std::set<std::filesystem::path> other_files_;
 };
 
 struct FoundPrograms {

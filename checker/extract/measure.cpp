@@ -188,7 +188,7 @@ model::Snapshot measure_sources(const MeasureRequest& request) {
   support::sort_distinct(snapshot.other_languages);
   types.report_abi(snapshot);
   const HeapsInCode heaps_in_code = add_code_facts(request, linked.link(), build, types, cache, snapshot);
-  snapshot.provenance.found_elf = linked.found();
+  linked.add_provenance(snapshot.provenance);
   add_provenance(database, build, paths, snapshot.provenance);
   snapshot.provenance.database = database.file;
   snapshot.provenance.cache = cache_file;

@@ -35,11 +35,6 @@ const Type* Snapshot::find(const TypeRef& ref) const {
   return nullptr;
 }
 
-const AllocatorInUse* Snapshot::find_allocator(const std::string& name) const {
-  const auto found = std::ranges::find(provenance.allocators, name, &AllocatorInUse::name);
-  return found == provenance.allocators.end() ? nullptr : &*found;
-}
-
 const Api* Snapshot::find_api(const std::string& name) const {
   const auto found = std::ranges::lower_bound(apis, name, {}, &Api::name);
   return found != apis.end() && found->name == name ? &*found : nullptr;

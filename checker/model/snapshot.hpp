@@ -375,6 +375,9 @@ struct Provenance {
   std::filesystem::path found_elf;         ///< the program beside the database, if the target names none
   bool is_git_silent = false;              ///< so all of them were taken for private
   int depth_in_repository = 0;             ///< how many `../` lead from the project to the repository's top
+  /// Whether the text of a source that is not in the linked program has a name. Set if there are such
+  /// sources.
+  std::function<bool(const std::string& name)> is_named_in_other_programs;
   /// The names of the Kconfig options that a line of source uses. Set wherever the snapshot has `options`.
   std::function<std::vector<std::string>(const std::string& file, int line)> options_used_at;
 };
@@ -406,7 +409,6 @@ struct Snapshot {
   [[nodiscard]] bool can_run() const { return code && code->can_run; }
   // Each of these may give null.
   [[nodiscard]] const Type* find(const TypeRef& ref) const;
-  [[nodiscard]] const AllocatorInUse* find_allocator(const std::string& name) const;
   [[nodiscard]] const Api* find_api(const std::string& name) const;
   [[nodiscard]] const Fit* find_fit(const std::string& name) const;
   [[nodiscard]] const Heap* find_heap(const std::string& name) const;

@@ -82,7 +82,9 @@ def allocating(name, words, function=None):
 def test_other_programs_of_the_database_cost_nothing(fw):
     def build(app=4, recovery=4, shared=8):
         common = "#include <stdlib.h>\nchar marks[SIZE];\nvoid *log_new(void) { return marks[0] ? 0 : malloc(SIZE); }\n"
-        calls = "void *log_new(void); unsigned own_new(void);\nunsigned app_run(void) { log_new(); return own_new(); }\n"
+        calls = (
+            "void *log_new(void); unsigned own_new(void);\nunsigned app_run(void) { log_new(); return own_new(); }\n"
+        )
         theirs = {"log.c": common, "recovery/main.c": calls, "flasher.c": allocating("page", recovery, "own_new")}
         others = fw.compile("recovery", theirs, [f"-DSIZE={shared}"])
         files = {"log.c": common, "app/main.c": calls, "menu.c": allocating("menu", app, "own_new")}
@@ -104,7 +106,11 @@ def test_a_contract_that_names_what_only_another_program_has_still_passes(fw):
     fw.contract(keys, "build: build")
     fw.run("baseline", "1.0")
     fw.contract(keys)
-    assert fw.run("check").stdout.count("only other programs have it") == 2
+    assert fw.run("check").stdout.count("it is not in the linked program") == 2
+    fw.run("baseline", "1.0", "--force")
+    fw.run("check")
+    fw.contract(keys.replace("sector_new", "sector_neu"))
+    assert fw.causes(code=1) == {("type-missing", "sector_neu")}
 
 
 @pytest.mark.parametrize("target", ["build: build, elf: build/fw.elf", "build: build"])

@@ -45,14 +45,26 @@ bool names_any_type(const Build& build, const TypePromise& promise) {
                              [&](const Type* type) { return is_named(*type); });
 }
 
-bool is_of_other_program(const Build& build, const std::string& source) {
-  const std::optional<model::Code>& code = build.snapshot().code;
-  return code && code->link && code->link->other_sources.contains(source);
+bool is_of_other_program(const Build& build, const std::string& name) {
+  const auto& is_named_there = build.snapshot().provenance.is_named_in_other_programs;
+  return is_named_there && is_named_there(name);
+}
+
+/// Whether a release's APIs in those headers lie in sources that are not in the linked program.
+bool is_header_of_other_program(const Build& build, const Releases& releases, const std::string& pattern) {
+  const model::Link* link = build.snapshot().code ? build.snapshot().code->link.get() : nullptr;
+  const auto is_elsewhere = [&](const Api& api) {
+    const auto is_meant = [&](const std::string& header) { return contract::path_matches(pattern, header); };
+    return link->other_sources.contains(api.file) && std::ranges::any_of(api.headers, is_meant);
+  };
+  return link != nullptr && std::ranges::any_of(releases, [&](const Release& release) {
+           return std::ranges::any_of(release.then.snapshot().apis, is_elsewhere);
+         });
 }
 
 void note_other_program(const std::string& name, Position position, Ledger& ledger) {
   ledger.note(
-      ledger.at(position, fmt::format("not covered, because only other programs have it: '{}'", name)));
+      ledger.at(position, fmt::format("not covered, because it is not in the linked program: '{}'", name)));
 }
 
 void check_type_entries(const CurrentBuild& build, const Releases& releases, Ledger& ledger) {
@@ -61,13 +73,7 @@ void check_type_entries(const CurrentBuild& build, const Releases& releases, Led
     const bool only_leaves_out =
         promise.is_pattern() && promise.internal && !promise.budget && !promise.frozen;
     if (only_leaves_out || names_any_type(build, promise)) continue;
-    const auto is_elsewhere = [&](const Type& type) {
-      return promise_names(promise, type) &&
-             is_of_other_program(build, type.seen_in.empty() ? type.file : type.seen_in);
-    };
-    if (std::ranges::any_of(releases, [&](const Release& release) {
-          return std::ranges::any_of(release.then.snapshot().types, is_elsewhere);
-        })) {
+    if (is_of_other_program(build, promise.type)) {
       note_other_program(promise.key, promise.position, ledger);
       continue;
     }
@@ -84,20 +90,6 @@ void check_type_entries(const CurrentBuild& build, const Releases& releases, Led
   }
 }
 
-bool names_api_of_other_program(const CurrentBuild& build, const Releases& releases,
-                                const std::string& entry) {
-  const auto is_elsewhere = [&](const Api& api) {
-    const auto is_its_header = [&](const std::string& header) {
-      return contract::path_matches(entry, header);
-    };
-    return is_of_other_program(build, api.file) &&
-           (contract::name_matches(entry, api.name) || std::ranges::any_of(api.headers, is_its_header));
-  };
-  return std::ranges::any_of(releases, [&](const Release& release) {
-    return std::ranges::any_of(release.then.snapshot().apis, is_elsewhere);
-  });
-}
-
 void check_function_entries(const CurrentBuild& build, const Releases& releases, Ledger& ledger) {
   const Snapshot& snapshot = build.snapshot();
   std::vector<std::string> unused;
@@ -106,7 +98,9 @@ void check_function_entries(const CurrentBuild& build, const Releases& releases,
       unused.push_back(name);
       return;
     }
-    if (names_api_of_other_program(build, releases, name)) return note_other_program(name, position, ledger);
+    if (key == "api_headers" ? is_header_of_other_program(build, releases, name)
+                             : is_of_other_program(build, name))
+      return note_other_program(name, position, ledger);
     report_missing(
         ledger.at(position,
                   fmt::format("'{}' under `{}` matches no function that the build defines", name, key)),
