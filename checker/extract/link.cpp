@@ -99,7 +99,7 @@ std::optional<model::Link> link_of(std::span<const Image> images) {
 
 std::vector<const Compilation*> entries_of_other_programs(std::span<const Compilation> entries,
                                                           std::span<const Image> images,
-                                                          fs::file_time_type linked_at) {
+                                                          std::optional<fs::file_time_type> stale_since) {
   std::multiset<std::string> named;
   SymbolSizes sizes;
   for (const Image& image : images) {
@@ -132,7 +132,8 @@ std::vector<const Compilation*> entries_of_other_programs(std::span<const Compil
       const bool is_unbuilt = agreement == Agreement::unbuilt;
       // Link-time optimisation leaves no names of files.
       if (entry->link_time) return is_unbuilt && built_files.contains(entry->file);
-      const bool is_too_new = is_unbuilt && support::written_at(entry->file) > linked_at;
+      const bool is_too_new =
+          wanted == 0 && is_unbuilt && stale_since && support::written_at(entry->file) > *stale_since;
       return agreement != Agreement::agrees && agreeing >= wanted && !is_too_new;
     });
   }

@@ -18,10 +18,11 @@ model::Link symbols_of(std::span<const Image> images);
 /// The same, but nothing unless all the images are linked programs, and have symbols for their functions.
 std::optional<model::Link> link_of(std::span<const Image> images);
 
-/// The entries that are of other programs. `linked_at` is when the program was written.
-std::vector<const Compilation*> entries_of_other_programs(std::span<const Compilation> entries,
-                                                          std::span<const Image> images,
-                                                          std::filesystem::file_time_type linked_at);
+/// The entries that are of other programs. If the database is newer than the program, `stale_since` is
+/// when that was linked: a source that is newer still, and unbuilt, may have been added to it.
+std::vector<const Compilation*> entries_of_other_programs(
+    std::span<const Compilation> entries, std::span<const Image> images,
+    std::optional<std::filesystem::file_time_type> stale_since);
 
 /// The linked programs in a build's folder and near it, the nearest first, without CMake's probes.
 std::vector<std::filesystem::path> programs_in(const std::filesystem::path& folder, int depth);

@@ -54,8 +54,9 @@ void LinkedProgram::find_beside(std::span<const Compilation> entries, const fs::
   found_ = programs.front();
 }
 
-void LinkedProgram::keep_linked(std::vector<Compilation>& entries, const fs::path& folder,
+void LinkedProgram::keep_linked(std::vector<Compilation>& entries, const fs::path& database,
                                 SourcePaths& paths) {
+  const fs::path folder = database.parent_path();
   const auto object_of = [&](const Compilation& entry) {
     return fs::path(entry.object).lexically_relative(folder).native() + '\n' +
            paths.find("", entry.file).name;
@@ -65,7 +66,9 @@ void LinkedProgram::keep_linked(std::vector<Compilation>& entries, const fs::pat
   if (!request_.elf.empty()) {
     const fs::file_time_type linked_at =
         support::written_at(std::ranges::max(request_.elf, {}, support::written_at));
-    std::vector<const Compilation*> others = entries_of_other_programs(entries, images_, linked_at);
+    const bool is_stale = support::written_at(database) > linked_at;
+    std::vector<const Compilation*> others =
+        entries_of_other_programs(entries, images_, is_stale ? std::optional(linked_at) : std::nullopt);
     if (others.size() == entries.size()) others.clear();  // it is of another build, which is reported later
     for (const Compilation* entry : others) link_->other_objects.insert(object_of(*entry));
   }

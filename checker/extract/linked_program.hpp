@@ -14,7 +14,7 @@ class LinkedProgram {
   explicit LinkedProgram(const MeasureRequest& request);
 
   /// Removes the entries of other programs, and notes them in the link.
-  void keep_linked(std::vector<Compilation>& entries, const std::filesystem::path& folder,
+  void keep_linked(std::vector<Compilation>& entries, const std::filesystem::path& database,
                    SourcePaths& paths);
 
   /// Of the target's `elf`.

@@ -122,8 +122,8 @@ Database read_own_database(const MeasureRequest& request, LinkedProgram& linked,
   selection.is_excluded = [&](const std::string& file) {
     return !request.exclude.empty() && request.excludes(paths.find("", file).name);
   };
-  selection.keep_linked = [&](std::vector<Compilation>& entries, const fs::path& folder) {
-    linked.keep_linked(entries, folder, paths);
+  selection.keep_linked = [&](std::vector<Compilation>& entries, const fs::path& database) {
+    linked.keep_linked(entries, database, paths);
   };
   Database database = read_database(request.build, selection);
   const fs::path& contract_file = selection.contract_file;

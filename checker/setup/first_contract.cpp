@@ -113,13 +113,20 @@ std::string build_keys(const NamedBuild& build, const fs::path& root) {
   return text;
 }
 
-/// Measures the build as a draft contract sees it, with every function and header for an API.
-model::Snapshot measure_draft(const std::string& text, const fs::path& file, const fs::path& root) {
-  contract::Contract draft =
-      contract::parse_contract(text, file.string(), fs::weakly_canonical(root), check::known_rules());
-  draft.apis = {{"*"}};
-  draft.api_headers = {{"**"}};
-  return project::measure_target(draft, draft.targets.front());
+enum class DraftApis { all, as_written };
+
+/// Measures the build as a draft contract sees it, without what is not linked.
+model::Snapshot measure_draft(const std::string& text, const InitRequest& request, DraftApis apis) {
+  contract::Contract draft = contract::parse_contract(
+      text, request.file.string(), fs::weakly_canonical(request.root), check::known_rules());
+  if (apis == DraftApis::all) {
+    draft.apis = {{"*"}};
+    draft.api_headers = {{"**"}};
+  }
+  model::Snapshot snapshot = project::measure_target(draft, draft.targets.front());
+  std::erase_if(snapshot.apis, [](const model::Api& api) { return api.unlinked; });
+  std::erase_if(snapshot.allocations, [](const model::Allocation& site) { return site.unlinked; });
+  return snapshot;
 }
 
 FirstContract for_elf_files(const InitRequest& request, const std::string& keys, const BuildSurvey& survey,
@@ -145,9 +152,11 @@ FirstContract write_first_contract(const InitRequest& request, const model::Snap
 
   const std::string head =
       first_contract(request.target, keys, survey) + proposed_heaps(request.build, survey);
-  model::Snapshot snapshot = measure_draft(head, request.file, request.root);
-  std::erase_if(snapshot.apis, [](const model::Api& api) { return api.unlinked; });
-  std::erase_if(snapshot.allocations, [](const model::Allocation& site) { return site.unlinked; });
+  model::Snapshot snapshot = measure_draft(head, request, DraftApis::all);
+  const ProposedApis apis = proposed_apis(snapshot, survey, request.root);
+  // With -flto every API counts as linked, so the choice of them decides which types and sites do.
+  if (snapshot.code->link && snapshot.code->link->is_optimised_as_one)
+    snapshot = measure_draft(head + apis.yaml, request, DraftApis::as_written);
   const std::vector<const model::Type*> types = heap_types(snapshot);
   const std::vector<std::string> pooled = pooled_types(snapshot, survey, types);
   ProposedBudgets budgets{example_budgets(types, pooled)};
@@ -155,7 +164,6 @@ FirstContract write_first_contract(const InitRequest& request, const model::Snap
     budgets = proposed_budgets(types, survey.heap, *request.headroom);
     budgets.yaml = '\n' + budgets.yaml + pooled_types_yaml(pooled);
   }
-  const ProposedApis apis = proposed_apis(snapshot, survey, request.root);
   const Covered covered{.types = types.size() + pooled.size(),
                         .sites = snapshot.allocations.size(),
                         .apis = apis,

@@ -2,6 +2,7 @@
 
 import json
 import re
+import shutil
 
 import pytest
 import yaml
@@ -46,6 +47,7 @@ class Firmware(Project):
 
     def build(self, files, flags=(), others=()):
         self.write("build/compile_commands.json", json.dumps([*others, *self.compile("fw", files, flags)]))
+        (self.folder / "build/fw.elf").touch()
 
     def contract(self, keys="", target="build: build, elf: build/fw.elf"):
         self.write("memcontract.yaml", f"version: 1\ntargets:\n  fw: {{{target}}}\n{keys}\n")
@@ -94,6 +96,10 @@ def test_other_programs_of_the_database_cost_nothing(fw):
     build()
     fw.run("baseline", "1.0")
     build(recovery=40, shared=64)
+    assert fw.causes(code=0) == set()
+    # Only the app is ever built here, so nothing is linked again after an edit to the other program.
+    shutil.rmtree(fw.folder / "build/recovery.dir")
+    fw.write("flasher.c", allocating("page", 80, "own_new"))
     assert fw.causes(code=0) == set()
     build(app=40)
     assert fw.causes(code=1) == {("type-grew", "menu")}

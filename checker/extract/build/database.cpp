@@ -147,7 +147,7 @@ Database read_database(const fs::path& build, const Selection& selection) {
   bypass_precompiled_headers(database.compilations);
   keep_outputs(database.compilations, folder, selection);
   database.configurations = keep_built_configurations(database.compilations, folder, selection);
-  if (selection.keep_linked) selection.keep_linked(database.compilations, folder);
+  if (selection.keep_linked) selection.keep_linked(database.compilations, database.file);
   if (database.compilations.empty() && database.problems.empty()) {
     database.problems.push_back({database.file, 0,
                                  entries.empty()

@@ -20,7 +20,7 @@ struct Selection {
   Configurations configurations = Configurations::built;
   std::vector<std::filesystem::path>
       linked;  ///< products of the build, whose folder may name its configuration
-  /// Removes the entries of other programs, given the database's folder. May be empty.
+  /// Removes the entries of other programs, given the database's file. May be empty.
   std::function<void(std::vector<Compilation>&, const std::filesystem::path&)> keep_linked;
 };
 
