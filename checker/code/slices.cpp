@@ -31,7 +31,7 @@ class Slicer {
     for (const Index value : wanted) keep(value);
     while (keep_deciding_tests()) {
     }
-    if (const std::string state = foreign_state(); !state.empty()) return state;
+    if (std::string state = foreign_state(); !state.empty()) return state;
     Symbol slice = function_;
     for (Index at = function_.first_executed(); at < slice.instructions.size(); ++at) {
       Instruction& x = slice.instructions[at];

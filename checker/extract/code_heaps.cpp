@@ -32,6 +32,16 @@ std::optional<Word> value_of(const std::string& text, const code::Program& progr
   return std::nullopt;
 }
 
+/// A zeroed record for each pointer, and one number for all others.
+std::vector<Word> made_up_arguments(machine::Trial& trial, const code::Symbol& function, Word number) {
+  constexpr Word record_bytes = 4096;
+  std::vector<Word> arguments(function.parameters.size(), number);
+  for (std::size_t position = 0; position < arguments.size(); ++position) {
+    if (function.instructions[position].is_pointer) arguments[position] = trial.object(record_bytes);
+  }
+  return arguments;
+}
+
 /// Names a variable that only the linker could place, if the function reaches one.
 std::string unplaced_symbol(const code::Program& program, Index function) {
   for (const Index index : code::named_from(program, {function})) {
@@ -62,18 +72,15 @@ MeasuredHeap CodeHeaps::largest_block(const std::string& name) {
   machine::Trial trial(analysis_.program, {functions.front()}, link_);
   const Word refusal = code::all_ones(analysis_.program.pointer_bits);
   const auto block_of = [&](Bytes request) -> std::optional<Word> {
-    constexpr Word context_bytes = 4096;
     trial.reset();
-    std::vector<Word> arguments;
-    for (std::size_t number = 0; number < function.parameters.size(); ++number)
-      arguments.push_back(function.instructions[number].is_pointer ? trial.object(context_bytes) : request);
-    const std::optional<Word> block = trial.call(functions.front(), arguments);
+    const std::optional<Word> block =
+        trial.call(functions.front(), made_up_arguments(trial, function, request));
     return block == 0 || block == refusal ? std::nullopt : block;
   };
   const std::optional<Word> first = block_of(1);
   if (!first) return fmt::format("{}() grants nothing when it is run from the start", name);
   // A larger request could wrap round the end of memory.
-  Bytes refused = std::min<Word>(boundless, refusal - *first);
+  auto refused = static_cast<Bytes>(std::min<Word>(boundless, refusal - *first));
   if (block_of(refused)) return fmt::format("{}() tests no bound that can be read", name);
   Bytes granted = 1;
   while (refused - granted > 1) {
@@ -161,12 +168,8 @@ std::variant<CodeHeaps::Size, std::string> CodeHeaps::run_up_to(CodeRef call,
     return "it may depend on the linker's symbols; give the target an `elf`";
   stand_ins.code[call.symbol] = std::get<code::Symbol>(std::move(slice));
 
-  constexpr Word record_bytes = 4096;
   machine::Trial trial(analysis_.program, {call.symbol}, link_, std::move(stand_ins));
-  std::vector<Word> arguments;
-  for (std::size_t number = 0; number < caller.parameters.size(); ++number)
-    arguments.push_back(caller.instructions[number].is_pointer ? trial.object(record_bytes) : 0);
-  const bool has_returned = trial.call(call.symbol, arguments).has_value();
+  const bool has_returned = trial.call(call.symbol, made_up_arguments(trial, caller, 0)).has_value();
   const std::optional<std::vector<Word>>& given = trial.watched_arguments();
   if (!given)
     return fmt::format("{}() does not come to {}(): it {}", caller.name, promise.place,

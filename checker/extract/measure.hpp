@@ -42,8 +42,8 @@ struct MeasureRequest {
   std::vector<std::string> arena_functions;
   std::vector<contract::RamRange> ram;
   bool runs_engine = false;     ///< which may need the data of private files
-  std::filesystem::path cache;  ///< a copy of the project's, if `root` is a mirror of it
   bool needs_types = true;      ///< otherwise an ELF file's symbols are enough
+  std::filesystem::path cache;  ///< a copy of the project's, if `root` is a mirror of it
   std::vector<contract::Platform> platforms;
   std::shared_ptr<const model::Link> link;  ///< of another build, which stands for this one's
   std::filesystem::path driver;             ///< the user's own, which is read as one more source of the build

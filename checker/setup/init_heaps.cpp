@@ -22,6 +22,7 @@ std::string arguments_yaml(const contract::HeapArguments& arguments) {
   if (!arguments.member.empty()) text += ", member: " + yaml_text(arguments.member);
   if (!arguments.caller.empty()) text += ", in: " + yaml_text(arguments.caller);
   std::vector<std::string> given;
+  given.reserve(arguments.given.size());
   for (const auto& [function, result] : arguments.given)
     given.push_back(yaml_text(function) + ": " + (contract::as_size(result) ? result : yaml_text(result)));
   return given.empty() ? text : fmt::format("{}, given: {{{}}}", text, fmt::join(given, ", "));

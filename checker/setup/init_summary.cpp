@@ -53,6 +53,7 @@ std::vector<std::string> allocator_lines(const std::vector<model::AllocatorInUse
     by_source[{model, takes_from_other ? " from " + origin : ""}].push_back(allocator.name);
   }
   std::vector<std::string> lines;
+  lines.reserve(by_source.size());
   for (const auto& [key, names] : by_source)
     lines.push_back(fmt::format("{}{}: {}", few_names(names), key.second, key.first));
   return lines;

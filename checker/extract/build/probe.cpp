@@ -92,6 +92,7 @@ class ProbeCompiler {
   DebugTypes compile_named(const std::string& text, Words names) {
     std::set<std::string> tried(names.begin(), names.end());
     DebugTypes found = compile_first(text, names);
+    if (names.empty()) tried.clear();  // they may have been given up for another fault of the file
     // A marker can make the compiler lay out a template, which brings new names, perhaps without end.
     constexpr int most_iterations = 3;
     for (int iteration = 0; iteration < most_iterations; ++iteration) {
