@@ -284,8 +284,6 @@ struct Target {
   std::vector<HeapPromise> heaps;        ///< its own, or else the contract's
   std::vector<RamRange> ram;             ///< likewise
 
-  /// The functions that its heaps are `allocated_by`.
-  [[nodiscard]] std::vector<std::string> arena_functions() const;
   /// Without the heaps and the static RAM that only a linked program can show.
   [[nodiscard]] Target unlinked() const;
 };

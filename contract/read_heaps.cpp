@@ -137,14 +137,6 @@ const std::string& key_of(HeapSource source) {
   return std::ranges::find(heap_forms(), source, &HeapForm::source)->key;
 }
 
-std::vector<std::string> Target::arena_functions() const {
-  std::vector<std::string> functions;
-  for (const HeapPromise& given : heaps) {
-    if (given.source == HeapSource::request) functions.push_back(given.place);
-  }
-  return functions;
-}
-
 Target Target::unlinked() const {
   Target target = *this;
   std::erase_if(target.heaps, [](const HeapPromise& given) { return given.source != HeapSource::request; });

@@ -175,13 +175,13 @@ class ClauseLister {
       const bool leaves_budget =
           (heap.is_in_elf() || heap.is_in_code()) && was->static_ram && was->static_ram->budget;
       if (entry_of(was->heaps, heap.name, &contract::HeapPromise::name) != nullptr ||
-          (!leaves_budget && heap.source != contract::HeapSource::request))
+          (!leaves_budget && heap.source != contract::HeapSource::request && start == 0))
         continue;
       add(Kind::exempting_heap,
           {.subject = heap.name,
-           .value = leaves_budget
-                        ? "its bytes no longer count against the budget of `static_ram`"
-                        : fmt::format("the largest request of {}() is no longer a cost", heap.place),
+           .value = leaves_budget ? "its bytes no longer count against the budget of `static_ram`"
+                    : start != 0  ? fmt::format("a block that {}() is given is no longer a cost", heap.place)
+                                 : fmt::format("the largest request of {}() is no longer a cost", heap.place),
            .position = heap.position});
     }
   }

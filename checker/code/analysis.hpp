@@ -10,12 +10,12 @@ namespace memcontract::code {
 struct Analysis {
   Analysis(Program own, const Program& library, const std::vector<contract::Allocator>& allocators,
            const std::vector<contract::CallTargets>& calls,
-           const std::vector<std::string>& arena_functions = {})
+           const std::vector<contract::HeapPromise>& heaps = {})
       : program(with_models(without_private_data(std::move(own)), library)),
         roots(allocators),
         graph(program, roots, calls),
         evaluator(graph),
-        sites(with_arenas_marked(find_sites(evaluator), program, arena_functions)) {}
+        sites(with_arenas_marked(find_sites(evaluator), evaluator, heaps)) {}
   Analysis(const Analysis&) = delete;
   Analysis& operator=(const Analysis&) = delete;
 

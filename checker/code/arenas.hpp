@@ -6,8 +6,12 @@
 
 namespace memcontract::code {
 
-/// Marks the largest request of each function as its arena, with the sites that it passes through and those
-/// of the callers that give its size. The function's other requests stay costs.
-Sites with_arenas_marked(Sites sites, const Program& program, const std::vector<std::string>& functions);
+/// Marks each heap's arena, with the sites that it passes through and those of the callers that give its
+/// size. That is the largest request of an `allocated_by` function, or a block that is `passed_to` one whole.
+/// The functions' other requests stay costs.
+Sites with_arenas_marked(Sites sites, Evaluator& evaluator, const std::vector<contract::HeapPromise>& heaps);
+
+/// Whether a value is the result of a request, or is loaded from where its function stores that.
+bool is_block_of(const Symbol& function, support::Index request, support::Index value);
 
 }  // namespace memcontract::code

@@ -187,7 +187,7 @@ CodeComparer::~CodeComparer() = default;
 std::unique_ptr<code::Analysis> CodeComparer::analyse(code::Program program) {
   std::call_once(library_is_read_, [this] { library_ = code::decode(now_.code->library); });
   return std::make_unique<code::Analysis>(std::move(program), library_, contract::known_allocators(contract_),
-                                          contract_.calls, target_.arena_functions());
+                                          contract_.calls, target_.heaps);
 }
 
 void CodeComparer::read_ahead(const model::Snapshot& then) {

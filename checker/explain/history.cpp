@@ -18,8 +18,7 @@ code::Footprints footprints_of(const model::Baseline& baseline, const contract::
   const model::Snapshot& then = baseline.snapshot;
   if (!then.code || !input.snapshot.code) return listed_footprints(then);
   code::Analysis analysis(then.code->program(), code::decode(input.snapshot.code->library),
-                          contract::known_allocators(contract), contract.calls,
-                          input.target->arena_functions());
+                          contract::known_allocators(contract), contract.calls, input.target->heaps);
   return code::find_footprints(analysis.evaluator, analysis.sites, then.coverage.apis, baseline.heap);
 }
 

@@ -97,7 +97,6 @@ support::Digest key_of(const MeasureRequest& request, const model::Link* link, c
       support::Hasher().add(types.digest()).add(request.apis).add(request.scope == contract::Scope::apis);
   for (const std::string& file : private_files.names) hasher.add(file);
   hasher.add(request.api_headers);
-  hasher.add(request.arena_functions);
   add_heap_model(hasher, request.heap);
   add_link_and_heaps(hasher, request, link);
   for (const contract::Allocator& x : request.allocators) {
@@ -336,7 +335,7 @@ HeapsInCode heaps_in_code(const MeasureRequest& request, CodeHeaps reader) {
 CodeFacts work_out(const MeasureRequest& request, const model::Link* link, code::Program program,
                    const std::string& library, Declarations declarations) {
   code::Analysis analysis(std::move(program), code::decode(library), request.allocators, request.calls,
-                          request.arena_functions);
+                          request.heaps);
   CodeFacts facts{.allocators = analysis.roots.names(),
                   .unmatched = missing_call_names(analysis.graph, request.calls),
                   .problems = analysis.sites.problems};

@@ -253,13 +253,7 @@ std::vector<Bytes> CodeHeaps::extents_told(const std::string& arena_function) {
     const code::Symbol& function = analysis_.program.symbols[request.symbol];
     if (function.name != arena_function) continue;
     const auto is_block = [&](Index value) {
-      const code::Instruction& x = function.instructions[value];
-      const auto stores_block = [&](const code::Instruction& store) {
-        return store.op == code::Op::store && store.value == x.value &&
-               function.operands(store)[1] == request.instruction;
-      };
-      return value == request.instruction || (x.op == code::Op::load && x.value != 0 &&
-                                              std::ranges::any_of(function.instructions, stores_block));
+      return code::is_block_of(function, request.instruction, value);
     };
     for (const code::Call& call : analysis_.graph.calls(request.symbol)) {
       const auto given = function.arguments(call.instruction);

@@ -267,7 +267,6 @@ MeasureRequest request_for(const contract::Contract& contract, const contract::T
   request.static_ram = target.static_ram.has_value();
   request.heaps = target.heaps;
   request.needs_types = target.heaps.empty() && !target.static_ram;
-  request.arena_functions = target.arena_functions();
   request.ram = target.ram;
   request.runs_engine = contract.has_engine(target);
   if (request.runs_engine) request.driver = contract.engine.driver;

@@ -39,7 +39,6 @@ struct MeasureRequest {
   std::vector<contract::FileText> library;   ///< the user's own models
   std::vector<std::string> api_headers;      ///< path patterns; what they declare is added to `apis`
   std::vector<contract::HeapPromise> heaps;  ///< those that need a run are left out of the snapshot
-  std::vector<std::string> arena_functions;
   std::vector<contract::RamRange> ram;
   bool runs_engine = false;     ///< which may need the data of private files
   bool needs_types = true;      ///< otherwise an ELF file's symbols are enough

@@ -139,7 +139,7 @@ struct Allocation {
   std::string size;          ///< as an expression of its inputs, unless it is constant
   bool beyond_apis = false;  ///< the contract has `scope: apis`, and no API reaches it
   bool reads_private_data = false;  ///< it may depend on bytes that no baseline keeps
-  std::string arena_of;             ///< if it gives apps a heap, the function that `allocated_by` names
+  std::string arena_of;             ///< if it gives apps a heap, the function that the heap names
   bool unlinked = false;            ///< the linker left its function out
 
   [[nodiscard]] bool is_out_of_scope() const { return beyond_apis || unlinked; }

@@ -345,6 +345,11 @@ ENGINES = {
         "void vm_create(void *, unsigned);\nvoid boot(unsigned n) { vm_create(malloc(4), n - 64); }\n"
         "void start(void) { boot(SIZE); }",
     ),
+    "in a block from malloc": (
+        "passed_to: vm_create, start: 1, size: 2",
+        "void vm_create(void *, unsigned);\nvoid boot(unsigned n) { vm_create(malloc(n), n); }\n"
+        "void start(void) { boot(SIZE); free(malloc(4)); }",
+    ),
     "the larger of two": (
         "passed_to: vm_create, size: 2",
         "void vm_create(void *, unsigned);\nvoid start(void) { vm_create(malloc(4), 100); vm_create(0, SIZE); }",

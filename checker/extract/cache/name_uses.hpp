@@ -1,6 +1,5 @@
 // Whether a translation unit can depend on a macro or a prototype, from the words of its files alone. Every
-// branch of every
-// `#if` counts, so the answer holds for clang and for the firmware's compiler alike.
+// branch of every `#if` counts, so the answer holds for clang and for the firmware's compiler alike.
 #pragma once
 
 #include <cstddef>
