@@ -251,10 +251,22 @@ function(_memcontract_linked_targets roots result)
   set(${result} ${found} PARENT_SCOPE)
 endfunction()
 
+# Every file is given use_budgets.h, which a budget never changes. It makes the macros include the header, so a
+# changed budget rebuilds only the files that include the macros.
+function(_memcontract_write_stubs folder header)
+  file(STRINGS ${header} reserve REGEX "^#define MEMCONTRACT_RESERVE ")
+  cmake_path(RELATIVE_PATH header BASE_DIRECTORY ${folder})
+  file(CONFIGURE OUTPUT ${folder}/memcontract_budgets.h CONTENT "#include \"@header@\"\n" @ONLY)
+  file(CONFIGURE OUTPUT ${folder}/use_budgets.h
+    CONTENT "#define MEMCONTRACT_BUDGETS_HEADER <memcontract_budgets.h>\n@reserve@\n" @ONLY)
+endfunction()
+
 function(_memcontract_apply_header firmware roots header)
   file(SHA256 ${header} digest)
   get_target_property(macros memcontract::macros INTERFACE_INCLUDE_DIRECTORIES)
-  set(flag "$<$<COMPILE_LANGUAGE:C,CXX>:SHELL:-include \"${header}\">")
+  set(stubs ${CMAKE_BINARY_DIR}/memcontract/${firmware}/include)
+  _memcontract_write_stubs(${stubs} ${header})
+  set(flag "$<$<COMPILE_LANGUAGE:C,CXX>:SHELL:-include \"${stubs}/use_budgets.h\">")
   _memcontract_linked_targets("${roots}" targets)
   foreach(target IN LISTS targets)
     get_target_property(kind ${target} TYPE)
@@ -269,6 +281,6 @@ function(_memcontract_apply_header firmware roots header)
     set_target_properties(${target} PROPERTIES MEMCONTRACT_HEADER_DIGEST ${digest} EXPORT_COMPILE_COMMANDS ON)
     # Whatever else links the library, such as its tests, must see the same layouts.
     target_compile_options(${target} PUBLIC "$<BUILD_INTERFACE:${flag}>")
-    target_include_directories(${target} PUBLIC "$<BUILD_INTERFACE:${macros}>")
+    target_include_directories(${target} PUBLIC "$<BUILD_INTERFACE:${macros}>" "$<BUILD_INTERFACE:${stubs}>")
   endforeach()
 endfunction()

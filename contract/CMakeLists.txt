@@ -21,6 +21,8 @@ memcontract_embed(driver_files "platforms/drivers/*.[ch];../macros/include/memco
 memcontract_embed(script_files "scripts/*.*;scripts/apps/*.js")
 file(READ libraries/allocation_free.txt allocation_free)
 file(READ probes.yaml probes)
-set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS libraries/allocation_free.txt probes.yaml)
+file(READ ../macros/include/memcontract/memcontract.h macros_header)
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS libraries/allocation_free.txt probes.yaml
+  ../macros/include/memcontract/memcontract.h)
 configure_file(libraries.cpp.in libraries.cpp @ONLY)
 target_sources(memcontract_contract PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/libraries.cpp)

@@ -59,6 +59,7 @@ struct Allocator {
   int releases = 0;   ///< the cell that loses one, and goes back to its pool with the last
   std::string item;   ///< it has no size, and takes one cell of this type from a pool
   bool zeroes = false;
+  Bytes cell = 0;    ///< it has a size, but hands out no more than this; 0 if the contract does not say
   Bytes prefix = 0;  ///< what it adds to each request before its heap sees it
   /// The same, as a shipped platform knows it. Numbers that a contract gives for a heap include it already.
   Bytes shipped_prefix = 0;
@@ -413,8 +414,5 @@ std::vector<std::string> target_names(const std::vector<Target>& targets);
 
 /// The target called `name`, or all of them if it is empty. Throws InputError for an unknown name.
 std::vector<const Target*> select_targets(const Contract& contract, std::string_view name);
-
-/// The generated C header for one target, or for all if `target` is empty and they agree.
-std::string generate_header(const Contract& contract, std::string_view target);
 
 }  // namespace memcontract::contract

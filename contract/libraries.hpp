@@ -27,6 +27,9 @@ std::span<const EmbeddedFile> driver_files();
 /// The built-in scripts: those in `scripts/`, and the apps below it.
 std::span<const EmbeddedFile> script_files();
 
+/// `<memcontract/memcontract.h>`.
+std::string_view macros_header();
+
 /// `probes.yaml`.
 std::string_view probes_file();
 

@@ -33,7 +33,7 @@ constexpr auto argument_keys = std::to_array<std::pair<const char*, int Allocato
 /// Reads the keys that contracts and platforms share. `keys` are the others that may stand there.
 Allocator read_shape(const yaml::Value& key, const yaml::Value& node, std::vector<std::string> keys) {
   for (const auto& [name, member] : argument_keys) keys.emplace_back(name);
-  keys.insert(keys.end(), {"item", "zeroes", "prefix", "from", "implied_caps", "ample_caps"});
+  keys.insert(keys.end(), {"item", "cell", "zeroes", "prefix", "from", "implied_caps", "ample_caps"});
   check_keys(node, "allocator", keys);
   Allocator allocator{.name = key.scalar, .size = 0, .position = key.position};
   std::map<int, std::string_view> taken;
@@ -58,6 +58,10 @@ Allocator read_shape(const yaml::Value& key, const yaml::Value& node, std::vecto
       allocator.count != 0 || (allocator.frees == 0 && allocator.string == 0 && !allocator.counts_cells());
   if (needs_size) required(node, key, "size", "1");
   if (const auto* zeroes = node.find("zeroes")) allocator.zeroes = read_flag(*zeroes);
+  if (const auto* cell = node.find("cell")) {
+    required(node, key, "size", "1");
+    allocator.cell = read_size(*cell);
+  }
   if (const auto* prefix = node.find("prefix")) allocator.prefix = read_size(*prefix);
   if (const auto* from = node.find("from")) allocator.from = from->text("a heap's name");
   if (const auto* ample = node.find("ample_caps")) {

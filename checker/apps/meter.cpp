@@ -150,6 +150,11 @@ void Meter::gave(Address first, Word bytes) {
     charge(block->second, -1);
 }
 
+void Meter::expect_size(Address address, Word bytes) {
+  const auto block = own_blocks_.find(address);
+  if (block != own_blocks_.end() && block->second.bytes != bytes) ++wrong_frees_;
+}
+
 void Meter::moved(Address to, Address from, Word bytes) {
   if (to >= from) return;
   gave(to, from - to);

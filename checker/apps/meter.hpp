@@ -69,6 +69,7 @@ class Meter {
   // The blocks of an engine's own heap, as <memcontract/driver.h> describes them.
   void took(Address address, Word bytes, support::Index site);
   void gave(Address first, Word bytes);
+  void expect_size(Address address, Word bytes);
   void moved(Address to, Address from, Word bytes);
   void note_failure(Word size);
 
@@ -87,6 +88,7 @@ class Meter {
   [[nodiscard]] Bytes live_at_requests() const { return live_at_requests_; }
   [[nodiscard]] std::int64_t failures() const { return failures_; }
   [[nodiscard]] Bytes largest_failure() const { return largest_failure_; }
+  [[nodiscard]] std::int64_t wrong_frees() const { return wrong_frees_; }
   /// By site.
   [[nodiscard]] std::vector<Share> live_shares() const;
   [[nodiscard]] std::vector<Share> peak_shares() const;
@@ -129,6 +131,7 @@ class Meter {
 
   std::int64_t failures_ = 0;
   Bytes largest_failure_ = 0;
+  std::int64_t wrong_frees_ = 0;
 };
 
 }  // namespace memcontract::apps

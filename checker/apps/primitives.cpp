@@ -126,6 +126,8 @@ machine::Primitive Session::driver_service(std::string_view name) {
     });
   }
   if (name == "gave") return doing([=, this](Arguments x) { meter_.gave(address(x[0]), x[1]); });
+  if (name == "expect_size")
+    return doing([=, this](Arguments x) { meter_.expect_size(address(x[0]), x[1]); });
   if (name == "moved") {
     return doing([=, this](Arguments x) {
       machine_.spend(x[2] / 4);

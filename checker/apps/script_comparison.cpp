@@ -18,8 +18,6 @@ namespace {
 using model::DearerScript;
 using support::Index;
 
-/// With dearer collections than this, as XS has, only a script whose peak rose is run again with them forced.
-constexpr std::int64_t most_steps_to_force = 300'000;
 constexpr std::size_t most_confirmed = 24;
 constexpr std::size_t most_repeated = 48;
 constexpr std::size_t most_ballasted = 32;

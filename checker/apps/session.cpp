@@ -12,6 +12,7 @@ using support::no_index;
 constexpr std::int64_t steps_for_start = 500'000'000;
 constexpr std::int64_t steps_for_result = 50'000'000;
 constexpr Word longest_result = 64 << 10;
+constexpr Word shift_of_heap = 70'000;
 
 }  // namespace
 
@@ -40,6 +41,7 @@ void Session::start_engine() {
     restore({.machine = {.memory = engine_.image().initial_memory()}});
     if (options_.heap != 0) meter_.set_limit(engine_.heap(), options_.heap);
     if (options_.keeps_timeline) meter_.keep_timeline();
+    if (options_.is_shifted) meter_.allocate(machine_.memory, {.size = shift_of_heap});
     start_ = {};
     for (const support::Index constructor : entries.constructors) call(constructor);
   };
@@ -173,6 +175,7 @@ void Session::note_peak(ScriptRun& run) const {
 
 void Session::note_end(ScriptRun& run) const {
   run.kept = meter_.live();
+  run.wrong_frees = meter_.wrong_frees();
   run.at_end = holdings(meter_.live_shares());
 }
 

@@ -38,6 +38,7 @@ struct ScriptRun {
 
   std::int64_t failed_requests = 0;
   Bytes largest_failed = 0;
+  std::int64_t wrong_frees = 0;  ///< blocks given back with another size than they were taken with
   std::int64_t steps = 0;
   bool is_out_of_steps = false;
   std::vector<Holding> at_peak;
@@ -55,11 +56,15 @@ enum class Collection {
   natural,  ///< as the engine likes
 };
 
+/// With dearer collections than this, as XS has, they cannot be forced for thousands of scripts.
+inline constexpr std::int64_t most_steps_to_force = 300'000;
+
 struct SessionOptions {
   Bytes heap = 0;  ///< 0: as large as the engine can take
   Collection collection = Collection::forced;
   std::vector<machine::BlockRef> watched;
   bool keeps_timeline = false;
+  bool is_shifted = false;  ///< blocks lie at other addresses than usual
 };
 
 class Session {

@@ -39,6 +39,7 @@ enum class RuleId {
   layout_changed,
   budget_raised,
   over_budget,
+  cell_outgrown,
   padding_missing,
   padding_moved_field,
   raw_allocation,

@@ -24,6 +24,20 @@ struct InitOptions {
 };
 Exit run_init(const InitOptions& options);
 
+struct PadOptions {
+  std::vector<std::string> types;
+  std::string allow;
+  std::string headroom;
+  std::vector<std::string> traces;
+  bool write = false;
+  bool remove = false;
+  bool verbose = false;
+  ContractFlags contract;
+  BuildFlags build;
+  OutputFlags output;
+};
+Exit run_pad(const PadOptions& options);
+
 struct ImportOptions {
   std::string kind;
   std::string file;

@@ -5,10 +5,11 @@
 
 #include "checker/cli/builds.hpp"
 #include "checker/cli/console.hpp"
+#include "checker/pad/writing.hpp"
 #include "checker/report/words.hpp"
 #include "checker/support/error.hpp"
 #include "checker/support/files.hpp"
-#include "contract/contract.hpp"
+#include "contract/header.hpp"
 
 namespace memcontract::cli {
 namespace {
@@ -28,6 +29,15 @@ std::vector<std::string> lines_that_count(std::string_view text) {
   return lines;
 }
 
+Exit tell_stale(const std::string& file, bool exists, const contract::Contract& contract) {
+  tell(report::printable(
+      fmt::format("{}: error: {} {}; run this command without --check, and commit the header\n", file,
+                  exists ? "it is stale: its budgets, padding or grants are not those of"
+                         : "it has not been written from",
+                  contract.file.string())));
+  return Exit::violated;
+}
+
 }  // namespace
 
 Exit run_header(const HeaderOptions& options) {
@@ -37,18 +47,17 @@ Exit run_header(const HeaderOptions& options) {
   const contract::Contract contract = read_contract(options.contract);
   const std::string header = contract::generate_header(contract, options.contract.target);
   const bool exists = fs::is_regular_file(file);
+  const pad::FileChanges stale = pad::stale_own_headers(contract);
+  if (options.check && !stale.empty())
+    return tell_stale(stale.begin()->first.lexically_relative(fs::current_path()), true, contract);
+  if (!file.empty() && file != "-" && !stale.empty()) pad::write_changes(contract, stale);
   // Every source file includes the header, so a new time stamp alone would rebuild the firmware.
   if (exists && lines_that_count(support::read_file(file)) == lines_that_count(header)) return Exit::ok;
   if (!options.check) {
     emit(options.output, header);
     return Exit::ok;
   }
-  tell(report::printable(
-      fmt::format("{}: error: {} {}; run this command without --check, and commit the header\n", file,
-                  exists ? "it is stale: its budgets, padding or grants are not those of"
-                         : "it has not been written from",
-                  contract.file.string())));
-  return Exit::violated;
+  return tell_stale(file, exists, contract);
 }
 
 }  // namespace memcontract::cli

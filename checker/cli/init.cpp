@@ -8,9 +8,9 @@
 #include "checker/cli/builds.hpp"
 #include "checker/cli/console.hpp"
 #include "checker/cli/traces.hpp"
+#include "checker/pad/planner.hpp"
 #include "checker/report/words.hpp"
 #include "checker/setup/first_contract.hpp"
-#include "checker/setup/init_budgets.hpp"
 #include "checker/support/error.hpp"
 #include "checker/support/files.hpp"
 
@@ -43,7 +43,7 @@ Exit run_init(const InitOptions& options) {
                                  report::printable(target)));
   }
   const contract::HeapModel heap = chosen_heap_model(options.heap_model);
-  const int headroom = options.headroom.empty() ? 0 : setup::read_headroom(options.headroom);
+  const int headroom = options.headroom.empty() ? 0 : pad::read_headroom(options.headroom);
   if (!options.headroom.empty() && options.build.database.empty())
     throw InputError(
         "--headroom needs a build (-p), since an ELF file does not show which types are allocated");

@@ -182,6 +182,23 @@ void declare_accept(CLI::App& app, Exit& result) {
       .checks(options->check);
 }
 
+void declare_pad(CLI::App& app, Exit& result) {
+  const auto options = std::make_shared<PadOptions>();
+  Command(app, "pad", "Plan padding for structs, show its price, and write it", options, run_pad, result)
+      .cleans_up()
+      .list("types", options->types, "TYPE", "Only these types, which may be patterns (default: all)")
+      .option("--allow", options->allow, "PERCENT", "How much more heap an app may need (default: 3%)")
+      .option("--headroom", options->headroom, "PERCENT",
+              "The room for each type (default for named ones: 25%)")
+      .list("--trace", options->traces, "FILE", "Traces of apps to count blocks in, or folders of them")
+      .flag("--write", options->write, "Change the sources and the contract")
+      .flag("--remove", options->remove, "Take out what --write put in")
+      .flag("-v,--verbose", options->verbose, "Show every app, and every type that is left alone")
+      .contract(options->contract)
+      .build(options->build)
+      .reports(options->output, {"text", "json", "html"});
+}
+
 void declare_prices(CLI::App& app, Exit& result) {
   const auto options = std::make_shared<PricesOptions>();
   Command(app, "prices", "Show what each JavaScript operation costs", options, run_prices, result)
@@ -338,6 +355,7 @@ void declare_commands(CLI::App& app, Exit& result) {
   declare_check(app, result);
   declare_accept(app, result);
   declare_run(app, result);
+  declare_pad(app, result);
   declare_prices(app, result);
   declare_history(app, result);
   declare_diff(app, result);

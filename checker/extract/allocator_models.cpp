@@ -5,6 +5,7 @@
 
 #include "checker/code/linked_code.hpp"
 #include "checker/machine/block_costs.hpp"
+#include "checker/machine/pool_cells.hpp"
 #include "contract/names.hpp"
 #include "contract/platform.hpp"
 
@@ -92,6 +93,8 @@ class ModelFinder {
     }
     runs_ = machine::run_allocators(analysis, routes, platforms_, link);
   }
+
+  [[nodiscard]] const std::vector<Platform>& platforms() const { return platforms_; }
 
   [[nodiscard]] Shown shown_of(const code::RootAllocator& root) const {
     const Platform* platform = platform_of(root);
@@ -226,6 +229,7 @@ std::vector<model::AllocatorInUse> find_allocators_in_use(const code::Analysis& 
     };
     use.evidence = shown.evidence;
     use.model = shown.model;
+    use.cell = machine::pool_cell_of(*root, analysis.program, routes, finder.platforms(), link);
     use.refutes_contract = !shown.costs.empty() && std::ranges::all_of(shown.costs, refutes);
   }
   return found;

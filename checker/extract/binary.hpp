@@ -62,7 +62,8 @@ void serialize(Archive& archive, Frames& x) {
 
 template <class Archive>
 void serialize(Archive& archive, ScanRequest& x) {
-  archive(x.folder, x.file, x.flags, x.root, x.system_folders, x.cxx, x.reads_code, x.headers_read_elsewhere);
+  archive(x.folder, x.file, x.flags, x.root, x.system_folders, x.cxx, x.reads_code, x.headers_read_elsewhere,
+          x.finds_declarations);
 }
 
 template <class Archive>
@@ -73,8 +74,20 @@ void serialize(Archive& archive, Scan& x) {
 }
 
 template <class Archive>
+void serialize(Archive& archive, Declaration& x) {
+  archive(x.name, x.file, x.spelling, x.key, x.obstacle, x.is_packed);
+  archive(x.places.include, x.places.declaration, x.places.before_fields, x.places.after_fields,
+          x.places.end);
+}
+
+template <class Archive>
+void serialize(Archive& archive, RecordUse& x) {
+  archive(x.record, x.kind, x.subject, x.file, x.line);
+}
+
+template <class Archive>
 void serialize(Archive& archive, ScanReply& x) {
-  archive(x.scan, x.code, x.inputs, x.questions, x.failure);
+  archive(x.scan, x.code, x.inputs, x.questions, x.failure, x.declarations.records, x.declarations.uses);
 }
 
 template <class T>

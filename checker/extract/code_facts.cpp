@@ -28,7 +28,7 @@ namespace cereal {
 template <class Archive>
 void serialize(Archive& archive, memcontract::model::AllocatorInUse& x) {
   auto& [name, header, unit, minimum, power_of_two, classes] = x.model;
-  archive(x.name, x.source, x.is_of_c_library, x.evidence, x.refutes_contract);
+  archive(x.name, x.source, x.is_of_c_library, x.evidence, x.refutes_contract, x.cell);
   archive(name, header, unit, minimum, power_of_two, classes);
 }
 

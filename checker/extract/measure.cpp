@@ -12,6 +12,7 @@
 #include "checker/extract/kconfig.hpp"
 #include "checker/extract/linked_program.hpp"
 #include "checker/extract/private_files.hpp"
+#include "checker/support/error.hpp"
 #include "checker/support/files.hpp"
 #include "checker/support/sorting.hpp"
 #include "contract/names.hpp"
@@ -130,6 +131,7 @@ Database read_own_database(const MeasureRequest& request, LinkedProgram& linked,
   refuse_other_copy(database, request.root,
                     contract_file.empty() ? fs::path() : request.root / contract_file.filename());
   if (!request.driver.empty()) add_driver(database, request.driver);
+  for (Compilation& compilation : database.compilations) compilation.define(request.macros);
   return database;
 }
 
@@ -284,6 +286,19 @@ MeasureRequest request_for(const contract::Contract& contract, const contract::T
     if (!promise.is_pattern()) request.wanted.push_back(promise.type);
   }
   return request;
+}
+
+RecordsInSource find_declarations(const MeasureRequest& request) {
+  SourcePaths paths(request.root, {});
+  LinkedProgram linked(request);
+  const Database database = read_own_database(request, linked, paths);
+  Cache cache(own_cache_file(request, database), request.root, Cache::Place::own);
+  SourceBuild build(request, database, cache);
+  RecordsInSource declarations = build.find_declarations();
+  for (const SourceFile& file : build.files) {
+    if (file.failure) throw InputError(fmt::format("{}: {}", file.failure->file, file.failure->message));
+  }
+  return declarations;
 }
 
 model::Snapshot measure(const MeasureRequest& request) {

@@ -10,6 +10,7 @@
 #include <vector>
 
 #include "checker/extract/build/selection.hpp"
+#include "checker/extract/declarations.hpp"
 #include "checker/model/snapshot.hpp"
 #include "contract/platform.hpp"
 
@@ -46,6 +47,7 @@ struct MeasureRequest {
   std::vector<contract::Platform> platforms;
   std::shared_ptr<const model::Link> link;  ///< of another build, which stands for this one's
   std::filesystem::path driver;             ///< the user's own, which is read as one more source of the build
+  std::vector<std::string> macros;          ///< defined for every file, as by -D
 
   [[nodiscard]] bool wants_ram() const { return static_ram || !heaps.empty(); }
   [[nodiscard]] bool excludes(const std::string& file) const;
@@ -56,6 +58,9 @@ MeasureRequest request_for(const contract::Contract& contract, const contract::T
 
 /// Throws InputError for an input that cannot be read at all; lesser faults become the snapshot's problems.
 model::Snapshot measure(const MeasureRequest& request);
+
+/// Of the request's sources. Throws InputError if one cannot be parsed.
+RecordsInSource find_declarations(const MeasureRequest& request);
 
 /// Whether a file begins as a compiler's or linker's output does. A pipe is left unread.
 bool is_elf_file(const std::filesystem::path& file);

@@ -8,6 +8,7 @@
 #include <set>
 
 #include "checker/extract/build/command_line.hpp"
+#include "checker/extract/declarations.hpp"
 #include "checker/extract/stack/frames.hpp"
 #include "checker/model/snapshot.hpp"
 #include "checker/support/files.hpp"
@@ -27,6 +28,7 @@ struct ScanRequest {
   bool reads_code = true;
   /// Sorted. Other files lower the unused functions of these headers, and this one those of the rest.
   Words headers_read_elsewhere;
+  bool finds_declarations = false;
 };
 
 /// Ends the name of the file in which a scan has the macros of the command line.
@@ -77,7 +79,8 @@ struct ScanReply {
   Words inputs;      ///< every file that was read
   Words questions;   ///< feature tests that need the compiler's answer and another scan
   std::string failure;
-  int errors = 0;  ///< that hide code of the project; only the helper has the count
+  RecordsInSource declarations;  ///< if they were asked for
+  int errors = 0;                ///< that hide code of the project; only the helper has the count
 };
 
 /// Where the helper is installed, seen from this program.

@@ -268,11 +268,12 @@ void SourceBuild::add_inputs(SourceFile& file, const Words& inputs) {
   if (!compilation.folders_of({"-include", "-imacros"}).empty()) cache_.inputs.add_folder(compilation.folder);
 }
 
-ScanReply SourceBuild::scan_with_answers(const SourceFile& file, const std::string& source,
-                                         Scanner& scanner) {
+ScanReply SourceBuild::scan_with_answers(const SourceFile& file, ScanRequest request, Scanner& scanner) {
   const Compilation& compilation = *file.compilation;
-  ScanRequest request{compilation.folder,      source,         {}, request_.root,
-                      system_folders_of(file), compilation.cxx};
+  request.folder = compilation.folder;
+  request.root = request_.root;
+  request.system_folders = system_folders_of(file);
+  request.cxx = compilation.cxx;
   ScanReply reply;
   for (std::map<std::string, std::string> answers;;) {
     {
@@ -295,10 +296,10 @@ void SourceBuild::scan_file(SourceFile& file, Scanner& scanner) {
   // The C library asks most of the feature tests. Learning them from it saves parsing a long file again.
   if (fs::file_size(compilation.file) > long_file && !cache_.were_probed.contains(file.key)) {
     for (const std::string& folder : file.toolchain->include_folders) {
-      if (fs::exists(folder + "/stdlib.h")) scan_with_answers(file, folder + "/stdlib.h", scanner);
+      if (fs::exists(folder + "/stdlib.h")) scan_with_answers(file, {.file = folder + "/stdlib.h"}, scanner);
     }
   }
-  ScanReply reply = scan_with_answers(file, compilation.file, scanner);
+  ScanReply reply = scan_with_answers(file, {.file = compilation.file}, scanner);
   // The compiler's word on a broken file is the better message.
   if (!reply.failure.empty() || reply.scan.doubtful || !reply.questions.empty())
     require_compiles(compilation, *file.toolchain);
@@ -315,6 +316,27 @@ void SourceBuild::scan_file(SourceFile& file, Scanner& scanner) {
   file.unit->code = std::move(reply.code);
   file.unit->stored_scan = file.unit->stored_code = {};
   file.unit->scanned = true;
+}
+
+RecordsInSource SourceBuild::find_declarations() {
+  std::vector<SourceFile*> steps;
+  for (SourceFile& file : files) {
+    if (!file.failure) steps.push_back(&file);
+  }
+  std::set<Declaration> records;
+  std::set<RecordUse> uses;
+  std::vector<Scanner> scanners(support::core_count());
+  run_steps("Finding declarations", steps, [&](std::size_t index, std::size_t thread) {
+    const SourceFile& file = *steps[index];
+    const ScanReply reply = scan_with_answers(
+        file, {.file = file.compilation->file, .reads_code = false, .finds_declarations = true},
+        scanners[thread]);
+    if (!reply.failure.empty()) throw CompilerError(reply.failure);
+    const std::lock_guard lock(mutex_);
+    records.insert(reply.declarations.records.begin(), reply.declarations.records.end());
+    uses.insert(reply.declarations.uses.begin(), reply.declarations.uses.end());
+  });
+  return {{records.begin(), records.end()}, {uses.begin(), uses.end()}};
 }
 
 void SourceBuild::lower_library(const SourceFile& file, Scanner& scanner) {

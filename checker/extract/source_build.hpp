@@ -34,6 +34,8 @@ class SourceBuild {
   /// Afterwards each file's scan has frames, or the file has a failure. They come from the build's own output
   /// where that is newer than the database and all that the file reads.
   void find_frames();
+  /// Parses every file again.
+  RecordsInSource find_declarations();
   /// Afterwards each file has its code or a failure.
   void load_code();
   /// Takes what was written in these files out of the code that is cached, since a CI job uploads that.
@@ -57,8 +59,8 @@ class SourceBuild {
   void find_units();
   /// Saves the files that are finished, without their private data.
   void checkpoint();
-  /// Scans `source` with the file's flags, again whenever the compiler had to answer a feature test.
-  ScanReply scan_with_answers(const SourceFile& file, const std::string& source, Scanner& scanner);
+  /// Scans with the file's flags, again whenever the compiler had to answer a feature test.
+  ScanReply scan_with_answers(const SourceFile& file, ScanRequest request, Scanner& scanner);
   void scan_file(SourceFile& file, Scanner& scanner);
   void claim_headers(const SourceFile& file);
   void claim_all_headers();

@@ -356,6 +356,7 @@ struct AllocatorInUse {
   Evidence evidence = Evidence::none;
   contract::HeapModel model;
   bool refutes_contract = false;  ///< it charges for growth that the contract's model absorbs
+  Bytes cell = 0;                 ///< if a run shows that it is a pool, the most that one of its blocks holds
 };
 
 /// Where a build that was just measured came from. It holds for this machine alone, and is never stored.

@@ -2,9 +2,8 @@
 // ref had already. Only sources and headers are taken from the ref. Nothing that it names is run.
 #pragma once
 
-#include "checker/extract/measure.hpp"
+#include "checker/project/mirror.hpp"
 #include "checker/project/repository.hpp"
-#include "checker/support/files.hpp"
 
 namespace memcontract::project {
 
@@ -24,19 +23,12 @@ class BaseSources {
  private:
   [[nodiscard]] bool only_lists_other_files(const std::filesystem::path& file,
                                             const std::vector<std::filesystem::path>& changed) const;
-  void mirror(const std::filesystem::path& folder) const;
-  [[nodiscard]] std::filesystem::path mirrored(const std::filesystem::path& path) const;
-  [[nodiscard]] std::filesystem::path write_database() const;
 
   const Commit& commit_;
-  const contract::Contract& contract_;
-  const model::Provenance& today_;
-  std::shared_ptr<const model::Link> link_;  ///< today's stands for the ref's
-  std::filesystem::path workspace_;
-  std::set<std::filesystem::path> read_;  ///< in the workspace, with the folders above them
-  std::map<std::filesystem::path, std::optional<std::string>> changed_;  ///< sources, as the ref has them
+  bool has_database_;
+  Mirror mirror_;
+  FileChanges changed_;  ///< sources, as the ref has them
   std::string changed_build_file_;
-  support::TemporaryFolder scratch_;
 };
 
 }  // namespace memcontract::project

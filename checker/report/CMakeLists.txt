@@ -4,7 +4,7 @@ memcontract_library(report . memcontract_explain memcontract_formats)
 set(page_html_files page.html)
 set(page_style_files page.css)
 set(page_script_files dom.js copy.js bars.js byte_map.js types.js room.js footprints.js regions.js prices.js apps.js needs.js
-  heap_map.js history.js findings.js coverage.js answer.js keys.js theme.js main.js)
+  heap_map.js history.js padding.js findings.js coverage.js answer.js keys.js theme.js main.js)
 foreach(part page_html page_style page_script)
   foreach(file ${${part}_files})
     file(READ page/${file} text)

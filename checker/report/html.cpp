@@ -13,6 +13,7 @@
 #include "checker/report/escape.hpp"
 #include "checker/report/heap.hpp"
 #include "checker/report/messages.hpp"
+#include "checker/report/padding.hpp"
 #include "checker/report/page_answers.hpp"
 #include "checker/report/page_coverage.hpp"
 #include "checker/report/page_data.hpp"
@@ -194,6 +195,13 @@ std::string run_html(const RunPage& run) {
   page["targets"] = formats::Json::array();
   page["apps"].push_back(trace_data(run.app.heap));
   return page_text(page, run_text(run));
+}
+
+std::string padding_html(const model::PaddingPlan& plan) {
+  formats::Json page = page_head("padding", padding_answer(plan), padding_summary(plan));
+  page["targets"] = formats::Json::array();
+  page["plan"] = padding_data(plan);
+  return page_text(page, padding_text(plan, Verbosity::verbose));
 }
 
 std::string replay_html(const std::vector<replay::HeapReplay>& heaps, const std::string& trace) {

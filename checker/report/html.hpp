@@ -8,6 +8,7 @@
 #include "checker/explain/history.hpp"
 #include "checker/explain/trends.hpp"
 #include "checker/heap/report.hpp"
+#include "checker/model/padding_plan.hpp"
 #include "checker/replay/replay.hpp"
 #include "checker/report/run.hpp"
 
@@ -21,6 +22,7 @@ std::string diff_html(const explain::BuildHistory& history, const std::string& t
 std::string snapshot_html(const explain::BuildHistory& history, const contract::Target& target);
 std::string history_html(std::span<const explain::TargetTrends> targets);
 std::string run_html(const RunPage& run);
+std::string padding_html(const model::PaddingPlan& plan);
 
 std::string heap_html(const heap::HeapReport& report, const std::string& trace);
 std::string replay_html(const std::vector<replay::HeapReplay>& heaps, const std::string& trace);

@@ -59,7 +59,8 @@ std::string example_budgets(const std::vector<const model::Type*>& types,
                             const std::vector<std::string>& pooled) {
   constexpr std::size_t most_examples = 8;
   std::string text = fmt::format(
-      "\n# A budget also caps a type's sizeof. `{{budget: 32, pad: struct}}` pays for room to grow "
+      "\n# A budget also caps a type's sizeof. `memcontract pad` plans padded budgets, which are room to "
+      "grow "
       "into.\n{}types:\n{}",
       pooled.empty() ? "# " : "", pooled_types_yaml(pooled));
   if (types.empty()) text += "#   my_type: 24\n";
@@ -113,12 +114,16 @@ std::string build_keys(const NamedBuild& build, const fs::path& root) {
   return text;
 }
 
+contract::Contract read_draft(const std::string& text, const InitRequest& request) {
+  return contract::parse_contract(text, request.file.string(), fs::weakly_canonical(request.root),
+                                  check::known_rules());
+}
+
 enum class DraftApis { all, as_written };
 
 /// Measures the build as a draft contract sees it, without what is not linked.
 model::Snapshot measure_draft(const std::string& text, const InitRequest& request, DraftApis apis) {
-  contract::Contract draft = contract::parse_contract(
-      text, request.file.string(), fs::weakly_canonical(request.root), check::known_rules());
+  contract::Contract draft = read_draft(text, request);
   if (apis == DraftApis::all) {
     draft.apis = {{"*"}};
     draft.api_headers = {{"**"}};
@@ -160,8 +165,8 @@ FirstContract write_first_contract(const InitRequest& request, const model::Snap
   const std::vector<const model::Type*> types = heap_types(snapshot);
   const std::vector<std::string> pooled = pooled_types(snapshot, survey, types);
   ProposedBudgets budgets{example_budgets(types, pooled)};
-  if (request.headroom && !types.empty()) {
-    budgets = proposed_budgets(types, survey.heap, *request.headroom);
+  if (request.headroom && !types.empty() && snapshot.problems.empty()) {
+    budgets = proposed_budgets(read_draft(head + apis.yaml, request), head + apis.yaml, *request.headroom);
     budgets.yaml = '\n' + budgets.yaml + pooled_types_yaml(pooled);
   }
   const Covered covered{.types = types.size() + pooled.size(),

@@ -1,62 +1,41 @@
 #include "checker/setup/init_budgets.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
-#include <charconv>
-#include <map>
-
-#include "checker/diff/fields.hpp"
+#include "checker/pad/planner.hpp"
+#include "checker/report/padding.hpp"
 #include "checker/report/words.hpp"
-#include "checker/support/error.hpp"
 #include "contract/waivers_file.hpp"
 
 namespace memcontract::setup {
-namespace {
 
-/// The largest size of the type's alignment that costs the same as one with just that headroom.
-Bytes budget_for(const model::Type& type, const contract::HeapModel& heap, int headroom) {
-  const Bytes least = support::round_up((type.size * (100 + headroom) + 99) / 100, type.align);
-  // What follows a header is part of the same block, so no size class belongs to the header alone.
-  if (type.tail() != nullptr) return least;
-  return std::max(least, (heap.cost(least) - heap.header) / type.align * type.align);
-}
-
-}  // namespace
-
-int read_headroom(const std::string& text) {
-  int percent = 0;
-  const auto read = std::from_chars(text.data(), text.data() + text.size(), percent);
-  std::string rest = read.ptr;
-  std::erase(rest, ' ');
-  const bool is_percentage = read.ec == std::errc() && (rest.empty() || rest == "%");
-  if (!is_percentage || percent < 0 || percent > 1000)
-    throw InputError(fmt::format("--headroom takes a whole percentage from 0% to 1000%, not '{}'",
-                                 report::printable(text)));
-  return percent;
-}
-
-ProposedBudgets proposed_budgets(const std::vector<const model::Type*>& types,
-                                 const contract::HeapModel& heap, int headroom) {
+ProposedBudgets proposed_budgets(const contract::Contract& draft, const std::string& text, int headroom) {
+  const contract::Target& target = draft.targets.front();
+  const model::Snapshot build = pad::measure_for_plan(draft, target);
+  const model::PaddingPlan plan =
+      pad::plan_padding(draft, {draft, text}, target, build, {.headroom = headroom}).plan;
   std::string yaml = fmt::format(
       "# Budgets with at least {}% of headroom, raised to the top of the allocator's size class. A budget "
       "only caps\n"
-      "# a type. To make its room spendable, put the macros around its fields and add `pad: struct` before "
-      "you\n"
-      "# freeze a release; each comment says what that padding costs.\ntypes:\n",
+      "# a type. `memcontract pad --write` makes its room spendable; run that before you freeze a "
+      "release.\ntypes:\n",
       headroom);
-  Bytes plain = 0;
-  Bytes padded = 0;
-  for (const model::Type* type : types) {
-    const Bytes budget = budget_for(*type, heap, headroom);
-    plain += heap.cost(type->size);
-    padded += heap.cost(budget);
-    yaml += fmt::format("  {}: {{budget: {}}}    # {} now; padding costs {} of heap each\n",
-                        contract::yaml_text(type->name), budget, support::bytes_text(type->size),
-                        support::bytes_text(heap.cost(budget) - heap.cost(type->size)));
+  Bytes price = 0;
+  for (const model::PlannedType& type : plan.types) {
+    price += type.block_price;
+    yaml += fmt::format("  {}: {{budget: {}{}}}    # {} now; padding costs {} of heap each\n",
+                        contract::yaml_text(type.key), type.budget,
+                        type.key == type.name ? "" : ", type: " + contract::yaml_text(type.name),
+                        support::bytes_text(type.size), support::bytes_text(type.block_price));
   }
-  return {yaml, fmt::format("Padding to these budgets costs {} for one object of each type: {} of heap "
-                            "instead of {} (heap model: {}).\n",
-                            support::bytes_text(padded - plain), padded, plain, heap.name)};
+  return {
+      yaml,
+      report::printable(fmt::format(
+          "With these budgets, {}.\nThat costs {} for one object of each type (heap model: {}). `memcontract "
+          "pad --headroom {}%` shows the plan, and why {} none.\n",
+          report::padding_answer(plan), support::bytes_text(price), target.heap.name, headroom,
+          plan.left_alone.size() == 1 ? "1 type gets"
+                                      : support::count_text(plan.left_alone.size(), "type") + " get"))};
 }
 
 }  // namespace memcontract::setup

@@ -1,7 +1,8 @@
-// The budgets that `init --headroom` proposes.
+// The budgets that `init --headroom` proposes, which are those of `pad --headroom`.
 #pragma once
 
 #include "checker/model/snapshot.hpp"
+#include "contract/contract.hpp"
 
 namespace memcontract::setup {
 
@@ -10,10 +11,7 @@ struct ProposedBudgets {
   std::string summary;  ///< for the terminal
 };
 
-/// The percentage in `25%` or `25`. Throws InputError.
-int read_headroom(const std::string& text);
-
-ProposedBudgets proposed_budgets(const std::vector<const model::Type*>& types,
-                                 const contract::HeapModel& heap, int headroom);
+/// `draft` was read from `text`, and has no budgets.
+ProposedBudgets proposed_budgets(const contract::Contract& draft, const std::string& text, int headroom);
 
 }  // namespace memcontract::setup

@@ -27,6 +27,7 @@
 #include "checker/trace/frames.hpp"
 #include "checker/trace/printed_figure.hpp"
 #include "checker/trace/reader.hpp"
+#include "contract/header.hpp"
 #include "contract/platform.hpp"
 #include "contract/values.hpp"
 #include "contract/waivers_file.hpp"

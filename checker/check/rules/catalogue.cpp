@@ -11,12 +11,12 @@ namespace memcontract::check {
 std::span<const Rule* const> all_rules() {
   using namespace rules;
   static constexpr std::array list = {
-      &contract_loosened, &type_grew,           &allocation_grew,    &api_grew,      &function_grew,
-      &new_allocation,    &new_heap_type,       &unproved_change,    &group_grew,    &heap_shrank,
-      &heap_changed,      &static_ram_grew,     &stack_grew,         &price_grew,    &app_outgrew,
-      &workload_grew,     &predicted_growth,    &layout_changed,     &budget_raised, &over_budget,
-      &padding_missing,   &padding_moved_field, &raw_allocation,     &type_missing,  &assert_missing,
-      &reserve_exceeded,  &baseline_outdated,   &waiver_unexplained, &waiver_unused};
+      &contract_loosened, &type_grew,        &allocation_grew,     &api_grew,           &function_grew,
+      &new_allocation,    &new_heap_type,    &unproved_change,     &group_grew,         &heap_shrank,
+      &heap_changed,      &static_ram_grew,  &stack_grew,          &price_grew,         &app_outgrew,
+      &workload_grew,     &predicted_growth, &layout_changed,      &budget_raised,      &over_budget,
+      &cell_outgrown,     &padding_missing,  &padding_moved_field, &raw_allocation,     &type_missing,
+      &assert_missing,    &reserve_exceeded, &baseline_outdated,   &waiver_unexplained, &waiver_unused};
   return list;
 }
 

@@ -1,6 +1,9 @@
 // padding-missing. Files that disagree on a layout corrupt its data, so this can be neither waived nor
 // lowered.
 #include "checker/check/rules/catalogue.hpp"
+#include "checker/support/files.hpp"
+#include "checker/support/watch.hpp"
+#include "contract/header.hpp"
 
 namespace memcontract::check::rules {
 namespace {
@@ -14,8 +17,10 @@ std::vector<std::string> unpadded_help(const Build& build, const Type& type) {
   const auto padded =
       std::ranges::find_if(namesakes, [](const Type* other) { return other->padding.has_value(); });
   if (padded == namesakes.end()) {
-    help.push_back(fmt::format("put its fields between MEMCONTRACT_BEGIN({0}) and MEMCONTRACT_END({0})",
-                               build.promised(type).padded->key));
+    help.push_back(
+        fmt::format("put its fields between MEMCONTRACT_BEGIN({0}) and MEMCONTRACT_END({0}), as `memcontract "
+                    "pad --write` does",
+                    build.promised(type).padded->key));
   } else if ((*padded)->file != type.file) {
     help.push_back(fmt::format("if the entry means only the other '{}', add `file: {}` to it", type.name,
                                (*padded)->file));
@@ -24,7 +29,7 @@ std::vector<std::string> unpadded_help(const Build& build, const Type& type) {
 }
 
 /// `promised` is the budget that the contract pads the type to, if it does.
-void report_wrong_padding(const Build& build, const Type& type, std::optional<Bytes> promised,
+void report_wrong_padding(const CurrentBuild& build, const Type& type, std::optional<Bytes> promised,
                           Ledger& ledger) {
   Finding finding = {.subject = build.subject(type),
                      .was = promised,
@@ -37,6 +42,8 @@ void report_wrong_padding(const Build& build, const Type& type, std::optional<By
                                   bytes_text(type.padding->budget),
                                   promised ? fmt::format("says {}", *promised) : "does not pad it");
     finding.help = {"the generated header is out of date: run `memcontract header` again"};
+    if (fs::exists(support::watched(contract::own_header_file(build.contract, type.padding->key))))
+      finding.help = {"the type's own header is out of date: run `memcontract pad --write`"};
   } else {
     finding.message =
         fmt::format("{} sees '{}' without its padding to {}", viewer, finding.subject, bytes_text(*promised));

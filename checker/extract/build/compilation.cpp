@@ -137,6 +137,12 @@ bool lets_code_compile(std::string_view flag) {
   return flag.starts_with("-Wno-");
 }
 
+bool chooses_warnings(std::string_view flag) {
+  const bool is_for_other_tool = flag.size() > 3 && flag[3] == ',';
+  return (flag.starts_with("-W") && !is_for_other_tool) || flag == "-w" || flag.starts_with("-pedantic") ||
+         flag.starts_with("--pedantic");
+}
+
 struct NamedByFlags {
   std::string language;
   std::string output;
@@ -152,6 +158,7 @@ NamedByFlags sort_flags(Words flags, Compilation& compilation) {
     if (word == "-flto" || word.starts_with("-flto=") || word == "-fno-lto")
       compilation.link_time = word != "-fno-lto";
     if (word.starts_with("-fcallgraph-info")) compilation.writes_frames = true;
+    if (chooses_warnings(word)) compilation.warnings.push_back(word);
     const auto value_after = [&](std::size_t length) {
       if (word.size() > length) return word.substr(length);
       if (++at == flags.size()) throw InputError("the command ends before the value of " + word);
@@ -196,6 +203,10 @@ std::string normal_path(const std::string& folder, const std::string& file) {
 }
 
 }  // namespace
+
+void Compilation::define(const Words& macros) {
+  for (const std::string& macro : macros) preprocessor.insert(preprocessor.end(), {"-D", macro});
+}
 
 Words Compilation::driver() const {
   Words words{compiler};

@@ -26,7 +26,10 @@ struct Compilation {
   bool writes_frames = false;  ///< -fcallgraph-info, which leaves a file beside the object
   /// If `file` is compiled in several ways: names for this way's object files, the same in every checkout.
   Words variants;
+  Words warnings;  ///< the flags that choose warnings and make them errors, in their order
 
+  /// Adds macros, each as -D takes it.
+  void define(const Words& macros);
   /// The compiler with its machine flags.
   [[nodiscard]] Words driver() const;
   [[nodiscard]] std::string language() const { return cxx ? "c++" : "c"; }

@@ -179,6 +179,13 @@ std::string probe_call_graph(const Compilation& compilation, const Toolchain& to
   return support::read_file(folder.path() / "probe.ci");
 }
 
+void require_compiles_as_built(const Compilation& compilation) {
+  Words flags = compilation.preprocessor;
+  flags.insert(flags.end(), compilation.warnings.begin(), compilation.warnings.end());
+  flags.insert(flags.end(), {"-fsyntax-only", "-x", compilation.language(), compilation.file});
+  run_compiler(compilation, flags);
+}
+
 void require_compiles(const Compilation& compilation, const Toolchain& toolchain) {
   Words flags{"-fsyntax-only"};
   // As a step of its own, GCC's preprocessor reads no precompiled header.

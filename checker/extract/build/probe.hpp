@@ -26,6 +26,9 @@ Probe probe_layouts(const Compilation& compilation, const Toolchain& toolchain, 
 /// Compiles the file as the build does, for the text that -fcallgraph-info writes. Throws CompilerError.
 std::string probe_call_graph(const Compilation& compilation, const Toolchain& toolchain);
 
+/// Throws CompilerError unless the file passes as in the real build: with its warnings and all assertions.
+void require_compiles_as_built(const Compilation& compilation);
+
 /// Throws CompilerError unless the whole file compiles, function bodies included.
 void require_compiles(const Compilation& compilation, const Toolchain& toolchain);
 

@@ -53,7 +53,7 @@ void FileScanner::precompile(const extract::ScanRequest& request, const std::str
 }
 
 const FileScanner::Prefix* FileScanner::prefix_for(const extract::ScanRequest& request) {
-  if (request.cxx) return nullptr;
+  if (request.cxx || request.finds_declarations) return nullptr;
   const std::vector<LeadingHeader> chain = leading_.of(request);
   const support::Hasher flags = support::Hasher().add(request.folder).add(request.flags);
   std::vector<Prefix*> candidates;

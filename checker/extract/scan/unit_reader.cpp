@@ -9,6 +9,7 @@
 #include <algorithm>
 
 #include "checker/code/encoding.hpp"
+#include "checker/extract/scan/declaration_finder.hpp"
 #include "checker/extract/scan/error_recovery.hpp"
 #include "checker/extract/scan/macro_definitions.hpp"
 #include "checker/support/sorting.hpp"
@@ -273,6 +274,7 @@ void UnitReader::HandleTranslationUnit(clang::ASTContext& context) {
   for (const clang::RecordDecl* record : classes_) fingerprints_.add_class(*record);
   list_inline_functions(*context.getTranslationUnitDecl());
   support::sort_distinct(reply_.scan.inline_headers);
+  if (request_.finds_declarations) reply_.declarations = find_declarations(context, files_);
   // With a question open, the file will be read again.
   if (request_.reads_code && reply_.questions.empty()) read_code(context);
 }

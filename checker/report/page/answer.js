@@ -1,5 +1,5 @@
 // The top of each page: its answer in one sentence, and one picture.
-/* global report, el, amount, growth, barChart, needsChart, traceChart, findingTitle, allTypes, changedTypes, typeLink */
+/* global report, el, amount, growth, barChart, needsChart, planChart, traceChart, findingTitle, allTypes, changedTypes, typeLink */
 /* exported answerHeader */
 
 const thenAndNow = (label, was, now) => [{ label, size: was, earlier: true }, { label: report.kind === "check" ? "This build" : "New", size: now }];
@@ -74,6 +74,7 @@ const pictures = {
   snapshot: largestTypesChart,
   heap: () => traceChart(report.apps[0]),
   replay: replayChart,
+  padding: planChart,
 };
 
 function answerHeader() {

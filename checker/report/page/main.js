@@ -1,7 +1,7 @@
 // Builds the page, in the order of a reviewer's questions. This file comes last.
 /* global el, answerHeader, approvalsSection, findingsSection, appsSection, actionsSection, changesSection, heapsSection,
    pricesSection, replaysSection, roomSection, apisSection, ramSection, coverageSection, notesSection, typesSection,
-   historySection, showLinkedType, onKey, keysHelp, restoreTheme, switchTheme */
+   historySection, planSection, leftAloneSection, showLinkedType, onKey, keysHelp, restoreTheme, switchTheme */
 
 /** Each gives its section, or nothing if the report has no data for it. */
 const sectionBuilders = [
@@ -13,6 +13,8 @@ const sectionBuilders = [
   heapsSection,
   pricesSection,
   replaysSection,
+  planSection,
+  leftAloneSection,
   roomSection,
   historySection,
   apisSection,

@@ -69,6 +69,7 @@ void* memcontract_wrap_jmem_pools_alloc(size_t size) {
 void* memcontract_wrap_jmem_heap_realloc_block(void* block, size_t old_size, size_t size) {
   if (aligned(size) > aligned(old_size) && memcontract_should_collect(aligned(size) - aligned(old_size)))
     collect();
+  memcontract_expect_size(block, aligned(old_size));
   void* resized = jmem_heap_realloc_block(block, old_size, size);
   if (resized != block) memcontract_gave(block, 1);
   memcontract_took(resized, aligned(size), 0);
@@ -76,11 +77,13 @@ void* memcontract_wrap_jmem_heap_realloc_block(void* block, size_t old_size, siz
 }
 
 void memcontract_wrap_jmem_heap_free_block(void* block, size_t size) {
+  memcontract_expect_size(block, aligned(size));
   memcontract_gave(block, 1);
   jmem_heap_free_block(block, size);
 }
 
 void memcontract_wrap_jmem_pools_free(void* block, size_t size) {
+  memcontract_expect_size(block, aligned(size));
   memcontract_gave(block, 1);
   jmem_pools_free(block, size);
 }

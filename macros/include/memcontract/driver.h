@@ -50,6 +50,9 @@ void memcontract_set_aside(int is_on);
 void memcontract_took(const void* block, memcontract_size bytes, const char* type);
 /* The blocks that begin in this range are free. */
 void memcontract_gave(const void* first, memcontract_size bytes);
+/* The engine takes a block to be of this size, as when it frees it. `memcontract pad` leaves a type alone if
+ * padding makes that wrong. */
+void memcontract_expect_size(const void* block, memcontract_size bytes);
 /* The collector has moved the blocks of a range down, over any that were there. */
 void memcontract_moved(const void* to, const void* from, memcontract_size bytes);
 /* For an engine that collects when its heap is full: whether to collect now, before it takes so many more

@@ -7,10 +7,15 @@
  *
  * so the compiler derives the padding, and a struct exactly at its budget needs no zero-length array.
  *
- * This file includes nothing and defines no object. It serves C99 and later, and C++11 and later.
+ * This file includes no system header and defines no object. It serves C99 and later, and C++11 and later.
  */
 #ifndef MEMCONTRACT_MEMCONTRACT_H
 #define MEMCONTRACT_MEMCONTRACT_H
+
+/* A build may name the generated header here, so that only the files that use these macros depend on it. */
+#ifdef MEMCONTRACT_BUDGETS_HEADER
+#include MEMCONTRACT_BUDGETS_HEADER
+#endif
 
 /* Each public macro pastes its key itself: handed on as an argument, a key that is also the name of a macro
  * would be replaced, and its budget silently lost. */
@@ -29,6 +34,9 @@
 #define MEMCONTRACT_END_PACKED(key) \
   MEMCONTRACT_IMPL_IF(MEMCONTRACT_PADDED_##key, MEMCONTRACT_IMPL_CLOSE)( \
       memcontract_pad_##key, MEMCONTRACT_BUDGET_##key, __attribute__((__packed__)))
+
+/* Before the declaration of a struct that has nothing outside BEGIN and END, for -std=c99 -pedantic. */
+#define MEMCONTRACT_EXTENSION(key) MEMCONTRACT_IMPL_IF(MEMCONTRACT_PADDED_##key, MEMCONTRACT_IMPL_EXTENSION)()
 
 /* MEMCONTRACT_ASSERT(key, TYPE); stops the build if TYPE is past the key's budget. It is a declaration, for
  * file, function or class scope. */
