@@ -103,10 +103,13 @@ class ClauseLister {
                                : each.heap   ? "on a heap of " + model_text(*each.heap)
                                              : "on the target's heap";
       if (was != nullptr && !was->internal) {
-        add(Kind::allocator, {.subject = each.name,
-                              .value = fmt::format("{} with size {}, count {}, string {} and frees {}", tier,
-                                                   each.size, each.count, each.string, each.frees),
-                              .position = each.position});
+        // A first `cell` only adds a promise.
+        const std::string cell = was->cell == 0 ? "" : fmt::format(", in cells of {}", each.cell);
+        add(Kind::allocator,
+            {.subject = each.name,
+             .value = fmt::format("{} with size {}, count {}, string {} and frees {}{}", tier, each.size,
+                                  each.count, each.string, each.frees, cell),
+             .position = each.position});
       } else if (was == nullptr && (each.internal || each.heap)) {
         add(Kind::trusted_allocator,
             {.subject = each.name, .value = "it is " + tier, .position = each.position});

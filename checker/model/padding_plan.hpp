@@ -21,6 +21,7 @@ struct PlannedType {
   std::vector<Bytes> prices;  ///< for each of the plan's apps: its blocks at the peak, times their price
   int growths = 0;            ///< past updates in which it grew
   std::string kept;           ///< why the budget was not the planner's to choose; or empty
+  bool is_paid_for = false;   ///< by the apps of the newest release
 };
 
 struct UnpaddedType {
@@ -28,6 +29,7 @@ struct UnpaddedType {
   std::string file;
   int line = 0;
   std::string reason;
+  bool failed_trial = false;
 };
 
 struct PayingApp {

@@ -102,7 +102,8 @@ std::string Candidates::why_sites_fix_size(const Type& type) const {
       if (const auto cell = cells_.find(site->allocator); cell != cells_.end())
         return fmt::format("it lies in a cell of {}(), which holds {}", site->allocator,
                            support::bytes_text(cell->second.size));
-      if (use.per_item != 0 || use.fixed > 1) return place + " allocates an array of it";
+      if (use.per_item != 0) return place + " allocates an array of it";
+      if (use.fixed > 1) return place + " allocates several of it in one block";
       if (use.fixed < 0) return place + " subtracts its size from a request";
       if (!use.member.empty() && (type.tail() == nullptr || type.tail()->name != use.member))
         return fmt::format("{} allocates it only as far as '{}'", place, use.member);

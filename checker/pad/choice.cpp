@@ -18,6 +18,7 @@ struct GivenBudget {
   std::string key;
   std::string why;
   bool is_in_contract = false;
+  bool is_as_released = true;
 };
 
 bool is_called_any(const Type& type, const std::vector<std::string>& names) {
@@ -62,8 +63,8 @@ std::map<const Type*, GivenBudget> given_budgets(const check::Build& build, cons
       const bool is_released = given.contains(type);
       if (is_asked_for && !is_released && build.promised(*type).padded == nullptr) continue;
       const bool is_as_released = is_released && given[type].bytes == *entry.budget;
-      given[type] = {*entry.budget, entry.key, is_as_released ? given[type].why : "the contract has it",
-                     true};
+      given[type] = {*entry.budget, entry.key, is_as_released ? given[type].why : "the contract has it", true,
+                     is_as_released};
     }
   }
   return given;
@@ -86,6 +87,7 @@ void Choice::reject(const Type& type, std::string reason) {
   candidates.erase(&type);
   kept.leave_out(type);
   std::erase(open, &type);
+  rejected.insert(&type);
   left_alone[&type] = std::move(reason);
 }
 
@@ -144,6 +146,7 @@ Choice choose_types(const Sizes& sizes, const Candidates& candidates, const cont
     if (is_given && !is_outgrown) {
       choice.kept.budgets[type] = budget->second.bytes;
       choice.why_kept[type] = budget->second.why;
+      if (budget->second.is_as_released) choice.released.insert(type);
     } else {
       choice.open.push_back(type);
     }

@@ -12,7 +12,9 @@ struct Choice {
   std::map<const Type*, Candidate> candidates;  ///< the kept and the open
   Sizing kept;
   std::map<const Type*, std::string> why_kept;
+  std::set<const Type*> released;  ///< kept at the budget of the newest release
   std::vector<const Type*> open;
+  std::set<const Type*> rejected;
   std::map<const Type*, std::string> left_alone;
   bool is_only_upkeep = false;  ///< nothing was asked for, and there are budgets to apply
 

@@ -188,7 +188,8 @@ class Planner {
         .room = sizes_.size(type, after) - sizes_.used(type, after),
         .growths = static_cast<int>(std::ranges::count_if(
             updates_, [&](const Update& update) { return update.growth.contains(&type); })),
-        .kept = why_kept == choice_.why_kept.end() ? "" : why_kept->second};
+        .kept = why_kept == choice_.why_kept.end() ? "" : why_kept->second,
+        .is_paid_for = choice_.released.contains(&type)};
     // The line of a `#line` directive is of no use in the real file.
     if (planned.file != type.file) planned.line = 0;
     for (const Allocation* site : sizes_.sites(type))
@@ -212,13 +213,17 @@ class Planner {
     if (plan_.allow && payers_.empty()) {
       plan_.notes.emplace_back(
           "There are no counts, so only free room is bought. Give the contract an engine or `workloads`, or "
-          "pass "
-          "--trace; --headroom needs none.");
+          "pass --trace; --headroom needs none.");
     }
     if (plan_.allow && !plan_.apps.empty() && plan_.apps.front().percent() > *plan_.allow)
       plan_.notes.emplace_back("The budgets that are kept cost more than is allowed.");
+    if (contract_.targets.size() > 1 && !plan_.types.empty()) {
+      plan_.notes.emplace_back(
+          "Budgets that differ between targets reach the compiler through `memcontract header` or "
+          "memcontract_enforce().");
+    }
     const auto is_new_cost = [](const model::PlannedType& type) {
-      return type.block_price > 0 && !type.kept.starts_with("release");
+      return type.block_price > 0 && !type.is_paid_for;
     };
     if (!newest_release_.empty() && std::ranges::any_of(plan_.types, is_new_cost)) {
       plan_.notes.push_back(
@@ -251,7 +256,8 @@ class Planner {
       planned.declarations.push_back(*choice_.candidates.at(type).declaration);
     }
     for (const auto& [type, reason] : choice_.left_alone)
-      plan_.left_alone.push_back({type->name, type->file, type->line, reason});
+      plan_.left_alone.push_back(
+          {type->name, type->file, type->line, reason, choice_.rejected.contains(type)});
     if (!paying.empty()) {
       const Bytes dearest = std::ranges::max(paying, {}, &model::PayingApp::price).price;
       plan_.reserve = compare_with_reserve(sizes_, counts_, budgets, updates_, dearest);

@@ -15,6 +15,33 @@ fs::path workspace_of(const fs::path& root, const fs::path& top) {
   return is_inside(top, outermost) ? outermost : top;
 }
 
+/// A build may have reached the folder through a link.
+std::set<std::string> spellings_of(const fs::path& folder, const std::vector<fs::path>& paths) {
+  std::set<std::string> spellings = {folder};
+  std::error_code missing;
+  for (const fs::path& start : paths) {
+    for (fs::path path = start.lexically_normal(); path.is_absolute() && path.has_relative_path();
+         path = path.parent_path()) {
+      if (path.has_filename() && fs::equivalent(path, folder, missing)) spellings.insert(path);
+    }
+  }
+  return spellings;
+}
+
+/// In each path of a command or an argument that starts with the folder.
+void move_folder(std::string& text, const std::string& from, const std::string& to) {
+  for (std::size_t at = 0; (at = text.find(from, at)) != std::string::npos; ++at) {
+    const std::size_t end = at + from.size();
+    const std::size_t separator = at == 0 ? std::string::npos : text.find_last_of("/ =\"'", at - 1);
+    const bool starts_path = separator == std::string::npos || text[separator] != '/';
+    const bool ends_name =
+        end == text.size() || std::string_view("/ \"'").find(text[end]) != std::string_view::npos;
+    if (!starts_path || !ends_name) continue;
+    text.replace(at, from.size(), to);
+    at += to.size() - 1;
+  }
+}
+
 }  // namespace
 
 bool is_inside(const fs::path& path, const fs::path& folder) {
@@ -70,29 +97,20 @@ void Mirror::copy_folder(const fs::path& folder, const FileChanges& changes) con
 }
 
 void Mirror::write_database(const FileChanges& changes) const {
-  const std::string real = workspace_.string();
   const std::string copy = mirrored(workspace_ / "x").parent_path().string();
-  const auto move = [&](nlohmann::json& value) {
-    std::string text = value.is_string() ? value.get<std::string>() : "";
-    for (std::size_t at = 0; (at = text.find(real, at)) != std::string::npos; ++at) {
-      const std::size_t end = at + real.size();
-      const bool starts_path = at == 0 || text.find_last_of("/ =\"'", at - 1) == std::string::npos ||
-                               text[text.find_last_of("/ =\"'", at - 1)] != '/';
-      if (!starts_path) continue;
-      if (end < text.size() && std::string_view("/ \"'").find(text[end]) == std::string_view::npos) continue;
-      text.replace(at, real.size(), copy);
-      at += copy.size() - 1;
-    }
-    if (value.is_string()) value = text;
-  };
   nlohmann::json entries = nlohmann::json::array();
   for (nlohmann::json& entry :
        nlohmann::json::parse(contract::decode_text(support::read_file(original_.database)))) {
     const fs::path file = fs::path(entry.value("directory", "")) / entry.value("file", "");
     if (const auto was = changes.find(fs::weakly_canonical(file)); was != changes.end() && !was->second)
       continue;
+    const std::set<std::string> spellings = spellings_of(workspace_, {file, entry.value("directory", "")});
     for (nlohmann::json& value : entry) {
-      for (nlohmann::json& word : value) move(word);
+      for (nlohmann::json& word : value) {
+        if (!word.is_string()) continue;
+        for (const std::string& spelling : spellings)
+          move_folder(word.get_ref<std::string&>(), spelling, copy);
+      }
     }
     entries.push_back(std::move(entry));
   }

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <map>
 #include <nlohmann/json.hpp>
+#include <set>
 
 #include "checker/check/advice.hpp"
 #include "checker/check/script_words.hpp"
@@ -22,8 +23,7 @@ std::string price_share(const model::PayingApp& app) {
 std::string reserve_sentence(const model::ReserveComparison& reserve) {
   std::string text = fmt::format(
       "A reserve of the same {} would pay for a new pointer in any one of {} of the {} that apps hold; the "
-      "padding "
-      "has room for one in {}, all at once.",
+      "padding has room for one in {}, all at once.",
       grouped_count(reserve.bytes, "byte"), reserve.by_reserve.fields,
       grouped_count(reserve.tried.fields, "type"), reserve.by_padding.fields);
   if (reserve.tried.updates > 0) {
@@ -77,11 +77,15 @@ std::string table_of_types(const PaddingPlan& plan, std::size_t app_count) {
 std::string left_alone_text(const PaddingPlan& plan, Verbosity verbosity) {
   constexpr std::size_t most_reasons = 15;
   std::map<std::string, std::vector<std::string>> by_reason;
-  for (const model::UnpaddedType& type : plan.left_alone) by_reason[type.reason].push_back(type.name);
+  std::set<std::string> from_trials;
+  for (const model::UnpaddedType& type : plan.left_alone) {
+    by_reason[type.reason].push_back(type.name);
+    if (type.failed_trial) from_trials.insert(type.reason);
+  }
   std::vector<std::pair<std::string, std::vector<std::string>>> reasons(by_reason.begin(), by_reason.end());
   // What a trial found is least expected.
-  std::ranges::stable_sort(reasons, std::greater{}, [](const auto& entry) {
-    return std::pair(entry.first.starts_with("with padding"), entry.second.size());
+  std::ranges::stable_sort(reasons, std::greater{}, [&](const auto& entry) {
+    return std::pair(from_trials.contains(entry.first), entry.second.size());
   });
   const bool shows_all = verbosity == Verbosity::verbose;
   std::string text = "\nLeft alone:\n";
@@ -178,8 +182,10 @@ formats::Json padding_data(const PaddingPlan& plan) {
                              {"growths", type.growths},
                              {"kept", type.kept}});
   }
-  for (const auto& [name, file, line, reason] : plan.left_alone)
-    json["left_alone"].push_back({{"name", name}, {"file", file}, {"line", line}, {"reason", reason}});
+  for (const model::UnpaddedType& type : plan.left_alone) {
+    json["left_alone"].push_back(
+        {{"name", type.name}, {"file", type.file}, {"line", type.line}, {"reason", type.reason}});
+  }
   for (const model::PayingApp& app : plan.apps) {
     json["apps"].push_back({{"name", app.name},
                             {"script", app.script},

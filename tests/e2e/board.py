@@ -14,3 +14,12 @@ def link(project, *inputs, output="firmware.elf"):
 
 def boot(project, program="firmware.elf"):
     return project.tool("timeout", "60", *QEMU, program)
+
+
+def run_on_qemu(project, *inputs):
+    """With the whole of newlib, and all the RAM that the board has."""
+    script = (BOARD / "mps2-an386.ld").read_text()
+    project.write("roomy.ld", script.replace("256K", "4M").replace("= 1M", "= 4M").replace("32K", "1M"))
+    start = ["-nostartfiles", "--specs=rdimon.specs", "-Troomy.ld", "-Wl,--defsym=_fini=0", BOARD / "startup.c"]
+    project.tool(*M4, "-w", *start, *inputs, "-lm", "-o", "firmware.elf")
+    return project.tool("timeout", "300", *QEMU, "firmware.elf")

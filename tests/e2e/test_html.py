@@ -218,6 +218,16 @@ def test_the_largest_changes_come_first_and_the_rest_are_counted(browser, change
     assert [row[:2] for row in browser.rows("#types")] == [["after", "renamed from before"]]
 
 
+def test_a_plan_is_drawn_as_room_against_price(browser, firmware):
+    firmware.source(allocated("small", "int a;") + allocated("large", "int a[10];") + "struct fixed { int a; } one;")
+    show(browser, firmware, "pad", "--headroom", "100%")
+    assert browser.texts(".plan code") == ["large", "small"]
+    assert browser.texts(".plan .room .number") == browser.texts(".plan .price .number") == ["40", "4"]
+    large, small = (bar.rect["width"] for bar in browser.all(".room .plan-bar"))
+    assert large == pytest.approx(10 * small, rel=0.05)
+    assert browser.rows("#left-alone")[0][1] == "it is no heap block"
+
+
 def test_light_and_dark_and_paper(browser, grown):
     def paper():
         return int(re.search(r"\d+", browser.one("body").value_of_css_property("background-color"))[0])

@@ -5,21 +5,12 @@ import shutil
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
-from board import BOARD, QEMU
+from board import run_on_qemu
 from project import M4, MACROS, ROOT, Project
 
 SOURCES = ROOT / "tests/device/machine"
 DUKTAPE = ["-isystem", "/usr/share/duktape"]
 MAIN = 'void program(const char*); int main(void) { program(""); return 0; }'
-
-
-def run_on_qemu(project, *inputs):
-    """With the whole of newlib, and all the RAM that the board has."""
-    script = (BOARD / "mps2-an386.ld").read_text()
-    project.write("roomy.ld", script.replace("256K", "4M").replace("= 1M", "= 4M").replace("32K", "1M"))
-    start = ["-nostartfiles", "--specs=rdimon.specs", "-Troomy.ld", "-Wl,--defsym=_fini=0", BOARD / "startup.c"]
-    project.tool(*M4, "-w", *start, *inputs, "-lm", "-o", "firmware.elf")
-    return project.tool("timeout", "300", *QEMU, "firmware.elf")
 
 
 def as_engine(project, *files, **options):

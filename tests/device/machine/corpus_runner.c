@@ -52,6 +52,9 @@ int main(void) {
     duk_context* context = duk_create_heap(allocate, resize, release, NULL, NULL);
     const int threw = duk_peval_lstring(context, script, strlen(script)) != 0;
     printf("%d %u %u %u ", threw, (unsigned)heap.requests, (unsigned)heap.requested, (unsigned)heap.peak);
+#ifdef WITH_RESULT
+    printf("%s ", duk_safe_to_string(context, -1));
+#endif
     duk_pop(context);
     duk_gc(context, 0);
     printf("%u\n", (unsigned)heap.live);
