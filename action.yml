@@ -18,7 +18,7 @@ inputs:
     description: Whether to keep one comment on the pull request up to date.
     default: "true"
   token:
-    description: The token to comment with. It needs write access to pull requests.
+    description: The token to comment with. It needs write access to pull requests, which one from a fork lacks.
     default: ${{ github.token }}
   version:
     description: The release to download, such as 0.2.0. With neither this nor `archive`, the program on the PATH is used, or else built.
@@ -44,7 +44,7 @@ outputs:
     description: 0 the contract holds, 1 it is violated, 2 bad input, 3 inconclusive.
     value: ${{ steps.check.outputs.exit-code }}
   reports:
-    description: The folder that holds report.html, report.md, report.sarif and report.json.
+    description: The folder that holds report.html, report.md, report.json, and report.sarif for github/codeql-action/upload-sarif.
     value: ${{ steps.check.outputs.reports }}
 
 runs:

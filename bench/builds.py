@@ -1,5 +1,6 @@
 """Times checks beside the firmware's own build, in CPU seconds, for docs/performance.md.
 
+The figures there are of one run each, with --c-files 200 --cxx-files 20, beside -Os compilation.
 With no arguments it generates a C and a C++ firmware. With --project it times yours, which needs a contract and a
 baseline: the database, --source and --header are edited in place and put back, and the cache is made anew.
 """

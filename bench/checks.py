@@ -1,4 +1,9 @@
-"""Times memcontract beside GCC, pahole, codiff and abidiff, for docs/performance.md."""
+"""Times memcontract beside GCC, pahole, codiff and abidiff, for docs/performance.md.
+
+It needs `pahole` and `abigail-tools`. It builds Duktape, which is one large file, and 2,000 generated files, both for a
+Cortex-M4, and gives medians. No script runs. A changed file costs more than compiling it, because all code is linked and
+searched for sites again.
+"""
 
 import argparse
 import json

@@ -1,4 +1,7 @@
-"""Times apps on the machine beside QEMU, and a check after an edit to Duktape."""
+"""Times apps on the machine beside QEMU, and a check after an edit to Duktape, for docs/performance.md.
+
+QEMU runs GCC's -Os build for a Cortex-M4. Both sides include starting and loading, and the check has no cache.
+"""
 
 import os
 import resource

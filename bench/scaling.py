@@ -1,4 +1,8 @@
-"""Times a check as the heap types, APIs and releases grow in number, for docs/performance.md."""
+"""Times a check as the heap types, APIs and releases grow in number.
+
+Releases with the same code are compared once. Each API that reaches a change is run by itself, and each release with other
+code adds a comparison.
+"""
 
 import argparse
 import json

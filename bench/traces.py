@@ -1,4 +1,8 @@
-"""Measures the recorder on QEMU, and the trace commands beside heaptrack, for docs/performance.md."""
+"""Measures the recorder on QEMU, and the trace commands beside heaptrack, for docs/performance.md.
+
+It needs `heaptrack`, `time` and an earlier `./dev demo`. The recorder is built with -Os for a Cortex-M4, and its
+instructions are counted over the watch face's events. heaptrack records whole backtraces, and the recorder one caller.
+"""
 
 import json
 import subprocess

@@ -4,7 +4,8 @@
 #   MEMCONTRACT_VERSION   a release, from MEMCONTRACT_RELEASES/vVERSION/; MEMCONTRACT_DOWNLOADS keeps it for later jobs
 #   the program on the PATH
 #   a build of the checkout that holds this script, which takes minutes
-# An archive must have the checksum MEMCONTRACT_SHA256, or else the one in the .sha256 file beside it.
+# An archive must have the checksum MEMCONTRACT_SHA256, or else the one in the .sha256 file beside it. Only the first
+# protects you if a release is replaced. Downloads use no token, so fetch a private repository's archive yourself.
 set -euo pipefail
 checkout=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
 

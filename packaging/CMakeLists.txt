@@ -19,6 +19,12 @@ cmake_path(RELATIVE_PATH CMAKE_INSTALL_FULL_BINDIR BASE_DIRECTORY ${CMAKE_INSTAL
 write_package(${CMAKE_CURRENT_BINARY_DIR}/share "\${CMAKE_CURRENT_LIST_DIR}/${to_bin}"
   "\${CMAKE_CURRENT_LIST_DIR}/../../memcontract" "\${pcfiledir}/../memcontract")
 
+# The guide copies from these, beside the program.
+file(MAKE_DIRECTORY ${PROJECT_BINARY_DIR}/share/memcontract)
+foreach(folder ci editors examples)
+  file(CREATE_LINK ${PROJECT_SOURCE_DIR}/${folder} ${PROJECT_BINARY_DIR}/share/memcontract/${folder} SYMBOLIC)
+endforeach()
+
 install(DIRECTORY ${CMAKE_CURRENT_BINARY_DIR}/share/ TYPE DATA)
 install(DIRECTORY ../macros/include/ TYPE INCLUDE)
 install(DIRECTORY ../macros ../ci ../editors ../zephyr ../esp-idf DESTINATION ${data} USE_SOURCE_PERMISSIONS)
@@ -26,8 +32,13 @@ install(DIRECTORY ../examples/duktape ../examples/guide ../examples/quickstart .
   USE_SOURCE_PERMISSIONS REGEX "/examples/[a-z]+/(build|baselines)$" EXCLUDE)
 install(FILES ../cmake/Enforce.cmake ../cmake/RunCheck.cmake DESTINATION ${data}/cmake)
 install(FILES completion.bash DESTINATION ${CMAKE_INSTALL_DATADIR}/bash-completion/completions RENAME memcontract)
-install(FILES ../README.md ../CHANGELOG.md TYPE DOC)
-install(DIRECTORY ../docs TYPE DOC)
+# The manual lies among the files that it links to.
+install(FILES ../README.md ../CHANGELOG.md ../action.yml DESTINATION ${data})
+install(DIRECTORY ../docs DESTINATION ${data} PATTERN *.py EXCLUDE)
+install(FILES ../checker/report/json.md DESTINATION ${data}/checker/report)
+cmake_path(RELATIVE_PATH data BASE_DIRECTORY ${CMAKE_INSTALL_DOCDIR} OUTPUT_VARIABLE from_doc)
+file(CREATE_LINK ${from_doc}/docs ${CMAKE_CURRENT_BINARY_DIR}/manual SYMBOLIC)
+install(FILES ${CMAKE_CURRENT_BINARY_DIR}/manual TYPE DOC)
 install(FILES /usr/share/doc/llvm-19-dev/copyright DESTINATION ${CMAKE_INSTALL_DOCDIR}/licences RENAME llvm-19-dev OPTIONAL)
 
 set(CPACK_GENERATOR DEB)

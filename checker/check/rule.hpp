@@ -1,6 +1,6 @@
 // The rules that a check applies. Each is defined whole in its own file under rules/: its name, its severity,
-// its advice and its code. A rule only says what is wrong and what each thing's outcome is; the ledger
-// applies severities and waivers, so that all rules are treated alike.
+// its page of the manual and its code. A rule only says what is wrong and what each thing's outcome is; the
+// ledger applies severities and waivers, so that all rules are treated alike.
 #pragma once
 
 #include <deque>
@@ -51,13 +51,24 @@ enum class RuleId {
   waiver_unused,
 };
 
+/// A change after release 1.0, which the tests make.
+struct Example {
+  std::string_view given;    ///< what the change does not show; or empty
+  std::string_view change;   ///< as a diff, in which `@@ NAME` begins a file
+  std::string_view message;  ///< of its finding
+};
+
+/// Its texts are Markdown, for `explain RULE` and the reference.
 struct Rule {
   RuleId id;
   std::string_view name;
   contract::Severity severity;  ///< unless the contract's `rules` says otherwise
   bool is_waivable = true;
   std::string_view summary;
-  std::string_view advice;  ///< what `explain RULE` adds
+  std::string_view details;  ///< may be empty
+  std::string_view why;
+  Example example;
+  std::string_view advice;
 
   // Each of these may be null. For one target, all releases are compared before its promises are checked.
   void (*compare_release)(const Release&, Ledger&) = nullptr;

@@ -6,7 +6,7 @@
 
 #include "checker/cli/commands.hpp"
 #include "checker/cli/console.hpp"
-#include "checker/cli/examples.hpp"
+#include "checker/cli/help.hpp"
 #include "checker/support/error.hpp"
 #include "checker/support/files.hpp"
 #include "checker/support/scratch.hpp"
@@ -372,10 +372,10 @@ void declare_commands(CLI::App& app, Exit& result) {
   declare_heap_predict(heap, result);
 }
 
-void add_examples(CLI::App& app, const std::string& prefix) {
+void add_footers(CLI::App& app, const std::string& prefix) {
   for (CLI::App* command : app.get_subcommands({})) {
-    command->footer(help_examples(prefix + command->get_name()));
-    add_examples(*command, prefix + command->get_name() + ' ');
+    command->footer(help_footer(prefix + command->get_name()));
+    add_footers(*command, prefix + command->get_name() + ' ');
   }
 }
 
@@ -397,7 +397,7 @@ Exit parse_and_run(int argc, char** argv) {
   app.require_subcommand(1);
   Exit result = Exit::ok;
   declare_commands(app, result);
-  add_examples(app, "");
+  add_footers(app, "");
   if (argc < 2) {
     tell(app.help());
     return Exit::bad_input;

@@ -1,4 +1,4 @@
-// Results for scripts. A released key keeps its name and meaning; docs/reference/json.md lists them.
+// Results for scripts. A released key keeps its name and meaning; json.md lists them.
 #pragma once
 
 #include <string>

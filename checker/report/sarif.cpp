@@ -57,7 +57,9 @@ formats::Json sarif_rule(const check::Rule& rule) {
   return {{"id", rule.name},
           {"shortDescription", summary},
           {"fullDescription", summary},
-          {"help", rule.name == inconclusive_rule ? summary : sarif_message(rule_text(rule))},
+          {"help", rule.name == inconclusive_rule
+                       ? summary
+                       : sarif_message(fmt::format("{}\n\n{}", rule.why, rule.advice))},
           {"defaultConfiguration", {{"level", contract::severity_name(rule.severity)}}}};
 }
 

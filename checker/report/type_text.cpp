@@ -143,10 +143,21 @@ std::string snapshot_text(const model::Snapshot& snapshot) {
 }
 
 std::string rule_text(const check::Rule& rule) {
-  const char* const waiver =
-      rule.is_waivable ? "`memcontract accept` writes a waiver for it." : "It cannot be waived or lowered.";
-  return fmt::format("{} ({} by default)\n{}\n\n{}\n\n{}\n", rule.name,
-                     contract::severity_name(rule.severity), rule.summary, rule.advice, waiver);
+  const auto paragraph = [](std::string_view text) {
+    if (text.starts_with('\n')) text.remove_prefix(1);
+    if (text.ends_with('\n')) text.remove_suffix(1);
+    return text.empty() ? "" : fmt::format("\n{}\n", text);
+  };
+  const std::string_view severity = contract::severity_name(rule.severity);
+  const check::Example& example = rule.example;
+  return fmt::format("# {}\n\nDefault: {}. {}\n", rule.name, severity,
+                     rule.is_waivable ? "`memcontract accept` writes a waiver for it."
+                                      : "It cannot be waived or lowered.") +
+         "\n## What it checks\n" + paragraph(rule.summary) + paragraph(rule.details) + "\n## Why\n" +
+         paragraph(rule.why) + "\n## Example\n" + paragraph(example.given) +
+         (example.change.empty() ? "" : fmt::format("\n```diff{}```\n", example.change)) +
+         fmt::format("\n```text\n{}: {} [{}]\n```\n", severity, example.message, rule.name) + "\n## Fix\n" +
+         paragraph(rule.advice);
 }
 
 }  // namespace memcontract::report

@@ -15,6 +15,8 @@ bool overlaps(const model::Heap& a, const model::Heap& b) {
   return a.address && b.address && *a.address < end_of(b) && *b.address < end_of(a);
 }
 
+enum class Search { no_heap, found_before, added };
+
 class HeapFinder {
  public:
   HeapFinder(const model::Snapshot& snapshot, std::span<const extract::Image> images, const LinkedCode* code)
@@ -26,16 +28,16 @@ class HeapFinder {
         add_known(promise);
     }
     if (code_ != nullptr) add_heaps_of_allocators();
-    for (const contract::HeapPromise& array : arrays_named_as_heaps(images_)) add(array);
-
     const bool has_c_heap = std::ranges::any_of(images_, has_break) && uses_c_library();
     const bool is_established = has_c_heap && add_break();
+
+    for (const contract::HeapPromise& array : arrays_named_as_heaps(images_)) add(array);
     const bool needs_names =
         code_ == nullptr || (has_c_heap ? !is_established : found_.empty() && has_unread_allocator());
     for (const contract::HeapPromise& region : regions_named_as_heaps(images_)) {
       const bool is_second_system =
           region.name == "system" && std::ranges::count(found_, region.name, name_of) > 0;
-      if (is_second_system || !add(region, smallest_heap)) continue;
+      if (is_second_system || add(region, smallest_heap) != Search::added) continue;
       const bool is_used = needs_names || (found_.size() == 1 && is_named_by_code(region.place));
       if (!is_used) found_.back().doubt = "no app is known to allocate from it";
     }
@@ -45,8 +47,8 @@ class HeapFinder {
  private:
   static const std::string& name_of(const FoundHeap& heap) { return heap.promise.name; }
 
-  bool add(contract::HeapPromise promise, Bytes least = 1) {
-    if (promise.needs_run() || (promise.is_in_code() && code_ == nullptr)) return false;
+  Search add(contract::HeapPromise promise, Bytes least = 1) {
+    if (promise.needs_run() || (promise.is_in_code() && code_ == nullptr)) return Search::no_heap;
     const extract::MeasuredHeap measured =
         promise.is_in_elf()
             ? extract::find_linked_heap(images_, promise)
@@ -55,18 +57,18 @@ class HeapFinder {
     const std::string& caller = promise.arguments.caller;
     if (heap == nullptr && !caller.empty() && is_named_by_code(caller))
       found_.push_back({.promise = promise, .doubt = std::get<std::string>(measured)});
-    if (heap == nullptr || (heap->formula.empty() && heap->bytes < least)) return false;
+    if (heap == nullptr || (heap->formula.empty() && heap->bytes < least)) return Search::no_heap;
     const auto is_same = [&](const FoundHeap& other) {
       const bool are_alternatives =
           !promise.arguments.given.empty() && !other.promise.arguments.given.empty();
       return !are_alternatives && (overlaps(other.heap, *heap) || other.promise.place == promise.place);
     };
-    if (std::ranges::any_of(found_, is_same)) return false;
+    if (std::ranges::any_of(found_, is_same)) return Search::found_before;
     if (std::ranges::count(found_, promise.name, name_of) > 0) promise.name = promise.place;
     const bool is_leftover =
         promise.source != contract::HeapSource::argument && extract::is_leftover(images_, *heap);
     found_.push_back({std::move(promise), *heap, is_leftover});
-    return true;
+    return Search::added;
   }
 
   void add_known(contract::HeapPromise promise) {
@@ -118,7 +120,8 @@ class HeapFinder {
 
   bool add_break() {
     return std::ranges::any_of(std::array{"_sbrk_r", "_sbrk", "sbrk"}, [&](const char* function) {
-      return add({.name = "system", .source = contract::HeapSource::served, .place = function});
+      return add({.name = "system", .source = contract::HeapSource::served, .place = function}) !=
+             Search::no_heap;
     });
   }
 

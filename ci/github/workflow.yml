@@ -24,8 +24,8 @@ jobs:
           check: false
           version: 0.2.0
           releases: https://github.com/OWNER/memcontract/releases/download
-      # The check comes next, with its reports. Build too if the contract has `elf` or `workloads`.
-      - run: cmake -B build -DCMAKE_EXPORT_COMPILE_COMMANDS=ON -DMEMCONTRACT_CHECK=OFF
+      # The check comes next, with its reports.
+      - run: cmake -B build -DCMAKE_EXPORT_COMPILE_COMMANDS=ON -DMEMCONTRACT_CHECK=OFF && cmake --build build
       - uses: ./tools/memcontract
         id: memory
       - uses: actions/upload-artifact@v6

@@ -16,6 +16,8 @@ memcontract:
   cache:
     - key: memcontract-release-$MEMCONTRACT_VERSION
       paths: [.memcontract-downloads]
+    # A branch sees the default branch's cache only if "Use separate caches for protected branches" is off, which also
+    # lets it write there. With Bear, use `--output build/compile_commands.json`: a cache is never put among sources.
     - key: memcontract-check-$CI_COMMIT_REF_SLUG
       fallback_keys: [memcontract-check-$CI_DEFAULT_BRANCH]
       paths: [build/.memcontract]

@@ -1,7 +1,10 @@
 /* Records every sys_heap of Zephyr to its console; CONFIG_MEMCONTRACT_RECORDER builds it. k_malloc(), each
  * k_heap and Zephyr's own malloc() all end in a sys_heap, under their lock. The linker's hooks there see
  * requests, where a heap listener sees only whole blocks. The outer functions are hooked just to learn their
- * caller. */
+ * caller.
+ *
+ * It starts by itself and writes text, with interrupts locked. Call memcontract_stop() at the end. Each retry
+ * of a waiting k_heap_alloc() counts as a failed request. */
 #include <zephyr/drivers/uart.h>
 #include <zephyr/init.h>
 #include <zephyr/kernel.h>

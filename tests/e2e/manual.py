@@ -1,4 +1,4 @@
-"""Runs the commands that the docs show."""
+"""Reads the manual, and runs the commands that it shows."""
 
 import os
 import re
@@ -7,11 +7,20 @@ import subprocess
 from project import PROGRAM, ROOT
 
 
-def shell_blocks(page, heading=""):
-    text = (ROOT / page).read_text()
-    if heading:
-        text = text.split(f"\n## {heading}\n")[1].split("\n## ")[0]
-    return re.findall(r"^```sh\n(.*?)^```", text, re.M | re.S)
+def blocks(page, language):
+    return re.findall(rf"^```{language}\n(.*?)^```", (ROOT / page).read_text(), re.M | re.S)
+
+
+def follow(page, folder, environment):
+    """Runs a page's commands in one shell. Each must exit as its comment says, and print what the page shows."""
+    script = "".join(blocks(page, "sh"))
+    script = re.sub(r"^(.*)# exits (\d)$", r"status=0; \1 || status=$?; [ $status = \2 ]", script, flags=re.M)
+    said = shell(folder, script, environment=environment)
+    rest = said
+    for line in "".join(blocks(page, "text")).splitlines():
+        assert line.strip() == "..." or line in rest, f"{line}\nis not in\n{rest}"
+        rest = rest[max(rest.find(line), 0) :]
+    return said
 
 
 def environment_with(prefix=PROGRAM.parents[1], **variables):
@@ -38,3 +47,25 @@ def shell(folder, script, code=0, environment=None):
     )
     assert done.returncode != 0 if code is None else done.returncode == code, f"{script}\n{done.stdout}"
     return done.stdout
+
+
+def prose(page):
+    return re.sub(r"^```.*?^```", "", page.read_text(), flags=re.M | re.S)
+
+
+def anchors(page):
+    """As GitHub makes them from headings."""
+    headings = re.findall(r"^#+ (.*)", prose(page), re.M)
+    return {re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-") for heading in headings}
+
+
+def links(page):
+    """The file and the anchor of each relative link."""
+    for link in re.findall(r"\]\(([^)]+)\)", prose(page)):
+        if "://" not in link:
+            name, _, anchor = link.partition("#")
+            yield (page.parent / name).resolve() if name else page, anchor
+
+
+def broken_links(page):
+    return [f"{file}#{a}" for file, a in links(page) if not file.exists() or (a and a not in anchors(file))]

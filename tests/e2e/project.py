@@ -39,9 +39,11 @@ class Project:
         return done.stdout
 
     def run(self, *arguments, code=0):
-        """Runs memcontract and asserts its exit code."""
+        """Runs memcontract and asserts its exit code, which may be one of several."""
         done = subprocess.run([PROGRAM, *map(str, arguments)], cwd=self.folder, capture_output=True, text=True)
-        assert done.returncode == code, f"exit {done.returncode}\n{done.stdout}{done.stderr}"
+        assert done.returncode in (code if isinstance(code, tuple) else (code,)), (
+            f"exit {done.returncode}\n{done.stdout}{done.stderr}"
+        )
         return done
 
     def json(self, *arguments, code=0):

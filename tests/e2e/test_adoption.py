@@ -6,7 +6,7 @@ import shutil
 import subprocess
 
 import pytest
-from manual import environment_with, shell, shell_blocks
+from manual import environment_with, shell
 from project import PROGRAM, ROOT, Project
 from repository import commit
 
@@ -46,11 +46,11 @@ def test_the_package_depends_on_each_library_that_it_loads(package, project):
     assert subprocess.run(["grep", "-rlIFw", ROOT, prefix]).returncode == 1
 
 
-def test_the_readmes_quick_start_from_the_package(package, project):
+def test_the_quick_start_example_from_the_package(package, project):
     _, prefix = package
     environment = environment_with(prefix)
     shutil.copytree(prefix / "share/memcontract/examples/quickstart", project.folder, dirs_exist_ok=True)
-    said = shell(project.folder, shell_blocks("README.md", "Quick start")[1], environment=environment)
+    said = shell(project.folder, "cmake -B build && memcontract baseline 1.0 && cmake --build build", 0, environment)
     assert "pass: the contract holds" in said and str(prefix) in (project.folder / "build/CMakeCache.txt").read_text()
     edit(project, "timer.c", "callback;", "callback; uint32_t period;")
     shell(project.folder, "cmake --build build", environment=environment)
@@ -258,15 +258,3 @@ def test_bash_completion(package, project, line, expected):
         echo "${{COMPREPLY[@]}}"
         """
     assert shell(project.folder, script).split() == expected
-
-
-def test_the_guide(project):
-    shutil.copytree(ROOT / "examples/guide", project.folder, dirs_exist_ok=True)
-    shell(project.folder, "git init -q -b main && git add . && git commit -qm Release && git tag v1.0")
-    said = ""
-    for block in shell_blocks("docs/start.md"):
-        status = re.search(r"# exits (\d)$", block, re.M)
-        block = block.replace("/usr/share/memcontract", str(ROOT))
-        said += shell(project.folder, block, int(status[1]) if status else 0)
-    for shown in re.findall(r"^```text\n(.*?)^```", (ROOT / "docs/start.md").read_text(), re.M | re.S):
-        assert shown in said, said

@@ -12,7 +12,7 @@ from pathlib import Path
 
 import pytest
 from firmware import Firmware, allocated
-from manual import environment_with, shell, shell_blocks
+from manual import blocks, broken_links, environment_with, follow, shell
 from project import PROGRAM, ROOT, Project
 
 pytestmark = pytest.mark.xdist_group("archive")
@@ -85,15 +85,24 @@ def test_it_gates_in_a_bare_root(archive, tmp_path):
     assert "'t' grew from 4 to 8" in said and "make" in said
 
 
-def test_the_readmes_quick_start_from_the_archive(archive, project):
+def test_the_guide_and_the_page_for_app_authors_work_as_printed(archive, project):
     top = archive[1]
-    shutil.copytree(top / "share/memcontract/examples/quickstart", project.folder, dirs_exist_ok=True)
     environment = environment_with(top)
-    said = shell(project.folder, shell_blocks("README.md", "Quick start")[1], environment=environment)
-    assert "pass: the contract holds" in said and str(top) in (project.folder / "build/CMakeCache.txt").read_text()
-    timer = project.folder / "timer.c"
-    timer.write_text(timer.read_text().replace("callback;", "callback; char name[32];"))
-    assert "'name'" in shell(project.folder, "memcontract check", 1, environment)
+    said = follow("docs/guide.md", project.folder, environment)
+    assert blocks("README.md", "text")[0] in said
+    assert str(top) in (project.folder / "clock/build/CMakeCache.txt").read_text()
+    shell(project.folder, "mkdir author && cp -r clock/memcontract.yaml clock/baselines author")
+    follow("docs/app-authors.md", project.folder / "author", environment)
+
+
+def test_the_manuals_links_lead_to_files_of_the_archive(archive):
+    pages = list((archive[1] / "share/memcontract").rglob("*.md"))
+    assert (archive[1] / "share/doc/memcontract/manual/guide.md").resolve() in pages
+    assert [link for page in pages for link in broken_links(page)] == []
+
+
+def test_it_records_a_program(archive, project):
+    environment = environment_with(archive[1])
     recorded = shell(
         project.folder,
         "memcontract heap record --preload -o run.trace -- ls && memcontract heap report run.trace",

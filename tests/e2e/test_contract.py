@@ -164,7 +164,9 @@ def test_the_schema_names_what_the_parser_knows(project):
         (START + "allocators: {a: {zzzzzz: 1}}", parts["allocator"]["properties"]),
         (START + "rules: {zzzzzz: off}", SCHEMA["properties"]["rules"]["properties"]),
         (waiver("zzzzzz: 1"), parts["waiver"]["properties"]),
+        (START + "platforms: [./own.yaml]", parts["platform"]["properties"]),
     ]:
+        project.write("own.yaml", "zzzzzz: 1")
         known = re.search("expected one of: (.*)", header(project, text, code=2))[1]
         assert set(known.split(", ")) == set(names)
 

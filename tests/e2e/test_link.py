@@ -159,6 +159,15 @@ def test_a_function_that_was_inlined_away_is_held(fw):
     assert ("type-grew", "menu") in fw.causes(code=1)
 
 
+def test_an_array_behind_sbrk_is_the_only_heap(fw):
+    board = re.sub(r"(?s)void\s*\*\s*_sbrk\(.*?\n}\n", "", BOARD)
+    board += """static char heap[8192]; static unsigned used;
+        void *_sbrk(int more) { return used + more > sizeof heap - 512 ? (void *)-1 : heap + (used += more) - more; }"""
+    app = "#include <stdlib.h>\nvoid *volatile kept;\nunsigned app_run(void) { return !(kept = malloc(4)); }"
+    fw.build({"main.c": app, "board.c": board})
+    assert fw.init()[0]["heaps"] == {"system": {"served_by": "_sbrk"}} and fw.heaps() == {"system": 8192 - 512}
+
+
 def test_the_c_librarys_heap_is_what_sbrk_grants(fw):
     app = """#include <stdlib.h>
         void *_sbrk(int);

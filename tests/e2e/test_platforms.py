@@ -27,12 +27,11 @@ def assert_growth_fails(project, platform, source, *init, **options):
     assert "[type-grew]" in project.run("check", code=1).stdout
 
 
-def test_each_shipped_platform_is_tested_and_documented():
+def test_each_shipped_platform_is_tested_and_names_its_versions():
     shipped = {file.stem: yaml.safe_load(file.read_text()) for file in (ROOT / "contract/platforms").glob("*.yaml")}
     assert set(shipped) == {*SHAPES, "duktape", "libc", "newlib", "picolibc"}
-    manual = (ROOT / "docs/platforms.md").read_text()
     for name, platform in shipped.items():
-        assert platform["versions"] and f"`{name}" in manual, name
+        assert platform["versions"], name
 
 
 @pytest.mark.parametrize("platform", SHAPES)

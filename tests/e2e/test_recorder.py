@@ -150,7 +150,7 @@ def test_the_installed_recorder_builds_by_its_own_cmake_file(project):
     project.tool("cmake", "-S", STUB, "-B", "stub", "-G", "Ninja")
     project.tool("cmake", "--install", "stub", "--prefix", "installed")
     [example] = re.findall(
-        r"```c\n(#include <memcontract/newlib.h>.*?)```", (ROOT / "docs/reference/recorder.md").read_text(), re.S
+        r"```c\n(#include <memcontract/newlib.h>.*?)```", (ROOT / "runtime-stub/README.md").read_text(), re.S
     )
     project.write(
         "main.c", "#include <stdlib.h>\nvoid* volatile p;\nvoid run_app(void) { p = malloc(40); }\n" + example

@@ -217,7 +217,7 @@ def test_an_engine_that_cannot_start_says_so_once_with_the_remedy(toy):
 
 @pytest.fixture(scope="module")
 def duktape(tmp_path_factory):
-    """The example as the README uses it, with one app, after the change to its logic."""
+    """The example, with one app, after the change to its logic."""
     project = Project(tmp_path_factory.mktemp("duktape"))
     shutil.copytree(ROOT / "examples/duktape", project.folder, dirs_exist_ok=True)
     project.run("init", "-p", ".")

@@ -1,4 +1,4 @@
-"""Writes traces from docs/reference/trace-format.md alone, including ones that the recorder never would."""
+"""Writes traces from runtime-stub/trace-format.md alone, including ones that the recorder never would."""
 
 import base64
 import struct

@@ -80,6 +80,19 @@ const Rule allocation_grew = {
     .name = "allocation-grew",
     .severity = Severity::error,
     .summary = "A site asks for more than in a supported release, though no type grew.",
+    .details = R"(
+A size is followed through macros, variables, branches, small functions, rounding, and constants in structs
+and tables. If it is read from a field, what the code stores there is compared too. Sites are matched by
+function and size, never by line, and each call of a wrapper is a site. A larger header or a canary in the
+allocator itself is growth for every block.
+)",
+    .why = "An app that makes this request gets less for the rest of its work.",
+    .example = {.change = R"(
+@@ main.c
+-void* list_new(size_t n) { return malloc(4 * n); }
++void* list_new(size_t n) { return malloc(4 * n + 16); }
+)",
+                .message = "list_new() asks for 20 bytes when n is 1, and asked for 4 in release 1.0"},
     .advice =
         "On the input that the finding gives, the request is larger. Ask for the old size, or for the "
         "larger\n"

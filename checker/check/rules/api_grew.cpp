@@ -240,6 +240,41 @@ const Rule api_grew = {
     .name = "api-grew",
     .severity = Severity::error,
     .summary = "On some input, an API takes more heap than in a supported release.",
+    .details = R"(
+An API that reaches changed code is run on both builds, while a solver looks for inputs with a higher peak.
+`main`, `app_main`, global constructors and the tasks that they start are checked without being listed.
+
+- Inputs are arguments, the app's memory, registers, clocks, and what assembly and functions without source
+  give. Inputs that crash the release or overflow a size are skipped.
+- State comes only from real calls: the API alone, up to 70 times, after its module's `init`, and after up
+  to two APIs that write what it reads. Objects come from the APIs that return their type.
+- Frees count, requests never fail, and an app's callbacks and internal allocators cost nothing. A task that
+  is passed to a library runs once, through three rounds of an endless loop.
+- If every path was explored and none takes more, doubts that only such APIs reach are settled. That never
+  clears an error, so listing an API cannot weaken a verdict.
+- The search is limited by steps and not by time, and each API has its own, so the verdict is the same on
+  any machine with the same Z3.
+
+libc, libstdc++'s containers, FreeRTOS, CMSIS-RTOS2 and Zephyr have models for builds without their source.
+These use default configurations, so they show that a queue grew, but not to the byte.
+)",
+    .why = "Apps call these functions, so what one call takes is part of what the release promised.",
+    .example = {.change = R"(
+@@ main.c
+ void draw(void* row);
+ void menu_draw(void) {
+   void* title = malloc(40);
+   draw(title);
+-  free(title);
+   void* row = malloc(60);
+   draw(row);
++  free(title);
+   free(row);
+ }
+@@ memcontract.yaml
+ apis: {menu_draw: {}}
+)",
+                .message = "menu_draw() takes 100 bytes, and took 60 in release 1.0"},
     .advice =
         "The finding gives calls and inputs that show it, and the line responsible. Allocate less, free\n"
         "sooner, or take the block from an allocator that is `tier: internal`.",

@@ -95,10 +95,27 @@ const Rule app_outgrew = {
     .severity = Severity::error,
     .summary =
         "An app fails on a heap on which it ran in a supported release, with that release's grant added.",
+    .why = "This is the failure itself: the app ran on the release, and runs out of memory now.",
+    .example =
+        {.change = R"(
+@@ engine.c
+ #define DUK_COMPILING_DUKTAPE
+ #include <duk_config.h>
++#undef DUK_USE_HOBJECT_HASH_PROP_LIMIT
++#define DUK_USE_HOBJECT_HASH_PROP_LIMIT 4
+ #include <duktape.c>
+@@ memcontract.yaml
+ platforms: [duktape]
+ workloads: {clock: {files: clock.js, fit: true}}
+@@ clock.js
+ var now = {hour: 7, minute: 30, second: 0, zone: 1};
+)",
+         .message =
+             "'clock/clock.js' fails on a heap of 69,504 bytes, and ran on release 1.0 from 68,120 up"},
     .advice =
-        "Run the app at the size that the finding names to see it fail. Remove the growth, or give the apps "
-        "of that\n"
-        "release the grant that the finding gives, with which they all ran at every size that was sampled.",
+        "Run the app at the size that the finding names to see it fail. Remove the growth, or give the apps\n"
+        "of that release the grant that the finding gives, with which they all ran at every size that was\n"
+        "sampled.",
     .compare_release = compare_fits};
 
 }  // namespace memcontract::check::rules

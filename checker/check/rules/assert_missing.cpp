@@ -33,6 +33,19 @@ const Rule assert_missing = {
     .name = "assert-missing",
     .severity = Severity::warning,
     .summary = "No macro holds a type to its budget at compile time.",
+    .details = R"(
+A budget on a pattern needs none.
+)",
+    .why = "A compile error reaches a developer sooner than a check does.",
+    .example = {.change = R"(
+@@ main.c
+ struct timer { int due; };
+ void* timer_new(void) { return malloc(sizeof(struct timer)); }
+-MEMCONTRACT_ASSERT(timer, struct timer);
+@@ memcontract.yaml
+ types: {timer: 16}
+)",
+                .message = "nothing holds 'timer' to its budget at compile time"},
     .advice = "Add MEMCONTRACT_ASSERT(key, type), so that the compiler stops the growth too.",
     .check_target = check_assertions};
 

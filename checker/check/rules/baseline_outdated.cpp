@@ -68,9 +68,22 @@ const Rule baseline_outdated = {
     .name = "baseline-outdated",
     .severity = Severity::warning,
     .summary = "A release was frozen by another version of memcontract, and not all of it can be compared.",
+    .details = R"(
+| Frozen by | Not covered |
+|---|---|
+| 0.1.0, without a code file | Sites, APIs and scripts |
+| 0.1.0, with `TARGET.code.gz` | Scripts, and changes that have no witness or lie in floating-point code or assembly |
+| A later version that reads code differently | Changes that have no witness, or whose function has the same text |
+
+It also warns if an old baseline holds private text. Freezing again is no loosening under `--against`, as
+long as the release's promises and type sizes are the same.
+)",
+    .why = "Two versions may read the same firmware differently, and that must never be a finding.",
+    .example = {.given = "Release 1.0 was frozen by memcontract 0.1.0, and nothing has changed since:",
+                .message = "another version of memcontract froze release 1.0"},
     .advice =
-        "Its types are held in full. For the rest, freeze it again from its tag:\n"
-        "`memcontract baseline RELEASE --git TAG --force`.",
+        "Its types are held in full. For the rest, freeze it again from its tag: `memcontract baseline\n"
+        "RELEASE --git TAG --force`.",
     .check_contract = report_outdated};
 
 }  // namespace memcontract::check::rules

@@ -253,6 +253,20 @@ const Rule budget_raised = {
     .name = "budget-raised",
     .severity = Severity::error,
     .summary = "A promise that a release recorded is higher now, or gone.",
+    .details = R"(
+Leaving `frozen`, `apis`, `workloads` or `fit` counts. So does a type that goes with its budget, since that
+may be a rename.
+)",
+    .why = "Apps of that release were tested against the old figure.",
+    .example = {.change = R"(
+@@ main.c
+ struct timer { int due; };
+ void* timer_new(void) { return malloc(sizeof(struct timer)); }
+@@ memcontract.yaml
+-types: {timer: 16}
++types: {timer: 32}
+)",
+                .message = "the budget of 'timer' rose from 16 to 32 bytes since release 1.0"},
     .advice = "Apps were built against the promise. Restore it, or retire the releases that made it.",
     .compare_release = compare_promises};
 

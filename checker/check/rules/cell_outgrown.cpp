@@ -48,9 +48,20 @@ const Rule cell_outgrown = {
     .severity = Severity::error,
     .is_waivable = false,
     .summary = "A type is larger than the cell of its pool.",
-    .advice =
-        "The pool gives no more than a cell, so the rest of the type lies in the next one, or the request\n"
-        "fails. Make the type smaller, take it from the heap, or enlarge the pool's cells.",
+    .why = "A pool gives one cell, whatever is asked. The rest of the type would overwrite its neighbour.",
+    .example = {.change = R"(
+@@ main.c
+ struct pair {
+   int first, second;
++  int owner;
+ };
+ void* pool_take(size_t size);
+ void* pair_new(void) { return pool_take(sizeof(struct pair)); }
+@@ memcontract.yaml
+ allocators: {pool_take: {size: 1, cell: 8}}
+)",
+                .message = "'pair' takes 12 bytes, and a cell of pool_take() holds 8"},
+    .advice = "Make the type smaller, take it from the heap, or enlarge the pool's cells.",
     .check_target = check_cells};
 
 }  // namespace memcontract::check::rules

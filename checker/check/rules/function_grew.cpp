@@ -127,6 +127,32 @@ const Rule function_grew = {
     .name = "function-grew",
     .severity = Severity::error,
     .summary = "On a path that a supported release has too, a function takes more or releases less.",
+    .details = R"(
+Each changed function is compared with its former self on all paths, with no `apis`. A callee counts with
+what it surely keeps, retains and releases. Cells and references count like blocks, each in its own pool.
+
+| The edit | Result |
+|---|---|
+| Every path takes and releases alike, or takes less | Held, by proof |
+| Logging, assertions, renumbered enums, a rename, a free that moves to the caller | Held |
+| One more take, or one less release, on a path that both versions have | This error |
+| A take that only a new parameter, field or `case` leads to | `new-allocation` |
+| Other arguments or conditions within three calls of an allocator | `unproved-change` |
+| In an engine that is run, another take behind a new test, or one that is given back | `unproved-change`, unless scripts settle it |
+| A difference further away, behind a new error test, or that needs a field which only new functions set | Not covered, in one note, unless runs settle it |
+
+A path counts up to a `longjmp` or a throw, and not at all if it halts the firmware.
+)",
+    .why = "One block that is kept at each call will exhaust any heap.",
+    .example = {.change = R"(
+@@ main.c
+ struct label { char* text; };
+ void label_free(struct label* label) {
+-  free(label->text);
+   free(label);
+ }
+)",
+                .message = "label_free() no longer frees label->text, unlike in release 1.0"},
     .advice =
         "The finding gives the line that changed, and the tests on the way there. Release what is no longer\n"
         "needed, or take the new block only where a new feature is used.",

@@ -64,7 +64,21 @@ const Rule group_grew = {
     .name = "group-grew",
     .severity = Severity::error,
     .summary = "The types of a rework cost more than those they replace.",
-    .advice = "The types under `now`, each priced as one block, must not cost more than those under `was`.",
+    .why = "When a rework replaces types, no single one grows, and the job may still cost more.",
+    .example = {.change = R"(
+@@ main.c
+-struct property { int name, value; };
+-void* add(void) { return malloc(sizeof(struct property)); }
++struct pair { int names[2], values[2], next; };
++void* add(void) { return malloc(sizeof(struct pair)); }
+@@ memcontract.yaml
++groups: {properties: {was: {property: 2}, now: {pair: 1}}}
+)",
+                .message = "group 'properties' costs 20 bytes, and cost 16 in release 1.0"},
+    .advice =
+        "The types under `now`, each priced as one block, must not cost more than those under `was`. Make "
+        "the\n"
+        "new types smaller, or correct the counts.",
     .compare_release = compare_groups};
 
 }  // namespace memcontract::check::rules

@@ -131,15 +131,27 @@ void compare_heaps(const Release& release, Ledger& ledger) {
 
 }  // namespace
 
-const Rule heap_shrank = {.id = RuleId::heap_shrank,
-                          .name = "heap-shrank",
-                          .severity = Severity::error,
-                          .summary = "A heap gives apps less than in a supported release, past its margin.",
-                          .advice =
-                              "An app that just fitted that release no longer does. The finding names what "
-                              "took the bytes: move that\n"
-                              "to flash or to other RAM, or free as much elsewhere. A pool holds as many "
-                              "again if it grows with its item.",
-                          .compare_release = compare_heaps};
+const Rule heap_shrank = {
+    .id = RuleId::heap_shrank,
+    .name = "heap-shrank",
+    .severity = Severity::error,
+    .summary = "A heap gives apps less than in a supported release, past its margin.",
+    .details = R"(
+The finding lists what grew in the heap's RAM region. An app with `fit` "no longer fits" if its safe heap is
+larger than what is left. Another "may no longer fit" if its high water or estimated need is.
+)",
+    .why = "An app that just fitted needs every byte that the release gave it.",
+    .example = {.change = R"(
+@@ main.c
+-char app_heap[64 * 1024];
++char app_heap[63 * 1024];
+@@ memcontract.yaml
+ heaps: {apps: {symbol: app_heap}}
+)",
+                .message = "heap 'apps' shrank by 1024 bytes, from 65536 to 64512, since release 1.0"},
+    .advice =
+        "The finding names what took the bytes: move that to flash or to other RAM, or free as much\n"
+        "elsewhere. A pool holds as many again if it grows with its item.",
+    .compare_release = compare_heaps};
 
 }  // namespace memcontract::check::rules

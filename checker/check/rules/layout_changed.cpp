@@ -67,13 +67,24 @@ void compare_frozen_types(const Release& release, Ledger& ledger) {
 
 }  // namespace
 
-const Rule layout_changed = {.id = RuleId::layout_changed,
-                             .name = "layout-changed",
-                             .severity = Severity::error,
-                             .summary = "An offset or size changed in a frozen type.",
-                             .advice =
-                                 "Stored data or another program relies on the offsets. Restore them, and "
-                                 "put new fields in a new type.",
-                             .compare_release = compare_frozen_types};
+const Rule layout_changed = {
+    .id = RuleId::layout_changed,
+    .name = "layout-changed",
+    .severity = Severity::error,
+    .summary = "An offset or size changed in a frozen type.",
+    .details = R"(
+The types that it contains are frozen too. A field may get another name or scalar type in its place.
+)",
+    .why = "Data in flash, or another program, was written for the old offsets.",
+    .example = {.change = R"(
+@@ main.c
+-struct settings { short volume; short tone; } saved;
++struct settings { short tone; short volume; } saved;
+@@ memcontract.yaml
+ types: {settings: {frozen: true}}
+)",
+                .message = "'settings' is frozen, but its layout changed since release 1.0"},
+    .advice = "Restore the offsets, and put new fields in a new type.",
+    .compare_release = compare_frozen_types};
 
 }  // namespace memcontract::check::rules

@@ -39,6 +39,13 @@ const Rule new_allocation = {
     .name = "new-allocation",
     .severity = Severity::warning,
     .summary = "A function allocates something that it did not in a release.",
+    .why = "Old apps pay for it if something that they already call leads there.",
+    .example = {.change = R"(
+@@ main.c
+ void* timer_new(void) { return malloc(8); }
++void* alarm_new(void) { return malloc(24); }
+)",
+                .message = "alarm_new() asks for 24 bytes, which it did not in release 1.0"},
     .advice =
         "That is fine in a new API. If an old API reaches it, old apps pay: list that API under `apis`.",
     .compare_release = report_new_sites};

@@ -166,6 +166,14 @@ const Rule new_heap_type = {
     .name = "new-heap-type",
     .severity = Severity::warning,
     .summary = "A type is allocated that a release did not allocate.",
+    .why = "Old apps pay for it if something that they already call makes one.",
+    .example = {.change = R"(
+@@ main.c
+ void* timer_new(void) { return malloc(8); }
++struct alarm { int due; };
++void* alarm_new(void) { return malloc(sizeof(struct alarm)); }
+)",
+                .message = "alarm_new() allocates 'alarm' (4 bytes), which release 1.0 did not allocate"},
     .advice =
         "That is fine in a new API. If an old API allocates it, old apps pay: list that API under `apis`.",
     .compare_release = settle_one_sided_types};

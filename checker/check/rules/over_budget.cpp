@@ -197,6 +197,23 @@ const Rule over_budget = {
     .name = "over-budget",
     .severity = Severity::error,
     .summary = "Something is above its budget.",
+    .details = R"(
+An API's budget is compared with an upper bound: its costliest path, ignoring frees. Loops with constant
+counts are multiplied out, and other allocating loops, recursion and run-time sizes are unbounded. An
+indirect call costs as much as the costliest function that is stored in that field, or else of that type.
+)",
+    .why = "A budget is a limit that you chose, and it holds even before the first release.",
+    .example = {.change = R"(
+@@ main.c
+ struct timer {
+   int due;
++  int period;
+ };
+ void* timer_new(void) { return malloc(sizeof(struct timer)); }
+@@ memcontract.yaml
+ types: {timer: 4}
+)",
+                .message = "'timer' takes 8 bytes, 4 over its budget of 4"},
     .advice =
         "Make it smaller: `memcontract explain NAME` shows where the bytes go. A budget that no release has\n"
         "recorded yet may be raised.",

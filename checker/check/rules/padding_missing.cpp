@@ -74,9 +74,18 @@ const Rule padding_missing = {
     .severity = Severity::error,
     .is_waivable = false,
     .summary = "A file sees a padded type without its padding.",
+    .why = "Files that disagree on a type's size corrupt each other's data.",
+    .example = {.given = "The header of budgets is not written again after this change:",
+                .change = R"(
+@@ main.c
+ MEMCONTRACT_TYPEDEF_STRUCT(timer, int due;);
+@@ memcontract.yaml
++types: {timer: {budget: 16, pad: struct}}
+)",
+                .message = "the build sees 'timer' without its padding to 16 bytes"},
     .advice =
-        "Files would disagree on the type's size. Run `memcontract header` again, and give the header to\n"
-        "every file with -include; memcontract_enforce() does both in CMake.",
+        "Run `memcontract header` again, and give the header to every file with -include;\n"
+        "memcontract_enforce() does both in CMake.",
     .check_target = check_padding};
 
 }  // namespace memcontract::check::rules

@@ -51,6 +51,19 @@ const Rule padding_moved_field = {
     .name = "padding-moved-field",
     .severity = Severity::error,
     .summary = "Padding changed an offset, or overlaps a flexible tail.",
+    .why = "Code or data that knows the old offsets would read the wrong bytes.",
+    .example = {.change = R"(
+@@ main.c
+ struct __attribute__((packed)) frame {
++  MEMCONTRACT_BEGIN(frame)
+   char tag;
+   int value;
++  MEMCONTRACT_END(frame)
+ } last;
+@@ memcontract.yaml
+ types: {frame: {budget: 16, pad: struct}}
+)",
+                .message = "padding 'frame' moved its field 'value'"},
     .advice = "Use the _PACKED macros in a packed struct, and put a flexible tail after MEMCONTRACT_END.",
     .check_target = check_offsets};
 

@@ -52,9 +52,24 @@ const Rule predicted_growth = {
     .name = "predicted-growth",
     .severity = Severity::warning,
     .summary = "By an estimate from its field trace, an app would no longer fit its heap.",
+    .why = "Some apps cannot be run again, and their traces are all that is known of them.",
+    .example = {.given = "`traces/clock.trace` was recorded on the release, and holds 100 timers:",
+                .change = R"(
+@@ main.c
+ struct timer {
+   int due;
++  int period;
+ };
+ void* timer_new(void) { return malloc(sizeof(struct timer)); }
+@@ memcontract.yaml
++field_traces: traces
+)",
+                .message =
+                    "by an estimate, 'clock' would need 800 bytes of heap, and needed 400 on release 1.0"},
     .advice =
-        "An estimate from a recorded app. Run it as a workload to be sure, remove the growth, or give apps\n"
-        "of that release a grant from the `reserve`; the finding says how much.",
+        "An estimate from a recorded app. Run it as a workload to be sure, remove the growth, or give apps "
+        "of\n"
+        "that release a grant from the `reserve`; the finding says how much.",
     .check_target = report_predictions};
 
 }  // namespace memcontract::check::rules

@@ -74,12 +74,38 @@ const Rule price_grew = {
     .severity = Severity::error,
     .summary =
         "A script, a JavaScript operation or the engine's start costs more than in a supported release.",
+    .details = R"(
+Each script runs on a newly started engine of the release and of this build. Its peak is the most that was
+live at once, and it keeps what is live after its result is dropped and garbage is collected.
+
+| On this build, a script | The check |
+|---|---|
+| Gives the same result, and has a higher peak, keeps more, or runs out of memory | Fails |
+| Keeps more each time that it is run, where the release did not | Fails, and calls it a leak |
+| Gives another result or other output | Counts it. If nine in ten do, it is inconclusive |
+| Runs a changed line, and costs no more | Counts the change as held |
+
+All dearer scripts are one finding. If a grown struct or request accounts for the whole rise, they are listed
+under it. One note lists the changes in the engine that no script reached; these warn only if an old
+function asks for more. If nothing that the engine reaches has changed, no script runs.
+)",
+    .why =
+        "A change to an engine's logic or data can cost every app more, though no struct or request grows.",
+    .example = {.change = R"(
+@@ engine.c
+ #define DUK_COMPILING_DUKTAPE
+ #include <duk_config.h>
++#undef DUK_USE_HOBJECT_HASH_PROP_LIMIT
++#define DUK_USE_HOBJECT_HASH_PROP_LIMIT 4
+ #include <duktape.c>
+@@ memcontract.yaml
+ platforms: [duktape]
+)",
+                .message = "`0;` keeps 1,216 more bytes than in release 1.0 (64,884 -> 66,100)"},
     .advice =
-        "Every app that does the same pays that much more. Save the finding's script, and `memcontract run` "
-        "shows\n"
-        "what holds its peak, on this build or with --release. `memcontract prices` shows the operations. "
-        "Neither\n"
-        "says which app fails; workloads with `fit: true` do.",
+        "Save the finding's script, and `memcontract run` shows what holds its peak, on this build or with\n"
+        "--release. `memcontract prices` shows the operations. Neither says which app fails; workloads with\n"
+        "`fit: true` do.",
     .compare_release = compare_prices,
     .check_target = report_unrun_scripts};
 

@@ -76,6 +76,21 @@ const Rule raw_allocation = {
     .name = "raw-allocation",
     .severity = Severity::error,
     .summary = "A `pad: allocation` type is allocated with plain sizeof.",
+    .details = R"(
+A request to an allocator that is `tier: internal` may use `sizeof`.
+)",
+    .why = "Apps that get the tight size today would pay for every later field.",
+    .example =
+        {.change = R"(
+@@ main.c
+ struct layer { int x; };
+-void* layer_new(void) { return malloc(MEMCONTRACT_SIZEOF(layer, struct layer)); }
++void* layer_new(void) { return malloc(sizeof(struct layer)); }
+@@ memcontract.yaml
+ types: {layer: {budget: 16, pad: allocation}}
+)",
+         .message =
+             "layer_new() allocates 'layer' with its true size, not with the size that apps were promised"},
     .advice = "Allocate it with MEMCONTRACT_SIZEOF_FOR, or with MEMCONTRACT_SIZEOF_EXACT where no app pays.",
     .check_target = check_raw_allocations};
 

@@ -23,13 +23,24 @@ void check_reserve(Ledger& ledger) {
 
 }  // namespace
 
-const Rule reserve_exceeded = {.id = RuleId::reserve_exceeded,
-                               .name = "reserve-exceeded",
-                               .severity = Severity::error,
-                               .summary = "A grant is larger than the reserve.",
-                               .advice =
-                                   "The largest grant must fit the reserve's `total`. Remove growth, or "
-                                   "retire the release that needs it.",
-                               .check_contract = check_reserve};
+const Rule reserve_exceeded = {
+    .id = RuleId::reserve_exceeded,
+    .name = "reserve-exceeded",
+    .severity = Severity::error,
+    .summary = "A grant is larger than the reserve.",
+    .why = "The firmware cannot give an app more than it held back.",
+    .example = {.change = R"(
+@@ main.c
+ void* timer_new(void) { return malloc(8); }
+@@ memcontract.yaml
+ reserve:
+   total: 2 KiB
++  grants: {"1.0": 3 KiB}
+)",
+                .message = "the grant of 3072 bytes to release 1.0 does not fit the reserve of 2048"},
+    .advice =
+        "The largest grant must fit the reserve's `total`. Remove growth, or retire the release that needs\n"
+        "it.",
+    .check_contract = check_reserve};
 
 }  // namespace memcontract::check::rules

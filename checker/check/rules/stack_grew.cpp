@@ -46,7 +46,22 @@ const Rule stack_grew = {
     .name = "stack-grew",
     .severity = Severity::warning,
     .summary = "An entry point can take more stack than in a supported release.",
-    .advice = "`memcontract explain FUNCTION` shows the deepest path and each frame on it.",
+    .why = "A task's stack was sized for the release.",
+    .example = {.change = R"(
+@@ main.c
+ void on_tick(void) {
+-  volatile char line[64];
++  volatile char line[256];
+   line[0] = 0;
+ }
+@@ memcontract.yaml
+ stack: {on_tick: {}}
+)",
+                .message = "on_tick() can take 256 bytes of stack, and took 64 in release 1.0"},
+    .advice =
+        "`memcontract explain FUNCTION` shows the deepest path and each frame on it. Make a frame smaller, "
+        "or\n"
+        "enlarge the task's stack.",
     .compare_release = compare_stacks};
 
 }  // namespace memcontract::check::rules

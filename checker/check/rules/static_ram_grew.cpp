@@ -54,7 +54,18 @@ const Rule static_ram_grew = {
     .name = "static-ram-grew",
     .severity = Severity::warning,
     .summary = "Static RAM is larger than in a supported release.",
-    .advice = "Static RAM leaves less for the heap. `memcontract explain static_ram` lists it by symbol.",
+    .why = "Variables and heaps share the same RAM.",
+    .example = {.change = R"(
+@@ main.c
+-char glyphs[1024];
++char glyphs[2048];
+@@ memcontract.yaml
+ static_ram: {}
+)",
+                .message = "static RAM grew from 1024 to 2048 bytes since release 1.0"},
+    .advice =
+        "`memcontract explain static_ram` lists it by symbol. Make constants `const`, so that they stay in\n"
+        "flash, or save as much elsewhere.",
     .compare_release = compare_static_ram};
 
 }  // namespace memcontract::check::rules

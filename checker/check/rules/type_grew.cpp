@@ -175,10 +175,37 @@ const Rule type_grew = {
     .name = "type-grew",
     .severity = Severity::error,
     .summary = "A type costs more than in a supported release.",
+    .details = R"(
+A type is covered if the contract names it or a site allocates it, now or in the release, unless it or all
+its allocators are `tier: internal`. It grew if its `sizeof` is larger, its flexible array starts later or
+has larger elements, or a member that a site passes to `offsetof` moved up.
+
+Growth passes with a note if no site costs more at any length, or if its function takes no more in all. If
+`T` goes from 8 to 12 bytes, and blocks are multiples of 16:
+
+| Site | Result |
+|---|---|
+| `malloc(sizeof(T))`, `malloc(sizeof(T) + 16 * n)` | Passes |
+| `malloc(sizeof(T) + n)` | Fails when `n` is 5 |
+| `malloc(n * sizeof(T))` | Fails when `n` is 2 |
+| None, or a size that cannot be followed | Fails: compared exactly |
+
+A release is priced by its own heap model, so a move to a costlier one fails. A renamed type is followed by
+`was:`, by a typedef, by its fields, or by the function that allocates it.
+)",
+    .why = "Every app pays the difference for each object that it holds.",
+    .example = {.change = R"(
+@@ main.c
+ struct timer {
+   int due;
++  int period;
+ };
+ void* timer_new(void) { return malloc(sizeof(struct timer)); }
+)",
+                .message = "'timer' grew from 4 to 8 bytes since release 1.0"},
     .advice =
-        "Apps that fit a release can run out of memory now. Move the new field into a hole, narrow another,\n"
-        "or spend padding that the release paid for; `memcontract explain TYPE` shows the room. If no app\n"
-        "pays for the type, mark it `tier: internal`.",
+        "Move the new field into a hole, narrow another, or spend padding that the release paid for;\n"
+        "`memcontract explain TYPE` shows the room. If no app pays for the type, mark it `tier: internal`.",
     .compare_release = compare_types};
 
 }  // namespace memcontract::check::rules

@@ -174,14 +174,24 @@ void check_entries(const CurrentBuild& build, const Releases& releases, Ledger& 
 
 }  // namespace
 
-const Rule type_missing = {
-    .id = RuleId::type_missing,
-    .name = "type-missing",
-    .severity = Severity::error,
-    .summary = "A name in the contract matches nothing in the build.",
-    .advice =
-        "An entry that matches nothing guards nothing. Correct the name, give a renamed type `was: OLD`, or\n"
-        "remove the entry.",
-    .check_target = check_entries};
+const Rule type_missing = {.id = RuleId::type_missing,
+                           .name = "type-missing",
+                           .severity = Severity::error,
+                           .summary = "A name in the contract matches nothing in the build.",
+                           .details = R"(
+That goes for `types`, `apis`, `calls`, `groups` and `stack`, but not for a pattern that only sets
+`tier: internal`.
+)",
+                           .why = "The contract would seem to promise something that nothing checks.",
+                           .example = {.change = R"(
+@@ main.c
+ struct timer { int due; };
+ void* timer_new(void) { return malloc(sizeof(struct timer)); }
+@@ memcontract.yaml
++types: {timre: 16}
+)",
+                                       .message = "'timre' matches no type in the build"},
+                           .advice = "Correct the name, give a renamed type `was: OLD`, or remove the entry.",
+                           .check_target = check_entries};
 
 }  // namespace memcontract::check::rules

@@ -25,6 +25,19 @@ const Rule waiver_unexplained = {
     .name = "waiver-unexplained",
     .severity = Severity::warning,
     .summary = "A waiver still has the placeholder for its reason.",
+    .why = "The reason is what a reviewer approves.",
+    .example = {.change = R"(
+@@ main.c
+ struct timer {
+   int due;
++  int period;
+ };
+ void* timer_new(void) { return malloc(sizeof(struct timer)); }
+@@ memcontract.yaml
++waivers:
++  - {rule: type-grew, subject: timer, accepted: 4 to 8, since: "1.0", reason: Say why here.}
+)",
+                .message = "the type-grew waiver for 'timer' does not say why"},
     .advice = "Say why apps can bear the growth, so that a reviewer can judge it.",
     .check_contract = check_reasons};
 

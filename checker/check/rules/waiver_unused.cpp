@@ -77,6 +77,16 @@ const Rule waiver_unused = {
     .name = "waiver-unused",
     .severity = Severity::warning,
     .summary = "A waiver covers no finding.",
+    .why = "It would let the same growth return with no review.",
+    .example = {.change = R"(
+@@ main.c
+ struct timer { int due; };
+ void* timer_new(void) { return malloc(sizeof(struct timer)); }
+@@ memcontract.yaml
++waivers:
++  - {rule: type-grew, subject: timer, accepted: 4 to 8, since: "1.0", reason: Timers repeat.}
+)",
+                .message = "the type-grew waiver for 'timer' covers nothing"},
     .advice = "Remove it with `memcontract accept --prune`, so that it cannot hide a later change.",
     .review_waivers = check_waivers_used};
 

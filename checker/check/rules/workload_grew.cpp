@@ -211,9 +211,30 @@ const Rule workload_grew = {
     .name = "workload-grew",
     .severity = Severity::error,
     .summary = "An app needs more heap than on a supported release.",
+    .details = R"(
+It has more failed requests, or its live peak or high water rose past its margin and grant. The live peak
+moves by exactly what a change costs. High water also shows fragmentation, and one unrelated string can move
+it by hundreds of bytes. With `fit`, `app-outgrew` takes this rule's place.
+)",
+    .why = "An app that had little room to spare will run out of memory.",
+    .example = {.change = R"(
+@@ engine.c
+ #define DUK_COMPILING_DUKTAPE
+ #include <duk_config.h>
++#undef DUK_USE_HOBJECT_HASH_PROP_LIMIT
++#define DUK_USE_HOBJECT_HASH_PROP_LIMIT 4
+ #include <duktape.c>
+@@ memcontract.yaml
+ platforms: [duktape]
+ workloads: {clock: {files: clock.js}}
+@@ clock.js
+ var now = {hour: 7, minute: 30, second: 0, zone: 1};
+)",
+                .message = "'clock/clock.js' needs more heap than on release 1.0: live peak 68,114 -> 69,556 "
+                           "bytes (+1,442), high water 68,114 -> 69,556 (+1,442)"},
     .advice =
-        "An app needs more heap than it did. Remove the growth, or give apps of that release a grant from\n"
-        "the `reserve`; the finding says how much.",
+        "Remove the growth, or give apps of that release a grant from the `reserve`; the finding says how\n"
+        "much.",
     .compare_release = compare_apps};
 
 }  // namespace memcontract::check::rules

@@ -7,6 +7,26 @@
  *
  * so the compiler derives the padding, and a struct exactly at its budget needs no zero-length array.
  *
+ * To pad by hand, give the key `{budget: 32, pad: struct}` under the contract's `types`, and write one of
+ * these:
+ *
+ *     MEMCONTRACT_TYPEDEF_STRUCT(timer, uint32_t due; void* callback;);
+ *
+ *     struct text { MEMCONTRACT_BEGIN(text) uint16_t length; MEMCONTRACT_END(text) char data[]; };
+ *     MEMCONTRACT_ASSERT(text, struct text);
+ *
+ * The key is an exact one of the contract; budgets on patterns do not reach the macros. The build stops if a
+ * struct outgrows its budget, or if a padded budget is no multiple of its alignment. Fields keep their
+ * offsets, but:
+ *
+ * - `= {1, 2}` gives -Wmissing-braces. Name the fields, or use MEMCONTRACT_INIT.
+ * - `= {0}` may leave the padding uncleared. Use memset() before you compare, hash or send the bytes.
+ * - C++ methods and nested types go outside BEGIN and END. GCC refuses a member with a constructor there, so
+ *   give such a type a budget without `pad`.
+ *
+ * The checker alone defines MEMCONTRACT_CHECKER, under which an assertion only marks its key, and
+ * MEMCONTRACT_PLAIN_key, which leaves that key unpadded to show whether padding moved a field.
+ *
  * This file includes no system header and defines no object. It serves C99 and later, and C++11 and later.
  */
 #ifndef MEMCONTRACT_MEMCONTRACT_H
@@ -81,7 +101,11 @@
 
 /* Padding at allocation: the struct stays tight, and an app pays the size that its SDK generation was
  * promised. Each of these is a size_t that is never less than sizeof(TYPE): it stops the build if TYPE is past
- * the smallest promise, and is sizeof(TYPE) where there is no promise. */
+ * the smallest promise, and is sizeof(TYPE) where there is no promise. With `pad: allocation`:
+ *
+ *     app_alloc(MEMCONTRACT_SIZEOF_FOR(layer, Layer, app->generation));
+ *
+ * An unknown generation means the newest. The check trusts each use of MEMCONTRACT_SIZEOF_EXACT. */
 
 /* MEMCONTRACT_SIZEOF(key, TYPE): the promise to the newest generation. */
 #define MEMCONTRACT_SIZEOF(key, ...) \

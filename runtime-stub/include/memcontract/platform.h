@@ -1,15 +1,17 @@
 /* What the recorder needs from the system. Cortex-M and POSIX hosts have defaults. Elsewhere, or to change
  * them, define the macros in a header and name it with -DMEMCONTRACT_CONFIG='"my_config.h"'.
  *
- * MEMCONTRACT_LOCK()          Keeps every other caller out, and gives an `unsigned` for MEMCONTRACT_UNLOCK.
- * MEMCONTRACT_UNLOCK(saved)   The lock is held while one record is appended, and never during output.
- * MEMCONTRACT_IN_INTERRUPT()  Non-zero where blocking mode must not write.
- * MEMCONTRACT_HOLD_TASKS()    Keeps other tasks from running while blocking mode writes, and gives an
- * `unsigned` MEMCONTRACT_RELEASE_TASKS(held)  for the release. Holds nest, and may be taken inside the
- * allocator's lock. MEMCONTRACT_WAIT()          For systems that do not hold tasks: the ring is full, and
- * another thread is writing it out. Let that thread run and give 1; 0 drops the event. It runs inside the
- *                             allocator's lock, where an RTOS seldom allows a task to sleep.
- * MEMCONTRACT_CRC32(bytes, n) A faster CRC-32 than the recorder's small one, such as a peripheral's. */
+ * - MEMCONTRACT_LOCK() keeps every other caller out, and gives an `unsigned` for MEMCONTRACT_UNLOCK(saved).
+ * It is held while one record is appended, and never during output. Unprivileged code and several cores need
+ * their own.
+ * - MEMCONTRACT_IN_INTERRUPT() is non-zero where blocking mode must not write.
+ * - MEMCONTRACT_HOLD_TASKS() keeps other tasks from running while blocking mode writes, and gives an
+ * `unsigned` for MEMCONTRACT_RELEASE_TASKS(held). Holds nest, and may be taken inside the allocator's lock.
+ * So the port must not sleep, or wait for an interrupt of the lowest priority.
+ * - MEMCONTRACT_WAIT() is for systems that do not hold tasks: the ring is full, and another thread is writing
+ * it out. Let that thread run and give 1; 0 drops the event. It runs inside the allocator's lock, where an
+ * RTOS seldom allows a task to sleep.
+ * - MEMCONTRACT_CRC32(bytes, n) is a faster CRC-32 than the recorder's small one, such as a peripheral's. */
 #ifndef MEMCONTRACT_PLATFORM_H
 #define MEMCONTRACT_PLATFORM_H
 

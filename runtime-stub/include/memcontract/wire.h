@@ -1,4 +1,4 @@
-/* The trace format's numbers, shared by the recorder and the host. See docs/reference/trace-format.md. */
+/* The trace format's numbers, shared by the recorder and the host. See runtime-stub/trace-format.md. */
 #ifndef MEMCONTRACT_WIRE_H
 #define MEMCONTRACT_WIRE_H
 
