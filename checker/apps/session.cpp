@@ -34,6 +34,21 @@ Session::Session(const Engine& engine, SessionOptions options)
   note_end(start_);
 }
 
+/// They set up the whole board, and no choice of `engine.start` avoids them. So one that needs the board, as
+/// to read its boot ROM, is left where it stopped.
+void Session::run_constructors() {
+  const std::int64_t failures = meter_.failures();
+  for (const support::Index constructor : engine_.entries().constructors) {
+    try {
+      call(constructor);
+    } catch (const machine::Stop&) {
+      if (meter_.failures() > failures) throw;
+      start_.met.insert(
+          fmt::format("the constructor {}()", engine_.image().program.symbols[constructor].name));
+    }
+  }
+}
+
 /// The firmware's start may make the engine itself, or expect to be given one. Only trying tells which.
 void Session::start_engine() {
   const Engine::Entries& entries = engine_.entries();
@@ -43,7 +58,7 @@ void Session::start_engine() {
     if (options_.keeps_timeline) meter_.keep_timeline();
     if (options_.is_shifted) meter_.allocate(machine_.memory, {.size = shift_of_heap});
     start_ = {};
-    for (const support::Index constructor : entries.constructors) call(constructor);
+    run_constructors();
   };
   bool has_engine = false;
   if (entries.start != no_index && entries.engine != no_index) {

@@ -97,6 +97,7 @@ class Session {
     Meter meter;
   };
 
+  void run_constructors();
   void start_engine();
   Word call(support::Index function, std::initializer_list<Word> arguments = {});
   /// Does the work, and gives the run its outcome if that stops.

@@ -34,6 +34,21 @@ void require_release_name(const contract::Contract& contract, const std::string&
   }
 }
 
+/// The many files of an engine are named by their folder, so that a stray one stands out.
+std::string folded_files(const std::vector<std::string>& files) {
+  constexpr std::size_t most_of_a_folder = 8;
+  std::map<std::string, std::vector<std::string>> by_folder;
+  for (const std::string& file : files)
+    by_folder[file.substr(0, file.find('/', file.find_first_not_of("./")))].push_back(file);
+  std::vector<std::string> names;
+  for (const auto& [folder, own] : by_folder) {
+    if (own.size() <= most_of_a_folder) names.insert(names.end(), own.begin(), own.end());
+    if (own.size() > most_of_a_folder)
+      names.push_back(fmt::format("{} files in {} (see `engine_data`)", own.size(), folder));
+  }
+  return fmt::to_string(fmt::join(names, ", "));
+}
+
 std::string frozen_text(const model::Baseline& baseline, const check::TargetSummary& summary) {
   std::string text =
       fmt::format("Froze release {} of {} in {} ({} of {} covered)\n", baseline.release, summary.name,
@@ -45,7 +60,7 @@ std::string frozen_text(const model::Baseline& baseline, const check::TargetSumm
     text += fmt::format(
         "  It holds strings and tables that the engine needs to run, from files that the repository lacks: "
         "{}\n",
-        fmt::join(code->engine_data, ", "));
+        folded_files(code->engine_data));
   }
   return text;
 }

@@ -135,6 +135,7 @@ script the compiler sets the peak.
 |---|---|
 | Calls a function without source, or runs assembly | 0 |
 | Reads a hardware register | What it last wrote there, at first 0. If it keeps polling, the bits flip |
+| Has a global constructor that needs the board | That one is left where it stopped |
 | Asks the time | Noon on 1 January 2024, and a millisecond more each time |
 | Opens a file | Failure. Nothing on the host can be reached |
 

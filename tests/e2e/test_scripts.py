@@ -204,6 +204,17 @@ def test_the_firmwares_bindings_are_measured(toy):
     assert "[contract-loosened]" in toy.run("check", "--against", "HEAD", code=1).stdout
 
 
+def test_a_constructor_that_needs_the_board_does_not_stop_the_engine(toy):
+    constructors = """static int size;
+        __attribute__((constructor)) static void read_rom(void) { (*(void (**)(void))0x18)(); }
+        __attribute__((constructor)) static void choose_size(void) { size = 5000; }"""
+    toy.write("bindings.c", constructors + BINDINGS % "free(malloc(size));")
+    toy.contract("start: add_bindings")
+    toy.write("beep.js", "@")
+    run = toy.json("run", "beep.js")
+    assert run["peak"] > 5000 and run["met"] == ["the constructor read_rom()"]
+
+
 def test_an_engine_that_cannot_start_says_so_once_with_the_remedy(toy):
     toy.run("baseline", "1.1")
     toy.engine(start="void (*volatile hook)(void) = 0; hook();")
