@@ -172,7 +172,7 @@ def test_adding_the_assertion(firmware):
 def test_padding_the_fields_and_writing_the_header_again(firmware):
     firmware.start(padded("int a;"), "types: {t: {budget: 12, pad: struct}}")
     firmware.source(allocated("t", "int a;") + "MEMCONTRACT_ASSERT(t, struct t);")
-    begin, end = re.search(r"put its fields between (\S+) and (\S+)", firmware.said()).groups()
+    begin, end = re.search(r"put its fields between (\S+) and ([^\s,]+)", firmware.said()).groups()
     firmware.replace("int a;", f"{begin} int a; {end}")
     assert firmware.is_clean()
     firmware.contract("types: {t: {budget: 8, pad: struct}}")

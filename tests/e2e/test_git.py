@@ -204,7 +204,7 @@ API = "void hook_a(void) {} void hook_b(void) {} void run(void (*f)(void)) { f()
         ("apis: {new_t: 4}", "apis: {new_t: 8}", "new_t"),
         ("apis: {run: {}}\ncalls: {run: [hook_a, hook_b]}", "apis: {run: {}}\ncalls: {run: hook_a}", "run"),
         ("allocators: {pool: {size: 1}}", "", "pool"),
-        ("allocators: {pool: {size: 1, cell: 8}}", "allocators: {pool: {size: 1, cell: 16}}", "pool"),
+        ("allocators: {pool: {size: 1, cell: 512}}", "allocators: {pool: {size: 1, cell: 1024}}", "pool"),
         ("allocators: {pool: {size: 1}}", "allocators: {pool: {size: 2}}", "pool"),
         ("allocators: {pool: {size: 1}}", "allocators: {pool: {size: 1, heap: tlsf}}", "pool"),
         ("exclude: ['*/gen']", "exclude: ['**/gen']", "**/gen"),

@@ -215,6 +215,19 @@ def test_a_constructor_that_needs_the_board_does_not_stop_the_engine(toy):
     assert run["peak"] > 5000 and run["met"] == ["the constructor read_rom()"]
 
 
+def test_the_many_ignored_files_of_an_engine_are_named_by_their_folder(toy):
+    for number in range(9):
+        toy.write(f"engine/table{number}.h", f'static const char table{number}[] = "{number}ab";')
+    sums = " + ".join(f"table{number}[*text & 1]" for number in range(9))
+    toy.engine(compiler=sums)
+    includes = "".join(f'#include "table{number}.h"\n' for number in range(9))
+    toy.write("engine/toy.c", includes + (toy.folder / "engine/toy.c").read_text())
+    toy.write(".gitignore", "build\ntable*.h")
+    commit(toy)
+    assert "9 files in engine" in toy.run("baseline", "1.1").stdout
+    assert len(json.loads((toy.folder / "baselines/1.1/t.json").read_text())["engine_data"]) == 9
+
+
 def test_an_engine_that_cannot_start_says_so_once_with_the_remedy(toy):
     toy.run("baseline", "1.1")
     toy.engine(start="void (*volatile hook)(void) = 0; hook();")
