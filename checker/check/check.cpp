@@ -84,6 +84,14 @@ void settle_without_release(const CurrentBuild& build, Ledger& ledger) {
   ledger.accounts().close();
 }
 
+/// What seems to be gone may be in the very file that could not be read.
+void doubt_what_is_gone(std::vector<Account>& accounts) {
+  for (Account& account : accounts) {
+    if (account.judgement.outcome == Outcome::gone && !account.file.empty())
+      account.judgement = {Outcome::not_covered, "this build was not measured in full"};
+  }
+}
+
 /// The next release with other code is read while this one is compared.
 void read_next_code(const TargetInput& input, const Baseline& current, compare::CodeComparer& comparer) {
   if (!input.snapshot.code || !current.snapshot.code) return;
@@ -124,6 +132,7 @@ TargetSummary check_target(const TargetInput& input, const CheckOptions& options
   ledger.end_target();
   TargetSummary summary = summarise(build, releases);
   summary.ledger = ledger.accounts().take();
+  if (!input.snapshot.problems.empty()) doubt_what_is_gone(summary.ledger);
   return summary;
 }
 

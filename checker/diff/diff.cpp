@@ -45,11 +45,13 @@ std::vector<TypeChange> diff_types(const model::Snapshot& was, const model::Snap
     if (auto change = change_of(comparison, pair)) changes.push_back(std::move(*change));
   }
   if (comparison.same_kind()) {
+    const Change only_now = was.problems.empty() ? Change::added : Change::not_compared;
+    const Change only_then = now.problems.empty() ? Change::removed : Change::not_compared;
     for (const model::Type& type : now.types) {
-      if (comparison.pairs_of_now(type).empty()) changes.push_back({.change = Change::added, .now = &type});
+      if (comparison.pairs_of_now(type).empty()) changes.push_back({.change = only_now, .now = &type});
     }
     for (const model::Type& type : was.types) {
-      if (comparison.pairs_of_was(type).empty()) changes.push_back({.change = Change::removed, .was = &type});
+      if (comparison.pairs_of_was(type).empty()) changes.push_back({.change = only_then, .was = &type});
     }
   }
   std::ranges::stable_sort(changes, {}, [](const TypeChange& change) {
@@ -60,8 +62,8 @@ std::vector<TypeChange> diff_types(const model::Snapshot& was, const model::Snap
 }
 
 std::string_view change_name(Change change) {
-  constexpr std::array<std::string_view, 6> names = {"grew",    "shrank", "changed",
-                                                     "renamed", "added",  "removed"};
+  constexpr std::array<std::string_view, 7> names = {"grew",  "shrank",  "changed",     "renamed",
+                                                     "added", "removed", "not compared"};
   return names.at(static_cast<std::size_t>(change));
 }
 

@@ -8,12 +8,14 @@
 
 namespace memcontract::diff {
 
-enum class Change { grew, shrank, changed, renamed, added, removed };
+/// A type that only one build has is `not_compared` if the other was not measured in full, and may have it
+/// too.
+enum class Change { grew, shrank, changed, renamed, added, removed, not_compared };
 
 struct TypeChange {
   Change change = Change::changed;
-  const model::Type* was = nullptr;    ///< null if added
-  const model::Type* now = nullptr;    ///< null if removed
+  const model::Type* was = nullptr;    ///< null if only the new build has it
+  const model::Type* now = nullptr;    ///< null if only the old one has it
   std::vector<FieldPair> fields;       ///< those that changed
   const model::Type* cause = nullptr;  ///< the type it holds that accounts for all of its growth
 

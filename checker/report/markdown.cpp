@@ -103,8 +103,9 @@ std::string change_row(const diff::TypeChange& change) {
                           : grown != change.fields.end() ? diff::describe(*grown)
                           : change.fields.empty()        ? ""
                                                          : diff::describe(change.fields.back());
-  return fmt::format("| {} | {} | {} | {} | {:+} | {} |\n", markdown_code(change.type().name, Setting::table),
-                     diff::change_name(change.change), size(change.was), size(change.now), growth,
+  const std::string by = change.change == diff::Change::not_compared ? "" : fmt::format("{:+}", growth);
+  return fmt::format("| {} | {} | {} | {} | {} | {} |\n", markdown_code(change.type().name, Setting::table),
+                     diff::change_name(change.change), size(change.was), size(change.now), by,
                      markdown_text(why));
 }
 
