@@ -143,7 +143,8 @@ class Comparer {
       trial.hidden_rise = hidden_rise(was, both.then.start(), now, both.now.start());
     const std::lock_guard guard(lock_);
     met_.insert(now.met.begin(), now.met.end());
-    if (trial.verdict == Verdict::dearer || trial.keeps_more_than_start) {
+    const bool has_other_cost = trial.verdict == Verdict::dearer || trial.verdict == Verdict::cheaper;
+    if (has_other_cost || trial.keeps_more_than_start) {
       trial.figures = {.throws = now.outcome == RunOutcome::threw,
                        .runs_out = !now.has_ended(),
                        .asks_as_often = now.requests == was.requests,
@@ -312,12 +313,51 @@ class Comparer {
         script.suspect = place_index(suspect->place);
     }
     std::ranges::stable_sort(result_.dearer, {}, &DearerScript::throws);
+    list_cheapest();
+    list_reached_changes();
     list_changed_functions(is_tried);
     result_.scripts =
         scripts_.size() - std::ranges::count(trials_, Verdict::not_for_this_engine, &Trial::verdict);
     result_.start_rise = sessions(0).now.start().kept - sessions(0).then.start().kept;
     met_.insert(sessions(0).now.start().met.begin(), sessions(0).now.start().met.end());
     result_.met.assign(met_.begin(), met_.end());
+  }
+
+  void list_cheapest() {
+    std::vector<model::CheaperScript>& cheapest = result_.cheapest;
+    for (std::size_t position = 0; position < trials_.size(); ++position) {
+      const Trial& trial = trials_[position];
+      if (trial.verdict != Verdict::cheaper) continue;
+      cheapest.push_back(
+          {scripts_[position].text, scripts_[position].name, trial.figures.peak, trial.figures.kept});
+    }
+    std::ranges::stable_sort(cheapest, std::greater{}, &model::CheaperScript::saving);
+    cheapest.resize(std::min(cheapest.size(), model::most_named_scripts));
+  }
+
+  /// A line can have several changed blocks, and a script counts once for it.
+  void list_reached_changes() {
+    std::map<model::EnginePlace, Index> line_numbers;
+    std::vector<Index> line_of_change;
+    line_of_change.reserve(changes_.size());
+    for (const ChangedBlock& change : changes_)
+      line_of_change.push_back(line_numbers.try_emplace(change.place, line_numbers.size()).first->second);
+    std::vector<model::ReachedChange> lines(line_numbers.size());
+    for (const Trial& trial : trials_) {
+      if (trial.verdict > Verdict::dearer) continue;
+      std::vector<Index> reached(trial.reached.size());
+      std::ranges::transform(trial.reached, reached.begin(),
+                             [&](Index change) { return line_of_change[change]; });
+      support::sort_distinct(reached);
+      for (const Index line : reached) {
+        ++lines[line].scripts;
+        if (trial.verdict == Verdict::dearer) ++lines[line].dearer;
+      }
+    }
+    for (const auto& [place, line] : line_numbers) {
+      if (lines[line].scripts > 0)
+        result_.reached.push_back({place, lines[line].scripts, lines[line].dearer});
+    }
   }
 
   void list_changed_functions(const std::vector<bool>& is_tried) {

@@ -126,6 +126,7 @@ struct TargetInput {
   std::map<std::string, ReleaseScan> scans;                ///< by release
   std::map<std::string, model::ScriptComparison> scripts;  ///< by release
   std::vector<model::Problem> notes;                       ///< of the runs
+  std::map<std::string, std::string> fit_failures;         ///< by app, why its heap could not be searched
   std::set<std::string> apps_run;  ///< the workloads that were not skipped, with or without a trace
 };
 

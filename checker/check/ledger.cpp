@@ -193,6 +193,11 @@ void Ledger::problem(Remark remark, const Measure& measure, const std::string& r
   result_.settlements.push_back(measured(measure, release));
 }
 
+void Ledger::skip(std::string what, std::string_view because) {
+  note({.message = fmt::format("not covered, because {}: {}", because, what)});
+  result_.skipped.push_back({waivers_.target(), {.message = std::move(what)}});
+}
+
 /// None unless all such findings are waived.
 WaiverList Ledger::waivers_of(const OtherFinding& other, const std::string& release) const {
   WaiverList all;

@@ -81,6 +81,8 @@ class Ledger {
   /// One that a waiver of the measure settles.
   void problem(Remark remark, const Measure& measure, const std::string& release);
   void note(Remark remark) { result_.notes.push_back({waivers_.target(), std::move(remark)}); }
+  /// Notes that something was not run, because of `--skip` or `--shard`.
+  void skip(std::string what, std::string_view because = "they were skipped");
   [[nodiscard]] bool has_problems() const { return !result_.problems.empty(); }
 
   /// A place in the contract.

@@ -11,6 +11,11 @@ std::string_view item_kind_name(ItemKind kind) {
   return names.at(static_cast<std::size_t>(kind));
 }
 
+std::string_view figure_name(ScriptCost::Figure figure) {
+  constexpr std::array<std::string_view, 3> names = {"peak", "kept", "leak"};
+  return names.at(static_cast<std::size_t>(figure));
+}
+
 std::optional<Bytes> Finding::growth() const {
   if (cost_was && cost_now) return *cost_now - *cost_was;
   if (was && now && about == ItemKind::heap) return *was - *now;

@@ -184,6 +184,31 @@ struct AppSummary {
   std::vector<Shipped> releases;  ///< oldest first
 };
 
+/// An app whose safe heap a release recorded, and what came of running it on this build.
+struct FitSummary {
+  std::string name;
+  std::string release;
+  Bytes safe_heap = 0;
+  Bytes grant = 0;
+  std::size_t sizes = 0;  ///< tried from the safe heap plus the grant up; none on the release's own program
+  std::optional<Bytes> failed_at;  ///< the largest of them that failed
+  std::string unmeasured;          ///< why nothing is known of it on this build; empty if it is
+};
+
+/// The figure of a script that tells best how its cost moved.
+struct ScriptCost {
+  enum class Figure { peak, kept, leak };
+
+  std::string script;
+  std::string name;  ///< of its file or its built-in app; may be empty
+  Figure figure = Figure::peak;
+  Bytes was = 0;
+  Bytes now = 0;
+  bool runs_out = false;  ///< of memory, so it needs more than `now`
+};
+
+std::string_view figure_name(ScriptCost::Figure figure);
+
 /// The scripts that were run beside one release.
 struct ScriptTally {
   std::string release;
@@ -194,6 +219,9 @@ struct ScriptTally {
   std::size_t unfinished = 0;
   std::vector<model::EnginePlace> untried;
   std::vector<std::string> met;
+  std::vector<ScriptCost> dearest;  ///< a few, and the largest change first
+  std::vector<ScriptCost> cheapest;
+  std::vector<model::ReachedChange> reached;
 };
 
 /// Where a baseline that another version of memcontract wrote falls short.
@@ -220,6 +248,8 @@ struct TargetSummary {
   std::vector<HeapUse> heaps;
   std::vector<RamUse> ram;
   std::vector<AppSummary> apps;
+  std::vector<FitSummary> fits;
+  std::map<std::string, Bytes> grants;  ///< by release, for those that have one
   std::vector<ScriptTally> scripts;     ///< oldest first; none where the engine is unchanged
   std::map<std::string, Lapse> lapses;  ///< by release
   std::vector<Account> ledger;          ///< each thing of this build or of a release, once
@@ -235,6 +265,7 @@ struct CheckResult {
   std::vector<TargetRemark> problems;         ///< why nothing can pass
   std::vector<contract::Waiver> settlements;  ///< one for each problem that a waiver settles
   std::vector<TargetRemark> notes;            ///< what was not covered
+  std::vector<TargetRemark> skipped;          ///< what was not run, such as "the prices"; each has a note too
   std::vector<TargetSummary> targets;
   std::vector<WaiverUse> waiver_uses;         ///< in the contract's order
   std::string against;                        ///< the git ref whose contract was enforced too, if any

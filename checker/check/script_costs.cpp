@@ -338,7 +338,7 @@ void report_unrun_scripts(const CurrentBuild& build, const Releases& releases, L
   const auto can_run = [](const Release& release) { return release.then.snapshot().can_run(); };
   if (build.input.scripts.empty() && build.snapshot().problems.empty() && build.snapshot().coverage.sources &&
       std::ranges::any_of(releases, can_run))
-    ledger.note({.message = "not covered, because they were skipped: the scripts"});
+    ledger.skip("the scripts");
 }
 
 }  // namespace memcontract::check

@@ -6,6 +6,7 @@
 
 #include "checker/check/advice.hpp"
 #include "checker/check/room.hpp"
+#include "checker/check/script_tally.hpp"
 
 namespace memcontract::check {
 namespace {
@@ -62,9 +63,7 @@ void report_unmeasured_apps(const CurrentBuild& build, Ledger& ledger) {
                                                     workload->name, fmt::join(run->heap.problems, "; "))));
     }
   }
-  if (skipped > 0)
-    ledger.note(
-        {.message = fmt::format("not covered, because they were skipped: {} of the workloads", skipped)});
+  if (skipped > 0) ledger.skip(fmt::format("{} of the workloads", skipped));
 }
 
 void report_skipped_heaps(const CurrentBuild& build, Ledger& ledger) {
@@ -72,7 +71,7 @@ void report_skipped_heaps(const CurrentBuild& build, Ledger& ledger) {
   for (const contract::HeapPromise& heap : build.target.heaps) {
     if (build.snapshot().find_heap(heap.name) != nullptr) continue;
     ledger.waivers().excuse(heap.name);
-    ledger.note({.message = fmt::format("not covered, because its run was skipped: heap '{}'", heap.name)});
+    ledger.skip(fmt::format("heap '{}'", heap.name), "its run was skipped");
   }
 }
 
@@ -102,7 +101,7 @@ void report_inexact_prices(const CurrentBuild& build, Ledger& ledger) {
   if (prices && !prices->inexact.empty())
     ledger.note(ledger.at(promise->position, "a higher price is only a warning, since " + prices->inexact));
   if (prices || !build.snapshot().problems.empty()) return;
-  ledger.note({.message = "not covered, because they were skipped: the prices"});
+  ledger.skip("the prices");
   for (const Waiver& waiver : build.contract.waivers) {
     if (waiver.rule == rule_of(RuleId::price_grew).name) ledger.waivers().use(waiver);
   }
@@ -172,6 +171,32 @@ std::vector<AppSummary> apps_that_ran(const CurrentBuild& build, const Releases&
     }
   }
   return apps;
+}
+
+std::string why_unscanned(const CurrentBuild& build, const contract::Workload& workload) {
+  if (!build.has_run(workload)) return "it was skipped";
+  if (!workload.fit) return "it no longer has `fit`";
+  const model::WorkloadRun* run = build.snapshot().find_workload(workload.name);
+  if (run != nullptr && !run->heap.complete) return fmt::format("{}", fmt::join(run->heap.problems, "; "));
+  const auto failure = build.input.fit_failures.find(workload.name);
+  return failure != build.input.fit_failures.end() ? failure->second : "the build was not measured in full";
+}
+
+std::vector<FitSummary> fits_beside(const Release& release) {
+  std::vector<FitSummary> fits;
+  for (const contract::Workload* workload : release.now.workloads()) {
+    const model::Fit* was = release.then.snapshot().find_fit(workload->name);
+    if (was == nullptr) continue;
+    FitSummary& fit = fits.emplace_back(FitSummary{workload->name, release.name, was->safe_heap});
+    fit.grant = release.now.contract.reserve.grant(release.name);
+    if (const AppScan* scan = release.scan_of(*workload)) {
+      fit.sizes = scan->sizes;
+      fit.failed_at = scan->failed_at;
+    } else {
+      fit.unmeasured = why_unscanned(release.now, *workload);
+    }
+  }
+  return fits;
 }
 
 /// A compiler's headers, a system's packages and memcontract's recorder are outside the repository too, and
@@ -304,10 +329,10 @@ TargetSummary summarise(const CurrentBuild& build, const Releases& releases) {
   for (const Release& release : releases) {
     summary.releases.push_back(release.name);
     if (auto lapse = lapse_of(release)) summary.lapses[release.name] = std::move(*lapse);
-    const model::ScriptComparison* runs = release.scripts();
-    if (runs == nullptr || runs->scripts + release.untried.size() == 0) continue;
-    summary.scripts.push_back({release.name, runs->scripts, runs->dearer.size(), runs->cheaper,
-                               runs->other_result, runs->unfinished, release.untried, runs->met});
+    if (const Bytes grant = build.contract.reserve.grant(release.name); grant > 0)
+      summary.grants[release.name] = grant;
+    std::ranges::move(fits_beside(release), std::back_inserter(summary.fits));
+    if (auto tally = tally_of_scripts(release)) summary.scripts.push_back(std::move(*tally));
   }
   return summary;
 }

@@ -55,6 +55,25 @@ struct DearerScript {
   [[nodiscard]] Bytes rise() const { return std::max({peak.rise(), kept.rise(), leak}); }
 };
 
+struct CheaperScript {
+  std::string text;
+  std::string name;  ///< of its file, if it is all of one
+  ScriptFigure peak;
+  ScriptFigure kept;
+
+  [[nodiscard]] Bytes saving() const { return -std::min(peak.rise(), kept.rise()); }
+};
+
+/// A changed line or variable that scripts reached, and then gave their old result.
+struct ReachedChange {
+  EnginePlace place;
+  std::size_t scripts = 0;
+  std::size_t dearer = 0;  ///< of those
+};
+
+/// How many of the dearest scripts a result names, and how many of the cheapest.
+inline constexpr std::size_t most_named_scripts = 5;
+
 struct ScriptComparison {
   /// Why there is no comparison, with the remedy; empty if there is one.
   std::string failure;
@@ -65,8 +84,10 @@ struct ScriptComparison {
   std::size_t cheaper = 0;
   std::size_t other_result = 0;
   std::size_t unfinished = 0;
-  std::vector<DearerScript> dearer;  ///< shortest first, and those that throw after the others
+  std::vector<DearerScript> dearer;     ///< shortest first, and those that throw after the others
+  std::vector<CheaperScript> cheapest;  ///< the few that save most
   std::vector<EnginePlace> places;
+  std::vector<ReachedChange> reached;  ///< in the order of their places
 
   /// The functions that are the engine's own, and not the firmware's around it. Sorted.
   std::vector<EnginePlace> functions;
@@ -115,6 +136,21 @@ void members(V& v, DearerScript& x) {
 }
 
 template <class V>
+void members(V& v, CheaperScript& x) {
+  v.always("text", x.text);
+  v.always("name", x.name);
+  v.always("peak", x.peak);
+  v.always("kept", x.kept);
+}
+
+template <class V>
+void members(V& v, ReachedChange& x) {
+  v.always("place", x.place);
+  v.always("scripts", x.scripts);
+  v.always("dearer", x.dearer);
+}
+
+template <class V>
 void members(V& v, ScriptComparison& x) {
   v.always("failure", x.failure);
   v.always("fails_the_check", x.fails_the_check);
@@ -124,7 +160,9 @@ void members(V& v, ScriptComparison& x) {
   v.always("other_result", x.other_result);
   v.always("unfinished", x.unfinished);
   v.always("dearer", x.dearer);
+  v.always("cheapest", x.cheapest);
   v.always("places", x.places);
+  v.always("reached", x.reached);
   v.always("functions", x.functions);
   v.always("tried", x.tried);
   v.always("untried", x.untried);

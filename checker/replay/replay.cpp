@@ -269,6 +269,7 @@ HeapReplay replay(const HeapScript& script, const ReplayOptions& options) {
   const bool as_recorded = model.name == script.heap.model;
   HeapReplay result = {script.heap.name, model.name, options.size != 0 ? options.size : script.heap.size};
   find_peak(script, model, result);
+  result.refused = script.refused;
   if (script.refused > 0)
     result.notes.push_back(
         fmt::format("{} of the requests failed on the device, and are left out", script.refused));

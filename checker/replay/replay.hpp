@@ -31,7 +31,8 @@ struct HeapReplay {
   Bytes size = 0;    ///< of the heap that the figures are for; 0 if it has room for anything
   bool fits = true;  ///< if not, `high_water` and the map are of a heap with room for anything
   std::int64_t events = 0;
-  Bytes live_peak = 0;  ///< as the model prices blocks
+  std::int64_t refused = 0;  ///< requests that failed on the device; no other figure counts them
+  Bytes live_peak = 0;       ///< as the model prices blocks
   Bytes high_water = 0;
   std::size_t peak_step = 0;
   std::vector<Span> used_at_peak;  ///< in order, from the heap's start, with neighbours joined

@@ -9,6 +9,7 @@
 #include "checker/model/footprints.hpp"
 #include "checker/report/messages.hpp"
 #include "checker/report/payments.hpp"
+#include "checker/report/runs_json.hpp"
 #include "checker/report/words.hpp"
 #include "contract/waivers_file.hpp"
 #include "contract/waivers_v1.hpp"
@@ -260,20 +261,6 @@ formats::Json app_json(const check::AppSummary& app) {
           {"releases", list_of(app.releases, release_json)}};
 }
 
-formats::Json script_tally_json(const check::ScriptTally& tally) {
-  const auto function_json = [](const model::EnginePlace& function) {
-    return formats::Json{{"function", function.name}, {"file", function.file}, {"line", function.line}};
-  };
-  return {{"release", tally.release},
-          {"run", tally.scripts},
-          {"dearer", tally.dearer},
-          {"cheaper", tally.cheaper},
-          {"other_result", tally.other_result},
-          {"unfinished", tally.unfinished},
-          {"not_reached", list_of(tally.untried, function_json)},
-          {"met", tally.met}};
-}
-
 formats::Json summary_json(const check::TargetSummary& target) {
   return {{"name", target.name},
           {"heap", target.heap},
@@ -289,6 +276,8 @@ formats::Json summary_json(const check::TargetSummary& target) {
           {"heaps", list_of(target.heaps, heap_use_json)},
           {"ram", list_of(target.ram, ram_use_json)},
           {"workloads", list_of(target.apps, app_json)},
+          {"fits", list_of(target.fits, fit_json)},
+          {"grants", target.grants},
           {"scripts", list_of(target.scripts, script_tally_json)},
           {"ledger", ledger_json(target.ledger)}};
 }
@@ -370,13 +359,16 @@ formats::Json layout_json(const explain::Explanation& explanation) {
 }  // namespace
 
 std::string check_json(const check::CheckResult& result) {
+  const auto use_json = [](const check::WaiverUse& use) { return waiver_json(use.waiver); };
   return formats::json_text({{"verdict", verdict_name(result.verdict)},
                              {"brought", list_of(payments_of(result), payment_json)},
                              {"findings", list_of(result.findings, finding_json)},
                              {"causes", list_of(result.causes, cause_group_json)},
                              {"problems", list_of(result.problems, target_remark_json)},
                              {"notes", list_of(result.notes, target_remark_json)},
+                             {"skipped", list_of(result.skipped, target_remark_json)},
                              {"targets", list_of(result.targets, summary_json)},
+                             {"waivers", list_of(result.waiver_uses, use_json)},
                              {"against", or_null(result.against)},
                              {"new_waivers", list_of(result.new_waivers, waiver_json)}});
 }

@@ -37,6 +37,7 @@ formats::Json replayed_heap_json(const replay::HeapReplay& heap) {
           {"size", size_or_null(heap.size)},
           {"fits", heap.fits},
           {"events", heap.events},
+          {"failed_requests", heap.refused},
           {"live_peak", heap.live_peak},
           {"high_water", heap.high_water},
           {"sizes", passing_json(heap.sizes)},

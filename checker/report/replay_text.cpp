@@ -92,8 +92,8 @@ std::string replay_facts(const replay::HeapReplay& heap) {
       fmt::format("  live peak {} bytes, high water {}\n", support::grouped_number(heap.live_peak),
                   support::grouped_number(heap.high_water));
   if (heap.size != 0)
-    text += fmt::format("  it {} a heap of {} bytes\n", heap.fits ? "fits" : "does not fit",
-                        support::grouped_number(heap.size));
+    text += fmt::format("  {} {} a heap of {} bytes\n", heap.refused > 0 ? "what it was given" : "it",
+                        heap.fits ? "fits" : "does not fit", support::grouped_number(heap.size));
   text += passing_text(heap.sizes) + addresses_text(heap);
   for (const std::string& note : heap.notes) text += "  note: " + note + '\n';
   return text;

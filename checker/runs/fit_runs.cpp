@@ -95,6 +95,7 @@ class FitRuns {
   }
 
   void add_problem(const contract::Workload& workload, const std::string& why) {
+    input_.fit_failures.try_emplace(workload.name, why);
     input_.snapshot.problems.push_back(
         {contract_.file.string(), workload.position.line,
          fmt::format("the heap that '{}' needs was not found: {}", workload.name, why)});

@@ -86,6 +86,8 @@ class AppJudge {
     if (release_.scan_of(workload) != nullptr) return {Basis::tried};
     if (!release_.now.has_run(workload)) return {Outcome::not_covered, "it was skipped"};
     if (now != nullptr && !now->heap.complete) return {Outcome::unproved, "it was not measured in full"};
+    if (now == nullptr && release_.now.input.fit_failures.contains(workload.name))
+      return {Outcome::unproved, "the heap that it needs was not found"};
     if (now == nullptr || was == nullptr || !was->heap.complete) {
       ledger_.note(
           {.message = fmt::format("not covered, because release {} did not measure it: workload '{}'",
