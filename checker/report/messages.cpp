@@ -44,7 +44,15 @@ void add_releases(Message& message, const std::vector<const Finding*>& findings)
 }
 
 void add_growth(Message& message, const std::vector<const Finding*>& findings) {
-  for (const Finding* finding : findings) message.growth = std::max(message.growth, finding->growth());
+  for (const Finding* finding : findings) {
+    if (finding->growth() <= message.growth) continue;
+    message.growth = finding->growth();
+    message.is_loss = finding->about == ItemKind::heap;
+  }
+}
+
+bool has_script(const Finding& finding) {
+  return finding.witness && !finding.witness->script.empty();
 }
 
 std::string other_releases_text(const std::vector<const Finding*>& findings) {
@@ -72,20 +80,26 @@ std::string effect_text(const Finding& effect) {
   return text;
 }
 
-void add_ways_to_accept(Message& message, std::vector<std::string> steps,
-                        const std::vector<contract::Waiver>& proposals, const std::string& subject,
-                        const CheckResult& result) {
-  message.steps = std::move(steps);
-  if (message.level != Level::error || proposals.empty()) return;
-  std::ranges::transform(proposals, std::back_inserter(message.proposals), contract::waiver_yaml);
+std::string accept_command(const std::string& subject, const CheckResult& result) {
   std::vector<std::string> words = {"memcontract", "accept"};
   std::ranges::transform(result.flags, std::back_inserter(words), shell_word);
   words.insert(words.end(), {"--reason", "WHY"});
   if (subject.starts_with('-')) words.emplace_back("--");
   words.push_back(shell_word(subject));
+  return fmt::format("{}", fmt::join(words, " "));
+}
+
+void add_ways_to_accept(Message& message, std::vector<std::string> steps,
+                        const std::vector<contract::Waiver>& proposals, const std::string& subject,
+                        const CheckResult& result) {
+  message.steps = std::move(steps);
+  if (message.level > Level::warning || proposals.empty()) return;
+  message.accept_command = accept_command(subject, result);
+  if (message.level != Level::error) return;
+  std::ranges::transform(proposals, std::back_inserter(message.proposals), contract::waiver_yaml);
   const bool grants =
       std::ranges::any_of(proposals, [](const contract::Waiver& waiver) { return !waiver.grants.empty(); });
-  message.steps.push_back(fmt::format("run `{}`, which writes {}{}", fmt::join(words, " "),
+  message.steps.push_back(fmt::format("run `{}`, which writes {}{}", message.accept_command,
                                       proposals.size() == 1 ? "this waiver" : "these waivers",
                                       grants ? ", and gives the apps a grant from the reserve" : ""));
 }
@@ -101,6 +115,7 @@ Message message_of(const Finding& finding) {
           .details = finding.details,
           .help = finding.help,
           .waiver = finding.waiver ? &*finding.waiver : nullptr,
+          .script_finding = has_script(finding) ? &finding : nullptr,
           .origin = finding.origin};
 }
 
@@ -136,6 +151,7 @@ Message message_of(const check::CauseGroup& group, const CheckResult& result) {
     message.details = cause.details;
     message.is_about_type = cause.kind == check::CauseKind::type;
   }
+  message.subject_line = message.headline.line;
   if (cause.field) lead_with_field(message, *cause.field);
   message.changed_line = message.headline.line;
   for (const check::Repeated& repeated : group.effects) {
@@ -151,6 +167,7 @@ Message message_of(const check::CauseGroup& group, const CheckResult& result) {
     if (!group.head) add_growth(message, findings);
     if (!group.head && message.effects.empty()) message.other_releases = other_releases_text(findings);
     add_shortfalls(message, effect);
+    if (message.script_finding == nullptr && has_script(effect)) message.script_finding = &effect;
     message.effects.push_back({&effect, effect_text(effect)});
   }
   std::ranges::stable_sort(message.effects, {}, [](const Effect& effect) { return effect.finding->about; });
@@ -352,11 +369,17 @@ std::string_view verdict_meaning(check::Verdict verdict) {
   return meanings.at(static_cast<std::size_t>(verdict));
 }
 
-std::string tally_text(const std::vector<Message>& messages, const CheckResult& result) {
-  const auto count = [&](Level level) { return std::ranges::count(messages, level, &Message::level); };
-  const auto unproved = std::ranges::count_if(messages, [](const Message& message) {
+std::size_t count_unproved(const std::vector<Message>& messages) {
+  return std::ranges::count_if(messages, [](const Message& message) {
     return message.level == Level::warning && message.rule == check::rule_of(RuleId::unproved_change).name;
   });
+}
+
+std::string tally_text(const std::vector<Message>& messages, const CheckResult& result) {
+  const auto count = [&](Level level) -> std::size_t {
+    return std::ranges::count(messages, level, &Message::level);
+  };
+  const std::size_t unproved = count_unproved(messages);
   std::vector<std::string> parts;
   if (count(Level::error) > 0) parts.push_back(support::count_text(count(Level::error), "error"));
   if (count(Level::warning) > unproved)

@@ -33,11 +33,13 @@ struct Message {
   std::string target;
   check::Remark headline;
   int changed_line = 0;  ///< of the field that did it, if one did; otherwise the headline's
+  int subject_line = 0;  ///< where the subject itself is
   bool is_about_type = false;
   std::vector<std::string> releases;
   std::string other_releases;  ///< "the same holds for release 1.1 (was 12)", or nothing
   std::optional<Bytes>
-      growth;  ///< in heap where that is known, and against the release that it is largest for
+      growth;            ///< in heap where that is known, and against the release that it is largest for
+  bool is_loss = false;  ///< `growth` is what a heap no longer gives
   std::vector<check::Remark> details;
   std::vector<Effect> effects;
   std::vector<std::string> help;  ///< ways to avoid it
@@ -45,6 +47,8 @@ struct Message {
   std::vector<std::string>
       steps;  ///< that accept it, in order; the last writes `proposals`, if there are any
   std::vector<std::string> proposals;  ///< entries of `waivers`
+  std::string accept_command;          ///< a warning has one too; empty if no waiver would cover it
+  const check::Finding* script_finding = nullptr;  ///< itself or an effect, whose witness is a script
   check::Origin origin = check::Origin::unknown;
   std::string identity;  ///< unique in its list, and the same when lines, sizes or releases change
 };
@@ -78,6 +82,9 @@ std::string scripts_tally_text(const check::ScriptTally& tally);
 
 /// "the contract holds".
 std::string_view verdict_meaning(check::Verdict verdict);
+
+/// The warnings that are of `unproved-change`.
+std::size_t count_unproved(const std::vector<Message>& messages);
 
 /// "1 error, 2 warnings", or nothing.
 std::string tally_text(const std::vector<Message>& messages, const check::CheckResult& result);

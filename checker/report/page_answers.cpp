@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <map>
 
 #include "checker/heap/shares.hpp"
 #include "checker/report/messages.hpp"
@@ -12,11 +13,38 @@
 namespace memcontract::report {
 namespace {
 
-std::string merge_advice(const check::CheckResult& result) {
-  if (result.verdict == check::Verdict::fail) return "Do not merge";
-  if (result.verdict == check::Verdict::inconclusive) return "Do not merge yet";
-  if (result.new_waivers.empty()) return "This may merge";
-  return "This may merge once you approve " + grouped_count(result.new_waivers.size(), "new waiver");
+/// "a, b and c".
+std::string joined_with_and(std::vector<std::string> parts) {
+  if (parts.size() < 2) return parts.empty() ? "" : parts.front();
+  const std::string last = std::move(parts.back());
+  parts.pop_back();
+  return fmt::format("{} and {}", fmt::join(parts, ", "), last);
+}
+
+/// What is left for the reviewer of a check that passed.
+std::vector<std::string> merge_conditions(const check::CheckResult& result,
+                                          const std::vector<Message>& messages) {
+  const std::size_t unproved = count_unproved(messages);
+  const std::size_t warnings = std::ranges::count(messages, Level::warning, &Message::level);
+  std::vector<std::string> conditions;
+  if (unproved > 0) conditions.push_back("review " + grouped_count(unproved, "unproved change"));
+  if (warnings > unproved) conditions.push_back("read " + grouped_count(warnings - unproved, "warning"));
+  if (!result.new_waivers.empty())
+    conditions.push_back("approve " + grouped_count(result.new_waivers.size(), "new waiver"));
+  return conditions;
+}
+
+std::string pass_answer(const check::CheckResult& result, const std::vector<Message>& messages) {
+  if (!result.skipped.empty())
+    return "Do not merge on this check alone: nothing failed, but it skipped " + skipped_text(result);
+  const std::vector<std::string> conditions = merge_conditions(result, messages);
+  return fmt::format(
+      "This may merge{}{}: {}", conditions.empty() ? "" : " once you ", joined_with_and(conditions),
+      count_unproved(messages) > 0 ? "nothing was shown to cost more" : verdict_meaning(result.verdict));
+}
+
+std::string on_target_text(const std::string& target, const check::CheckResult& result) {
+  return result.targets.size() > 1 ? " on " + target : "";
 }
 
 /// The innermost one, or nothing.
@@ -45,15 +73,29 @@ std::string peak_moment_text(const heap::HeapReport& report) {
   return scenario.empty() ? text : fmt::format("{}, during '{}'", text, scenario);
 }
 
-/// Names the largest type, or in a trace without types the largest call site.
+/// A block goes by its type, or else by its call site. Nothing if no block has either.
 std::string peak_owner_text(const model::HeapSummary& run) {
-  for (const auto& shares : {heap::shares_by_type(run.at_peak), heap::shares_by_site(run.at_peak)}) {
-    const auto named =
-        std::ranges::find_if(shares, [](const heap::Share& share) { return !share.name.empty(); });
-    if (named != shares.end())
-      return fmt::format(", when {} held {} of them", named->name, support::grouped_number(named->bytes));
+  std::vector<model::BlockGroup> groups = run.at_peak;
+  for (model::BlockGroup& group : groups) {
+    if (group.type.empty()) group.type = heap::site_text(group);
   }
-  return {};
+  const std::vector<heap::Share> owners = heap::shares_by_type(groups);
+  if (owners.empty() || (owners.size() == 1 && owners.front().name.empty())) return {};
+  const heap::Share& largest = owners.front();
+  return fmt::format(", when {} held {} of them",
+                     largest.name.empty() ? "blocks with no type or call site" : largest.name,
+                     support::grouped_number(largest.bytes));
+}
+
+std::string peak_answer(const heap::HeapReport& report) {
+  const model::HeapSummary& run = report.summary;
+  if (run.live_peak == 0) return "The run held no bytes of heap";
+  return fmt::format("The live peak was {} bytes, {}{}", support::grouped_number(run.live_peak),
+                     peak_moment_text(report), peak_owner_text(run));
+}
+
+std::string ran_out_text(std::int64_t failed_requests) {
+  return fmt::format("The run ran out of memory: {} failed", grouped_count(failed_requests, "request"));
 }
 
 std::string replayed_need_text(const replay::PassingSizes& sizes) {
@@ -66,12 +108,44 @@ std::string replayed_need_text(const replay::PassingSizes& sizes) {
 
 }  // namespace
 
-std::string check_answer(const check::CheckResult& result) {
-  return fmt::format("{}: {}", merge_advice(result), verdict_meaning(result.verdict));
+std::string check_answer(const check::CheckResult& result, const std::vector<Message>& messages) {
+  if (result.verdict == check::Verdict::pass) return pass_answer(result, messages);
+  return fmt::format("Do not merge{}: {}", result.verdict == check::Verdict::fail ? "" : " yet",
+                     verdict_meaning(result.verdict));
+}
+
+bool is_conditional_pass(const check::CheckResult& result, const std::vector<Message>& messages) {
+  const auto has_no_release = [](const check::TargetSummary& target) { return target.releases.empty(); };
+  return result.verdict == check::Verdict::pass &&
+         (!result.skipped.empty() || !merge_conditions(result, messages).empty() ||
+          std::ranges::any_of(result.targets, has_no_release));
+}
+
+std::string skipped_text(const check::CheckResult& result) {
+  std::vector<std::string> parts;
+  parts.reserve(result.skipped.size());
+  for (const auto& [target, what] : result.skipped)
+    parts.push_back(what.message + on_target_text(target, result));
+  return joined_with_and(std::move(parts));
+}
+
+std::string decisions_text(const check::CheckResult& result) {
+  std::map<std::string, Bytes> grants;  // by release; they are the same on every target
+  for (const check::TargetSummary& target : result.targets)
+    grants.insert(target.grants.begin(), target.grants.end());
+  std::vector<std::string> parts;
+  if (!result.waiver_uses.empty())
+    parts.push_back("has " + grouped_count(result.waiver_uses.size(), "waiver"));
+  for (const auto& [release, bytes] : grants)
+    parts.push_back(
+        fmt::format("grants {} to the apps of release {}", grouped_count(bytes, "byte"), release));
+  return parts.empty() ? "" : fmt::format("The contract {}.", joined_with_and(std::move(parts)));
 }
 
 std::string diff_answer(const std::vector<diff::TypeChange>& changes) {
-  return changes.empty() ? "No type changed" : "Types differ: " + change_totals(changes);
+  if (changes.empty()) return "No type changed";
+  const bool has_difference = changes.front().change != diff::Change::not_compared;
+  return (has_difference ? "Types differ: " : "No type is known to differ: ") + change_totals(changes);
 }
 
 std::string snapshot_answer(const model::Snapshot& snapshot) {
@@ -82,13 +156,17 @@ std::string snapshot_answer(const model::Snapshot& snapshot) {
 std::string heap_answer(const heap::HeapReport& report) {
   const model::HeapSummary& run = report.summary;
   if (!run.complete) return "The trace is incomplete, so its figures prove nothing";
-  if (run.live_peak == 0) return "The run held no bytes of heap";
-  return fmt::format("The live peak was {} bytes, {}{}", support::grouped_number(run.live_peak),
-                     peak_moment_text(report), peak_owner_text(run));
+  if (run.failed_requests == 0) return peak_answer(report);
+  return fmt::format("{}. {}", ran_out_text(run.failed_requests), peak_answer(report));
 }
 
 std::string replay_answer(const std::vector<replay::HeapReplay>& heaps) {
   if (heaps.empty()) return "The trace has no heap to replay";
+  std::int64_t refused = 0;
+  for (const replay::HeapReplay& heap : heaps) refused += heap.refused;
+  if (refused > 0)
+    return ran_out_text(refused) +
+           " on the device. The replay leaves them out, so it cannot say what the run needs";
   const auto too_small = std::ranges::find(heaps, false, &replay::HeapReplay::fits);
   const replay::HeapReplay& heap = too_small != heaps.end() ? *too_small : heaps.front();
   const std::string allocator =

@@ -7,6 +7,8 @@
 #include "checker/heap/shares.hpp"
 #include "checker/report/page_data.hpp"
 #include "checker/report/replay.hpp"
+#include "checker/report/runs_json.hpp"
+#include "checker/report/words.hpp"
 
 namespace memcontract::report {
 namespace {
@@ -19,14 +21,18 @@ formats::Json share_rows(const std::vector<heap::Share>& shares, const char* unn
   return rows;
 }
 
-formats::Json trace_list(const char* title, const std::vector<std::string>& columns,
+formats::Json trace_list(const std::string& title, const std::vector<std::string>& columns,
                          formats::Json rows = formats::Json::array()) {
   return {{"title", title}, {"columns", columns}, {"rows", std::move(rows)}};
 }
 
 formats::Json trace_lists(const heap::HeapReport& report) {
+  const bool lists_all = std::ssize(report.failures) == report.summary.failed_requests;
   formats::Json failures =
-      trace_list("Failed requests", {"Call site", "Type", "Bytes", "Live then", "At event"});
+      trace_list(lists_all ? "Failed requests"
+                           : fmt::format("The first {} of {}", report.failures.size(),
+                                         grouped_count(report.summary.failed_requests, "failed request")),
+                 {"Call site", "Type", "Bytes", "Live then", "At event"});
   for (const auto& [at, request, live] : report.failures)
     failures["rows"].push_back(
         formats::Json::array({heap::site_text(request), request.type, request.size, live, at.event}));
@@ -49,8 +55,11 @@ formats::Json run_data(const model::HeapSummary& run) {
   formats::Json timeline = formats::Json::array();
   for (const model::TimelinePoint& point : run.timeline)
     timeline.push_back({point.event, point.peak, point.high_water});
-  return {{"problems", run.problems},
-          {"model", run.model},
+  const auto is_bare = [](const model::BlockGroup& group) {
+    return group.function.empty() && !group.address.empty();
+  };
+  return {{"model", run.model},
+          {"has_bare_addresses", std::ranges::any_of(run.at_peak, is_bare)},
           {"live_peak", run.live_peak},
           {"high_water", run.high_water},
           {"failed_requests", run.failed_requests},
@@ -70,33 +79,19 @@ std::string_view app_outcome(const check::TargetSummary& target, const std::stri
 
 }  // namespace
 
-formats::Json fits_data(const check::CheckResult& result, const check::TargetSummary& target,
-                        const explain::BuildHistory& history) {
-  formats::Json fits = formats::Json::array();
-  for (const explain::PastBuild& then : history.past) {
-    for (const model::Fit& fit : then.build.snapshot().fits) {
-      formats::Json data = {{"name", fit.name},
-                            {"target", target.name},
-                            {"release", then.release},
-                            {"outcome", app_outcome(target, fit.name)},
-                            {"safe_heap", fit.safe_heap}};
-      const auto failure = std::ranges::find_if(result.findings, [&](const check::Finding& finding) {
-        return finding.rule == check::RuleId::app_outgrew && finding.target == target.name &&
-               finding.release == then.release && finding.subject == fit.name;
-      });
-      if (failure != result.findings.end() && failure->now) data["failed_at"] = *failure->now;
-      fits.push_back(std::move(data));
-    }
-  }
-  return fits;
+formats::Json fit_data(const check::FitSummary& fit, const check::TargetSummary& target) {
+  formats::Json data = fit_json(fit);
+  data.update({{"target", target.name}, {"outcome", app_outcome(target, fit.name)}});
+  return data;
 }
 
 formats::Json app_data(const check::AppSummary& app, const check::TargetSummary& target) {
   formats::Json data = {{"name", app.name},
                         {"target", target.name},
                         {"outcome", app_outcome(target, app.name)},
-                        {"now", run_data(app.heap)},
+                        {"problems", app.heap.problems},
                         {"past", formats::Json::array()}};
+  if (app.heap.complete) data["now"] = run_data(app.heap);
   if (app.budget) data["budget"] = *app.budget;
   for (const auto& [release, grant, heap] : app.releases)
     data["past"].push_back({{"release", release}, {"grant", grant}, {"run", run_data(heap)}});
@@ -110,6 +105,7 @@ formats::Json replay_data(const replay::HeapReplay& heap) {
           {"model", heap.model},
           {"size", heap.size},
           {"fits", heap.fits},
+          {"failed_requests", heap.refused},
           {"need", heap.sizes.smallest.value_or(0)},
           {"live_peak", heap.live_peak},
           {"high_water", heap.high_water},
@@ -118,14 +114,24 @@ formats::Json replay_data(const replay::HeapReplay& heap) {
 }
 
 formats::Json trace_data(const heap::HeapReport& report) {
-  formats::Json app = {
-      {"now", run_data(report.summary)}, {"past", formats::Json::array()}, {"lists", trace_lists(report)}};
+  formats::Json app = {{"problems", report.summary.problems},
+                       {"now", run_data(report.summary)},
+                       {"past", formats::Json::array()},
+                       {"lists", trace_lists(report)}};
   app["peak_event"] = report.peak_at.event;
   for (const heap::ScenarioMark& mark : report.marks) {
     if (mark.begins) app["marks"].push_back({{"event", mark.at.event}, {"name", mark.name}});
   }
   for (const heap::FailedRequest& failure : report.failures)
     app["failures"].push_back({{"event", failure.at.event}, {"live", failure.live}});
+  return app;
+}
+
+formats::Json script_run_data(const RunPage& run) {
+  formats::Json app = trace_data(run.app.heap);
+  app["output"] = run.app.run.output;
+  app["is_on_roomy_heap"] = run.heap != 0 && run.app.run.outcome == apps::RunOutcome::out_of_memory;
+  if (run.heap != 0) app["heap"] = run.heap;
   return app;
 }
 

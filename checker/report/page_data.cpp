@@ -33,8 +33,10 @@ formats::Json block_data(const check::Build& build, const model::Type& type) {
 }
 
 formats::Json layout_data(const check::Build& build, const model::Type& type) {
-  formats::Json layout = {
-      {"size", type.size}, {"fields", formats::Json::array()}, {"holes", formats::Json::array()}};
+  formats::Json layout = {{"size", type.size},
+                          {"align", type.align},
+                          {"fields", formats::Json::array()},
+                          {"holes", formats::Json::array()}};
   formats::Json& fields = layout["fields"];
   for (const model::Field& field : type.fields) {
     const char* const kind = field.flexible ? "tail" : field.bit_field ? "bit-field" : "field";
@@ -88,10 +90,10 @@ formats::Json history_data(History history) {
 
 formats::Json type_data(const check::Build& build, const model::Type& type, bool present, History history) {
   const check::Promised terms = build.promised(type);
-  formats::Json data = {{"name", type.name},       {"subject", build.subject(type)},
-                        {"aliases", type.aliases}, {"kind", model::kind_name(type.kind)},
-                        {"file", type.file},       {"line", type.line},
-                        {"align", type.align},     {"covered", build.covers(type)}};
+  formats::Json data = {{"name", type.name},         {"subject", build.subject(type)},
+                        {"aliases", type.aliases},   {"kind", model::kind_name(type.kind)},
+                        {"file", type.file},         {"line", type.line},
+                        {"function", type.function}, {"covered", build.covers(type)}};
   data["history"] = history_data(std::move(history));
   data["sites"] = formats::Json::array();
   if (!present) return data;
@@ -109,10 +111,11 @@ formats::Json type_data(const check::Build& build, const model::Type& type, bool
 
 formats::Json types_data(const check::Build& now, const std::vector<explain::PastBuild>& past) {
   std::map<const model::Type*, History> histories;
-  std::map<std::pair<std::string_view, std::string_view>, History> removed;
+  std::map<std::tuple<std::string_view, std::string_view, std::string_view>, History> removed;
   for (const explain::PastBuild& then : past) {
     for (const diff::TypeChange& change : then.changes) {
-      (change.now != nullptr ? histories[change.now] : removed[{change.was->name, change.was->file}])
+      (change.now != nullptr ? histories[change.now]
+                             : removed[{change.was->name, change.was->file, change.was->function}])
           .emplace_back(&then, &change);
     }
   }
@@ -160,7 +163,10 @@ void add_budget(formats::Json& data, const std::vector<model::Limit>& limits, mo
 void add_apis(formats::Json& target, const model::Snapshot& now, const std::vector<explain::PastBuild>& past,
               const std::vector<model::Limit>& limits) {
   const auto figures = [](const model::Api& api) {
-    return formats::Json{{"bytes", api.bytes}, {"bounded", api.bounded}, {"footprint", api.footprint}};
+    return formats::Json{{"bytes", api.bytes},
+                         {"bounded", api.bounded},
+                         {"unknown", api.unknown},
+                         {"footprint", api.footprint}};
   };
   const auto weight = [](const model::Api& api) { return std::pair(!api.bounded, api.bytes); };
   formats::Json apis = formats::Json::array();
@@ -228,6 +234,20 @@ formats::Json ram_data(const model::Snapshot& snapshot, const std::vector<model:
   return uses;
 }
 
+/// An API's bound says nothing of a change that could not be judged, so it is shown with its outcome.
+void add_api_outcomes(formats::Json& apis, const check::TargetSummary& target) {
+  std::map<std::string_view, const model::Judgement*> judgements;
+  for (const check::Account& account : target.ledger) {
+    if (account.kind == check::ItemKind::api) judgements.emplace(account.subject, &account.judgement);
+  }
+  for (formats::Json& api : apis) {
+    const auto found = judgements.find(api["name"].get_ref<const std::string&>());
+    if (found != judgements.end())
+      api.update(
+          {{"outcome", model::outcome_name(found->second->outcome)}, {"reason", found->second->reason}});
+  }
+}
+
 /// The entry that gives a budget to the type of that subject, or null.
 const contract::TypePromise* budget_entry(const check::Build& build, const std::string& subject) {
   const auto keyed = std::ranges::find(build.promises(), subject, &contract::TypePromise::key);
@@ -277,6 +297,7 @@ formats::Json build_data(const check::TargetSummary& target, const explain::Buil
   data["regions"] = regions_data(history);
   data["ram"] = ram_data(now.snapshot(), limits);
   add_apis(data, now.snapshot(), past, limits);
+  add_api_outcomes(data["apis"], target);
   data["types"] = types_data(now, past);  // last, since an ordered object copies its values as it grows
   return data;
 }

@@ -8,6 +8,7 @@
 #include "checker/formats/json_file.hpp"
 #include "checker/heap/report.hpp"
 #include "checker/replay/replay.hpp"
+#include "checker/report/run.hpp"
 
 namespace memcontract::report {
 
@@ -19,9 +20,10 @@ formats::Json app_data(const check::AppSummary& app, const check::TargetSummary&
 formats::Json trace_data(const heap::HeapReport& report);
 formats::Json replay_data(const replay::HeapReplay& heap);
 
-/// Each app with `fit`, once for each release that recorded its safe heap.
-formats::Json fits_data(const check::CheckResult& result, const check::TargetSummary& target,
-                        const explain::BuildHistory& history);
+/// An app with `fit`, beside one release.
+formats::Json fit_data(const check::FitSummary& fit, const check::TargetSummary& target);
+/// The trace of `run`, with what the script printed and the heap that it was given.
+formats::Json script_run_data(const RunPage& run);
 
 formats::Json remark_data(const check::Remark& remark);
 

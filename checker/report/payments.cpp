@@ -111,7 +111,7 @@ std::vector<Payment> payments_of(const check::CheckResult& result) {
   return payments;
 }
 
-std::vector<std::string> lead_lines(const check::CheckResult& result) {
+std::vector<std::string> payment_lines(const check::CheckResult& result) {
   constexpr std::size_t most_shown = 6;
   const std::vector<Payment> payments = payments_of(result);
   std::vector<std::string> lines;
@@ -123,12 +123,21 @@ std::vector<std::string> lead_lines(const check::CheckResult& result) {
   }
   if (payments.size() > most_shown)
     lines.push_back(fmt::format("and {} more pay for it", payments.size() - most_shown));
+  return lines;
+}
+
+std::string inherited_warnings_text(const check::CheckResult& result) {
   const auto inherited = std::ranges::count_if(result.causes, [&](const check::CauseGroup& group) {
     return group.level == check::Level::warning && is_inherited(group, result);
   });
-  if (inherited > 0)
-    lines.push_back(fmt::format("{} had {} already, which --verbose shows", result.against,
-                                support::count_text(inherited, "warning")));
+  if (inherited == 0) return {};
+  return fmt::format("{} had {} already", result.against, support::count_text(inherited, "warning"));
+}
+
+std::vector<std::string> lead_lines(const check::CheckResult& result) {
+  std::vector<std::string> lines = payment_lines(result);
+  if (const std::string inherited = inherited_warnings_text(result); !inherited.empty())
+    lines.push_back(inherited + ", which --verbose shows");
   return lines;
 }
 

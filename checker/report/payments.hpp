@@ -19,8 +19,13 @@ struct Payment {
 /// Apps first, then scripts and APIs, and in each the largest.
 std::vector<Payment> payments_of(const check::CheckResult& result);
 
-/// The first few of those, and then how many warnings the ref had already.
-/// Empty without `--against`.
+/// The first few of those, a line each.
+std::vector<std::string> payment_lines(const check::CheckResult& result);
+
+/// "main had 2 warnings already", or nothing.
+std::string inherited_warnings_text(const check::CheckResult& result);
+
+/// Both of those, for a report that leaves the ref's warnings out. Empty without `--against`.
 std::vector<std::string> lead_lines(const check::CheckResult& result);
 
 /// Whether the ref had all of a cause's open findings already.

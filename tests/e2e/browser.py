@@ -43,6 +43,30 @@ class Reader:
         """The cells of each table row below SELECTOR."""
         return [row.split("\t") for row in self.texts(f"{selector} tbody > tr:not(.opened, .opened tr)")]
 
+    def unfold(self):
+        """Opens every card, and those inside them."""
+        self.execute_script(
+            "for (let card; (card = document.querySelector('details:not([open])')); ) {"
+            "card.open = true; card.dispatchEvent(new Event('toggle')); }"
+        )
+
+    def bars(self, selector):
+        """The label and the text of each bar below SELECTOR."""
+        return list(
+            zip(
+                self.texts(f"{selector} .bars-label"),
+                self.texts(f"{selector} .bars > :is(.number, .unmeasured)"),
+                strict=True,
+            )
+        )
+
+    def overflowing(self):
+        """The first words of whatever has to be scrolled sideways."""
+        return self.execute_script(
+            "return [document.documentElement, ...document.querySelectorAll('.scroller')]"
+            ".filter(box => box.scrollWidth > box.clientWidth + 1).map(box => box.innerText.slice(0, 40))"
+        )
+
     def press(self, *keys):
         webdriver.ActionChains(self).send_keys(*keys).perform()
 
@@ -88,3 +112,12 @@ class Browser(Reader, webdriver.Chrome):
 
     def errors(self):
         return [entry["message"] for entry in self.get_log("browser")]
+
+
+def write_page(project, name, *arguments, code=0):
+    project.run(*arguments, "--report", f"html={name}.html", code=code)
+    return project.folder / f"{name}.html"
+
+
+def show(browser, project, *arguments, code=0):
+    browser.open(write_page(project, "page", *arguments, code=code))

@@ -52,8 +52,9 @@ def test_both_pages_chart_it(released):
     with Browser() as browser:
         for page in ("history.html", "check.html"):
             browser.open(released.folder / page)
-            charts = [chart.get_attribute("aria-label") for chart in browser.all("#history svg")]
-            assert len(charts) == 4 and charts[0] == "28 in 1.0, 24 in 1.2, 20 in 1.10"
+            assert len(browser.all("#history figure")) == 4
+            assert browser.bars("#history figure:first-child") == [("1.0", "28"), ("1.2", "24"), ("1.10", "20")]
+            assert browser.bars("#history")[-5:-3] == [("1.0, 1.2", "9,000"), ("1.10", "8,500")]
             assert "lasts 5 more releases" in browser.texts("#history figcaption")[0] and browser.errors() == []
 
 

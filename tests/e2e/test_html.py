@@ -5,8 +5,7 @@ import re
 
 import pytest
 import wire
-from browser import Browser, Firefox
-from extras import needs_geckodriver
+from browser import show, write_page
 from firmware import Firmware, allocated
 from hostile import FILE, REASON, TYPE, hostile
 from project import Project
@@ -15,37 +14,6 @@ from selenium.webdriver.common.keys import Keys
 
 pytestmark = pytest.mark.xdist_group("browser")
 FIELDS = "char kind; unsigned flags : 3; int due;"
-
-
-@pytest.fixture(scope="module")
-def chromium():
-    with Browser() as browser:
-        yield browser
-
-
-@pytest.fixture
-def browser(chromium):
-    yield chromium
-    assert chromium.errors() == []
-    assert chromium.execute_script("return performance.getEntriesByType('resource').length") == 0
-
-
-@pytest.fixture(scope="module", params=["chromium", pytest.param("firefox", marks=needs_geckodriver)])
-def either_browser(request):
-    if request.param == "chromium":
-        yield request.getfixturevalue("chromium")
-    else:
-        with Firefox() as browser:
-            yield browser
-
-
-def write_page(project, name, *arguments, code=0):
-    project.run(*arguments, "--report", f"html={name}.html", code=code)
-    return project.folder / f"{name}.html"
-
-
-def show(browser, project, *arguments, code=0):
-    browser.open(write_page(project, "page", *arguments, code=code))
 
 
 @pytest.fixture(scope="module")
@@ -194,25 +162,23 @@ def test_grants_commands_and_waivers_are_copied_by_keyboard(either_browser, grow
 @pytest.mark.parametrize("width", [390, 768, 1150])
 def test_pages_are_readable_at_any_width(either_browser, grown, changed, traced, width):
     browser = either_browser
-    overflowing = """return [document.documentElement, ...document.querySelectorAll('.scroller')]
-        .filter(box => box.scrollWidth > box.clientWidth + 1).map(box => box.innerText.slice(0, 40))"""
     heights = "return [...document.querySelectorAll(arguments[0])].map(e => e.getBoundingClientRect().height)"
     browser.open_at_width(changed, width)
-    assert browser.execute_script(overflowing) == []
+    assert browser.overflowing() == []
     assert max(browser.execute_script(heights, ".opener")) < 25
     browser.open_at_width(grown, width, "#type=timer")
-    assert browser.execute_script(overflowing) == []
+    assert browser.overflowing() == []
     old, new = (box.rect for box in browser.all("#types .map"))
     assert (old["y"] < new["y"]) == (width == 390) and new["x"] + new["width"] <= width
     browser.open_at_width(traced.folder / "heap.html", width)
-    assert browser.execute_script(overflowing) == []
+    assert browser.overflowing() == []
     assert min(browser.execute_script(heights, ".chart text")) >= 11
 
 
 def test_the_largest_changes_come_first_and_the_rest_are_counted(browser, changed):
     browser.open(changed)
     assert [(row[0], row[4]) for row in browser.rows("#changes")[:2]] == [("fresh", "+808"), ("shrinks", "−400")]
-    assert browser.texts("header .bars .number")[:4] == ["0", "808", "404", "4"]
+    assert browser.texts("header .bars .number")[:4] == ["808", "404", "4", "48"]
     assert browser.one("#changes .show-more").text == "Show more (5 left)"
     browser.press("/", "before")
     assert [row[:2] for row in browser.rows("#types")] == [["after", "renamed from before"]]
@@ -225,6 +191,7 @@ def test_a_plan_is_drawn_as_room_against_price(browser, firmware):
     assert browser.texts(".plan .room .number") == browser.texts(".plan .price .number") == ["40", "4"]
     large, small = (bar.rect["width"] for bar in browser.all(".room .plan-bar"))
     assert large == pytest.approx(10 * small, rel=0.05)
+    assert [row[0] for row in browser.rows("#plan")] == ["large", "small"] and "main.c" in browser.texts("#files td")
     assert browser.rows("#left-alone")[0][1] == "it is no heap block"
 
 
@@ -267,7 +234,7 @@ def test_waived_findings_promises_and_fits(browser, firmware):
     firmware.write("need", "8001")
     contract("waivers: [{rule: type-grew, subject: timer, up_to: 12, reason: It repeats.}]")
     browser.open(write_page(firmware, "page", "check", code=1), "#type=timer")
-    assert browser.texts("header .bars .number") == ["runs from 8,000", "fails on 8,000"]
+    assert browser.texts("header .bars .number") == ["ran from 8,000", "fails on 8,000"]
     assert browser.rows("#room")[0][2] == "padded at allocation: sdk1 12, sdk2 16"
     browser.one("#types .opened summary").click()
     browser.wait_until(lambda: len(browser.all("#types .opened li")) == 23)

@@ -49,6 +49,10 @@ def allocate(address, size, type=0):
     return (b"\x08" + varint(type) if type else b"\0") + change(address) + varint(size)
 
 
+def allocate_at(site, address, size):
+    return b"\x04" + varint(2 * site) + change(address) + varint(size)
+
+
 def free(address):
     return b"\x01" + change(address)
 

@@ -1,8 +1,12 @@
 // The top of each page: its answer in one sentence, and one picture.
-/* global report, el, amount, growth, barChart, needsChart, planChart, traceChart, findingTitle, allTypes, changedTypes, typeLink */
+/* global report, el, amount, growth, barChart, needsChart, planChart, traceChart, findingTitle, allTypes, changedTypes, typeLink,
+   changeText, scriptsChart, prose, onTarget */
 /* exported answerHeader */
 
-const thenAndNow = (label, was, now) => [{ label, size: was, earlier: true }, { label: report.kind === "check" ? "This build" : "New", size: now }];
+function thenAndNow(label, was, now) {
+  const bar = (size) => (size === undefined ? { text: "absent" } : { size });
+  return [{ label, earlier: true, ...bar(was) }, { label: report.kind === "check" ? "This build" : "New", ...bar(now) }];
+}
 
 const costWords = {
   type: "size of one", site: "one request", api: "heap in one call", price: "heap for one", stack: "stack", "static-ram": "static RAM",
@@ -12,17 +16,21 @@ const costWords = {
 function costsChart() {
   const costs = (report.costs ?? []).filter((cost) => cost.release && cost.now > cost.was && cost.about in costWords && cost.rule.endsWith("-grew"));
   const group = (cost) => ({
-    title: [el("b", cost.subject), el("span.faint", ` ${cost.priced && cost.about === "type" ? "heap for one" : costWords[cost.about]} `), growth(cost.now - cost.was)],
+    title: [
+      cost.level === "waived" && el("span.badge.waived", "waived"), el("b", onTarget(cost.target), cost.subject),
+      el("span.faint", ` ${cost.priced && cost.about === "type" ? "heap for one" : costWords[cost.about]} `), growth(cost.now - cost.was),
+    ],
     bars: thenAndNow(`Release ${cost.release}`, cost.was, cost.now),
   });
-  return barChart({ caption: "What costs more, in bytes. No app was run.", items: costs, group, rest: "#findings" });
+  return barChart({ caption: "What costs more, in bytes.", items: costs, group, rest: "#findings" });
 }
 
 /** A heap that shrank hurts apps whose own figures have not moved. */
 function shrunkHeapsChart() {
-  const shrunk = report.targets.flatMap((target) => target.heaps).filter((heap) => heap.release && heap.now !== null && heap.now < heap.was);
+  const heaps = report.targets.flatMap((target) => target.heaps.map((heap) => ({ ...heap, target: target.name })));
+  const shrunk = heaps.filter((heap) => heap.release && heap.now !== null && heap.now < heap.was);
   const group = (heap) => ({
-    title: [el("b", `heap '${heap.name}'`), " ", el("span.more", `−${amount(heap.was - heap.now)}`), el("span.faint", ` ${heap.item || "bytes"}`)],
+    title: [el("b", onTarget(heap.target), `heap '${heap.name}'`), " ", el("span.more", `−${amount(heap.was - heap.now)}`), el("span.faint", ` ${heap.item || "bytes"}`)],
     bars: thenAndNow(`Release ${heap.release}`, heap.was, heap.now),
   });
   return barChart({ caption: "What apps are given.", items: shrunk, group, rest: "#heaps" });
@@ -33,16 +41,17 @@ function largestTypesChart() {
   const covered = present.filter((type) => type.covered);
   const types = (covered.length > 0 ? covered : present).sort((a, b) => b.layout.size - a.layout.size);
   const which = covered.length === 0 ? "" : report.kind === "check" ? " covered" : " allocated";
-  const group = (type) => ({ bars: [{ label: typeLink(type), size: type.layout.size }] });
+  const group = (type) => ({ bars: [{ label: [onTarget(type.target), typeLink(type)], size: type.layout.size }] });
   return barChart({ caption: `The largest${which} types: the size of one, in bytes.`, items: types, group, rest: "#types" });
 }
 
 function changedTypesChart() {
   const group = (type) => ({
-    title: [typeLink(type), el("span.faint", ` ${type.change} `), growth(type.growth)],
-    bars: thenAndNow("Old", type.was ?? 0, type.layout?.size ?? 0),
+    title: [typeLink(type), el("span.faint", " ", changeText(type), " "), growth(type.growth)],
+    bars: thenAndNow("Old", type.was, type.layout?.size),
   });
-  return barChart({ caption: "The largest changes: the size of one, in bytes.", items: changedTypes, group, rest: "#changes" });
+  const items = changedTypes.filter((type) => type.isCompared);
+  return barChart({ caption: "The largest changes: the size of one, in bytes.", items, group, rest: "#changes" });
 }
 
 function replayChart() {
@@ -52,7 +61,8 @@ function replayChart() {
       title: report.replays.length > 1 && el("b", heap.name),
       bars: [
         { label: "Live peak", size: heap.live_peak, ...limit },
-        heap.need > 0 && { label: "Smallest heap", size: heap.need, ...limit },
+        heap.failed_requests > 0 && { label: "Smallest heap", text: "not known, since requests failed" },
+        heap.failed_requests === 0 && heap.need > 0 && { label: "Smallest heap", size: heap.need, ...limit },
         heap.size > 0 && { label: "Its heap", size: heap.size, earlier: true },
       ].filter(Boolean),
     };
@@ -62,10 +72,12 @@ function replayChart() {
   return barChart({ caption, items, group, limit: "the heap's size", rest: "#replays" });
 }
 
+/** Losses come first. Where no heap and no app shows one, the things that cost more stand for it. */
 function checkPicture() {
-  const heaps = shrunkHeapsChart();
-  const apps = needsChart();
-  return apps || heaps ? [apps, heaps] : costsChart() ?? largestTypesChart();
+  const [heaps, apps] = [shrunkHeapsChart(), needsChart()];
+  const hurtsAnApp = [...(report.apps ?? []), ...(report.fits ?? [])].some((app) => app.outcome === "grew");
+  const charts = [heaps, !heaps && !hurtsAnApp && costsChart(), apps, scriptsChart()].filter(Boolean);
+  return charts.length > 0 ? charts : largestTypesChart();
 }
 
 const pictures = {
@@ -73,17 +85,21 @@ const pictures = {
   diff: () => changedTypesChart() ?? largestTypesChart(),
   snapshot: largestTypesChart,
   heap: () => traceChart(report.apps[0]),
+  run: () => traceChart(report.apps[0]),
   replay: replayChart,
   padding: planChart,
 };
 
 function answerHeader() {
-  const mark = { pass: "✓ ", fail: "✗ ", inconclusive: "? " }[report.verdict];
+  const tone = report.is_conditional ? "conditional" : report.verdict;
+  const mark = { pass: "✓ ", conditional: "! ", fail: "✗ ", inconclusive: "? " }[tone];
   const [gravest] = report.messages ?? [];
-  const blocksMerge = gravest && report.verdict !== "pass";
-  return el("header", { class: report.verdict },
+  const needsReading = gravest && tone !== "pass" && !["waived", "note"].includes(gravest.level);
+  const caveat = ({ text, section }) => el("p.caveat", el("a", { href: `#${section}` }, prose(text)));
+  return el("header", { class: tone },
     el("h1", mark, report.headline),
-    blocksMerge && el("p.lead", el("a", { href: "#findings" }, findingTitle(gravest))),
-    report.summary.map((line) => el("p", line)),
+    needsReading && el("p.lead", el("a", { href: "#findings" }, findingTitle(gravest))),
+    report.summary.map((line) => el("p", report.kind === "run" ? line : prose(line))),
+    report.caveats?.map(caveat),
     pictures[report.kind]?.());
 }

@@ -1,9 +1,25 @@
 // Each app's heap over its run, old against new, and what was live at the peak.
-/* global report, el, svg, amount, bytes, growth, table, pagedTable, lazyDetails, fitted, meter, section, typeAt, typeLink,
-   fitsTable */
-/* exported appsSection, traceChart */
+/* global report, el, svg, amount, bytes, counted, growth, table, pagedTable, lazyDetails, fitted, meter, section, typeAt, typeLink,
+   fitsTable, unmeasuredText, prose, onTarget */
+/* exported appsSection, outputSection, traceChart */
 
 const plot = { height: 250, left: 64, right: 12, top: 18, bottom: 36 };
+const isPageOfOneRun = report.kind === "heap" || report.kind === "run";
+
+/** A recorder counts frees too, and the machine that runs scripts does not. A check can have apps of both kinds. */
+const eventWords = { heap: "events (allocations and frees)", run: "requests" }[report.kind] ?? "events";
+
+function titleOfThisRun(app) {
+  if (!isPageOfOneRun) return "This build";
+  return app.is_on_roomy_heap ? "On a roomy heap" : "This run";
+}
+
+/** The line across a chart: the heap that a script was given, or an app's budget. One far above the run would flatten it. */
+function limitOf(app) {
+  const farAbove = 4 * Math.max(app.now.live_peak, app.now.high_water);
+  if (app.heap <= farAbove) return { words: "its heap", size: app.heap };
+  return app.budget !== undefined && { words: "budget", size: app.budget };
+}
 
 /** What the two figures of a run count. */
 function measuresText({ model }) {
@@ -28,7 +44,8 @@ function chartLines(runs) {
 /** A point is `[event, live peak, high water]` of the stretch that ends there. `runs` has the old one first. */
 function heapPlot(app, runs, width) {
   const events = Math.max(1, ...runs.map(({ run }) => run.timeline.at(-1)?.[0] ?? 0));
-  const most = 1.08 * Math.max(1, app.budget ?? 0, ...runs.flatMap(({ run }) => [run.live_peak, run.high_water]));
+  const limit = limitOf(app);
+  const most = 1.08 * Math.max(1, limit ? limit.size : 0, ...runs.flatMap(({ run }) => [run.live_peak, run.high_water]));
   const x = (event) => plot.left + ((width - plot.left - plot.right) * event) / events;
   const y = (size) => plot.top + (plot.height - plot.top - plot.bottom) * (1 - size / most);
   const level = (kind, size) => svg("line", { class: kind, x1: x(0), x2: x(events), y1: y(size), y2: y(size) });
@@ -44,33 +61,38 @@ function heapPlot(app, runs, width) {
   return svg("svg", { class: "chart", height: plot.height, viewBox: `0 0 ${width} ${plot.height}`, role: "img", "aria-label": words },
     ticks(most).map((size) => [level("grid", size), label(x(0) - 6, y(size) + 4, "end", amount(size))]),
     eventTicks.map((event) => label(x(event), y(0) + 15, x(event) > width - 30 ? "end" : "middle", amount(event))),
-    label(x(events / 2), plot.height - 4, "middle", "events (allocations and frees)"),
+    label(x(events / 2), plot.height - 4, "middle", eventWords),
     label(x(0) - 6, plot.top - 7, "end", "bytes"),
     marks.map((mark) => [
       svg("line", { class: "mark", x1: x(mark.event), x2: x(mark.event), y1: plot.top, y2: y(0) }),
       label(x(mark.event), plot.top - 4, x(mark.event) > width - 90 ? "end" : "start", mark.name.slice(0, 14)),
     ]),
-    app.budget !== undefined && [level("budget", app.budget), label(x(0) + 6, y(app.budget) - 5, "start", `budget ${amount(app.budget)}`)],
+    limit && [level("budget", limit.size), label(x(0) + 6, y(limit.size) - 5, "start", `${limit.words} ${amount(limit.size)}`)],
     chartLines(runs).map(({ kind, run, column }) => svg("path", { class: kind, d: steps(run, column) })),
     svg("circle", { class: "peak", cx: x(peakAt), cy: y(now.live_peak), r: 4 }, svg("title", {}, `live peak: ${bytes(now.live_peak)}`)),
     (app.failures ?? []).map((failure) => label(x(failure.event), y(failure.live) + 4, "middle", "✗")));
 }
 
-function heapChart(app, runs) {
-  const key = (kind, text) => el("span", svg("svg", { width: 34, height: 10 }, svg("path", { class: kind, d: "M0,5H30" })), text);
-  return el("figure", fitted((width) => heapPlot(app, runs, width)),
-    el("div.legend", chartLines(runs).map((line) => key(line.kind, line.words)), app.budget !== undefined && key("budget", "budget"),
-      el("span", "● live peak"), app.failures?.length > 0 && el("span", "✗ failed request")));
+function failuresKey({ failures, now }) {
+  return failures.length < now.failed_requests ? `✗ the first ${amount(failures.length)} of ${counted(now.failed_requests, "failed request")}` : "✗ failed request";
 }
 
-const traceChart = (trace) => heapChart(trace, [{ kind: "now", title: "This run", run: trace.now }]);
+function heapChart(app, runs) {
+  const limit = limitOf(app);
+  const key = (kind, text) => el("span", svg("svg", { width: 34, height: 10 }, svg("path", { class: kind, d: "M0,5H30" })), text);
+  return el("figure", fitted((width) => heapPlot(app, runs, width)),
+    el("div.legend", chartLines(runs).map((line) => key(line.kind, line.words)), limit && key("budget", limit.words),
+      el("span", "● live peak"), app.failures?.length > 0 && el("span", failuresKey(app))));
+}
+
+const traceChart = (trace) => heapChart(trace, [{ kind: "now", title: titleOfThisRun(trace), run: trace.now }]);
 
 /** The page of a trace has one search box for all of its tables. */
 const traceSearch = el("input", { id: "search", type: "search", placeholder: "Search types and call sites  ( / )", "aria-label": "Search types and call sites" });
 
 function searchable(list, rows, textOf) {
   const matches = (row) => textOf(row).toLowerCase().includes(traceSearch.value.trim().toLowerCase());
-  if (report.kind === "heap") traceSearch.addEventListener("input", () => list.show(rows.filter(matches)));
+  if (isPageOfOneRun) traceSearch.addEventListener("input", () => list.show(rows.filter(matches)));
   return list.node;
 }
 
@@ -119,19 +141,22 @@ function runFigures(app, runs) {
 function appDrawing(app, past) {
   const runs = [
     past && { kind: "was", title: `Release ${past.release}`, run: past.run },
-    { kind: "now", title: report.kind === "heap" ? "This run" : "This build", run: app.now },
+    { kind: "now", title: titleOfThisRun(app), run: app.now },
   ].filter(Boolean);
   const views = [["by_type", "Type"], ["by_site", "Call site"], ["by_size", "Size of a request"]]
     .filter(([view]) => app.now[view].some(([name]) => name))
     .slice(0, 2);
   return [
-    report.kind !== "heap" && heapChart(app, runs),
+    !isPageOfOneRun && heapChart(app, runs),
     runFigures(app, runs),
     el("p.faint", measuresText(app.now), report.kind === "heap" && " A replay counts the headers and rounding of its own model, so its peak can differ."),
     past?.grant > 0 && el("p", `Apps built for ${past.release} get a grant of ${bytes(past.grant)}.`),
+    isPageOfOneRun && el("div.tools", traceSearch),
     views.length > 0 && el("h3", "Live at the peak"),
     el("div.sides.wide", views.map(([view, title]) => sharesTable(app, past?.run, view, title))),
-    app.now.by_site.some(([name]) => !name) && el("p.faint",
+    app.now.has_bare_addresses && el("p.faint", "Some call sites are bare addresses. To see their functions and lines, ",
+      prose(isPageOfOneRun ? "name the program that made the trace with `--elf FILE`." : "give the workload or its target an `elf`.")),
+    report.kind !== "run" && app.now.by_site.some(([name]) => !name) && el("p.faint",
       "Some blocks have no call site, because the recorder was given none. An engine's adapter, such as Duktape's, records their type instead."),
   ].filter(Boolean);
 }
@@ -146,30 +171,38 @@ function traceList({ title, columns, rows }) {
 }
 
 function appBody(app) {
+  const problems = app.problems.map((problem) => el("p.inconclusive", el("span.badge", "incomplete"), prose(problem)));
+  if (!app.now) return problems;
   const drawing = el("div", appDrawing(app, app.past[0]));
   const redraw = (event) => drawing.replaceChildren(...appDrawing(app, app.past[event.target.selectedIndex]));
   return [
-    app.now.problems.map((problem) => el("p.inconclusive", el("span.badge", "incomplete"), problem)),
+    problems,
     app.past.length > 1 && el("label", "Compare with ", el("select", { change: redraw }, app.past.map((past) => el("option", `release ${past.release}`)))),
     drawing,
     (app.lists ?? []).filter((list) => list.rows.length > 0).map(traceList),
   ];
 }
 
+function appSummary(app) {
+  const figures = app.now ? `live peak ${amount(app.now.live_peak)}, high water ${amount(app.now.high_water)}` : unmeasuredText(app.problems.join("; "));
+  return [onTarget(app.target), app.name, " ", el("span.faint", figures), " ", growth(app.growth, " bytes live")];
+}
+
 function appsSection() {
   const { apps = [], fits = [] } = report;
   if (apps.length + fits.length === 0) return null;
-  if (report.kind === "heap") return section("apps", "What held the heap", el("div.tools", traceSearch), appBody(apps[0]));
+  if (isPageOfOneRun) return section("apps", "What held the heap", appBody(apps[0]));
   for (const app of apps) {
     app.past.sort((a, b) => a.run.live_peak - b.run.live_peak);
-    app.growth = app.now.live_peak - (app.past[0]?.run ?? app.now).live_peak;
+    app.growth = app.past.length > 0 ? app.now.live_peak - app.past[0].run.live_peak : 0;
   }
   apps.sort((a, b) => b.growth - a.growth);
-  const summary = (app) => [
-    report.targets.length > 1 && `${app.target}: `, app.name,
-    el("span.faint", ` live peak ${amount(app.now.live_peak)}, high water ${amount(app.now.high_water)} `), growth(app.growth, " bytes live"),
-  ];
-  const card = (app, index) => lazyDetails("details.card", summary(app), () => appBody(app), index === 0);
+  const card = (app, index) => lazyDetails("details.card", appSummary(app), () => appBody(app), index === 0 && app.now);
   const hurtsAny = [...apps, ...fits].some((app) => app.outcome === "grew");
   return section("apps", hurtsAny ? "Which apps it hurts" : "Apps", fits.length > 0 && fitsTable(), apps.map(card));
+}
+
+function outputSection() {
+  const output = report.apps?.[0].output;
+  return output && section("output", "What it printed", el("pre", output));
 }

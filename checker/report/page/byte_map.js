@@ -1,4 +1,4 @@
-// A type as rows of bytes, and as a table of fields. A layout is `{size, fields, holes, padding, block}`.
+// A type as rows of bytes, and as a table of fields. A layout is `{size, align, fields, holes, padding, block}`.
 /* global el, amount, bytes, counted, table */
 /* exported byteMaps, fieldTable */
 
@@ -74,7 +74,7 @@ function drawRow({ row, folded }, spans, rowBits) {
   return el("div.row", el("div.offset", folded ? "⋮" : amount(first / 8)), el("div.lanes", { style: `height:${lanes.length * laneHeight}px` }, boxes));
 }
 
-function drawMap({ title, layout, spans }, rows, rowBits) {
+function drawMap({ title, layout, spans, isRealigned }, rows, rowBits) {
   const waiting = [...spans].sort((a, b) => a.start - b.start).reverse();
   let active = [];
   const drawn = rows.map((entry) => {
@@ -84,16 +84,17 @@ function drawMap({ title, layout, spans }, rows, rowBits) {
   });
   const { block } = layout;
   const cost = block && block.cost !== layout.size && el("span.faint", `, ${amount(block.cost)} of heap (${block.heap})`);
-  return el("figure.map", el("figcaption", el("b", title), `: ${bytes(layout.size)}`, cost), drawn);
+  return el("figure.map", el("figcaption", el("b", title), `: ${bytes(layout.size)}`, isRealigned && [", ", el("b", `aligned to ${layout.align}`)], cost), drawn);
 }
 
 /** Either layout may be missing. `pairs` are `[old index, new index, change]`, with -1 for none. */
 function byteMaps(was, now, pairs, titles) {
   const rowBits = Math.max(was?.size ?? 0, now?.size ?? 0) <= 32 ? 32 : 64;
+  const isRealigned = was && now && was.align !== now.align;
   const sides = [was, now]
     .map((layout, side) => {
       const changes = new Map(pairs.filter((pair) => pair[2] !== "none").map((pair) => [pair[side], pair[2]]));
-      return layout && { title: titles[side], layout, spans: spansOf(layout, changes, rowBits) };
+      return layout && { title: titles[side], layout, isRealigned, spans: spansOf(layout, changes, rowBits) };
     })
     .filter(Boolean);
   const spans = sides.flatMap((side) => side.spans);

@@ -1,5 +1,5 @@
 // Text that a reader will paste somewhere: commands, waivers and grants, each with a button that copies it.
-/* global el */
+/* global el, prose, codeParts */
 /* exported copyable, advice */
 
 /** A page that a CI server shows over plain HTTP has no clipboard object, and copies its selection instead. */
@@ -25,11 +25,11 @@ function copyable(text) {
 /** Our advice puts code between backticks. A whole command or contract entry gets a line of its own to copy. */
 function advice(text) {
   const isWorthCopying = (code) => code.startsWith("memcontract ") || /: [{[]/.test(code);
-  const parts = text.split("`");
+  const parts = codeParts(text);
   return parts.map((part, index) => {
     const isCode = index % 2 === 1;
-    if (isCode) return isWorthCopying(part) ? copyable(part) : el("code", part);
+    if (isCode) return isWorthCopying(part) ? copyable(part) : el("code.quoted", part);
     const followsBlock = index > 0 && isWorthCopying(parts[index - 1]);
-    return followsBlock ? part.replace(/^[,;:] /, "") : part;
+    return prose(followsBlock ? part.replace(/^[,;:] /, "") : part);
   });
 }

@@ -1,5 +1,5 @@
 // The ledger: how much the check held, and all that it did not, with the reason and the contract line that would hold it.
-/* global report, el, place, pagedTable, lazyDetails, section, copyable */
+/* global report, el, place, pagedTable, lazyDetails, section, copyable, prose */
 /* exported coverageSection */
 
 function gapCard({ outcome, what, reason, items }) {
@@ -16,7 +16,7 @@ function gapCard({ outcome, what, reason, items }) {
     ],
   ];
   const tone = { grew: "error", unproved: "warning" }[outcome] ?? "note";
-  return lazyDetails(`details.card.${tone}`, [el("span.badge", outcome), what, reason && el("span.faint", `, because ${reason}`)], body);
+  return lazyDetails(`details.card.${tone}`, [el("span.badge", outcome), what, reason && el("span.faint", prose(`, because ${reason}`))], body);
 }
 
 function coverageSection() {

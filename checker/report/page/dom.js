@@ -1,5 +1,6 @@
 // Small builders. Text only ever becomes a text node or an attribute, so no name can turn into markup.
-/* exported el, svg, amount, bytes, growth, place, table, pagedTable, lazyDetails, meter, section, report, counted, fitted */
+/* exported el, svg, amount, bytes, growth, place, table, pagedTable, lazyDetails, meter, section, report, counted, fitted,
+   outcomeBadge */
 
 const report = JSON.parse(document.getElementById("data").textContent);
 
@@ -33,6 +34,11 @@ const bytes = (number) => counted(number, "byte");
 function growth(number, unit = "") {
   if (!number) return "";
   return el(number > 0 ? "span.more" : "span.less", number > 0 ? "+" : "−", amount(Math.abs(number)), unit);
+}
+
+function outcomeBadge({ outcome }) {
+  const tone = { grew: "error", held: "pass", unproved: "warning" }[outcome] ?? "note";
+  return el(`span.badge.${tone}`, outcome);
 }
 
 function place({ file, line }) {

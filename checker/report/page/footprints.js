@@ -1,5 +1,6 @@
 // What one call of each API can take from the heap, and the static RAM and stacks.
-/* global report, el, amount, bytes, growth, place, pagedTable, lazyDetails, meter, section, typeAt, typeLink, targetColumn */
+/* global report, el, amount, bytes, growth, place, pagedTable, lazyDetails, meter, section, typeAt, typeLink, targetColumn,
+   outcomeBadge, prose */
 /* exported apisSection, ramSection */
 
 /** Footprints share their callees, so a branch is built only when it is opened. */
@@ -18,13 +19,32 @@ function footprintTree(footprints, index, target, depth = 0) {
   }));
 }
 
-const boundText = (api) => (api.bounded ? amount(api.bytes) : el("span.wraps", `unbounded, ${amount(api.bytes)} known`));
+/** A function without source, or a change that could not be judged, may take more than was counted. */
+const isInDoubt = (api) => api.unknown?.length > 0 || api.outcome === "unproved";
+
+function boundText(api) {
+  if (api.bounded && !isInDoubt(api)) return amount(api.bytes);
+  return el("span.wraps", `${api.bounded ? "" : "unbounded, "}${amount(api.bytes)} known`);
+}
+
+function boundSentence(api) {
+  if (!api.bounded) return "no bound";
+  return isInDoubt(api) ? `${bytes(api.bytes)} known, and it may take more` : `at most ${bytes(api.bytes)}`;
+}
+
+/** What has gone out of sight is no saving. */
+function apiGrowth(api) {
+  const change = api.was ? api.bytes - api.was.bytes : 0;
+  return change < 0 && (isInDoubt(api) || !api.bounded) ? 0 : change;
+}
 
 function apiDetails(api) {
   const side = (title, version, footprints) =>
-    el("figure", el("figcaption", el("b", title), `: ${version.bounded ? `at most ${bytes(version.bytes)}` : "no bound"}`),
+    el("figure", el("figcaption", el("b", title), `: ${boundSentence(version)}`),
+      version.outcome === "unproved" && version.reason && el("p", prose(`It is unproved, because ${version.reason}.`)),
+      version.unknown.length > 0 && el("p", `It calls functions without source, such as ${version.unknown.join(", ")}.`),
       version.footprint >= 0 && footprintTree(footprints, version.footprint, api.target),
-      version.footprint < 0 && version.bounded && version.bytes === 0 && el("p.faint", "It allocates nothing."));
+      version.footprint < 0 && version.bounded && !isInDoubt(version) && version.bytes === 0 && el("p.faint", "It allocates nothing."));
   const { was, owner } = api;
   if (!was) return side(`${api.name}()`, api, owner.footprints);
   return el("div.sides", side(was.release ? `Release ${was.release}` : "Old", was, owner.past_footprints[was.release]), side("Now", api, owner.footprints));
@@ -32,13 +52,14 @@ function apiDetails(api) {
 
 function apisSection() {
   const apis = report.targets.flatMap((owner) =>
-    owner.apis.map((api) => ({ ...api, owner, target: owner.name, growth: api.was ? api.bytes - api.was.bytes : 0 })));
+    owner.apis.map((api) => ({ ...api, owner, target: owner.name, growth: apiGrowth(api) })));
   if (apis.length === 0) return null;
   apis.sort((a, b) => b.growth - a.growth || b.bytes - a.bytes);
   const compared = apis.some((api) => api.was);
   const columns = [
     { title: "Function", cell: (api) => `${api.name}()`, key: (api) => api.name },
     targetColumn,
+    report.kind === "check" && { title: "Outcome", cell: (api) => api.outcome && outcomeBadge(api), key: (api) => api.outcome ?? "" },
     compared && { title: "Was", number: true, cell: (api) => api.was && boundText(api.was) },
     { title: "Heap in one call", number: true, cell: boundText, key: (api) => api.bytes },
     compared && { title: "Growth", number: true, cell: (api) => growth(api.growth), key: (api) => api.growth },

@@ -21,6 +21,7 @@ function onKey(event) {
   } else if (event.key === "/" && !typing) {
     next = document.getElementById("search");
     next?.select();
+    next?.scrollIntoView(); // to the top, since its results are below it
   }
   if (!next) return;
   next.focus();

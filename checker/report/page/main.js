@@ -1,7 +1,8 @@
 // Builds the page, in the order of a reviewer's questions. This file comes last.
 /* global el, answerHeader, approvalsSection, findingsSection, appsSection, actionsSection, changesSection, heapsSection,
    pricesSection, replaysSection, roomSection, apisSection, ramSection, coverageSection, notesSection, typesSection,
-   historySection, planSection, leftAloneSection, showLinkedType, onKey, keysHelp, restoreTheme, switchTheme */
+   scriptsSection, waiversSection, outputSection, filesSection, historySection, planSection, leftAloneSection,
+   showLinkedType, onKey, keysHelp, restoreTheme, switchTheme */
 
 /** Each gives its section, or nothing if the report has no data for it. */
 const sectionBuilders = [
@@ -9,12 +10,16 @@ const sectionBuilders = [
   findingsSection,
   appsSection,
   actionsSection,
+  scriptsSection,
+  waiversSection,
+  outputSection,
   changesSection,
   heapsSection,
   pricesSection,
   replaysSection,
   planSection,
   leftAloneSection,
+  filesSection,
   roomSection,
   historySection,
   apisSection,

@@ -1,10 +1,10 @@
 // The plan of `pad`: for each type, the room that it buys beside what apps pay for it.
 /* global report, el, amount, pagedTable, section, place */
-/* exported planChart, planSection, leftAloneSection */
+/* exported planChart, planSection, leftAloneSection, filesSection */
 
 /** Room runs to the left of each name, and price to the right, each on its own scale. */
 function planChart() {
-  const mostTypes = 40;
+  const mostTypes = 8;
   const { types, apps } = report.plan;
   if (types.length === 0) return null;
   const priceOf = (type) => (apps.length > 0 ? type.prices[0] : type.block_price);
@@ -19,35 +19,53 @@ function planChart() {
   };
   const [room, price] = [side("room", (type) => type.room), side("price", priceOf)];
   return el("figure",
-    el("figcaption.faint", "Room against price, in bytes; the dearest first. Each side has its own scale."),
+    el("figcaption.faint", `Room against its price for ${payer}, in bytes; the dearest first. Each side has its own scale.`),
     el("div.plan",
-      el("b.plan-side.room", "Room"), el("span"), el("b.plan-side.price", `Price for ${payer}`),
-      shown.map((type) => [room(type), el("code", type.name), price(type)])),
+      el("b.plan-side.room", "Room"), el("span.plan-gap"), el("b.plan-side.price", "Price"),
+      shown.map((type) => [el("code", type.name), room(type), price(type)])),
     types.length > mostTypes && el("a", { href: "#plan" }, `and ${amount(types.length - mostTypes)} more`));
+}
+
+const planFigure = (title, key) => ({ title, number: true, key, cell: (item) => amount(key(item)) });
+
+function payingAppsTable(apps) {
+  const columns = [
+    { title: "App", cell: (app) => app.name, key: (app) => app.name },
+    planFigure("Peak", (app) => app.peak),
+    { ...planFigure("Pays", (app) => app.price), cell: (app) => `${app.measured ? "" : "about "}${amount(app.price)}` },
+    { title: "Share", number: true, cell: (app) => `${app.percent.toFixed(2)}%`, key: (app) => app.percent },
+    { title: "From", cell: (app) => (app.measured ? "a run of the padded build" : "its counts") },
+  ];
+  return pagedTable(columns, apps, { page: 10 }).node;
+}
+
+/** With what one app pays for each type, and the dearest first. */
+function plannedTypesTable({ types, apps }, appIndex) {
+  const appPrice = (type) => type.prices[appIndex] ?? 0;
+  const columns = [
+    { title: "Type", cell: (type) => [el("code", type.name), " ", el("span.faint", type.kept)], key: (type) => type.name },
+    planFigure("Size", (type) => type.size),
+    planFigure("Budget", (type) => type.budget),
+    planFigure("Room", (type) => type.room),
+    planFigure("A block pays", (type) => type.block_price),
+    apps.length > 0 && planFigure("The app pays", appPrice),
+  ];
+  return pagedTable(columns, [...types].sort((a, b) => appPrice(b) - appPrice(a) || b.block_price - a.block_price), { page: 15 }).node;
 }
 
 function planSection() {
   if (!report.plan?.types.length) return null;
-  const { types, apps } = report.plan;
-  const mostApps = 4;
-  const figure = (title, key) => ({ title, number: true, key, cell: (item) => amount(key(item)) });
-  const named = { title: "Type", cell: (type) => [el("code", type.name), " ", el("span.faint", type.kept)], key: (type) => type.name };
-  const typeColumns = [
-    named,
-    figure("Size", (type) => type.size),
-    figure("Budget", (type) => type.budget),
-    figure("Room", (type) => type.room),
-    figure("A block pays", (type) => type.block_price),
-    ...apps.slice(0, mostApps).map((app, index) => figure(`${app.name} pays`, (type) => type.prices[index])),
-  ];
-  const appColumns = [
-    { title: "App", cell: (app) => app.name, key: (app) => app.name },
-    figure("Peak", (app) => app.peak),
-    figure("Pays", (app) => app.price),
-    { title: "Share", number: true, cell: (app) => `${app.percent.toFixed(2)}%`, key: (app) => app.percent },
-    { title: "From", cell: (app) => (app.measured ? "a run of the padded build" : "its counts") },
-  ];
-  return section("plan", "The plan", apps.length > 0 && pagedTable(appColumns, apps, { page: 10 }).node, pagedTable(typeColumns, types).node);
+  const { apps } = report.plan;
+  const types = el("div", plannedTypesTable(report.plan, 0));
+  const change = (event) => types.replaceChildren(plannedTypesTable(report.plan, event.target.selectedIndex));
+  const choice = el("div.tools", el("label", "Prices for ", el("select", { change }, apps.map((app) => el("option", app.name)))));
+  return section("plan", "The plan", apps.length > 0 && [payingAppsTable(apps), choice], types);
+}
+
+function filesSection() {
+  if (!report.plan?.files.length) return null;
+  const { files, written } = report.plan;
+  return section("files", written ? "Files written" : "Files to write", pagedTable([{ title: "File", cell: (file) => place({ file }) }], files, { page: 10 }).node);
 }
 
 function leftAloneSection() {

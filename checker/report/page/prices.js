@@ -1,5 +1,5 @@
 // The price of each JavaScript operation, beside the newest release's that has one.
-/* global report, el, amount, growth, pagedTable, section */
+/* global report, el, amount, growth, pagedTable, section, onTarget */
 /* exported pricesSection */
 
 function priceTable(list) {
@@ -17,7 +17,7 @@ function priceTable(list) {
     ...keys.map(figure),
   ];
   return [
-    el("p", report.targets.length > 1 && `${list.target}: `, `Bytes of heap, by the model ${list.model}`,
+    el("p", onTarget(list.target), `Bytes of heap, by the model ${list.model}`,
       list.release ? `, with what changed since release ${list.release}.` : ".", list.inexact && ` They are not exact: ${list.inexact}.`),
     pagedTable(columns, [...list.prices].sort((a, b) => largestRise(b) - largestRise(a)), { page: 12 }).node,
     list.absent.length > 0 && el("p.faint", `The engine lacks: ${list.absent.join(", ")}.`),

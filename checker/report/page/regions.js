@@ -1,5 +1,5 @@
 // What apps are given: each heap beside the release that gave most, and each region of RAM, then and now.
-/* global report, el, amount, bytes, growth, table, section, targetColumn */
+/* global report, el, amount, bytes, growth, table, section, targetColumn, onTarget */
 /* exported heapsSection */
 
 const partTitle = (part) => (part.kind === "heap" ? `heap '${part.name}'` : part.name);
@@ -39,9 +39,8 @@ function regionDrawing(region, target) {
   const parts = [region, ...region.past].flatMap((side) => side.parts);
   const first = parts.reduce((least, part) => Math.min(least, part.address), region.address);
   const size = parts.reduce((most, part) => Math.max(most, part.address + part.size), region.address + region.size) - first;
-  const where = `${report.targets.length > 1 ? `${target.name}: ` : ""}${region.name}`;
   return el("figure",
-    el("figcaption", el("b", where), `: ${bytes(size)} from 0x${first.toString(16)}`),
+    el("figcaption", el("b", onTarget(target.name), region.name), `: ${bytes(size)} from 0x${first.toString(16)}`),
     region.past.map((past) => regionBar(`Release ${past.releases.join(", ")}`, past.parts, first, size)),
     regionBar("This build", region.parts, first, size),
     regionTable(region, region.past.at(-1)));

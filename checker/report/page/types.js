@@ -1,6 +1,6 @@
 // The list of types, the largest changes, and links to a type.
 /* global report, el, amount, bytes, counted, growth, place, pagedTable, lazyDetails, section, byteMaps, fieldTable */
-/* exported allTypes, changedTypes, typeAt, typeLink, typeMaps, typesSection, changesSection, showLinkedType, targetColumn */
+/* exported allTypes, changedTypes, changeText, typeAt, typeLink, typeMaps, typesSection, changesSection, showLinkedType, targetColumn */
 
 const severalTargets = report.targets.length > 1;
 const targetColumn = severalTargets && { title: "Target", cell: (item) => item.target, key: (item) => item.target };
@@ -13,12 +13,13 @@ const allTypes = report.targets.flatMap((target) =>
     type.change = past?.change ?? "";
     type.formerNames = [...new Set(type.history.map((each) => each.name).filter(Boolean))];
     type.was = past?.layout?.size;
-    type.growth = past ? (type.layout?.size ?? 0) - (type.was ?? 0) : 0;
+    type.isCompared = type.change !== "not compared";
+    type.growth = past && type.isCompared ? (type.layout?.size ?? 0) - (type.was ?? 0) : 0;
     type.holes = (type.layout?.holes ?? []).reduce((sum, [, bits]) => sum + bits, 0) / 8;
     return type;
   }));
 
-const changeOrder = ["grew", "shrank", "changed", "renamed", "added", "removed", ""];
+const changeOrder = ["grew", "shrank", "changed", "renamed", "added", "removed", "not compared", ""];
 allTypes.sort((a, b) =>
   changeOrder.indexOf(a.change) - changeOrder.indexOf(b.change) || Math.abs(b.growth) - Math.abs(a.growth) ||
   b.covered - a.covered || (b.layout?.size ?? 0) - (a.layout?.size ?? 0));
@@ -36,17 +37,28 @@ for (const type of allTypes) {
   }
 }
 
-function typeAt(name, target, file) {
+/** What tells types of one name apart, from the steadiest to the least steady. */
+const typeMarks = { file: (type) => type.file, function: (type) => type.function, line: (type) => type.line, size: (type) => type.layout?.size };
+
+/** `marks` choose among namesakes. One that fits none of them is passed over, since lines move. */
+function typeAt(name, target, marks = {}) {
   const namesakes = typesByName.get(name) ?? renamedTypes.filter((type) => type.formerNames.includes(name));
-  const named = namesakes.filter((type) => !target || type.target === target);
-  return named.find((type) => type.file === file) ?? named[0];
+  let named = namesakes.filter((type) => !target || type.target === target);
+  for (const [mark, valueOf] of Object.entries(typeMarks)) {
+    const fitting = named.filter((type) => mark in marks && String(valueOf(type)) === String(marks[mark]));
+    if (fitting.length > 0) named = fitting;
+  }
+  return named[0];
 }
 
 /** A link names no more than it must, so that it also works in the next report. */
 function typeAddress(type) {
   const link = new URLSearchParams({ type: type.name });
   if (severalTargets) link.set("target", type.target);
-  if (typeAt(type.name, type.target) !== type) link.set("file", type.file);
+  for (const [mark, valueOf] of Object.entries(typeMarks)) {
+    const found = typeAt(type.name, type.target, Object.fromEntries(link));
+    if (valueOf(found) !== valueOf(type)) link.set(mark, valueOf(type));
+  }
   return `#${link}`;
 }
 
@@ -86,7 +98,9 @@ function typeDetails(type) {
     el("select", { change: (event) => draw(type.history[event.target.selectedIndex]) }, type.history.map((past) => el("option", pastTitle(past)))));
   const otherNames = type.aliases.filter((alias) => alias !== type.name && alias !== `${type.kind} ${type.name}`);
   const facts = [
-    `${type.kind}, aligned to ${type.align}`,
+    type.function ? `${type.kind} in ${type.function}()` : type.kind,
+    `aligned to ${(type.layout ?? type.history[0].layout).align}`,
+    !type.isCompared && "only one build shows it, and the other was not measured in full",
     otherNames.length > 0 && `also called ${otherNames.join(", ")}`,
     type.formerNames.length > 0 && `was called ${type.formerNames.join(", ")}`,
     type.budget !== undefined && `budget ${bytes(type.budget)}`,
@@ -101,16 +115,22 @@ function typeDetails(type) {
   ];
 }
 
-function changeText({ change, formerNames }) {
-  if (formerNames.length === 0) return change;
-  return [change === "renamed" ? "renamed from " : `${change}, renamed from `, el("code.name", formerNames.join(", "))];
+function alignmentChange(type) {
+  const [was, now] = [type.history[0]?.layout?.align, type.layout?.align];
+  return was && now && was !== now && `, alignment ${was} → ${now}`;
+}
+
+function changeText(type) {
+  const { change, formerNames } = type;
+  const renaming = formerNames.length > 0 && [change === "renamed" ? " from " : ", renamed from ", el("code.name", formerNames.join(", "))];
+  return [change, renaming, alignmentChange(type)].filter(Boolean);
 }
 
 function typeColumns() {
   const compared = report.kind !== "snapshot";
   const figure = (title, key, cell = amount) => ({ title, number: true, key, cell: (type) => cell(key(type)) });
   return [
-    { title: "Type", cell: (type) => type.name, key: (type) => type.name },
+    { title: "Type", cell: (type) => [type.name, type.function && el("span.faint", ` in ${type.function}()`)], key: (type) => type.name },
     targetColumn,
     compared && { title: "Change", cell: changeText, key: (type) => String(changeOrder.indexOf(type.change)) },
     compared && figure("Was", (type) => type.was),
@@ -124,7 +144,7 @@ function typeColumns() {
 
 function searchText(type) {
   const fieldNames = () => (type.layout?.fields ?? []).map(([name]) => name);
-  type.search ??= [type.kind, type.name, type.subject, ...type.aliases, ...type.formerNames, type.file, ...fieldNames()].join("\n").toLowerCase();
+  type.search ??= [type.kind, type.name, type.subject, ...type.aliases, ...type.formerNames, type.file, type.function, ...fieldNames()].join("\n").toLowerCase();
   return type.search;
 }
 
@@ -183,7 +203,7 @@ function showLinkedType() {
   if (!typeList) return;
   const link = new URLSearchParams(location.hash.slice(1));
   if (!link.has("type")) return typeList.leaveLink();
-  const type = typeAt(link.get("type"), link.get("target"), link.get("file"));
+  const type = typeAt(link.get("type"), link.get("target"), Object.fromEntries(link));
   if (type) typeList.showOnly(type);
   else typeList.showMissing(link.get("type"));
   document.getElementById("types").scrollIntoView();
