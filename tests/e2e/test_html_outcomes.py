@@ -7,12 +7,14 @@ import pytest
 import wire
 from browser import show
 from firmware import allocated
+from repository import commit
 
 pytestmark = pytest.mark.xdist_group("browser")
 
 TIMER = allocated("timer", "int due;")
 GROWN_TIMER = allocated("timer", "int due, period;")
 PADDED = "MEMCONTRACT_TYPEDEF_STRUCT(late, int a;);"
+OPEN_IT = "void log_it(void *); void *open_it(void) { void *it = malloc(20); %s return it; }\n"
 TRACED = "workloads: {clock: {trace: clock.trace}}\n"
 FITTED = "workloads: {clock: {run: [sh, app.sh, '{heap}'], fit: true}}\nreserve: {total: 8 KiB}\n"
 HOLDERS = ["bell", "chime", "dial"]
@@ -148,19 +150,32 @@ def test_the_type_of_an_unreadable_file_is_not_called_removed(browser, firmware)
 
 
 def test_an_unproved_change_has_a_next_step_that_settles_it(browser, firmware):
-    api = "void log_it(void *); void *open_it(void) { void *it = malloc(20); %s return it; }"
     firmware.contract("apis: {open_it: {}}")
-    firmware.release("1.0", api % "")
-    firmware.source(api % "log_it(it);")
+    firmware.release("1.0", OPEN_IT % "")
+    firmware.source(OPEN_IT % "log_it(it);")
     check(browser, firmware, code=0)
     assert browser.one("h1").text.startswith("! This may merge once you review 1 unproved change")
-    assert "Read the line that it names" in browser.one("#actions").text
+    advice = firmware.json("explain", "unproved-change")["advice"]
+    assert plain(advice).split() == plain(browser.one("#actions ul").text).split()
     browser.one("#apis .opener").click()
     assert "20 bytes known" in browser.one("#apis").text and "at most" not in browser.one("#apis .opened").text
     (command,) = browser.texts("#actions .copyable pre")
     firmware.run(*command.replace("WHY", "Reviewed.").split()[1:])
     check(browser, firmware, code=0)
     assert browser.one("h1").text == "✓ This may merge: the contract holds"
+
+
+def test_against_a_ref_its_warnings_are_shown_and_new_waivers_wait(browser, firmware):
+    firmware.release("1.0", OPEN_IT % "" + TIMER)
+    firmware.source(OPEN_IT % "log_it(it);" + TIMER)
+    firmware.write(".gitignore", "build/\n")
+    commit(firmware)
+    firmware.source(OPEN_IT % "log_it(it);" + GROWN_TIMER)
+    firmware.run("accept", "--reason", "It repeats.")
+    show(browser, firmware, "check", "--against", "HEAD")
+    assert browser.one("h1").text == "! This may merge once you approve 1 new waiver: the contract holds"
+    assert "(inherited from HEAD)" in browser.one("#findings").text and "--verbose" not in browser.one("body").text
+    assert browser.texts("#approvals .reason") == ["Reason: It repeats."]
 
 
 def test_a_heap_that_shrank_is_a_loss_and_comes_before_the_apps(browser, firmware):

@@ -6,7 +6,7 @@ import pytest
 import wire
 from browser import show, write_page
 from selenium.webdriver.common.keys import Keys
-from toy import released_toy
+from toy import BINDINGS, released_toy
 
 pytestmark = pytest.mark.xdist_group("browser")
 
@@ -80,6 +80,28 @@ def test_a_script_that_does_not_fit_is_drawn_against_its_heap(browser, toy):
     assert "its heap 200" in browser.one("header .chart").text
     assert browser.texts("#apps th")[1] == "On a roomy heap" and browser.rows("#apps")[0][1] == f"{run['peak']:,}"
     assert "replay" not in browser.one("#apps").text
+
+
+def test_what_a_script_printed_is_shown(browser, toy):
+    toy.contract("start: add_bindings")
+    toy.write("bindings.c", "int puts(const char*);" + BINDINGS % 'puts("<b>beep");')
+    toy.write("app.js", "@")
+    show(browser, toy, "run", "app.js")
+    assert browser.texts("#output pre") == ["<b>beep"]
+
+
+def test_a_plan_gives_the_prices_of_the_app_that_is_chosen(browser, toy):
+    for name, nodes in (("few", 10), ("many", 50)):
+        toy.write(f"{name}.js", "[" * nodes)
+    toy.contract(more="workloads: {few: {files: few.js}, many: {files: many.js}}")
+    plan = toy.json("pad", "--headroom", "100%", "--report", "html=plan.html")
+    (node,) = (each for each in plan["types"] if each["name"] == "node")
+    browser.open(toy.folder / "plan.html")
+    shown = []
+    for option in browser.all("#plan option"):
+        option.click()
+        shown += [row[-1] for row in browser.rows("#plan") if row[0].strip() == "node"]
+    assert len(set(shown)) > 1 and shown == [f"{price:,}" for price in node["prices"]]
 
 
 def test_a_run_that_ran_out_of_memory_says_so_first(browser, project):
