@@ -38,9 +38,9 @@ std::string pass_answer(const check::CheckResult& result, const std::vector<Mess
   if (!result.skipped.empty())
     return "Do not merge on this check alone: nothing failed, but it skipped " + skipped_text(result);
   const std::vector<std::string> conditions = merge_conditions(result, messages);
-  return fmt::format(
-      "This may merge{}{}: {}", conditions.empty() ? "" : " once you ", joined_with_and(conditions),
-      count_unproved(messages) > 0 ? "nothing was shown to cost more" : verdict_meaning(result.verdict));
+  return fmt::format("This may merge{}{}: {}", conditions.empty() ? "" : " once you ",
+                     joined_with_and(conditions),
+                     count_unproved(messages) > 0 ? "nothing failed" : verdict_meaning(result.verdict));
 }
 
 std::string on_target_text(const std::string& target, const check::CheckResult& result) {

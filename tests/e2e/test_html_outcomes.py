@@ -140,6 +140,7 @@ def test_the_type_of_an_unreadable_file_is_not_called_removed(browser, firmware)
     firmware.release("1.0", TIMER)
     firmware.write("other.c", "#error unfinished")
     (target,) = check(browser, firmware, code=3)["targets"]
+    assert browser.one("header .lead").text == "other.c:1: #error unfinished"
     assert browser.rows("#changes")[0][:5] == ["bell", "not compared", "4", "", ""] and target["ledger"]["gone"] == []
 
     firmware.write("now.json", json.dumps(firmware.snapshot(code=3)))

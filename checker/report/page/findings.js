@@ -3,7 +3,12 @@
    onTarget, witnessBlock */
 /* exported findingsSection, actionsSection, notesSection, findingTitle */
 
-const findingTitle = (message) => [onTarget(message.target), prose(message.message)];
+/** A problem in a file may be in the compiler's words, which say little without their place. */
+function findingTitle(message) {
+  const isProblemInFile = message.level === "inconclusive" && message.subject;
+  return [onTarget(message.target), isProblemInFile && [place(message), ": "], prose(message.message)];
+}
+
 const typeOfMessage = (message) => message.about_type && typeAt(message.subject, message.target, { file: message.file, line: message.subject_line });
 
 /** Draws the first few at once, and the others when they are asked for. */
