@@ -33,6 +33,7 @@ constexpr auto judged_keys = std::to_array<std::string_view>({
     "allocators/*/count",
     "allocators/*/string",
     "allocators/*/frees",
+    "allocators/*/cell",
     "allocators/*/tier",
     "allocators/*/heap/*",
     "apis/*/budget",

@@ -68,7 +68,7 @@ struct Rule {
   std::string_view details;  ///< may be empty
   std::string_view why;
   Example example;
-  std::string_view advice;
+  std::string_view advice;  ///< pages show it too, and render only its backticks
 
   // Each of these may be null. For one target, all releases are compared before its promises are checked.
   void (*compare_release)(const Release&, Ledger&) = nullptr;

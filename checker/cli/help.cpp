@@ -91,8 +91,11 @@ shown after an edit to a file that may give other flags, such as `CMakeLists.txt
 with `run`, are compared only with the releases. If the ref has moved on, name the merge base. Baselines,
 platform files or an `api_list` outside the repository make it inconclusive.
 
-**HTML** is one offline file, for a browser from mid-2024 or later. Press `/` to search, `j` and `k` to move,
-and link to a type with `#type=NAME`. **Markdown** leaves out the smallest findings to stay under GitHub's
+**HTML** is one offline file, for a browser from mid-2024 or later. An amber page is a pass with something to
+review: a warning, a new waiver or a skip. Press `/` to search, `j` and `k` to move, and link to a type with
+`#type=NAME`.
+
+**Markdown** leaves out the smallest findings to stay under GitHub's
 65,536 characters. **CI formats** give paths from the top of the repository:
 
 | Finding | SARIF | JUnit | GitHub | GitLab |

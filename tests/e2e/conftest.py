@@ -43,3 +43,9 @@ def either_browser(request):
     else:
         with Firefox() as browser:
             yield browser
+
+
+def pytest_collection_modifyitems(items):
+    """The tests that take minutes go first, so that no core waits for one at the end."""
+    longest = ("test_examples.py", "test_archive.py", "test_machine.py", "test_watch_needs.py")
+    items.sort(key=lambda item: item.path.name not in longest)
