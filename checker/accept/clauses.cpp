@@ -103,8 +103,9 @@ class ClauseLister {
                                : each.heap   ? "on a heap of " + model_text(*each.heap)
                                              : "on the target's heap";
       if (was != nullptr && !was->internal) {
-        // A first `cell` only adds a promise.
-        const std::string cell = was->cell == 0 ? "" : fmt::format(", in cells of {}", each.cell);
+        // A first or smaller `cell` only promises more.
+        const Bytes largest = each.cell == 0 ? 0 : std::max(each.cell, was->cell);
+        const std::string cell = was->cell == 0 ? "" : fmt::format(", in cells of {}", largest);
         add(Kind::allocator,
             {.subject = each.name,
              .value = fmt::format("{} with size {}, count {}, string {} and frees {}{}", tier, each.size,

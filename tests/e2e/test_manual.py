@@ -22,7 +22,7 @@ def test_the_readme_links_to_each_page():
 
 
 def test_the_references_are_what_dev_docs_writes(project):
-    project.tool(sys.executable, ROOT / "docs/generate.py", PROGRAM, ".")
+    project.tool(sys.executable, ROOT / "docs/references.py", PROGRAM, ".")
     for page in GENERATED:
         assert (project.folder / page.name).read_text() == page.read_text(), "run ./dev docs"
 

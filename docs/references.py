@@ -1,6 +1,6 @@
 """Writes the references from the program's help, its rules, the schema and the platform files.
 
-generate.py PROGRAM FOLDER
+references.py PROGRAM FOLDER
 """
 
 import json
