@@ -86,7 +86,8 @@ struct PoolRun {
   Bytes cell() {
     const auto is_served = [&](Bytes request) { return spacing(request) >= request; };
     const auto requests = std::views::iota(Bytes{1}, largest_cell + 1);
-    const Bytes served = std::ranges::partition_point(requests, is_served) - requests.begin();
+    const auto served =
+        static_cast<Bytes>(std::ranges::partition_point(requests, is_served) - requests.begin());
     if (served == 0 || served == largest_cell) return 0;
     return spacing(served + 1) || refuses(served + 1) ? served : 0;
   }
