@@ -234,6 +234,9 @@ std::string ContractText::with(const std::map<std::string, Budgets>& budgets) co
     return unpadded_bytes_;
   if (unpadded_bytes_.find('\0') != std::string::npos)
     throw InputError(today_.file.string() + ": budgets can be added only to UTF-8 text; save it as that");
+  if (unpadded_bytes_.find('\r') != std::string::npos && unpadded_bytes_.find('\n') == std::string::npos)
+    throw InputError(today_.file.string() +
+                     ": its lines end in a lone CR; save it with LF or CRLF to add budgets");
   YamlEditor editor(unpadded_bytes_);
   for (const contract::Target& target : unpadded_.targets)
     add_budgets(editor, unpadded_, target, budgets.at(target.name));

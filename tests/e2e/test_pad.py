@@ -395,6 +395,12 @@ def test_bad_input_is_refused(firmware, arguments, words):
     assert words in firmware.run("pad", *arguments, code=2).stderr
 
 
+def test_a_contract_with_lone_carriage_returns_is_refused_by_name(firmware):
+    plain(firmware, TIMER)
+    (firmware.folder / "memcontract.yaml").write_bytes(b"version: 1\rtargets: {watch: {build: build}}\r")
+    assert "lone CR" in firmware.run("pad", "timer", "--write", code=2).stderr
+
+
 POOLS = {
     "a free list": (
         "static union cell { union cell* next; char room[8]; } cells[16], *first;"
