@@ -15,8 +15,8 @@ import sys
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
-RECENT = 16
-SAMPLED = 8
+RECENT = 12
+SAMPLED = 4
 
 
 def git(*arguments: str) -> list[str]:

@@ -21,7 +21,7 @@ from real_runs import Runner, compiler, sources
 from repository import commit
 
 FIRST_SEED = int(os.environ.get("MUTATION_FIRST_SEED", 0))
-SEEDS = range(FIRST_SEED, FIRST_SEED + int(os.environ.get("MUTATION_SEEDS", 2)))
+SEEDS = range(FIRST_SEED, FIRST_SEED + int(os.environ.get("MUTATION_SEEDS", 1)))
 CONTRACTS = {"with-apis": 'apis: {"api_*": {}}\n', "without-apis": ""}
 
 

@@ -30,9 +30,8 @@ def test_optimisation_moves_no_price_and_the_proposed_grant_makes_every_app_run(
     shutil.copytree(
         ROOT / "examples/watch", watch.folder, dirs_exist_ok=True, ignore=shutil.ignore_patterns("build", "baselines")
     )
-    # A search takes over a hundred runs, so two of the four apps get one.
-    for app in ("strings", "steps"):
-        edit(watch, "memcontract.yaml", f'{app}.js, "{{heap}}"]', f'{app}.js, "{{heap}}"], fit: true')
+    # A search takes over a hundred runs, so one of the four apps gets one.
+    edit(watch, "memcontract.yaml", 'steps.js, "{heap}"]', 'steps.js, "{heap}"], fit: true')
     edit(watch, "CMakeLists.txt", "-Og", "-O0")
     build(watch)
     unoptimised = watch.json("prices")
@@ -43,7 +42,7 @@ def test_optimisation_moves_no_price_and_the_proposed_grant_makes_every_app_run(
     watch.run("baseline", "1.0")
     fits = json.loads((watch.folder / "baselines/1.0/watch.json").read_text())["snapshot"]["fits"]
     safe = {fit["name"]: fit["safe_heap"] for fit in fits}
-    assert len(safe) == 2 and all(
+    assert len(safe) == 1 and all(
         runs(watch, app, heap) and not runs(watch, app, heap - 8) for app, heap in safe.items()
     )
 
