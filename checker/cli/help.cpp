@@ -91,7 +91,7 @@ shown after an edit to a file that may give other flags, such as `CMakeLists.txt
 with `run`, are compared only with the releases. If the ref has moved on, name the merge base. Baselines,
 platform files or an `api_list` outside the repository make it inconclusive.
 
-**HTML** is one offline file, for a browser from mid-2024 or later. An amber page is a pass with something to
+**HTML** is one offline file, for a browser from mid-2024 or later. An amber `!` is a pass with something to
 review: a warning, a new waiver or a skip. Press `/` to search, `j` and `k` to move, and link to a type with
 `#type=NAME`.
 
