@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <ranges>
+#include <utility>
 
 #include "checker/check/rule.hpp"
 #include "checker/pad/text_lines.hpp"
