@@ -13,7 +13,8 @@ def blocks(page, language):
 
 def follow(page, folder, environment):
     """Runs a page's commands in one shell. Each must exit as its comment says, and print what the page shows."""
-    script = "".join(blocks(page, "sh"))
+    # `bash -e` overlooks a failure before `&&`.
+    script = "".join(blocks(page, "sh")).replace(" && ", "\n")
     script = re.sub(r"^(.*)# exits (\d)$", r"status=0; \1 || status=$?; [ $status = \2 ]", script, flags=re.M)
     said = shell(folder, script, environment=environment)
     rest = said
